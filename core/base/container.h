@@ -1,0 +1,44 @@
+/* The native file's envelope, and the values that its content is made of.
+ *
+ *   file   = magic version:u32 content:u32 crc:u32 block* end
+ *   magic  = 89 "LPROF" 0D 0A
+ *   block  = size:u32 byte[size] crc:u32       size is 1 to 65536
+ *   end    = 0:u32 crc:u32
+ *
+ * A u32 is little-endian. Each crc is the CRC-32 of all bytes before it but the other crcs. The
+ * blocks joined are the content:
+ *
+ *   uint   = seven bits a byte, lowest first; the top bit says that more follow
+ *   int    = uint: 2n for n >= 0, and -2n - 1 below
+ *   string = size:uint byte[size]
+ *   pool   = count:uint string[count]          no two alike */
+#pragma once
+
+#include "core/base/pool.h"
+#include "core/base/sink.h"
+
+typedef enum {
+    CONTENT_PROFILE = 1,
+} Content;
+
+void container_write(Content content, Producer produce, const void *document, Sink *sink);
+void container_put_int(Sink *sink, int64_t value);
+void container_put_pool(Sink *sink, const Pool *pool);
+
+/* After the first failure every read gives 0. Nothing is allocated on the strength of a count:
+ * collections grow as their items arrive. */
+typedef struct Reader Reader;
+
+typedef void (*Consumer)(Reader *reader, Content content, void *result);
+
+/* Checks the envelope around `consume`, which must read the whole content or fail. */
+Status container_load(const char *path, Consumer consume, void *result);
+
+/* A value of `limit` or more means that the file is damaged. */
+uint64_t reader_uint(Reader *reader, uint64_t limit);
+int64_t reader_int(Reader *reader);
+void reader_pool(Reader *reader, Pool *empty);
+
+/* Records a failure; does nothing for STATUS_OK. */
+void reader_fail(Reader *reader, Status status);
+bool reader_ok(const Reader *reader);

@@ -1,0 +1,14 @@
+/* Writes the program's names and strings, which may hold any bytes, as harmless UTF-8. */
+#pragma once
+
+#include "core/base/sink.h"
+
+/* A quoted JSON string. Invalid UTF-8 becomes U+FFFD. */
+void escape_json(Sink *sink, Span text);
+
+/* Text for one line of a terminal. Control characters, invalid UTF-8 and the characters in
+ * `reserved` become \xNN. */
+void escape_plain(Sink *sink, Span text, const char *reserved);
+
+/* How many characters escape_plain writes with nothing reserved. */
+size_t escape_plain_width(Span text);

@@ -1,0 +1,110 @@
+#include "core/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    char *target;    /* symbolic links resolved, so that they survive the rename */
+    char *temporary; /* NULL when writing in place */
+    int descriptor;
+} Output;
+
+static Status to_descriptor(void *context, Span bytes) {
+    const Output *output = context;
+    while (bytes.size) {
+        ssize_t written = write(output->descriptor, bytes.bytes, bytes.size);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        if (written > 0)
+            bytes = (Span){bytes.bytes + written, bytes.size - (size_t)written};
+    }
+    return STATUS_OK;
+}
+
+/* mkstemp would ignore the umask. */
+static Status create_temporary(Output *output) {
+    Span target = span_of(output->target);
+    int directory_size = (int)(target.size - span_after_last(target, "/").size);
+    for (unsigned attempt = 0;; attempt++) {
+        char *name;
+        if (asprintf(&name, "%.*s.lprof-%d-%u", directory_size, target.bytes, getpid(), attempt) <
+            0)
+            return ENOMEM;
+        output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (output->descriptor >= 0) {
+            output->temporary = name;
+            return STATUS_OK;
+        }
+        Status status = errno;
+        free(name);
+        if (status != EEXIST)
+            return status;
+    }
+}
+
+/* Opens a temporary file beside a regular target; leaves any other kind unopened. */
+static Status prepare(Output *output, const char *path) {
+    *output = (Output){.descriptor = -1};
+    struct stat existing;
+    bool exists = stat(path, &existing) == 0;
+    if (!exists && (errno != ENOENT || !*path))
+        return errno;
+    if (exists && S_ISDIR(existing.st_mode))
+        return EISDIR;
+    if (exists && access(path, W_OK) != 0)
+        return errno;
+    /* /dev/stdout may lead to a regular file, which others are writing too. */
+    if (exists && (!S_ISREG(existing.st_mode) || strncmp(path, "/dev/std", 8) == 0))
+        return STATUS_OK;
+    output->target = exists ? realpath(path, NULL) : strdup(path);
+    Status status = output->target ? create_temporary(output) : errno;
+    if (!status && exists)
+        (void)fchmod(output->descriptor, existing.st_mode & ACCESSPERMS);
+    return status;
+}
+
+/* Keeps the output if `keep` is set and nothing has failed. */
+static Status finish(Output *output, Status status, bool keep) {
+    if (output->descriptor >= 0 && close(output->descriptor) != 0 && !status)
+        status = errno;
+    if (output->temporary && keep && !status && rename(output->temporary, output->target) != 0)
+        status = errno;
+    if (output->temporary && (status || !keep))
+        unlink(output->temporary);
+    free(output->target);
+    free(output->temporary);
+    return status;
+}
+
+Status file_save(const char *path, Producer produce, const void *document) {
+    Output output;
+    Status status = prepare(&output, path);
+    if (!status && !output.temporary) {
+        output.descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        status = output.descriptor < 0 ? errno : STATUS_OK;
+    }
+    if (!status)
+        status = sink_run(produce, document, to_descriptor, &output);
+    return finish(&output, status, true);
+}
+
+Status file_check(const char *path) {
+    Output output;
+    Status status = prepare(&output, path);
+    return finish(&output, status, false);
+}
+
+char *file_absolute(const char *path) {
+    if (*path == '/' || !*path)
+        return strdup(path);
+    char *directory = getcwd(NULL, 0);
+    char *absolute = NULL;
+    if (directory && asprintf(&absolute, "%s/%s", directory, path) < 0)
+        absolute = NULL;
+    free(directory);
+    return absolute;
+}

@@ -1,0 +1,12 @@
+/* Output files that appear whole or not at all. Devices and pipes are written in place. */
+#pragma once
+
+#include "core/base/sink.h"
+
+Status file_save(const char *path, Producer produce, const void *document);
+
+/* Says whether file_save could create `path` now, and leaves nothing behind. */
+Status file_check(const char *path);
+
+/* A malloc'd path that names the same file after a chdir, or NULL with errno set. */
+char *file_absolute(const char *path);

@@ -1,0 +1,33 @@
+/* A text table with aligned columns. Cells are escaped for the terminal. */
+#pragma once
+
+#include "core/base/label.h"
+#include "core/base/sink.h"
+#include "core/base/vec.h"
+
+enum {
+    GRID_MAX_COLUMNS = 8
+};
+
+typedef struct {
+    const char *alignment; /* 'l' or 'r' for each column */
+    VEC(char) bytes;
+    VEC(size_t) cell_ends;
+    Status status;
+} Grid;
+
+/* Starts the next cell; rows wrap after the last column. */
+void grid_cell(Grid *grid, Span text);
+
+/* Adds to the newest cell. */
+void grid_append(Grid *grid, Span text);
+
+static inline void grid_label(Grid *grid, Label label) {
+    grid_cell(grid, label_span(&label));
+}
+
+/* Fills a row with one string for each column. */
+void grid_row(Grid *grid, const char *const *cells);
+
+/* Writes the grid and frees it. */
+void grid_finish(Grid *grid, Sink *sink);

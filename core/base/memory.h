@@ -1,0 +1,16 @@
+/* Blocks of memory outside the Lua heap. */
+#pragma once
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+typedef enum {
+    MEMORY_HEAP,  /* malloc */
+    MEMORY_PAGES, /* straight from the kernel: takes no lock, so a signal handler may use it */
+} MemorySource;
+
+/* Like realloc. On failure returns NULL and leaves the block as it was. */
+void *memory_grow(MemorySource source, void *block, size_t size, size_t new_size);
+
+void memory_free(MemorySource source, void *block, size_t size);

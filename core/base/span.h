@@ -1,0 +1,37 @@
+/* A run of bytes that someone else owns. It may hold anything, NUL included. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct {
+    const char *bytes;
+    size_t size;
+} Span;
+
+static inline Span span_of(const char *text) {
+    return (Span){text, strlen(text)};
+}
+
+/* Orders bytewise, a prefix first. */
+static inline int span_compare(Span a, Span b) {
+    size_t shared = a.size < b.size ? a.size : b.size;
+    int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool span_equal(Span a, Span b) {
+    return a.size == b.size && span_compare(a, b) == 0;
+}
+
+static inline bool span_is(Span span, const char *text) {
+    return span_equal(span, span_of(text));
+}
+
+/* What follows the last of any of the `separators`; the whole span if it has none. */
+static inline Span span_after_last(Span span, const char *separators) {
+    size_t start = span.size;
+    while (start > 0 && !memchr(separators, span.bytes[start - 1], strlen(separators)))
+        start--;
+    return start ? (Span){span.bytes + start, span.size - start} : span;
+}

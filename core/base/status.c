@@ -1,0 +1,28 @@
+#include "core/base/status.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const struct {
+    int nearest_errno;
+    const char *message;
+} OWN[] = {
+    [-STATUS_FILE_EMPTY] = {EINVAL, "the file is empty"},
+    [-STATUS_FILE_FOREIGN] = {EINVAL, "not an lprof file (only the native .lprof format loads)"},
+    [-STATUS_FILE_TRUNCATED] = {EINVAL, "the file is truncated"},
+    [-STATUS_FILE_DAMAGED] = {EINVAL, "the file is damaged"},
+    [-STATUS_FILE_NEWER] = {ENOTSUP, "the file was written by a newer lprof; upgrade to read it"},
+    [-STATUS_NOT_A_PROFILE] = {EINVAL, "the file does not hold a profile"},
+    [-STATUS_TOO_LARGE] = {EOVERFLOW, "the data is beyond lprof's size limits"},
+    [-STATUS_SIGNAL_BLOCKED] = {EPERM, "SIGPROF is blocked in this thread; unblock it to profile"},
+    [-STATUS_TOO_MANY_TIMERS] = {EAGAIN, "too many profiling timers in this process"},
+    [-STATUS_STATE_CLOSING] = {ECANCELED, "the Lua state is closing"},
+};
+
+const char *status_message(Status status) {
+    return status < 0 ? OWN[-status].message : strerror(status);
+}
+
+int status_errno(Status status) {
+    return status < 0 ? OWN[-status].nearest_errno : status;
+}

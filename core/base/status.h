@@ -1,0 +1,24 @@
+/* The result of anything that can fail. */
+#pragma once
+
+/* Zero is success, a positive value is an errno, and a negative one is listed below. */
+typedef int Status;
+
+enum {
+    STATUS_OK = 0,
+    STATUS_FILE_EMPTY = -1,
+    STATUS_FILE_FOREIGN = -2,
+    STATUS_FILE_TRUNCATED = -3,
+    STATUS_FILE_DAMAGED = -4,
+    STATUS_FILE_NEWER = -5,
+    STATUS_NOT_A_PROFILE = -6,
+    STATUS_TOO_LARGE = -7,
+    STATUS_SIGNAL_BLOCKED = -8,
+    STATUS_TOO_MANY_TIMERS = -9,
+    STATUS_STATE_CLOSING = -10,
+};
+
+const char *status_message(Status status);
+
+/* The status itself if it is an errno, else the nearest one. */
+int status_errno(Status status);

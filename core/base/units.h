@@ -1,0 +1,17 @@
+/* Numbers as people read them. Nothing here depends on the host's locale. */
+#pragma once
+
+#include "core/base/label.h"
+
+#include <stdint.h>
+
+#define NS_PER_SECOND INT64_C(1000000000)
+#define NS_PER_MICROSECOND INT64_C(1000)
+
+Label units_count(int64_t count);                  /* 12,345 */
+Label units_duration(int64_t nanoseconds);         /* 12.3 ms */
+Label units_percent(int64_t part, int64_t whole);  /* 12.3% */
+Label units_decimal(int64_t scaled, int decimals); /* (1230, 2) is 12.30 */
+
+/* Rounds to the nearest whole number of `unit`. */
+int64_t units_round(int64_t value, int64_t unit);

@@ -1,0 +1,33 @@
+#include "core/base/vec.h"
+
+#include <stdint.h>
+#include <string.h>
+
+static bool reserve(Vec *vec, size_t bytes) {
+    if (vec->items && bytes <= vec->capacity_bytes)
+        return true;
+    size_t smallest = vec->source == MEMORY_PAGES ? 4096 : 64;
+    size_t capacity = vec->items ? 2 * vec->capacity_bytes : smallest;
+    if (capacity < bytes)
+        capacity = bytes;
+    void *items = memory_grow(vec->source, vec->items, vec->capacity_bytes, capacity);
+    if (!items)
+        return false;
+    vec->items = items;
+    vec->capacity_bytes = capacity;
+    return true;
+}
+
+void *vec_extend(Vec *vec, size_t item_size, size_t added) {
+    if (added > SIZE_MAX / 4 / item_size || !reserve(vec, (vec->count + added) * item_size))
+        return NULL;
+    char *first = (char *)vec->items + vec->count * item_size;
+    memset(first, 0, added * item_size);
+    vec->count += added;
+    return first;
+}
+
+void vec_free(Vec *vec) {
+    memory_free(vec->source, vec->items, vec->capacity_bytes);
+    *vec = (Vec){.source = vec->source};
+}

@@ -1,0 +1,61 @@
+#include "core/os/perf.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool worth_asking(void) {
+    const char *setting = getenv("LPROF_PERF");
+    if (setting && *setting)
+        return strcmp(setting, "0") != 0;
+    /* A seccomp filter may kill the process for asking, as systemd's do. */
+    return prctl(PR_GET_SECCOMP) <= 0;
+}
+
+PerfEvent perf_open(int64_t period, int signal) {
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof attributes,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .sample_period = (uint64_t)period,
+        .disabled = 1,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+    };
+    PerfEvent event = {0};
+    if (!worth_asking())
+        return event;
+    int descriptor =
+        (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (descriptor < 0)
+        return event;
+    struct f_owner_ex owner = {F_OWNER_TID, gettid()};
+    event.descriptor = descriptor;
+    event.open = fcntl(descriptor, F_SETOWN_EX, &owner) == 0 &&
+                 fcntl(descriptor, F_SETSIG, signal) == 0 &&
+                 fcntl(descriptor, F_SETFL, O_ASYNC) == 0 &&
+                 ioctl(descriptor, PERF_EVENT_IOC_ID, &event.id) == 0;
+    if (!event.open)
+        close(descriptor);
+    return event;
+}
+
+void perf_enable(const PerfEvent *event) {
+    ioctl(event->descriptor, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void perf_close(PerfEvent *event, bool disable) {
+    /* A daemon closes every descriptor, after which the number may be one of its own. */
+    uint64_t id = 0;
+    if (event->open && ioctl(event->descriptor, PERF_EVENT_IOC_ID, &id) == 0 && id == event->id) {
+        if (disable)
+            ioctl(event->descriptor, PERF_EVENT_IOC_DISABLE, 0);
+        close(event->descriptor);
+    }
+    event->open = false;
+}

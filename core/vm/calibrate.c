@@ -1,0 +1,99 @@
+#include "core/vm/calibrate.h"
+
+#include "core/base/memory.h"
+#include "core/vm/layout.h"
+#include "core/vm/vm.h"
+
+#include <unwind.h>
+
+/* One address, unless the compiler inlined the protected call, as it may when Lua is built as C++.
+ * Unused entries must match nothing. */
+#define UNUSED ((uintptr_t)0xA5A5A5A5A5A5A5A5U)
+uintptr_t protected_returns[4] = {UNUSED, UNUSED, UNUSED, UNUSED};
+
+static struct {
+    lua_CFunction open_library;
+    const char *script; /* gets the library, returns the function */
+    const char *name;
+    lua_CFunction function;
+} builtins[] = {
+    {luaopen_coroutine, "return (...).wrap(function() end)", "(coroutine.wrap)", NULL},
+    {luaopen_base, "return (...).ipairs{}", "(ipairs iterator)", NULL},
+    {luaopen_string, "return (...).gmatch('', '')", "(string.gmatch iterator)", NULL},
+    {luaopen_utf8, "return (...).codes('')", "(utf8.codes iterator)", NULL},
+};
+
+typedef struct {
+    uintptr_t error_jump;
+    uintptr_t return_address;
+} Search;
+
+/* Ends on the outermost frame that starts below the jump buffer: the one that holds it. */
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *context) {
+    Search *search = context;
+    if (_Unwind_GetCFA(frame) > search->error_jump)
+        return _URC_END_OF_STACK;
+    search->return_address = _Unwind_GetIP(frame);
+    return _URC_NO_REASON;
+}
+
+static int note_protected_return(lua_State *L) {
+    Search search = {.error_jump = read_word(L, vm_layout.thread_error_jump)};
+    _Unwind_Backtrace(visit_frame, &search);
+    for (size_t i = 0; i < COUNT_OF(protected_returns) && search.return_address; i++) {
+        if (protected_returns[i] == UNUSED && !is_protected_return(search.return_address))
+            protected_returns[i] = search.return_address;
+    }
+    return 0;
+}
+
+static int after_error(lua_State *L, int status, lua_KContext context) {
+    (void)status;
+    (void)context;
+    return note_protected_return(L);
+}
+
+/* A coroutine that has caught an error runs on under another protected call. */
+static int probe_coroutine(lua_State *L) {
+    note_protected_return(L);
+    lua_pushnil(L);
+    lua_pcallk(L, 0, 0, 0, 0, after_error);
+    return 0;
+}
+
+static int run_probes(lua_State *L) {
+    note_protected_return(L);
+    lua_State *coroutine = lua_newthread(L);
+    int results;
+    lua_pushcfunction(coroutine, probe_coroutine);
+    if (lua_resume(coroutine, L, 0, &results) != LUA_OK)
+        return lua_error(L);
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        if (!builtins[i].open_library)
+            continue;
+        luaL_loadstring(L, builtins[i].script);
+        lua_pushcfunction(L, builtins[i].open_library);
+        lua_call(L, 0, 1);
+        lua_call(L, 1, 1);
+        builtins[i].function = lua_tocfunction(L, -1);
+    }
+    return 0;
+}
+
+bool calibrate(void) {
+    lua_State *L = luaL_newstate();
+    if (!L)
+        return false;
+    lua_pushcfunction(L, run_probes);
+    bool done = lua_pcall(L, 0, 0, 0) == LUA_OK;
+    lua_close(L);
+    return done;
+}
+
+const char *vm_builtin_name(const void *c_function) {
+    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
+        if ((const void *)builtins[i].function == c_function)
+            return builtins[i].name;
+    }
+    return NULL;
+}

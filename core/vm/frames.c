@@ -1,0 +1,169 @@
+/* Runs in a signal handler: no locks, malloc, stdio or Lua API.
+ *
+ * The collector clears the unused part of every live stack, so a whole value in any slot is alive,
+ * even a stale one. Only a value that is half written, or a freed stack, needs probing. */
+#include "core/vm/frames.h"
+
+#include "core/base/memory.h"
+#include "core/vm/bytecode.h"
+
+enum {
+    PAGE_SIZE = 4096,
+    MOST_RESULTS = 256,
+    PUSHED_REGISTER_REACH = 64
+};
+
+bool vm_readable(const Interrupt *interrupt, const void *address, size_t size) {
+    const void *last = field_at(address, size - sizeof(uint32_t));
+    return vm_could_be_address((uintptr_t)address) &&
+           interrupt->probe(address, 0) != PROBE_UNREADABLE &&
+           ((uintptr_t)address / PAGE_SIZE == (uintptr_t)last / PAGE_SIZE ||
+            interrupt->probe(last, 0) != PROBE_UNREADABLE);
+}
+
+static bool readable(FrameWalk *walk, const void *address, size_t size) {
+    uintptr_t page = (uintptr_t)address / PAGE_SIZE;
+    uintptr_t *known = &walk->readable_pages[page % COUNT_OF(walk->readable_pages)];
+    if (vm_could_be_address((uintptr_t)address) && *known == page &&
+        (uintptr_t)address % PAGE_SIZE + size <= PAGE_SIZE)
+        return true;
+    if (!vm_readable(walk->interrupt, address, size))
+        return false;
+    *known = page;
+    return true;
+}
+
+static bool is_asynchronous(const FrameWalk *walk) {
+    return walk->interrupt && walk->interrupt->asynchronous;
+}
+
+/* Before 5.4.3, frames still point into a stack that realloc has freed. */
+static bool stack_may_be_freed(const FrameWalk *walk) {
+    return vm_release < 3 && is_asynchronous(walk);
+}
+
+/* While a stack moves, frames point outside it, or from 5.4.5 on hold offsets. */
+static bool within_stack(const lua_State *thread, const void *slot) {
+    enum {
+        SPARE_SLOTS = 5
+    };
+    uintptr_t stack = read_word(thread, vm_layout.thread_stack);
+    uintptr_t end =
+        read_word(thread, vm_layout.thread_stack_end) + (size_t)SPARE_SLOTS * VALUE_SIZE;
+    return (uintptr_t)slot >= stack && (uintptr_t)slot < end;
+}
+
+static bool slot_readable(FrameWalk *walk, const void *slot) {
+    return within_stack(walk->thread, slot) &&
+           (!stack_may_be_freed(walk) || readable(walk, slot, VALUE_SIZE));
+}
+
+static Value doubtful_value(const void *slot) {
+    return (Value){(const void *)read_doubtful(slot, 0), (uint8_t)read_doubtful(slot, VALUE_TAG)};
+}
+
+static bool is_object(FrameWalk *walk, const void *address, size_t size, unsigned tag) {
+    return readable(walk, address, size) && (uint8_t)read_doubtful(address, OBJECT_TAG) == tag;
+}
+
+/* A returning C function's slot gets the bits of its first result before it gets the tag. */
+static bool holds_a_result(FrameWalk *walk, const void *slot, Value function) {
+    uintptr_t top = read_word(walk->thread, THREAD_TOP);
+    for (size_t i = 1; i <= MOST_RESULTS && top - i * VALUE_SIZE > (uintptr_t)slot; i++) {
+        const void *result = (const void *)(top - i * VALUE_SIZE);
+        if (!slot_readable(walk, result))
+            break;
+        if (doubtful_value(result).pointer == function.pointer)
+            return true;
+    }
+    return false;
+}
+
+static bool is_whole_closure(FrameWalk *walk, Value function) {
+    if (!is_object(walk, function.pointer, CLOSURE_UPVALUES, function.tag ^ TAG_COLLECTABLE))
+        return false;
+    return !vm_is_lua_closure(function) ||
+           is_object(walk, (const void *)read_doubtful(function.pointer, CLOSURE_CODE), PROTO_SIZE,
+                     TAG_PROTO);
+}
+
+/* A program counter points past its instruction. Returns -1 if it is not in this code. */
+static int instruction_before(const Proto *proto, uintptr_t counter) {
+    uintptr_t offset = counter - read_word(proto, PROTO_CODE);
+    if (offset % sizeof(uint32_t) || offset / sizeof(uint32_t) > (size_t)code_size(proto))
+        return -1;
+    return offset ? (int)(offset / sizeof(uint32_t)) - 1 : 0;
+}
+
+static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
+    const void *slot = read_pointer(call, CALL_FUNCTION);
+    Value function = doubtful_value(slot);
+    unsigned flags = read_short(call, CALL_FLAGS);
+    bool is_c =
+        function.tag == TAG_LIGHT_FUNCTION || function.tag == (TAG_C_CLOSURE | TAG_COLLECTABLE);
+    if (flags & CALL_IS_C ? !is_c : !vm_is_lua_closure(function))
+        return false;
+    bool top = call == read_pointer(walk->thread, THREAD_CALL);
+    bool doubtful = top ? is_asynchronous(walk) : stack_may_be_freed(walk);
+    bool light = function.tag == TAG_LIGHT_FUNCTION;
+    if (doubtful && !light && !is_whole_closure(walk, function))
+        return false;
+    *frame = (Frame){.slot = slot,
+                     .unsure = top && doubtful && light && holds_a_result(walk, slot, function),
+                     .tail_called = flags & vm_layout.call_is_tail,
+                     .in_hook = flags & vm_layout.call_in_hook,
+                     .in_finalizer = flags & vm_layout.call_in_finalizer};
+    if (is_c) {
+        frame->c_function = vm_function_code(function);
+        return true;
+    }
+    frame->proto = vm_closure_proto(function.pointer);
+    frame->pc = instruction_before(frame->proto, read_word(call, CALL_SAVED_PC));
+    return frame->pc >= 0;
+}
+
+bool vm_next_frame(FrameWalk *walk, Frame *frame) {
+    const void *base = field_at(walk->thread, vm_layout.thread_base_call);
+    while (walk->call != base) {
+        const void *call = walk->call;
+        walk->call = read_pointer(call, CALL_PREVIOUS);
+        if (slot_readable(walk, read_pointer(call, CALL_FUNCTION))) {
+            if (read_frame(walk, call, frame))
+                return true;
+        } else if (call != read_pointer(walk->thread, THREAD_CALL) ||
+                   !within_stack(walk->thread, read_pointer(walk->call, CALL_FUNCTION)) ||
+                   !within_stack(walk->thread, read_pointer(walk->thread, THREAD_TOP))) {
+            walk->moving = true;
+            walk->call = base;
+        }
+    }
+    return false;
+}
+
+int vm_live_pc(const Frame *frame, const Interrupt *interrupt) {
+    /* The interpreter saves its counter only now and then. It lives in a callee-saved register,
+     * which a helper that is running may have pushed. */
+    size_t registers = sizeof interrupt->registers / sizeof *interrupt->registers;
+    size_t pushed = (size_t)(interrupt->stack_end - interrupt->stack);
+    for (size_t i = 0; i < registers + pushed && i < registers + PUSHED_REGISTER_REACH; i++) {
+        uintptr_t word = i < registers ? interrupt->registers[i]
+                                       : read_doubtful(interrupt->stack + (i - registers), 0);
+        int pc = instruction_before(frame->proto, word);
+        if (pc >= 0)
+            return pc;
+    }
+    return frame->pc;
+}
+
+void vm_top_operands(const lua_State *thread, const Interrupt *interrupt, Value operands[2]) {
+    FrameWalk walk = vm_walk_interrupted(thread, interrupt);
+    const void *slot = read_pointer(walk.call, CALL_FUNCTION);
+    operands[0] = operands[1] = (Value){0};
+    if (!slot_readable(&walk, slot) || !slot_readable(&walk, field_at(slot, VALUE_SIZE)))
+        return;
+    operands[0] = doubtful_value(field_at(slot, VALUE_SIZE));
+    Value function = doubtful_value(slot);
+    if (function.tag == (TAG_C_CLOSURE | TAG_COLLECTABLE) &&
+        is_object(&walk, function.pointer, CLOSURE_UPVALUES + VALUE_SIZE, TAG_C_CLOSURE))
+        operands[1] = doubtful_value(field_at(function.pointer, CLOSURE_UPVALUES));
+}

@@ -1,0 +1,74 @@
+/* Reads a thread's call frames at any moment, even from a signal that lands inside the interpreter.
+ *
+ * Three things can be half done then. The top frame may be linked but not filled in, and its
+ * function's slot may be half overwritten by a result: such a frame is skipped, so that its caller
+ * pays for the call. And the whole stack may be moving, which ends the walk. */
+#pragma once
+
+#include "core/base/interrupt.h"
+#include "core/vm/proto.h"
+
+typedef struct {
+    const Proto *proto;     /* NULL for a C function */
+    const void *c_function; /* NULL for a Lua function */
+    const void *slot;       /* where the function lies on the Lua stack */
+    int pc;
+    bool unsure; /* c_function may be the bits of its own result; trust it only if it is known */
+    bool tail_called;
+    bool in_hook;      /* what this frame calls is a debug hook */
+    bool in_finalizer; /* the collector interrupted this frame to run a finalizer */
+} Frame;
+
+typedef struct {
+    const lua_State *thread;
+    const Interrupt *interrupt; /* NULL at a safe point */
+    const void *call;
+    uintptr_t readable_pages[16]; /* saves probing one twice */
+    bool moving;                  /* the walk ended early because the stack is being reallocated */
+} FrameWalk;
+
+/* For a thread at a safe point, as in a hook or a C function. */
+static inline FrameWalk vm_walk_thread(const lua_State *thread) {
+    return (FrameWalk){.thread = thread, .call = read_pointer(thread, THREAD_CALL)};
+}
+
+static inline FrameWalk vm_walk_interrupted(const lua_State *thread, const Interrupt *interrupt) {
+    FrameWalk walk = vm_walk_thread(thread);
+    walk.interrupt = interrupt;
+    return walk;
+}
+
+/* Innermost first. */
+bool vm_next_frame(FrameWalk *walk, Frame *frame);
+
+/* The instruction that a Lua frame is really at, if it is the one that a signal interrupted. */
+int vm_live_pc(const Frame *frame, const Interrupt *interrupt);
+
+/* These two are only for safe points. */
+static inline Value vm_frame_function(const Frame *frame) {
+    return vm_value_at(frame->slot);
+}
+
+static inline Value vm_frame_register(const Frame *frame, int reg) {
+    return vm_value_at(field_at(frame->slot, (size_t)(reg + 1) * VALUE_SIZE));
+}
+
+static inline bool vm_has_frames(const lua_State *thread) {
+    return read_pointer(thread, THREAD_CALL) != field_at(thread, vm_layout.thread_base_call);
+}
+
+/* Whether the top frame is Lua code, rather than C that could have resumed another thread. */
+static inline bool vm_runs_bytecode(const lua_State *thread) {
+    unsigned flags = read_short(read_pointer(thread, THREAD_CALL), CALL_FLAGS);
+    return !(flags & (CALL_IS_C | vm_layout.call_in_hook));
+}
+
+/* The top C frame's first argument and first upvalue, or nils. Either may be half written. */
+void vm_top_operands(const lua_State *thread, const Interrupt *interrupt, Value operands[2]);
+
+static inline bool vm_could_be_address(uintptr_t word) {
+    return word >= 0x10000 && word >> 56 == 0 && word % sizeof(void *) == 0;
+}
+
+/* Whether up to a page of bytes at an aligned address is mapped. */
+bool vm_readable(const Interrupt *interrupt, const void *address, size_t size);

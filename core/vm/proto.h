@@ -1,0 +1,55 @@
+/* Function prototypes. Everything here is safe in a signal handler, given a live prototype. A `pc`
+ * is the index of an instruction. */
+#pragma once
+
+#include "core/base/label.h"
+#include "core/vm/objects.h"
+
+/* The chunk name as Lua holds it, with its '@' or '='; empty in stripped code. */
+static inline Span vm_proto_chunk_name(const Proto *proto) {
+    return vm_string(read_pointer(proto, PROTO_SOURCE));
+}
+
+/* The chunk name as people know it: a path, a given name, or [string "..."], built in `scratch`. */
+Span vm_proto_source(const Proto *proto, Label *scratch);
+
+/* 0 for a main chunk. */
+static inline int vm_proto_first_line(const Proto *proto) {
+    return read_int(proto, PROTO_FIRST_LINE);
+}
+
+/* 0 in stripped code. */
+int vm_proto_line(const Proto *proto, int pc);
+
+static inline size_t vm_proto_child_count(const Proto *proto) {
+    return (size_t)read_int(proto, PROTO_CHILD_COUNT);
+}
+
+static inline const Proto *vm_proto_child(const Proto *proto, size_t index) {
+    return read_pointer(read_pointer(proto, PROTO_CHILDREN), index * sizeof(void *));
+}
+
+static inline Value vm_proto_constant(const Proto *proto, size_t index) {
+    return vm_value_at(field_at(read_pointer(proto, PROTO_CONSTANTS), index * VALUE_SIZE));
+}
+
+/* These names are empty where the code is stripped, or the register is a temporary. */
+Span vm_upvalue_name(const Proto *proto, size_t index);
+Span vm_local_name(const Proto *proto, int reg, int pc);
+
+/* Whether the first parameter is `self`. */
+bool vm_proto_is_method(const Proto *proto);
+
+/* The same for two loads of the same text under the same chunk name. */
+uint64_t vm_proto_fingerprint(const Proto *proto);
+
+/* A prototype can carry a mark that Lua ignores. One made later at the same address is unmarked,
+ * which is how we notice a collection without watching the allocator. A mark set from a signal
+ * handler may be lost again. */
+static inline bool vm_proto_marked(const Proto *proto) {
+    return read_byte(proto, OBJECT_MARKS) & MARKS_SPARE;
+}
+
+static inline void vm_proto_mark(const Proto *proto) {
+    *(uint8_t *)field_at(proto, OBJECT_MARKS) |= MARKS_SPARE;
+}

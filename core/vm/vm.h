@@ -1,0 +1,11 @@
+/* Chooses and verifies the description of Lua's private memory. Nothing else in core/vm may be used
+ * until vm_open has succeeded. */
+#pragma once
+
+#include "core/vm/lua_api.h"
+
+/* Raises a Lua error, in any version of Lua, unless this is a release that we can read. */
+void vm_open(lua_State *L);
+
+/* The name of a function that the standard library hands out but stores nowhere, else NULL. */
+const char *vm_builtin_name(const void *c_function);
