@@ -1,0 +1,197 @@
+/* Chrome DevTools' .cpuprofile. A sample lasts until the next one, so stamps are on the profile's
+ * own clock, where there are no gaps. What the timeline lacks is laid out first, node by node. */
+#include "core/base/json.h"
+#include "core/base/units.h"
+#include "core/profile/query.h"
+#include "core/profile/writers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Beyond this many, samples without a time of their own are joined into longer ones. */
+enum {
+    MOST_SAMPLES = 1 << 20
+};
+
+typedef struct {
+    NodeId first_child;
+    NodeId next_sibling;
+    CellId first_cell_plus_one;
+    int64_t hits;
+    int64_t untimed[2]; /* by metric: what the timeline does not cover */
+} Links;
+
+typedef struct {
+    NodeId node;
+    int64_t start;
+} Sample;
+
+typedef struct {
+    const Profile *profile;
+    Json json;
+    VEC(Links) links;
+    VEC(CellId) next_cell_plus_one;
+    VEC(Sample) samples;
+    int64_t end;
+} Export;
+
+static void link_tree(Export *export) {
+    const CallTree *tree = &export->profile->tree;
+    Links *links = export->links.items;
+    for (NodeId id = (NodeId)tree->nodes.count - 1; id > ROOT; id--) {
+        links[id].next_sibling = links[tree->nodes.items[id].parent].first_child;
+        links[tree->nodes.items[id].parent].first_child = id;
+    }
+    for (CellId id = 0; id < tree->cells.count; id++) {
+        const Cell *cell = &tree->cells.items[id];
+        export->next_cell_plus_one.items[id] = links[cell->node].first_cell_plus_one;
+        links[cell->node].first_cell_plus_one = id + 1;
+        links[cell->node].hits += cell->values[METRIC_SAMPLES];
+        links[cell->node].untimed[METRIC_SAMPLES] += cell->values[METRIC_SAMPLES];
+        links[cell->node].untimed[METRIC_TIME] += cell->values[METRIC_TIME];
+    }
+    for (size_t i = 0; i < export->profile->timeline.count; i++) {
+        const Moment *moment = &export->profile->timeline.items[i];
+        int64_t *untimed = links[tree->cells.items[moment->cell].node].untimed;
+        untimed[METRIC_SAMPLES]--;
+        untimed[METRIC_TIME] -= moment->weight;
+    }
+}
+
+static void add_sample(Export *export, NodeId node, int64_t weight) {
+    if (!VEC_PUSH(&export->samples, ((Sample){node, export->end})))
+        sink_fail(export->json.sink, ENOMEM);
+    export->end += weight;
+}
+
+static NodeId next_in_preorder(const Export *export, NodeId id) {
+    if (export->links.items[id].first_child)
+        return export->links.items[id].first_child;
+    while (id != ROOT && !export->links.items[id].next_sibling)
+        id = export->profile->tree.nodes.items[id].parent;
+    return export->links.items[id].next_sibling;
+}
+
+static void lay_out_samples(Export *export) {
+    const Profile *profile = export->profile;
+    int64_t joined = 1 + profile->totals[METRIC_SAMPLES] / MOST_SAMPLES;
+    for (NodeId id = next_in_preorder(export, ROOT); id != ROOT;
+         id = next_in_preorder(export, id)) {
+        const int64_t *untimed = export->links.items[id].untimed;
+        int64_t time = untimed[METRIC_TIME];
+        int64_t left = untimed[METRIC_SAMPLES] > joined ? untimed[METRIC_SAMPLES] / joined : 1;
+        for (; time > 0; left--) {
+            add_sample(export, id, time / left);
+            time -= time / left;
+        }
+    }
+    for (size_t i = 0; i < profile->timeline.count; i++) {
+        const Moment *moment = &profile->timeline.items[i];
+        add_sample(export, profile->tree.cells.items[moment->cell].node, moment->weight);
+    }
+    /* The last sample gets no time, so it must repeat the one before and stand at the very end. */
+    size_t count = export->samples.count;
+    NodeId last = count ? export->samples.items[count - 1].node : ROOT;
+    if (count > 1 && export->samples.items[count - 2].node == last)
+        export->samples.count--;
+    if (count)
+        add_sample(export, last, 0);
+}
+
+static void put_call_frame(Export *export, NodeId id) {
+    const Profile *profile = export->profile;
+    Json *json = &export->json;
+    Function function = {.kind = FUNCTION_VM};
+    if (id != ROOT)
+        function = profile_function(profile, profile->tree.nodes.items[id].function);
+    bool is_lua = function.kind == FUNCTION_LUA;
+    Label script = units_decimal(is_lua ? (int64_t)function.source + 1 : 0, 0);
+    json_open(json, "callFrame", '{');
+    json_string(json, "functionName",
+                id == ROOT ? span_of("(root)") : profile_string(profile, function.name));
+    json_string(json, "scriptId", label_span(&script));
+    json_string(json, "url", is_lua ? profile_string(profile, function.source) : span_of(""));
+    json_integer(json, "lineNumber", (int64_t)function.line - 1);
+    json_integer(json, "columnNumber", function.line ? (int64_t)function.variant : -1);
+    json_close(json, '}');
+}
+
+static void put_line_ticks(Export *export, NodeId id) {
+    const Profile *profile = export->profile;
+    Json *json = &export->json;
+    if (id == ROOT ||
+        profile_function(profile, profile->tree.nodes.items[id].function).kind != FUNCTION_LUA)
+        return;
+    json_open(json, "positionTicks", '[');
+    for (CellId next = export->links.items[id].first_cell_plus_one; next;
+         next = export->next_cell_plus_one.items[next - 1]) {
+        const Cell *cell = &profile->tree.cells.items[next - 1];
+        if (!cell->line)
+            continue;
+        json_open(json, NULL, '{');
+        json_integer(json, "line", cell->line);
+        json_integer(json, "ticks", cell->values[METRIC_SAMPLES]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void put_node(Export *export, NodeId id) {
+    Json *json = &export->json;
+    const Links *links = export->links.items;
+    json_open(json, NULL, '{');
+    json_integer(json, "id", id + 1);
+    put_call_frame(export, id);
+    json_integer(json, "hitCount", links[id].hits);
+    json_open(json, "children", '[');
+    for (NodeId child = links[id].first_child; child; child = links[child].next_sibling)
+        json_integer(json, NULL, child + 1);
+    json_close(json, ']');
+    put_line_ticks(export, id);
+    json_close(json, '}');
+}
+
+static void put_document(Export *export) {
+    /* DevTools takes a start of zero to mean that there is none. */
+    enum {
+        START = 1
+    };
+    Json *json = &export->json;
+    json_open(json, NULL, '{');
+    json_open(json, "nodes", '[');
+    for (NodeId id = ROOT; id < export->links.count; id++)
+        put_node(export, id);
+    json_close(json, ']');
+    json_integer(json, "startTime", START);
+    json_integer(json, "endTime", START + export->end / NS_PER_MICROSECOND);
+    json_open(json, "samples", '[');
+    for (size_t i = 0; i < export->samples.count; i++)
+        json_integer(json, NULL, export->samples.items[i].node + 1);
+    json_close(json, ']');
+    json_open(json, "timeDeltas", '[');
+    int64_t previous = 0;
+    for (size_t i = 0; i < export->samples.count; i++) {
+        int64_t stamp = export->samples.items[i].start / NS_PER_MICROSECOND;
+        json_integer(json, NULL, stamp - previous);
+        previous = stamp;
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+    sink_char(json->sink, '\n');
+}
+
+void write_cpuprofile(const Report *report, Sink *sink) {
+    const CallTree *tree = &report->profile->tree;
+    Export export = {.profile = report->profile, .json.sink = sink};
+    if (VEC_EXTEND(&export.links, tree->nodes.count) &&
+        VEC_EXTEND(&export.next_cell_plus_one, tree->cells.count)) {
+        link_tree(&export);
+        lay_out_samples(&export);
+        put_document(&export);
+    } else {
+        sink_fail(sink, ENOMEM);
+    }
+    VEC_FREE(&export.links);
+    VEC_FREE(&export.next_cell_plus_one);
+    VEC_FREE(&export.samples);
+}

@@ -1,0 +1,241 @@
+/* pprof's profile.proto, gzipped. */
+#include "core/base/escape.h"
+#include "core/base/gzip.h"
+#include "core/base/units.h"
+#include "core/profile/query.h"
+#include "core/profile/writers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_TIME = 9,
+    PROFILE_DURATION = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
+    PROFILE_COMMENT = 13,
+};
+
+enum {
+    WIRE_VARINT = 0,
+    WIRE_BYTES = 2
+};
+
+typedef VEC(char) Bytes;
+
+typedef struct {
+    const Profile *profile;
+    Sink *sink;
+    Bytes message; /* a submessage, held until its size is known */
+    Bytes inner;
+    Sink *text; /* escapes into `message` */
+    Pool strings;
+    Map locations; /* by function and line */
+} Encoder;
+
+static void add_varint(Encoder *encoder, Bytes *bytes, uint64_t value) {
+    for (bool more = true; more; value >>= 7) {
+        more = value >= 0x80;
+        if (!VEC_PUSH(bytes, (char)(value | (more ? 0x80 : 0))))
+            sink_fail(encoder->sink, ENOMEM);
+    }
+}
+
+static void add_field(Encoder *encoder, Bytes *bytes, unsigned field, uint64_t value) {
+    add_varint(encoder, bytes, field << 3 | WIRE_VARINT);
+    add_varint(encoder, bytes, value);
+}
+
+/* Moves `inner` into `message`. */
+static void add_inner(Encoder *encoder, unsigned field) {
+    add_varint(encoder, &encoder->message, field << 3 | WIRE_BYTES);
+    add_varint(encoder, &encoder->message, encoder->inner.count);
+    Span inner = {encoder->inner.items, encoder->inner.count};
+    if (inner.size)
+        sink_fail(encoder->sink, sink_to_vec(&encoder->message.any, inner));
+    encoder->inner.count = 0;
+}
+
+/* Moves `message` to the output. */
+static void put_message(Encoder *encoder, unsigned field) {
+    sink_varint(encoder->sink, field << 3 | WIRE_BYTES);
+    sink_varint(encoder->sink, encoder->message.count);
+    sink_span(encoder->sink, (Span){encoder->message.items, encoder->message.count});
+    encoder->message.count = 0;
+}
+
+static void put_field(Encoder *encoder, unsigned field, uint64_t value) {
+    sink_varint(encoder->sink, field << 3 | WIRE_VARINT);
+    sink_varint(encoder->sink, value);
+}
+
+/* Writes the string if it is new, so no message may be under way. */
+static uint64_t string_index(Encoder *encoder, Span text) {
+    size_t known = pool_count(&encoder->strings);
+    StringId id = pool_intern(&encoder->strings, text);
+    if (id == known) {
+        escape_plain(encoder->text, text, "");
+        sink_flush(encoder->text);
+        put_message(encoder, PROFILE_STRING);
+    }
+    sink_fail(encoder->sink, id == NO_ID ? ENOMEM : encoder->text->status);
+    return id;
+}
+
+static void put_value_type(Encoder *encoder, unsigned field, const char *type, const char *unit) {
+    enum {
+        TYPE = 1,
+        UNIT = 2
+    };
+    uint64_t type_index = string_index(encoder, span_of(type));
+    uint64_t unit_index = string_index(encoder, span_of(unit));
+    add_field(encoder, &encoder->message, TYPE, type_index);
+    add_field(encoder, &encoder->message, UNIT, unit_index);
+    put_message(encoder, field);
+}
+
+/* Without a mapping that claims to be symbolized, pprof warns and looks for a binary. */
+static void put_mapping(Encoder *encoder) {
+    enum {
+        ID = 1,
+        FILE_NAME = 5,
+        HAS_FUNCTIONS = 7,
+        HAS_LINE_NUMBERS = 9
+    };
+    uint64_t name = string_index(encoder, span_of("lua"));
+    add_field(encoder, &encoder->message, ID, 1);
+    add_field(encoder, &encoder->message, FILE_NAME, name);
+    for (unsigned flag = HAS_FUNCTIONS; flag <= HAS_LINE_NUMBERS; flag++)
+        add_field(encoder, &encoder->message, flag, 1);
+    put_message(encoder, PROFILE_MAPPING);
+}
+
+/* pprof merges functions by name, so those that have none get their place instead. */
+static uint64_t name_index(Encoder *encoder, Function function) {
+    Span name = profile_string(encoder->profile, function.name);
+    if (function.kind != FUNCTION_LUA || !name.size || name.bytes[0] != '(')
+        return string_index(encoder, name);
+    Label label = {0};
+    Label line = units_decimal(function.line, 0);
+    label_add(&label, name);
+    label_add_member(&label, " ",
+                     span_after_last(profile_string(encoder->profile, function.source), "/"));
+    if (function.line)
+        label_add_member(&label, ":", label_span(&line));
+    return string_index(encoder, label_span(&label));
+}
+
+/* system_name stays empty, or pprof demangles the name and drops anything in angle brackets. */
+static void put_function(Encoder *encoder, FunctionId id) {
+    enum {
+        ID = 1,
+        NAME = 2,
+        FILE_NAME = 4,
+        START_LINE = 5
+    };
+    Function function = profile_function(encoder->profile, id);
+    uint64_t name = name_index(encoder, function);
+    uint64_t source = string_index(encoder, profile_string(encoder->profile, function.source));
+    add_field(encoder, &encoder->message, ID, id + 1);
+    add_field(encoder, &encoder->message, NAME, name);
+    add_field(encoder, &encoder->message, FILE_NAME, source);
+    add_field(encoder, &encoder->message, START_LINE, function.line);
+    put_message(encoder, PROFILE_FUNCTION);
+}
+
+static uint32_t location_id(Encoder *encoder, FunctionId function, uint32_t line) {
+    uint64_t key = (uint64_t)function << 32 | line;
+    uint32_t id = map_get(&encoder->locations, key);
+    if (id == NO_ID) {
+        id = (uint32_t)encoder->locations.count + 1;
+        sink_fail(encoder->sink, map_put(&encoder->locations, key, id) ? STATUS_OK : ENOMEM);
+    }
+    return id;
+}
+
+static void put_location(Encoder *encoder, const MapSlot *slot) {
+    enum {
+        ID = 1,
+        MAPPING = 2,
+        LINE = 4,
+        LINE_FUNCTION = 1,
+        LINE_NUMBER = 2
+    };
+    add_field(encoder, &encoder->message, ID, slot->id_plus_one - 1);
+    add_field(encoder, &encoder->message, MAPPING, 1);
+    add_field(encoder, &encoder->inner, LINE_FUNCTION, (slot->key >> 32) + 1);
+    add_field(encoder, &encoder->inner, LINE_NUMBER, (uint32_t)slot->key);
+    add_inner(encoder, LINE);
+    put_message(encoder, PROFILE_LOCATION);
+}
+
+static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner) {
+    enum {
+        LOCATIONS = 1,
+        VALUES = 2
+    };
+    const Profile *profile = encoder->profile;
+    for (NodeId id = cell->node; id != ROOT; id = profile->tree.nodes.items[id].parent) {
+        FunctionId function = profile->tree.nodes.items[id].function;
+        uint32_t line = id == line_owner ? cell->line : profile_function(profile, function).line;
+        add_varint(encoder, &encoder->inner, location_id(encoder, function, line));
+    }
+    add_inner(encoder, LOCATIONS);
+    add_varint(encoder, &encoder->inner, (uint64_t)cell->values[METRIC_SAMPLES]);
+    add_varint(encoder, &encoder->inner, (uint64_t)cell->values[METRIC_TIME]);
+    add_inner(encoder, VALUES);
+    put_message(encoder, PROFILE_SAMPLE);
+}
+
+static void put_header(Encoder *encoder) {
+    const Profile *profile = encoder->profile;
+    const char *clock = PROFILE_KIND_NAMES[profile->facts.kind];
+    string_index(encoder, span_of(""));
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE, clock, "nanoseconds");
+    put_value_type(encoder, PROFILE_PERIOD_TYPE, clock, "nanoseconds");
+    put_field(encoder, PROFILE_PERIOD, (uint64_t)profile->facts.interval);
+    put_field(encoder, PROFILE_TIME, (uint64_t)profile->facts.started);
+    put_field(encoder, PROFILE_DURATION, (uint64_t)profile->facts.duration);
+    Span title = profile_string(profile, profile->title);
+    if (title.size)
+        put_field(encoder, PROFILE_COMMENT, string_index(encoder, title));
+    put_mapping(encoder);
+}
+
+static void put_profile(const void *document, Sink *sink) {
+    const Profile *profile = document;
+    Encoder encoder = {.profile = profile, .sink = sink};
+    encoder.text = sink_new(sink_to_vec, &encoder.message.any);
+    NodeId *owners = query_line_owners(profile);
+    if (encoder.text && owners) {
+        put_header(&encoder);
+        for (FunctionId id = 0; id < pool_count(&profile->functions); id++)
+            put_function(&encoder, id);
+        for (size_t i = 0; i < profile->tree.cells.count && !sink->status; i++)
+            put_sample(&encoder, &profile->tree.cells.items[i],
+                       owners[profile->tree.cells.items[i].node]);
+        for (size_t i = 0; i < encoder.locations.slots.count; i++) {
+            if (encoder.locations.slots.items[i].id_plus_one)
+                put_location(&encoder, &encoder.locations.slots.items[i]);
+        }
+    } else {
+        sink_fail(sink, ENOMEM);
+    }
+    free(owners);
+    free(encoder.text);
+    VEC_FREE(&encoder.message);
+    VEC_FREE(&encoder.inner);
+    pool_free(&encoder.strings);
+    map_free(&encoder.locations);
+}
+
+void write_pprof(const Report *report, Sink *sink) {
+    gzip_write(put_profile, report->profile, sink);
+}

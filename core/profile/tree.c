@@ -1,0 +1,49 @@
+#include "core/profile/tree.h"
+
+#include <errno.h>
+
+Status tree_init(CallTree *tree, MemorySource source) {
+    *tree = (CallTree){.nodes.any.source = source,
+                       .cells.any.source = source,
+                       .node_ids.slots.any.source = source,
+                       .cell_ids.slots.any.source = source};
+    return VEC_PUSH(&tree->nodes, ((Node){NO_ID, NO_ID})) ? STATUS_OK : ENOMEM;
+}
+
+void tree_free(CallTree *tree) {
+    VEC_FREE(&tree->nodes);
+    VEC_FREE(&tree->cells);
+    map_free(&tree->node_ids);
+    map_free(&tree->cell_ids);
+}
+
+static uint32_t add(CallTree *tree, Vec *items, const void *item, size_t size, size_t limit,
+                    Map *ids, uint64_t key) {
+    uint32_t id = (uint32_t)items->count;
+    void *added = id < limit ? vec_extend(items, size, 1) : NULL;
+    if (!added || !map_put(ids, key, id)) {
+        items->count = id;
+        tree->failure = id < limit ? ENOMEM : STATUS_TOO_LARGE;
+        return NO_ID;
+    }
+    memcpy(added, item, size);
+    return id;
+}
+
+NodeId tree_child(CallTree *tree, NodeId parent, FunctionId function) {
+    uint64_t key = (uint64_t)parent << 32 | function;
+    NodeId id = map_get(&tree->node_ids, key);
+    if (id != NO_ID || parent == NO_ID || function == NO_ID)
+        return id;
+    Node node = {parent, function};
+    return add(tree, &tree->nodes.any, &node, sizeof node, MAX_NODES, &tree->node_ids, key);
+}
+
+CellId tree_cell(CallTree *tree, NodeId node, uint32_t line) {
+    uint64_t key = (uint64_t)node << 32 | line;
+    CellId id = map_get(&tree->cell_ids, key);
+    if (id != NO_ID || node == NO_ID)
+        return id;
+    Cell cell = {.node = node, .line = line};
+    return add(tree, &tree->cells.any, &cell, sizeof cell, MAX_CELLS, &tree->cell_ids, key);
+}

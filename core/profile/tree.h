@@ -1,0 +1,48 @@
+/* A call tree, and the amounts measured at its nodes.
+ *
+ * Callers are told apart by function only. Keying them by line too would make the tree of a
+ * function that calls itself twice grow exponentially. */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/base/status.h"
+
+typedef uint32_t FunctionId;
+typedef uint32_t NodeId;
+typedef uint32_t CellId;
+
+enum {
+    ROOT = 0,
+    MAX_NODES = 1 << 22,
+    MAX_CELLS = 1 << 24,
+    MAX_METRICS = 2
+};
+
+/* A node's id is greater than its parent's. */
+typedef struct {
+    NodeId parent;
+    FunctionId function;
+} Node;
+
+/* What was spent in a node's own code while the innermost Lua function was at `line`. */
+typedef struct {
+    NodeId node;
+    uint32_t line; /* 0 if unknown */
+    int64_t values[MAX_METRICS];
+} Cell;
+
+typedef struct {
+    VEC(Node) nodes;
+    VEC(Cell) cells;
+    Map node_ids;
+    Map cell_ids;
+    Status failure; /* why the last NO_ID was returned */
+} CallTree;
+
+/* With MEMORY_PAGES, tree_child and tree_cell are safe in a signal handler. */
+Status tree_init(CallTree *tree, MemorySource source);
+void tree_free(CallTree *tree);
+
+/* These find or add. They return NO_ID on failure, and when given it. */
+NodeId tree_child(CallTree *tree, NodeId parent, FunctionId function);
+CellId tree_cell(CallTree *tree, NodeId node, uint32_t line);

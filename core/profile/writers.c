@@ -1,0 +1,18 @@
+#include "core/profile/writers.h"
+
+FormatSet profile_formats(const ProfileFacts *facts) {
+    FormatSet signed_values = FORMAT_BIT(FORMAT_NATIVE) | FORMAT_BIT(FORMAT_TEXT) |
+                              FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_PPROF);
+    if (facts->is_diff)
+        return signed_values;
+    return signed_values | FORMAT_BIT(FORMAT_FOLDED) | FORMAT_BIT(FORMAT_CPUPROFILE);
+}
+
+void profile_write(const void *report, Sink *sink) {
+    static void (*const WRITERS[FORMAT_COUNT])(const Report *, Sink *) = {
+        [FORMAT_NATIVE] = write_native, [FORMAT_TEXT] = write_text,
+        [FORMAT_JSON] = write_json,     [FORMAT_PPROF] = write_pprof,
+        [FORMAT_FOLDED] = write_folded, [FORMAT_CPUPROFILE] = write_cpuprofile,
+    };
+    WRITERS[((const Report *)report)->format](report, sink);
+}
