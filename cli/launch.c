@@ -1,0 +1,115 @@
+/* The C half of `lprof run`. It is private to the command.
+ *
+ * The command replaces itself with a fresh interpreter that starts a recording and then runs the
+ * script in the ordinary way. So arguments, tracebacks and exit status are the interpreter's own.
+ */
+#include "core/binding/profile_object.h"
+#include "core/os/machine.h"
+#include "core/profile/writers.h"
+#include "lprof/module.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* The command profiles one state in a process of its own. */
+static struct {
+    Runtime *runtime;
+    StackBounds bounds;
+    Report summary;
+    void (*interpreters_handler)(int);
+} launch;
+
+static void finish_and_die(lua_State *L, lua_Debug *event) {
+    (void)L;
+    (void)event;
+    runtime_finish_activities(launch.runtime);
+    (void)raise(SIGINT);
+}
+
+static void handle_interrupt(int number, siginfo_t *signal, void *context);
+
+static void catch_interrupt(void) {
+    struct sigaction action = {.sa_sigaction = handle_interrupt,
+                               .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND)};
+    sigaction(SIGINT, &action, NULL);
+}
+
+/* The interpreter's handler cannot stop a coroutine, and leaves the second Ctrl-C to kill the
+ * process. We let that one write the profile first. */
+static void handle_interrupt(int number, siginfo_t *signal, void *context) {
+    (void)signal;
+    int saved_errno = errno;
+    if (launch.interpreters_handler) {
+        launch.interpreters_handler(number);
+        launch.interpreters_handler = NULL;
+        catch_interrupt();
+    } else {
+        static Chain chain;
+        Interrupt interrupt = machine_interrupt(context, launch.bounds);
+        vm_find_chain(launch.runtime->main, &interrupt, &chain);
+        for (size_t i = 0; i < chain.count; i++)
+            lua_sethook(chain.threads[i], finish_and_die,
+                        LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+    }
+    errno = saved_errno;
+}
+
+/* The interpreter installs its handler just before it calls the script. */
+static void on_script_start(lua_State *L, lua_Debug *event) {
+    (void)event;
+    lua_sethook(L, NULL, 0, 0);
+    struct sigaction action;
+    sigaction(SIGINT, NULL, &action);
+    if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
+        launch.interpreters_handler = action.sa_handler;
+        catch_interrupt();
+    }
+}
+
+static void print_summary(const Recording *recording) {
+    launch.summary.profile = recording->result;
+    (void)fflush(stdout);
+    (void)fputc('\n', stderr);
+    sink_run(profile_write, &launch.summary, sink_to_stream, stderr);
+    for (size_t i = 0; i < recording->outputs.count && !recording->failed_output; i++)
+        (void)fprintf(stderr, "%sWrote %s\n", i ? "" : "\n", recording->outputs.items[i].path);
+}
+
+/* begin(options, summary): `summary` has the options of a text report, or is nil for none. */
+static int begin(lua_State *L) {
+    lua_settop(L, 2);
+    Recording *recording = start_sampling(L, 1);
+    if (!recording)
+        return 3;
+    launch.runtime = recording->runtime;
+    launch.bounds = machine_stack();
+    launch.summary = profile_object_report(L, 2, recording->facts.kind, FORMAT_TEXT);
+    recording->on_stop = lua_isnil(L, 2) ? NULL : print_summary;
+    if (!lua_gethook(L))
+        lua_sethook(L, on_script_start, LUA_MASKCALL, 0);
+    return 1;
+}
+
+/* restart(argv0, ...) runs this same interpreter in place of the process. */
+static int restart(lua_State *L) {
+    int count = lua_gettop(L);
+    const char **arguments = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof *arguments, 0);
+    for (int i = 0; i < count; i++)
+        arguments[i] = luaL_checkstring(L, i + 1);
+    arguments[count] = NULL;
+    execvp(arguments[0], (char *const *)arguments);
+    return push_failure(L, arguments[0], errno);
+}
+
+int luaopen_lprof_launch(lua_State *L);
+
+__attribute__((visibility("default"))) int luaopen_lprof_launch(lua_State *L) {
+    static const luaL_Reg FUNCTIONS[] = {{"begin", begin}, {"restart", restart}, {NULL, NULL}};
+    runtime_open(L);
+    recording_object_register(L);
+    lua_newtable(L);
+    runtime_set_functions(L, FUNCTIONS, 0);
+    return 1;
+}

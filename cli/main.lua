@@ -1,0 +1,59 @@
+-- Parses the command line, and hands over to one of the commands.
+
+local lprof = require "lprof"
+local argparse = require "argparse"
+local common = require "lprof.cli.common"
+
+---@class lprof.cli.Command
+---@field name string
+---@field declare fun(parser: table) adds the command to an argparse parser
+---@field prepare? fun(words: string[]) may rewrite the command line before it is parsed
+---@field execute fun(options: table, arg: table<integer, string>)
+
+---@type lprof.cli.Command[]
+local COMMANDS = {
+  (require "lprof.cli.run"),
+  (require "lprof.cli.report"),
+}
+
+---@return table
+local function make_parser()
+  local parser = argparse("lprof", "Find out where a Lua 5.4 program spends its time.")
+    :command_target("command")
+    :help_max_width(80)
+    :epilog("Start with:  lprof run script.lua\nSee `lprof COMMAND --help` for a command's options.")
+  parser:flag("--version", "Show the version and exit."):action(function()
+    print("lprof " .. lprof._VERSION)
+    os.exit(0)
+  end)
+  for _, command in ipairs(COMMANDS) do
+    command.declare(parser)
+  end
+  return parser
+end
+
+---@param arg table<integer, string> the interpreter's `arg`
+---@return integer status
+return function(arg)
+  local parser = make_parser()
+  local words = table.move(arg, 1, #arg, 1, {})
+  if #words == 0 then
+    io.stderr:write(parser:get_help(), "\n")
+    return 2
+  end
+  local chosen
+  for _, command in ipairs(COMMANDS) do
+    chosen = command.name == words[1] and command or chosen
+  end
+  if chosen and chosen.prepare then
+    chosen.prepare(words)
+  end
+  local parsed, options = parser:pparse(words)
+  if not parsed or not chosen then
+    local problem = parsed and "the command must come first" or options
+    common.fail(("%s\nTry 'lprof %s--help'."):format(problem, chosen and chosen.name .. " " or ""))
+  end
+  ---@cast chosen lprof.cli.Command
+  chosen.execute(options, arg)
+  return 0
+end

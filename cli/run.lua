@@ -1,0 +1,129 @@
+-- lprof run: starts the interpreter afresh on the script, with a recording under way.
+
+local common = require "lprof.cli.common"
+local launch = require "lprof.launch"
+
+local run = { name = "run" }
+
+---The spellings of the options that take a value.
+---@type table<string, boolean>
+local takes_value = {}
+
+local UNITS = { [""] = 1, s = 1, ms = 1e3, us = 1e6 }
+
+---@param word string
+---@return number? seconds
+---@return string? problem
+local function parse_interval(word)
+  local digits, unit = word:match("^(.-)%s*(%a*)$")
+  local number = tonumber(digits)
+  if number and UNITS[unit] then
+    return number / UNITS[unit]
+  end
+  return nil, ("--interval takes a time such as 10ms, 500us or 0.01, not '%s'"):format(word)
+end
+
+---@param parser table
+function run.declare(parser)
+  local command = parser
+    :command("run")
+    :summary("Run a script, and show what is slow.")
+    :description(
+      "Run a script as the lua command would, and print what was slow on standard error. "
+        .. "Options go before SCRIPT; all that follows it is the script's."
+    )
+    :epilog("Examples:\n  lprof run app.lua input.txt\n  lprof run --mode wall -o app.lprof app.lua")
+  command:argument("script", "The script, or - for standard input."):argname("SCRIPT")
+  command:argument("arguments", "The script's arguments."):argname("ARG"):args("*")
+
+  ---@param spellings string
+  ---@param argname string
+  ---@param description string
+  ---@return table
+  local function option(spellings, argname, description)
+    for spelling in spellings:gmatch("%S+") do
+      takes_value[spelling] = true
+    end
+    return command:option(spellings, description):argname(argname)
+  end
+  option("-m --mode", "MODE", "cpu (the default) counts time spent computing; wall counts waiting too.")
+    :choices({ "cpu", "wall" })
+  option("-o --output", "FILE", "Save the profile. " .. common.FORMATS_HELP):count("*")
+  option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(parse_interval)
+  option("--depth", "N", "Keep the innermost N frames of a stack. The default is 128.")
+    :convert(common.positive_integer("--depth"))
+  option("--title", "TEXT", "Name the profile. The default is the script's name.")
+  command:flag("--timeline", "Keep the order of samples, for .cpuprofile viewers.")
+  common.declare_views(command)
+  takes_value["-n"], takes_value["--limit"] = true, true
+  command:flag("-q --quiet", "Print no summary.")
+end
+
+---Ends our options at the script's name, so that the script's own reach it untouched.
+---@param words string[]
+function run.prepare(words)
+  local index = 2
+  while words[index] and words[index] ~= "--" and words[index]:find("^%-.") do
+    local word = words[index]
+    index = index + ((takes_value[word] or takes_value[word:gsub("^%-q+", "-")]) and 2 or 1)
+  end
+  if words[index] and words[index] ~= "--" then
+    table.insert(words, index, "--")
+  end
+end
+
+---@param value any nil, a boolean, a number, a string or a table of those
+---@return string source
+local function serialize(value)
+  if type(value) ~= "table" then
+    return ("%q"):format(value)
+  end
+  local fields = {}
+  for key, item in pairs(value) do
+    fields[#fields + 1] = ("[%q]=%s"):format(key, serialize(item))
+  end
+  return "{" .. table.concat(fields, ",") .. "}"
+end
+
+-- Runs in the new interpreter before the script, and removes itself from `arg`.
+local PRELUDE = [[
+local library, options, summary = %s, %s, %s
+local first = -1
+while arg[first - 1] do first = first - 1 end
+arg[-1] = arg[first]
+for index = first, -2 do arg[index] = nil end
+package.preload.lprof = package.loadlib(library, "luaopen_lprof")
+local returned, started, problem = pcall(package.loadlib(library, "luaopen_lprof_launch")().begin, options, summary)
+if not (returned and started) then
+  io.stderr:write("lprof: ", returned and problem or started, "\n")
+  os.exit(2)
+end
+]]
+
+---@param options table
+---@param arg table<integer, string>
+function run.execute(options, arg)
+  local recording = {
+    title = options.title or options.script,
+    clock = options.mode,
+    interval = options.interval,
+    depth = options.depth,
+    timeline = options.timeline,
+    output = options.output,
+  }
+  local summary = not options.quiet and common.render_options(options) or nil
+  local library = package.searchpath("lprof", package.cpath)
+  local first = 0
+  while arg[first - 1] do
+    first = first - 1
+  end
+  local words = { arg[first], "-e", PRELUDE:format(serialize(library), serialize(recording), serialize(summary)) }
+  if options.script:find("^%-.") then
+    words[#words + 1] = "--"
+  end
+  words[#words + 1] = options.script
+  table.move(options.arguments, 1, #options.arguments, #words + 1, words)
+  common.must(launch.restart, table.unpack(words))
+end
+
+return run

@@ -1,0 +1,116 @@
+#include "core/binding/handle.h"
+
+#include "core/base/file.h"
+#include "core/base/units.h"
+#include "core/runtime/runtime.h"
+
+#include <limits.h>
+
+#define SCRATCH "lprof.scratch"
+
+void handle_close(Handle *handle) {
+    void *object = handle->object;
+    handle->object = NULL;
+    if (object)
+        handle->type->release(object);
+}
+
+/* The type's name is the upvalue. */
+static int close_handle(lua_State *L) {
+    handle_close(luaL_checkudata(L, 1, lua_tostring(L, lua_upvalueindex(1))));
+    return 0;
+}
+
+static int free_scratch(lua_State *L) {
+    vec_free(luaL_checkudata(L, 1, SCRATCH));
+    return 0;
+}
+
+/* Sets the finalizers of the metatable on top, with its name as their upvalue. */
+static void set_finalizers(lua_State *L, const char *name, lua_CFunction finalize) {
+    const luaL_Reg finalizers[] = {{"__gc", finalize}, {"__close", finalize}, {NULL, NULL}};
+    lua_pushstring(L, name);
+    runtime_set_functions(L, finalizers, 1);
+}
+
+void handle_register(lua_State *L, const HandleType *type) {
+    luaL_newmetatable(L, SCRATCH);
+    set_finalizers(L, SCRATCH, free_scratch);
+    luaL_newmetatable(L, type->name);
+    set_finalizers(L, type->name, close_handle);
+    if (type->metamethods)
+        runtime_set_functions(L, type->metamethods, 0);
+    lua_newtable(L);
+    runtime_set_functions(L, type->methods, 0);
+    lua_setfield(L, -2, "__index");
+    lua_pop(L, 2);
+}
+
+Handle *handle_push(lua_State *L, const HandleType *type) {
+    Handle *handle = lua_newuserdatauv(L, sizeof *handle, 1);
+    *handle = (Handle){.type = type};
+    luaL_setmetatable(L, type->name);
+    return handle;
+}
+
+void *handle_check(lua_State *L, int index, const HandleType *type) {
+    Handle *handle = luaL_checkudata(L, index, type->name);
+    if (!handle->object)
+        luaL_error(L, "attempt to use a closed %s",
+                   span_after_last(span_of(type->name), ".").bytes);
+    return handle->object;
+}
+
+void handle_weigh(lua_State *L, size_t bytes) {
+    size_t kilobytes = bytes / 1024;
+    if (kilobytes && lua_gc(L, LUA_GCISRUNNING) == 1)
+        lua_gc(L, LUA_GCSTEP, kilobytes < INT_MAX ? (int)kilobytes : INT_MAX);
+}
+
+Vec *push_scratch(lua_State *L) {
+    Vec *vec = lua_newuserdatauv(L, sizeof *vec, 0);
+    *vec = (Vec){0};
+    luaL_setmetatable(L, SCRATCH);
+    lua_toclose(L, -1);
+    return vec;
+}
+
+int push_failure(lua_State *L, const char *subject, Status status) {
+    lua_pushnil(L);
+    lua_pushfstring(L, "%s%s%s", subject ? subject : "", subject ? ": " : "",
+                    status_message(status));
+    lua_pushinteger(L, status_errno(status));
+    return 3;
+}
+
+int push_rendered(lua_State *L, Producer produce, const void *document) {
+    Vec *bytes = push_scratch(L);
+    Status status = sink_run(produce, document, sink_to_vec, bytes);
+    if (status)
+        return push_failure(L, NULL, status);
+    lua_pushlstring(L, bytes->items, bytes->count);
+    return 1;
+}
+
+int push_saved(lua_State *L, const char *path, Producer produce, const void *document) {
+    Status status = file_save(path, produce, document);
+    if (status)
+        return push_failure(L, path, status);
+    lua_pushboolean(L, true);
+    return 1;
+}
+
+void set_string(lua_State *L, const char *key, Span value) {
+    lua_pushlstring(L, value.bytes, value.size);
+    lua_setfield(L, -2, key);
+}
+
+void set_integer(lua_State *L, const char *key, int64_t value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, key);
+}
+
+void set_seconds(lua_State *L, const char *key, int64_t nanoseconds) {
+    lua_pushnumber(L, (lua_Number)nanoseconds / (lua_Number)NS_PER_SECOND);
+    lua_setfield(L, -2, key);
+}

@@ -1,0 +1,48 @@
+/* Reads option tables. Misuse raises an error that names the option and what it accepts. */
+#pragma once
+
+#include "core/base/format.h"
+#include "core/base/span.h"
+#include "core/vm/lua_api.h"
+
+#include <stdint.h>
+
+typedef struct {
+    lua_State *L;
+    int index; /* 0 when no table was given */
+} Options;
+
+/* Argument `index` is absent, nil, or a table with no keys but these. The list ends with NULL. */
+Options options_open(lua_State *L, int index, const char *const *keys);
+
+/* Pushes the value and returns its type. */
+int options_push(Options options, const char *key);
+
+/* Raises, about the value on top of the stack. */
+int options_reject(lua_State *L, const char *key, const char *expected);
+
+bool option_boolean(Options options, const char *key, bool absent);
+lua_Integer option_integer(Options options, const char *key, lua_Integer absent, lua_Integer least,
+                           lua_Integer most);
+
+/* Given in seconds; the other arguments and the result are nanoseconds. */
+int64_t option_duration(Options options, const char *key, int64_t absent, int64_t least,
+                        int64_t most);
+
+/* Empty if absent. The value is left on the stack, which keeps it valid. */
+Span option_string(Options options, const char *key);
+
+/* An index into `choices`, which ends with NULL; 0 if absent. */
+size_t option_choice(Options options, const char *key, const char *const *choices);
+
+/* `limit`, or a number that no count reaches. */
+size_t option_limit(Options options);
+
+/* A string argument without NUL bytes. */
+const char *check_path(lua_State *L, int index);
+
+/* The format that argument `index` names. */
+Format check_format(lua_State *L, int index, FormatSet allowed);
+
+/* The format that the path's extension stands for. */
+Format check_extension(lua_State *L, const char *path, FormatSet allowed);

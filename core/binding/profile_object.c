@@ -1,0 +1,264 @@
+#include "core/binding/profile_object.h"
+
+#include "core/binding/options.h"
+#include "core/profile/query.h"
+#include "core/profile/writers.h"
+
+static const HandleType PROFILE;
+
+static void release(void *profile) {
+    profile_release(profile);
+}
+
+Handle *profile_object_push(lua_State *L) {
+    return handle_push(L, &PROFILE);
+}
+
+int profile_object_fill(lua_State *L, Handle *handle, Status status, Profile *const *profile) {
+    if (status)
+        return push_failure(L, NULL, status);
+    handle->object = *profile;
+    handle_weigh(L, profile_footprint(*profile));
+    return 1;
+}
+
+/* Any allocation may run a finalizer that closes the handle, so a method holds its own reference.
+ * It is pushed above `arguments` slots. */
+static const Profile *hold(lua_State *L, int arguments) {
+    lua_settop(L, arguments);
+    Handle *held = profile_object_push(L);
+    held->object = profile_retain(handle_check(L, 1, &PROFILE));
+    lua_toclose(L, -1);
+    return held->object;
+}
+
+static void set_amount(lua_State *L, const char *key, const Profile *profile, size_t metric,
+                       int64_t value) {
+    bool timed = metrics_of(profile->facts.kind)->units[metric] == UNIT_NANOSECONDS;
+    (timed ? set_seconds : set_integer)(L, key, value);
+}
+
+static void push_function(lua_State *L, const Profile *profile, FunctionId id) {
+    Function function = profile_function(profile, id);
+    lua_createtable(L, 0, 8);
+    set_string(L, "name", profile_string(profile, function.name));
+    set_string(L, "source", profile_string(profile, function.source));
+    set_integer(L, "line", function.line);
+    set_string(L, "kind", span_of(FUNCTION_KIND_NAMES[function.kind]));
+}
+
+static int method_info(lua_State *L) {
+    const Profile *profile = hold(L, 1);
+    const ProfileFacts *facts = &profile->facts;
+    const Metrics *metrics = metrics_of(profile->facts.kind);
+    lua_newtable(L);
+    set_string(L, "kind", span_of(PROFILE_KIND_NAMES[facts->kind]));
+    set_string(L, "title", profile_string(profile, profile->title));
+    set_seconds(L, "duration", facts->duration);
+    set_integer(L, "samples", profile->totals[METRIC_SAMPLES]);
+    lua_pushnumber(L, profile_rate(profile));
+    lua_setfield(L, -2, "rate");
+    set_seconds(L, "interval", facts->interval);
+    set_string(L, "clock", span_of(PROFILE_KIND_NAMES[facts->kind]));
+    set_string(L, "timer", span_of(TIMER_NAMES[facts->timer]));
+    set_integer(L, "dropped", facts->dropped);
+    lua_newtable(L);
+    for (size_t metric = 0; metric < metrics->count; metric++)
+        set_amount(L, metrics->names[metric], profile, metric, profile->totals[metric]);
+    lua_setfield(L, -2, "totals");
+    return 1;
+}
+
+static size_t option_metric(Options options, ProfileKind kind) {
+    return option_choice(options, "metric", metrics_of(kind)->names);
+}
+
+static int push_rows(lua_State *L, bool lines) {
+    const Profile *profile = hold(L, 2);
+    Options options = options_open(L, 2, (const char *[]){"metric", "limit", NULL});
+    size_t metric = option_metric(options, profile->facts.kind);
+    size_t limit = option_limit(options);
+    Rows *rows = (Rows *)push_scratch(L);
+    Status status = (lines ? query_lines : query_functions)(profile, metric, rows);
+    if (status)
+        return push_failure(L, NULL, status);
+    lua_newtable(L);
+    for (size_t i = 0; i < rows->count && i < limit; i++) {
+        push_function(L, profile, rows->items[i].function);
+        set_integer(L, "line", rows->items[i].line);
+        set_amount(L, "self", profile, metric, rows->items[i].self);
+        if (!lines)
+            set_amount(L, "total", profile, metric, rows->items[i].total);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int method_functions(lua_State *L) {
+    return push_rows(L, false);
+}
+
+static int method_lines(lua_State *L) {
+    return push_rows(L, true);
+}
+
+/* Pushes a node, and stores its list of children in `families` under its depth. */
+static void push_branch(lua_State *L, const Profile *profile, size_t metric, const Branch *branch,
+                        int families) {
+    if (branch->function == NO_ID) {
+        lua_newtable(L);
+        set_string(L, "name", span_of("(root)"));
+        set_string(L, "source", span_of(""));
+        set_integer(L, "line", 0);
+        set_string(L, "kind", span_of(FUNCTION_KIND_NAMES[FUNCTION_VM]));
+    } else {
+        push_function(L, profile, branch->function);
+    }
+    set_amount(L, "self", profile, metric, branch->self);
+    set_amount(L, "total", profile, metric, branch->total);
+    lua_newtable(L);
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, families, branch->depth + 1);
+    lua_setfield(L, -2, "children");
+}
+
+static int method_tree(lua_State *L) {
+    const Profile *profile = hold(L, 2);
+    Options options = options_open(L, 2, (const char *[]){"metric", "inverted", "limit", NULL});
+    size_t metric = option_metric(options, profile->facts.kind);
+    size_t limit = option_limit(options);
+    bool inverted = option_boolean(options, "inverted", false);
+    Outline *outline = (Outline *)push_scratch(L);
+    Status status = query_outline(profile, metric, inverted, outline);
+    if (status)
+        return push_failure(L, NULL, status);
+    lua_newtable(L);
+    int families = lua_gettop(L);
+    push_branch(L, profile, metric, &outline->items[0], families);
+    for (size_t i = 1; i < outline->count;) {
+        const Branch *branch = &outline->items[i];
+        lua_rawgeti(L, families, branch->depth);
+        size_t siblings = lua_rawlen(L, -1);
+        if (siblings < limit) {
+            push_branch(L, profile, metric, branch, families);
+            lua_rawseti(L, -2, (lua_Integer)siblings + 1);
+        }
+        lua_pop(L, 1);
+        i += siblings < limit ? 1 : branch->size;
+    }
+    return 1;
+}
+
+/* Pushes the functions of a stack, innermost first. Samples at one node share the list. */
+static void push_stack(lua_State *L, const Profile *profile, NodeId node, int stacks) {
+    if (lua_rawgeti(L, stacks, node) != LUA_TNIL)
+        return;
+    lua_pop(L, 1);
+    lua_newtable(L);
+    lua_Integer level = 0;
+    for (NodeId id = node; id != ROOT; id = profile->tree.nodes.items[id].parent) {
+        lua_Integer key = -(lua_Integer)profile->tree.nodes.items[id].function - 1;
+        if (lua_rawgeti(L, stacks, key) == LUA_TNIL) {
+            lua_pop(L, 1);
+            push_function(L, profile, profile->tree.nodes.items[id].function);
+            lua_pushvalue(L, -1);
+            lua_rawseti(L, stacks, key);
+        }
+        lua_rawseti(L, -2, ++level);
+    }
+    lua_pushvalue(L, -1);
+    lua_rawseti(L, stacks, node);
+}
+
+static int method_timeline(lua_State *L) {
+    const Profile *profile = hold(L, 2);
+    size_t limit = option_limit(options_open(L, 2, (const char *[]){"limit", NULL}));
+    lua_newtable(L);
+    int stacks = lua_gettop(L);
+    lua_newtable(L);
+    for (size_t i = 0; i < profile->timeline.count && i < limit; i++) {
+        const Moment *moment = &profile->timeline.items[i];
+        const Cell *cell = &profile->tree.cells.items[moment->cell];
+        lua_createtable(L, 0, 4);
+        set_seconds(L, "at", moment->end);
+        set_seconds(L, "time", moment->weight);
+        set_integer(L, "line", cell->line);
+        push_stack(L, profile, cell->node, stacks);
+        lua_setfield(L, -2, "stack");
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int combine(lua_State *L, bool subtract) {
+    lua_settop(L, 2);
+    Handle *handle = profile_object_push(L);
+    const Profile *first = handle_check(L, 1, &PROFILE);
+    const Profile *second = handle_check(L, 2, &PROFILE);
+    if (first->facts.kind != second->facts.kind) {
+        luaL_error(L, "cannot %s profiles of different kinds (%s and %s)",
+                   subtract ? "diff" : "merge", PROFILE_KIND_NAMES[first->facts.kind],
+                   PROFILE_KIND_NAMES[second->facts.kind]);
+    }
+    Profile *result;
+    return profile_object_fill(L, handle, profile_combine(first, second, subtract, &result),
+                               &result);
+}
+
+static int method_merge(lua_State *L) {
+    return combine(L, false);
+}
+
+static int method_diff(lua_State *L) {
+    return combine(L, true);
+}
+
+Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format) {
+    static const char *const VIEWS[] = {"summary", "functions", "lines", "tree", "inverted", NULL};
+    Options options = options_open(L, index, (const char *[]){"metric", "view", "limit", NULL});
+    Report report = {.format = format, .metric = option_metric(options, kind)};
+    report.view = (View)option_choice(options, "view", VIEWS);
+    report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
+    return report;
+}
+
+static int method_render(lua_State *L) {
+    const Profile *profile = hold(L, 3);
+    Format format = check_format(L, 2, profile_formats(&profile->facts));
+    Report report = profile_object_report(L, 3, profile->facts.kind, format);
+    report.profile = profile;
+    return push_rendered(L, profile_write, &report);
+}
+
+static int method_save(lua_State *L) {
+    const Profile *profile = hold(L, 4);
+    const char *path = check_path(L, 2);
+    FormatSet formats = profile_formats(&profile->facts);
+    Format format =
+        lua_isnil(L, 3) ? check_extension(L, path, formats) : check_format(L, 3, formats);
+    Report report = profile_object_report(L, 4, profile->facts.kind, format);
+    report.profile = profile;
+    return push_saved(L, path, profile_write, &report);
+}
+
+int profile_object_load(lua_State *L) {
+    const char *path = check_path(L, 1);
+    Handle *handle = profile_object_push(L);
+    Profile *profile;
+    Status status = profile_load(path, &profile);
+    return status ? push_failure(L, path, status)
+                  : profile_object_fill(L, handle, status, &profile);
+}
+
+static const luaL_Reg METHODS[] = {
+    {"info", method_info}, {"functions", method_functions}, {"lines", method_lines},
+    {"tree", method_tree}, {"timeline", method_timeline},   {"merge", method_merge},
+    {"diff", method_diff}, {"render", method_render},       {"save", method_save},
+    {NULL, NULL},
+};
+
+static const HandleType PROFILE = {"lprof.profile", METHODS, NULL, release};
+
+void profile_object_register(lua_State *L) {
+    handle_register(L, &PROFILE);
+}

@@ -1,0 +1,19 @@
+/* The Profile object of the Lua API. */
+#pragma once
+
+#include "core/binding/handle.h"
+#include "core/profile/writers.h"
+
+void profile_object_register(lua_State *L);
+
+/* Pushes a closed handle, for profile_object_fill. */
+Handle *profile_object_push(lua_State *L);
+
+/* Return values for a call that has made `profile`, or failed with `status`. */
+int profile_object_fill(lua_State *L, Handle *handle, Status status, Profile *const *profile);
+
+/* Reads the options of `render` at `index`. The caller sets the report's profile. */
+Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format);
+
+/* lprof.load */
+int profile_object_load(lua_State *L);

@@ -1,0 +1,159 @@
+#include "core/binding/recording_object.h"
+
+#include "core/binding/profile_object.h"
+
+#include <errno.h>
+
+enum {
+    DEFAULT_DEPTH = 128,
+    MAX_DEPTH = 100000
+};
+
+static const HandleType RECORDING;
+
+/* The handle of `run`, which must not outlive a coroutine that dies inside it. */
+static const HandleType SCOPED_RECORDING;
+
+static void release(void *recording) {
+    recording_drop_handle(recording);
+}
+
+static void stop_and_release(void *object) {
+    Recording *recording = object;
+    recording_stop(recording, recording->runtime ? recording->runtime->main : NULL, true);
+    recording_drop_handle(recording);
+}
+
+/* Takes the path on top of the stack. */
+static Status add_output(lua_State *L, Recording *recording, FormatSet formats) {
+    if (lua_type(L, -1) != LUA_TSTRING)
+        options_reject(L, "output", "a path or a list of paths");
+    const char *path = check_path(L, -1);
+    return outputs_add(&recording->outputs, path, check_extension(L, path, formats));
+}
+
+/* On failure, leaves the path on top. */
+static Status add_outputs(Options options, Recording *recording, FormatSet formats) {
+    lua_State *L = options.L;
+    int type = options_push(options, "output");
+    if (type != LUA_TTABLE)
+        return type == LUA_TNIL ? STATUS_OK : add_output(L, recording, formats);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        Status status = add_output(L, recording, formats);
+        if (status)
+            return status;
+    }
+    return STATUS_OK;
+}
+
+Recording *recording_object_push(Options options, FormatSet formats) {
+    lua_State *L = options.L;
+    Span title = option_string(options, "title");
+    lua_Integer depth = option_integer(options, "depth", DEFAULT_DEPTH, 1, MAX_DEPTH);
+    Handle *handle = handle_push(L, &RECORDING);
+    int top = lua_gettop(L);
+    Recording *recording = handle->object = recording_new(title, (size_t)depth);
+    Status status = recording ? add_outputs(options, recording, formats) : ENOMEM;
+    if (status) {
+        push_failure(L, recording ? lua_tostring(L, -1) : NULL, status);
+        return NULL;
+    }
+    lua_settop(L, top);
+    return recording;
+}
+
+/* Pushes the result of the recording at `index`: the same object each time, while that is open. */
+static int push_result(lua_State *L, int index) {
+    if (lua_getiuservalue(L, index, 1) != LUA_TNIL && ((Handle *)lua_touserdata(L, -1))->object)
+        return 1;
+    lua_pop(L, 1);
+    Handle *handle = profile_object_push(L);
+    Recording *recording = handle_check(L, index, &RECORDING);
+    if (!recording->result)
+        return push_failure(L, NULL, ENOMEM);
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, index, 1);
+    Profile *result = profile_retain(recording->result);
+    return profile_object_fill(L, handle, STATUS_OK, &result);
+}
+
+static int method_stop(lua_State *L) {
+    Recording *recording = handle_check(L, 1, &RECORDING);
+    Status status = recording_stop(recording, L, false);
+    return status ? push_failure(L, recording->failed_output, status) : push_result(L, 1);
+}
+
+static int take(lua_State *L, bool restart) {
+    lua_settop(L, 1);
+    Handle *handle = profile_object_push(L);
+    Recording *recording = handle_check(L, 1, &RECORDING);
+    if (!recording->runtime)
+        return restart ? luaL_error(L, "attempt to rotate a stopped recording") : push_result(L, 1);
+    Profile *profile;
+    return profile_object_fill(L, handle, recording_peek(recording, L, restart, &profile),
+                               &profile);
+}
+
+static int method_peek(lua_State *L) {
+    return take(L, false);
+}
+
+static int method_rotate(lua_State *L) {
+    return take(L, true);
+}
+
+static int metamethod_close(lua_State *L) {
+    Handle *handle = luaL_checkudata(L, 1, RECORDING.name);
+    if (handle->object)
+        recording_stop(handle->object, L, true);
+    handle_close(handle);
+    return 0;
+}
+
+/* The handle is at 1, and the function's results follow it. */
+static int finish_run(lua_State *L, int status, lua_KContext context) {
+    (void)status;
+    (void)context;
+    luaL_checkstack(L, LUA_MINSTACK, "too many results");
+    recording_stop(handle_check(L, 1, &RECORDING), L, true);
+    if (push_result(L, 1) > 1)
+        return 3;
+    lua_insert(L, 2);
+    return lua_gettop(L) - 1;
+}
+
+int recording_object_run(lua_State *L, Starter start) {
+    int function = lua_isfunction(L, 1) || lua_isnone(L, 2) ? 1 : 2;
+    if (luaL_getmetafield(L, 1, "__call") != LUA_TNIL) {
+        lua_pop(L, 1);
+        function = 1;
+    }
+    if (luaL_getmetafield(L, function, "__call") != LUA_TNIL)
+        lua_pop(L, 1);
+    else
+        luaL_checktype(L, function, LUA_TFUNCTION);
+    int top = lua_gettop(L);
+    if (!start(L, function - 1))
+        return 3;
+    ((Handle *)lua_touserdata(L, -1))->type = &SCOPED_RECORDING;
+    lua_insert(L, function);
+    lua_settop(L, top + 1);
+    if (function == 2)
+        lua_remove(L, 1);
+    /* No pcall here, so an error keeps its traceback; closing the handle stops the recording. */
+    lua_toclose(L, 1);
+    lua_callk(L, lua_gettop(L) - 2, LUA_MULTRET, 0, finish_run);
+    return finish_run(L, LUA_OK, 0);
+}
+
+static const luaL_Reg METHODS[] = {
+    {"stop", method_stop}, {"peek", method_peek}, {"rotate", method_rotate}, {NULL, NULL}};
+static const luaL_Reg METAMETHODS[] = {{"__close", metamethod_close}, {NULL, NULL}};
+
+static const HandleType RECORDING = {"lprof.recording", METHODS, METAMETHODS, release};
+static const HandleType SCOPED_RECORDING = {.release = stop_and_release};
+
+void recording_object_register(lua_State *L) {
+    handle_register(L, &RECORDING);
+    profile_object_register(L);
+}

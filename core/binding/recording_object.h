@@ -1,0 +1,19 @@
+/* The Recording object of the Lua API, and what `start` and `run` share between modules. */
+#pragma once
+
+#include "core/binding/options.h"
+#include "core/runtime/recording.h"
+
+/* Also registers the Profile object. */
+void recording_object_register(lua_State *L);
+
+/* Reads `title`, `depth` and `output`, and pushes the handle of a recording that has not begun.
+ * Returns NULL if the environment fails, with nil, a message and an errno pushed. */
+Recording *recording_object_push(Options options, FormatSet formats);
+
+/* Starts a recording with the options at `index`, which is 0 if there are none. Pushes its handle
+ * and returns it, or fails as above. */
+typedef Recording *(*Starter)(lua_State *L, int index);
+
+/* The body of `run`. */
+int recording_object_run(lua_State *L, Starter start);

@@ -1,0 +1,115 @@
+#include "core/runtime/recording.h"
+
+#include "core/base/file.h"
+#include "core/os/clock.h"
+#include "core/profile/writers.h"
+#include "core/runtime/harvest.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void free_if_unowned(Recording *recording) {
+    if (recording->has_handle || recording->runtime)
+        return;
+    VEC_FREE(&recording->title);
+    outputs_free(&recording->outputs);
+    tree_free(&recording->tree);
+    profile_release(recording->result);
+    free(recording);
+}
+
+static void finish(Activity *activity) {
+    Recording *recording = (Recording *)activity;
+    recording_stop(recording, recording->runtime->main, true);
+    free_if_unowned(recording);
+}
+
+Recording *recording_new(Span title, size_t depth) {
+    Recording *recording = malloc(sizeof *recording);
+    if (!recording)
+        return NULL;
+    *recording = (Recording){.activity.finish = finish, .has_handle = true, .depth = depth};
+    if (tree_init(&recording->tree, MEMORY_PAGES) || sink_to_vec(&recording->title.any, title)) {
+        recording_drop_handle(recording);
+        return NULL;
+    }
+    return recording;
+}
+
+static void start_clock(Recording *recording) {
+    recording->started = clock_monotonic();
+    recording->facts.started = clock_calendar();
+    recording->facts.dropped = 0;
+}
+
+void recording_begin(Recording *recording, Runtime *runtime) {
+    recording->runtime = runtime;
+    recording->process = getpid();
+    runtime_add_activity(runtime, &recording->activity);
+    start_clock(recording);
+}
+
+Status recording_peek(Recording *recording, const lua_State *running, bool restart,
+                      Profile **profile) {
+    CallTree empty = {0};
+    Status status = restart ? tree_init(&empty, MEMORY_PAGES) : STATUS_OK;
+    runtime_enter(recording->runtime);
+    recording->facts.duration = clock_monotonic() - recording->started;
+    if (!status)
+        status = harvest(recording, running, profile);
+    if (!status && restart) {
+        tree_free(&recording->tree);
+        timeline_free(&recording->timeline);
+        recording->tree = empty;
+        start_clock(recording);
+    } else {
+        tree_free(&empty);
+    }
+    runtime_leave(recording->runtime);
+    return status;
+}
+
+static Status write_outputs(Recording *recording, bool complain) {
+    Status first_failure = STATUS_OK;
+    for (size_t i = 0; i < recording->outputs.count; i++) {
+        const Output *output = &recording->outputs.items[i];
+        Report report = {.profile = recording->result, .format = output->format};
+        Status status = file_save(output->path, profile_write, &report);
+        if (status && complain)
+            outputs_complain(output->path, status);
+        if (status && !first_failure) {
+            first_failure = status;
+            recording->failed_output = output->path;
+        }
+    }
+    return first_failure;
+}
+
+Status recording_stop(Recording *recording, const lua_State *running, bool complain) {
+    if (!recording->runtime)
+        return STATUS_OK;
+    recording->detach(recording);
+    Status status = recording_peek(recording, running, false, &recording->result);
+    runtime_remove_activity(recording->runtime, &recording->activity);
+    recording->runtime = NULL;
+    tree_free(&recording->tree);
+    timeline_free(&recording->timeline);
+    /* The files are the parent's, and a forked child's copy is out of date. */
+    if (recording->process != getpid())
+        return status;
+    if (status) {
+        if (complain)
+            outputs_complain("the profile", status);
+        return status;
+    }
+    status = write_outputs(recording, complain);
+    if (recording->on_stop)
+        recording->on_stop(recording);
+    return status;
+}
+
+void recording_drop_handle(Recording *recording) {
+    recording->has_handle = false;
+    free_if_unowned(recording);
+}

@@ -1,0 +1,56 @@
+/* What the modules keep for one Lua state. It ends when the state closes or the process exits. */
+#pragma once
+
+#include "core/runtime/code.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Something that must end before the state does. `finish` must take it off the list. */
+typedef struct Activity Activity;
+struct Activity {
+    void (*finish)(Activity *activity);
+    Activity *next;
+};
+
+typedef enum {
+    MODULE_SAMPLER,
+    MODULE_COUNT,
+} Module;
+
+typedef struct Runtime Runtime;
+struct Runtime {
+    lua_State *main;
+    bool closed;
+    atomic_bool busy;
+    Code code;
+    Activity *activities;
+    void *modules[MODULE_COUNT]; /* a malloc'd block for each, or NULL; freed at the end */
+    pthread_t thread;            /* where the last activity began */
+    Runtime *next;
+};
+
+/* For luaopen_ functions: checks the interpreter and makes the state's runtime. May raise. */
+Runtime *runtime_open(lua_State *L);
+
+/* NULL before runtime_open. Allocates nothing. */
+Runtime *runtime_find(lua_State *L);
+
+/* luaL_setfuncs, for functions that profiles must not show. */
+void runtime_set_functions(lua_State *L, const luaL_Reg *functions, int upvalues);
+
+void runtime_add_activity(Runtime *runtime, Activity *activity);
+void runtime_remove_activity(Runtime *runtime, Activity *activity);
+void runtime_finish_activities(Runtime *runtime);
+
+/* Guards `code` and the recordings. A signal handler may only try, and gives up if it fails.
+ * Nothing that can raise a Lua error may run in between. */
+static inline bool runtime_try_enter(Runtime *runtime) {
+    return !atomic_exchange_explicit(&runtime->busy, true, memory_order_acquire);
+}
+
+void runtime_enter(Runtime *runtime);
+
+static inline void runtime_leave(Runtime *runtime) {
+    atomic_store_explicit(&runtime->busy, false, memory_order_release);
+}

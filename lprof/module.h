@@ -1,0 +1,9 @@
+/* The lprof module of the Lua API. */
+#pragma once
+
+#include "core/binding/recording_object.h"
+
+int luaopen_lprof(lua_State *L);
+
+/* A Starter. */
+Recording *start_sampling(lua_State *L, int index);
