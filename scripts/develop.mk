@@ -1,0 +1,60 @@
+# The Makefile's targets for trying lprof and working on it.
+
+.PHONY: demo test bench lint format run-demo run-test run-bench run-lint run-format
+
+# make looks for Lua and its headers as it starts, so it has to start again after the set-up.
+demo test bench lint format:
+	@scripts/setup.sh $@
+	@$(MAKE) --no-print-directory run-$@
+
+WITH_LUA = LUA="$(LUA_COMMAND)" BUILD="$(abspath $(BUILD))" scripts/with-lua.sh
+
+run-demo: all
+	@echo "$(COMMAND) run examples/routes.lua"
+	@$(WITH_LUA) $(COMMAND) run examples/routes.lua
+
+SPEC_MODULES := $(patsubst spec/support/%.c,$(BUILD)/spec/%.so,$(wildcard spec/support/*.c))
+HOSTS := $(patsubst spec/hosts/%.c,$(BUILD)/spec/%,$(wildcard spec/hosts/*.c))
+HOST_OBJECTS := $(HOSTS:$(BUILD)/spec/%=$(BUILD)/obj/spec/hosts/%.o)
+
+$(SPEC_MODULES): $(BUILD)/spec/%.so: spec/support/%.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -fPIC -shared -pthread $(LDFLAGS) $< -o $@
+
+# Hosts embed Debian's Lua, whichever interpreter is under test.
+$(HOST_OBJECTS): private override LUA_INCDIR := /usr/include/lua5.4
+$(HOST_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -pthread -c $< -o $@
+
+$(HOSTS): $(BUILD)/spec/%: $(BUILD)/obj/spec/hosts/%.o
+	@mkdir -p $(@D)
+	@$(LINK) -pthread $< -llua5.4 -lm -ldl -o $@
+
+$(HOSTS:=-cxx): $(BUILD)/spec/%-cxx: $(BUILD)/obj/spec/hosts/%.o
+	@mkdir -p $(@D)
+	@$(LINK) -pthread $< -llua5.4-c++ -lm -ldl -o $@
+
+run-test: all $(SPEC_MODULES) $(HOSTS) $(HOSTS:=-cxx)
+	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
+
+SUITE ?= $(filter-out run,$(basename $(notdir $(wildcard bench/*.lua))))
+PROBES := $(BUILD)/bench/probes.so
+
+$(PROBES): bench/harness/probes.c $(BUILD)/obj/core/os/perf.o
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -fPIC -shared $(LDFLAGS) $< $(filter %.o,$^) -lrt -o $@
+
+run-bench: all $(PROBES)
+	@ROUNDS="$(ROUNDS)" $(WITH_LUA) $(LUA_COMMAND) bench/run.lua $(SUITE)
+
+run-lint: $(LIBRARY)
+	@BUILD="$(abspath $(BUILD))" scripts/lint/check.sh $(LIBRARY) $(PROJECT_CFLAGS)
+
+run-format:
+	@scripts/lint/format.sh
+
+-include $(SPEC_MODULES:.so=.d) $(HOST_OBJECTS:.o=.d) $(PROBES:.so=.d)

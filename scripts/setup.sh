@@ -1,0 +1,164 @@
+#!/usr/bin/env bash
+# Gets what the named make targets need. On Debian and Ubuntu it installs the missing packages;
+# elsewhere it names them.
+# usage: setup.sh demo|test|bench|lint|format...
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+fail() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+interpreter() { echo "${LUA:-$(command -v lua5.4 || echo lua)}"; }
+has_lua() { "$(interpreter)" -e 'os.exit(_VERSION == "Lua 5.4" and 0 or 1)'; }
+has_header() { echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E -; }
+has_library() { [[ $(${CC:-cc} -print-file-name="$1") == /* ]]; }
+
+has_module() {
+  local lua
+  lua=$(interpreter)
+  has_lua && LUA=$lua BUILD=$PWD/build scripts/with-lua.sh "$lua" -e "require '$1'"
+}
+
+has_lua_headers() {
+  grep -qs 'LUA_VERSION_NUM.*504' "${LUA_INCDIR:-/usr/include}/lua.h" \
+    {"$(dirname "$(command -v "$(interpreter)")")/..",/usr,/usr/local}/include{,/lua5.4,/lua54}/lua.h
+}
+
+# need PACKAGE TEST...: tests for the thing itself, which need not have come from a package.
+need() {
+  "${@:2}" &>/dev/null </dev/null || [[ " ${missing[*]} " == *" $1 "* ]] || missing+=("$1")
+}
+
+needs_of_build() {
+  need make command -v make
+  need gcc ${CC:-cc} --version
+  need libc6-dev has_header stdio.h
+  need zlib1g-dev has_header zlib.h
+  need lua5.4 has_lua
+  need liblua5.4-dev has_lua_headers
+}
+
+needs_of_demo() {
+  needs_of_build
+  need lua-argparse has_module argparse
+}
+
+needs_of_bench() {
+  needs_of_build
+  need lua-dkjson has_module dkjson
+}
+
+needs_of_test() {
+  needs_of_demo
+  need lua5.4 command -v lua5.4
+  need liblua5.4-dev has_library liblua5.4-c++.so
+  need lua-busted has_module busted.runner
+  need lua-dkjson has_module dkjson
+  need lua-filesystem has_module lfs
+  need lua-lpeg has_module lpeg
+  need lua-penlight has_module pl.path
+  need lua-socket has_module socket
+  need golang-go command -v go
+  need nodejs command -v node
+  need npm command -v npm
+  local tool
+  for tool in git luarocks zip unzip; do
+    need $tool command -v $tool
+  done
+}
+
+needs_of_format() {
+  need git command -v git
+  need clang-format command -v clang-format
+}
+
+needs_of_lint() {
+  needs_of_build
+  needs_of_format
+  need clang-tidy command -v clang-tidy
+  need lua-check command -v luacheck
+  need nodejs command -v node
+  need npm command -v npm
+}
+
+find_missing() {
+  missing=()
+  local target
+  for target; do
+    "needs_of_$target"
+  done
+}
+
+is_debian() {
+  command -v apt-get >/dev/null && grep -qsE '^ID(_LIKE)?=.*(debian|ubuntu)' /etc/os-release
+}
+
+install_missing() {
+  is_debian || fail "Install these first (the names are Debian's): ${missing[*]}"
+  local package absent=() as_root=()
+  # A test also fails when only the compiler or the interpreter that it uses is absent.
+  for package in "${missing[@]}"; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *" installed" ]] || absent+=("$package")
+  done
+  ((${#absent[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "As root, run: apt-get update && apt-get install ${absent[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing missing packages: ${absent[*]}"
+  # One broken source fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get -qq update || echo "apt-get update failed; trying with the lists at hand." >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends \
+    install "${absent[@]}" >/dev/null
+}
+
+install_node_modules() {
+  local stamp=$1/node_modules/.installed-lock.json
+  cmp -s "$1/package-lock.json" "$stamp" && return
+  echo "Installing the npm packages of $1"
+  (cd "$1" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
+  cp "$1/package-lock.json" "$stamp"
+}
+
+set_up_devtools() {
+  if scripts/can-run-devtools.sh; then
+    install_node_modules spec/oracles
+    return
+  fi
+  local reason="The DevTools tests need Node 18.19, 20.6 or later; this is $(node --version)."
+  [[ -z ${LPROF_NO_DEVTOOLS:-} ]] || reason="LPROF_NO_DEVTOOLS turns the DevTools tests off."
+  [[ ${CI:-} != true ]] || fail "$reason CI may not skip them."
+  echo "$reason They will be skipped."
+}
+
+need_unpackaged() {
+  local tool absent=()
+  for tool; do
+    command -v "$tool" >/dev/null || absent+=("$tool")
+  done
+  ((${#absent[@]} == 0)) || fail "Put these on PATH first (Debian lacks them, conda-forge has them): ${absent[*]}"
+}
+
+if [[ -n ${LUA:-} && $LUA != lua5.4 ]] && ! has_lua &>/dev/null; then
+  fail "LUA=$LUA is not a Lua 5.4 interpreter."
+fi
+
+find_missing "$@"
+if ((${#missing[@]})); then
+  install_missing
+  find_missing "$@"
+  ((${#missing[@]} == 0)) || fail "These are installed, but unusable with $(interpreter) and ${CC:-cc}: ${missing[*]}"
+fi
+
+for target; do
+  case $target in
+    test) set_up_devtools ;;
+    format) need_unpackaged stylua ;;
+    lint)
+      need_unpackaged stylua lua-language-server
+      install_node_modules scripts/lint
+      ;;
+  esac
+done

@@ -1,0 +1,157 @@
+local lfs = require "lfs"
+local path = require "pl.path"
+local utils = require "pl.utils"
+
+local quote = utils.quote_arg
+
+describe("installing #install", function()
+  local scratch, checkout, version
+
+  -- With none of the suite's environment, so that nothing is found in the build under test.
+  local function shell(directory, command, ...)
+    local words = {}
+    for index, word in ipairs { ... } do
+      words[index] = quote(word)
+    end
+    command = command:format(table.unpack(words))
+    local pipe = assert(
+      io.popen(
+        ('cd %s && env -i PATH="$PATH" HOME=%s MAKEFLAGS=-j2 LUAROCKS_CONFIG=%s sh -ec %s 2>&1 </dev/null'):format(
+          quote(directory),
+          quote(scratch),
+          quote(scratch .. "/luarocks.lua"),
+          quote(command)
+        )
+      )
+    )
+    local output = pipe:read("a")
+    assert(pipe:close(), command .. "\n" .. output)
+    return output
+  end
+
+  local function elsewhere(command, ...)
+    return shell(scratch .. "/elsewhere", command, ...)
+  end
+
+  local function assert_command_works(command)
+    assert.equal("lprof " .. version .. "\n", elsewhere("%s --version", command))
+    assert.matches("%%  spin +busy%.lua:1\n", elsewhere("%s run busy.lua", command))
+  end
+
+  local function assert_works(prefix)
+    assert_command_works(prefix .. "/bin/lprof")
+    local library = elsewhere(
+      "LUA_PATH=%s LUA_CPATH=%s lua5.4 library.lua",
+      prefix .. "/share/lua/5.4/?.lua",
+      prefix .. "/lib/lua/5.4/?.so"
+    )
+    assert.equal("spin\n", library)
+  end
+
+  setup(function()
+    scratch = assert(io.popen("mktemp -d")):read("l")
+    checkout = scratch .. "/check out"
+    shell(scratch, "mkdir %s elsewhere no-rocks", checkout)
+    shell(
+      lfs.currentdir(),
+      "tar -c --exclude=./build --exclude=.git --exclude=node_modules . | tar -x --no-same-owner -C %s",
+      checkout
+    )
+    version = shell(checkout, "cat rockspec/*"):match('\nversion = "(.-)%-%d+"')
+    -- Debian's argparse is not a rock, and an empty directory as the only server keeps luarocks offline.
+    utils.writefile(
+      scratch .. "/luarocks.lua",
+      ([[
+        rocks_servers = { %q }
+        rocks_provided = { argparse = "0.7.1-1" }
+        variables = { CFLAGS = "-O0" }
+      ]]):format(scratch .. "/no-rocks")
+    )
+    utils.writefile(
+      scratch .. "/elsewhere/busy.lua",
+      [[local function spin()
+          local stop = os.clock() + 0.1
+          while os.clock() < stop do
+            for _ = 1, 1e5 do end
+          end
+        end
+        spin()]]
+    )
+    utils.writefile(
+      scratch .. "/elsewhere/library.lua",
+      [[print(require("lprof").run(dofile, "busy.lua"):functions()[1].name)]]
+    )
+  end)
+
+  teardown(function()
+    os.execute("rm -rf " .. quote(scratch))
+  end)
+
+  describe("with make", function()
+    local function make(arguments, ...)
+      shell(checkout, "make CFLAGS=-O0 " .. arguments, ...)
+    end
+
+    it("fills a PREFIX whose name has a space", function()
+      local prefix = scratch .. "/R&D tools"
+      make("install PREFIX=%s", prefix)
+      assert_works(prefix)
+      assert.truthy(path.isfile(prefix .. "/share/lprof/types/lprof.lua"))
+    end)
+
+    it("gives a command that works through a symbolic link", function()
+      local prefix = scratch .. "/R&D linked"
+      make("install PREFIX=%s", prefix)
+      elsewhere("ln -s %s link", prefix .. "/bin/lprof")
+      assert_command_works("./link")
+    end)
+
+    it("stages under DESTDIR a tree that works there, and once moved to PREFIX", function()
+      local stage, prefix = scratch .. "/stage", scratch .. "/final"
+      make("install DESTDIR=%s PREFIX=%s", stage, prefix)
+      assert.falsy(path.exists(prefix))
+      assert_works(stage .. prefix)
+      elsewhere("mv %s %s; ln -s %s moved", stage .. prefix, prefix, prefix .. "/bin/lprof")
+      assert_command_works("./moved")
+    end)
+
+    it("leaves no file after make uninstall", function()
+      local prefix = scratch .. "/removed"
+      make("install PREFIX=%s", prefix)
+      make("uninstall PREFIX=%s", prefix)
+      assert.equal("", elsewhere("find %s ! -type d", prefix))
+    end)
+  end)
+
+  describe("with luarocks", function()
+    local LUAROCKS = "luarocks --lua-version 5.4 --tree %s "
+
+    local function assert_rock_works(tree)
+      assert_works(tree)
+      local rock = elsewhere(LUAROCKS .. "show --rock-dir lprof", tree):match("([^\n]+)\n$")
+      assert.truthy(path.isfile(rock .. "/types/lprof.lua"))
+    end
+
+    it("builds the checkout", function()
+      local tree = scratch .. "/made"
+      shell(checkout, LUAROCKS .. "make; rm -r build", tree)
+      assert_rock_works(tree)
+    end)
+
+    it("installs the rock from make rock", function()
+      local tree = scratch .. "/packed"
+      shell(checkout, "make rock BUILD=%s", scratch .. "/rock")
+      elsewhere(LUAROCKS .. "install ../rock/lprof-*.src.rock", tree)
+      assert_rock_works(tree)
+    end)
+
+    it("installs from a git+file:// source", function()
+      local tree = scratch .. "/cloned"
+      shell(checkout, "git init -q; git add .; git -c user.name=spec -c user.email= commit -qm Snapshot")
+      shell(checkout, "make rockspec BUILD=%s", scratch .. "/git")
+      assert.matches('"git+file://' .. checkout .. '"', elsewhere("cat ../git/*.rockspec"), 1, true)
+      elsewhere(LUAROCKS .. "install ../git/lprof-*.rockspec", tree)
+      assert_rock_works(tree)
+    end)
+  end)
+end)
