@@ -72,6 +72,8 @@ needs_of_test() {
 needs_of_format() {
   need git command -v git
   need clang-format command -v clang-format
+  need nodejs command -v node
+  need npm command -v npm
 }
 
 needs_of_lint() {
@@ -79,8 +81,6 @@ needs_of_lint() {
   needs_of_format
   need clang-tidy command -v clang-tidy
   need lua-check command -v luacheck
-  need nodejs command -v node
-  need npm command -v npm
 }
 
 find_missing() {
@@ -133,14 +133,6 @@ set_up_devtools() {
   echo "$reason They will be skipped."
 }
 
-need_unpackaged() {
-  local tool absent=()
-  for tool; do
-    command -v "$tool" >/dev/null || absent+=("$tool")
-  done
-  ((${#absent[@]} == 0)) || fail "Put these on PATH first (Debian lacks them, conda-forge has them): ${absent[*]}"
-}
-
 if [[ -n ${LUA:-} && $LUA != lua5.4 ]] && ! has_lua &>/dev/null; then
   fail "LUA=$LUA is not a Lua 5.4 interpreter."
 fi
@@ -155,9 +147,10 @@ fi
 for target; do
   case $target in
     test) set_up_devtools ;;
-    format) need_unpackaged stylua ;;
+    format) install_node_modules scripts/lint ;;
     lint)
-      need_unpackaged stylua lua-language-server
+      command -v lua-language-server >/dev/null ||
+        fail "Put lua-language-server on PATH first: Debian lacks it, conda-forge has it."
       install_node_modules scripts/lint
       ;;
   esac

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Runs every linter and type checker, and names those that failed. `make lint` calls it.
+# usage: check.sh LIBRARY COMPILER_FLAGS...
+set -uo pipefail
+source scripts/lint/files.sh
+
+library=$1
+compiler_flags=("${@:2}")
+failed=()
+
+check() {
+  echo "  LINT  $1"
+  "${@:2}" || failed+=("$1")
+}
+
+tidy() {
+  files '*.c' | xargs -d '\n' -P "$(nproc)" -I {} clang-tidy --quiet {} -- "${compiler_flags[@]}" 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated/d'
+}
+
+lua_types() {
+  local output
+  output=$(lua-language-server --check . --checklevel Warning --logpath "$BUILD/lint/log" \
+    --metapath "$BUILD/lint/meta" 2>&1) && return
+  tr '\r' '\n' <<<"$output" | grep -vE '^( *|[>=]+ [0-9]+/[0-9]+.*|Initializing.*)$'
+  return 1
+}
+
+exports() {
+  local symbols
+  symbols=$(nm --dynamic --defined-only --format=just-symbols "$library") || return
+  ! grep -v '^luaopen_' <<<"$symbols" | sed 's/^/exported, but not an entry point: /' | grep .
+}
+
+mapfile -t js_files < <(files '*.js' '*.mjs')
+mapfile -t layered_files < <(files '*.c' '*.h' ':!spec' ':!bench' ':!examples')
+
+check clang-format clang-format --dry-run --Werror "${c_files[@]}"
+check stylua $node_tools/stylua --check --output-format summary "${lua_files[@]}"
+check luacheck luacheck --quiet --no-color --codes "${lua_files[@]}"
+check eslint $node_tools/eslint --config scripts/lint/eslint.config.mjs --max-warnings 0 "${js_files[@]}"
+check includes awk -f scripts/lint/includes.awk "${layered_files[@]}"
+check exports exports
+check lua-language-server lua_types
+check tsc $node_tools/tsc --project scripts/lint
+check clang-tidy tidy
+
+if ((${#failed[@]})); then
+  echo "Failed: ${failed[*]}" >&2
+  exit 1
+fi
