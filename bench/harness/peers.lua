@@ -1,0 +1,66 @@
+-- Other runtimes' CPU profilers, each asked for 1 kHz and compared with its own unprofiled run.
+
+local json = require "dkjson"
+local process = require "bench.harness.process"
+
+---@class bench.Peer
+---@field name string
+---@field command string
+---@field time fun(workload: string): number Seconds for a step.
+---@field profile fun(workload: string): number, number Seconds for a step, and samples a second.
+
+local LUAJIT_WORKER = "bench/harness/luajit_worker.lua"
+local NODE_WORKER = "bench/harness/node_worker.mjs"
+local NODE_STACK = "--stack-size=4000"
+
+---@param words string[]
+---@return number step
+---@return number? whole_run
+---@return string output
+local function run(words)
+  local output = process.read(words)
+  local step, whole_run = output:match("^(%S+)\t?(%S*)")
+  return assert(tonumber(step), output), tonumber(whole_run), output
+end
+
+---@type table<string, bench.Peer>
+return {
+  luajit = {
+    name = "luajit -joff -jp",
+    command = "luajit",
+    time = function(workload)
+      return (run { "luajit", "-joff", LUAJIT_WORKER, workload })
+    end,
+    profile = function(workload)
+      -- By function, every millisecond, printing every function's count.
+      local step, whole_run, output = run { "luajit", "-joff", "-jp=fi1m0r", LUAJIT_WORKER, workload }
+      local samples = 0
+      for count in output:gmatch("\n *(%d+)  ") do
+        samples = samples + tonumber(count)
+      end
+      return step, samples / whole_run
+    end,
+  },
+  node = {
+    name = "node --cpu-prof",
+    command = "node",
+    time = function(workload)
+      return (run { "node", NODE_STACK, NODE_WORKER, workload })
+    end,
+    profile = function(workload)
+      local directory, name = os.getenv("BUILD") .. "/bench", "node.cpuprofile"
+      local step = run {
+        "node",
+        NODE_STACK,
+        "--cpu-prof",
+        "--cpu-prof-dir=" .. directory,
+        "--cpu-prof-name=" .. name,
+        NODE_WORKER,
+        workload,
+      }
+      local file <close> = assert(io.open(directory .. "/" .. name))
+      local profile = json.decode(file:read("a"))
+      return step, #profile.samples / (profile.endTime - profile.startTime) * 1e6
+    end,
+  },
+}

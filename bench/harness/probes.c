@@ -1,0 +1,98 @@
+/* What the benchmarks need from C: a clock, setenv, and a timer and a hook that only count. */
+#include "core/os/perf.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* Not lprof's signal, so that neither replaces the other's handler. */
+#define TIMER_SIGNAL SIGVTALRM
+
+static volatile sig_atomic_t events;
+static PerfEvent perf;
+static timer_t timer;
+
+static void on_signal(int number) {
+    (void)number;
+    events++;
+}
+
+static void on_count(lua_State *L, lua_Debug *activation) {
+    (void)L;
+    (void)activation;
+    events++;
+}
+
+/* Takes a period in nanoseconds, under a second. Prefers perf where lprof does. */
+static int start_timer(lua_State *L) {
+    long period = (long)luaL_checkinteger(L, 1);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(TIMER_SIGNAL, &action, NULL);
+    events = 0;
+    perf = perf_open(period, TIMER_SIGNAL);
+    if (perf.open) {
+        perf_enable(&perf);
+    } else {
+        struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = TIMER_SIGNAL};
+        struct itimerspec setting = {{0, period}, {0, period}};
+        if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0 ||
+            timer_settime(timer, 0, &setting, NULL) != 0)
+            return luaL_error(L, "cannot start a timer");
+    }
+    lua_pushstring(L, perf.open ? "perf" : "tick");
+    return 1;
+}
+
+static int stop_timer(lua_State *L) {
+    if (perf.open)
+        perf_close(&perf, true);
+    else
+        timer_delete(timer);
+    lua_pushinteger(L, events);
+    return 1;
+}
+
+/* Takes a number of instructions. Coroutines made from now on inherit the hook. */
+static int start_hook(lua_State *L) {
+    events = 0;
+    lua_sethook(L, on_count, LUA_MASKCOUNT, (int)luaL_checkinteger(L, 1));
+    return 0;
+}
+
+static int stop_hook(lua_State *L) {
+    lua_sethook(L, NULL, 0, 0);
+    lua_pushinteger(L, events);
+    return 1;
+}
+
+static int now(lua_State *L) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    lua_pushnumber(L, (double)time.tv_sec + (double)time.tv_nsec / 1e9);
+    return 1;
+}
+
+/* A nil value removes the variable. */
+static int set_variable(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    const char *value = luaL_optstring(L, 2, NULL);
+    if ((value ? setenv(name, value, 1) : unsetenv(name)) != 0)
+        return luaL_error(L, "cannot set %s", name);
+    return 0;
+}
+
+int luaopen_probes(lua_State *L);
+
+int luaopen_probes(lua_State *L) {
+    static const luaL_Reg FUNCTIONS[] = {{"start_timer", start_timer},
+                                         {"stop_timer", stop_timer},
+                                         {"start_hook", start_hook},
+                                         {"stop_hook", stop_hook},
+                                         {"now", now},
+                                         {"setenv", set_variable},
+                                         {NULL, NULL}};
+    luaL_newlib(L, FUNCTIONS);
+    return 1;
+}

@@ -1,0 +1,26 @@
+-- Runs other programs.
+
+local process = {}
+
+---Raises an error if the command fails.
+---@param words string[]
+---@return string output
+function process.read(words)
+  local quoted = {}
+  for index, word in ipairs(words) do
+    quoted[index] = "'" .. word:gsub("'", [['\'']]) .. "'"
+  end
+  local command = table.concat(quoted, " ")
+  local pipe = assert(io.popen(command))
+  local output = pipe:read("a")
+  assert(pipe:close(), "failed: " .. command)
+  return output
+end
+
+---@param command string
+---@return boolean
+function process.exists(command)
+  return os.execute("command -v " .. command .. " >/dev/null") == true
+end
+
+return process

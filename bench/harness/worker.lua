@@ -1,0 +1,64 @@
+-- One round of one workload. A process for each round varies the addresses and the hash seed.
+-- usage: worker.lua SUITE_MODULE WORKLOAD; prints name, ratio, rate and timer for each setting
+
+local overhead = require "bench.harness.overhead"
+local probes = require "probes"
+local workloads = require "bench.harness.workloads"
+
+local SLICE = 0.03
+
+---@type bench.Comparison
+local suite = require(arg[1])
+local workload = workloads[arg[2]]
+local steps = 0
+
+---Times a fixed amount of work. Starting and stopping the profiler are not part of it.
+---@param start? bench.Start
+---@return number seconds
+---@return number? rate
+---@return string? timer
+local function slice(start)
+  if workload.allocates then
+    collectgarbage()
+  end
+  local stop = start and start()
+  local began = probes.now()
+  for _ = 1, steps do
+    workload.step()
+  end
+  local seconds = probes.now() - began
+  if stop then
+    return seconds, stop()
+  end
+  return seconds
+end
+
+---Puts each profiled slice between two plain ones, which cancels a steady drift in speed.
+---@param settings bench.Setting[]
+---@param before number The plain slice that has just ended.
+---@return number last The last plain slice.
+local function compare(settings, before)
+  local waiting = table.move(settings, 1, #settings, 1, {})
+  while #waiting > 0 do
+    local setting = table.remove(waiting, math.random(#waiting))
+    local profiled, rate, timer = slice(setting.start)
+    local after = slice()
+    print(setting.name, profiled / ((before + after) / 2), rate or "", timer or "")
+    before = after
+  end
+  return before
+end
+
+workload.surround(function()
+  local warm = probes.now() + SLICE
+  repeat
+    workload.step()
+    steps = steps + 1
+  until probes.now() >= warm
+  local unloaded = compare(suite.before_loading, (slice()))
+  assert(not package.loaded[suite.library], "the suite loaded its library too early")
+  require(suite.library)
+  local idle = slice()
+  print(overhead.IDLE, idle / unloaded, "", "")
+  compare(suite.after_loading, idle)
+end)

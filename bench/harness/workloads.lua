@@ -1,0 +1,99 @@
+-- The programs that are measured. LuaJIT runs this file too, and node_worker.mjs mirrors it.
+
+local json = require "dkjson"
+
+---@class bench.Workload
+---@field step fun() A millisecond or two of work.
+---@field surround fun(body: fun()) Calls `body` in the state that the steps should run in.
+---@field allocates? boolean Whether timings depend on where in its cycle the collector is.
+
+---@param n integer
+---@return integer
+local function fibonacci(n)
+  if n < 2 then
+    return n
+  end
+  return fibonacci(n - 1) + fibonacci(n - 2)
+end
+
+local function recursion()
+  fibonacci(21)
+end
+
+local document = {}
+for id = 1, 50 do
+  document[id] = { id = id, name = 'item "' .. id .. '"', price = id + 0.25, tags = { "new", "sale" }, stocked = true }
+end
+
+local function round_trip()
+  json.decode(json.encode(document))
+end
+
+---@param depth integer
+---@return table
+local function grow(depth)
+  return depth == 0 and {} or { grow(depth - 1), grow(depth - 1) }
+end
+
+---@param tree table
+---@return integer
+local function count(tree)
+  return tree[1] and 1 + count(tree[1]) + count(tree[2]) or 1
+end
+
+local function trees()
+  count(grow(12))
+end
+
+local function echo()
+  local ball = 0
+  while true do
+    ball = coroutine.yield(ball + 1)
+  end
+end
+
+local function ping_pong()
+  local partner, ball = coroutine.wrap(echo), 0
+  for _ = 1, 20000 do
+    ball = partner(ball)
+  end
+end
+
+---@param body fun()
+local function directly(body)
+  body()
+end
+
+---@param body fun()
+local function deep_in_the_stack(body)
+  ---@param depth integer
+  local function descend(depth)
+    if depth == 0 then
+      body()
+    else
+      descend(depth - 1)
+    end
+  end
+  descend(10000)
+end
+
+---@param body fun()
+local function among_coroutines(body)
+  local crowd = {}
+  for index = 1, 100000 do
+    crowd[index] = coroutine.create(echo)
+    coroutine.resume(crowd[index])
+  end
+  body()
+  assert(coroutine.status(crowd[#crowd]) == "suspended")
+end
+
+---@type table<string, bench.Workload>
+return {
+  ["recursion"] = { step = recursion, surround = directly },
+  ["dkjson"] = { step = round_trip, surround = directly, allocates = true },
+  ["binary trees"] = { step = trees, surround = directly, allocates = true },
+  ["ping-pong"] = { step = ping_pong, surround = directly },
+  ["depth 10,000"] = { step = recursion, surround = deep_in_the_stack },
+  ["100,000 coroutines"] = { step = ping_pong, surround = among_coroutines },
+}

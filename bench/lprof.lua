@@ -1,0 +1,77 @@
+-- What the CPU sampler costs, beside the least that a timer can cost, and beside other profilers.
+
+local overhead = require "bench.harness.overhead"
+local peers = require "bench.harness.peers"
+local probes = require "probes"
+
+local FLOOR = "empty signal handler, 1 kHz"
+
+---@param interval number
+---@param perf? string A value for LPROF_PERF.
+---@return bench.Start
+local function sampler(interval, perf)
+  return function()
+    local usual = os.getenv("LPROF_PERF")
+    probes.setenv("LPROF_PERF", perf or usual)
+    local recording = assert(require("lprof").start { interval = interval })
+    probes.setenv("LPROF_PERF", usual)
+    return function()
+      local profile <close> = assert(recording:stop())
+      local info = profile:info()
+      return info.rate, info.timer
+    end
+  end
+end
+
+---@param start fun(setting: integer): string?
+---@param setting integer
+---@param stop fun(): integer
+---@return bench.Start
+local function probe(start, setting, stop)
+  return function()
+    local began = os.clock()
+    local timer = start(setting)
+    return function()
+      return stop() / (os.clock() - began), timer
+    end
+  end
+end
+
+---@param ratio number
+---@return fun(): number
+local function at_most(ratio)
+  return function()
+    return ratio
+  end
+end
+
+---@type bench.Comparison
+local suite = {
+  module = "bench.lprof",
+  library = "lprof",
+  rounds = 40,
+  workloads = { "recursion", "dkjson", "binary trees", "ping-pong", "depth 10,000", "100,000 coroutines" },
+  before_loading = {
+    { name = FLOOR, start = probe(probes.start_timer, 1000000, probes.stop_timer) },
+    { name = "empty count hook", start = probe(probes.start_hook, 100000, probes.stop_hook) },
+  },
+  after_loading = {
+    {
+      name = "lprof, 1 kHz",
+      start = sampler(0.001),
+      target = function(medians)
+        return medians[FLOOR] > 1.035 and medians[FLOOR] + 0.015 or 1.05
+      end,
+    },
+    { name = "lprof, 100 Hz", start = sampler(0.01), target = at_most(1.01) },
+    { name = "lprof, 1 kHz, LPROF_PERF=0", start = sampler(0.001, "0"), target = at_most(1.05) },
+  },
+  peers = { peers.luajit, peers.node },
+}
+
+---@param rounds integer
+function suite.run(rounds)
+  overhead.compare(suite, rounds)
+end
+
+return suite
