@@ -72,6 +72,22 @@ static NodeId next_in_preorder(const Export *export, NodeId id) {
     return export->links.items[id].next_sibling;
 }
 
+/* DevTools gives the last sample the average length, so it must start that long before the end,
+ * after another sample of the same node. */
+static void end_samples(Export *export) {
+    size_t count = export->samples.count;
+    if (!count)
+        return;
+    NodeId node = export->samples.items[count - 1].node;
+    if (count == 1 || export->samples.items[count - 2].node != node)
+        add_sample(export, node, 0);
+    if (export->json.sink->status)
+        return;
+    Sample *last = &export->samples.items[export->samples.count - 1];
+    int64_t start = export->end - export->end / (int64_t) export->samples.count;
+    last->start = start > last[-1].start ? start : last[-1].start;
+}
+
 static void lay_out_samples(Export *export) {
     const Profile *profile = export->profile;
     int64_t joined = 1 + profile->totals[METRIC_SAMPLES] / MOST_SAMPLES;
@@ -89,13 +105,7 @@ static void lay_out_samples(Export *export) {
         const Moment *moment = &profile->timeline.items[i];
         add_sample(export, profile->tree.cells.items[moment->cell].node, moment->weight);
     }
-    /* The last sample gets no time, so it must repeat the one before and stand at the very end. */
-    size_t count = export->samples.count;
-    NodeId last = count ? export->samples.items[count - 1].node : ROOT;
-    if (count > 1 && export->samples.items[count - 2].node == last)
-        export->samples.count--;
-    if (count)
-        add_sample(export, last, 0);
+    end_samples(export);
 }
 
 static void put_call_frame(Export *export, NodeId id) {

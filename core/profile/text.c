@@ -82,6 +82,10 @@ static void put_rows(const Report *report, bool lines, size_t limit, Sink *sink)
     Rows rows = {0};
     sink_fail(sink,
               (lines ? query_lines : query_functions)(report->profile, report->metric, &rows));
+    if (!rows.count) {
+        VEC_FREE(&rows);
+        return;
+    }
     Grid grid = {.alignment = lines ? "rrll" : "rrrrll"};
     grid_row(&grid, lines ? (const char *[]){"Self", "", "In function", "Line"}
                           : (const char *[]){"Self", "", "Total", "", "Function", "Defined at"});

@@ -194,6 +194,9 @@ static void visit(Search *search, uint32_t id) {
 
 static void reach_modules(Search *search, Value loaded) {
     size_t count = vm_type(loaded) == LUA_TTABLE ? vm_node_count(loaded.pointer) : 0;
+    /* Known but never visited, so that a module is not taken for a field of `loaded`. */
+    if (count)
+        enqueue(search, loaded.pointer, (Holder){0});
     for (size_t i = 0; i < count; i++) {
         Value module = vm_node_value(loaded.pointer, i);
         Holder *holder = reach(search, module, span_of(""));

@@ -6,10 +6,7 @@
 
 #include <unwind.h>
 
-/* One address, unless the compiler inlined the protected call, as it may when Lua is built as C++.
- * Unused entries must match nothing. */
-#define UNUSED ((uintptr_t)0xA5A5A5A5A5A5A5A5U)
-uintptr_t protected_returns[4] = {UNUSED, UNUSED, UNUSED, UNUSED};
+CodeRange protected_callers[3];
 
 static struct {
     lua_CFunction open_library;
@@ -37,12 +34,23 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
     return _URC_NO_REASON;
 }
 
+static CodeRange function_around(uintptr_t return_address) {
+    enum {
+        STEP = 8
+    };
+    void *start = _Unwind_FindEnclosingFunction((void *)return_address);
+    uintptr_t end = return_address + 1;
+    while (start && _Unwind_FindEnclosingFunction((void *)(end + STEP)) == start)
+        end += STEP;
+    return (CodeRange){(uintptr_t)start, start ? end - (uintptr_t)start : 0};
+}
+
 static int note_protected_return(lua_State *L) {
     Search search = {.error_jump = read_word(L, vm_layout.thread_error_jump)};
     _Unwind_Backtrace(visit_frame, &search);
-    for (size_t i = 0; i < COUNT_OF(protected_returns) && search.return_address; i++) {
-        if (protected_returns[i] == UNUSED && !is_protected_return(search.return_address))
-            protected_returns[i] = search.return_address;
+    for (size_t i = 0; i < COUNT_OF(protected_callers) && search.return_address; i++) {
+        if (!protected_callers[i].size && !is_protected_return(search.return_address))
+            protected_callers[i] = function_around(search.return_address);
     }
     return 0;
 }

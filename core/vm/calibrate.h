@@ -7,9 +7,18 @@
 /* Fails only for lack of memory. */
 bool calibrate(void);
 
-/* Whether `word` is the return address that a protected call or a resume leaves on the C stack. */
+typedef struct {
+    uintptr_t start;
+    uintptr_t size;
+} CodeRange;
+
+/* The interpreter's functions that hold an error jump buffer. There is one, unless the compiler
+ * inlined it, as it may when Lua is built as C++. */
+extern CodeRange protected_callers[3];
+
+/* Whether `word` is a return address that a protected call or a resume leaves on the C stack. */
 static inline bool is_protected_return(uintptr_t word) {
-    extern uintptr_t protected_returns[4];
-    return word == protected_returns[0] || word == protected_returns[1] ||
-           word == protected_returns[2] || word == protected_returns[3];
+    return word - protected_callers[0].start < protected_callers[0].size ||
+           word - protected_callers[1].start < protected_callers[1].size ||
+           word - protected_callers[2].start < protected_callers[2].size;
 }
