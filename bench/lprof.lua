@@ -49,7 +49,7 @@ end
 local suite = {
   module = "bench.lprof",
   library = "lprof",
-  rounds = 40,
+  rounds = 48,
   workloads = { "recursion", "dkjson", "binary trees", "ping-pong", "depth 10,000", "100,000 coroutines" },
   before_loading = {
     { name = FLOOR, start = probe(probes.start_timer, 1000000, probes.stop_timer) },
