@@ -9,7 +9,8 @@ if [[ ${SANITIZE:-} == 1 ]]; then
   # Every child inherits the runtime, so look for leaks only in the programs that load lprof.
   options=$BUILD/asan-options
   mkdir -p "$options"
-  for program in "$LUA" "$(realpath "$LUA")" "$BUILD"/spec/*; do
+  interpreter=$(command -v "$LUA")
+  for program in "$interpreter" "$(realpath "$interpreter")" "$BUILD"/spec/*; do
     [[ ! -x $program ]] || echo detect_leaks=1 >"$options/${program##*/}"
   done
   export ASAN_OPTIONS="detect_leaks=0:include_if_exists='$options/%b':${ASAN_OPTIONS:-}"

@@ -2,7 +2,6 @@
 # Runs a command so that the interpreter in LUA finds the modules in BUILD, and Debian's.
 set -euo pipefail
 
-LUA=$(command -v "$LUA")
 share=/usr/share/lua/5.4
 # The caller's paths come last; ";;" stands for the interpreter's own.
 LUA_PATH="./?.lua;$BUILD/share/lua/5.4/?.lua;$share/?.lua;$share/?/init.lua;${LUA_PATH_5_4:-${LUA_PATH:-;}}"
