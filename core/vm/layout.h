@@ -19,7 +19,6 @@ enum {
     STRING_LONG_LENGTH = 16,
     STRING_BYTES = 24,
 
-    TABLE_FLAGS = 10,
     TABLE_LOG_NODES = 11,
     TABLE_ARRAY_LIMIT = 12,
     TABLE_ARRAY = 16,
@@ -133,6 +132,7 @@ typedef struct {
     size_t thread_hook_mask;
     size_t global_size;
     size_t global_main_thread;
+    size_t table_hint_flags; /* the byte that holds TABLE_LIMIT_IS_A_HINT */
     unsigned call_in_hook;
     unsigned call_is_tail;
     unsigned call_in_finalizer; /* set on the frame that the collector interrupted */

@@ -48,7 +48,7 @@ static inline Value vm_metatable_value(const void *object) {
 
 static inline size_t vm_array_size(const void *table) {
     uint32_t limit = (uint32_t)read_int(table, TABLE_ARRAY_LIMIT);
-    if (limit < 2 || !(read_byte(table, TABLE_FLAGS) & TABLE_LIMIT_IS_A_HINT))
+    if (limit < 2 || !(read_byte(table, vm_layout.table_hint_flags) & TABLE_LIMIT_IS_A_HINT))
         return limit;
     return (size_t)1 << (32 - __builtin_clz(limit - 1));
 }

@@ -159,6 +159,17 @@ static void check_table(lua_State *L) {
            "layout of a userdata");
 }
 
+/* Taking the length of a part-filled array leaves a hint in place of its size. */
+static void check_array_hint(lua_State *L) {
+    lua_createtable(L, 8, 0);
+    for (int index = 1; index <= 7; index++) {
+        lua_pushboolean(L, true);
+        lua_rawseti(L, -2, index);
+    }
+    expect(L, lua_rawlen(L, -1) == 7 && vm_array_size(lua_topointer(L, -1)) == 8,
+           "size of an array");
+}
+
 static void check_proto(lua_State *L, const void *proto) {
     static const struct {
         size_t items, count, item_size;
@@ -209,6 +220,7 @@ static int check_everything(lua_State *L) {
     check_string(L, "short", TAG_SHORT_STRING);
     check_string(L, SCRIPT, TAG_LONG_STRING);
     check_table(L);
+    check_array_hint(L);
     if (luaL_loadstring(L, SCRIPT) != LUA_OK)
         return lua_error(L);
     const void *closure = lua_topointer(L, -1);
