@@ -46,12 +46,15 @@ function run.declare(parser)
     end
     return command:option(spellings, description):argname(argname)
   end
-  option("-m --mode", "MODE", "cpu (the default) counts time spent computing; wall counts waiting too.")
-    :choices({ "cpu", "wall" })
+  option("-m --mode", "MODE", "cpu (the default) counts time spent computing; wall counts waiting too."):choices({
+    "cpu",
+    "wall",
+  })
   option("-o --output", "FILE", "Save the profile. " .. common.FORMATS_HELP):count("*")
   option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(parse_interval)
-  option("--depth", "N", "Keep the innermost N frames of a stack. The default is 128.")
-    :convert(common.positive_integer("--depth"))
+  option("--depth", "N", "Keep the innermost N frames of a stack. The default is 128."):convert(
+    common.positive_integer("--depth")
+  )
   option("--title", "TEXT", "Name the profile. The default is the script's name.")
   command:flag("--timeline", "Keep the order of samples, for .cpuprofile viewers.")
   common.declare_views(command)

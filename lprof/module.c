@@ -25,11 +25,7 @@ Recording *start_sampling(lua_State *L, int index) {
     recording->facts = facts;
     recording->keeps_timeline = timeline;
     Status status = sampler_start(runtime_find(L), recording);
-    if (status) {
-        push_failure(L, "cannot start the timer", status);
-        return NULL;
-    }
-    return recording;
+    return recording_object_started(L, "cannot start the timer", status);
 }
 
 static int start(lua_State *L) {

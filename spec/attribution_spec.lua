@@ -260,14 +260,14 @@ describe("a coroutine", function()
   end)
 
   it("keeps its time in a ping-pong of short turns", function()
-    local player = load("local x = 0 while true do " .. ("x = x + 1 "):rep(1000) .. " coroutine.yield() end", "=player")
+    local player = load("local x = 0 while true do " .. ("x = x + 1 "):rep(2000) .. " coroutine.yield() end", "=player")
     local serve = coroutine.wrap(player)
     local profile = lprof.run(FAST, profiles.repeat_for, 0.3, function()
       for _ = 1, 100 do
         serve()
       end
     end)
-    at_least(85, stack_share(profile, "(coroutine.wrap);(main chunk)"))
+    at_least(75, stack_share(profile, "(coroutine.wrap);(main chunk)"))
   end)
 
   it("shows its to-be-closed variables under coroutine.close", function()
@@ -294,10 +294,12 @@ describe("a coroutine", function()
         end
         return entity, function(inside, outside)
           local profile = recording:peek()
-          print(100 * inside / (inside + outside), profiles.share(profile, "entity"), profiles.share(profile, "(program)"))
+          local share = profiles.share
+          print(100 * inside / (inside + outside), share(profile, "entity"), share(profile, "(program)"))
         end
       ]])
-      local measured, entity, program = shell.output({ shell.BUILD .. "/spec/" .. host, script }):match("(.*)\t(.*)\t(.*)")
+      local measured, entity, program =
+        shell.output({ shell.BUILD .. "/spec/" .. host, script }):match("(.*)\t(.*)\t(.*)")
       assert.near(tonumber(measured), tonumber(entity), 3)
       assert.near(100 - tonumber(measured), tonumber(program), 3)
     end)

@@ -48,17 +48,23 @@ describe("a function's name", function()
   end)
 
   it("comes from modules and classes once their chunks are collected", function()
-    package.loaded.json = compile([[
+    package.loaded.json = compile(
+      [[
       local M = {}
       local function scan() WORK end
       function M.decode() pcall(scan) WORK end
-      return M]], "@lib/json.lua")()
-    package.loaded["game.monster"] = compile([[
+      return M]],
+      "@lib/json.lua"
+    )()
+    package.loaded["game.monster"] = compile(
+      [[
       local Monster = {}
       Monster.__index = Monster
       function Monster.new() return setmetatable({}, Monster) end
       function Monster:think() WORK end
-      return Monster]], "@game/monster.lua")()
+      return Monster]],
+      "@game/monster.lua"
+    )()
     finally(function()
       package.loaded.json, package.loaded["game.monster"] = nil, nil
     end)
@@ -120,7 +126,7 @@ describe("a code entry", function()
     local profile = lprof.run({ interval = 0.0001 }, profiles.repeat_for, 0.5, function()
       local empty = {}
       for index = 1, 10000 do
-        local _ = math.abs(index), table.remove(empty), rawequal(index, empty), type(empty)
+        local _, _, _, _ = math.abs(index), table.remove(empty), rawequal(index, empty), type(empty)
       end
     end)
     assert_named(profile, { "math.abs", "table.remove", "rawequal", "type" })

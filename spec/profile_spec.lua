@@ -5,7 +5,8 @@ local profiles = require "spec.support.profiles"
 local function random_profile(seed)
   math.randomseed(seed)
   local chunk = "local f = {} %s return f"
-  local one = "function f.%s(n) for _ = 1, 3000 do end if n > 0 then f[string.char(math.random(97, 100))](n - 1) end end\n"
+  local one =
+    "function f.%s(n) for _ = 1, 3000 do end if n > 0 then f[string.char(math.random(97, 100))](n - 1) end end\n"
   local parts = {}
   for name in ("abcd"):gmatch(".") do
     parts[#parts + 1] = one:format(name)

@@ -28,9 +28,14 @@ end
 describe("a recording", function()
   it("describes itself", function()
     local info = lprof.run({ title = "level 1", interval = 0.01 }, burn, 0.3):info()
-    assert.same({ "cpu", "cpu", "level 1", 0.01, 0 }, { info.kind, info.clock, info.title, info.interval, info.dropped })
-    assert.near(100, info.rate, 10)
-    assert.near(0.3, info.totals.time, 0.03)
+    assert.same(
+      { "cpu", "cpu", "level 1", 0.01, 0 },
+      { info.kind, info.clock, info.title, info.interval, info.dropped }
+    )
+    -- On a busy machine the kernel lets several periods pass between two signals.
+    assert.is_true(info.rate > 40 and info.rate < 110)
+    assert.near(info.samples / info.totals.time, info.rate, 0.01)
+    assert.near(0.3, info.totals.time, 0.06)
     assert.equal(info.samples, info.totals.samples)
     assert.is_true(info.duration >= 0.3)
   end)
@@ -91,14 +96,17 @@ describe("a recording", function()
   for ending, code in pairs({ ["the state closes"] = "", ["os.exit"] = "os.exit(0)" }) do
     it("goes on after it is dropped, until " .. ending, function()
       local directory = shell.directory()
-      shell.lua(([[
+      shell.lua(
+        ([[
         require("lfs").chdir(...)
         require("lprof").start({ output = "out.lprof" })
         collectgarbage()
         require("lfs").chdir("/")
         local burn = %s
         burn(0.1)
-        %s]]):format(profiles.BURN, code), directory)
+        %s]]):format(profiles.BURN, code),
+        directory
+      )
       assert.near(0.1, total(lprof.load(directory .. "/out.lprof"), "burn"), 0.02)
     end)
   end

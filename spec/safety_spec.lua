@@ -23,7 +23,8 @@ describe("at 10 kHz", function()
     end)
 
     it(timer.name .. " goes on in a parent that forks, whose children keep off its output", function()
-      local result = shell.evaluate(([[
+      local result = shell.evaluate(
+        ([[
         local lprof, native = require "lprof", require "native"
         local profiles, path = require "spec.support.profiles", %q
         local recording = lprof.start({ interval = 0.0001, clock = %q, output = path })
@@ -41,7 +42,9 @@ describe("at 10 kHz", function()
         recording:rotate()
         profiles.burn(0.1)
         return { statuses = statuses, written = written, time = recording:stop():info().totals.time }
-      ]]):format(shell.path(".lprof"), timer.clock), timer)
+      ]]):format(shell.path(".lprof"), timer.clock),
+        timer
+      )
       assert.same({ 0, 0, 0, 0, 0, 0 }, result.statuses)
       assert.is_false(result.written)
       assert.is_true(result.time > 0.08)
@@ -49,19 +52,23 @@ describe("at 10 kHz", function()
   end
 
   it("a thousand recordings still let the program finish", function()
-    assert.equal("done\n", shell.lua([[
+    assert.equal(
+      "done\n",
+      shell.lua([[
       for _ = 1, 1000 do require("lprof").start({ interval = 0.0001, depth = 10000 }) end
       local function descend(n) if n > 0 then descend(n - 1) else for _ = 1, 3e6 do end end end
       descend(500)
       print("done")
-    ]]))
+    ]])
+    )
   end)
 end)
 
 describe("a blocking call", function()
   for index = 1, 2 do
     it("never fails with EINTR under " .. TIMERS[index].name, function()
-      local source = prelude(TIMERS[index]) .. [[
+      local source = prelude(TIMERS[index])
+        .. [[
         local native, failures = require "native", 0
         for round = 1, 20000 do
           for _ = 1, 2000 do end
@@ -125,13 +132,16 @@ end)
 
 describe("the host", function()
   it("keeps its SIGPROF handler, which gets its own signals and no others", function()
-    assert.equal("1\n", shell.lua([[
+    assert.equal(
+      "1\n",
+      shell.lua([[
       local native = require "native"
       native.handle_sigprof()
       require("lprof").start()
       native.spin(0.05)
       print(native.raise_sigprof())
-    ]]))
+    ]])
+    )
   end)
 
   it("is told when it has blocked SIGPROF", function()
@@ -143,11 +153,14 @@ describe("the host", function()
   end)
 
   it("cannot start a recording that would outlive its state", function()
-    assert.matches("the Lua state is closing", shell.lua([[
+    assert.matches(
+      "the Lua state is closing",
+      shell.lua([[
       local lprof
       last = setmetatable({}, { __gc = function() print(lprof.start()) end })
       lprof = require "lprof"
-    ]]))
+    ]])
+    )
   end)
 
   it("has no Lua memory used on its behalf while recording", function()
@@ -166,11 +179,14 @@ describe("the host", function()
   end)
 
   it("needs none of the standard libraries' globals", function()
-    assert.equal("string.rep", shell.lua([[
+    assert.equal(
+      "string.rep",
+      shell.lua([[
       local lprof, rep, write, clock = require "lprof", string.rep, io.write, os.clock
       local globals = _G
       for name in pairs(globals) do globals[name] = nil end
       write(lprof.run(function() while clock() < 0.1 do rep("ab", 10000) end end):functions()[1].name)
-    ]]))
+    ]])
+    )
   end)
 end)

@@ -6,9 +6,7 @@
 #include <zlib.h>
 
 static const char MAGIC[8] = "\x89LPROF\r\n";
-enum {
-    VERSION = 1
-};
+enum { VERSION = 1 };
 
 typedef struct {
     Sink *sink;

@@ -5,9 +5,7 @@
 #include <errno.h>
 
 /* A longer cell pushes the rest of its own row aside instead of widening every row. */
-enum {
-    WIDEST_COLUMN = 60
-};
+enum { WIDEST_COLUMN = 60 };
 
 void grid_cell(Grid *grid, Span text) {
     if (!VEC_PUSH(&grid->cell_ends, grid->bytes.count))

@@ -5,9 +5,7 @@
 #include "core/base/sink.h"
 #include "core/base/vec.h"
 
-enum {
-    GRID_MAX_COLUMNS = 8
-};
+enum { GRID_MAX_COLUMNS = 8 };
 
 typedef struct {
     const char *alignment; /* 'l' or 'r' for each column */

@@ -28,10 +28,7 @@ static Status to_compressor(void *compressor, Span bytes) {
 }
 
 void gzip_write(Producer produce, const void *document, Sink *sink) {
-    enum {
-        WITH_GZIP_HEADER = 16,
-        DEFAULT_MEMORY_LEVEL = 8
-    };
+    enum { WITH_GZIP_HEADER = 16, DEFAULT_MEMORY_LEVEL = 8 };
     Compressor compressor = {.sink = sink};
     if (deflateInit2(&compressor.stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
                      MAX_WBITS + WITH_GZIP_HEADER, DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY)) {

@@ -7,9 +7,7 @@
 
 #include <stdint.h>
 
-enum {
-    SINK_CAPACITY = 1 << 16
-};
+enum { SINK_CAPACITY = 1 << 16 };
 
 /* Receives 1 to SINK_CAPACITY bytes at a time. */
 typedef Status (*SinkTarget)(void *context, Span bytes);

@@ -4,10 +4,7 @@
 
 #include <errno.h>
 
-enum {
-    DEFAULT_DEPTH = 128,
-    MAX_DEPTH = 100000
-};
+enum { DEFAULT_DEPTH = 128, MAX_DEPTH = 100000 };
 
 static const HandleType RECORDING;
 
@@ -55,11 +52,22 @@ Recording *recording_object_push(Options options, FormatSet formats) {
     Recording *recording = handle->object = recording_new(title, (size_t)depth);
     Status status = recording ? add_outputs(options, recording, formats) : ENOMEM;
     if (status) {
+        handle_close(handle);
         push_failure(L, recording ? lua_tostring(L, -1) : NULL, status);
         return NULL;
     }
     lua_settop(L, top);
     return recording;
+}
+
+/* A closing state would never finalize the handle. */
+Recording *recording_object_started(lua_State *L, const char *failure, Status status) {
+    Handle *handle = lua_touserdata(L, -1);
+    if (status) {
+        handle_close(handle);
+        push_failure(L, failure, status);
+    }
+    return handle->object;
 }
 
 /* Pushes the result of the recording at `index`: the same object each time, while that is open. */

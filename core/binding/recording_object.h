@@ -11,6 +11,9 @@ void recording_object_register(lua_State *L);
  * Returns NULL if the environment fails, with nil, a message and an errno pushed. */
 Recording *recording_object_push(Options options, FormatSet formats);
 
+/* Ends a start whose handle is on top: returns the recording, or fails as above. */
+Recording *recording_object_started(lua_State *L, const char *failure, Status status);
+
 /* Starts a recording with the options at `index`, which is 0 if there are none. Pushes its handle
  * and returns it, or fails as above. */
 typedef Recording *(*Starter)(lua_State *L, int index);

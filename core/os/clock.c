@@ -5,10 +5,7 @@
 #include <time.h>
 
 /* Linux's ids for the calling thread's tick-based CPU clocks. libc has no names for them. */
-enum {
-    THREAD_USER_AND_SYSTEM_TICKS = -4,
-    THREAD_USER_TICKS = -3
-};
+enum { THREAD_USER_AND_SYSTEM_TICKS = -4, THREAD_USER_TICKS = -3 };
 
 static int64_t ask(int (*query)(clockid_t, struct timespec *), clockid_t clock) {
     struct timespec time = {0};

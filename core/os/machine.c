@@ -13,10 +13,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-enum {
-    PAGE_SIZE = 4096,
-    LARGEST_FIBER_STACK = 256 * 1024
-};
+enum { PAGE_SIZE = 4096, LARGEST_FIBER_STACK = 256 * 1024 };
 
 /* A requeue of no waiters only compares. Unlike process_vm_readv, no sandbox refuses it. */
 static Probe probe(const void *address, uint32_t expected) {

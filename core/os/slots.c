@@ -7,14 +7,10 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum {
-    MAX_SLOTS = 1024
-};
+enum { MAX_SLOTS = 1024 };
 
 /* Tells our timers' signals from those of a host's timers. */
-enum {
-    ADDRESS_MARK = 0xA7
-};
+enum { ADDRESS_MARK = 0xA7 };
 
 typedef union {
     union sigval value;

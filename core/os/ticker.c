@@ -18,9 +18,7 @@
 #define LONGEST_DELAY (3600 * NS_PER_SECOND)
 
 /* How much time may wait for a kernel tick to claim it, in kernel ticks. */
-enum {
-    LONGEST_BACKLOG = 10
-};
+enum { LONGEST_BACKLOG = 10 };
 
 typedef struct {
     bool created;

@@ -9,9 +9,7 @@
 #include <stdlib.h>
 
 /* Beyond this many, samples without a time of their own are joined into longer ones. */
-enum {
-    MOST_SAMPLES = 1 << 20
-};
+enum { MOST_SAMPLES = 1 << 20 };
 
 typedef struct {
     NodeId first_child;
@@ -163,9 +161,7 @@ static void put_node(Export *export, NodeId id) {
 
 static void put_document(Export *export) {
     /* DevTools takes a start of zero to mean that there is none. */
-    enum {
-        START = 1
-    };
+    enum { START = 1 };
     Json *json = &export->json;
     json_open(json, NULL, '{');
     json_open(json, "nodes", '[');

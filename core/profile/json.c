@@ -3,9 +3,7 @@
 #include "core/profile/query.h"
 #include "core/profile/writers.h"
 
-enum {
-    NANO_DIGITS = 9
-};
+enum { NANO_DIGITS = 9 };
 
 static void put_amount(Json *json, const char *key, const Profile *profile, size_t metric,
                        int64_t value) {

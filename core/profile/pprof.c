@@ -22,10 +22,7 @@ enum {
     PROFILE_COMMENT = 13,
 };
 
-enum {
-    WIRE_VARINT = 0,
-    WIRE_BYTES = 2
-};
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
 typedef VEC(char) Bytes;
 
@@ -89,10 +86,7 @@ static uint64_t string_index(Encoder *encoder, Span text) {
 }
 
 static void put_value_type(Encoder *encoder, unsigned field, const char *type, const char *unit) {
-    enum {
-        TYPE = 1,
-        UNIT = 2
-    };
+    enum { TYPE = 1, UNIT = 2 };
     uint64_t type_index = string_index(encoder, span_of(type));
     uint64_t unit_index = string_index(encoder, span_of(unit));
     add_field(encoder, &encoder->message, TYPE, type_index);
@@ -102,12 +96,7 @@ static void put_value_type(Encoder *encoder, unsigned field, const char *type, c
 
 /* Without a mapping that claims to be symbolized, pprof warns and looks for a binary. */
 static void put_mapping(Encoder *encoder) {
-    enum {
-        ID = 1,
-        FILE_NAME = 5,
-        HAS_FUNCTIONS = 7,
-        HAS_LINE_NUMBERS = 9
-    };
+    enum { ID = 1, FILE_NAME = 5, HAS_FUNCTIONS = 7, HAS_LINE_NUMBERS = 9 };
     uint64_t name = string_index(encoder, span_of("lua"));
     add_field(encoder, &encoder->message, ID, 1);
     add_field(encoder, &encoder->message, FILE_NAME, name);
@@ -133,12 +122,7 @@ static uint64_t name_index(Encoder *encoder, Function function) {
 
 /* system_name stays empty, or pprof demangles the name and drops anything in angle brackets. */
 static void put_function(Encoder *encoder, FunctionId id) {
-    enum {
-        ID = 1,
-        NAME = 2,
-        FILE_NAME = 4,
-        START_LINE = 5
-    };
+    enum { ID = 1, NAME = 2, FILE_NAME = 4, START_LINE = 5 };
     Function function = profile_function(encoder->profile, id);
     uint64_t name = name_index(encoder, function);
     uint64_t source = string_index(encoder, profile_string(encoder->profile, function.source));
@@ -160,13 +144,7 @@ static uint32_t location_id(Encoder *encoder, FunctionId function, uint32_t line
 }
 
 static void put_location(Encoder *encoder, const MapSlot *slot) {
-    enum {
-        ID = 1,
-        MAPPING = 2,
-        LINE = 4,
-        LINE_FUNCTION = 1,
-        LINE_NUMBER = 2
-    };
+    enum { ID = 1, MAPPING = 2, LINE = 4, LINE_FUNCTION = 1, LINE_NUMBER = 2 };
     add_field(encoder, &encoder->message, ID, slot->id_plus_one - 1);
     add_field(encoder, &encoder->message, MAPPING, 1);
     add_field(encoder, &encoder->inner, LINE_FUNCTION, (slot->key >> 32) + 1);
@@ -176,10 +154,7 @@ static void put_location(Encoder *encoder, const MapSlot *slot) {
 }
 
 static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner) {
-    enum {
-        LOCATIONS = 1,
-        VALUES = 2
-    };
+    enum { LOCATIONS = 1, VALUES = 2 };
     const Profile *profile = encoder->profile;
     for (NodeId id = cell->node; id != ROOT; id = profile->tree.nodes.items[id].parent) {
         FunctionId function = profile->tree.nodes.items[id].function;

@@ -36,10 +36,7 @@ extern const char *const TIMER_NAMES[];
 #define PROGRAM_NAME "(program)"
 
 /* Metrics of the cpu and wall kinds. The first metric of any kind is its default. */
-enum {
-    METRIC_TIME,
-    METRIC_SAMPLES
-};
+enum { METRIC_TIME, METRIC_SAMPLES };
 
 typedef enum {
     UNIT_NANOSECONDS,

@@ -8,15 +8,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum {
-    SUMMARY_FUNCTIONS = 15,
-    SUMMARY_LINES = 5,
-    DEFAULT_ROWS = 50,
-    DEEPEST_INDENT = 40
-};
-enum {
-    ENOUGH_SAMPLES = 100
-};
+enum { SUMMARY_FUNCTIONS = 15, SUMMARY_LINES = 5, DEFAULT_ROWS = 50, DEEPEST_INDENT = 40 };
+enum { ENOUGH_SAMPLES = 100 };
 
 static void put_label(Sink *sink, const char *before, Label label, const char *after) {
     sink_text(sink, before);

@@ -11,12 +11,7 @@ typedef uint32_t FunctionId;
 typedef uint32_t NodeId;
 typedef uint32_t CellId;
 
-enum {
-    ROOT = 0,
-    MAX_NODES = 1 << 22,
-    MAX_CELLS = 1 << 24,
-    MAX_METRICS = 2
-};
+enum { ROOT = 0, MAX_NODES = 1 << 22, MAX_CELLS = 1 << 24, MAX_METRICS = 2 };
 
 /* A node's id is greater than its parent's. */
 typedef struct {

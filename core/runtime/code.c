@@ -6,10 +6,7 @@
 
 #include <errno.h>
 
-enum {
-    MOST_CALL_SITES = 8,
-    MOST_FRAMES_SEARCHED = 1000
-};
+enum { MOST_CALL_SITES = 8, MOST_FRAMES_SEARCHED = 1000 };
 
 static FunctionId add_entry(Code *code, CodeEntry entry, Span name, Span source) {
     entry.name = pool_intern(&code->strings, name);

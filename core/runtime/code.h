@@ -34,11 +34,7 @@ typedef struct {
     bool hidden;     /* one of our own */
 } CodeEntry;
 
-enum {
-    CODE_COLLECTOR,
-    CODE_TRUNCATED,
-    MAX_CODE_ENTRIES = 1 << 22
-};
+enum { CODE_COLLECTOR, CODE_TRUNCATED, MAX_CODE_ENTRIES = 1 << 22 };
 
 typedef struct {
     VEC(CodeEntry) entries; /* by FunctionId */

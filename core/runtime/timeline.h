@@ -3,9 +3,7 @@
 
 #include "core/profile/profile.h"
 
-enum {
-    TIMELINE_CAPACITY = 1 << 18
-};
+enum { TIMELINE_CAPACITY = 1 << 18 };
 
 typedef struct {
     VEC(Moment) ring;

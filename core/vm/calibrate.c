@@ -35,9 +35,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
 }
 
 static CodeRange function_around(uintptr_t return_address) {
-    enum {
-        STEP = 8
-    };
+    enum { STEP = 8 };
     void *start = _Unwind_FindEnclosingFunction((void *)return_address);
     uintptr_t end = return_address + 1;
     while (start && _Unwind_FindEnclosingFunction((void *)(end + STEP)) == start)

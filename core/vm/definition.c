@@ -3,11 +3,7 @@
 #include "core/vm/bytecode.h"
 
 /* These bound the time and the C stack that a signal handler spends here. */
-enum {
-    MOST_QUALIFIERS = 3,
-    DEEPEST_NESTING = 16,
-    LONGEST_LOOK_BACK = 512
-};
+enum { MOST_QUALIFIERS = 3, DEEPEST_NESTING = 16, LONGEST_LOOK_BACK = 512 };
 
 /* The instruction before `pc` that filled `reg`, or -1 if a branch decides which one did. */
 static int find_writer(const Proto *proto, int reg, int pc) {

@@ -7,11 +7,7 @@
 #include "core/base/memory.h"
 #include "core/vm/bytecode.h"
 
-enum {
-    PAGE_SIZE = 4096,
-    MOST_RESULTS = 256,
-    PUSHED_REGISTER_REACH = 64
-};
+enum { PAGE_SIZE = 4096, MOST_RESULTS = 256, PUSHED_REGISTER_REACH = 64 };
 
 bool vm_readable(const Interrupt *interrupt, const void *address, size_t size) {
     const void *last = field_at(address, size - sizeof(uint32_t));
@@ -44,9 +40,7 @@ static bool stack_may_be_freed(const FrameWalk *walk) {
 
 /* While a stack moves, frames point outside it, or from 5.4.5 on hold offsets. */
 static bool within_stack(const lua_State *thread, const void *slot) {
-    enum {
-        SPARE_SLOTS = 5
-    };
+    enum { SPARE_SLOTS = 5 };
     uintptr_t stack = read_word(thread, vm_layout.thread_stack);
     uintptr_t end =
         read_word(thread, vm_layout.thread_stack_end) + (size_t)SPARE_SLOTS * VALUE_SIZE;

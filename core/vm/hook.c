@@ -8,11 +8,7 @@
 
 /* The events that we added are noted in spare bits of the mask, so that a coroutine that inherits
  * the armed hook can undo it too. */
-enum {
-    OUR_EVENTS = LUA_MASKCALL | LUA_MASKRET,
-    ALL_EVENTS = 15,
-    ADDED_SHIFT = 4
-};
+enum { OUR_EVENTS = LUA_MASKCALL | LUA_MASKRET, ALL_EVENTS = 15, ADDED_SHIFT = 4 };
 
 static _Atomic(lua_Hook) *hook_of(lua_State *thread) {
     return field_at(thread, vm_layout.thread_hook);

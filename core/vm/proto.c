@@ -3,9 +3,7 @@
 #include "core/base/hash.h"
 
 Span vm_proto_source(const Proto *proto, Label *scratch) {
-    enum {
-        LONGEST_EXCERPT = 45
-    }; /* as in Lua's own messages */
+    enum { LONGEST_EXCERPT = 45 }; /* as in Lua's own messages */
     Span name = vm_proto_chunk_name(proto);
     if (!read_pointer(proto, PROTO_SOURCE))
         return span_of("?");

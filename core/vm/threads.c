@@ -6,9 +6,7 @@
 #include "core/vm/frames.h"
 
 /* How far a protected call keeps its thread from its return address, in words. */
-enum {
-    NEIGHBOURHOOD = 32
-};
+enum { NEIGHBOURHOOD = 32 };
 
 typedef struct {
     const Interrupt *interrupt;

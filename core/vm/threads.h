@@ -5,9 +5,7 @@
 #include "core/vm/lua_api.h"
 
 /* Lua's own limit on nested C calls keeps a chain of resumers shorter than this. */
-enum {
-    VM_MAX_CHAIN = 200
-};
+enum { VM_MAX_CHAIN = 200 };
 
 typedef struct {
     lua_State *threads[VM_MAX_CHAIN]; /* each resumed the next; the last one is running */

@@ -201,7 +201,7 @@ static int check_frames(lua_State *L) {
     const Proto *method = vm_proto_child(chunk, 0);
     FrameWalk walk = vm_walk_thread(L);
     Frame top;
-    Frame caller;
+    Frame caller = {0};
     expect(L,
            vm_next_frame(&walk, &top) && top.c_function == (const void *)check_frames &&
                vm_next_frame(&walk, &caller) && caller.proto == method && caller.tail_called &&

@@ -8,9 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum {
-    NEWEST_RELEASE = 8
-};
+enum { NEWEST_RELEASE = 8 };
 
 Layout vm_layout;
 int vm_release;
