@@ -3,13 +3,14 @@
 local common = {}
 
 common.FORMATS_HELP = "The extension picks the format: .lprof (native), .txt, .json, .folded, "
-  .. ".cpuprofile or .pb.gz (pprof). May be repeated."
+  .. ".cpuprofile, .pb.gz (pprof) or .heapsnapshot. May be repeated."
 
 ---Ends the command with exit status 2.
 ---@param message string
+---@return any never
 function common.fail(message)
   io.stderr:write("lprof: ", message, "\n")
-  os.exit(2)
+  return os.exit(2)
 end
 
 ---Calls a library function, and ends the command if it raises or returns a failure.
@@ -26,16 +27,22 @@ end
 
 ---An argparse converter.
 ---@param name string
+---@param least integer
 ---@return fun(word: string): integer?, string?
-function common.positive_integer(name)
+function common.whole_number(name, least)
   return function(word)
     local number = tonumber(word)
     local integer = number and math.tointeger(number)
-    if integer and integer > 0 then
+    if integer and integer >= least then
       return integer
     end
-    return nil, ("%s takes a positive whole number, not '%s'"):format(name, word)
+    return nil, ("%s takes a %swhole number, not '%s'"):format(name, least > 0 and "positive " or "", word)
   end
+end
+
+---@param command table
+function common.declare_limit(command)
+  command:option("-n --limit", "Show this many rows."):argname("N"):convert(common.whole_number("--limit", 1))
 end
 
 ---Declares the options that shape a text report.
@@ -44,16 +51,70 @@ function common.declare_views(command)
   command:mutex(
     command:flag("--lines", "List the hottest lines."),
     command:flag("--tree", "Show the call tree, from callers down."),
-    command:flag("--inverted", "Show the call tree, from the hottest functions up.")
+    command:flag("--inverted", "Show the call tree, from the hottest functions up."),
+    command:flag("--types", "For a snapshot: show what each type's bytes are for."),
+    command:flag("--classes", "For a snapshot: list the classes."),
+    command:flag("--clusters", "For a snapshot: group like objects, and show what refers to them."),
+    command:option("--paths", "For a snapshot: show what holds the largest objects of a class."):argname("CLASS")
   )
-  command:option("-n --limit", "Show this many rows."):argname("N"):convert(common.positive_integer("--limit"))
+  common.declare_limit(command)
+end
+
+local PROFILE_VIEWS = { "lines", "tree", "inverted" }
+local SNAPSHOT_VIEWS = { "types", "classes", "clusters", "paths" }
+
+---Ends the command if one of the options was given.
+---@param options table
+---@param names string[]
+---@param subject string
+function common.refuse(options, names, subject)
+  for _, name in ipairs(names) do
+    if options[name] then
+      common.fail(("--%s does not apply to %s"):format(name:gsub("_", "-"), subject))
+    end
+  end
 end
 
 ---@param options table parsed from the command line
----@return lprof.RenderOptions
-function common.render_options(options)
-  local view = options.lines and "lines" or options.tree and "tree" or options.inverted and "inverted"
-  return { view = view or nil, limit = options.limit, metric = options.metric }
+---@param is_snapshot boolean
+---@return table
+function common.render_options(options, is_snapshot)
+  if is_snapshot then
+    common.refuse(options, { "metric", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
+  else
+    common.refuse(options, SNAPSHOT_VIEWS, "a profile")
+  end
+  local chosen = { limit = options.limit, metric = options.metric, class = options.paths }
+  for _, view in ipairs(is_snapshot and SNAPSHOT_VIEWS or PROFILE_VIEWS) do
+    chosen.view = options[view] and view or chosen.view
+  end
+  return chosen
+end
+
+---Declares where a report goes.
+---@param command table
+---@param formats string
+function common.declare_outputs(command, formats)
+  command:option("-f --format", formats .. ". Overrides the extension."):argname("F")
+  command
+    :option("-o --output", "Write to FILE instead of standard output. The extension picks the format.")
+    :argname("FILE")
+    :count("*")
+end
+
+---Writes a profile or a snapshot where the command line says.
+---@param result lprof.Profile|lheap.Snapshot
+---@param options table parsed from the command line
+---@param render_options table
+function common.deliver(result, options, render_options)
+  for _, path in ipairs(options.output) do
+    common.must(result.save, result, path, options.format, render_options)
+  end
+  if #options.output == 0 then
+    local text = common.must(result.render, result, options.format or "text", render_options)
+    common.must(io.stdout.write, io.stdout, text)
+    common.must(io.stdout.flush, io.stdout)
+  end
 end
 
 return common

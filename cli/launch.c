@@ -3,6 +3,8 @@
  * The command replaces itself with a fresh interpreter that starts a recording and then runs the
  * script in the ordinary way. So arguments, tracebacks and exit status are the interpreter's own.
  */
+#include "cli/last_snapshot.h"
+#include "cli/summary.h"
 #include "core/binding/profile_object.h"
 #include "core/os/machine.h"
 #include "core/profile/writers.h"
@@ -60,6 +62,7 @@ static void handle_interrupt(int number, siginfo_t *signal, void *context) {
 static void on_script_start(lua_State *L, lua_Debug *event) {
     (void)event;
     lua_sethook(L, NULL, 0, 0);
+    last_snapshot_watch(L);
     struct sigaction action;
     sigaction(SIGINT, NULL, &action);
     if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
@@ -70,26 +73,27 @@ static void on_script_start(lua_State *L, lua_Debug *event) {
 
 static void print_summary(const Recording *recording) {
     launch.summary.profile = recording->result;
-    (void)fflush(stdout);
-    (void)fputc('\n', stderr);
-    sink_run(profile_write, &launch.summary, sink_to_stream, stderr);
-    for (size_t i = 0; i < recording->outputs.count && !recording->failed_output; i++)
-        (void)fprintf(stderr, "%sWrote %s\n", i ? "" : "\n", recording->outputs.items[i].path);
+    summary_print(profile_write, &launch.summary, recording->failed_output ? NULL : &recording->outputs);
 }
 
-/* begin(options, summary): `summary` has the options of a text report, or is nil for none. */
-static int begin(lua_State *L) {
-    lua_settop(L, 2);
-    Recording *recording = start_sampling(L, 1);
+static int begin_recording(lua_State *L, Starter start) {
+    Recording *recording = start(L, 1);
     if (!recording)
         return 3;
-    launch.runtime = recording->runtime;
-    launch.bounds = machine_stack();
     launch.summary = profile_object_report(L, 2, recording->facts.kind, FORMAT_TEXT);
     recording->on_stop = lua_isnil(L, 2) ? NULL : print_summary;
-    if (!lua_gethook(L))
-        lua_sethook(L, on_script_start, LUA_MASKCALL, 0);
     return 1;
+}
+
+/* begin(options, summary, mode): `summary` has the options of a text report, or is nil for none. */
+static int begin(lua_State *L) {
+    Span mode = span_of(luaL_checkstring(L, 3));
+    launch.runtime = runtime_find(L);
+    launch.bounds = machine_stack();
+    int results = span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start_sampling);
+    if (results == 1 && !lua_gethook(L))
+        lua_sethook(L, on_script_start, LUA_MASKCALL, 0);
+    return results;
 }
 
 /* restart(argv0, ...) runs this same interpreter in place of the process. */
@@ -105,7 +109,7 @@ static int restart(lua_State *L) {
 
 int luaopen_lprof_launch(lua_State *L);
 
-__attribute__((visibility("default"))) int luaopen_lprof_launch(lua_State *L) {
+EXPORTED int luaopen_lprof_launch(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"begin", begin}, {"restart", restart}, {NULL, NULL}};
     runtime_open(L);
     recording_object_register(L);

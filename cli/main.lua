@@ -14,11 +14,12 @@ local common = require "lprof.cli.common"
 local COMMANDS = {
   (require "lprof.cli.run"),
   (require "lprof.cli.report"),
+  (require "lprof.cli.leaks"),
 }
 
 ---@return table
 local function make_parser()
-  local parser = argparse("lprof", "Find out where a Lua 5.4 program spends its time.")
+  local parser = argparse("lprof", "Find out where a Lua 5.4 program spends its time and its memory.")
     :command_target("command")
     :help_max_width(80)
     :epilog("Start with:  lprof run script.lua\nSee `lprof COMMAND --help` for a command's options.")

@@ -9,6 +9,9 @@ local run = { name = "run" }
 ---@type table<string, boolean>
 local takes_value = {}
 
+local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; "
+  .. "heap takes a snapshot as the script ends."
+
 local UNITS = { [""] = 1, s = 1, ms = 1e3, us = 1e6 }
 
 ---@param word string
@@ -46,19 +49,22 @@ function run.declare(parser)
     end
     return command:option(spellings, description):argname(argname)
   end
-  option("-m --mode", "MODE", "cpu (the default) counts time spent computing; wall counts waiting too."):choices({
+  option("-m --mode", "MODE", MODES_HELP):choices({
     "cpu",
     "wall",
+    "heap",
   })
-  option("-o --output", "FILE", "Save the profile. " .. common.FORMATS_HELP):count("*")
+  option("-o --output", "FILE", "Save the result. " .. common.FORMATS_HELP):count("*")
   option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(parse_interval)
   option("--depth", "N", "Keep the innermost N frames of a stack. The default is 128."):convert(
-    common.positive_integer("--depth")
+    common.whole_number("--depth", 1)
   )
-  option("--title", "TEXT", "Name the profile. The default is the script's name.")
+  option("--title", "TEXT", "Name the result. The default is the script's name.")
+  option("--strings", "N", "Keep N bytes of each string in a snapshot. The default is 64.")
+    :convert(common.whole_number("--strings", 0))
   command:flag("--timeline", "Keep the order of samples, for .cpuprofile viewers.")
   common.declare_views(command)
-  takes_value["-n"], takes_value["--limit"] = true, true
+  takes_value["-n"], takes_value["--limit"], takes_value["--paths"] = true, true, true
   command:flag("-q --quiet", "Print no summary.")
 end
 
@@ -90,37 +96,52 @@ end
 
 -- Runs in the new interpreter before the script, and removes itself from `arg`.
 local PRELUDE = [[
-local library, options, summary = %s, %s, %s
+local library, arguments = %s, %s
 local first = -1
 while arg[first - 1] do first = first - 1 end
 arg[-1] = arg[first]
 for index = first, -2 do arg[index] = nil end
 package.preload.lprof = package.loadlib(library, "luaopen_lprof")
-local returned, started, problem = pcall(package.loadlib(library, "luaopen_lprof_launch")().begin, options, summary)
+local returned, started, problem = pcall(package.loadlib(library, "luaopen_lprof_launch")().begin, table.unpack(arguments, 1, 3))
 if not (returned and started) then
   io.stderr:write("lprof: ", returned and problem or started, "\n")
   os.exit(2)
 end
 ]]
 
+-- The options that only some modes take.
+local MODE_OPTIONS = {
+  interval = { cpu = true, wall = true },
+  timeline = { cpu = true, wall = true },
+  depth = { cpu = true, wall = true },
+  strings = { heap = true },
+}
+
+---@param options table
+---@param mode string
+---@return table
+local function settings_of(options, mode)
+  local settings = { title = options.title or options.script, output = options.output }
+  settings.clock = mode == "wall" and mode or nil
+  for name, modes in pairs(MODE_OPTIONS) do
+    common.refuse(options, modes[mode] and {} or { name }, "--mode " .. mode)
+    settings[name] = options[name]
+  end
+  return settings
+end
+
 ---@param options table
 ---@param arg table<integer, string>
 function run.execute(options, arg)
-  local recording = {
-    title = options.title or options.script,
-    clock = options.mode,
-    interval = options.interval,
-    depth = options.depth,
-    timeline = options.timeline,
-    output = options.output,
-  }
-  local summary = not options.quiet and common.render_options(options) or nil
+  local mode = options.mode or "cpu"
+  local settings = settings_of(options, mode)
+  local summary = not options.quiet and common.render_options(options, mode == "heap") or nil
   local library = package.searchpath("lprof", package.cpath)
   local first = 0
   while arg[first - 1] do
     first = first - 1
   end
-  local words = { arg[first], "-e", PRELUDE:format(serialize(library), serialize(recording), serialize(summary)) }
+  local words = { arg[first], "-e", PRELUDE:format(serialize(library), serialize({ settings, summary, mode })) }
   if options.script:find("^%-.") then
     words[#words + 1] = "--"
   end

@@ -36,7 +36,7 @@ static int run(lua_State *L) {
     return recording_object_run(L, start_sampling);
 }
 
-__attribute__((visibility("default"))) int luaopen_lprof(lua_State *L) {
+EXPORTED int luaopen_lprof(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {
         {"start", start}, {"run", run}, {"load", profile_object_load}, {NULL, NULL}};
     runtime_open(L);

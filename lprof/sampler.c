@@ -5,16 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static Samplers *samplers_of(Runtime *runtime) {
-    if (!runtime->modules[MODULE_SAMPLER]) {
-        Samplers *samplers = calloc(1, sizeof *samplers);
-        if (samplers)
-            samplers->hook.ours = tick_hook;
-        runtime->modules[MODULE_SAMPLER] = samplers;
-    }
-    return runtime->modules[MODULE_SAMPLER];
-}
-
 static Sampler *find_sampler(const Samplers *samplers, const ProfileFacts *facts) {
     Sampler *sampler = samplers->first;
     while (sampler &&
@@ -66,9 +56,10 @@ static void detach(Recording *recording) {
 }
 
 static Status attach(Runtime *runtime, Recording *recording) {
-    Samplers *samplers = samplers_of(runtime);
+    Samplers *samplers = runtime_module(runtime, MODULE_SAMPLER, sizeof *samplers);
     if (!samplers)
         return ENOMEM;
+    samplers->hook.ours = tick_hook;
     if (!find_sampler(samplers, &recording->facts)) {
         Status status = add_sampler(runtime, samplers, &recording->facts);
         if (status)

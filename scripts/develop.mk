@@ -31,13 +31,18 @@ $(HOST_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/settings
 
 $(HOSTS): $(BUILD)/spec/%: $(BUILD)/obj/spec/hosts/%.o
 	@mkdir -p $(@D)
-	@$(LINK) -pthread $< -llua5.4 -lm -ldl -o $@
+	@$(LINK) -pthread $< $(HOST_LIBS) -llua5.4 -lm -ldl -o $@
 
 $(HOSTS:=-cxx): $(BUILD)/spec/%-cxx: $(BUILD)/obj/spec/hosts/%.o
 	@mkdir -p $(@D)
 	@$(LINK) -pthread $< -llua5.4-c++ -lm -ldl -o $@
 
-run-test: all $(SPEC_MODULES) $(HOSTS) $(HOSTS:=-cxx)
+# This host has the modules built in, so that it can fail their calls.
+FAULTY_CALLS := malloc calloc realloc mmap mremap write
+$(BUILD)/spec/faulty: $(OBJECTS)
+$(BUILD)/spec/faulty: HOST_LIBS = $(OBJECTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
+
+run-test: all $(SPEC_MODULES) $(HOSTS) $(BUILD)/spec/engine-cxx
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
 
 SUITE ?= $(filter-out run,$(basename $(notdir $(wildcard bench/*.lua))))

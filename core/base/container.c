@@ -57,6 +57,11 @@ void container_write(Content content, Producer produce, const void *document, Si
     put_block(&writer, span_of(""));
 }
 
+void container_put_all(Sink *sink, const uint64_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sink_varint(sink, values[i]);
+}
+
 void container_put_int(Sink *sink, int64_t value) {
     sink_varint(sink, value < 0 ? ~((uint64_t)value << 1) : (uint64_t)value << 1);
 }
@@ -109,7 +114,7 @@ static void get_block(Reader *reader) {
     reader->size = reader->status ? 0 : size;
 }
 
-static unsigned char get_byte(Reader *reader) {
+uint8_t reader_byte(Reader *reader) {
     if (reader->at == reader->size && !reader->status) {
         get_block(reader);
         if (!reader->size)
@@ -122,7 +127,7 @@ uint64_t reader_uint(Reader *reader, uint64_t limit) {
     uint64_t value = 0;
     unsigned char byte = 0x80;
     for (unsigned shift = 0; shift < 64 && byte >= 0x80; shift += 7) {
-        byte = get_byte(reader);
+        byte = reader_byte(reader);
         value |= (uint64_t)(byte & 0x7F) << shift;
     }
     if (byte >= 0x80 || value >= limit)
@@ -141,7 +146,7 @@ void reader_pool(Reader *reader, Pool *empty) {
     for (StringId id = 0; id < count && !reader->status; id++) {
         text.count = 0;
         for (uint64_t left = reader_uint(reader, INT64_MAX); left && !reader->status; left--) {
-            if (!VEC_PUSH(&text, (char)get_byte(reader)))
+            if (!VEC_PUSH(&text, (char)reader_byte(reader)))
                 reader_fail(reader, ENOMEM);
         }
         StringId interned = pool_intern(empty, (Span){text.items, text.count});
@@ -163,6 +168,8 @@ static Content get_header(Reader *reader) {
     check_crc(reader);
     if (version != VERSION)
         reader_fail(reader, version > VERSION ? STATUS_FILE_NEWER : STATUS_FILE_DAMAGED);
+    if (content != CONTENT_PROFILE && content != CONTENT_SNAPSHOT)
+        reader_fail(reader, STATUS_FILE_NEWER);
     return content;
 }
 

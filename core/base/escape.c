@@ -35,16 +35,24 @@ static void write_hex(Sink *sink, const char *prefix, char byte) {
     sink_char(sink, DIGITS[byte & 0xF]);
 }
 
+static bool is_plain_in_json(char byte) {
+    return byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\' && byte != '<';
+}
+
 void escape_json(Sink *sink, Span text) {
     sink_char(sink, '"');
-    for (size_t at = 0; at < text.size;) {
+    size_t plain = 0;
+    while (plain < text.size && is_plain_in_json(text.bytes[plain]))
+        plain++;
+    sink_span(sink, (Span){text.bytes, plain});
+    for (size_t at = plain; at < text.size;) {
         size_t size = character_size(text, at);
         char first = text.bytes[at];
         if (size == 0) {
             sink_text(sink, "\\ufffd");
         } else if (size > 1) {
             sink_span(sink, (Span){text.bytes + at, size});
-        } else if (first < ' ' || first == 0x7F) {
+        } else if (first < ' ' || first == 0x7F || first == '<') {
             write_hex(sink, "\\u00", first);
         } else {
             if (first == '"' || first == '\\')

@@ -3,7 +3,7 @@
 
 #include "core/base/sink.h"
 
-/* A quoted JSON string. Invalid UTF-8 becomes U+FFFD. */
+/* A quoted JSON string. Invalid UTF-8 becomes U+FFFD, and it is safe inside a script element. */
 void escape_json(Sink *sink, Span text);
 
 /* Text for one line of a terminal. Control characters, invalid UTF-8 and the characters in

@@ -25,14 +25,18 @@ static Status to_descriptor(void *context, Span bytes) {
     return STATUS_OK;
 }
 
+static char *temporary_name(const char *target, pid_t process, unsigned attempt) {
+    int directory_size = (int)(span_after_last(span_of(target), "/").bytes - target);
+    char *name;
+    return asprintf(&name, "%.*s.lprof-%d-%u", directory_size, target, process, attempt) < 0 ? NULL
+                                                                                             : name;
+}
+
 /* mkstemp would ignore the umask. */
 static Status create_temporary(Output *output) {
-    Span target = span_of(output->target);
-    int directory_size = (int)(target.size - span_after_last(target, "/").size);
     for (unsigned attempt = 0;; attempt++) {
-        char *name;
-        if (asprintf(&name, "%.*s.lprof-%d-%u", directory_size, target.bytes, getpid(), attempt) <
-            0)
+        char *name = temporary_name(output->target, getpid(), attempt);
+        if (!name)
             return ENOMEM;
         output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (output->descriptor >= 0) {
@@ -96,6 +100,15 @@ Status file_check(const char *path) {
     Output output;
     Status status = prepare(&output, path);
     return finish(&output, status, false);
+}
+
+void file_discard(const char *path, pid_t process) {
+    char *resolved = realpath(path, NULL);
+    char *name = temporary_name(resolved ? resolved : path, process, 0);
+    if (name)
+        unlink(name);
+    free(name);
+    free(resolved);
 }
 
 char *file_absolute(const char *path) {

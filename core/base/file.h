@@ -3,10 +3,15 @@
 
 #include "core/base/sink.h"
 
+#include <sys/types.h>
+
 Status file_save(const char *path, Producer produce, const void *document);
 
 /* Says whether file_save could create `path` now, and leaves nothing behind. */
 Status file_check(const char *path);
+
+/* Removes what a process that died inside file_save has left. */
+void file_discard(const char *path, pid_t process);
 
 /* A malloc'd path that names the same file after a chdir, or NULL with errno set. */
 char *file_absolute(const char *path);

@@ -8,9 +8,13 @@ static const struct {
     const char *name;
     const char *extension;
 } FORMATS[FORMAT_COUNT] = {
-    [FORMAT_NATIVE] = {"native", ".lprof"},  [FORMAT_TEXT] = {"text", ".txt"},
-    [FORMAT_JSON] = {"json", ".json"},       [FORMAT_PPROF] = {"pprof", ".pb.gz"},
-    [FORMAT_FOLDED] = {"folded", ".folded"}, [FORMAT_CPUPROFILE] = {"cpuprofile", ".cpuprofile"},
+    [FORMAT_NATIVE] = {"native", ".lprof"},
+    [FORMAT_TEXT] = {"text", ".txt"},
+    [FORMAT_JSON] = {"json", ".json"},
+    [FORMAT_PPROF] = {"pprof", ".pb.gz"},
+    [FORMAT_FOLDED] = {"folded", ".folded"},
+    [FORMAT_CPUPROFILE] = {"cpuprofile", ".cpuprofile"},
+    [FORMAT_HEAPSNAPSHOT] = {"heapsnapshot", ".heapsnapshot"},
 };
 
 const char *format_name(Format format) {
@@ -21,14 +25,18 @@ const char *format_extension(Format format) {
     return FORMATS[format].extension;
 }
 
+static bool has_extension(Span name, const char *extension) {
+    size_t size = strlen(extension);
+    return name.size >= size && strcasecmp(name.bytes + name.size - size, extension) == 0;
+}
+
 bool format_from_path(const char *path, Format *format) {
     Span name = span_after_last(span_of(path), "/");
     for (*format = 0; *format < FORMAT_COUNT; ++*format) {
-        Span extension = span_of(FORMATS[*format].extension);
-        if (name.size >= extension.size &&
-            strcasecmp(name.bytes + name.size - extension.size, extension.bytes) == 0)
+        if (has_extension(name, FORMATS[*format].extension))
             return true;
     }
-    *format = FORMAT_NATIVE;
-    return !strchr(name.bytes, '.');
+    /* DevTools shows allocation traces only under this name. */
+    *format = has_extension(name, ".heaptimeline") ? FORMAT_HEAPSNAPSHOT : FORMAT_NATIVE;
+    return *format != FORMAT_NATIVE || !strchr(name.bytes, '.');
 }

@@ -10,6 +10,7 @@ typedef enum {
     FORMAT_PPROF,
     FORMAT_FOLDED,
     FORMAT_CPUPROFILE,
+    FORMAT_HEAPSNAPSHOT,
     FORMAT_COUNT,
 } Format;
 

@@ -1,6 +1,7 @@
 #include "core/base/grid.h"
 
 #include "core/base/escape.h"
+#include "core/base/units.h"
 
 #include <errno.h>
 
@@ -18,6 +19,12 @@ void grid_append(Grid *grid, Span text) {
         return;
     grid->status = sink_to_vec(&grid->bytes.any, text);
     grid->cell_ends.items[grid->cell_ends.count - 1] = grid->bytes.count;
+}
+
+void grid_append_label(Grid *grid, const char *before, Label label, const char *after) {
+    grid_append(grid, span_of(before));
+    grid_append(grid, label_span(&label));
+    grid_append(grid, span_of(after));
 }
 
 void grid_row(Grid *grid, const char *const *cells) {
@@ -49,7 +56,7 @@ static void write_cells(const Grid *grid, const size_t *widths, size_t columns, 
     }
 }
 
-void grid_finish(Grid *grid, Sink *sink) {
+void grid_finish(Grid *grid, size_t left_out, Sink *sink) {
     size_t columns = strlen(grid->alignment);
     size_t widths[GRID_MAX_COLUMNS] = {0};
     sink_fail(sink, grid->status);
@@ -59,8 +66,11 @@ void grid_finish(Grid *grid, Sink *sink) {
             if (width > widths[i % columns] && width <= WIDEST_COLUMN)
                 widths[i % columns] = width;
         }
+        sink_char(sink, '\n');
         write_cells(grid, widths, columns, sink);
     }
+    if (left_out)
+        sink_label(sink, "  and ", units_count((int64_t)left_out), " more\n");
     VEC_FREE(&grid->bytes);
     VEC_FREE(&grid->cell_ends);
 }

@@ -20,6 +20,8 @@ void grid_cell(Grid *grid, Span text);
 /* Adds to the newest cell. */
 void grid_append(Grid *grid, Span text);
 
+void grid_append_label(Grid *grid, const char *before, Label label, const char *after);
+
 static inline void grid_label(Grid *grid, Label label) {
     grid_cell(grid, label_span(&label));
 }
@@ -27,5 +29,5 @@ static inline void grid_label(Grid *grid, Label label) {
 /* Fills a row with one string for each column. */
 void grid_row(Grid *grid, const char *const *cells);
 
-/* Writes the grid and frees it. */
-void grid_finish(Grid *grid, Sink *sink);
+/* Writes a blank line, the grid and how many rows were left out of it, and frees it. */
+void grid_finish(Grid *grid, size_t left_out, Sink *sink);

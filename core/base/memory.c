@@ -1,19 +1,20 @@
 #include "core/base/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
-void *memory_grow(MemorySource source, void *block, size_t size, size_t new_size) {
+void *memory_resize(MemorySource source, void *block, size_t size, size_t new_size) {
     if (source == MEMORY_HEAP)
         return realloc(block, new_size);
-    void *pages = mmap(NULL, new_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    enum { HUGE_PAGE = 2 << 20 };
+    void *pages =
+        block ? mremap(block, size, new_size, MREMAP_MAYMOVE)
+              : mmap(NULL, new_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return NULL;
-    if (block) {
-        memcpy(pages, block, size);
-        munmap(block, size);
-    }
+    /* Page faults would otherwise cost more than filling a snapshot's arrays does. */
+    if (new_size >= (size_t)2 * HUGE_PAGE)
+        madvise(pages, new_size, MADV_HUGEPAGE);
     return pages;
 }
 

@@ -11,6 +11,6 @@ typedef enum {
 } MemorySource;
 
 /* Like realloc. On failure returns NULL and leaves the block as it was. */
-void *memory_grow(MemorySource source, void *block, size_t size, size_t new_size);
+void *memory_resize(MemorySource source, void *block, size_t size, size_t new_size);
 
 void memory_free(MemorySource source, void *block, size_t size);

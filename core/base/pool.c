@@ -1,11 +1,24 @@
 #include "core/base/pool.h"
 
+/* Leaves `key` where the text is, or where it belongs. */
+static StringId search(const Pool *pool, Span text, uint64_t *key) {
+    StringId id;
+    *key = hash_span(0, text);
+    while ((id = map_get(&pool->by_hash, *key)) != NO_ID && !span_equal(pool_get(pool, id), text))
+        ++*key;
+    return id;
+}
+
+StringId pool_find(const Pool *pool, Span text) {
+    uint64_t key;
+    return search(pool, text, &key);
+}
+
 StringId pool_intern(Pool *pool, Span text) {
-    uint64_t key = hash_span(0, text);
-    for (StringId id; (id = map_get(&pool->by_hash, key)) != NO_ID; key++) {
-        if (span_equal(pool_get(pool, id), text))
-            return id;
-    }
+    uint64_t key;
+    StringId known = search(pool, text, &key);
+    if (known != NO_ID)
+        return known;
     size_t id = pool->ends.count;
     size_t start = pool->bytes.count;
     if (id == NO_ID || !VEC_EXTEND(&pool->bytes, text.size) ||

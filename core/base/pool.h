@@ -14,6 +14,9 @@ typedef struct {
 /* NO_ID for lack of memory. `text` must not point into this pool. */
 StringId pool_intern(Pool *pool, Span text);
 
+/* NO_ID if it is absent. */
+StringId pool_find(const Pool *pool, Span text);
+
 /* Valid until the next pool_intern. */
 static inline Span pool_get(const Pool *pool, StringId id) {
     size_t start = id ? pool->ends.items[id - 1] : 0;

@@ -32,7 +32,8 @@ Status sink_to_vec(void *vec, Span bytes) {
     void *end = vec_extend(vec, 1, bytes.size);
     if (!end)
         return ENOMEM;
-    memcpy(end, bytes.bytes, bytes.size);
+    if (bytes.size)
+        memcpy(end, bytes.bytes, bytes.size);
     return STATUS_OK;
 }
 
@@ -63,18 +64,25 @@ void sink_span(Sink *sink, Span bytes) {
     }
 }
 
+void sink_label(Sink *sink, const char *before, Label label, const char *after) {
+    sink_text(sink, before);
+    sink_span(sink, label_span(&label));
+    sink_text(sink, after);
+}
+
+char *put_many_digits(char *at, uint64_t value) {
+    char digits[MOST_DIGITS];
+    size_t start = sizeof digits;
+    for (; value; value /= 10)
+        digits[--start] = (char)('0' + value % 10);
+    return mempcpy(at, digits + start, sizeof digits - start);
+}
+
 void sink_integer(Sink *sink, int64_t value) {
-    char digits[20];
-    size_t count = 0;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do {
-        digits[count++] = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest);
     if (value < 0)
         sink_char(sink, '-');
-    while (count)
-        sink_char(sink, digits[--count]);
+    sink_commit(sink, put_digits(sink_room(sink, MOST_DIGITS),
+                                 value < 0 ? -(uint64_t)value : (uint64_t)value));
 }
 
 void sink_varint(Sink *sink, uint64_t value) {

@@ -2,9 +2,10 @@
  * checks once, at the end. */
 #pragma once
 
-#include "core/base/span.h"
+#include "core/base/label.h"
 #include "core/base/status.h"
 
+#include <endian.h>
 #include <stdint.h>
 
 enum { SINK_CAPACITY = 1 << 16 };
@@ -38,6 +39,7 @@ void sink_fail(Sink *sink, Status status);
 
 void sink_flush(Sink *sink);
 void sink_span(Sink *sink, Span bytes);
+void sink_label(Sink *sink, const char *before, Label label, const char *after);
 void sink_integer(Sink *sink, int64_t value);
 
 /* Seven bits a byte, lowest first, as in protocol buffers. */
@@ -47,6 +49,37 @@ static inline void sink_char(Sink *sink, char byte) {
     if (sink->used == SINK_CAPACITY)
         sink_flush(sink);
     sink->buffer[sink->used++] = byte;
+}
+
+/* For tight loops: gives room for up to `size` bytes, and sink_commit says where they ended. */
+static inline char *sink_room(Sink *sink, size_t size) {
+    if (SINK_CAPACITY - sink->used < size)
+        sink_flush(sink);
+    return sink->buffer + sink->used;
+}
+
+static inline void sink_commit(Sink *sink, const char *end) {
+    sink->used = (size_t)(end - sink->buffer);
+}
+
+enum { MOST_DIGITS = 20 };
+
+char *put_many_digits(char *at, uint64_t value);
+
+/* Writes a number in decimal into room for MOST_DIGITS, and returns its end. Up to eight digits are
+ * worked out side by side in one word, without a branch: halves, then quarters, then bytes. */
+static inline char *put_digits(char *at, uint64_t value) {
+    if (value >= 100000000)
+        return put_many_digits(at, value);
+    uint64_t halves = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = halves * 10486 >> 20 & 0x0000007F0000007F;
+    uint64_t quarters = hundreds | (halves - 100 * hundreds) << 16;
+    uint64_t tens = quarters * 103 >> 10 & 0x000F000F000F000F;
+    uint64_t digits = tens | (quarters - 10 * tens) << 8;
+    unsigned zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
+    digits = htole64((digits | 0x3030303030303030) >> 8 * zeros);
+    memcpy(at, &digits, sizeof digits);
+    return at + 8 - zeros;
 }
 
 static inline void sink_text(Sink *sink, const char *text) {

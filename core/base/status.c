@@ -12,11 +12,15 @@ static const struct {
     [-STATUS_FILE_TRUNCATED] = {EINVAL, "the file is truncated"},
     [-STATUS_FILE_DAMAGED] = {EINVAL, "the file is damaged"},
     [-STATUS_FILE_NEWER] = {ENOTSUP, "the file was written by a newer lprof; upgrade to read it"},
-    [-STATUS_NOT_A_PROFILE] = {EINVAL, "the file does not hold a profile"},
+    [-STATUS_NOT_A_PROFILE] = {EMEDIUMTYPE, "the file holds a heap snapshot, not a profile"},
     [-STATUS_TOO_LARGE] = {EOVERFLOW, "the data is beyond lprof's size limits"},
     [-STATUS_SIGNAL_BLOCKED] = {EPERM, "SIGPROF is blocked in this thread; unblock it to profile"},
     [-STATUS_TOO_MANY_TIMERS] = {EAGAIN, "too many profiling timers in this process"},
     [-STATUS_STATE_CLOSING] = {ECANCELED, "the Lua state is closing"},
+    [-STATUS_TOO_MANY_LAYERS] = {EAGAIN, "too many allocator hooks in this process"},
+    [-STATUS_NOT_A_SNAPSHOT] = {EMEDIUMTYPE, "the file holds a profile, not a heap snapshot"},
+    [-STATUS_CANCELLED] = {ECANCELED, "cancelled"},
+    [-STATUS_CHILD_DIED] = {ECHILD, "the child process was killed before it finished"},
 };
 
 const char *status_message(Status status) {

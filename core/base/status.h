@@ -16,6 +16,10 @@ enum {
     STATUS_SIGNAL_BLOCKED = -8,
     STATUS_TOO_MANY_TIMERS = -9,
     STATUS_STATE_CLOSING = -10,
+    STATUS_TOO_MANY_LAYERS = -11,
+    STATUS_NOT_A_SNAPSHOT = -12,
+    STATUS_CANCELLED = -13,
+    STATUS_CHILD_DIED = -14,
 };
 
 const char *status_message(Status status);

@@ -52,6 +52,11 @@ Label units_duration(int64_t nanoseconds) {
     return nanoseconds ? scaled(nanoseconds, UNITS, 4) : units_count(0);
 }
 
+Label units_bytes(int64_t bytes) {
+    static const char *const UNITS[] = {"B", "kB", "MB", "GB", "TB"};
+    return scaled(bytes, UNITS, 5);
+}
+
 Label units_percent(int64_t part, int64_t whole) {
     const double limit = 1e15;
     double tenths = whole ? 1000.0 * (double)part / (double)whole : 0;
@@ -59,5 +64,13 @@ Label units_percent(int64_t part, int64_t whole) {
     tenths = tenths < -limit ? -limit : tenths;
     Label label = units_decimal((int64_t)(tenths + (tenths < 0 ? -0.5 : 0.5)), 1);
     label_add(&label, span_of("%"));
+    return label;
+}
+
+Label units_signed(int64_t value, Label (*spell)(int64_t)) {
+    Label label = {0};
+    Label number = spell(value);
+    label_add(&label, span_of(value > 0 ? "+" : ""));
+    label_add(&label, label_span(&number));
     return label;
 }

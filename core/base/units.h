@@ -10,8 +10,12 @@
 
 Label units_count(int64_t count);                  /* 12,345 */
 Label units_duration(int64_t nanoseconds);         /* 12.3 ms */
+Label units_bytes(int64_t bytes);                  /* 12.3 MB, in powers of 1000 */
 Label units_percent(int64_t part, int64_t whole);  /* 12.3% */
 Label units_decimal(int64_t scaled, int decimals); /* (1230, 2) is 12.30 */
+
+/* With a plus sign if it is positive. */
+Label units_signed(int64_t value, Label (*spell)(int64_t));
 
 /* Rounds to the nearest whole number of `unit`. */
 int64_t units_round(int64_t value, int64_t unit);

@@ -3,14 +3,14 @@
 #include <stdint.h>
 #include <string.h>
 
-static bool reserve(Vec *vec, size_t bytes) {
+bool vec_reserve(Vec *vec, size_t bytes) {
     if (vec->items && bytes <= vec->capacity_bytes)
         return true;
     size_t smallest = vec->source == MEMORY_PAGES ? 4096 : 64;
     size_t capacity = vec->items ? 2 * vec->capacity_bytes : smallest;
     if (capacity < bytes)
         capacity = bytes;
-    void *items = memory_grow(vec->source, vec->items, vec->capacity_bytes, capacity);
+    void *items = memory_resize(vec->source, vec->items, vec->capacity_bytes, capacity);
     if (!items)
         return false;
     vec->items = items;
@@ -19,12 +19,31 @@ static bool reserve(Vec *vec, size_t bytes) {
 }
 
 void *vec_extend(Vec *vec, size_t item_size, size_t added) {
-    if (added > SIZE_MAX / 4 / item_size || !reserve(vec, (vec->count + added) * item_size))
+    if (added > SIZE_MAX / 4 / item_size || !vec_reserve(vec, (vec->count + added) * item_size))
         return NULL;
     char *first = (char *)vec->items + vec->count * item_size;
     memset(first, 0, added * item_size);
     vec->count += added;
     return first;
+}
+
+void *vec_large(Vec *vec, size_t item_size, size_t count) {
+    vec->source = MEMORY_PAGES;
+    if (!vec_reserve(vec, count * item_size))
+        return NULL;
+    vec->count = count;
+    return vec->items;
+}
+
+void vec_trim(Vec *vec, size_t item_size) {
+    size_t bytes = vec->count * item_size + 1;
+    void *items = bytes < vec->capacity_bytes
+                      ? memory_resize(vec->source, vec->items, vec->capacity_bytes, bytes)
+                      : NULL;
+    if (items) {
+        vec->items = items;
+        vec->capacity_bytes = bytes;
+    }
 }
 
 void vec_free(Vec *vec) {

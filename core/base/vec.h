@@ -2,8 +2,11 @@
 #pragma once
 
 #include "core/base/memory.h"
+#include "core/base/span.h"
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
 
 typedef struct {
     void *items;
@@ -25,10 +28,46 @@ typedef struct {
 /* Appends `added` zeroed items and returns the first, or NULL for lack of memory. */
 void *vec_extend(Vec *vec, size_t item_size, size_t added);
 
+bool vec_reserve(Vec *vec, size_t bytes);
+
+/* Gives a vector that has no memory yet `count` zeroed items, in fresh pages. NULL on failure. */
+void *vec_large(Vec *vec, size_t item_size, size_t count);
+
+/* Gives spare capacity back. */
+void vec_trim(Vec *vec, size_t item_size);
+
 /* Leaves the vector empty and usable. */
 void vec_free(Vec *vec);
 
+static inline bool vec_has_room(Vec *vec, size_t item_size) {
+    size_t bytes = (vec->count + 1) * item_size;
+    return bytes <= vec->capacity_bytes || vec_reserve(vec, bytes);
+}
+
 /* NOLINTNEXTLINE(bugprone-sizeof-expression): items may be pointers */
-#define VEC_EXTEND(vec, added) vec_extend(&(vec)->any, sizeof *(vec)->items, added)
-#define VEC_PUSH(vec, item) (VEC_EXTEND(vec, 1) && ((vec)->items[(vec)->count - 1] = (item), true))
+#define VEC_ITEM_SIZE(vec) sizeof *(vec)->items
+#define VEC_EXTEND(vec, added) vec_extend(&(vec)->any, VEC_ITEM_SIZE(vec), added)
+#define VEC_LARGE(vec, count) vec_large(&(vec)->any, VEC_ITEM_SIZE(vec), count)
+#define VEC_TRIM(vec) vec_trim(&(vec)->any, VEC_ITEM_SIZE(vec))
 #define VEC_FREE(vec) vec_free(&(vec)->any)
+
+/* False for lack of memory. */
+#define VEC_PUSH(vec, item)                                                                        \
+    (vec_has_room(&(vec)->any, VEC_ITEM_SIZE(vec)) &&                                              \
+     ((vec)->items[(vec)->count] = (item), ++(vec)->count))
+
+/* Takes a comparison as qsort does. */
+#define VEC_SORT(vec, compare)                                                                     \
+    ((vec)->count ? qsort((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare) : (void)0)
+
+/* For comparisons that put the largest first. */
+static inline int descending(int64_t a, int64_t b) {
+    return (a < b) - (a > b);
+}
+
+typedef VEC(char) Bytes;
+typedef VEC(uint32_t) Ids;
+
+static inline Span bytes_span(const Bytes *bytes) {
+    return (Span){bytes->items, bytes->count};
+}

@@ -1,6 +1,5 @@
 #include "core/binding/handle.h"
 
-#include "core/base/file.h"
 #include "core/base/units.h"
 #include "core/runtime/runtime.h"
 
@@ -61,6 +60,14 @@ void *handle_check(lua_State *L, int index, const HandleType *type) {
     return handle->object;
 }
 
+void *handle_hold(lua_State *L, int index, const HandleType *type) {
+    index = lua_absindex(L, index);
+    Handle *held = handle_push(L, type);
+    held->object = type->retain(handle_check(L, index, type));
+    lua_toclose(L, -1);
+    return held->object;
+}
+
 void handle_weigh(lua_State *L, size_t bytes) {
     size_t kilobytes = bytes / 1024;
     if (kilobytes && lua_gc(L, LUA_GCISRUNNING) == 1)
@@ -73,31 +80,6 @@ Vec *push_scratch(lua_State *L) {
     luaL_setmetatable(L, SCRATCH);
     lua_toclose(L, -1);
     return vec;
-}
-
-int push_failure(lua_State *L, const char *subject, Status status) {
-    lua_pushnil(L);
-    lua_pushfstring(L, "%s%s%s", subject ? subject : "", subject ? ": " : "",
-                    status_message(status));
-    lua_pushinteger(L, status_errno(status));
-    return 3;
-}
-
-int push_rendered(lua_State *L, Producer produce, const void *document) {
-    Vec *bytes = push_scratch(L);
-    Status status = sink_run(produce, document, sink_to_vec, bytes);
-    if (status)
-        return push_failure(L, NULL, status);
-    lua_pushlstring(L, bytes->items, bytes->count);
-    return 1;
-}
-
-int push_saved(lua_State *L, const char *path, Producer produce, const void *document) {
-    Status status = file_save(path, produce, document);
-    if (status)
-        return push_failure(L, path, status);
-    lua_pushboolean(L, true);
-    return 1;
 }
 
 void set_string(lua_State *L, const char *key, Span value) {

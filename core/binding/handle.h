@@ -1,15 +1,16 @@
-/* Userdata that own something outside the Lua heap, and small helpers for returning results. */
+/* Userdata that own something outside the Lua heap. */
 #pragma once
 
-#include "core/base/sink.h"
+#include "core/base/span.h"
 #include "core/base/vec.h"
 #include "core/vm/lua_api.h"
 
 typedef struct {
     const char *name;
     const luaL_Reg *methods;
-    const luaL_Reg *metamethods; /* may replace __close; may be NULL */
+    const luaL_Reg *metamethods; /* may replace __close and __gc; may be NULL */
     void (*release)(void *object);
+    void *(*retain)(void *object); /* for handle_hold */
 } HandleType;
 
 typedef struct {
@@ -27,6 +28,10 @@ Handle *handle_push(lua_State *L, const HandleType *type);
 /* Raises unless argument `index` is an open handle of the type. */
 void *handle_check(lua_State *L, int index, const HandleType *type);
 
+/* The same, and pushes a reference that lasts until the calling C function ends. Any allocation may
+ * run a finalizer that closes the handle itself. */
+void *handle_hold(lua_State *L, int index, const HandleType *type);
+
 void handle_close(Handle *handle);
 
 /* Lets the collector feel memory that a new handle holds, so that dropped ones do not pile up. */
@@ -34,13 +39,6 @@ void handle_weigh(lua_State *L, size_t bytes);
 
 /* Pushes an empty vector that is freed when the calling C function returns or raises. */
 Vec *push_scratch(lua_State *L);
-
-/* Pushes nil, "subject: cause" and an errno, and returns 3. `subject` may be NULL. */
-int push_failure(lua_State *L, const char *subject, Status status);
-
-/* Return values for render and save. */
-int push_rendered(lua_State *L, Producer produce, const void *document);
-int push_saved(lua_State *L, const char *path, Producer produce, const void *document);
 
 /* Each sets a field of the table on top. */
 void set_string(lua_State *L, const char *key, Span value);

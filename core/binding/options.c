@@ -171,3 +171,29 @@ Format check_extension(lua_State *L, const char *path, FormatSet allowed) {
     }
     return format;
 }
+
+Format check_save_format(lua_State *L, int index, FormatSet allowed) {
+    const char *path = check_path(L, index);
+    return lua_isnil(L, index + 1) ? check_extension(L, path, allowed) : check_format(L, index + 1, allowed);
+}
+
+/* Takes the path on top of the stack. */
+static Status add_output(lua_State *L, FormatSet allowed, Outputs *outputs) {
+    if (lua_type(L, -1) != LUA_TSTRING)
+        options_reject(L, "output", "a path or a list of paths");
+    const char *path = check_path(L, -1);
+    return outputs_add(outputs, path, check_extension(L, path, allowed));
+}
+
+Status option_outputs(Options options, FormatSet allowed, Outputs *outputs) {
+    lua_State *L = options.L;
+    int type = options_push(options, "output");
+    if (type != LUA_TTABLE)
+        return type == LUA_TNIL ? STATUS_OK : add_output(L, allowed, outputs);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        Status status = add_output(L, allowed, outputs);
+        if (status)
+            return status;
+    }
+    return STATUS_OK;
+}

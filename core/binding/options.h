@@ -1,8 +1,7 @@
 /* Reads option tables. Misuse raises an error that names the option and what it accepts. */
 #pragma once
 
-#include "core/base/format.h"
-#include "core/base/span.h"
+#include "core/runtime/outputs.h"
 #include "core/vm/lua_api.h"
 
 #include <stdint.h>
@@ -35,6 +34,9 @@ Span option_string(Options options, const char *key);
 /* An index into `choices`, which ends with NULL; 0 if absent. */
 size_t option_choice(Options options, const char *key, const char *const *choices);
 
+/* `output`: a path or a list of paths. On failure, leaves the path on top. */
+Status option_outputs(Options options, FormatSet allowed, Outputs *outputs);
+
 /* `limit`, or a number that no count reaches. */
 size_t option_limit(Options options);
 
@@ -43,6 +45,9 @@ const char *check_path(lua_State *L, int index);
 
 /* The format that argument `index` names. */
 Format check_format(lua_State *L, int index, FormatSet allowed);
+
+/* The format of `save`, whose arguments at `index` are a path and perhaps a format. */
+Format check_save_format(lua_State *L, int index, FormatSet allowed);
 
 /* The format that the path's extension stands for. */
 Format check_extension(lua_State *L, const char *path, FormatSet allowed);

@@ -1,6 +1,8 @@
 #include "core/binding/profile_object.h"
 
+#include "core/base/file.h"
 #include "core/binding/options.h"
+#include "core/profile/answers.h"
 #include "core/profile/query.h"
 #include "core/profile/writers.h"
 
@@ -8,6 +10,10 @@ static const HandleType PROFILE;
 
 static void release(void *profile) {
     profile_release(profile);
+}
+
+static void *retain(void *profile) {
+    return profile_retain(profile);
 }
 
 Handle *profile_object_push(lua_State *L) {
@@ -22,14 +28,9 @@ int profile_object_fill(lua_State *L, Handle *handle, Status status, Profile *co
     return 1;
 }
 
-/* Any allocation may run a finalizer that closes the handle, so a method holds its own reference.
- * It is pushed above `arguments` slots. */
 static const Profile *hold(lua_State *L, int arguments) {
     lua_settop(L, arguments);
-    Handle *held = profile_object_push(L);
-    held->object = profile_retain(handle_check(L, 1, &PROFILE));
-    lua_toclose(L, -1);
-    return held->object;
+    return handle_hold(L, 1, &PROFILE);
 }
 
 static void set_amount(lua_State *L, const char *key, const Profile *profile, size_t metric,
@@ -48,58 +49,27 @@ static void push_function(lua_State *L, const Profile *profile, FunctionId id) {
 }
 
 static int method_info(lua_State *L) {
-    const Profile *profile = hold(L, 1);
-    const ProfileFacts *facts = &profile->facts;
-    const Metrics *metrics = metrics_of(profile->facts.kind);
-    lua_newtable(L);
-    set_string(L, "kind", span_of(PROFILE_KIND_NAMES[facts->kind]));
-    set_string(L, "title", profile_string(profile, profile->title));
-    set_seconds(L, "duration", facts->duration);
-    set_integer(L, "samples", profile->totals[METRIC_SAMPLES]);
-    lua_pushnumber(L, profile_rate(profile));
-    lua_setfield(L, -2, "rate");
-    set_seconds(L, "interval", facts->interval);
-    set_string(L, "clock", span_of(PROFILE_KIND_NAMES[facts->kind]));
-    set_string(L, "timer", span_of(TIMER_NAMES[facts->timer]));
-    set_integer(L, "dropped", facts->dropped);
-    lua_newtable(L);
-    for (size_t metric = 0; metric < metrics->count; metric++)
-        set_amount(L, metrics->names[metric], profile, metric, profile->totals[metric]);
-    lua_setfield(L, -2, "totals");
-    return 1;
+    return push_answer(L, answer_info, &(Report){.profile = hold(L, 1)});
 }
 
 static size_t option_metric(Options options, ProfileKind kind) {
     return option_choice(options, "metric", metrics_of(kind)->names);
 }
 
-static int push_rows(lua_State *L, bool lines) {
-    const Profile *profile = hold(L, 2);
+static int push_rows(lua_State *L, Answer answer) {
+    Report report = {.profile = hold(L, 2)};
     Options options = options_open(L, 2, (const char *[]){"metric", "limit", NULL});
-    size_t metric = option_metric(options, profile->facts.kind);
-    size_t limit = option_limit(options);
-    Rows *rows = (Rows *)push_scratch(L);
-    Status status = (lines ? query_lines : query_functions)(profile, metric, rows);
-    if (status)
-        return push_failure(L, NULL, status);
-    lua_newtable(L);
-    for (size_t i = 0; i < rows->count && i < limit; i++) {
-        push_function(L, profile, rows->items[i].function);
-        set_integer(L, "line", rows->items[i].line);
-        set_amount(L, "self", profile, metric, rows->items[i].self);
-        if (!lines)
-            set_amount(L, "total", profile, metric, rows->items[i].total);
-        lua_rawseti(L, -2, (lua_Integer)i + 1);
-    }
-    return 1;
+    report.metric = option_metric(options, report.profile->facts.kind);
+    report.limit = option_limit(options);
+    return push_answer(L, answer, &report);
 }
 
 static int method_functions(lua_State *L) {
-    return push_rows(L, false);
+    return push_rows(L, answer_functions);
 }
 
 static int method_lines(lua_State *L) {
-    return push_rows(L, true);
+    return push_rows(L, answer_lines);
 }
 
 /* Pushes a node, and stores its list of children in `families` under its depth. */
@@ -233,12 +203,10 @@ static int method_render(lua_State *L) {
 static int method_save(lua_State *L) {
     const Profile *profile = hold(L, 4);
     const char *path = check_path(L, 2);
-    FormatSet formats = profile_formats(&profile->facts);
-    Format format =
-        lua_isnil(L, 3) ? check_extension(L, path, formats) : check_format(L, 3, formats);
+    Format format = check_save_format(L, 2, profile_formats(&profile->facts));
     Report report = profile_object_report(L, 4, profile->facts.kind, format);
     report.profile = profile;
-    return push_saved(L, path, profile_write, &report);
+    return push_outcome(L, path, file_save(path, profile_write, &report));
 }
 
 int profile_object_load(lua_State *L) {
@@ -257,7 +225,7 @@ static const luaL_Reg METHODS[] = {
     {NULL, NULL},
 };
 
-static const HandleType PROFILE = {"lprof.profile", METHODS, NULL, release};
+static const HandleType PROFILE = {"lprof.profile", METHODS, NULL, release, retain};
 
 void profile_object_register(lua_State *L) {
     handle_register(L, &PROFILE);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/binding/handle.h"
+#include "core/binding/results.h"
 #include "core/profile/writers.h"
 
 void profile_object_register(lua_State *L);

@@ -21,28 +21,6 @@ static void stop_and_release(void *object) {
     recording_drop_handle(recording);
 }
 
-/* Takes the path on top of the stack. */
-static Status add_output(lua_State *L, Recording *recording, FormatSet formats) {
-    if (lua_type(L, -1) != LUA_TSTRING)
-        options_reject(L, "output", "a path or a list of paths");
-    const char *path = check_path(L, -1);
-    return outputs_add(&recording->outputs, path, check_extension(L, path, formats));
-}
-
-/* On failure, leaves the path on top. */
-static Status add_outputs(Options options, Recording *recording, FormatSet formats) {
-    lua_State *L = options.L;
-    int type = options_push(options, "output");
-    if (type != LUA_TTABLE)
-        return type == LUA_TNIL ? STATUS_OK : add_output(L, recording, formats);
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-        Status status = add_output(L, recording, formats);
-        if (status)
-            return status;
-    }
-    return STATUS_OK;
-}
-
 Recording *recording_object_push(Options options, FormatSet formats) {
     lua_State *L = options.L;
     Span title = option_string(options, "title");
@@ -50,7 +28,7 @@ Recording *recording_object_push(Options options, FormatSet formats) {
     Handle *handle = handle_push(L, &RECORDING);
     int top = lua_gettop(L);
     Recording *recording = handle->object = recording_new(title, (size_t)depth);
-    Status status = recording ? add_outputs(options, recording, formats) : ENOMEM;
+    Status status = recording ? option_outputs(options, formats, &recording->outputs) : ENOMEM;
     if (status) {
         handle_close(handle);
         push_failure(L, recording ? lua_tostring(L, -1) : NULL, status);

@@ -1,6 +1,6 @@
 /* Chrome DevTools' .cpuprofile. A sample lasts until the next one, so stamps are on the profile's
  * own clock, where there are no gaps. What the timeline lacks is laid out first, node by node. */
-#include "core/base/json.h"
+#include "core/base/data.h"
 #include "core/base/units.h"
 #include "core/profile/query.h"
 #include "core/profile/writers.h"
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
-    Json json;
+    Data data;
     VEC(Links) links;
     VEC(CellId) next_cell_plus_one;
     VEC(Sample) samples;
@@ -58,7 +58,7 @@ static void link_tree(Export *export) {
 
 static void add_sample(Export *export, NodeId node, int64_t weight) {
     if (!VEC_PUSH(&export->samples, ((Sample){node, export->end})))
-        sink_fail(export->json.sink, ENOMEM);
+        sink_fail(export->data.sink, ENOMEM);
     export->end += weight;
 }
 
@@ -79,7 +79,7 @@ static void end_samples(Export *export) {
     NodeId node = export->samples.items[count - 1].node;
     if (count == 1 || export->samples.items[count - 2].node != node)
         add_sample(export, node, 0);
-    if (export->json.sink->status)
+    if (export->data.sink->status)
         return;
     Sample *last = &export->samples.items[export->samples.count - 1];
     int64_t start = export->end - export->end / (int64_t) export->samples.count;
@@ -108,87 +108,87 @@ static void lay_out_samples(Export *export) {
 
 static void put_call_frame(Export *export, NodeId id) {
     const Profile *profile = export->profile;
-    Json *json = &export->json;
+    Data *data = &export->data;
     Function function = {.kind = FUNCTION_VM};
     if (id != ROOT)
         function = profile_function(profile, profile->tree.nodes.items[id].function);
     bool is_lua = function.kind == FUNCTION_LUA;
     Label script = units_decimal(is_lua ? (int64_t)function.source + 1 : 0, 0);
-    json_open(json, "callFrame", '{');
-    json_string(json, "functionName",
+    data_open(data, "callFrame", '{');
+    data_string(data, "functionName",
                 id == ROOT ? span_of("(root)") : profile_string(profile, function.name));
-    json_string(json, "scriptId", label_span(&script));
-    json_string(json, "url", is_lua ? profile_string(profile, function.source) : span_of(""));
-    json_integer(json, "lineNumber", (int64_t)function.line - 1);
-    json_integer(json, "columnNumber", function.line ? (int64_t)function.variant : -1);
-    json_close(json, '}');
+    data_string(data, "scriptId", label_span(&script));
+    data_string(data, "url", is_lua ? profile_string(profile, function.source) : span_of(""));
+    data_integer(data, "lineNumber", (int64_t)function.line - 1);
+    data_integer(data, "columnNumber", function.line ? (int64_t)function.variant : -1);
+    data_close(data, '}');
 }
 
 static void put_line_ticks(Export *export, NodeId id) {
     const Profile *profile = export->profile;
-    Json *json = &export->json;
+    Data *data = &export->data;
     if (id == ROOT ||
         profile_function(profile, profile->tree.nodes.items[id].function).kind != FUNCTION_LUA)
         return;
-    json_open(json, "positionTicks", '[');
+    data_open(data, "positionTicks", '[');
     for (CellId next = export->links.items[id].first_cell_plus_one; next;
          next = export->next_cell_plus_one.items[next - 1]) {
         const Cell *cell = &profile->tree.cells.items[next - 1];
         if (!cell->line)
             continue;
-        json_open(json, NULL, '{');
-        json_integer(json, "line", cell->line);
-        json_integer(json, "ticks", cell->values[METRIC_SAMPLES]);
-        json_close(json, '}');
+        data_open(data, NULL, '{');
+        data_integer(data, "line", cell->line);
+        data_integer(data, "ticks", cell->values[METRIC_SAMPLES]);
+        data_close(data, '}');
     }
-    json_close(json, ']');
+    data_close(data, ']');
 }
 
 static void put_node(Export *export, NodeId id) {
-    Json *json = &export->json;
+    Data *data = &export->data;
     const Links *links = export->links.items;
-    json_open(json, NULL, '{');
-    json_integer(json, "id", id + 1);
+    data_open(data, NULL, '{');
+    data_integer(data, "id", id + 1);
     put_call_frame(export, id);
-    json_integer(json, "hitCount", links[id].hits);
-    json_open(json, "children", '[');
+    data_integer(data, "hitCount", links[id].hits);
+    data_open(data, "children", '[');
     for (NodeId child = links[id].first_child; child; child = links[child].next_sibling)
-        json_integer(json, NULL, child + 1);
-    json_close(json, ']');
+        data_integer(data, NULL, child + 1);
+    data_close(data, ']');
     put_line_ticks(export, id);
-    json_close(json, '}');
+    data_close(data, '}');
 }
 
 static void put_document(Export *export) {
     /* DevTools takes a start of zero to mean that there is none. */
     enum { START = 1 };
-    Json *json = &export->json;
-    json_open(json, NULL, '{');
-    json_open(json, "nodes", '[');
+    Data *data = &export->data;
+    data_open(data, NULL, '{');
+    data_open(data, "nodes", '[');
     for (NodeId id = ROOT; id < export->links.count; id++)
         put_node(export, id);
-    json_close(json, ']');
-    json_integer(json, "startTime", START);
-    json_integer(json, "endTime", START + export->end / NS_PER_MICROSECOND);
-    json_open(json, "samples", '[');
+    data_close(data, ']');
+    data_integer(data, "startTime", START);
+    data_integer(data, "endTime", START + export->end / NS_PER_MICROSECOND);
+    data_open(data, "samples", '[');
     for (size_t i = 0; i < export->samples.count; i++)
-        json_integer(json, NULL, export->samples.items[i].node + 1);
-    json_close(json, ']');
-    json_open(json, "timeDeltas", '[');
+        data_integer(data, NULL, export->samples.items[i].node + 1);
+    data_close(data, ']');
+    data_open(data, "timeDeltas", '[');
     int64_t previous = 0;
     for (size_t i = 0; i < export->samples.count; i++) {
         int64_t stamp = export->samples.items[i].start / NS_PER_MICROSECOND;
-        json_integer(json, NULL, stamp - previous);
+        data_integer(data, NULL, stamp - previous);
         previous = stamp;
     }
-    json_close(json, ']');
-    json_close(json, '}');
-    sink_char(json->sink, '\n');
+    data_close(data, ']');
+    data_close(data, '}');
+    sink_char(data->sink, '\n');
 }
 
 void write_cpuprofile(const Report *report, Sink *sink) {
     const CallTree *tree = &report->profile->tree;
-    Export export = {.profile = report->profile, .json.sink = sink};
+    Export export = {.profile = report->profile, .data.sink = sink};
     if (VEC_EXTEND(&export.links, tree->nodes.count) &&
         VEC_EXTEND(&export.next_cell_plus_one, tree->cells.count)) {
         link_tree(&export);

@@ -17,49 +17,38 @@
 /* Over a century, in nanoseconds: two such times can still be added. */
 #define TIME_LIMIT (INT64_MAX / 2)
 
-static void put_all(Sink *sink, const uint64_t *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        sink_varint(sink, values[i]);
-}
-
-#define PUT(sink, ...)                                                                             \
-    put_all(sink, (const uint64_t[]){__VA_ARGS__}, COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
-
 static void put_profile(const void *document, Sink *sink) {
     const Profile *profile = document;
     const ProfileFacts *facts = &profile->facts;
     const CallTree *tree = &profile->tree;
-    PUT(sink, facts->kind, facts->timer, facts->is_diff, (uint64_t)facts->started,
-        (uint64_t)facts->duration, (uint64_t)facts->interval, (uint64_t)facts->dropped);
+    CONTAINER_PUT(sink, facts->kind, facts->timer, facts->is_diff, (uint64_t)facts->started,
+                  (uint64_t)facts->duration, (uint64_t)facts->interval, (uint64_t)facts->dropped);
     container_put_pool(sink, &profile->strings);
-    PUT(sink, profile->title, pool_count(&profile->functions));
+    CONTAINER_PUT(sink, profile->title, pool_count(&profile->functions));
     for (FunctionId id = 0; id < pool_count(&profile->functions); id++) {
         Function function = profile_function(profile, id);
-        PUT(sink, function.name, function.source, function.line, function.kind, function.variant);
+        CONTAINER_PUT(sink, function.name, function.source, function.line, function.kind,
+                      function.variant);
     }
-    PUT(sink, tree->nodes.count - 1);
+    CONTAINER_PUT(sink, tree->nodes.count - 1);
     for (size_t i = 1; i < tree->nodes.count; i++)
-        PUT(sink, tree->nodes.items[i].parent, tree->nodes.items[i].function);
-    PUT(sink, tree->cells.count);
+        CONTAINER_PUT(sink, tree->nodes.items[i].parent, tree->nodes.items[i].function);
+    CONTAINER_PUT(sink, tree->cells.count);
     for (size_t i = 0; i < tree->cells.count; i++) {
-        PUT(sink, tree->cells.items[i].node, tree->cells.items[i].line);
+        CONTAINER_PUT(sink, tree->cells.items[i].node, tree->cells.items[i].line);
         for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
             container_put_int(sink, tree->cells.items[i].values[metric]);
     }
-    PUT(sink, profile->timeline.count);
+    CONTAINER_PUT(sink, profile->timeline.count);
     for (size_t i = 0; i < profile->timeline.count; i++) {
         const Moment *moment = &profile->timeline.items[i];
         int64_t gap = moment->end - (i ? moment[-1].end : 0);
-        PUT(sink, (uint64_t)gap, (uint64_t)moment->weight, moment->cell);
+        CONTAINER_PUT(sink, (uint64_t)gap, (uint64_t)moment->weight, moment->cell);
     }
 }
 
 void write_native(const Report *report, Sink *sink) {
     container_write(CONTENT_PROFILE, put_profile, report->profile, sink);
-}
-
-static uint32_t get_id(Reader *reader, size_t count) {
-    return (uint32_t)reader_uint(reader, count);
 }
 
 static int64_t get_time(Reader *reader) {
@@ -68,9 +57,9 @@ static int64_t get_time(Reader *reader) {
 
 static ProfileFacts get_facts(Reader *reader) {
     ProfileFacts facts;
-    facts.kind = get_id(reader, PROFILE_KIND_COUNT);
-    facts.timer = get_id(reader, TIMER_KIND_COUNT);
-    facts.is_diff = get_id(reader, 2);
+    facts.kind = reader_id(reader, PROFILE_KIND_COUNT);
+    facts.timer = reader_id(reader, TIMER_KIND_COUNT);
+    facts.is_diff = reader_id(reader, 2);
     facts.started = get_time(reader);
     facts.duration = get_time(reader);
     facts.interval = get_time(reader);
@@ -86,29 +75,29 @@ static void expect_id(Reader *reader, Profile *profile, uint32_t id, uint32_t ex
 }
 
 static void get_functions(Reader *reader, Profile *profile) {
-    uint32_t count = get_id(reader, NO_ID);
+    uint32_t count = reader_id(reader, NO_ID);
     for (FunctionId id = 0; id < count && reader_ok(reader); id++) {
         Function function;
-        function.name = get_id(reader, pool_count(&profile->strings));
-        function.source = get_id(reader, pool_count(&profile->strings));
-        function.line = get_id(reader, NO_ID);
-        function.kind = get_id(reader, FUNCTION_KIND_COUNT);
-        function.variant = get_id(reader, NO_ID);
+        function.name = reader_id(reader, pool_count(&profile->strings));
+        function.source = reader_id(reader, pool_count(&profile->strings));
+        function.line = reader_id(reader, NO_ID);
+        function.kind = reader_id(reader, FUNCTION_KIND_COUNT);
+        function.variant = reader_id(reader, NO_ID);
         expect_id(reader, profile, profile_add_function(profile, function), id);
     }
 }
 
 static void get_tree(Reader *reader, Profile *profile) {
-    uint32_t nodes = get_id(reader, MAX_NODES);
+    uint32_t nodes = reader_id(reader, MAX_NODES);
     for (NodeId id = 1; id <= nodes && reader_ok(reader); id++) {
-        NodeId parent = get_id(reader, id);
-        FunctionId function = get_id(reader, pool_count(&profile->functions));
+        NodeId parent = reader_id(reader, id);
+        FunctionId function = reader_id(reader, pool_count(&profile->functions));
         expect_id(reader, profile, tree_child(&profile->tree, parent, function), id);
     }
-    uint32_t cells = get_id(reader, MAX_CELLS + 1);
+    uint32_t cells = reader_id(reader, MAX_CELLS + 1);
     for (CellId id = 0; id < cells && reader_ok(reader); id++) {
-        NodeId node = get_id(reader, profile->tree.nodes.count);
-        uint32_t line = get_id(reader, NO_ID);
+        NodeId node = reader_id(reader, profile->tree.nodes.count);
+        uint32_t line = reader_id(reader, NO_ID);
         int64_t values[MAX_METRICS] = {0};
         bool valid = node != ROOT;
         for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++) {
@@ -123,10 +112,10 @@ static void get_tree(Reader *reader, Profile *profile) {
 static void get_timeline(Reader *reader, Profile *profile) {
     Moment moment = {0};
     int64_t unspent = profile->magnitudes[METRIC_TIME];
-    for (uint32_t left = get_id(reader, NO_ID); left && reader_ok(reader); left--) {
+    EACH_ITEM(reader, NO_ID) {
         moment.end += (int64_t)reader_uint(reader, (uint64_t)(TIME_LIMIT - moment.end));
         moment.weight = (int64_t)reader_uint(reader, (uint64_t)unspent + 1);
-        moment.cell = get_id(reader, profile->tree.cells.count);
+        moment.cell = reader_id(reader, profile->tree.cells.count);
         unspent -= moment.weight;
         if (!VEC_PUSH(&profile->timeline, moment))
             reader_fail(reader, ENOMEM);
@@ -138,7 +127,7 @@ static void get_profile(Reader *reader, Content content, void *result) {
     reader_fail(reader, content == CONTENT_PROFILE ? profile->status : STATUS_NOT_A_PROFILE);
     profile->facts = get_facts(reader);
     reader_pool(reader, &profile->strings);
-    profile->title = get_id(reader, pool_count(&profile->strings));
+    profile->title = reader_id(reader, pool_count(&profile->strings));
     get_functions(reader, profile);
     get_tree(reader, profile);
     get_timeline(reader, profile);

@@ -24,8 +24,6 @@ enum {
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
-typedef VEC(char) Bytes;
-
 typedef struct {
     const Profile *profile;
     Sink *sink;

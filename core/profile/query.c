@@ -9,10 +9,6 @@ typedef struct {
     int64_t total;
 } Sibling;
 
-static int descending(int64_t a, int64_t b) {
-    return (a < b) - (a > b);
-}
-
 static int compare_siblings(const void *left, const void *right) {
     const Sibling *a = left;
     const Sibling *b = right;
@@ -127,8 +123,7 @@ static void finish_rows(Rows *rows) {
             rows->items[kept++] = rows->items[i];
     }
     rows->count = kept;
-    if (kept)
-        qsort(rows->items, kept, sizeof *rows->items, compare_rows);
+    VEC_SORT(rows, compare_rows);
 }
 
 Status query_functions(const Profile *profile, size_t metric, Rows *rows) {

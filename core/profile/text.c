@@ -11,12 +11,6 @@
 enum { SUMMARY_FUNCTIONS = 15, SUMMARY_LINES = 5, DEFAULT_ROWS = 50, DEEPEST_INDENT = 40 };
 enum { ENOUGH_SAMPLES = 100 };
 
-static void put_label(Sink *sink, const char *before, Label label, const char *after) {
-    sink_text(sink, before);
-    sink_span(sink, label_span(&label));
-    sink_text(sink, after);
-}
-
 static void put_heading(const Profile *profile, Sink *sink) {
     const ProfileFacts *facts = &profile->facts;
     Span title = profile_string(profile, profile->title);
@@ -24,18 +18,18 @@ static void put_heading(const Profile *profile, Sink *sink) {
     sink_text(sink, title.size ? ": " : "");
     int64_t time = profile->totals[METRIC_TIME];
     int64_t samples = profile->totals[METRIC_SAMPLES];
-    put_label(sink, facts->is_diff && time > 0 ? "+" : "", units_duration(time), " of ");
+    sink_label(sink, facts->is_diff && time > 0 ? "+" : "", units_duration(time), " of ");
     sink_text(sink, PROFILE_KIND_NAMES[facts->kind]);
     if (facts->is_diff) {
         sink_text(sink, " time against the base; shares are of all that changed\n");
         return;
     }
-    put_label(sink, " time, ", units_count(samples), samples == 1 ? " sample" : " samples");
+    sink_label(sink, " time, ", units_count(samples), samples == 1 ? " sample" : " samples");
     if (samples)
-        put_label(sink, " at ", units_count((int64_t)(profile_rate(profile) + 0.5)), " Hz");
-    put_label(sink, ", ", units_duration(facts->duration), " elapsed\n");
+        sink_label(sink, " at ", units_count((int64_t)(profile_rate(profile) + 0.5)), " Hz");
+    sink_label(sink, ", ", units_duration(facts->duration), " elapsed\n");
     if (facts->dropped)
-        put_label(sink, "Samples dropped: ", units_count(facts->dropped), "\n");
+        sink_label(sink, "Samples dropped: ", units_count(facts->dropped), "\n");
     if (samples < ENOUGH_SAMPLES)
         sink_text(sink, "Too few samples to trust; profile a longer run.\n");
 }
@@ -64,13 +58,6 @@ static void add_function(Grid *grid, const Profile *profile, Function function, 
     }
 }
 
-static void put_grid(Grid *grid, size_t left_out, Sink *sink) {
-    sink_char(sink, '\n');
-    grid_finish(grid, sink);
-    if (left_out)
-        put_label(sink, "  and ", units_count((int64_t)left_out), " more\n");
-}
-
 static void put_rows(const Report *report, bool lines, size_t limit, Sink *sink) {
     Rows rows = {0};
     sink_fail(sink,
@@ -94,7 +81,7 @@ static void put_rows(const Report *report, bool lines, size_t limit, Sink *sink)
             add_amount(&grid, report, row->total);
         add_function(&grid, report->profile, function, 0);
     }
-    put_grid(&grid, rows.count - shown, sink);
+    grid_finish(&grid, rows.count - shown, sink);
     VEC_FREE(&rows);
 }
 
@@ -155,7 +142,7 @@ static void put_tree(const Report *report, size_t limit, Sink *sink) {
             add_function(&grid, profile, profile_function(profile, branch->function),
                          branch->depth);
         }
-        put_grid(&grid, outline.count - 1 - shown, sink);
+        grid_finish(&grid, outline.count - 1 - shown, sink);
     }
     VEC_FREE(&outline);
     VEC_FREE(&ranked);

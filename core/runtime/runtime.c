@@ -111,6 +111,12 @@ void runtime_set_functions(lua_State *L, const luaL_Reg *functions, int upvalues
     luaL_setfuncs(L, functions, upvalues);
 }
 
+void *runtime_module(Runtime *runtime, Module module, size_t size) {
+    if (!runtime->modules[module] && !runtime->closed)
+        runtime->modules[module] = calloc(1, size);
+    return runtime->modules[module];
+}
+
 void runtime_add_activity(Runtime *runtime, Activity *activity) {
     lock_list();
     runtime->thread = pthread_self();

@@ -15,6 +15,7 @@ struct Activity {
 
 typedef enum {
     MODULE_SAMPLER,
+    MODULE_HEAP,
     MODULE_COUNT,
 } Module;
 
@@ -38,6 +39,9 @@ Runtime *runtime_find(lua_State *L);
 
 /* luaL_setfuncs, for functions that profiles must not show. */
 void runtime_set_functions(lua_State *L, const luaL_Reg *functions, int upvalues);
+
+/* A module's block, zeroed at first. NULL for lack of memory, or once the runtime is closed. */
+void *runtime_module(Runtime *runtime, Module module, size_t size);
 
 void runtime_add_activity(Runtime *runtime, Activity *activity);
 void runtime_remove_activity(Runtime *runtime, Activity *activity);

@@ -19,7 +19,9 @@ static int find_writer(const Proto *proto, int reg, int pc) {
 }
 
 static Span constant_text(const Proto *proto, int index) {
-    return vm_text(vm_proto_constant(proto, (size_t)index));
+    return vm_text(index < read_int(proto, PROTO_CONSTANT_COUNT)
+                       ? vm_proto_constant(proto, (size_t)index)
+                       : (Value){0});
 }
 
 /* A key is loaded into a register when it is long, or the function has over 255 constants. */
@@ -107,6 +109,25 @@ void vm_definition_name(const Proto *parent, size_t child, Label *name) {
             name_destination(parent, instruction.a, pc + 1, method, name);
             return;
         }
+    }
+}
+
+/* A prototype that is being loaded, or failed to load, has junk at the end of its code. Every
+ * operand that naming follows is therefore checked against the prototype's arrays. */
+void vm_each_definition(const Proto *parent,
+                        void (*visit)(void *context, const Proto *child, Span name),
+                        void *context) {
+    size_t children = vm_proto_child_count(parent);
+    for (int pc = 0, next = 0; (size_t)next < children && pc + 1 < code_size(parent); pc++) {
+        Instruction instruction = instruction_at(parent, pc);
+        if (instruction.op != OP_CLOSURE || instruction.bx != next)
+            continue;
+        const Proto *child = vm_proto_child(parent, (size_t)next++);
+        Label name = {0};
+        if (child)
+            name_destination(parent, instruction.a, pc + 1, vm_proto_is_method(child), &name);
+        if (name.size)
+            visit(context, child, label_span(&name));
     }
 }
 

@@ -40,10 +40,9 @@ static bool stack_may_be_freed(const FrameWalk *walk) {
 
 /* While a stack moves, frames point outside it, or from 5.4.5 on hold offsets. */
 static bool within_stack(const lua_State *thread, const void *slot) {
-    enum { SPARE_SLOTS = 5 };
     uintptr_t stack = read_word(thread, vm_layout.thread_stack);
     uintptr_t end =
-        read_word(thread, vm_layout.thread_stack_end) + (size_t)SPARE_SLOTS * VALUE_SIZE;
+        read_word(thread, vm_layout.thread_stack_end) + (size_t)STACK_SPARE_SLOTS * VALUE_SIZE;
     return (uintptr_t)slot >= stack && (uintptr_t)slot < end;
 }
 
@@ -103,6 +102,7 @@ static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
     if (doubtful && !light && !is_whole_closure(walk, function))
         return false;
     *frame = (Frame){.slot = slot,
+                     .call = call,
                      .unsure = top && doubtful && light && holds_a_result(walk, slot, function),
                      .tail_called = flags & vm_layout.call_is_tail,
                      .in_hook = flags & vm_layout.call_in_hook,

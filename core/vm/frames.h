@@ -12,6 +12,7 @@ typedef struct {
     const Proto *proto;     /* NULL for a C function */
     const void *c_function; /* NULL for a Lua function */
     const void *slot;       /* where the function lies on the Lua stack */
+    const void *call;
     int pc;
     bool unsure; /* c_function may be the bits of its own result; trust it only if it is known */
     bool tail_called;

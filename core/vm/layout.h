@@ -16,6 +16,7 @@ enum {
     VALUE_SIZE = 16,
 
     STRING_SHORT_LENGTH = 11,
+    STRING_HASH = 12,
     STRING_LONG_LENGTH = 16,
     STRING_BYTES = 24,
 
@@ -27,17 +28,25 @@ enum {
     TABLE_METATABLE = 40,
     TABLE_SIZE = 56,
     NODE_KEY_TAG = 9,
+    NODE_NEXT = 12,
     NODE_KEY = 16,
     NODE_SIZE = 24,
 
+    USERDATA_VALUE_COUNT = 10,
+    USERDATA_LENGTH = 16,
     USERDATA_METATABLE = 24,
+    USERDATA_PLAIN_SIZE = 32, /* without user values */
+    USERDATA_VALUES = 40,
 
     CLOSURE_UPVALUE_COUNT = 10,
     CLOSURE_CODE = 24, /* a prototype or a C function */
     CLOSURE_UPVALUES = 32,
     UPVALUE_POINTER = 16,
+    UPVALUE_NEXT_OPEN = 24,
+    UPVALUE_SIZE = 40,
 
     PROTO_PARAMETERS = 10,
+    PROTO_IS_VARARG = 11,
     PROTO_UPVALUE_COUNT = 16,
     PROTO_CONSTANT_COUNT = 20,
     PROTO_CODE_COUNT = 24,
@@ -66,18 +75,26 @@ enum {
 
     CALL_FUNCTION = 0,
     CALL_PREVIOUS = 16,
+    CALL_NEXT = 24,
     CALL_SAVED_PC = 32,
+    CALL_VARARG_COUNT = 44,
     CALL_FLAGS = 62,
     CALL_SIZE = 64,
 
-    THREAD_STATUS = 10,
     THREAD_HOOKS_ALLOWED = 11,
     THREAD_TOP = 16,
     THREAD_GLOBAL = 24,
     THREAD_CALL = 32,
+    THREAD_UPVALUES_AFTER_STACK = 8,
+    STACK_SPARE_SLOTS = 5,
 
-    GLOBAL_REGISTRY = 64,
+    GLOBAL_BYTES = 16,
+    GLOBAL_DEBT = 24,
     GLOBAL_LAST_BAD_COLLECTION = 40,
+    GLOBAL_STRINGS = 48,
+    GLOBAL_STRING_COUNT = 56,
+    GLOBAL_STRING_SLOTS = 60,
+    GLOBAL_REGISTRY = 64,
     GLOBAL_WHITE = 100,
     GLOBAL_PHASE = 101,
     GLOBAL_GENERATIONAL = 102,
@@ -85,13 +102,22 @@ enum {
     GLOBAL_STOP_FLAGS = 106, /* from 5.4.4 */
     GLOBAL_OBJECTS = 112,
     GLOBAL_SWEEP_POSITION = 120,
+    GLOBAL_FINALIZABLE = 128,
+    GLOBAL_FINALIZING = 176,
+    GLOBAL_FIXED = 184,
     GLOBAL_SURVIVORS = 192,
+    GLOBAL_MESSAGE_AFTER_MAIN = 8,
+    GLOBAL_EVENTS_AFTER_MAIN = 16, /* the metamethods' names, then the basic types' metatables */
 };
+
+enum { EVENT_GC = 2, EVENT_MODE = 3, EVENT_COUNT = 25 };
 
 /* An object's header holds its tag; a value that points to one adds TAG_COLLECTABLE. */
 enum {
     TAG_TYPE_MASK = 15,
     TAG_COLLECTABLE = 64,
+    TAG_TRUE = 17,
+    TAG_INTEGER = 3,
     TAG_SHORT_STRING = 4,
     TAG_LONG_STRING = 20,
     TAG_TABLE = 5,
@@ -106,6 +132,7 @@ enum {
 
 enum {
     MARKS_AGE = 0x07,
+    MARKS_WHITES = 0x18,
     MARKS_COLOUR = 0x38,
     MARKS_SPARE = 0x80, /* clear in a new object, and never touched by a release build */
     CALL_IS_C = 2,
@@ -136,6 +163,10 @@ typedef struct {
     unsigned call_in_hook;
     unsigned call_is_tail;
     unsigned call_in_finalizer; /* set on the frame that the collector interrupted */
+
+    /* Measured, since hosts change LUA_EXTRASPACE. */
+    size_t thread_offset;
+    size_t thread_block;
 } Layout;
 
 /* Set by vm_open. */

@@ -12,6 +12,9 @@
 #error "lprof needs the headers of Lua 5.4; set LUA_INCDIR"
 #endif
 
+/* The library hides every other symbol. */
+#define EXPORTED __attribute__((visibility("default")))
+
 #pragma weak lua_ident
 #pragma weak lua_absindex
 #pragma weak lua_callk

@@ -46,6 +46,8 @@ int vm_proto_line(const Proto *proto, int pc) {
 }
 
 Span vm_upvalue_name(const Proto *proto, size_t index) {
+    if (index >= (size_t)read_int(proto, PROTO_UPVALUE_COUNT))
+        return span_of("");
     const void *variable = field_at(read_pointer(proto, PROTO_UPVALUES), index * VARIABLE_SIZE);
     return vm_string(read_pointer(variable, VARIABLE_NAME));
 }

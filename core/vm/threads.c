@@ -8,6 +8,9 @@
 /* How far a protected call keeps its thread from its return address, in words. */
 enum { NEIGHBOURHOOD = 32 };
 
+/* Within so many words below a jump buffer lies the return address of its own protected call. */
+enum { REST_OF_OWN_FRAME = 12 };
+
 typedef struct {
     const Interrupt *interrupt;
     uintptr_t global;
@@ -59,7 +62,9 @@ static lua_State *kept_near(const Search *search, const uintptr_t *return_addres
 /* A C host keeps its coroutines wherever it likes, so look for the outermost protected call below
  * the limit. Probing costs a system call, which is why only its neighbours are tried. */
 static lua_State *found_on_c_stack(const Search *search) {
-    for (const uintptr_t *slot = search->limit; slot > search->interrupt->stack;) {
+    bool at_a_buffer = search->limit != search->interrupt->stack_end;
+    const uintptr_t *slot = search->limit - (at_a_buffer ? REST_OF_OWN_FRAME : 0);
+    while (slot > search->interrupt->stack) {
         lua_State *thread =
             is_protected_return(read_doubtful(--slot, 0)) ? kept_near(search, slot) : NULL;
         if (thread)

@@ -3,7 +3,7 @@
 #include "core/base/vec.h"
 #include "core/vm/definition.h"
 #include "core/vm/frames.h"
-#include "core/vm/objects.h"
+#include "core/vm/heap.h"
 
 #include <stdlib.h>
 
@@ -83,6 +83,8 @@ static void check_threads(lua_State *L) {
     const Layout *layout = &vm_layout;
     lua_State *thread = lua_newthread(L);
     expect(L, is_object(L, thread, layout->thread_size, TAG_THREAD), "size of a thread");
+    vm_layout.thread_block = block_holding(check_of(L), thread)->size;
+    vm_layout.thread_offset = vm_layout.thread_block - layout->thread_size;
     const void *global = read_pointer(thread, THREAD_GLOBAL);
     expect(L, extent(check_of(L), global) == layout->global_size, "size of the global state");
     expect(L,
@@ -192,6 +194,36 @@ static void check_proto(lua_State *L, const void *proto) {
            "source of a prototype");
 }
 
+static void check_target(Scanner *scanner, unsigned kind, const void *target, uintptr_t name) {
+    (void)kind;
+    (void)name;
+    lua_State *L = (lua_State *)scanner->running;
+    expect(L, extent(check_of(L), target) > OBJECT_MARKS, "references between objects");
+}
+
+/* Every block must be part of exactly one object's size. */
+static void check_heap(lua_State *L) {
+    Scanner scanner = {.reference = check_target, .running = L};
+    Measure measure;
+    vm_scan_roots(&scanner, &measure);
+    uint64_t walked = measure.bytes;
+    const void *heads[VM_OBJECT_LISTS];
+    vm_object_lists(L, heads);
+    for (size_t list = 0; list < VM_OBJECT_LISTS; list++) {
+        for (const void *object = heads[list]; object; object = vm_next_object(object)) {
+            check_target(&scanner, 0, object, 0);
+            vm_scan_object(&scanner, object, &measure);
+            walked += measure.bytes;
+        }
+    }
+    const void *global = read_pointer(L, THREAD_GLOBAL);
+    expect(L, extent(check_of(L), read_pointer(global, GLOBAL_STRINGS)) == (size_t)read_int(global, GLOBAL_STRING_SLOTS) * sizeof(void *), "the string table");
+    uint64_t allocated = 0;
+    for (size_t i = 0; i < check_of(L)->blocks.count; i++)
+        allocated += check_of(L)->blocks.items[i].size;
+    expect(L, walked == allocated && vm_heap_bytes(L) == allocated, "sizes of objects");
+}
+
 /* Called by SCRIPT, with the main chunk's closure as its upvalue. */
 static int check_frames(lua_State *L) {
     const void *call = read_pointer(L, THREAD_CALL);
@@ -211,6 +243,8 @@ static int check_frames(lua_State *L) {
     vm_definition_name(chunk, 0, &name);
     vm_call_name(method, caller.pc, &name);
     expect(L, span_is(label_span(&name), "t:methodcheck"), "instruction set");
+    lua_newuserdatauv(L, 3, 2);
+    check_heap(L);
     return 0;
 }
 

@@ -135,6 +135,29 @@ static int raise_sigprof(lua_State *L) {
     return 1;
 }
 
+/* Takes a size, a metatable or nil, and the user values. */
+static int new_userdata(lua_State *L) {
+    int values = lua_gettop(L) - 2;
+    lua_newuserdatauv(L, (size_t)luaL_checkinteger(L, 1), values);
+    lua_pushvalue(L, 2);
+    lua_setmetatable(L, -2);
+    for (int i = 1; i <= values; i++) {
+        lua_pushvalue(L, i + 2);
+        lua_setiuservalue(L, -2, i);
+    }
+    return 1;
+}
+
+static int new_c_closure(lua_State *L) {
+    lua_pushcclosure(L, cpu_time, lua_gettop(L));
+    return 1;
+}
+
+static int make_ref(lua_State *L) {
+    lua_pushinteger(L, luaL_ref(L, LUA_REGISTRYINDEX));
+    return 1;
+}
+
 int luaopen_native(lua_State *L);
 
 int luaopen_native(lua_State *L) {
@@ -154,6 +177,9 @@ int luaopen_native(lua_State *L) {
         {"block_sigprof", block_sigprof},
         {"handle_sigprof", handle_sigprof},
         {"raise_sigprof", raise_sigprof},
+        {"userdata", new_userdata},
+        {"c_closure", new_c_closure},
+        {"ref", make_ref},
         {NULL, NULL},
     };
     luaL_newlib(L, FUNCTIONS);

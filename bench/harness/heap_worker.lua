@@ -1,0 +1,84 @@
+-- One round of the snapshot benchmarks. heap_worker.mjs builds a like heap.
+-- usage: heap_worker.lua OBJECTS fresh|churned FILE; prints a name and a figure on each line
+
+local lheap = require "lheap"
+local probes = require "probes"
+local statistics = require "bench.harness.statistics"
+
+local OBJECTS_IN_A_RECORD = 4
+local count, shape, file = tonumber(arg[1]) // OBJECTS_IN_A_RECORD, arg[2], arg[3]
+local Entity, entities = { __name = "Entity" }, {}
+
+---@param id integer
+---@return table
+local function entity(id)
+  return setmetatable({ name = "entity " .. id, at = { id, id }, peers = { entities[id // 2] } }, Entity)
+end
+
+math.randomseed(1)
+for id = 1, count do
+  entities[id] = entity(id)
+end
+-- A server that has run for a while has its objects scattered.
+for _ = 1, shape == "churned" and count or 0 do
+  local id = math.random(count)
+  entities[id].name, entities[id].at = "renamed " .. id, { id, id }
+end
+
+---@param action function
+---@param ... any
+---@return number seconds
+---@return any result
+local function time(action, ...)
+  local began = probes.now()
+  local result = assert(action(...))
+  return probes.now() - began, result
+end
+
+---@param field string
+---@return integer bytes
+local function memory(field)
+  local status <close> = assert(io.open("/proc/self/status"))
+  return 1024 * status:read("a"):match(field .. ":%s*(%d+)")
+end
+
+-- The `lua` command's generational mode makes a full collection slower, which would flatter us.
+collectgarbage("incremental")
+collectgarbage()
+local collections, captures = {}, {}
+for pair = 1, 5 do
+  collections[pair] = time(collectgarbage)
+  local seconds, taken = time(lheap.snapshot, { collect = false })
+  local _ <close> = taken
+  captures[pair] = seconds / collections[pair]
+end
+local collection = statistics.median(collections)
+local pause, child = time(lheap.dump, file, { fork = true })
+assert(child:wait())
+collectgarbage()
+
+assert(assert(io.open("/proc/self/clear_refs", "w")):write("5")):close()
+local resident = memory("VmRSS")
+local snapshot = assert(lheap.snapshot { collect = false })
+local kept = memory("VmRSS") - resident
+local info, text = snapshot:info(), 0
+for _, row in ipairs(snapshot:types()) do
+  text = text + (row.parts.text or 0)
+end
+-- diff needs routes and classes, so that what is left for `objects` is the dominators.
+local preparing = time(snapshot.diff, snapshot, snapshot)
+local dominators = time(snapshot.objects, snapshot, { limit = 1 })
+local clusters = time(snapshot.clusters, snapshot, { limit = 10 })
+local leaks = time(snapshot.leaks, snapshot, snapshot)
+
+print("full collection, ms", collection * 1000)
+print("capture / collection", statistics.median(captures))
+print("dominators / collection", dominators / collection)
+print("fork pause / collection", pause / collection)
+print("leaks / collection", (2 * preparing + leaks) / collection)
+print("clusters / collection", clusters / collection)
+print("edges an object", info.edges / info.objects)
+print("kept bytes an object", (kept - text) / info.objects)
+print("peak bytes an object", (memory("VmHWM") - resident - text) / info.objects)
+os.remove(file)
+print("heapsnapshot file, ms", time(lheap.dump, file) * 1000)

@@ -1,0 +1,159 @@
+/* A child process takes the snapshot, so that its collection runs no finalizer out of turn. */
+#include "cli/last_snapshot.h"
+
+#include "cli/summary.h"
+#include "core/base/file.h"
+#include "core/binding/options.h"
+#include "core/binding/results.h"
+#include "core/os/child.h"
+#include "core/vm/frames.h"
+#include "lheap/capture.h"
+#include "lheap/snapshot_object.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static struct {
+    Activity activity;
+    Runtime *runtime; /* NULL in other modes */
+    pid_t process;
+    CaptureOptions options;
+    Outputs outputs;
+    HeapReport summary;
+    bool quiet;
+    bool taken;
+    const void *script_call;
+    const void *os_exit;
+    lua_CFunction message_handler;
+} last;
+
+/* What the script's spare registers still hold is garbage. */
+static void clear_temporaries(lua_State *L, const lua_Debug *frame) {
+    const char *name;
+    for (int index = 1; (name = lua_getlocal(L, frame, index)); index++) {
+        lua_pop(L, 1);
+        if (strcmp(name, "(temporary)") == 0) {
+            lua_pushnil(L);
+            lua_setlocal(L, frame, index);
+        }
+    }
+}
+
+typedef struct {
+    lua_State *L;
+    const lua_Debug *returning; /* or NULL */
+} Ending;
+
+static Status write_all(void *context) {
+    const Ending *ending = context;
+    capture_isolate(ending->L);
+    if (ending->returning)
+        clear_temporaries(ending->L, ending->returning);
+    Status status = capture(ending->L, &last.options, &last.summary.snapshot);
+    bool written = true;
+    for (size_t i = 0; i < last.outputs.count && !status; i++) {
+        const Output *output = &last.outputs.items[i];
+        Status failure = file_save(output->path, heap_write, &(HeapReport){last.summary.snapshot, .format = output->format});
+        if (failure)
+            outputs_complain(output->path, failure);
+        written = written && !failure;
+    }
+    if (!status && !last.quiet)
+        summary_print(heap_write, &last.summary, written ? &last.outputs : NULL);
+    return status;
+}
+
+static void take(lua_State *L, const lua_Debug *returning) {
+    if (last.process != getpid())
+        return;
+    last.taken = true;
+    (void)fflush(NULL);
+    Child child;
+    Status status = child_start(write_all, &(Ending){L, returning}, &child);
+    if (!status && child_ended(&child, true))
+        status = child.status;
+    if (status)
+        outputs_complain("the snapshot", status);
+}
+
+static void watch_calls(lua_State *L, lua_Debug *event) {
+    FrameWalk walk = vm_walk_thread(L);
+    Frame frame;
+    if (!vm_next_frame(&walk, &frame))
+        return;
+    if (event->event == LUA_HOOKRET && frame.call == last.script_call) {
+        lua_sethook(L, NULL, 0, 0);
+        take(L, event);
+    } else if (frame.c_function && frame.c_function == last.os_exit) {
+        take(L, NULL);
+    }
+}
+
+/* Calls the interpreter's own in this frame, so that the traceback is the same. */
+static int handle_error(lua_State *L) {
+    if (lua_gethook(L) == watch_calls)
+        lua_sethook(L, NULL, 0, 0);
+    take(L, NULL);
+    return last.message_handler(L);
+}
+
+/* The interpreter's message handler is the last C function that its frame holds. */
+static void wrap_message_handler(lua_State *L) {
+    lua_Debug caller;
+    int found = 0;
+    for (int index = 1; lua_getstack(L, 1, &caller) && lua_getlocal(L, &caller, index); index++) {
+        if (lua_iscfunction(L, -1)) {
+            last.message_handler = lua_tocfunction(L, -1);
+            found = index;
+        }
+        lua_pop(L, 1);
+    }
+    if (found) {
+        lua_pushcfunction(L, handle_error);
+        lua_setlocal(L, &caller, found);
+    }
+}
+
+void last_snapshot_watch(lua_State *L) {
+    FrameWalk walk = vm_walk_thread(L);
+    Frame script;
+    if (!last.runtime || !vm_next_frame(&walk, &script))
+        return;
+    last.script_call = script.call;
+    Value os_exit = vm_field(vm_field(vm_field(vm_registry(L), LUA_LOADED_TABLE), "os"), "exit");
+    last.os_exit = vm_type(os_exit) == LUA_TFUNCTION ? vm_function_code(os_exit) : NULL;
+    wrap_message_handler(L);
+    lua_sethook(L, watch_calls, LUA_MASKCALL | LUA_MASKRET, 0);
+}
+
+/* For a script that has set a hook of its own, or ends in some other way. */
+static void finish(Activity *activity) {
+    runtime_remove_activity(last.runtime, activity);
+    if (!last.taken && last.script_call)
+        take(last.runtime->main, NULL);
+}
+
+static Span keep(Span text) {
+    Bytes copy = {0};
+    return sink_to_vec(&copy.any, text) ? span_of("") : bytes_span(&copy);
+}
+
+int last_snapshot_begin(lua_State *L) {
+    lua_settop(L, 2);
+    Options options = options_open(L, 1, (const char *[]){"title", "strings", "output", NULL});
+    last.options.collect = true;
+    last.options.kept_text = (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
+    last.options.title = keep(option_string(options, "title"));
+    last.quiet = lua_isnil(L, 2);
+    last.summary = snapshot_object_report(L, 2);
+    last.summary.class_name = keep(last.summary.class_name);
+    last.summary.format = FORMAT_TEXT;
+    Status status = option_outputs(options, heap_formats(false), &last.outputs);
+    if (!status) {
+        last.process = getpid();
+        last.runtime = runtime_find(L);
+        last.activity.finish = finish;
+        runtime_add_activity(last.runtime, &last.activity);
+    }
+    return push_outcome(L, lua_tostring(L, -1), status);
+}

@@ -1,0 +1,10 @@
+/* `lprof run --mode heap`: a snapshot as the script ends, while its top-level locals are alive. */
+#pragma once
+
+#include "core/vm/lua_api.h"
+
+/* Takes the options and the summary's options, as `begin` does. */
+int last_snapshot_begin(lua_State *L);
+
+/* Call it from the hook of the script's own call. Does nothing in other modes. */
+void last_snapshot_watch(lua_State *L);

@@ -1,0 +1,15 @@
+/* What `lprof run` prints at the end. */
+#pragma once
+
+#include "core/runtime/outputs.h"
+
+#include <stdio.h>
+
+/* `written` is NULL if an output failed. */
+static inline void summary_print(Producer produce, const void *report, const Outputs *written) {
+    (void)fflush(stdout);
+    (void)fputc('\n', stderr);
+    sink_run(produce, report, sink_to_stream, stderr);
+    for (size_t i = 0; written && i < written->count; i++)
+        (void)fprintf(stderr, "%sWrote %s\n", i ? "" : "\n", written->items[i].path);
+}

@@ -1,0 +1,101 @@
+#include "core/profile/answers.h"
+
+#include "core/profile/query.h"
+
+enum { NANO_DIGITS = 9 };
+
+static void put_amount(Data *data, const char *key, const Profile *profile, size_t metric,
+                       int64_t value) {
+    bool timed = metrics_of(profile->facts.kind)->units[metric] == UNIT_NANOSECONDS;
+    data_decimal(data, key, value, timed ? NANO_DIGITS : 0);
+}
+
+static void put_function(Data *data, const Profile *profile, Function function) {
+    data_string(data, "name", profile_string(profile, function.name));
+    data_string(data, "source", profile_string(profile, function.source));
+    data_integer(data, "line", function.line);
+    data_string(data, "kind", span_of(FUNCTION_KIND_NAMES[function.kind]));
+}
+
+void answer_info(const void *report, Data *data, const char *key) {
+    const Profile *profile = ((const Report *)report)->profile;
+    const ProfileFacts *facts = &profile->facts;
+    const Metrics *metrics = metrics_of(profile->facts.kind);
+    data_open(data, key, '{');
+    data_string(data, "kind", span_of(PROFILE_KIND_NAMES[facts->kind]));
+    data_string(data, "title", profile_string(profile, profile->title));
+    data_decimal(data, "duration", facts->duration, NANO_DIGITS);
+    data_integer(data, "samples", profile->totals[METRIC_SAMPLES]);
+    data_decimal(data, "rate", (int64_t)(profile_rate(profile) * 1000), 3);
+    data_decimal(data, "interval", facts->interval, NANO_DIGITS);
+    data_string(data, "clock", span_of(PROFILE_KIND_NAMES[facts->kind]));
+    data_string(data, "timer", span_of(TIMER_NAMES[facts->timer]));
+    data_integer(data, "dropped", facts->dropped);
+    data_open(data, "totals", '{');
+    for (size_t metric = 0; metric < metrics->count; metric++)
+        put_amount(data, metrics->names[metric], profile, metric, profile->totals[metric]);
+    data_close(data, '}');
+    data_close(data, '}');
+}
+
+static void put_rows(const Report *report, Data *data, const char *key, bool lines) {
+    const Profile *profile = report->profile;
+    Rows rows = {0};
+    sink_fail(data->sink, (lines ? query_lines : query_functions)(profile, report->metric, &rows));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < rows.count && i < report->limit; i++) {
+        Function function = profile_function(profile, rows.items[i].function);
+        function.line = rows.items[i].line;
+        data_open(data, NULL, '{');
+        put_function(data, profile, function);
+        put_amount(data, "self", profile, report->metric, rows.items[i].self);
+        if (!lines)
+            put_amount(data, "total", profile, report->metric, rows.items[i].total);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&rows);
+}
+
+void answer_functions(const void *report, Data *data, const char *key) {
+    put_rows(report, data, key, false);
+}
+
+void answer_lines(const void *report, Data *data, const char *key) {
+    put_rows(report, data, key, true);
+}
+
+/* A flat list, since JSON parsers limit nesting. */
+static void put_tree(Data *data, const Report *report) {
+    const Profile *profile = report->profile;
+    Outline outline = {0};
+    sink_fail(data->sink, query_outline(profile, report->metric, false, &outline));
+    data_open(data, "tree", '[');
+    for (size_t i = 1; i < outline.count && !data->sink->status; i++) {
+        const Branch *branch = &outline.items[i];
+        data_open(data, NULL, '{');
+        data_integer(data, "id", (int64_t)i);
+        data_integer(data, "parent", branch->parent);
+        put_function(data, profile, profile_function(profile, branch->function));
+        put_amount(data, "self", profile, report->metric, branch->self);
+        put_amount(data, "total", profile, report->metric, branch->total);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&outline);
+}
+
+void write_json(const Report *report, Sink *sink) {
+    Data data = {.sink = sink};
+    data_open(&data, NULL, '{');
+    Report whole = *report;
+    whole.limit = SIZE_MAX;
+    answer_info(&whole, &data, "info");
+    data_string(&data, "metric",
+                span_of(metrics_of(report->profile->facts.kind)->names[report->metric]));
+    answer_functions(&whole, &data, "functions");
+    answer_lines(&whole, &data, "lines");
+    put_tree(&data, report);
+    data_close(&data, '}');
+    sink_char(sink, '\n');
+}

@@ -1,0 +1,304 @@
+#include "core/vm/heap.h"
+
+#include "core/vm/scan.h"
+
+enum { WEAK_KEYS = 1, WEAK_VALUES = 2 };
+
+static const void *global_of(const lua_State *L) {
+    return read_pointer(L, THREAD_GLOBAL);
+}
+
+void vm_object_lists(const lua_State *L, const void *heads[VM_OBJECT_LISTS]) {
+    static const size_t LISTS[] = {GLOBAL_OBJECTS, GLOBAL_FINALIZABLE, GLOBAL_FINALIZING,
+                                   GLOBAL_FIXED};
+    for (size_t i = 0; i < VM_OBJECT_LISTS; i++)
+        heads[i] = read_pointer(global_of(L), LISTS[i]);
+}
+
+const void *vm_some_string(const lua_State *L, size_t nth, size_t count) {
+    size_t slot = (size_t)read_int(global_of(L), GLOBAL_STRING_SLOTS) * nth / count;
+    return read_pointer(read_pointer(global_of(L), GLOBAL_STRINGS), slot * sizeof(void *));
+}
+
+HeapSizes vm_heap_sizes(void) {
+    return (HeapSizes){
+        .headers = {[TYPE_STATE] = (uint32_t)vm_layout.global_size,
+                    [TYPE_TABLE] = TABLE_SIZE,
+                    [TYPE_STRING] = STRING_BYTES + 1,
+                    [TYPE_FUNCTION] = CLOSURE_UPVALUES,
+                    [TYPE_C_FUNCTION] = CLOSURE_UPVALUES,
+                    [TYPE_UPVALUE] = UPVALUE_SIZE,
+                    [TYPE_USERDATA] = USERDATA_PLAIN_SIZE,
+                    [TYPE_THREAD] = (uint32_t)vm_layout.thread_block,
+                    [TYPE_PROTO] = PROTO_SIZE},
+        .array_slot = VALUE_SIZE,
+        .hash_slot = NODE_SIZE,
+    };
+}
+
+uint64_t vm_heap_bytes(const lua_State *L) {
+    return read_word(global_of(L), GLOBAL_BYTES) + read_word(global_of(L), GLOBAL_DEBT);
+}
+
+const void *vm_object_at(lua_State *L, int index) {
+    lua_pushvalue(L, index);
+    Value value = vm_value_at((const char *)read_pointer(L, THREAD_TOP) - VALUE_SIZE);
+    lua_pop(L, 1);
+    return value.tag & TAG_COLLECTABLE ? value.pointer : NULL;
+}
+
+static uintptr_t digest_of_finalizable(const lua_State *L) {
+    const void *heads[VM_OBJECT_LISTS];
+    vm_object_lists(L, heads);
+    uintptr_t digest = (uintptr_t)heads[2];
+    for (const void *object = heads[1]; object; object = vm_next_object(object))
+        digest = digest * 31 + (uintptr_t)object;
+    return digest;
+}
+
+void vm_collect_fully(lua_State *L) {
+    uintptr_t before = digest_of_finalizable(L);
+    lua_gc(L, LUA_GCCOLLECT);
+    if (digest_of_finalizable(L) != before)
+        lua_gc(L, LUA_GCCOLLECT);
+}
+
+static void *event_name(const void *global, size_t event) {
+    return field_at(global, vm_layout.global_main_thread + GLOBAL_EVENTS_AFTER_MAIN +
+                                event * sizeof(void *));
+}
+
+/* The collector then looks finalizers up under the text of the out-of-memory error. */
+void vm_disable_finalizers(lua_State *L) {
+    const void *global = global_of(L);
+    memcpy(event_name(global, EVENT_GC),
+           field_at(global, vm_layout.global_main_thread + GLOBAL_MESSAGE_AFTER_MAIN),
+           sizeof(void *));
+}
+
+static Value short_string_field(const void *table, const void *key) {
+    size_t mask = ((size_t)1 << read_byte(table, TABLE_LOG_NODES)) - 1;
+    size_t at = (uint32_t)read_int(key, STRING_HASH) & mask;
+    for (int step = 1; step; at += (size_t)step) {
+        Value found = vm_node_key(table, at);
+        if (found.tag == (TAG_SHORT_STRING | TAG_COLLECTABLE) && found.pointer == key)
+            return vm_node_value(table, at);
+        step = read_int(read_pointer(table, TABLE_NODES), at * NODE_SIZE + NODE_NEXT);
+    }
+    return (Value){0};
+}
+
+static unsigned weakness(Scanner *scanner, const void *metatable) {
+    if (metatable != scanner->last_metatable) {
+        const void *key = read_pointer(event_name(global_of(scanner->running), EVENT_MODE), 0);
+        const char *mode = vm_text(short_string_field(metatable, key)).bytes;
+        scanner->last_metatable = metatable;
+        scanner->last_weakness =
+            (strchr(mode, 'k') ? WEAK_KEYS : 0) | (strchr(mode, 'v') ? WEAK_VALUES : 0);
+    }
+    return scanner->last_weakness;
+}
+
+/* Strings are values, and never leave a weak table. */
+static bool can_vanish(Value value) {
+    return value.tag & TAG_COLLECTABLE && vm_type(value) != LUA_TSTRING;
+}
+
+static unsigned kind_of_key(Value key, unsigned index_kind) {
+    if (key.tag & TAG_COLLECTABLE)
+        return vm_type(key) == LUA_TSTRING ? EDGE_FIELD : EDGE_ENTRY;
+    if (key.tag == TAG_INTEGER)
+        return (uintptr_t)key.pointer <= UINT32_MAX ? index_kind : EDGE_INTEGER;
+    if (vm_type(key) == LUA_TBOOLEAN)
+        return EDGE_BOOLEAN;
+    return vm_type(key) == LUA_TNUMBER ? EDGE_FLOAT : EDGE_POINTER;
+}
+
+static inline void scan_entry(Scanner *scanner, Value key, Value value, unsigned weak, bool registry) {
+    bool weak_key = weak & WEAK_KEYS && can_vanish(key);
+    if (value.tag & TAG_COLLECTABLE) {
+        bool is_ref = registry && (uintptr_t)key.pointer > LUA_RIDX_LAST;
+        unsigned kind = kind_of_key(key, is_ref ? EDGE_REF : EDGE_INDEX);
+        uintptr_t name = kind == EDGE_BOOLEAN ? key.tag == TAG_TRUE : (uintptr_t)key.pointer;
+        if (weak & WEAK_VALUES && can_vanish(value))
+            kind |= EDGE_WEAK;
+        else if (weak_key)
+            kind |= EDGE_WEAK | EDGE_WHILE_KEY_LIVES;
+        scanner->reference(scanner, kind, value.pointer, name);
+    }
+    scan_value(scanner, weak_key ? EDGE_KEY | EDGE_WEAK : EDGE_KEY, key, 0);
+}
+
+static void scan_table(Scanner *scanner, const void *table, Measure *measure) {
+    size_t slots = vm_array_size(table);
+    size_t nodes = vm_node_count(table);
+    Storage *storage = &measure->storage;
+    storage->sizes[0] = slots * VALUE_SIZE;
+    storage->sizes[1] = nodes * NODE_SIZE;
+    measure->bytes = TABLE_SIZE + storage->sizes[0] + storage->sizes[1];
+    if (measure->dead)
+        return;
+    const void *metatable = read_pointer(table, TABLE_METATABLE);
+    unsigned weak = metatable ? weakness(scanner, metatable) : 0;
+    bool registry = table == vm_registry(scanner->running).pointer;
+    scan_pointer(scanner, EDGE_METATABLE, metatable);
+    for (size_t i = 0; i < slots; i++) {
+        Value value = vm_array_value(table, i);
+        if (value.tag & TAG_COLLECTABLE)
+            scan_entry(scanner, (Value){(const void *)(i + 1), TAG_INTEGER}, value, weak, registry);
+        else if (vm_type(value) == LUA_TNIL)
+            storage->unused[0] += VALUE_SIZE;
+    }
+    for (size_t i = 0; i < nodes; i++) {
+        Value value = vm_node_value(table, i);
+        if (vm_type(value) != LUA_TNIL)
+            scan_entry(scanner, vm_node_key(table, i), value, weak, registry);
+        else
+            storage->unused[1] += NODE_SIZE;
+    }
+}
+
+static void scan_values(Scanner *scanner, unsigned kind, const void *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        scan_value(scanner, kind, vm_value_at(field_at(values, i * VALUE_SIZE)), i + 1);
+}
+
+static void scan_userdata(Scanner *scanner, const void *userdata, Measure *measure) {
+    size_t count = read_short(userdata, USERDATA_VALUE_COUNT);
+    measure->storage.sizes[0] = read_word(userdata, USERDATA_LENGTH);
+    measure->bytes = (count ? USERDATA_VALUES + count * VALUE_SIZE : USERDATA_PLAIN_SIZE) +
+                     measure->storage.sizes[0];
+    if (measure->dead)
+        return;
+    scan_pointer(scanner, EDGE_METATABLE, read_pointer(userdata, USERDATA_METATABLE));
+    scan_values(scanner, EDGE_USER_VALUE, field_at(userdata, USERDATA_VALUES), count);
+}
+
+static void scan_lua_closure(Scanner *scanner, const void *closure, Measure *measure) {
+    size_t count = read_byte(closure, CLOSURE_UPVALUE_COUNT);
+    const Proto *proto = vm_closure_proto(closure);
+    measure->bytes = CLOSURE_UPVALUES + count * sizeof(void *);
+    if (measure->dead || !proto)
+        return;
+    scan_pointer(scanner, EDGE_PROTOTYPE, proto);
+    for (size_t i = 0; i < count; i++) {
+        const void *upvalue = read_pointer(closure, CLOSURE_UPVALUES + i * sizeof(void *));
+        if (upvalue) {
+            uintptr_t name =
+                read_word(read_pointer(proto, PROTO_UPVALUES), i * VARIABLE_SIZE + VARIABLE_NAME);
+            scanner->reference(scanner, EDGE_UPVALUE, upvalue, name);
+        }
+    }
+}
+
+static void scan_pointers(Scanner *scanner, unsigned kind, const void *items, size_t bytes,
+                          size_t stride) {
+    for (size_t at = 0; at < bytes; at += stride)
+        scan_pointer(scanner, kind, read_pointer(items, at));
+}
+
+static size_t bytes_of(const void *proto, size_t count_field, size_t item_size) {
+    return (size_t)read_int(proto, count_field) * item_size;
+}
+
+static void scan_proto(Scanner *scanner, const void *proto, Measure *measure) {
+    size_t children = bytes_of(proto, PROTO_CHILD_COUNT, sizeof(void *));
+    size_t upvalues = bytes_of(proto, PROTO_UPVALUE_COUNT, VARIABLE_SIZE);
+    size_t locals = bytes_of(proto, PROTO_LOCAL_COUNT, VARIABLE_SIZE);
+    uint64_t *sizes = measure->storage.sizes;
+    sizes[0] = bytes_of(proto, PROTO_CODE_COUNT, sizeof(uint32_t));
+    sizes[1] = bytes_of(proto, PROTO_CONSTANT_COUNT, VALUE_SIZE);
+    sizes[2] = locals + bytes_of(proto, PROTO_LINE_DELTA_COUNT, 1) +
+               bytes_of(proto, PROTO_LINE_ANCHOR_COUNT, LINE_ANCHOR_SIZE);
+    measure->bytes = PROTO_SIZE + children + upvalues + sizes[0] + sizes[1] + sizes[2];
+    if (measure->dead)
+        return;
+    scan_values(scanner, EDGE_CONSTANT, read_pointer(proto, PROTO_CONSTANTS),
+                sizes[1] / VALUE_SIZE);
+    scan_pointers(scanner, EDGE_PROTOTYPE, read_pointer(proto, PROTO_CHILDREN), children,
+                  sizeof(void *));
+    scan_pointer(scanner, EDGE_DEBUG_INFO, read_pointer(proto, PROTO_SOURCE));
+    scan_pointers(scanner, EDGE_DEBUG_INFO, read_pointer(proto, PROTO_UPVALUES), upvalues,
+                  VARIABLE_SIZE);
+    scan_pointers(scanner, EDGE_DEBUG_INFO, read_pointer(proto, PROTO_LOCALS), locals,
+                  VARIABLE_SIZE);
+}
+
+void vm_scan_object(Scanner *scanner, const void *object, Measure *measure) {
+    unsigned other_white = read_byte(global_of(scanner->running), GLOBAL_WHITE) ^ MARKS_WHITES;
+    *measure = (Measure){.dead = read_byte(object, OBJECT_MARKS) & other_white};
+    switch (read_byte(object, OBJECT_TAG)) {
+    case TAG_TABLE:
+        measure->type = TYPE_TABLE;
+        scan_table(scanner, object, measure);
+        break;
+    case TAG_LUA_CLOSURE:
+        measure->type = TYPE_FUNCTION;
+        scan_lua_closure(scanner, object, measure);
+        break;
+    case TAG_C_CLOSURE: {
+        size_t count = read_byte(object, CLOSURE_UPVALUE_COUNT);
+        measure->type = TYPE_C_FUNCTION;
+        measure->bytes = CLOSURE_UPVALUES + count * VALUE_SIZE;
+        scan_values(scanner, EDGE_C_UPVALUE, field_at(object, CLOSURE_UPVALUES),
+                    measure->dead ? 0 : count);
+        break;
+    }
+    case TAG_UPVALUE:
+        measure->type = TYPE_UPVALUE;
+        measure->bytes = UPVALUE_SIZE;
+        if (!measure->dead)
+            scan_value(scanner, EDGE_VALUE, vm_value_at(read_pointer(object, UPVALUE_POINTER)), 0);
+        break;
+    case TAG_USERDATA:
+        measure->type = TYPE_USERDATA;
+        scan_userdata(scanner, object, measure);
+        break;
+    case TAG_THREAD:
+        measure->type = TYPE_THREAD;
+        scan_thread(scanner, object, measure);
+        break;
+    case TAG_PROTO:
+        measure->type = TYPE_PROTO;
+        scan_proto(scanner, object, measure);
+        break;
+    default:
+        measure->type = TYPE_STRING;
+        measure->bytes = STRING_BYTES + vm_string(object).size + 1;
+    }
+}
+
+static void scan_list(Scanner *scanner, unsigned kind, size_t list) {
+    for (const void *object = read_pointer(global_of(scanner->running), list); object;
+         object = vm_next_object(object))
+        scan_pointer(scanner, kind, object);
+}
+
+static Value globals_in(const void *registry) {
+    if (vm_array_size(registry) >= LUA_RIDX_GLOBALS)
+        return vm_array_value(registry, LUA_RIDX_GLOBALS - 1);
+    return (Value){0};
+}
+
+void vm_scan_roots(Scanner *scanner, Measure *measure) {
+    const lua_State *L = scanner->running;
+    const void *global = global_of(L);
+    size_t slots = (size_t)read_int(global, GLOBAL_STRING_SLOTS);
+    size_t strings = (size_t)read_int(global, GLOBAL_STRING_COUNT);
+    *measure =
+        (Measure){.type = TYPE_STATE,
+                  .bytes = vm_layout.global_size + slots * sizeof(void *),
+                  .storage.sizes[0] = slots * sizeof(void *),
+                  .storage.unused[0] = slots > strings ? (slots - strings) * sizeof(void *) : 0};
+    scan_value(scanner, EDGE_GLOBALS, globals_in(vm_registry(L).pointer), 0);
+    scan_value(scanner, EDGE_REGISTRY, vm_registry(L), 0);
+    scan_pointer(scanner, EDGE_MAIN_THREAD, vm_main_thread(L));
+    for (size_t type = 0; type < LUA_NUMTYPES; type++) {
+        const void *metatable = read_pointer(event_name(global, EVENT_COUNT + type), 0);
+        if (metatable)
+            scanner->reference(scanner, EDGE_TYPE_METATABLE, metatable, type);
+    }
+    scan_pointer(scanner, EDGE_RUNNING_THREAD, L == vm_main_thread(L) ? NULL : L);
+    scan_list(scanner, EDGE_FINALIZING, GLOBAL_FINALIZING);
+    scan_list(scanner, EDGE_FIXED, GLOBAL_FIXED);
+}

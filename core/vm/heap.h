@@ -1,0 +1,78 @@
+/* Enumerates, measures and scans every object of a state that is at a safe point, in any phase of
+ * the collector. Runs no Lua code and allocates nothing. */
+#pragma once
+
+#include "core/vm/kinds.h"
+#include "core/vm/proto.h"
+
+typedef struct Scanner Scanner;
+struct Scanner {
+    /* `name` is an object's address, a number or a key's bits, as `kind` says; or 0. */
+    void (*reference)(Scanner *scanner, unsigned kind, const void *target, uintptr_t name);
+
+    const lua_State *running;
+    const void *asked_about; /* the running function's references to this are left out */
+
+    /* For the kinds that lie in a call frame. */
+    const Proto *frame_proto; /* NULL in C */
+    bool frame_is_passing;    /* on the main thread, above its first Lua function */
+
+    const void *last_metatable;
+    unsigned last_weakness;
+};
+
+typedef struct {
+    ObjectType type;
+    bool dead; /* awaits the sweep, so what it points to may be gone */
+    uint64_t bytes;
+    Storage storage;
+} Measure;
+
+enum { VM_OBJECT_LISTS = 4 };
+
+/* The heads of the lists that between them hold every object once. */
+void vm_object_lists(const lua_State *L, const void *heads[VM_OBJECT_LISTS]);
+
+static inline const void *vm_next_object(const void *object) {
+    return read_pointer(object, OBJECT_NEXT);
+}
+
+/* A string from the nth of `count` stretches of the string table, or NULL. */
+const void *vm_some_string(const lua_State *L, size_t nth, size_t count);
+
+/* Asks for the blocks that scanning the object will read. */
+static inline void vm_prefetch_parts(const void *object) {
+    if (read_byte(object, OBJECT_TAG) == TAG_TABLE) {
+        __builtin_prefetch(read_pointer(object, TABLE_ARRAY));
+        __builtin_prefetch(read_pointer(object, TABLE_NODES));
+        __builtin_prefetch(field_at(read_pointer(object, TABLE_NODES), (size_t)3 * NODE_SIZE));
+    }
+}
+
+/* Each reports every reference, and measures. */
+void vm_scan_roots(Scanner *scanner, Measure *measure);
+void vm_scan_object(Scanner *scanner, const void *object, Measure *measure);
+
+HeapSizes vm_heap_sizes(void);
+
+/* Lua's own count, which lua_gc does not give inside a finalizer. */
+uint64_t vm_heap_bytes(const lua_State *L);
+
+/* The object that the value at `index` is, or NULL if it is not collectable. */
+const void *vm_object_at(lua_State *L, int index);
+
+/* Where a thread would lie in an allocated block, or NULL. Other objects start their blocks. */
+static inline const void *vm_thread_in_block(const void *block, size_t size) {
+    return size == vm_layout.thread_block ? field_at(block, vm_layout.thread_offset) : NULL;
+}
+
+static inline const void *vm_block_of(const void *object) {
+    bool thread = read_byte(object, OBJECT_TAG) == TAG_THREAD;
+    return (const char *)object - (thread ? vm_layout.thread_offset : 0);
+}
+
+/* Collects until finalized objects are gone too. Does nothing where Lua forbids it. */
+void vm_collect_fully(lua_State *L);
+
+/* From now on the collector frees objects without finalizing them. Only for a forked child. */
+void vm_disable_finalizers(lua_State *L);

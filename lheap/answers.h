@@ -1,0 +1,27 @@
+/* What the Lua API and the JSON format say about a snapshot. Each is an Answer to a HeapReport, and
+ * gives at most `limit` rows to a list. */
+#pragma once
+
+#include "core/base/data.h"
+#include "lheap/parts.h"
+#include "lheap/report.h"
+
+void heap_answer_info(const void *report, Data *data, const char *key);
+void heap_answer_types(const void *report, Data *data, const char *key);
+void heap_answer_classes(const void *report, Data *data, const char *key);
+void heap_answer_clusters(const void *report, Data *data, const char *key);
+void heap_answer_objects(const void *report, Data *data, const char *key);
+
+/* About the report's `object`. */
+void heap_answer_object(const void *report, Data *data, const char *key);
+void heap_answer_paths(const void *report, Data *data, const char *key);
+
+/* Against the report's `base`. */
+void heap_answer_diff(const void *report, Data *data, const char *key);
+void heap_answer_leaks(const void *report, Data *data, const char *key);
+
+/* Fields that several answers share. */
+void heap_put_parts(Data *data, const Parts *parts);
+
+/* Writes text that was built with `status`, and empties it. */
+void heap_put_text(Data *data, const char *key, Status status, Bytes *text);

@@ -1,0 +1,109 @@
+#include "lheap/capture.h"
+
+#include "core/runtime/notes.h"
+#include "lheap/tracker.h"
+
+#include <errno.h>
+
+enum { PROGRESS_REPORTS = 100, LEAST_BETWEEN_REPORTS = 4096 };
+
+typedef struct {
+    Walk walk;
+    bool stale; /* an object that the walk listed has been freed */
+} Attempt;
+
+/* What is freed is never used again, and the child is short-lived. */
+static void *allocate_in_child(void *ud, void *block, size_t old_size, size_t size) {
+    (void)ud;
+    if (!size || (block && size <= old_size))
+        return size ? block : NULL;
+    void *larger = malloc(size);
+    return larger && block ? memcpy(larger, block, old_size) : larger;
+}
+
+void capture_isolate(lua_State *L) {
+    lua_setallocf(L, allocate_in_child, NULL);
+    vm_disable_finalizers(L);
+}
+
+static Status add_given_name(void *context, const void *metatable, Value name) {
+    Walk *walk = context;
+    GivenName given = {addresses_index(&walk->addresses, metatable), pool_intern(&walk->graph->labels, vm_text(name))};
+    if (given.metatable == NO_ID)
+        return STATUS_OK;
+    return given.name != NO_ID && VEC_PUSH(&walk->graph->given_names, given) ? STATUS_OK : ENOMEM;
+}
+
+static void *notice_frees(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+    Attempt *attempt = layer->context;
+    if (block && !size && freed_object_index(&attempt->walk.addresses, block, old_size) != NO_ID)
+        attempt->stale = true;
+    return layer->below(ud, block, old_size, size);
+}
+
+/* Scans while the callback does as it likes. Leaves `stale` set unless the result is as exact as if
+ * it had done nothing. */
+static Status scan_with_progress(lua_State *L, const CaptureOptions *options, Attempt *attempt) {
+    Walk *walk = &attempt->walk;
+    size_t total = walk->graph->objects.count;
+    size_t stretch = total / PROGRESS_REPORTS + LEAST_BETWEEN_REPORTS;
+    Layer *layer;
+    Status status = layer_add(L, notice_frees, attempt, &layer);
+    if (status)
+        return status;
+    while (!status && !attempt->stale && walk_continue(walk, stretch) && walk->scanned < total)
+        status = options->progress(L, walk->scanned, total) ? STATUS_OK : STATUS_CANCELLED;
+    layer_remove(L, layer);
+    attempt->stale |= !walk->status && walk->graph->bytes != walk->graph->gc_bytes;
+    return status;
+}
+
+static Status complete(lua_State *L, const CaptureOptions *options, Walk *walk) {
+    Status status = walk_finish(walk);
+    if (!status)
+        status = notes_each(L, NOTE_CLASS_NAME, add_given_name, walk);
+    if (!status && options->asked_about)
+        *options->asked_index = addresses_index(&walk->addresses, options->asked_about);
+    else if (!status)
+        status = tracker_number(runtime_find(L), walk);
+    return status;
+}
+
+static Status try_walk(lua_State *L, const CaptureOptions *options, bool reporting,
+                       Attempt *attempt, Graph *graph) {
+    if (options->collect)
+        vm_collect_fully(L);
+    graph_free(graph);
+    Status status = graph_init(graph, options->title);
+    if (status)
+        return status;
+    attempt->stale = false;
+    walk_begin(&attempt->walk, graph, L, options->kept_text, options->asked_about);
+    if (reporting)
+        status = scan_with_progress(L, options, attempt);
+    else
+        walk_continue(&attempt->walk, SIZE_MAX);
+    if (!status && !attempt->stale)
+        status = complete(L, options, &attempt->walk);
+    walk_free(&attempt->walk);
+    return status;
+}
+
+Status capture(lua_State *L, const CaptureOptions *options, Snapshot **snapshot) {
+    Snapshot *taken = snapshot_new();
+    Attempt *attempt = calloc(1, sizeof *attempt);
+    Status status = taken && attempt ? STATUS_OK : ENOMEM;
+    if (!status)
+        status = try_walk(L, options, options->progress != NULL, attempt, &taken->graph);
+    if (!status && attempt->stale)
+        status = try_walk(L, options, false, attempt, &taken->graph);
+    size_t total = status ? 0 : taken->graph.objects.count;
+    if (!status && options->progress && !options->progress(L, total, total))
+        status = STATUS_CANCELLED;
+    free(attempt);
+    if (status)
+        snapshot_release(taken);
+    else
+        *snapshot = taken;
+    return status;
+}

@@ -1,0 +1,181 @@
+#include "lheap/describe.h"
+
+#include "core/base/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void add(Label *label, const char *text) {
+    label_add(label, span_of(text));
+}
+
+static void add_label(Label *label, Label more) {
+    label_add(label, label_span(&more));
+}
+
+static ObjectIndex proto_of(const Graph *graph, ObjectIndex object) {
+    if (object != NO_ID && object_type(graph, object) == TYPE_FUNCTION)
+        object = object_follow(graph, object, EDGE_PROTOTYPE);
+    return object != NO_ID && object_type(graph, object) == TYPE_PROTO ? object : NO_ID;
+}
+
+Span describe_object(const Snapshot *snapshot, ObjectIndex object, Label *scratch) {
+    const Graph *graph = &snapshot->graph;
+    ObjectIndex proto = proto_of(graph, object);
+    if (object_type(graph, object) == TYPE_STRING)
+        return object_text(graph, object);
+    if (proto == NO_ID)
+        return class_name(&snapshot->classes, object);
+    Span name = proto_name(graph, &snapshot->classes, proto);
+    label_add(scratch, name.size ? name : span_of("function"));
+    add(scratch, " <");
+    proto_place(graph, proto, scratch);
+    add(scratch, ">");
+    return label_span(scratch);
+}
+
+Label describe_frame(const Snapshot *snapshot, EdgeIndex edge) {
+    const Graph *graph = &snapshot->graph;
+    Label label = {0};
+    if (EDGE_NAMINGS[edge_kind(graph, edge)] != NAMED_BY_SLOT)
+        return label;
+    ObjectIndex proto = proto_of(graph, graph->stack_slots.items[edge_name(graph, edge)].proto);
+    if (proto != NO_ID)
+        label_add(&label, proto_name(graph, &snapshot->classes, proto));
+    if (proto != NO_ID && !label.size)
+        describe_object(snapshot, proto, &label);
+    return label;
+}
+
+static Label describe_literal(EdgeKind kind, uint64_t bits) {
+    Label label = {0};
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    if (kind == EDGE_FLOAT)
+        (void)snprintf(label.bytes, sizeof label.bytes, "%.14g", number);
+    else
+        (void)snprintf(label.bytes, sizeof label.bytes,
+                       kind == EDGE_INTEGER ? "%" PRId64 : "0x%" PRIx64, bits);
+    label.size = strlen(label.bytes);
+    return label;
+}
+
+Label describe_edge_name(const Snapshot *snapshot, EdgeIndex edge) {
+    static const char *const LUA_TYPES[] = {"nil",      "boolean",  "light userdata",
+                                            "number",   "string",   "table",
+                                            "function", "userdata", "thread"};
+    const Graph *graph = &snapshot->graph;
+    EdgeKind kind = edge_kind(graph, edge);
+    uint32_t name = edge_name(graph, edge);
+    Label label = {0};
+    if (kind == EDGE_BOOLEAN)
+        add(&label, name ? "true" : "false");
+    else if (kind == EDGE_TYPE_METATABLE)
+        add(&label, LUA_TYPES[name % COUNT_OF(LUA_TYPES)]);
+    else if (EDGE_NAMINGS[kind] == NAMED_BY_NUMBER)
+        label = units_decimal(name, 0);
+    else if (EDGE_NAMINGS[kind] == NAMED_BY_LITERAL)
+        label = describe_literal(kind, graph->literals.items[name]);
+    else if (EDGE_NAMINGS[kind] == NAMED_BY_OBJECT)
+        label_add(&label, class_name(&snapshot->classes, name));
+    else
+        label_add(&label, edge_variable(graph, edge));
+    return label;
+}
+
+static void add_quoted(Label *label, Span text, bool cut) {
+    enum { LONGEST = 64 };
+    size_t start = label->size;
+    add(label, "[\"");
+    size_t at = 0;
+    for (; at < text.size && label->size - start < LONGEST; at++) {
+        unsigned char byte = (unsigned char)text.bytes[at];
+        char escaped[8] = {(char)byte};
+        if (byte < ' ' || byte == 0x7F)
+            (void)snprintf(escaped, sizeof escaped, "\\x%02x", byte);
+        add(label, byte == '"' || byte == '\\' ? "\\" : "");
+        add(label, escaped);
+    }
+    add(label, cut || at < text.size ? "...\"]" : "\"]");
+}
+
+static bool is_any_key(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge) {
+    EdgeKind kind = edge_kind(&snapshot->graph, edge);
+    if (kind == EDGE_FIELD)
+        return !key_is_fixed(&snapshot->classes, source, edge_name(&snapshot->graph, edge));
+    return kind <= EDGE_REF && kind != EDGE_BOOLEAN;
+}
+
+static void add_key(const Snapshot *snapshot, EdgeIndex edge, Label *label) {
+    const Graph *graph = &snapshot->graph;
+    EdgeKind kind = edge_kind(graph, edge);
+    Span text = edge_variable(graph, edge);
+    bool cut = text.size && object_text_is_cut(graph, edge_name(graph, edge));
+    if (kind == EDGE_FIELD && is_identifier(text) && !cut) {
+        add(label, ".");
+        label_add(label, text);
+    } else if (kind == EDGE_FIELD) {
+        add_quoted(label, text, cut);
+    } else {
+        add(label, kind == EDGE_ENTRY ? "[<" : "[");
+        add_label(label, describe_edge_name(snapshot, edge));
+        add(label, kind == EDGE_ENTRY ? ">]" : "]");
+    }
+}
+
+Label describe_edge(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge, bool general) {
+    EdgeKind kind = edge_kind(&snapshot->graph, edge);
+    Label label = {0};
+    if (general && is_any_key(snapshot, source, edge)) {
+        add(&label, "[*]");
+    } else if (kind <= EDGE_REF) {
+        add_key(snapshot, edge, &label);
+    } else if (kind == EDGE_TYPE_METATABLE) {
+        label = describe_edge_name(snapshot, edge);
+        add(&label, " metatable");
+    } else {
+        label = describe_frame(snapshot, edge);
+        label_add_member(&label, " -> ",
+                         span_of(kind == EDGE_GLOBALS ? "_G" : EDGE_KIND_NAMES[kind]));
+        Label name = describe_edge_name(snapshot, edge);
+        if (name.size && kind != EDGE_EPHEMERON && kind != EDGE_CONSTANT)
+            label_add_member(&label, " ", label_span(&name));
+    }
+    return label;
+}
+
+ObjectIndex ephemeron_table(const Graph *graph, EdgeIndex edge) {
+    if (edge_is_conditional(graph, edge))
+        return edge_source(graph, edge);
+    return edge_kind(graph, edge) == EDGE_EPHEMERON ? edge_name(graph, edge) : NO_ID;
+}
+
+static uint64_t plain_signature(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge) {
+    const Graph *graph = &snapshot->graph;
+    EdgeKind kind = edge_kind(graph, edge);
+    if (is_any_key(snapshot, source, edge))
+        return ANY_KEY;
+    uint64_t signature = hash_span(kind, edge_variable(graph, edge));
+    if (EDGE_NAMINGS[kind] == NAMED_BY_NUMBER && kind != EDGE_CONSTANT)
+        return hash_word(signature, edge_name(graph, edge));
+    ObjectIndex proto =
+        EDGE_NAMINGS[kind] == NAMED_BY_SLOT
+            ? proto_of(graph, graph->stack_slots.items[edge_name(graph, edge)].proto)
+            : NO_ID;
+    if (proto == NO_ID)
+        return signature;
+    const Extra *extra = object_extra(graph, proto);
+    return hash_span(hash_word(signature, extra->line), pool_get(&graph->labels, extra->source));
+}
+
+uint64_t edge_signature(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge) {
+    ObjectIndex table = ephemeron_table(&snapshot->graph, edge);
+    if (table == NO_ID)
+        return plain_signature(snapshot, source, edge);
+    Step step = snapshot->routes.steps.items[table];
+    if (table == STATE || !is_live(&snapshot->routes, table))
+        return EDGE_EPHEMERON;
+    if (edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE && step.from != STATE)
+        step = snapshot->routes.steps.items[step.from];
+    return hash_word(EDGE_EPHEMERON, plain_signature(snapshot, step.from, step.edge));
+}

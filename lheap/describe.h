@@ -1,0 +1,26 @@
+/* Words for objects and references. All need the snapshot's classes. */
+#pragma once
+
+#include "lheap/snapshot.h"
+
+/* A string's text, a function's name and place, else the class. May be built in `scratch`. */
+Span describe_object(const Snapshot *snapshot, ObjectIndex object, Label *scratch);
+
+/* What names an edge, without decoration: `x`, `12`, `payload`. */
+Label describe_edge_name(const Snapshot *snapshot, EdgeIndex edge);
+
+/* The function in whose frame an edge lies; empty for other edges. */
+Label describe_frame(const Snapshot *snapshot, EdgeIndex edge);
+
+/* An edge as a step of a path: `.x`, `[12]`, `upvalue payload`. In the general form, indices and
+ * keys that are data are `[*]`. */
+Label describe_edge(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge, bool general);
+
+/* Equal for edges that have the same general form, even in different snapshots. Needs routes. */
+uint64_t edge_signature(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge);
+
+/* The signature of `[*]`. */
+enum { ANY_KEY = 1 };
+
+/* The weak table, if the edge is either side of an ephemeron; else NO_ID. */
+ObjectIndex ephemeron_table(const Graph *graph, EdgeIndex edge);

@@ -1,0 +1,132 @@
+#include "lheap/module.h"
+
+#include "core/base/file.h"
+#include "core/binding/options.h"
+#include "core/binding/results.h"
+#include "core/runtime/notes.h"
+#include "lheap/answers.h"
+#include "lheap/dump_object.h"
+#include "lheap/snapshot_object.h"
+#include "lheap/tracker.h"
+
+/* Stack slots of the functions that capture. */
+enum { PROGRESS = 3, PROGRESS_ERROR, PROGRESS_FAILED };
+
+static bool call_progress(lua_State *L, size_t done, size_t total) {
+    lua_pushvalue(L, PROGRESS);
+    lua_pushinteger(L, (lua_Integer)done);
+    lua_pushinteger(L, (lua_Integer)total);
+    if (lua_pcall(L, 2, 1, 0) != LUA_OK) {
+        lua_replace(L, PROGRESS_ERROR);
+        lua_copy(L, PROGRESS, PROGRESS_FAILED);
+        return false;
+    }
+    bool cancelled = lua_isboolean(L, -1) && !lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    return !cancelled;
+}
+
+static CaptureOptions read_capture_options(Options options) {
+    lua_State *L = options.L;
+    lua_settop(L, PROGRESS - 1);
+    int type = options_push(options, "progress");
+    if (type != LUA_TNIL && type != LUA_TFUNCTION)
+        options_reject(L, "progress", "a function");
+    lua_settop(L, PROGRESS_FAILED);
+    CaptureOptions read = {.progress = type == LUA_TNIL ? NULL : call_progress};
+    read.collect = option_boolean(options, "collect", true);
+    read.kept_text = (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
+    read.title = option_string(options, "title");
+    return read;
+}
+
+static void pass_on_progress_error(lua_State *L) {
+    if (lua_isnil(L, PROGRESS_FAILED))
+        return;
+    lua_pushvalue(L, PROGRESS_ERROR);
+    lua_error(L);
+}
+
+/* The handle comes first, so that the snapshot counts it. */
+static int take_snapshot(lua_State *L) {
+    static const char *const KEYS[] = {"title", "collect", "strings", "progress", NULL};
+    CaptureOptions options = read_capture_options(options_open(L, 1, KEYS));
+    Handle *handle = snapshot_object_push(L);
+    Snapshot *snapshot = NULL;
+    Status status = capture(L, &options, &snapshot);
+    handle->object = snapshot;
+    pass_on_progress_error(L);
+    return status ? push_failure(L, NULL, status) : 1;
+}
+
+static int dump(lua_State *L) {
+    static const char *const KEYS[] = {"title", "collect", "strings", "progress", "fork", NULL};
+    const char *path = check_path(L, 1);
+    Format format = check_extension(L, path, heap_formats(false));
+    Options given = options_open(L, 2, KEYS);
+    bool forking = option_boolean(given, "fork", false);
+    CaptureOptions options = read_capture_options(given);
+    if (forking && options.progress)
+        return luaL_error(L, "option 'progress' cannot be used with 'fork'");
+    Status status = file_check(path);
+    if (!status && forking)
+        return dump_object_start(L, &options, path, format);
+    if (!status)
+        status = dump_now(L, &options, path, format);
+    pass_on_progress_error(L);
+    return push_outcome(L, path, status);
+}
+
+static int load(lua_State *L) {
+    const char *path = check_path(L, 1);
+    Handle *handle = snapshot_object_push(L);
+    Snapshot *snapshot;
+    Status status = snapshot_load(path, &snapshot);
+    if (status)
+        return push_failure(L, path, status);
+    handle->object = snapshot;
+    handle_weigh(L, snapshot_footprint(snapshot));
+    return 1;
+}
+
+static int why(lua_State *L) {
+    lua_settop(L, 2);
+    HeapReport report = {0};
+    CaptureOptions options = {.kept_text = KEPT_OF_A_NAME, .asked_about = vm_object_at(L, 1), .asked_index = &report.object};
+    if (!options.asked_about)
+        return luaL_typeerror(L, 1, "table, string, closure, full userdata or thread");
+    report.limit = (size_t)option_integer(options_open(L, 2, (const char *[]){"limit", NULL}), "limit", DEFAULT_PATHS, 0, LUA_MAXINTEGER);
+    Handle *handle = snapshot_object_push(L);
+    lua_toclose(L, -1);
+    Status status = capture(L, &options, &report.snapshot);
+    handle->object = report.snapshot;
+    return status ? push_failure(L, NULL, status) : push_answer(L, heap_answer_paths, &report);
+}
+
+static int track(lua_State *L) {
+    if (!lua_isnoneornil(L, 1))
+        luaL_checktype(L, 1, LUA_TBOOLEAN);
+    return push_outcome(L, NULL, tracker_set(runtime_find(L), lua_isnoneornil(L, 1) || lua_toboolean(L, 1)));
+}
+
+static int name(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    if (!lua_isnil(L, 2))
+        luaL_checktype(L, 2, LUA_TSTRING);
+    notes_set(L, NOTE_CLASS_NAME, 1, 2);
+    return 0;
+}
+
+EXPORTED int luaopen_lheap(lua_State *L) {
+    static const luaL_Reg FUNCTIONS[] = {{"snapshot", take_snapshot}, {"dump", dump}, {"load", load}, {"why", why}, {"track", track}, {"name", name}, {NULL, NULL}};
+    tracker_open(runtime_open(L));
+    snapshot_object_register(L);
+    dump_object_register(L);
+    lua_newtable(L);
+    runtime_set_functions(L, FUNCTIONS, 0);
+    return 1;
+}
+
+EXPORTED int luaopen_lprof_lheap(lua_State *L) {
+    return luaopen_lheap(L);
+}

@@ -1,0 +1,9 @@
+/* The lheap module of the Lua API. */
+#pragma once
+
+#include "core/vm/lua_api.h"
+
+int luaopen_lheap(lua_State *L);
+
+/* The name under which lheap.lua finds it in lprof's library. */
+int luaopen_lprof_lheap(lua_State *L);

@@ -1,0 +1,35 @@
+/* A graph, and the analyses of it, each computed when it is first needed. */
+#pragma once
+
+#include "lheap/classes.h"
+#include "lheap/dominators.h"
+#include "lheap/routes.h"
+
+typedef enum {
+    NEED_ROUTES = 1,
+    NEED_DOMINATORS = 2,
+    NEED_CLASSES = 4,
+    NEED_ALL = 7,
+} Need;
+
+typedef struct {
+    unsigned references;
+    unsigned ready; /* Need bits */
+    Graph graph;
+    Routes routes;
+    Dominators dominators;
+    Classes classes;
+} Snapshot;
+
+/* Has a zeroed graph. NULL for lack of memory. */
+Snapshot *snapshot_new(void);
+Snapshot *snapshot_retain(Snapshot *snapshot);
+void snapshot_release(Snapshot *snapshot);
+
+/* Takes Need bits. Fails only for lack of memory, and may be tried again. */
+Status snapshot_prepare(Snapshot *snapshot, unsigned needs);
+
+/* Fills an empty vector, whose groups are ids of the classes' names. */
+Status snapshot_total_classes(Snapshot *snapshot, GroupTotals *totals);
+
+size_t snapshot_footprint(const Snapshot *snapshot);

@@ -1,0 +1,136 @@
+#include "lheap/snapshot_object.h"
+
+#include "core/base/file.h"
+#include "core/binding/options.h"
+#include "core/binding/results.h"
+#include "lheap/answers.h"
+
+static const HandleType SNAPSHOT;
+static const char *const ONLY_LIMIT[] = {"limit", NULL};
+
+static void release(void *snapshot) {
+    snapshot_release(snapshot);
+}
+
+static void *retain(void *snapshot) {
+    return snapshot_retain(snapshot);
+}
+
+Handle *snapshot_object_push(lua_State *L) {
+    return handle_push(L, &SNAPSHOT);
+}
+
+static HeapReport hold(lua_State *L, int arguments) {
+    lua_settop(L, arguments);
+    return (HeapReport){.snapshot = handle_hold(L, 1, &SNAPSHOT)};
+}
+
+static int method_info(lua_State *L) {
+    HeapReport report = hold(L, 1);
+    return push_answer(L, heap_answer_info, &report);
+}
+
+static int push_rows(lua_State *L, Answer answer) {
+    HeapReport report = hold(L, 2);
+    report.limit = option_limit(options_open(L, 2, ONLY_LIMIT));
+    return push_answer(L, answer, &report);
+}
+
+static int method_types(lua_State *L) {
+    return push_rows(L, heap_answer_types);
+}
+
+static int method_classes(lua_State *L) {
+    return push_rows(L, heap_answer_classes);
+}
+
+static int method_clusters(lua_State *L) {
+    return push_rows(L, heap_answer_clusters);
+}
+
+static int method_objects(lua_State *L) {
+    HeapReport report = hold(L, 2);
+    Options options = options_open(L, 2, (const char *[]){"class", "limit", NULL});
+    report.limit = option_limit(options);
+    report.class_name = option_string(options, "class");
+    return push_answer(L, heap_answer_objects, &report);
+}
+
+static int push_about_object(lua_State *L, Answer answer, lua_Integer usual_limit) {
+    HeapReport report = hold(L, 3);
+    lua_Integer id = luaL_checkinteger(L, 2);
+    report.limit = (size_t)option_integer(options_open(L, 3, ONLY_LIMIT), "limit", usual_limit, 0, LUA_MAXINTEGER);
+    report.object = graph_find_id(&report.snapshot->graph, (uint64_t)id);
+    if (report.object != NO_ID)
+        return push_answer(L, answer, &report);
+    lua_pushnil(L);
+    lua_pushfstring(L, "the snapshot has no object with id %I", id);
+    return 2;
+}
+
+static int method_object(lua_State *L) {
+    return push_about_object(L, heap_answer_object, LUA_MAXINTEGER);
+}
+
+static int method_paths(lua_State *L) {
+    return push_about_object(L, heap_answer_paths, DEFAULT_PATHS);
+}
+
+static int push_growth(lua_State *L, Answer answer) {
+    HeapReport report = hold(L, 3);
+    report.base = handle_hold(L, 2, &SNAPSHOT);
+    report.limit = option_limit(options_open(L, 3, ONLY_LIMIT));
+    return push_answer(L, answer, &report);
+}
+
+static int method_diff(lua_State *L) {
+    return push_growth(L, heap_answer_diff);
+}
+
+static int method_leaks(lua_State *L) {
+    return push_growth(L, heap_answer_leaks);
+}
+
+HeapReport snapshot_object_report(lua_State *L, int index) {
+    static const char *const VIEWS[] = {"summary", "types", "classes", "clusters", "paths", NULL};
+    Options options = options_open(L, index, (const char *[]){"view", "class", "base", "limit", NULL});
+    HeapReport report = {.view = (HeapView)option_choice(options, "view", VIEWS)};
+    report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
+    report.class_name = option_string(options, "class");
+    if (options_push(options, "base") == LUA_TNIL)
+        return report;
+    if (!luaL_testudata(L, -1, SNAPSHOT.name))
+        options_reject(L, "base", "a snapshot");
+    report.base = handle_hold(L, -1, &SNAPSHOT);
+    return report;
+}
+
+static int method_render(lua_State *L) {
+    Snapshot *snapshot = hold(L, 3).snapshot;
+    HeapReport report = snapshot_object_report(L, 3);
+    report.snapshot = snapshot;
+    report.format = check_format(L, 2, heap_formats(report.base));
+    return push_rendered(L, heap_write, &report);
+}
+
+static int method_save(lua_State *L) {
+    Snapshot *snapshot = hold(L, 4).snapshot;
+    const char *path = check_path(L, 2);
+    HeapReport report = snapshot_object_report(L, 4);
+    report.snapshot = snapshot;
+    report.format = check_save_format(L, 2, heap_formats(report.base));
+    return push_outcome(L, path, file_save(path, heap_write, &report));
+}
+
+static const luaL_Reg METHODS[] = {
+    {"info", method_info},         {"types", method_types},     {"classes", method_classes},
+    {"clusters", method_clusters}, {"objects", method_objects}, {"object", method_object},
+    {"paths", method_paths},       {"diff", method_diff},       {"leaks", method_leaks},
+    {"render", method_render},     {"save", method_save},       {NULL, NULL},
+};
+
+static const HandleType SNAPSHOT = {"lheap.snapshot", METHODS, NULL, release, retain};
+
+void snapshot_object_register(lua_State *L) {
+    handle_register(L, &SNAPSHOT);
+}

@@ -1,0 +1,197 @@
+---@meta lheap
+
+---Heap snapshots. Sizes are in bytes.
+---@class lheap
+local lheap = {}
+
+---@alias lheap.Format "native"|"text"|"json"|"heapsnapshot"
+---@alias lheap.Type "state"|"table"|"string"|"function"|"cfunction"|"upvalue"|"userdata"|"thread"|"proto"
+
+---@class lheap.Options
+---@field title? string
+---@field collect? boolean Collect garbage first. Default true.
+---@field strings? integer How many bytes of each string value to keep. Default 64.
+---@field progress? fun(done: integer, total: integer): boolean? Returns false to cancel.
+
+---@class lheap.DumpOptions: lheap.Options
+---@field fork? boolean Capture and write in a child process.
+
+---@class lheap.Limit
+---@field limit? integer
+
+---@class lheap.RenderOptions: lheap.Limit
+---@field view? "summary"|"types"|"classes"|"clusters"|"paths" For the text format.
+---@field class? string For the view "paths".
+---@field base? lheap.Snapshot Report the leaks since this one.
+
+---@class lheap.Info
+---@field title string
+---@field objects integer
+---@field edges integer
+---@field bytes integer The sum of the objects' sizes.
+---@field gc_bytes integer Lua's own count at the time.
+
+---@class lheap.Amount
+---@field name string
+---@field count integer
+---@field bytes integer
+
+---@class lheap.Parts
+---@field parts table<string, integer> Bytes by purpose.
+---@field unused table<string, integer> Capacity within those that holds nothing.
+
+---@class lheap.TypeRow: lheap.Amount, lheap.Parts
+
+---@class lheap.ClassRow: lheap.Amount
+---@field retained integer
+
+---@class lheap.ClusterRow: lheap.ClassRow
+---@field retainers { name: string, field: string, references: integer }[]
+
+---@class lheap.ObjectRow
+---@field id integer
+---@field type lheap.Type
+---@field class string
+---@field name string A string's text, a function's name and place, else the class.
+---@field bytes integer
+---@field retained integer
+
+---@class lheap.Reference
+---@field type string "field", "index", "upvalue", "local" and so on.
+---@field name string
+---@field frame? string The function, for a reference from a stack.
+---@field id integer The object at the other end.
+---@field class string Of that object.
+
+---@class lheap.Edge: lheap.Reference
+---@field weak boolean
+
+---@class lheap.Step: lheap.Reference
+---@field repeats integer How many like steps in a row this stands for.
+
+---@class lheap.Object: lheap.ObjectRow, lheap.Parts
+---@field reachable integer
+---@field dominator? integer An id; absent for the state and for garbage.
+---@field edges lheap.Edge[]
+---@field retainers lheap.Edge[]
+
+---@class lheap.Path
+---@field text string
+---@field length integer
+---@field steps lheap.Step[] From the roots. The middle of a very long path is left out.
+
+---@class lheap.Leak
+---@field path string
+---@field class string
+---@field count integer 0 for a table that only grew.
+---@field bytes integer With all that came along.
+
+---An immutable copy of a heap's structure. Closing it frees its memory at once.
+---@class lheap.Snapshot
+local Snapshot = {}
+
+---@return lheap.Info
+function Snapshot:info() end
+
+---@param options? lheap.Limit
+---@return lheap.TypeRow[]
+function Snapshot:types(options) end
+
+---@param options? lheap.Limit
+---@return lheap.ClassRow[] rows Largest `retained` first.
+function Snapshot:classes(options) end
+
+---@param options? lheap.Limit Applies to each list of retainers too.
+---@return lheap.ClusterRow[] rows Largest `retained` first.
+function Snapshot:clusters(options) end
+
+---@param options? { class?: string, limit?: integer }
+---@return lheap.ObjectRow[] rows Largest `retained` first.
+function Snapshot:objects(options) end
+
+---@param id integer
+---@param options? lheap.Limit Applies to `edges` and `retainers`.
+---@return lheap.Object?
+---@return string? message
+function Snapshot:object(id, options) end
+
+---@param id integer
+---@param options? lheap.Limit Default 5.
+---@return lheap.Path[]? paths One for each retainer; named routes first, then the shortest.
+---@return string? message
+function Snapshot:paths(id, options) end
+
+---@param base lheap.Snapshot
+---@param options? lheap.Limit
+---@return lheap.Amount[] growth By class.
+function Snapshot:diff(base, options) end
+
+---@param base lheap.Snapshot
+---@param options? lheap.Limit
+---@return lheap.Leak[] growth By holder.
+function Snapshot:leaks(base, options) end
+
+---@param format lheap.Format
+---@param options? lheap.RenderOptions
+---@return string
+function Snapshot:render(format, options) end
+
+---@param path string
+---@param format? lheap.Format By default, the extension decides.
+---@param options? lheap.RenderOptions
+---@return true? saved
+---@return string? message
+---@return integer? errno
+function Snapshot:save(path, format, options) end
+
+---A child process that is writing a snapshot. Closing the handle waits for it.
+---@class lheap.Dump
+local Dump = {}
+
+---@return boolean ended Never blocks.
+function Dump:done() end
+
+---@return true? written
+---@return string? message
+---@return integer? errno
+function Dump:wait() end
+
+---@param options? lheap.Options
+---@return lheap.Snapshot? snapshot
+---@return string? message
+---@return integer? errno
+function lheap.snapshot(options) end
+
+---Takes a snapshot and saves it, in the format that the extension names.
+---@param path string
+---@param options? lheap.DumpOptions
+---@return true|lheap.Dump|nil result A handle with `fork`.
+---@return string? message
+---@return integer? errno
+function lheap.dump(path, options) end
+
+---@param path string
+---@return lheap.Snapshot? snapshot
+---@return string? message
+---@return integer? errno
+function lheap.load(path) end
+
+---What keeps a value alive, other than the function that asks.
+---@param value table|string|function|userdata|thread
+---@param options? lheap.Limit Default 5.
+---@return lheap.Path[]
+function lheap.why(value, options) end
+
+---Keeps ids stable from one snapshot to the next.
+---@param on? boolean Default true.
+---@return true? done
+---@return string? message
+---@return integer? errno
+function lheap.track(on) end
+
+---Names the class that a metatable stands for.
+---@param metatable table
+---@param name string?
+function lheap.name(metatable, name) end
+
+return lheap
