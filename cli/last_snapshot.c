@@ -53,7 +53,8 @@ static Status write_all(void *context) {
     bool written = true;
     for (size_t i = 0; i < last.outputs.count && !status; i++) {
         const Output *output = &last.outputs.items[i];
-        Status failure = file_save(output->path, heap_write, &(HeapReport){last.summary.snapshot, .format = output->format});
+        Status failure = file_save(output->path, heap_write,
+                                   &(HeapReport){last.summary.snapshot, .format = output->format});
         if (failure)
             outputs_complain(output->path, failure);
         written = written && !failure;
@@ -142,7 +143,8 @@ int last_snapshot_begin(lua_State *L) {
     lua_settop(L, 2);
     Options options = options_open(L, 1, (const char *[]){"title", "strings", "output", NULL});
     last.options.collect = true;
-    last.options.kept_text = (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
+    last.options.kept_text =
+        (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
     last.options.title = keep(option_string(options, "title"));
     last.quiet = lua_isnil(L, 2);
     last.summary = snapshot_object_report(L, 2);

@@ -73,7 +73,8 @@ static void on_script_start(lua_State *L, lua_Debug *event) {
 
 static void print_summary(const Recording *recording) {
     launch.summary.profile = recording->result;
-    summary_print(profile_write, &launch.summary, recording->failed_output ? NULL : &recording->outputs);
+    summary_print(profile_write, &launch.summary,
+                  recording->failed_output ? NULL : &recording->outputs);
 }
 
 static int begin_recording(lua_State *L, Starter start) {
@@ -90,7 +91,8 @@ static int begin(lua_State *L) {
     Span mode = span_of(luaL_checkstring(L, 3));
     launch.runtime = runtime_find(L);
     launch.bounds = machine_stack();
-    int results = span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start_sampling);
+    int results =
+        span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start_sampling);
     if (results == 1 && !lua_gethook(L))
         lua_sethook(L, on_script_start, LUA_MASKCALL, 0);
     return results;

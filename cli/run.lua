@@ -60,8 +60,9 @@ function run.declare(parser)
     common.whole_number("--depth", 1)
   )
   option("--title", "TEXT", "Name the result. The default is the script's name.")
-  option("--strings", "N", "Keep N bytes of each string in a snapshot. The default is 64.")
-    :convert(common.whole_number("--strings", 0))
+  option("--strings", "N", "Keep N bytes of each string in a snapshot. The default is 64."):convert(
+    common.whole_number("--strings", 0)
+  )
   command:flag("--timeline", "Keep the order of samples, for .cpuprofile viewers.")
   common.declare_views(command)
   takes_value["-n"], takes_value["--limit"], takes_value["--paths"] = true, true, true

@@ -50,12 +50,15 @@ static inline uint64_t addresses_bit(const void *address) {
     return (uint64_t)1 << ((uintptr_t)address >> GRANULE_SHIFT) % 64;
 }
 
-/* Numbers the members in address order, from `first`, and returns the next number. Add nothing afterwards. */
+/* Numbers the members in address order, from `first`, and returns the next number. Add nothing
+ * afterwards. */
 size_t addresses_rank(Addresses *set, size_t first);
 
 static inline uint32_t addresses_index_in(const BitmapWord *word, const void *address) {
     uint64_t bit = addresses_bit(address);
-    return word && word->members & bit ? (uint32_t)word->before + count_bits(word->members & (bit - 1)) : NO_ID;
+    return word && word->members & bit
+               ? (uint32_t)word->before + count_bits(word->members & (bit - 1))
+               : NO_ID;
 }
 
 /* NO_ID for a stranger. */

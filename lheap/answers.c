@@ -67,7 +67,8 @@ void heap_answer_classes(const void *question, Data *data, const char *key) {
     data_open(data, key, '[');
     for (size_t i = 0; i < totals.count && i < report->limit; i++) {
         data_open(data, NULL, '{');
-        data_string(data, "name", pool_get(&report->snapshot->classes.names, totals.items[i].group));
+        data_string(data, "name",
+                    pool_get(&report->snapshot->classes.names, totals.items[i].group));
         put_group(data, &totals.items[i]);
         data_close(data, '}');
     }
@@ -75,14 +76,16 @@ void heap_answer_classes(const void *question, Data *data, const char *key) {
     VEC_FREE(&totals);
 }
 
-static void put_retainers(const HeapReport *report, const Clusters *clusters, uint32_t cluster, Data *data, Bytes *text) {
+static void put_retainers(const HeapReport *report, const Clusters *clusters, uint32_t cluster,
+                          Data *data, Bytes *text) {
     const uint32_t *first = &clusters->first_retentions.items[cluster];
     data_open(data, "retainers", '[');
     for (uint32_t at = first[0]; at < first[1] && at - first[0] < report->limit; at++) {
         const Retention *retention = &clusters->retentions.items[at];
         Label field = retention_field(report->snapshot, retention);
         data_open(data, NULL, '{');
-        heap_put_text(data, "name", retention_holder(report->snapshot, clusters, retention, text), text);
+        heap_put_text(data, "name", retention_holder(report->snapshot, clusters, retention, text),
+                      text);
         data_string(data, "field", label_span(&field));
         data_integer(data, "references", retention->references);
         data_close(data, '}');
@@ -100,7 +103,8 @@ void heap_answer_clusters(const void *question, Data *data, const char *key) {
     for (size_t i = 0; i < clusters.totals.count && i < report->limit && !data->sink->status; i++) {
         const GroupTotal *total = &clusters.totals.items[i];
         data_open(data, NULL, '{');
-        heap_put_text(data, "name", cluster_name(report->snapshot, &clusters, total->group, &text), &text);
+        heap_put_text(data, "name", cluster_name(report->snapshot, &clusters, total->group, &text),
+                      &text);
         put_group(data, total);
         put_retainers(report, &clusters, total->group, data, &text);
         data_close(data, '}');

@@ -51,7 +51,7 @@ static void keep_marked(Walk *walk, uint8_t *is_name) {
 
 /* A table with a metamethod or the like may be a class, and then its name is not data. */
 static void mark_class_names(const Graph *graph, ObjectIndex table, uint8_t *is_name) {
-    EACH_EDGE(graph, table, edge) {
+    EACH_EDGE (graph, table, edge) {
         Span key = object_text(graph, edge_kind(graph, edge) == EDGE_KEY ? edge_target(graph, edge)
                                                                          : NO_ID);
         if (key.size > 2 && key.bytes[0] == '_' && key.bytes[1] == '_') {

@@ -28,7 +28,8 @@ void capture_isolate(lua_State *L) {
 
 static Status add_given_name(void *context, const void *metatable, Value name) {
     Walk *walk = context;
-    GivenName given = {addresses_index(&walk->addresses, metatable), pool_intern(&walk->graph->labels, vm_text(name))};
+    GivenName given = {addresses_index(&walk->addresses, metatable),
+                       pool_intern(&walk->graph->labels, vm_text(name))};
     if (given.metatable == NO_ID)
         return STATUS_OK;
     return given.name != NO_ID && VEC_PUSH(&walk->graph->given_names, given) ? STATUS_OK : ENOMEM;

@@ -13,7 +13,9 @@ bool census_take(const lua_State *L, Addresses *addresses) {
     vm_object_lists(L, heads);
     do {
         for (; active < WALKERS && starts_taken < VM_OBJECT_LISTS + STARTS; starts_taken++) {
-            walkers[active] = starts_taken < VM_OBJECT_LISTS ? heads[starts_taken] : vm_some_string(L, starts_taken - VM_OBJECT_LISTS, STARTS);
+            walkers[active] = starts_taken < VM_OBJECT_LISTS
+                                  ? heads[starts_taken]
+                                  : vm_some_string(L, starts_taken - VM_OBJECT_LISTS, STARTS);
             active += walkers[active] != NULL;
         }
         for (size_t i = 0; i < active; i++) {
@@ -21,7 +23,8 @@ bool census_take(const lua_State *L, Addresses *addresses) {
             BitmapWord *word = addresses_word(addresses, object, true);
             if (!word)
                 return false;
-            const void *next = word->members & addresses_bit(object) ? NULL : vm_next_object(object);
+            const void *next =
+                word->members & addresses_bit(object) ? NULL : vm_next_object(object);
             word->members |= addresses_bit(object);
             __builtin_prefetch(next);
             /* Older objects tend to lie lower, which helps a walker that is alone. */

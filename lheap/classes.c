@@ -61,7 +61,7 @@ static Keys count_keys(Namer *namer, ObjectIndex table) {
     const Graph *graph = namer->graph;
     uint8_t *traits = namer->classes->traits.items;
     Keys keys = {0};
-    EACH_EDGE(graph, table, edge) {
+    EACH_EDGE (graph, table, edge) {
         EdgeKind kind = edge_kind(graph, edge);
         ObjectIndex key = edge_target(graph, edge);
         if (kind != EDGE_KEY || object_type(graph, key) != TYPE_STRING) {
@@ -93,7 +93,7 @@ static StringId name_shape(Namer *namer, ObjectIndex table, uint64_t digest) {
     const Graph *graph = namer->graph;
     Span keys[MOST_RECORD_KEYS];
     size_t count = 0;
-    EACH_EDGE(graph, table, edge) {
+    EACH_EDGE (graph, table, edge) {
         ObjectIndex key = edge_target(graph, edge);
         if (edge_kind(graph, edge) == EDGE_KEY && object_type(graph, key) == TYPE_STRING)
             keys[count++] = object_text(graph, key);

@@ -53,7 +53,7 @@ static Holders holders_of_one(uint32_t pair) {
 static void announce(Builder *builder, ObjectIndex from, bool only_deeper) {
     const Snapshot *snapshot = builder->snapshot;
     const uint32_t *costs = snapshot->routes.costs.items;
-    EACH_EDGE(&snapshot->graph, from, edge) {
+    EACH_EDGE (&snapshot->graph, from, edge) {
         ObjectIndex held = held_by(snapshot, edge);
         if (held == NO_ID || !is_plain(snapshot, held) ||
             (only_deeper ? costs[held] <= costs[from]
@@ -171,13 +171,14 @@ static void count_references(Builder *builder) {
     Clusters *result = builder->result;
     map_free(&builder->ids);
     for (ObjectIndex from = 0; from < graph->objects.count && !builder->out_of_memory; from++) {
-        EACH_EDGE(graph, from, edge) {
+        EACH_EDGE (graph, from, edge) {
             if (!is_live(&snapshot->routes, from))
                 break;
             ObjectIndex held = held_by(snapshot, edge);
             EdgeKind kind = edge_kind(graph, edge);
             /* Every record refers to the names of its fields, which says nothing. */
-            if (held != NO_ID && !(kind == EDGE_KEY && key_is_fixed(&snapshot->classes, from, held)))
+            if (held != NO_ID &&
+                !(kind == EDGE_KEY && key_is_fixed(&snapshot->classes, from, held)))
                 count_reference(builder, from, edge, held);
             if (kind == EDGE_UPVALUE)
                 count_reference(builder, from, edge, edge_target(graph, edge));

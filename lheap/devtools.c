@@ -1,8 +1,8 @@
 /* Chrome DevTools' .heapsnapshot. Its reader needs the keys in this order.
  *
  * Node 0 is a synthetic root, and object n is node n + 1. With a root of any other kind, DevTools
- * would move sizes from some nodes to their owners. Garbage hangs under a last node of its own, since
- * DevTools warns of a node that nothing holds. */
+ * would move sizes from some nodes to their owners. Garbage hangs under a last node of its own,
+ * since DevTools warns of a node that nothing holds. */
 #include "core/base/escape.h"
 #include "lheap/describe.h"
 #include "lheap/report.h"
@@ -58,7 +58,8 @@ static void name_objects(Export *export) {
     export->first_label = (uint32_t)pool_count(&export->snapshot->classes.names);
     for (ObjectIndex object = 0; object < graph->objects.count; object++) {
         bool is_string = object_type(graph, object) == TYPE_STRING;
-        names[object] = is_string ? export->first_label++ : export->snapshot->classes.of.items[object];
+        names[object] =
+            is_string ? export->first_label++ : export->snapshot->classes.of.items[object];
     }
     names[STATE] = add_label(export, span_of("(GC roots)"));
     for (ObjectIndex object = 0; object < graph->objects.count; object++) {
@@ -95,17 +96,24 @@ static void start_list(Export *export, const char *before) {
 static void put_nodes(Export *export, size_t garbage) {
     const Graph *graph = export->graph;
     start_list(export, ",\n\"nodes\":");
-    put_numbers(export, (uint64_t[]){SYNTHETIC, add_label(export, span_of("")), ROOT_ID, 0, 2, 0}, NODE_FIELDS);
+    put_numbers(export, (uint64_t[]){SYNTHETIC, add_label(export, span_of("")), ROOT_ID, 0, 2, 0},
+                NODE_FIELDS);
     for (ObjectIndex object = 0; object < graph->objects.count; object++) {
         ObjectType type = object_type(graph, object);
-        ObjectIndex proto = type == TYPE_FUNCTION ? object_follow(graph, object, EDGE_PROTOTYPE) : NO_ID;
+        ObjectIndex proto =
+            type == TYPE_FUNCTION ? object_follow(graph, object, EDGE_PROTOTYPE) : NO_ID;
         uint64_t bytes = graph->objects.items[object].bytes;
         put_numbers(export,
-                    (uint64_t[]){NODE_TYPES[type], export->names.items[proto == NO_ID ? object : proto], object_id(graph, object),
-                                 bytes < UINT32_MAX ? bytes : UINT32_MAX, object_edge_count(graph, object), 0},
+                    (uint64_t[]){NODE_TYPES[type],
+                                 export->names.items[proto == NO_ID ? object : proto],
+                                 object_id(graph, object), bytes < UINT32_MAX ? bytes : UINT32_MAX,
+                                 object_edge_count(graph, object), 0},
                     NODE_FIELDS);
     }
-    put_numbers(export, (uint64_t[]){SYNTHETIC, add_label(export, span_of("(garbage)")), GARBAGE_ID, 0, garbage, 0}, NODE_FIELDS);
+    put_numbers(
+        export,
+        (uint64_t[]){SYNTHETIC, add_label(export, span_of("(garbage)")), GARBAGE_ID, 0, garbage, 0},
+        NODE_FIELDS);
 }
 
 static inline void put_edge(Export *export, uint64_t type, uint64_t name, size_t target) {
@@ -113,11 +121,16 @@ static inline void put_edge(Export *export, uint64_t type, uint64_t name, size_t
 }
 
 /* DevTools pairs the key's edge with the table's by this name, and then ignores the table's. */
-static uint32_t name_ephemeron(Export *export, ObjectIndex key, ObjectIndex value, ObjectIndex table) {
+static uint32_t name_ephemeron(Export *export, ObjectIndex key, ObjectIndex value,
+                               ObjectIndex table) {
     const Graph *graph = export->graph;
     char name[256];
-    (void)snprintf(name, sizeof name, "1 / part of key (%s @%" PRIu64 ") -> value (%s @%" PRIu64 ") pair in WeakMap (table @%" PRIu64 ")",
-                   TYPE_NAMES[object_type(graph, key)], object_id(graph, key), TYPE_NAMES[object_type(graph, value)], object_id(graph, value), object_id(graph, table));
+    (void)snprintf(name, sizeof name,
+                   "1 / part of key (%s @%" PRIu64 ") -> value (%s @%" PRIu64
+                   ") pair in WeakMap (table @%" PRIu64 ")",
+                   TYPE_NAMES[object_type(graph, key)], object_id(graph, key),
+                   TYPE_NAMES[object_type(graph, value)], object_id(graph, value),
+                   object_id(graph, table));
     return key == table ? export->kind_names[EDGE_EPHEMERON] : add_label(export, span_of(name));
 }
 
@@ -151,7 +164,8 @@ static void put_reference(Export *export, ObjectIndex source, EdgeIndex edge) {
     else if (kind == EDGE_UPVALUE || kind == EDGE_LOCAL)
         put_edge(export, CONTEXT, name_edge(export, source, edge), target);
     else
-        put_edge(export, kind < EDGE_REF ? PROPERTY : INTERNAL, name_edge(export, source, edge), target);
+        put_edge(export, kind < EDGE_REF ? PROPERTY : INTERNAL, name_edge(export, source, edge),
+                 target);
 }
 
 static void put_edges(Export *export) {
@@ -160,7 +174,7 @@ static void put_edges(Export *export) {
     put_edge(export, ELEMENT, 1, STATE);
     put_edge(export, ELEMENT, 2, graph->objects.count);
     for (ObjectIndex object = 0; object < graph->objects.count && !export->sink->status; object++) {
-        EACH_EDGE(graph, object, edge) {
+        EACH_EDGE (graph, object, edge) {
             put_reference(export, object, edge);
         }
     }

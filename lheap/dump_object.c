@@ -69,7 +69,8 @@ static void release(void *object) {
     free(dump);
 }
 
-int dump_object_start(lua_State *L, const CaptureOptions *options, const char *path, Format format) {
+int dump_object_start(lua_State *L, const CaptureOptions *options, const char *path,
+                      Format format) {
     Runtime *runtime = runtime_find(L);
     if (runtime->closed)
         return push_failure(L, path, STATUS_STATE_CLOSING);
@@ -77,7 +78,9 @@ int dump_object_start(lua_State *L, const CaptureOptions *options, const char *p
     Dump *dump = handle->object = calloc(1, sizeof *dump);
     if (dump)
         dump->path = file_absolute(path);
-    Status status = dump && dump->path ? child_start(do_job, &(Job){L, options, path, format}, &dump->child) : errno;
+    Status status = dump && dump->path
+                        ? child_start(do_job, &(Job){L, options, path, format}, &dump->child)
+                        : errno;
     if (status || !dump) {
         handle_close(handle);
         return push_failure(L, path, status);

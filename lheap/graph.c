@@ -128,7 +128,7 @@ ObjectIndex edge_source(const Graph *graph, EdgeIndex edge) {
 ObjectIndex object_follow(const Graph *graph, ObjectIndex object, EdgeKind kind) {
     if (object == NO_ID)
         return NO_ID;
-    EACH_EDGE(graph, object, edge) {
+    EACH_EDGE (graph, object, edge) {
         if (edge_kind(graph, edge) == kind)
             return edge_target(graph, edge);
         if (object != STATE) /* the kinds that are asked for come first */
@@ -141,7 +141,7 @@ ObjectIndex object_field(const Graph *graph, ObjectIndex table, const char *key)
     if (table == NO_ID)
         return NO_ID;
     Span wanted = span_of(key);
-    EACH_EDGE(graph, table, edge) {
+    EACH_EDGE (graph, table, edge) {
         if (edge_kind(graph, edge) == EDGE_FIELD &&
             span_equal(object_text(graph, edge_name(graph, edge)), wanted))
             return edge_target(graph, edge);

@@ -12,9 +12,7 @@
 enum { MOST_CLASS_EDGES = 4096 };
 
 static ObjectIndex field(const Graph *graph, ObjectIndex table, const char *key) {
-    bool small =
-        table != NO_ID &&
-        object_edge_count(graph, table) <= MOST_CLASS_EDGES;
+    bool small = table != NO_ID && object_edge_count(graph, table) <= MOST_CLASS_EDGES;
     return small ? object_field(graph, table, key) : NO_ID;
 }
 
@@ -62,7 +60,8 @@ typedef struct {
     ObjectIndex class;
 } TellingKeys;
 
-static bool mark_by_field(const Graph *graph, Classes *classes, const TellingKeys *keys, ObjectIndex table, EdgeIndex edge) {
+static bool mark_by_field(const Graph *graph, Classes *classes, const TellingKeys *keys,
+                          ObjectIndex table, EdgeIndex edge) {
     ObjectIndex key = edge_name(graph, edge);
     ObjectIndex value = edge_target(graph, edge);
     if (key == keys->index && object_type(graph, value) == TYPE_TABLE)
@@ -76,12 +75,14 @@ static bool mark_by_field(const Graph *graph, Classes *classes, const TellingKey
 }
 
 static bool mark_classes(const Graph *graph, Classes *classes) {
-    TellingKeys keys = {find_string(graph, "__index"), find_string(graph, "__instanceDict"), find_string(graph, "class")};
+    TellingKeys keys = {find_string(graph, "__index"), find_string(graph, "__instanceDict"),
+                        find_string(graph, "class")};
     for (ObjectIndex object = 0; object < graph->objects.count; object++) {
-        EACH_EDGE(graph, object, edge) {
+        EACH_EDGE (graph, object, edge) {
             EdgeKind kind = edge_kind(graph, edge);
             if (kind == EDGE_CONSTANT || kind == EDGE_METATABLE)
-                classes->traits.items[edge_target(graph, edge)] |= kind == EDGE_CONSTANT ? TRAIT_CONSTANT : TRAIT_METATABLE;
+                classes->traits.items[edge_target(graph, edge)] |=
+                    kind == EDGE_CONSTANT ? TRAIT_CONSTANT : TRAIT_METATABLE;
             else if (kind == EDGE_FIELD && !mark_by_field(graph, classes, &keys, object, edge))
                 return false;
         }
@@ -157,7 +158,7 @@ static Span holder_name(const Graph *graph, const Classes *classes, ObjectIndex 
 /* A prototype of one of the table's functions, or NO_ID. */
 static ObjectIndex some_method(const Graph *graph, ObjectIndex table) {
     ObjectIndex first = NO_ID;
-    EACH_EDGE(graph, table, edge) {
+    EACH_EDGE (graph, table, edge) {
         ObjectIndex value = edge_target(graph, edge);
         ObjectIndex proto = object_type(graph, value) == TYPE_FUNCTION
                                 ? object_follow(graph, value, EDGE_PROTOTYPE)
@@ -173,12 +174,12 @@ static ObjectIndex some_method(const Graph *graph, ObjectIndex table) {
 
 static bool only_makes_weak(const Graph *graph, ObjectIndex metatable) {
     enum { FIELD_AND_KEY = 2 };
-    return object_edge_count(graph, metatable) ==
-               FIELD_AND_KEY &&
+    return object_edge_count(graph, metatable) == FIELD_AND_KEY &&
            field(graph, metatable, "__mode") != NO_ID;
 }
 
-void metatable_name(const Graph *graph, const Classes *classes, ObjectIndex metatable, Label *name) {
+void metatable_name(const Graph *graph, const Classes *classes, ObjectIndex metatable,
+                    Label *name) {
     ObjectIndex methods = field(graph, metatable, "__index");
     if (methods == NO_ID || object_type(graph, methods) != TYPE_TABLE)
         methods = metatable;

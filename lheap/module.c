@@ -35,7 +35,8 @@ static CaptureOptions read_capture_options(Options options) {
     lua_settop(L, PROGRESS_FAILED);
     CaptureOptions read = {.progress = type == LUA_TNIL ? NULL : call_progress};
     read.collect = option_boolean(options, "collect", true);
-    read.kept_text = (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
+    read.kept_text =
+        (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
     read.title = option_string(options, "title");
     return read;
 }
@@ -92,10 +93,13 @@ static int load(lua_State *L) {
 static int why(lua_State *L) {
     lua_settop(L, 2);
     HeapReport report = {0};
-    CaptureOptions options = {.kept_text = KEPT_OF_A_NAME, .asked_about = vm_object_at(L, 1), .asked_index = &report.object};
+    CaptureOptions options = {.kept_text = KEPT_OF_A_NAME,
+                              .asked_about = vm_object_at(L, 1),
+                              .asked_index = &report.object};
     if (!options.asked_about)
         return luaL_typeerror(L, 1, "table, string, closure, full userdata or thread");
-    report.limit = (size_t)option_integer(options_open(L, 2, (const char *[]){"limit", NULL}), "limit", DEFAULT_PATHS, 0, LUA_MAXINTEGER);
+    report.limit = (size_t)option_integer(options_open(L, 2, (const char *[]){"limit", NULL}),
+                                          "limit", DEFAULT_PATHS, 0, LUA_MAXINTEGER);
     Handle *handle = snapshot_object_push(L);
     lua_toclose(L, -1);
     Status status = capture(L, &options, &report.snapshot);
@@ -106,7 +110,8 @@ static int why(lua_State *L) {
 static int track(lua_State *L) {
     if (!lua_isnoneornil(L, 1))
         luaL_checktype(L, 1, LUA_TBOOLEAN);
-    return push_outcome(L, NULL, tracker_set(runtime_find(L), lua_isnoneornil(L, 1) || lua_toboolean(L, 1)));
+    return push_outcome(L, NULL,
+                        tracker_set(runtime_find(L), lua_isnoneornil(L, 1) || lua_toboolean(L, 1)));
 }
 
 static int name(lua_State *L) {
@@ -118,7 +123,13 @@ static int name(lua_State *L) {
 }
 
 EXPORTED int luaopen_lheap(lua_State *L) {
-    static const luaL_Reg FUNCTIONS[] = {{"snapshot", take_snapshot}, {"dump", dump}, {"load", load}, {"why", why}, {"track", track}, {"name", name}, {NULL, NULL}};
+    static const luaL_Reg FUNCTIONS[] = {{"snapshot", take_snapshot},
+                                         {"dump", dump},
+                                         {"load", load},
+                                         {"why", why},
+                                         {"track", track},
+                                         {"name", name},
+                                         {NULL, NULL}};
     tracker_open(runtime_open(L));
     snapshot_object_register(L);
     dump_object_register(L);

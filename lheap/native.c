@@ -53,12 +53,13 @@ static void put_object(const Graph *graph, ObjectIndex object, Sink *sink) {
     CONTAINER_PUT(sink, object_type(graph, object), graph->objects.items[object].bytes);
     put_detail(graph, object, sink);
     sink_varint(sink, object_edge_count(graph, object));
-    EACH_EDGE(graph, object, edge) {
+    EACH_EDGE (graph, object, edge) {
         Naming naming = EDGE_NAMINGS[edge_kind(graph, edge)];
         sink_char(sink, (char)graph->edge_kinds.items[edge]);
         container_put_int(sink, (int64_t)edge_target(graph, edge) - object);
         if (naming != NAMED_BY_NOTHING)
-            sink_varint(sink, names_an_object(naming) ? optional(edge_name(graph, edge)) : edge_name(graph, edge));
+            sink_varint(sink, names_an_object(naming) ? optional(edge_name(graph, edge))
+                                                      : edge_name(graph, edge));
     }
 }
 
@@ -68,7 +69,8 @@ static void put_graph(const void *document, Sink *sink) {
     CONTAINER_PUT(sink, graph->title, graph->gc_bytes);
     for (ObjectType type = 0; type < TYPE_COUNT; type++)
         CONTAINER_PUT(sink, graph->sizes.headers[type]);
-    CONTAINER_PUT(sink, graph->sizes.array_slot, graph->sizes.hash_slot, graph->objects.count, graph->literals.count);
+    CONTAINER_PUT(sink, graph->sizes.array_slot, graph->sizes.hash_slot, graph->objects.count,
+                  graph->literals.count);
     for (size_t i = 0; i < graph->literals.count; i++)
         CONTAINER_PUT(sink, (uint32_t)graph->literals.items[i], graph->literals.items[i] >> 32);
     CONTAINER_PUT(sink, graph->stack_slots.count);
@@ -78,7 +80,8 @@ static void put_graph(const void *document, Sink *sink) {
     }
     CONTAINER_PUT(sink, graph->given_names.count);
     for (size_t i = 0; i < graph->given_names.count; i++)
-        CONTAINER_PUT(sink, graph->given_names.items[i].metatable, graph->given_names.items[i].name);
+        CONTAINER_PUT(sink, graph->given_names.items[i].metatable,
+                      graph->given_names.items[i].name);
     for (ObjectIndex object = 0; object < graph->objects.count && !sink->status; object++)
         put_object(graph, object, sink);
     CONTAINER_PUT(sink, graph->first_serial, graph->serials.count);
@@ -120,17 +123,17 @@ static ObjectIndex get_optional(Loader *loader) {
 static void get_tables(Loader *loader) {
     Reader *reader = loader->reader;
     Graph *graph = loader->graph;
-    EACH_ITEM(reader, NO_ID) {
+    EACH_ITEM (reader, NO_ID) {
         uint64_t low = get_word(loader);
         stored(loader, VEC_PUSH(&graph->literals, (uint64_t)get_word(loader) << 32 | low));
     }
-    EACH_ITEM(reader, NO_ID) {
+    EACH_ITEM (reader, NO_ID) {
         StackSlot slot = {.variable = get_optional(loader)};
         slot.proto = get_optional(loader);
         slot.passing = reader_id(reader, 2);
         stored(loader, VEC_PUSH(&graph->stack_slots, slot));
     }
-    EACH_ITEM(reader, NO_ID) {
+    EACH_ITEM (reader, NO_ID) {
         GivenName given = {.metatable = reader_id(reader, loader->count)};
         given.name = get_label(loader);
         stored(loader, VEC_PUSH(&graph->given_names, given));
@@ -155,7 +158,7 @@ static void get_detail(Loader *loader, Object *object) {
     Graph *graph = loader->graph;
     if (object->type == TYPE_STRING) {
         size_t start = graph->text.count;
-        EACH_ITEM(reader, MAX_KEPT_TEXT + 1) {
+        EACH_ITEM (reader, MAX_KEPT_TEXT + 1) {
             stored(loader, VEC_PUSH(&graph->text, (char)reader_byte(reader)));
         }
         object->text.start = start & 0xFFFFFFFFFF;
@@ -189,9 +192,10 @@ static void get_edge(Loader *loader, ObjectIndex source, ObjectType type) {
     uint8_t bits = reader_byte(loader->reader);
     EdgeKind kind = bits & EDGE_KIND_MASK;
     uint64_t target = (uint64_t)reader_int(loader->reader) + source;
-    expect(loader, kind < EDGE_KIND_COUNT && target != STATE && target < loader->count &&
-                       (kind != EDGE_VALUE || type == TYPE_UPVALUE) &&
-                       (!(bits & EDGE_WHILE_KEY_LIVES) || (bits & EDGE_WEAK && kind == EDGE_ENTRY)));
+    expect(loader,
+           kind < EDGE_KIND_COUNT && target != STATE && target < loader->count &&
+               (kind != EDGE_VALUE || type == TYPE_UPVALUE) &&
+               (!(bits & EDGE_WHILE_KEY_LIVES) || (bits & EDGE_WEAK && kind == EDGE_ENTRY)));
     if (!reader_ok(loader->reader))
         return;
     Edge edge = {(ObjectIndex)target, get_edge_name(loader, EDGE_NAMINGS[kind])};
@@ -206,10 +210,11 @@ static void get_object(Loader *loader, ObjectIndex index) {
     graph->bytes += object.bytes;
     expect(loader, (object.type == TYPE_STATE) == (index == STATE));
     get_detail(loader, &object);
-    EACH_ITEM(reader, MAX_EDGES - graph->edges.count) {
+    EACH_ITEM (reader, MAX_EDGES - graph->edges.count) {
         get_edge(loader, index, (ObjectType)object.type);
     }
-    stored(loader, VEC_PUSH(&graph->objects, object) && VEC_PUSH(&graph->first_edges, (uint32_t)graph->edges.count));
+    stored(loader, VEC_PUSH(&graph->objects, object) &&
+                       VEC_PUSH(&graph->first_edges, (uint32_t)graph->edges.count));
 }
 
 static void get_graph(Reader *reader, Content content, void *result) {
@@ -231,10 +236,11 @@ static void get_graph(Reader *reader, Content content, void *result) {
     for (ObjectIndex object = 0; object < loader.count && reader_ok(reader); object++)
         get_object(&loader, object);
     graph->first_serial = reader_uint(reader, SERIAL_LIMIT);
-    EACH_ITEM(reader, loader.count + 1) {
+    EACH_ITEM (reader, loader.count + 1) {
         stored(&loader, VEC_PUSH(&graph->serials, reader_uint(reader, SERIAL_LIMIT)));
     }
-    expect(&loader, loader.count && (!graph->serials.count || graph->serials.count == loader.count));
+    expect(&loader,
+           loader.count && (!graph->serials.count || graph->serials.count == loader.count));
 }
 
 Status snapshot_load(const char *path, Snapshot **snapshot) {

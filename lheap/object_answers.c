@@ -22,7 +22,8 @@ void heap_answer_objects(const void *question, Data *data, const char *key) {
     const HeapReport *report = question;
     Ranking ranking = {0};
     if (heap_prepare(report, NEED_DOMINATORS | NEED_CLASSES, data->sink))
-        sink_fail(data->sink, objects_rank(report->snapshot, report->class_name, weigh_retained, report->limit, &ranking));
+        sink_fail(data->sink, objects_rank(report->snapshot, report->class_name, weigh_retained,
+                                           report->limit, &ranking));
     data_open(data, key, '[');
     for (size_t i = 0; i < ranking.count && !data->sink->status; i++) {
         data_open(data, NULL, '{');
@@ -52,11 +53,13 @@ static void put_edges(Data *data, const HeapReport *report, bool incoming) {
     size_t end = incoming ? graph->edges.count : graph->first_edges.items[report->object + 1];
     size_t left = report->limit;
     data_open(data, incoming ? "retainers" : "edges", '[');
-    for (EdgeIndex edge = incoming ? 0 : graph->first_edges.items[report->object]; edge < end && left; edge++) {
+    for (EdgeIndex edge = incoming ? 0 : graph->first_edges.items[report->object];
+         edge < end && left; edge++) {
         if (incoming && edge_target(graph, edge) != report->object)
             continue;
         data_open(data, NULL, '{');
-        put_edge(data, snapshot, edge, incoming ? edge_source(graph, edge) : edge_target(graph, edge));
+        put_edge(data, snapshot, edge,
+                 incoming ? edge_source(graph, edge) : edge_target(graph, edge));
         data_boolean(data, "weak", !edge_retains(graph, &snapshot->routes, edge));
         data_close(data, '}');
         left--;

@@ -9,7 +9,8 @@ int64_t weigh_retained(const Snapshot *snapshot, ObjectIndex object) {
 static int compare_ranked(const void *left, const void *right) {
     const Ranked *a = left;
     const Ranked *b = right;
-    return a->weight != b->weight ? descending(a->weight, b->weight) : descending(b->object, a->object);
+    return a->weight != b->weight ? descending(a->weight, b->weight)
+                                  : descending(b->object, a->object);
 }
 
 static void keep_heaviest(Ranking *ranking, size_t limit) {
@@ -17,7 +18,8 @@ static void keep_heaviest(Ranking *ranking, size_t limit) {
     ranking->count = ranking->count < limit ? ranking->count : limit;
 }
 
-Status objects_rank(const Snapshot *snapshot, Span class_name, Weigher weigh, size_t limit, Ranking *ranking) {
+Status objects_rank(const Snapshot *snapshot, Span class_name, Weigher weigh, size_t limit,
+                    Ranking *ranking) {
     StringId wanted = pool_find(&snapshot->classes.names, class_name);
     int64_t to_beat = -1;
     for (ObjectIndex object = 0; object < snapshot->graph.objects.count && limit; object++) {
@@ -39,7 +41,8 @@ Status objects_reachable(const Snapshot *snapshot, ObjectIndex object, int64_t *
     const Graph *graph = &snapshot->graph;
     VEC(bool) seen = {0};
     Ids pending = {0};
-    bool ready = VEC_LARGE(&seen, graph->objects.count) && VEC_LARGE(&pending, graph->objects.count);
+    bool ready =
+        VEC_LARGE(&seen, graph->objects.count) && VEC_LARGE(&pending, graph->objects.count);
     *bytes = 0;
     if (ready) {
         pending.items[0] = object;
@@ -48,7 +51,7 @@ Status objects_reachable(const Snapshot *snapshot, ObjectIndex object, int64_t *
     for (size_t count = ready; count;) {
         ObjectIndex from = pending.items[--count];
         *bytes += object_bytes(graph, from);
-        EACH_EDGE(graph, from, edge) {
+        EACH_EDGE (graph, from, edge) {
             ObjectIndex target = edge_target(graph, edge);
             if (!seen.items[target] && edge_retains(graph, &snapshot->routes, edge)) {
                 seen.items[target] = true;

@@ -16,7 +16,8 @@ typedef int64_t (*Weigher)(const Snapshot *snapshot, ObjectIndex object);
 int64_t weigh_retained(const Snapshot *snapshot, ObjectIndex object);
 
 /* Fills an empty vector with the `limit` heaviest objects of a class, or of all if it is empty. */
-Status objects_rank(const Snapshot *snapshot, Span class_name, Weigher weigh, size_t limit, Ranking *ranking);
+Status objects_rank(const Snapshot *snapshot, Span class_name, Weigher weigh, size_t limit,
+                    Ranking *ranking);
 
 /* The bytes of the object and all that it leads to by strong references. */
 Status objects_reachable(const Snapshot *snapshot, ObjectIndex object, int64_t *bytes);

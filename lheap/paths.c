@@ -164,7 +164,7 @@ static Status find_candidates(const Snapshot *snapshot, ObjectIndex object,
     for (size_t i = 0; i < routes->order.count && !status; i++) {
         ObjectIndex from = routes->order.items[i];
         beyond[from] = from == object || (from != STATE && beyond[routes->steps.items[from].from]);
-        EACH_EDGE(graph, from, edge) {
+        EACH_EDGE (graph, from, edge) {
             if (beyond[from])
                 break;
             /* Each closure that shares an upvalue is a way to its value. */

@@ -51,7 +51,7 @@ static void settle(Search *search, ObjectIndex object, uint32_t cost) {
     const Graph *graph = search->graph;
     Routes *routes = search->routes;
     routes->order.items[routes->order.count++] = object;
-    EACH_EDGE(graph, object, edge) {
+    EACH_EDGE (graph, object, edge) {
         ObjectIndex from = object;
         if (edge_is_conditional(graph, edge)) {
             /* The key came first, when nobody knew that this table is alive. */

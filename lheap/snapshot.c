@@ -50,7 +50,9 @@ Status snapshot_prepare(Snapshot *snapshot, unsigned needs) {
 Status snapshot_total_classes(Snapshot *snapshot, GroupTotals *totals) {
     Status status = snapshot_prepare(snapshot, NEED_DOMINATORS | NEED_CLASSES);
     const Classes *classes = &snapshot->classes;
-    return status ? status : dominators_total_groups(&snapshot->graph, &snapshot->dominators, classes->of.items, pool_count(&classes->names), totals);
+    return status ? status
+                  : dominators_total_groups(&snapshot->graph, &snapshot->dominators,
+                                            classes->of.items, pool_count(&classes->names), totals);
 }
 
 size_t snapshot_footprint(const Snapshot *snapshot) {

@@ -59,7 +59,8 @@ static int method_objects(lua_State *L) {
 static int push_about_object(lua_State *L, Answer answer, lua_Integer usual_limit) {
     HeapReport report = hold(L, 3);
     lua_Integer id = luaL_checkinteger(L, 2);
-    report.limit = (size_t)option_integer(options_open(L, 3, ONLY_LIMIT), "limit", usual_limit, 0, LUA_MAXINTEGER);
+    report.limit = (size_t)option_integer(options_open(L, 3, ONLY_LIMIT), "limit", usual_limit, 0,
+                                          LUA_MAXINTEGER);
     report.object = graph_find_id(&report.snapshot->graph, (uint64_t)id);
     if (report.object != NO_ID)
         return push_answer(L, answer, &report);
@@ -93,7 +94,8 @@ static int method_leaks(lua_State *L) {
 
 HeapReport snapshot_object_report(lua_State *L, int index) {
     static const char *const VIEWS[] = {"summary", "types", "classes", "clusters", "paths", NULL};
-    Options options = options_open(L, index, (const char *[]){"view", "class", "base", "limit", NULL});
+    Options options =
+        options_open(L, index, (const char *[]){"view", "class", "base", "limit", NULL});
     HeapReport report = {.view = (HeapView)option_choice(options, "view", VIEWS)};
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
     report.class_name = option_string(options, "class");

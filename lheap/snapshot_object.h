@@ -12,6 +12,6 @@ void snapshot_object_register(lua_State *L);
 /* Pushes a closed handle, whose object is to be a Snapshot. */
 Handle *snapshot_object_push(lua_State *L);
 
-/* Reads the options of `render` at `index`. What the report refers to stays on the stack. The caller
- * sets its snapshot and format. */
+/* Reads the options of `render` at `index`. What the report refers to stays on the stack. The
+ * caller sets its snapshot and format. */
 HeapReport snapshot_object_report(lua_State *L, int index);

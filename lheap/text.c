@@ -91,7 +91,8 @@ static void put_classes(Page *page) {
     Grid grid = {.alignment = "rrrrl"};
     grid_row(&grid, (const char *[]){"Retained", "", "Size", "Count", "Class"});
     for (size_t i = 0; i < rows_shown(page, totals.count); i++)
-        add_group(&grid, page, &totals.items[i], pool_get(&page->snapshot->classes.names, totals.items[i].group));
+        add_group(&grid, page, &totals.items[i],
+                  pool_get(&page->snapshot->classes.names, totals.items[i].group));
     grid_finish(&grid, totals.count - rows_shown(page, totals.count), page->sink);
     VEC_FREE(&totals);
 }
@@ -107,7 +108,8 @@ static void add_retainers(Grid *grid, Page *page, const Clusters *clusters, uint
             break;
         }
         grid_append_label(grid, "", units_count(retention->references), " from ");
-        grid_append(grid, take_text(page, retention_holder(page->snapshot, clusters, retention, &page->text)));
+        grid_append(grid, take_text(page, retention_holder(page->snapshot, clusters, retention,
+                                                           &page->text)));
         grid_append_label(grid, ", as ", field, "");
     }
 }
@@ -116,11 +118,15 @@ static void put_clusters(Page *page, bool with_retainers) {
     Clusters clusters = {0};
     sink_fail(page->sink, clusters_compute(page->snapshot, &clusters));
     Grid grid = {.alignment = "rrrrl"};
-    grid_row(&grid, (const char *[]){"Retained", "", "Size", "Count", with_retainers ? "Cluster, and what refers to it" : "Cluster"});
+    grid_row(&grid,
+             (const char *[]){"Retained", "", "Size", "Count",
+                              with_retainers ? "Cluster, and what refers to it" : "Cluster"});
     size_t shown = page->sink->status ? 0 : rows_shown(page, clusters.totals.count);
     for (size_t i = 0; i < shown; i++) {
         const GroupTotal *total = &clusters.totals.items[i];
-        add_group(&grid, page, total, take_text(page, cluster_name(page->snapshot, &clusters, total->group, &page->text)));
+        add_group(
+            &grid, page, total,
+            take_text(page, cluster_name(page->snapshot, &clusters, total->group, &page->text)));
         if (with_retainers)
             add_retainers(&grid, page, &clusters, total->group);
     }
@@ -131,19 +137,22 @@ static void put_clusters(Page *page, bool with_retainers) {
 /* A table that is merely between two doublings is at least half full. */
 static int64_t weigh_waste(const Snapshot *snapshot, ObjectIndex object) {
     int64_t bytes = object_bytes(&snapshot->graph, object);
-    int64_t spare = bytes < NOTABLE_WASTE || object == STATE ? 0 : parts_spare(&snapshot->graph, object);
+    int64_t spare =
+        bytes < NOTABLE_WASTE || object == STATE ? 0 : parts_spare(&snapshot->graph, object);
     return spare > bytes / 2 ? spare : -1;
 }
 
 static void put_objects(Page *page, Weigher weigh, const char *measure, const char *subject) {
     Ranking ranking = {0};
-    sink_fail(page->sink, objects_rank(page->snapshot, page->report->class_name, weigh, page->limit, &ranking));
+    sink_fail(page->sink,
+              objects_rank(page->snapshot, page->report->class_name, weigh, page->limit, &ranking));
     if (ranking.count) {
         Grid grid = {.alignment = "rrrl"};
         grid_row(&grid, (const char *[]){measure, "", "Size", subject});
         for (size_t i = 0; i < ranking.count; i++) {
             add_share(&grid, page, ranking.items[i].weight);
-            grid_label(&grid, units_bytes(object_bytes(&page->snapshot->graph, ranking.items[i].object)));
+            grid_label(&grid,
+                       units_bytes(object_bytes(&page->snapshot->graph, ranking.items[i].object)));
             grid_cell(&grid, path_to(page, ranking.items[i].object, false));
         }
         grid_finish(&grid, 0, page->sink);
@@ -173,7 +182,8 @@ static void put_leaks(Page *page) {
     for (size_t i = 0; i < rows_shown(page, leaks.count); i++)
         put_leak(page, &leaks.items[i]);
     if (leaks.count > page->limit)
-        sink_label(page->sink, "  and ", units_count((int64_t)(leaks.count - page->limit)), " more\n");
+        sink_label(page->sink, "  and ", units_count((int64_t)(leaks.count - page->limit)),
+                   " more\n");
     VEC_FREE(&leaks);
 }
 

@@ -41,7 +41,8 @@ static uint32_t translate_name(Walk *walk, Naming naming, uintptr_t name) {
 
 static bool reserve_edges(Walk *walk, size_t count) {
     Graph *graph = walk->graph;
-    if (vec_reserve(&graph->edges.any, count * sizeof(Edge)) && vec_reserve(&graph->edge_kinds.any, count))
+    if (vec_reserve(&graph->edges.any, count * sizeof(Edge)) &&
+        vec_reserve(&graph->edge_kinds.any, count))
         walk->edge_capacity = count;
     else
         fail(walk, ENOMEM);
@@ -56,15 +57,18 @@ static inline void push_edge(Walk *walk, unsigned kind, Edge edge) {
     graph->edge_kinds.items[at] = (uint8_t)kind;
 }
 
-__attribute__((noinline)) static void add_any_reference(Walk *walk, unsigned kind, const void *target, uintptr_t name) {
+__attribute__((noinline)) static void add_any_reference(Walk *walk, unsigned kind,
+                                                        const void *target, uintptr_t name) {
     Naming naming = EDGE_NAMINGS[kind & EDGE_KIND_MASK];
     Edge edge = {index_of(walk, target), translate_name(walk, naming, name)};
     /* Objects made since the walk began are not part of it. */
     if (edge.target == NO_ID || (naming == NAMED_BY_OBJECT && edge.name == NO_ID) ||
-        (walk->graph->edges.count == walk->edge_capacity && !reserve_edges(walk, 2 * walk->edge_capacity)))
+        (walk->graph->edges.count == walk->edge_capacity &&
+         !reserve_edges(walk, 2 * walk->edge_capacity)))
         return;
     push_edge(walk, kind, edge);
-    if (kind & EDGE_WHILE_KEY_LIVES && !VEC_PUSH(&walk->ephemerons, ((Ephemeron){edge.name, edge.target, walk->scanned})))
+    if (kind & EDGE_WHILE_KEY_LIVES &&
+        !VEC_PUSH(&walk->ephemerons, ((Ephemeron){edge.name, edge.target, walk->scanned})))
         fail(walk, ENOMEM);
 }
 
@@ -73,8 +77,11 @@ static void add_reference(Scanner *scanner, unsigned kind, const void *target, u
     Walk *walk = (Walk *)scanner;
     Naming naming = EDGE_NAMINGS[kind & EDGE_KIND_MASK];
     bool by_string = naming == NAMED_BY_STRING;
-    Edge edge = {addresses_recent_index(&walk->addresses, target), by_string ? addresses_recent_index(&walk->addresses, (const void *)name) : (uint32_t)name};
-    if (naming > NAMED_BY_STRING || edge.target == NO_ID || edge.name == NO_ID || walk->graph->edges.count == walk->edge_capacity)
+    Edge edge = {addresses_recent_index(&walk->addresses, target),
+                 by_string ? addresses_recent_index(&walk->addresses, (const void *)name)
+                           : (uint32_t)name};
+    if (naming > NAMED_BY_STRING || edge.target == NO_ID || edge.name == NO_ID ||
+        walk->graph->edges.count == walk->edge_capacity)
         add_any_reference(walk, kind, target, name);
     else
         push_edge(walk, kind, edge);

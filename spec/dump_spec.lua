@@ -52,7 +52,10 @@ describe("a saved snapshot", function()
     math.randomseed(3)
     for _ = 1, 200 do
       local at = math.random(#content)
-      shell.write(path, envelope.wrap(content:sub(1, at - 1) .. string.char(math.random(0, 255)) .. content:sub(at + 1), 2))
+      shell.write(
+        path,
+        envelope.wrap(content:sub(1, at - 1) .. string.char(math.random(0, 255)) .. content:sub(at + 1), 2)
+      )
       local snapshot <close>, problem = lheap.load(path)
       if snapshot then
         assert(snapshot:render("json") and snapshot:render("heapsnapshot") and snapshot:leaks(base))
@@ -68,7 +71,9 @@ end)
 describe("lheap.dump with fork", function()
   it("writes the heap of that moment, and runs none of the program in the child", function()
     local path = shell.path(".lprof")
-    assert.equal("buffered true true true\nfinalized\n", shell.lua(CHILDREN .. [[
+    assert.equal(
+      "buffered true true true\nfinalized\n",
+      shell.lua(CHILDREN .. [[
       collectgarbage("stop")
       io.write("buffered ")
       setmetatable({ garbage = true }, { __gc = function() print("finalized") end })
@@ -76,7 +81,8 @@ describe("lheap.dump with fork", function()
       local dump = require("lheap").dump(..., { fork = true, title = "forked" })
       KEPT = nil
       io.write(("%s %s %s\n"):format(dump:wait(), dump:done(), children() == ""))
-    ]], path))
+    ]], path)
+    )
     local snapshot = assert(lheap.load(path))
     assert.same({ "forked", snapshot:info().gc_bytes }, { snapshot:info().title, snapshot:info().bytes })
     assert.same({ 1, 0 }, { #snapshot:objects({ class = "{early}" }), #snapshot:objects({ class = "{garbage}" }) })
@@ -86,13 +92,18 @@ describe("lheap.dump with fork", function()
     local directory = shell.directory()
     local script = shell.script("print(require('lheap').dump(..., { fork = true }):wait())")
     local line = 'ulimit -f 1 && "$0" "$1" "$2" | cat'
-    assert.matches("^nil\t.*File too large\t27", shell.output({ "sh", "-c", line, shell.LUA, script, directory .. "/a.lprof" }))
+    assert.matches(
+      "^nil\t.*File too large\t27",
+      shell.output({ "sh", "-c", line, shell.LUA, script, directory .. "/a.lprof" })
+    )
     assert.equal(0, files_in(directory))
   end)
 
   it("reports a child that is killed while it writes, and leaves nothing", function()
     local directory = shell.directory()
-    assert.matches("^nil\t.*killed.*\ntrue\n$", shell.lua(CHILDREN .. [[
+    assert.matches(
+      "^nil\t.*killed.*\ntrue\n$",
+      shell.lua(CHILDREN .. [[
       local directory, big = ..., {}
       for index = 1, 1e6 do big[index] = {} end
       local dump = require("lheap").dump(directory .. "/a.heapsnapshot", { fork = true })
@@ -101,7 +112,8 @@ describe("lheap.dump with fork", function()
       os.execute(("until [ -e '%s' ]; do :; done; kill -9 %s"):format(temporary, child))
       print(dump:wait())
       print(children() == "")
-    ]], directory))
+    ]], directory)
+    )
     assert.equal(0, files_in(directory))
   end)
 
@@ -149,9 +161,13 @@ describe("lprof run --mode heap", function()
   end
 
   it("prints a summary, and lprof report shows the file in each view", function()
-    local script, output = shell.script("local all = {} for i = 1, 5000 do all[i] = { id = i } end"), shell.path(".lprof")
+    local script, output =
+      shell.script("local all = {} for i = 1, 5000 do all[i] = { id = i } end"), shell.path(".lprof")
     assert.matches("5,000  {id}\n", shell.run({ shell.LPROF, "run", "-m", "heap", "-o", output, script }).err)
-    assert.matches("<%- 5,000 from array at main chunk %-> local all", shell.output({ shell.LPROF, "report", output, "--clusters" }))
+    assert.matches(
+      "<%- 5,000 from array at main chunk %-> local all",
+      shell.output({ shell.LPROF, "report", output, "--clusters" })
+    )
     assert.matches("local all%[%d+%]\n", shell.output({ shell.LPROF, "report", output, "--paths", "{id}" }))
     assert.matches("array part", shell.output({ shell.LPROF, "report", output, "--types" }))
     local misuse = shell.run({ shell.LPROF, "report", output, "--lines" })

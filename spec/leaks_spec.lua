@@ -53,12 +53,15 @@ describe("a class", function()
       return function(dog) return setmetatable({}, mt[dog and 2 or 1]) end]],
   }) do
     it("is named for " .. library, function()
-      assert.same({ 3, 5 }, shell.evaluate(PRELUDE .. "local function library() " .. source .. [[ end
+      assert.same(
+        { 3, 5 },
+        shell.evaluate(PRELUDE .. "local function library() " .. source .. [[ end
         local new, all = library(), {}
         for index = 1, 8 do all[index] = new(index > 3) end
         local rows = lheap.snapshot({ strings = 0 }):classes()
         return { heaps.row(rows, "Animal").count, heaps.row(rows, "Dog").count }
-      ]]))
+      ]])
+      )
     end)
   end
 
@@ -108,11 +111,14 @@ describe("the clustered report", function()
   end
 
   it("keeps apart tables that are held differently", function()
-    local rows = clusters_under("X", [[
+    local rows = clusters_under(
+      "X",
+      [[
       X = { users = {}, rooms = {}, banned = {} }
       for i = 1, 100 do X.users[i], X.rooms[i] = { id = i }, { id = i } end
       for i = 1, 10 do X.banned[i] = X.users[i] end
-    ]])
+    ]]
+    )
     local by_count = {}
     for _, row in ipairs(rows) do
       by_count[row.count] = row
@@ -125,7 +131,8 @@ end)
 
 describe("a planted leak", function()
   -- Each step also replaces a working set that is larger than the leak, so addresses are reused.
-  local PROGRAM = PRELUDE .. [[
+  local PROGRAM = PRELUDE
+    .. [[
     local native = require "native"
     local Message = { __name = "Message" }
     local serial = 0
@@ -201,7 +208,10 @@ describe("a planted leak", function()
 
   it("is one line of `lprof leaks`, and a row of diff", function()
     local _, before, after = find("ALL = {} local function leak() ALL[#ALL + 1] = message() end", 0)
-    assert.matches("\n  %+2%d%d kB, 1,000 Message, held by ALL%[%*%]\n", shell.output({ shell.LPROF, "leaks", before, after }))
+    assert.matches(
+      "\n  %+2%d%d kB, 1,000 Message, held by ALL%[%*%]\n",
+      shell.output({ shell.LPROF, "leaks", before, after })
+    )
     local lheap = require "lheap"
     local row = heaps.row(lheap.load(after):diff(lheap.load(before)), "Message")
     assert.same({ 1000, 104000 }, { row.count, row.bytes })

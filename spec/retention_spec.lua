@@ -120,18 +120,24 @@ describe("a retaining path", function()
   end
 
   it("reads like Lua", function()
-    assert.same({ 'A.list[2]["two words"][true] -> upvalue kept' }, why([[
+    assert.same(
+      { 'A.list[2]["two words"][true] -> upvalue kept' },
+      why([[
       local kept = {}
       A = { list = { 0, { ["two words"] = { [true] = function() return kept end } } } }
-      return kept]]))
+      return kept]])
+    )
   end)
 
   it("comes for each retainer, shortest first, and never through a weak reference", function()
-    assert.same({ "NEAR", "FAR.a.b" }, why([[
+    assert.same(
+      { "NEAR", "FAR.a.b" },
+      why([[
       NEAR = {}
       NEAR.back = { NEAR }
       FAR, WEAK = { a = { b = NEAR } }, setmetatable({ NEAR }, { __mode = "v" })
-      return NEAR]]))
+      return NEAR]])
+    )
   end)
 
   it("prefers names to a shorter way through a temporary", function()
@@ -146,11 +152,14 @@ describe("a retaining path", function()
   end)
 
   it("leaves out only the asking frame", function()
-    assert.same({ {}, { "outer -> local value" } }, shell.evaluate(PRELUDE .. [[
+    assert.same(
+      { {}, { "outer -> local value" } },
+      shell.evaluate(PRELUDE .. [[
       local function inner(value) local paths = lheap.why(value) return paths end
       local function outer() local value = {} local paths = inner(value) return paths end
       return { heaps.texts(inner({})), heaps.texts(outer()) }
-    ]]))
+    ]])
+    )
   end)
 
   it("is not sought for a value that is not an object", function()

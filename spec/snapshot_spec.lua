@@ -153,7 +153,10 @@ describe("a snapshot's references", function()
     local snapshot = lheap.snapshot()
     assert.equal("{a}", follow(snapshot, "SUBJECT", "1", "payload", "").class)
     assert.equal("a constant", follow(snapshot, "SUBJECT", "1", "", "1").name)
-    assert.same({ ["user value 1"] = "{b}", ["user value 3"] = "{c}" }, describe_edges(follow(snapshot, "SUBJECT", "2")))
+    assert.same(
+      { ["user value 1"] = "{b}", ["user value 3"] = "{c}" },
+      describe_edges(follow(snapshot, "SUBJECT", "2"))
+    )
     assert.same({ ["upvalue 2"] = "{d}" }, describe_edges(follow(snapshot, "SUBJECT", "3")))
   end)
 

@@ -47,7 +47,8 @@ static inline uint32_t reader_id(Reader *reader, uint64_t limit) {
 }
 
 /* Reads a count below `limit`, and loops that many times or until a failure. */
-#define EACH_ITEM(reader, limit) for (uint64_t left = reader_uint(reader, limit); left && reader_ok(reader); left--)
+#define EACH_ITEM(reader, limit)                                                                   \
+    for (uint64_t left = reader_uint(reader, limit); left && reader_ok(reader); left--)
 
 int64_t reader_int(Reader *reader);
 uint8_t reader_byte(Reader *reader);

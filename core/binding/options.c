@@ -174,7 +174,8 @@ Format check_extension(lua_State *L, const char *path, FormatSet allowed) {
 
 Format check_save_format(lua_State *L, int index, FormatSet allowed) {
     const char *path = check_path(L, index);
-    return lua_isnil(L, index + 1) ? check_extension(L, path, allowed) : check_format(L, index + 1, allowed);
+    return lua_isnil(L, index + 1) ? check_extension(L, path, allowed)
+                                   : check_format(L, index + 1, allowed);
 }
 
 /* Takes the path on top of the stack. */

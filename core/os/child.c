@@ -20,7 +20,8 @@ static void leave_host(const sigset_t *mask) {
 
 /* The result travels through shared memory, since the host may reap every child itself. */
 Status child_start(Status (*job)(void *context), void *context, Child *child) {
-    Status *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    Status *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return errno;
     *shared = STATUS_CHILD_DIED;

@@ -112,7 +112,7 @@ static void get_tree(Reader *reader, Profile *profile) {
 static void get_timeline(Reader *reader, Profile *profile) {
     Moment moment = {0};
     int64_t unspent = profile->magnitudes[METRIC_TIME];
-    EACH_ITEM(reader, NO_ID) {
+    EACH_ITEM (reader, NO_ID) {
         moment.end += (int64_t)reader_uint(reader, (uint64_t)(TIME_LIMIT - moment.end));
         moment.weight = (int64_t)reader_uint(reader, (uint64_t)unspent + 1);
         moment.cell = reader_id(reader, profile->tree.cells.count);

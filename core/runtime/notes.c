@@ -19,7 +19,8 @@ void notes_set(lua_State *L, NoteKind kind, int object, int note) {
     lua_pop(L, 1);
 }
 
-Status notes_each(lua_State *L, NoteKind kind, Status (*visit)(void *context, const void *object, Value note), void *context) {
+Status notes_each(lua_State *L, NoteKind kind,
+                  Status (*visit)(void *context, const void *object, Value note), void *context) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &KEYS[kind]);
     const void *table = lua_topointer(L, -1);
     lua_pop(L, 1);

@@ -1,5 +1,5 @@
-/* What the program has said about its own objects. Notes live in weak tables in the registry, so they
- * keep nothing alive. */
+/* What the program has said about its own objects. Notes live in weak tables in the registry, so
+ * they keep nothing alive. */
 #pragma once
 
 #include "core/base/status.h"
@@ -14,4 +14,5 @@ typedef enum {
 void notes_set(lua_State *L, NoteKind kind, int object, int note);
 
 /* Calls `visit` for each note until it fails. Allocates nothing in Lua. */
-Status notes_each(lua_State *L, NoteKind kind, Status (*visit)(void *context, const void *object, Value note), void *context);
+Status notes_each(lua_State *L, NoteKind kind,
+                  Status (*visit)(void *context, const void *object, Value note), void *context);

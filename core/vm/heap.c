@@ -114,7 +114,8 @@ static unsigned kind_of_key(Value key, unsigned index_kind) {
     return vm_type(key) == LUA_TNUMBER ? EDGE_FLOAT : EDGE_POINTER;
 }
 
-static inline void scan_entry(Scanner *scanner, Value key, Value value, unsigned weak, bool registry) {
+static inline void scan_entry(Scanner *scanner, Value key, Value value, unsigned weak,
+                              bool registry) {
     bool weak_key = weak & WEAK_KEYS && can_vanish(key);
     if (value.tag & TAG_COLLECTABLE) {
         bool is_ref = registry && (uintptr_t)key.pointer > LUA_RIDX_LAST;

@@ -217,7 +217,10 @@ static void check_heap(lua_State *L) {
         }
     }
     const void *global = read_pointer(L, THREAD_GLOBAL);
-    expect(L, extent(check_of(L), read_pointer(global, GLOBAL_STRINGS)) == (size_t)read_int(global, GLOBAL_STRING_SLOTS) * sizeof(void *), "the string table");
+    expect(L,
+           extent(check_of(L), read_pointer(global, GLOBAL_STRINGS)) ==
+               (size_t)read_int(global, GLOBAL_STRING_SLOTS) * sizeof(void *),
+           "the string table");
     uint64_t allocated = 0;
     for (size_t i = 0; i < check_of(L)->blocks.count; i++)
         allocated += check_of(L)->blocks.items[i].size;

@@ -28,7 +28,8 @@ static bool strikes(int which, int cause) {
     return true;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
+ * bugprone-macro-parentheses) */
 #define WRAP(Result, name, parameters, arguments, fails, failure)                                  \
     Result __real_##name parameters;                                                               \
     Result __wrap_##name parameters;                                                               \
@@ -39,10 +40,14 @@ static bool strikes(int which, int cause) {
 WRAP(void *, malloc, (size_t size), (size), NO_MEMORY, NULL)
 WRAP(void *, calloc, (size_t count, size_t size), (count, size), NO_MEMORY, NULL)
 WRAP(void *, realloc, (void *block, size_t size), (block, size), NO_MEMORY, NULL)
-WRAP(void *, mmap, (void *at, size_t size, int access, int flags, int file, off_t offset), (at, size, access, flags, file, offset), NO_MEMORY, MAP_FAILED)
-WRAP(void *, mremap, (void *at, size_t size, size_t new_size, int flags), (at, size, new_size, flags), NO_MEMORY, MAP_FAILED)
-WRAP(ssize_t, write, (int file, const void *bytes, size_t size), (file, bytes, size), strikes(FAULT_WRITE, ENOSPC), -1)
-/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, bugprone-macro-parentheses) */
+WRAP(void *, mmap, (void *at, size_t size, int access, int flags, int file, off_t offset),
+     (at, size, access, flags, file, offset), NO_MEMORY, MAP_FAILED)
+WRAP(void *, mremap, (void *at, size_t size, size_t new_size, int flags),
+     (at, size, new_size, flags), NO_MEMORY, MAP_FAILED)
+WRAP(ssize_t, write, (int file, const void *bytes, size_t size), (file, bytes, size),
+     strikes(FAULT_WRITE, ENOSPC), -1)
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, bugprone-macro-parentheses)
+ */
 
 typedef struct {
     lua_Integer bytes;
@@ -59,7 +64,8 @@ static void *allocate(void *ud, void *block, size_t old_size, size_t size) {
         abort();
     char *start = block ? (char *)block - MISALIGNMENT : NULL;
     lua_Integer growth = (lua_Integer)size - (lua_Integer)(block ? old_size : 0);
-    if (growth > 0 && (strikes(FAULT_LUA, ENOMEM) || (counts.limit && counts.live + growth > counts.limit)))
+    if (growth > 0 &&
+        (strikes(FAULT_LUA, ENOMEM) || (counts.limit && counts.live + growth > counts.limit)))
         return NULL;
     counts.live += growth;
     if (!size) {
@@ -73,7 +79,8 @@ static void *allocate(void *ud, void *block, size_t old_size, size_t size) {
 
 /* fail(what, n, period) fails the nth from now, and returns how many failed since the last call. */
 static int fail(lua_State *L) {
-    Fault *fault = &faults[luaL_checkoption(L, 1, NULL, (const char *[]){"lua", "own", "write", NULL})];
+    Fault *fault =
+        &faults[luaL_checkoption(L, 1, NULL, (const char *[]){"lua", "own", "write", NULL})];
     long failures = fault->failures;
     *fault = (Fault){(long)luaL_optinteger(L, 2, 0), (long)luaL_optinteger(L, 3, 0)};
     lua_pushinteger(L, failures);
@@ -126,8 +133,11 @@ static int has_own_allocator(lua_State *L) {
 }
 
 int main(int count, char **arguments) {
-    static const luaL_Reg MODULES[] = {{"lprof", luaopen_lprof}, {"lheap", luaopen_lheap}, {NULL, NULL}};
-    static const luaL_Reg FUNCTIONS[] = {{"fail", fail}, {"counts", get_counts}, {"limit", set_limit}, {"wrap", wrap}, {"allocator", has_own_allocator}, {NULL, NULL}};
+    static const luaL_Reg MODULES[] = {
+        {"lprof", luaopen_lprof}, {"lheap", luaopen_lheap}, {NULL, NULL}};
+    static const luaL_Reg FUNCTIONS[] = {
+        {"fail", fail}, {"counts", get_counts},           {"limit", set_limit},
+        {"wrap", wrap}, {"allocator", has_own_allocator}, {NULL, NULL}};
     lua_State *L = lua_newstate(allocate, &counts);
     luaL_openlibs(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
