@@ -41,7 +41,7 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 # nodelete: the signal handler and the exit handler must outlive any Lua state.
 # now: resolving a symbol inside the signal handler would take the loader's lock.
 LIBRARY_LDFLAGS := -shared -pthread -Wl,-z,nodelete -Wl,-z,now
-LIBRARY_LIBS := -lz -lrt -ldl
+LIBRARY_LIBS := -lz -lm -lrt -ldl
 
 MODULES := $(wildcard lprof lheap lalloc)
 SOURCES := $(wildcard core/*/*.c $(MODULES:=/*.c) cli/*.c)

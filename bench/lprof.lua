@@ -37,14 +37,6 @@ local function probe(start, setting, stop)
   end
 end
 
----@param ratio number
----@return fun(): number
-local function at_most(ratio)
-  return function()
-    return ratio
-  end
-end
-
 ---@type bench.Comparison
 local suite = {
   module = "bench.lprof",
@@ -63,8 +55,8 @@ local suite = {
         return medians[FLOOR] > 1.035 and medians[FLOOR] + 0.015 or 1.05
       end,
     },
-    { name = "lprof, 100 Hz", start = sampler(0.01), target = at_most(1.01) },
-    { name = "lprof, 1 kHz, LPROF_PERF=0", start = sampler(0.001, "0"), target = at_most(1.05) },
+    { name = "lprof, 100 Hz", start = sampler(0.01), target = overhead.at_most(1.01) },
+    { name = "lprof, 1 kHz, LPROF_PERF=0", start = sampler(0.001, "0"), target = overhead.at_most(1.05) },
   },
   peers = { peers.luajit, peers.node },
 }

@@ -1,9 +1,11 @@
 -- What the commands share.
 
+local quantities = require "lprof.cli.quantities"
+
 local common = {}
 
 common.FORMATS_HELP = "The extension picks the format: .lprof (native), .txt, .json, .folded, "
-  .. ".cpuprofile, .pb.gz (pprof) or .heapsnapshot. May be repeated."
+  .. ".pb.gz (pprof), .cpuprofile, .heapprofile or .heapsnapshot. May be repeated."
 
 ---Ends the command with exit status 2.
 ---@param message string
@@ -40,6 +42,31 @@ function common.whole_number(name, least)
   end
 end
 
+---@param name string
+---@param parse fun(word: string): number?
+---@param expected string
+---@return fun(word: string): number?, string?
+local function converter(name, parse, expected)
+  return function(word)
+    local value = parse(word)
+    return value, not value and ("%s takes %s, not '%s'"):format(name, expected, word) or nil
+  end
+end
+
+---An argparse converter to seconds.
+---@param name string
+---@return fun(word: string): number?, string?
+function common.duration(name)
+  return converter(name, quantities.seconds, quantities.SECONDS_LOOK_LIKE)
+end
+
+---An argparse converter to bytes.
+---@param name string
+---@return fun(word: string): number?, string?
+function common.size(name)
+  return converter(name, quantities.bytes, quantities.BYTES_LOOK_LIKE)
+end
+
 ---@param command table
 function common.declare_limit(command)
   command:option("-n --limit", "Show this many rows."):argname("N"):convert(common.whole_number("--limit", 1))
@@ -52,16 +79,22 @@ function common.declare_views(command)
     command:flag("--lines", "List the hottest lines."),
     command:flag("--tree", "Show the call tree, from callers down."),
     command:flag("--inverted", "Show the call tree, from the hottest functions up."),
-    command:flag("--types", "For a snapshot: show what each type's bytes are for."),
+    command:flag("--frames", "Show frame times, and the slowest frames."),
+    command:flag("--owners", "Show each owner's share."),
+    command:flag("--types", "Show memory by Lua type."),
     command:flag("--classes", "For a snapshot: list the classes."),
     command:flag("--clusters", "For a snapshot: group like objects, and show what refers to them."),
     command:option("--paths", "For a snapshot: show what holds the largest objects of a class."):argname("CLASS")
   )
+  command
+    :option("--metric", "What to measure: time or samples; for allocations bytes, count, live_bytes or live_count.")
+    :argname("M")
   common.declare_limit(command)
 end
 
-local PROFILE_VIEWS = { "lines", "tree", "inverted" }
-local SNAPSHOT_VIEWS = { "types", "classes", "clusters", "paths" }
+local PROFILE_VIEWS = { "lines", "tree", "inverted", "frames" }
+local COMMON_VIEWS = { "types", "owners" }
+local SNAPSHOT_VIEWS = { "classes", "clusters", "paths" }
 
 ---Ends the command if one of the options was given.
 ---@param options table
@@ -80,13 +113,15 @@ end
 ---@return table
 function common.render_options(options, is_snapshot)
   if is_snapshot then
-    common.refuse(options, { "metric", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
+    common.refuse(options, { "metric", "frame", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
   else
     common.refuse(options, SNAPSHOT_VIEWS, "a profile")
   end
   local chosen = { limit = options.limit, metric = options.metric, class = options.paths }
-  for _, view in ipairs(is_snapshot and SNAPSHOT_VIEWS or PROFILE_VIEWS) do
-    chosen.view = options[view] and view or chosen.view
+  for _, views in ipairs { PROFILE_VIEWS, COMMON_VIEWS, SNAPSHOT_VIEWS } do
+    for _, view in ipairs(views) do
+      chosen.view = options[view] and view or chosen.view
+    end
   end
   return chosen
 end

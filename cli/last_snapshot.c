@@ -6,6 +6,7 @@
 #include "core/binding/options.h"
 #include "core/binding/results.h"
 #include "core/os/child.h"
+#include "core/vm/collector.h"
 #include "core/vm/frames.h"
 #include "lheap/capture.h"
 #include "lheap/snapshot_object.h"
@@ -24,6 +25,8 @@ static struct {
     bool taken;
     const void *script_call;
     const void *os_exit;
+    const void *get_hook;
+    const void *load;
     lua_CFunction message_handler;
 } last;
 
@@ -65,7 +68,7 @@ static Status write_all(void *context) {
 }
 
 static void take(lua_State *L, const lua_Debug *returning) {
-    if (last.process != getpid())
+    if (last.taken || last.process != getpid())
         return;
     last.taken = true;
     (void)fflush(NULL);
@@ -75,6 +78,18 @@ static void take(lua_State *L, const lua_Debug *returning) {
         status = child.status;
     if (status)
         outputs_complain("the snapshot", status);
+}
+
+/* A script that saves and restores the hook could not restore ours. */
+static void hide_hook(lua_State *L, lua_Debug *event) {
+    lua_getinfo(L, "r", event);
+    lua_getlocal(L, event, event->ftransfer);
+    bool ours = lua_type(L, -1) == LUA_TSTRING;
+    lua_pop(L, 1);
+    for (int i = 0; ours && i < event->ntransfer; i++) {
+        lua_pushnil(L);
+        lua_setlocal(L, event, event->ftransfer + i);
+    }
 }
 
 static void watch_calls(lua_State *L, lua_Debug *event) {
@@ -87,15 +102,31 @@ static void watch_calls(lua_State *L, lua_Debug *event) {
         take(L, event);
     } else if (frame.c_function && frame.c_function == last.os_exit) {
         take(L, NULL);
+    } else if (event->event == LUA_HOOKRET && frame.c_function && frame.c_function == last.get_hook) {
+        hide_hook(L, event);
     }
+}
+
+/* `load` catches its reader's errors, but leaves the message handler in place. */
+static bool is_inside_load(const lua_State *L) {
+    FrameWalk walk = vm_walk_thread(L);
+    for (Frame frame; vm_next_frame(&walk, &frame);) {
+        if (frame.c_function && frame.c_function == last.load)
+            return true;
+    }
+    return false;
 }
 
 /* Calls the interpreter's own in this frame, so that the traceback is the same. */
 static int handle_error(lua_State *L) {
-    if (lua_gethook(L) == watch_calls)
-        lua_sethook(L, NULL, 0, 0);
-    take(L, NULL);
+    if (!is_inside_load(L))
+        take(L, NULL);
     return last.message_handler(L);
+}
+
+static const void *find_builtin(const lua_State *L, const char *module, const char *name) {
+    Value found = vm_field(vm_field(vm_field(vm_registry(L), LUA_LOADED_TABLE), module), name);
+    return vm_type(found) == LUA_TFUNCTION ? vm_function_code(found) : NULL;
 }
 
 /* The interpreter's message handler is the last C function that its frame holds. */
@@ -121,8 +152,9 @@ void last_snapshot_watch(lua_State *L) {
     if (!last.runtime || !vm_next_frame(&walk, &script))
         return;
     last.script_call = script.call;
-    Value os_exit = vm_field(vm_field(vm_field(vm_registry(L), LUA_LOADED_TABLE), "os"), "exit");
-    last.os_exit = vm_type(os_exit) == LUA_TFUNCTION ? vm_function_code(os_exit) : NULL;
+    last.os_exit = find_builtin(L, "os", "exit");
+    last.get_hook = find_builtin(L, "debug", "gethook");
+    last.load = find_builtin(L, LUA_GNAME, "load");
     wrap_message_handler(L);
     lua_sethook(L, watch_calls, LUA_MASKCALL | LUA_MASKRET, 0);
 }
@@ -130,7 +162,9 @@ void last_snapshot_watch(lua_State *L) {
 /* For a script that has set a hook of its own, or ends in some other way. */
 static void finish(Activity *activity) {
     runtime_remove_activity(last.runtime, activity);
-    if (!last.taken && last.script_call)
+    if (!last.taken && !last.quiet && vm_closing(last.runtime->main))
+        (void)fputs("lprof: the script set a debug hook, so its top-level locals are gone by now\n", stderr);
+    if (last.script_call)
         take(last.runtime->main, NULL);
 }
 

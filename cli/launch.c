@@ -8,6 +8,7 @@
 #include "core/binding/profile_object.h"
 #include "core/os/machine.h"
 #include "core/profile/writers.h"
+#include "lalloc/module.h"
 #include "lprof/module.h"
 
 #include <errno.h>
@@ -91,8 +92,9 @@ static int begin(lua_State *L) {
     Span mode = span_of(luaL_checkstring(L, 3));
     launch.runtime = runtime_find(L);
     launch.bounds = machine_stack();
+    Starter start = span_is(mode, "alloc") ? start_tracking : start_sampling;
     int results =
-        span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start_sampling);
+        span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start);
     if (results == 1 && !lua_gethook(L))
         lua_sethook(L, on_script_start, LUA_MASKCALL, 0);
     return results;
@@ -113,7 +115,7 @@ int luaopen_lprof_launch(lua_State *L);
 
 EXPORTED int luaopen_lprof_launch(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"begin", begin}, {"restart", restart}, {NULL, NULL}};
-    runtime_open(L);
+    runtime_open(L, luaopen_lprof_launch);
     recording_object_register(L);
     lua_newtable(L);
     runtime_set_functions(L, FUNCTIONS, 0);

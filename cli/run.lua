@@ -10,21 +10,7 @@ local run = { name = "run" }
 local takes_value = {}
 
 local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; "
-  .. "heap takes a snapshot as the script ends."
-
-local UNITS = { [""] = 1, s = 1, ms = 1e3, us = 1e6 }
-
----@param word string
----@return number? seconds
----@return string? problem
-local function parse_interval(word)
-  local digits, unit = word:match("^(.-)%s*(%a*)$")
-  local number = tonumber(digits)
-  if number and UNITS[unit] then
-    return number / UNITS[unit]
-  end
-  return nil, ("--interval takes a time such as 10ms, 500us or 0.01, not '%s'"):format(word)
-end
+  .. "alloc counts allocations; heap takes a snapshot as the script ends."
 
 ---@param parser table
 function run.declare(parser)
@@ -49,13 +35,11 @@ function run.declare(parser)
     end
     return command:option(spellings, description):argname(argname)
   end
-  option("-m --mode", "MODE", MODES_HELP):choices({
-    "cpu",
-    "wall",
-    "heap",
-  })
+  option("-m --mode", "MODE", MODES_HELP):choices({ "cpu", "wall", "alloc", "heap" })
   option("-o --output", "FILE", "Save the result. " .. common.FORMATS_HELP):count("*")
-  option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(parse_interval)
+  option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(common.duration("--interval"))
+  option("--sample-bytes", "SIZE", "Sample allocations about this far apart, such as 512k. The default records all."):convert(common.size("--sample-bytes"))
+  option("--slow-frames", "TIME", "Keep stacks only for frames longer than this; see lprof.frame."):convert(common.duration("--slow-frames"))
   option("--depth", "N", "Keep the innermost N frames of a stack. The default is 128."):convert(
     common.whole_number("--depth", 1)
   )
@@ -63,9 +47,12 @@ function run.declare(parser)
   option("--strings", "N", "Keep N bytes of each string in a snapshot. The default is 64."):convert(
     common.whole_number("--strings", 0)
   )
+  command:flag("--native", "Show the C and C++ functions between Lua's.")
   command:flag("--timeline", "Keep the order of samples, for .cpuprofile viewers.")
   common.declare_views(command)
-  takes_value["-n"], takes_value["--limit"], takes_value["--paths"] = true, true, true
+  for _, spelling in ipairs({ "-n", "--limit", "--paths", "--metric" }) do
+    takes_value[spelling] = true
+  end
   command:flag("-q --quiet", "Print no summary.")
 end
 
@@ -114,7 +101,10 @@ end
 local MODE_OPTIONS = {
   interval = { cpu = true, wall = true },
   timeline = { cpu = true, wall = true },
-  depth = { cpu = true, wall = true },
+  native = { cpu = true, wall = true },
+  depth = { cpu = true, wall = true, alloc = true },
+  slow_frames = { cpu = true, wall = true, alloc = true },
+  sample_bytes = { alloc = true },
   strings = { heap = true },
 }
 

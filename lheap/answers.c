@@ -3,6 +3,7 @@
 
 #include "lheap/clusters.h"
 #include "lheap/leaks.h"
+#include "lheap/ownership.h"
 
 void heap_put_text(Data *data, const char *key, Status status, Bytes *text) {
     sink_fail(data->sink, status);
@@ -24,6 +25,17 @@ void heap_put_parts(Data *data, const Parts *parts) {
     put_by_part(data, "unused", parts->unused);
 }
 
+void heap_put_site(Data *data, const Graph *graph, Site site) {
+    if (site.function == NO_ID)
+        return;
+    Function function = profile_function(graph->allocations, site.function);
+    data_open(data, "site", '{');
+    data_string(data, "name", profile_string(graph->allocations, function.name));
+    data_string(data, "source", profile_string(graph->allocations, function.source));
+    data_integer(data, "line", site.line);
+    data_close(data, '}');
+}
+
 static void put_amounts(Data *data, int64_t count, int64_t bytes) {
     data_integer(data, "count", count);
     data_integer(data, "bytes", bytes);
@@ -33,10 +45,11 @@ void heap_answer_info(const void *report, Data *data, const char *key) {
     const Graph *graph = &((const HeapReport *)report)->snapshot->graph;
     data_open(data, key, '{');
     data_string(data, "title", pool_get(&graph->labels, graph->title));
-    data_integer(data, "objects", (int64_t)graph->objects.count);
+    data_integer(data, "objects", (int64_t)graph_count_objects(graph));
     data_integer(data, "edges", (int64_t)graph->edges.count);
     data_integer(data, "bytes", (int64_t)graph->bytes);
     data_integer(data, "gc_bytes", (int64_t)graph->gc_bytes);
+    data_integer(data, "external_bytes", graph->external_bytes);
     data_close(data, '}');
 }
 
@@ -58,6 +71,7 @@ void heap_answer_types(const void *question, Data *data, const char *key) {
 static void put_group(Data *data, const GroupTotal *total) {
     put_amounts(data, total->count, total->bytes);
     data_integer(data, "retained", total->retained);
+    data_integer(data, "external", total->external);
 }
 
 void heap_answer_classes(const void *question, Data *data, const char *key) {
@@ -70,6 +84,23 @@ void heap_answer_classes(const void *question, Data *data, const char *key) {
         data_string(data, "name",
                     pool_get(&report->snapshot->classes.names, totals.items[i].group));
         put_group(data, &totals.items[i]);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&totals);
+}
+
+void heap_answer_owners(const void *question, Data *data, const char *key) {
+    const HeapReport *report = question;
+    GroupTotals totals = {0};
+    sink_fail(data->sink, ownership_total(report->snapshot, &totals));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < totals.count && i < report->limit; i++) {
+        const GroupTotal *total = &totals.items[i];
+        data_open(data, NULL, '{');
+        data_string(data, "name", ownership_name(&report->snapshot->graph, total->group));
+        put_amounts(data, total->count, total->bytes);
+        data_integer(data, "external", total->external);
         data_close(data, '}');
     }
     data_close(data, ']');
@@ -144,6 +175,8 @@ void heap_answer_leaks(const void *question, Data *data, const char *key) {
         heap_put_text(data, "path", path_text_of(snapshot, leak->example, true, &text), &text);
         data_string(data, "class", class_name(&snapshot->classes, leak->example));
         put_amounts(data, leak->count, leak->bytes);
+        data_integer(data, "external", leak->external);
+        heap_put_site(data, &snapshot->graph, leak->site);
         data_close(data, '}');
     }
     data_close(data, ']');
@@ -166,6 +199,7 @@ void heap_write_json(const HeapReport *report, Sink *sink) {
         heap_answer_types(&limited, &data, "types");
         heap_answer_classes(&limited, &data, "classes");
         heap_answer_clusters(&limited, &data, "clusters");
+        heap_answer_owners(&limited, &data, "owners");
         heap_answer_objects(&limited, &data, "objects");
     }
     data_close(&data, '}');

@@ -10,6 +10,7 @@ void heap_answer_info(const void *report, Data *data, const char *key);
 void heap_answer_types(const void *report, Data *data, const char *key);
 void heap_answer_classes(const void *report, Data *data, const char *key);
 void heap_answer_clusters(const void *report, Data *data, const char *key);
+void heap_answer_owners(const void *report, Data *data, const char *key);
 void heap_answer_objects(const void *report, Data *data, const char *key);
 
 /* About the report's `object`. */
@@ -22,6 +23,7 @@ void heap_answer_leaks(const void *report, Data *data, const char *key);
 
 /* Fields that several answers share. */
 void heap_put_parts(Data *data, const Parts *parts);
+void heap_put_site(Data *data, const Graph *graph, Site site);
 
 /* Writes text that was built with `status`, and empties it. */
 void heap_put_text(Data *data, const char *key, Status status, Bytes *text);

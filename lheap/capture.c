@@ -1,6 +1,6 @@
 #include "lheap/capture.h"
 
-#include "core/runtime/notes.h"
+#include "lheap/annotations.h"
 #include "lheap/tracker.h"
 
 #include <errno.h>
@@ -24,15 +24,6 @@ static void *allocate_in_child(void *ud, void *block, size_t old_size, size_t si
 void capture_isolate(lua_State *L) {
     lua_setallocf(L, allocate_in_child, NULL);
     vm_disable_finalizers(L);
-}
-
-static Status add_given_name(void *context, const void *metatable, Value name) {
-    Walk *walk = context;
-    GivenName given = {addresses_index(&walk->addresses, metatable),
-                       pool_intern(&walk->graph->labels, vm_text(name))};
-    if (given.metatable == NO_ID)
-        return STATUS_OK;
-    return given.name != NO_ID && VEC_PUSH(&walk->graph->given_names, given) ? STATUS_OK : ENOMEM;
 }
 
 static void *notice_frees(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
@@ -62,7 +53,7 @@ static Status scan_with_progress(lua_State *L, const CaptureOptions *options, At
 static Status complete(lua_State *L, const CaptureOptions *options, Walk *walk) {
     Status status = walk_finish(walk);
     if (!status)
-        status = notes_each(L, NOTE_CLASS_NAME, add_given_name, walk);
+        status = annotations_add(L, walk, !options->asked_about);
     if (!status && options->asked_about)
         *options->asked_index = addresses_index(&walk->addresses, options->asked_about);
     else if (!status)

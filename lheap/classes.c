@@ -194,6 +194,23 @@ void classes_free(Classes *classes) {
     map_free(&classes->holders);
 }
 
+/* A bit for each key of `{x,y}`; none for other names. */
+static uint64_t key_bits(Span name) {
+    uint64_t bits = 0;
+    for (size_t start = 1, at = 1; at < name.size && name.bytes[0] == '{'; at++) {
+        if (name.bytes[at] == ',' || name.bytes[at] == '}') {
+            bits |= (uint64_t)1 << hash_span(0, (Span){name.bytes + start, at - start}) % 64;
+            start = at + 1;
+        }
+    }
+    return bits;
+}
+
+bool classes_are_kin(Span a, Span b) {
+    uint64_t shared = key_bits(a) & key_bits(b);
+    return span_equal(a, b) || (shared && (shared == key_bits(a) || shared == key_bits(b)));
+}
+
 Span proto_name(const Graph *graph, const Classes *classes, ObjectIndex proto) {
     const Extra *extra = object_extra(graph, proto);
     if (extra->name || !extra->line)

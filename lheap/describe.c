@@ -13,15 +13,9 @@ static void add_label(Label *label, Label more) {
     label_add(label, label_span(&more));
 }
 
-static ObjectIndex proto_of(const Graph *graph, ObjectIndex object) {
-    if (object != NO_ID && object_type(graph, object) == TYPE_FUNCTION)
-        object = object_follow(graph, object, EDGE_PROTOTYPE);
-    return object != NO_ID && object_type(graph, object) == TYPE_PROTO ? object : NO_ID;
-}
-
 Span describe_object(const Snapshot *snapshot, ObjectIndex object, Label *scratch) {
     const Graph *graph = &snapshot->graph;
-    ObjectIndex proto = proto_of(graph, object);
+    ObjectIndex proto = object_proto(graph, object);
     if (object_type(graph, object) == TYPE_STRING)
         return object_text(graph, object);
     if (proto == NO_ID)
@@ -34,12 +28,23 @@ Span describe_object(const Snapshot *snapshot, ObjectIndex object, Label *scratc
     return label_span(scratch);
 }
 
+Label describe_site(const Graph *graph, Site site) {
+    enum { LONGEST_SOURCE = 120 };
+    Function function = profile_function(graph->allocations, site.function);
+    Span source = profile_string(graph->allocations, site.line ? function.source : function.name);
+    Label label = {0};
+    label_add(&label, source.size > LONGEST_SOURCE ? span_after_last(source, "/") : source);
+    if (site.line) {
+        add(&label, ":");
+        add_label(&label, units_decimal(site.line, 0));
+    }
+    return label;
+}
+
 Label describe_frame(const Snapshot *snapshot, EdgeIndex edge) {
     const Graph *graph = &snapshot->graph;
     Label label = {0};
-    if (EDGE_NAMINGS[edge_kind(graph, edge)] != NAMED_BY_SLOT)
-        return label;
-    ObjectIndex proto = proto_of(graph, graph->stack_slots.items[edge_name(graph, edge)].proto);
+    ObjectIndex proto = edge_frame(graph, edge);
     if (proto != NO_ID)
         label_add(&label, proto_name(graph, &snapshot->classes, proto));
     if (proto != NO_ID && !label.size)
@@ -158,10 +163,7 @@ static uint64_t plain_signature(const Snapshot *snapshot, ObjectIndex source, Ed
     uint64_t signature = hash_span(kind, edge_variable(graph, edge));
     if (EDGE_NAMINGS[kind] == NAMED_BY_NUMBER && kind != EDGE_CONSTANT)
         return hash_word(signature, edge_name(graph, edge));
-    ObjectIndex proto =
-        EDGE_NAMINGS[kind] == NAMED_BY_SLOT
-            ? proto_of(graph, graph->stack_slots.items[edge_name(graph, edge)].proto)
-            : NO_ID;
+    ObjectIndex proto = edge_frame(graph, edge);
     if (proto == NO_ID)
         return signature;
     const Extra *extra = object_extra(graph, proto);

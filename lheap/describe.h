@@ -6,6 +6,9 @@
 /* A string's text, a function's name and place, else the class. May be built in `scratch`. */
 Span describe_object(const Snapshot *snapshot, ObjectIndex object, Label *scratch);
 
+/* `chat.lua:41`, or for C code its name. The site must be known. */
+Label describe_site(const Graph *graph, Site site);
+
 /* What names an edge, without decoration: `x`, `12`, `payload`. */
 Label describe_edge_name(const Snapshot *snapshot, EdgeIndex edge);
 

@@ -6,6 +6,7 @@
 #include "core/base/escape.h"
 #include "lheap/describe.h"
 #include "lheap/report.h"
+#include "lheap/traces.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -44,9 +45,11 @@ typedef struct {
     Pool labels;
     uint32_t kind_names[EDGE_KIND_COUNT];
     char separator;
+    SiteTree sites;
 } Export;
 
-static uint32_t add_label(Export *export, Span text) {
+static uint32_t add_label(void *context, Span text) {
+    Export *export = context;
     StringId id = pool_intern(&export->labels, text);
     sink_fail(export->sink, id == NO_ID ? ENOMEM : STATUS_OK);
     return export->first_label + id;
@@ -103,11 +106,12 @@ static void put_nodes(Export *export, size_t garbage) {
         ObjectIndex proto =
             type == TYPE_FUNCTION ? object_follow(graph, object, EDGE_PROTOTYPE) : NO_ID;
         uint64_t bytes = graph->objects.items[object].bytes;
+        uint32_t trace = traces_node_id(&export->sites, graph->allocations ? graph->sites.items[object] : NO_ID);
         put_numbers(export,
                     (uint64_t[]){NODE_TYPES[type],
                                  export->names.items[proto == NO_ID ? object : proto],
                                  object_id(graph, object), bytes < UINT32_MAX ? bytes : UINT32_MAX,
-                                 object_edge_count(graph, object), 0},
+                                 object_edge_count(graph, object), trace},
                     NODE_FIELDS);
     }
     put_numbers(
@@ -215,10 +219,13 @@ static void put_document(Export *export) {
     sink_integer(sink, (int64_t)graph->objects.count + 2);
     sink_text(sink, ",\"edge_count\":");
     sink_integer(sink, (int64_t)(graph->edges.count + garbage + 2));
-    sink_text(sink, ",\"trace_function_count\":0}");
+    sink_text(sink, ",\"trace_function_count\":");
+    sink_integer(sink, (int64_t)traces_function_count(&export->sites));
+    sink_char(sink, '}');
     put_nodes(export, garbage);
     put_edges(export);
-    sink_text(sink, "],\n\"trace_function_infos\":[],\n\"trace_tree\":[]");
+    sink_char(sink, ']');
+    traces_write(graph->allocations, &export->sites, add_label, export, sink);
     put_strings(export);
     sink_text(sink, "]}\n");
 }
@@ -226,8 +233,11 @@ static void put_document(Export *export) {
 void heap_write_devtools(const HeapReport *report, Sink *sink) {
     Export export = {report->snapshot, &report->snapshot->graph, sink};
     sink_fail(sink, VEC_LARGE(&export.names, export.graph->objects.count) ? STATUS_OK : ENOMEM);
+    if (export.graph->allocations)
+        sink_fail(sink, sites_build(export.graph->allocations, &export.sites));
     if (heap_prepare(report, NEED_ROUTES | NEED_CLASSES, sink))
         put_document(&export);
+    sites_free(&export.sites);
     VEC_FREE(&export.names);
     pool_free(&export.labels);
 }

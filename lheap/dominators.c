@@ -123,6 +123,17 @@ static void solve(Solver *solver) {
         tree[tree[place].dominator].retained += tree[place].retained;
 }
 
+static bool total_external(const Graph *graph, Dominators *dominators) {
+    int64_t *external = VEC_LARGE(&dominators->external, dominators->tree.count);
+    if (!external)
+        return false;
+    for (size_t i = 0; i < graph->externals.count; i++)
+        external[dominators->places.items[graph->externals.items[i].object]] += graph->externals.items[i].bytes;
+    for (size_t place = dominators->tree.count - 1; place > 1; place--)
+        external[dominators->tree.items[place].dominator] += external[place];
+    return true;
+}
+
 Status dominators_compute(const Graph *graph, const Routes *routes, Dominators *dominators) {
     size_t count = graph->objects.count + 1;
     Solver solver = {graph, routes, dominators, .stack.any.source = MEMORY_PAGES};
@@ -134,7 +145,8 @@ Status dominators_compute(const Graph *graph, const Routes *routes, Dominators *
     done = done && search(&solver);
     if (done)
         solve(&solver);
-    else
+    done = done && (!graph->externals.count || total_external(graph, dominators));
+    if (!done)
         dominators_free(dominators);
     VEC_FREE(&solver.vertices);
     VEC_FREE(&solver.late_edges);
@@ -146,6 +158,7 @@ Status dominators_compute(const Graph *graph, const Routes *routes, Dominators *
 void dominators_free(Dominators *dominators) {
     VEC_FREE(&dominators->tree);
     VEC_FREE(&dominators->places);
+    VEC_FREE(&dominators->external);
 }
 
 /* Where a subtree lies in a preorder of the tree. */
@@ -154,7 +167,12 @@ typedef struct {
     uint32_t next_free;
 } Extent;
 
-static void add_retained(const Dominators *dominators, const uint32_t *group_of, Extent *extents,
+/* To rank these by what lies behind them would say nothing. */
+static bool only_passes_on(const Graph *graph, ObjectIndex object) {
+    return object == STATE || object_type(graph, object) == TYPE_UPVALUE;
+}
+
+static void add_retained(const Graph *graph, const Dominators *dominators, const uint32_t *group_of, Extent *extents,
                          uint32_t *preorder, uint32_t *counted_until, GroupTotal *totals) {
     const Dominated *tree = dominators->tree.items;
     uint32_t count = (uint32_t)dominators->tree.count;
@@ -169,20 +187,12 @@ static void add_retained(const Dominators *dominators, const uint32_t *group_of,
     for (uint32_t position = 0; position + 1 < count; position++) {
         uint32_t place = preorder[position];
         uint32_t group = group_of[tree[place].object];
-        if (position >= counted_until[group]) {
-            /* The state dominates everything, which says nothing. */
-            totals[group].retained +=
-                place > 1 ? (int64_t)tree[place].retained : totals[group].bytes;
+        if (position >= counted_until[group] && !only_passes_on(graph, tree[place].object)) {
+            totals[group].retained += (int64_t)tree[place].retained;
+            totals[group].external += dominators->external.count ? dominators->external.items[place] : 0;
             counted_until[group] = position + extents[place].size;
         }
     }
-}
-
-static int compare_totals(const void *left, const void *right) {
-    const GroupTotal *a = left;
-    const GroupTotal *b = right;
-    return a->retained != b->retained ? descending(a->retained, b->retained)
-                                      : descending(b->group, a->group);
 }
 
 Status dominators_total_groups(const Graph *graph, const Dominators *dominators,
@@ -194,22 +204,12 @@ Status dominators_total_groups(const Graph *graph, const Dominators *dominators,
                  VEC_LARGE(&extents, dominators->tree.count) &&
                  VEC_LARGE(&preorder, dominators->tree.count);
     for (ObjectIndex object = 0; ready && object < graph->objects.count; object++) {
-        GroupTotal *total = &totals->items[group_of[object]];
-        total->group = group_of[object];
-        total->count++;
-        total->bytes += object_bytes(graph, object);
-        total->retained += dominators->places.items[object] ? 0 : object_bytes(graph, object);
+        group_add(graph, &totals->items[group_of[object]], group_of[object], object, !dominators->places.items[object] || only_passes_on(graph, object));
     }
     if (ready)
-        add_retained(dominators, group_of, extents.items, preorder.items, counted_until.items,
+        add_retained(graph, dominators, group_of, extents.items, preorder.items, counted_until.items,
                      totals->items);
-    size_t kept = 0;
-    for (size_t i = 0; i < totals->count; i++) {
-        if (totals->items[i].count)
-            totals->items[kept++] = totals->items[i];
-    }
-    totals->count = kept;
-    VEC_SORT(totals, compare_totals);
+    groups_finish(totals);
     VEC_FREE(&extents);
     VEC_FREE(&preorder);
     VEC_FREE(&counted_until);

@@ -4,6 +4,7 @@
  * tree can say only one of the two, and this is the one that DevTools says. */
 #pragma once
 
+#include "lheap/groups.h"
 #include "lheap/routes.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
     VEC(Dominated) tree; /* by place, from 1; a dominator comes before all that it dominates */
     Ids places;          /* by object; 0 for garbage */
+    VEC(int64_t) external; /* retained, by place; empty if the graph has none */
 } Dominators;
 
 /* `routes` may be NULL if the graph has no ephemerons. */
@@ -28,21 +30,17 @@ static inline int64_t retained_bytes(const Graph *graph, const Dominators *domin
     return place ? (int64_t)dominators->tree.items[place].retained : object_bytes(graph, object);
 }
 
+static inline int64_t retained_external(const Graph *graph, const Dominators *dominators, ObjectIndex object) {
+    uint32_t place = dominators->places.items[object];
+    return place && dominators->external.count ? dominators->external.items[place] : object_external(graph, object);
+}
+
 /* NO_ID for the state and for garbage. */
 static inline ObjectIndex dominator_of(const Dominators *dominators, ObjectIndex object) {
     uint32_t place = dominators->places.items[object];
     return place > 1 ? dominators->tree.items[dominators->tree.items[place].dominator].object
                      : NO_ID;
 }
-
-typedef struct {
-    uint32_t group;
-    int64_t count;
-    int64_t bytes;
-    int64_t retained; /* by members that no other member dominates */
-} GroupTotal;
-
-typedef VEC(GroupTotal) GroupTotals;
 
 /* Fills an empty vector with the groups that have members, largest retained size first. */
 Status dominators_total_groups(const Graph *graph, const Dominators *dominators,

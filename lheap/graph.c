@@ -45,6 +45,7 @@ const char *const EDGE_KIND_NAMES[EDGE_KIND_COUNT] = {
     [EDGE_TYPE_METATABLE] = "metatable",
     [EDGE_FINALIZING] = "awaiting finalization",
     [EDGE_FIXED] = "reserved word",
+    [EDGE_OUTSIDE] = "(outside)",
 };
 
 const char *const TYPE_NAMES[TYPE_COUNT] = {
@@ -73,7 +74,51 @@ void graph_free(Graph *graph) {
     VEC_FREE(&graph->literals);
     VEC_FREE(&graph->stack_slots);
     VEC_FREE(&graph->given_names);
+    VEC_FREE(&graph->environments);
+    VEC_FREE(&graph->externals);
+    profile_release(graph->allocations);
+    free(graph->line_owners);
+    VEC_FREE(&graph->sites);
     VEC_FREE(&graph->serials);
+    *graph = (Graph){0};
+}
+
+Status graph_add_external(Graph *graph, External external) {
+    if (external.bytes > (int64_t)MAX_EXTERNAL_TOTAL - graph->external_bytes)
+        return STATUS_TOO_LARGE;
+    graph->external_bytes += external.bytes;
+    return VEC_PUSH(&graph->externals, external) ? STATUS_OK : ENOMEM;
+}
+
+Status graph_take_allocations(Graph *graph, Profile *allocations) {
+    graph->allocations = allocations;
+    graph->line_owners = query_line_owners(allocations);
+    return graph->line_owners ? STATUS_OK : ENOMEM;
+}
+
+size_t graph_count_objects(const Graph *graph) {
+    size_t count = 0;
+    for (ObjectIndex object = 0; object < graph->objects.count; object++)
+        count += object_bytes(graph, object) != 0;
+    return count;
+}
+
+static int compare_with_external(const void *object, const void *external) {
+    return descending(((const External *)external)->object, *(const ObjectIndex *)object);
+}
+
+int64_t object_external(const Graph *graph, ObjectIndex object) {
+    const External *found = graph->externals.count ? bsearch(&object, graph->externals.items, graph->externals.count, sizeof *found, compare_with_external) : NULL;
+    return found ? found->bytes : 0;
+}
+
+Site object_site(const Graph *graph, ObjectIndex object) {
+    if (!graph->allocations || graph->sites.items[object] == NO_ID)
+        return (Site){NO_ID, 0};
+    const CallTree *tree = &graph->allocations->tree;
+    const Cell *cell = &tree->cells.items[graph->sites.items[object]];
+    NodeId node = graph->line_owners[cell->node];
+    return (Site){tree->nodes.items[node == ROOT ? cell->node : node].function, cell->line};
 }
 
 void graph_trim(Graph *graph) {
@@ -147,4 +192,15 @@ ObjectIndex object_field(const Graph *graph, ObjectIndex table, const char *key)
             return edge_target(graph, edge);
     }
     return NO_ID;
+}
+
+ObjectIndex object_proto(const Graph *graph, ObjectIndex object) {
+    if (object != NO_ID && object_type(graph, object) == TYPE_FUNCTION)
+        object = object_follow(graph, object, EDGE_PROTOTYPE);
+    return object != NO_ID && object_type(graph, object) == TYPE_PROTO ? object : NO_ID;
+}
+
+ObjectIndex edge_frame(const Graph *graph, EdgeIndex edge) {
+    bool on_stack = EDGE_NAMINGS[edge_kind(graph, edge)] == NAMED_BY_SLOT;
+    return on_stack ? object_proto(graph, graph->stack_slots.items[edge_name(graph, edge)].proto) : NO_ID;
 }

@@ -2,8 +2,7 @@
  * once built. */
 #pragma once
 
-#include "core/base/pool.h"
-#include "core/base/status.h"
+#include "core/profile/sites.h"
 #include "core/vm/kinds.h"
 
 typedef uint32_t ObjectIndex;
@@ -12,6 +11,7 @@ typedef uint32_t EdgeIndex;
 enum { STATE = 0, MAX_OBJECTS = 1 << 30, MAX_KEPT_TEXT = 1 << 20 };
 #define MAX_EDGES (UINT32_MAX - 1)
 #define MAX_HEAP_BYTES ((uint64_t)1 << 47)
+#define MAX_EXTERNAL_TOTAL ((uint64_t)1 << 60)
 
 /* Keys and the names of variables and classes keep this much, whatever string values keep. */
 enum { KEPT_OF_A_NAME = 64 };
@@ -33,8 +33,9 @@ typedef struct {
 
 typedef struct {
     Storage storage;
-    StringId name; /* these three describe a prototype */
+    StringId name; /* these four describe a prototype */
     StringId source;
+    StringId owner;
     uint32_t line;
 } Extra;
 
@@ -50,11 +51,18 @@ typedef struct {
     bool passing; /* in a call that will soon return */
 } StackSlot;
 
-/* A name given by lheap.name. */
 typedef struct {
-    ObjectIndex metatable;
+    ObjectIndex object;
     StringId name;
 } GivenName;
+
+typedef VEC(GivenName) GivenNames;
+
+/* Memory that an object owns outside Lua. */
+typedef struct {
+    ObjectIndex object;
+    int64_t bytes;
+} External;
 
 typedef struct {
     StringId title;
@@ -72,7 +80,14 @@ typedef struct {
     VEC(Extra) extras;
     VEC(uint64_t) literals;
     VEC(StackSlot) stack_slots;
-    VEC(GivenName) given_names;
+    GivenNames given_names; /* of metatables, by lheap.name */
+    GivenNames environments; /* with their owners */
+    VEC(External) externals; /* by object */
+    int64_t external_bytes;
+
+    Profile *allocations; /* NULL unless a recording saw objects being made */
+    NodeId *line_owners;
+    Ids sites; /* by object: a cell of `allocations`, or NO_ID */
 
     /* An object's serial number is first_serial plus its index, unless `serials` says otherwise. */
     uint64_t first_serial;
@@ -95,6 +110,14 @@ extern const char *const TYPE_NAMES[TYPE_COUNT];
 /* Sets up an empty graph. */
 Status graph_init(Graph *graph, Span title);
 void graph_free(Graph *graph);
+
+Status graph_add_external(Graph *graph, External external);
+
+/* The graph frees the profile, even if this fails. */
+Status graph_take_allocations(Graph *graph, Profile *allocations);
+
+/* Without stubs, which have no size. */
+size_t graph_count_objects(const Graph *graph);
 
 /* Gives spare memory back. */
 void graph_trim(Graph *graph);
@@ -138,10 +161,18 @@ static inline const Extra *object_extra(const Graph *graph, ObjectIndex object) 
     return &graph->extras.items[graph->objects.items[object].extra];
 }
 
+int64_t object_external(const Graph *graph, ObjectIndex object);
+
+/* The Lua line that made an object. Its function is NO_ID if that is not known. */
+Site object_site(const Graph *graph, ObjectIndex object);
+
+static inline uint64_t object_serial(const Graph *graph, ObjectIndex object) {
+    return graph->serials.count ? graph->serials.items[object] : graph->first_serial + object;
+}
+
 /* The id that users see. DevTools wants odd ones, and 1 and 3 are for the nodes that it adds. */
 static inline uint64_t object_id(const Graph *graph, ObjectIndex object) {
-    return 5 +
-           2 * (graph->serials.count ? graph->serials.items[object] : graph->first_serial + object);
+    return 5 + 2 * object_serial(graph, object);
 }
 
 /* NO_ID if there is none. */
@@ -179,3 +210,9 @@ ObjectIndex edge_source(const Graph *graph, EdgeIndex edge);
  * function's prototype or an upvalue's value can be followed. */
 ObjectIndex object_follow(const Graph *graph, ObjectIndex object, EdgeKind kind);
 ObjectIndex object_field(const Graph *graph, ObjectIndex table, const char *key);
+
+/* A prototype itself, or a closure's; NO_ID for anything else, NO_ID included. */
+ObjectIndex object_proto(const Graph *graph, ObjectIndex object);
+
+/* The prototype in whose frame an edge lies, or NO_ID. */
+ObjectIndex edge_frame(const Graph *graph, EdgeIndex edge);

@@ -20,7 +20,7 @@ static bool add_classes(const Snapshot *snapshot, int sign, Pool *names, ClassGr
         done = row_of.items[id] < rows->count || (row_of.items[id] != NO_ID && VEC_PUSH(rows, row));
     }
     for (ObjectIndex object = 0; done && object < snapshot->graph.objects.count; object++) {
-        if (!is_live(&snapshot->routes, object))
+        if (!is_live(&snapshot->routes, object) || !object_bytes(&snapshot->graph, object))
             continue;
         ClassGrowth *row = &rows->items[row_of.items[classes->of.items[object]]];
         row->count += sign;
@@ -48,66 +48,89 @@ Status leaks_by_class(const Snapshot *base, const Snapshot *newer, ClassGrowths 
  * all of that is one row. */
 typedef struct {
     int64_t subtree[2];
-    int64_t growth; /* its own, and that of the places that joined it */
+    Amount growth; /* its own, and that of the places that joined it; the count only of its kin */
     bool joins_parent;
     uint32_t main_part; /* the joined child that grew most, or 0 */
     uint32_t main_leak; /* the child with a row of its own that grew most, or 0 */
     const Tally *tally; /* the class that grew most */
-} Account;
+    const Tally *keys;
+} Ledger;
 
 static int64_t count_growth(const Place *place) {
-    return place->counts[NEWER] - place->counts[BASE];
+    return amount_growth(place->amounts).count;
 }
 
 /* Whether a place grew only because there are more of its owners. */
-static bool came_along(const Place *place, const Account *account, const Place *owner) {
-    int64_t more_owners = count_growth(owner);
+static bool came_along(const Place *place, const Ledger *ledger, const Place *owner) {
+    int64_t more_holders = place->holders[NEWER] - place->holders[BASE];
+    int64_t more_owners = count_growth(owner) < more_holders ? count_growth(owner) : more_holders;
     if (more_owners <= 0 || (more_owners == 1 && count_growth(place) > 1))
         return false;
-    if (!owner->counts[BASE] || !place->counts[BASE])
-        return count_growth(place) <= 2 * more_owners || !owner->counts[BASE];
-    double expected =
-        (double)account->subtree[BASE] * (double)more_owners / (double)owner->counts[BASE];
-    return (double)(account->subtree[NEWER] - account->subtree[BASE]) <= 2 * expected ||
-           count_growth(place) == more_owners;
+    if (!owner->amounts[BASE].count || !place->holders[BASE])
+        return more_holders <= 2 * more_owners;
+    double expected = (double)ledger->subtree[BASE] * (double)more_owners / (double)place->holders[BASE];
+    return (double)(ledger->subtree[NEWER] - ledger->subtree[BASE]) <= 2 * expected || count_growth(place) == more_owners;
 }
 
-static void choose_classes(const Places *places, Account *accounts) {
+static void choose_classes(const Places *places, Ledger *ledgers) {
     for (size_t i = 0; i < places->tallies.count; i++) {
         const Tally *tally = &places->tallies.items[i];
-        Account *account = &accounts[tally->place];
-        if (tally->example != NO_ID &&
-            (!account->tally || tally->byte_growth > account->tally->byte_growth))
-            account->tally = tally;
+        const Tally **best = tally->of_keys ? &ledgers[tally->place].keys : &ledgers[tally->place].tally;
+        if (tally->example != NO_ID && (!*best || amount_growth(tally->amounts).bytes > amount_growth((*best)->amounts).bytes))
+            *best = tally;
     }
+}
+
+static void add_bytes(Amount *sum, Amount more) {
+    sum->bytes += more.bytes;
+    sum->external += more.external;
 }
 
 /* A container grows to make room for what leaks into it, so that is one row too. */
-static void give_growth_to_contents(const Place *place, Account *account, Account *accounts) {
-    if (count_growth(place) <= 1 && account->growth > 0 && account->main_leak) {
-        accounts[account->main_leak].growth += account->growth;
-        account->growth = 0;
+static void give_growth_to_contents(const Place *place, Ledger *ledger, Ledger *ledgers) {
+    if (count_growth(place) <= 1 && ledger->growth.bytes > 0 && ledger->main_leak) {
+        add_bytes(&ledgers[ledger->main_leak].growth, ledger->growth);
+        ledger->growth = (Amount){0};
     }
 }
 
-static void settle_accounts(const Places *places, Account *accounts) {
-    for (uint32_t id = (uint32_t)places->places.count; id-- > 0;) {
+static bool is_record(const Snapshot *snapshot, const Tally *tally) {
+    Span name = class_name(&snapshot->classes, tally->example);
+    return snapshot->classes.traits.items[tally->example] & TRAIT_INSTANCE || (name.size && name.bytes[0] == '{');
+}
+
+static bool are_kin(const Snapshot *snapshot, const Tally *a, const Tally *b) {
+    return a && b && is_record(snapshot, a) && classes_are_kin(class_name(&snapshot->classes, a->example), class_name(&snapshot->classes, b->example));
+}
+
+static void count_kin(const Snapshot *newer, const Places *places, Ledger *ledgers) {
+    for (size_t i = 0; i < places->tallies.count; i++) {
+        const Tally *tally = &places->tallies.items[i];
+        Ledger *ledger = &ledgers[tally->place];
+        if (tally == ledger->tally || (tally->example != NO_ID && are_kin(newer, ledger->tally, tally)))
+            ledger->growth.count += amount_growth(tally->amounts).count;
+    }
+}
+
+static void settle_ledgers(const Snapshot *newer, const Places *places, Ledger *ledgers) {
+    for (uint32_t id = (uint32_t)places->places.count; --id > 0;) {
         const Place *place = &places->places.items[id];
-        Account *account = &accounts[id];
-        account->subtree[BASE] += place->bytes[BASE];
-        account->subtree[NEWER] += place->bytes[NEWER];
-        account->growth += place->bytes[NEWER] - place->bytes[BASE];
-        if (!id)
-            break;
-        give_growth_to_contents(place, account, accounts);
-        Account *owner = &accounts[place->parent];
-        owner->subtree[BASE] += account->subtree[BASE];
-        owner->subtree[NEWER] += account->subtree[NEWER];
-        account->joins_parent = came_along(place, account, &places->places.items[place->parent]);
-        owner->growth += account->joins_parent ? account->growth : 0;
-        uint32_t *largest = account->joins_parent ? &owner->main_part : &owner->main_leak;
-        if ((account->joins_parent || (place->step == ANY_KEY && count_growth(place) > 0)) &&
-            account->growth > (*largest ? accounts[*largest].growth : 0))
+        Ledger *ledger = &ledgers[id];
+        Ledger *owner = &ledgers[place->parent];
+        for (int side = BASE; side <= NEWER; side++) {
+            ledger->subtree[side] += place->amounts[side].bytes;
+            owner->subtree[side] += ledger->subtree[side];
+        }
+        add_bytes(&ledger->growth, amount_growth(place->amounts));
+        give_growth_to_contents(place, ledger, ledgers);
+        ledger->joins_parent = came_along(place, ledger, &places->places.items[place->parent]);
+        if (ledger->joins_parent) {
+            add_bytes(&owner->growth, ledger->growth);
+            owner->growth.count += are_kin(newer, owner->tally, ledger->tally) ? ledger->growth.count : 0;
+        }
+        uint32_t *largest = ledger->joins_parent ? &owner->main_part : &owner->main_leak;
+        if ((ledger->joins_parent || (place->step == ANY_KEY && count_growth(place) > 0)) &&
+            ledger->growth.bytes > (*largest ? ledgers[*largest].growth.bytes : 0))
             *largest = id;
     }
 }
@@ -117,61 +140,66 @@ static int interest(const Snapshot *snapshot, ObjectIndex object) {
     if (snapshot->classes.traits.items[object] & TRAIT_INSTANCE)
         return 3;
     ObjectType type = object_type(&snapshot->graph, object);
-    if (type == TYPE_TABLE || type == TYPE_USERDATA)
+    if (type == TYPE_TABLE || type == TYPE_USERDATA || type == TYPE_THREAD)
         return 2;
     EdgeKind held_as = edge_kind(&snapshot->graph, snapshot->routes.steps.items[object].edge);
     return type != TYPE_STRING || held_as == EDGE_VALUE || held_as == EDGE_LOCAL;
 }
 
 /* Follows the bulk of a row's growth for as long as its objects go one to one with the first. */
-static const Tally *describe_row(const Snapshot *newer, const Places *places,
-                                 const Account *accounts, uint32_t head) {
-    const Tally *best = accounts[head].tally;
+static const Ledger *describe_row(const Snapshot *newer, const Places *places, const Ledger *ledgers, uint32_t head) {
+    const Ledger *best = &ledgers[head];
     int64_t count = count_growth(&places->places.items[head]);
-    for (uint32_t at = head; accounts[at].main_part;) {
-        const Account *part = &accounts[accounts[at].main_part];
-        const Place *place = &places->places.items[accounts[at].main_part];
-        /* A closure or a coroutine is only a way to hold something. */
-        bool is_a_way = interest(newer, accounts[at].tally->example) == 1;
-        if (!part->tally || count_growth(place) > 2 * count || 2 * count_growth(place) < count ||
-            (!is_a_way && 2 * part->growth < accounts[at].growth))
+    for (const Ledger *at = best; at->main_part; at = &ledgers[at->main_part]) {
+        const Ledger *part = &ledgers[at->main_part];
+        int64_t part_count = count_growth(&places->places.items[at->main_part]);
+        ObjectType type = object_type(&newer->graph, at->tally->example);
+        bool only_holds = type == TYPE_FUNCTION || type == TYPE_C_FUNCTION || type == TYPE_THREAD;
+        if (!part->tally || part_count > 2 * count || 2 * part_count < count || are_kin(newer, at->tally, part->tally) ||
+            (!only_holds && 2 * part->growth.bytes < at->growth.bytes))
             break;
-        if (interest(newer, part->tally->example) >= interest(newer, best->example))
-            best = part->tally;
-        at = accounts[at].main_part;
+        if (interest(newer, part->tally->example) >= interest(newer, best->tally->example))
+            best = part;
     }
     return best;
+}
+
+static Leak make_row(const Snapshot *newer, const Places *places, const Ledger *ledgers, uint32_t head) {
+    const Ledger *described = describe_row(newer, places, ledgers, head);
+    const Tally *tally = described->tally;
+    /* An object that changed class is no new object. */
+    int64_t most = count_growth(&places->places.items[tally->place]);
+    int64_t count = described->main_part && most > 0 && is_record(newer, tally) ? described->growth.count : described->growth.count < most ? described->growth.count : most;
+    if (count <= 0 && described->keys && amount_growth(described->keys->amounts).count > 0 && object_type(&newer->graph, tally->example) == TYPE_TABLE && newer->routes.steps.items[tally->example].from != STATE) {
+        tally = described->keys;
+        count = amount_growth(tally->amounts).count;
+    }
+    Amount growth = ledgers[head].growth;
+    return (Leak){tally->example, count > 0 ? count : 0, growth.bytes - growth.external, growth.external, tally->site};
 }
 
 static int compare_leaks(const void *left, const void *right) {
     const Leak *a = left;
     const Leak *b = right;
-    return a->bytes != b->bytes ? descending(a->bytes, b->bytes)
-                                : descending(b->example, a->example);
+    int order = descending(a->bytes + a->external, b->bytes + b->external);
+    return order ? order : descending(b->example, a->example);
 }
 
-static Status collect_rows(const Snapshot *newer, const Places *places, Leaks *rows) {
-    Account *accounts = calloc(places->places.count, sizeof *accounts);
-    if (!accounts)
+static Status collect_rows(const Snapshot *newer, Places *places, Leaks *rows) {
+    Ledger *ledgers = calloc(places->places.count, sizeof *ledgers);
+    if (!ledgers)
         return ENOMEM;
-    choose_classes(places, accounts);
-    settle_accounts(places, accounts);
+    places_finish(places);
+    choose_classes(places, ledgers);
+    count_kin(newer, places, ledgers);
+    settle_ledgers(newer, places, ledgers);
     Status status = STATUS_OK;
-    /* The root is the string table, which follows the number of strings. */
     for (uint32_t id = 1; id < places->places.count && !status; id++) {
-        if (accounts[id].joins_parent || accounts[id].growth <= 0 || !accounts[id].tally)
-            continue;
-        const Tally *tally = describe_row(newer, places, accounts, id);
-        bool more =
-            count_growth(&places->places.items[tally->place]) > 0 && tally->count_growth > 0;
-        status =
-            VEC_PUSH(rows,
-                     ((Leak){tally->example, more ? tally->count_growth : 0, accounts[id].growth}))
-                ? STATUS_OK
-                : ENOMEM;
+        if (!ledgers[id].joins_parent && ledgers[id].growth.bytes > 0 && ledgers[id].tally)
+            status = VEC_PUSH(rows, make_row(newer, places, ledgers, id)) ? STATUS_OK : ENOMEM;
     }
     VEC_SORT(rows, compare_leaks);
-    free(accounts);
+    free(ledgers);
     return status;
 }
 

@@ -46,9 +46,7 @@ static bool note_holder(const Graph *graph, Classes *classes, ObjectIndex held, 
 static ObjectIndex find_string(const Graph *graph, const char *text) {
     Span wanted = span_of(text);
     for (ObjectIndex object = 0; object < graph->objects.count; object++) {
-        if (object_bytes(graph, object) ==
-                (int64_t)(graph->sizes.headers[TYPE_STRING] + wanted.size) &&
-            span_equal(object_text(graph, object), wanted))
+        if (span_equal(object_text(graph, object), wanted) && !object_text_is_cut(graph, object))
             return object;
     }
     return NO_ID;
@@ -112,8 +110,8 @@ Status metatables_survey(const Graph *graph, Classes *classes) {
     bool done = mark_classes(graph, classes) && find_holders(graph, classes);
     for (size_t i = 0; done && i < graph->given_names.count; i++) {
         const GivenName *given = &graph->given_names.items[i];
-        classes->traits.items[given->metatable] |= TRAIT_CLASS;
-        done = map_put(&classes->holders, GIVEN_NAME(given->metatable), given->name);
+        classes->traits.items[given->object] |= TRAIT_CLASS;
+        done = map_put(&classes->holders, GIVEN_NAME(given->object), given->name);
     }
     return done ? STATUS_OK : ENOMEM;
 }
@@ -159,11 +157,8 @@ static Span holder_name(const Graph *graph, const Classes *classes, ObjectIndex 
 static ObjectIndex some_method(const Graph *graph, ObjectIndex table) {
     ObjectIndex first = NO_ID;
     EACH_EDGE (graph, table, edge) {
-        ObjectIndex value = edge_target(graph, edge);
-        ObjectIndex proto = object_type(graph, value) == TYPE_FUNCTION
-                                ? object_follow(graph, value, EDGE_PROTOTYPE)
-                                : NO_ID;
-        if (proto != NO_ID && object_type(graph, proto) == TYPE_PROTO &&
+        ObjectIndex proto = object_proto(graph, edge_target(graph, edge));
+        if (proto != NO_ID &&
             (first == NO_ID || object_extra(graph, proto)->line < object_extra(graph, first)->line))
             first = proto;
         if (edge - graph->first_edges.items[table] > MOST_CLASS_EDGES)
@@ -176,6 +171,15 @@ static bool only_makes_weak(const Graph *graph, ObjectIndex metatable) {
     enum { FIELD_AND_KEY = 2 };
     return object_edge_count(graph, metatable) == FIELD_AND_KEY &&
            field(graph, metatable, "__mode") != NO_ID;
+}
+
+/* An init.lua goes by its directory too. */
+static Span file_name(Span source) {
+    Span name = span_after_last(source, "/");
+    if (!span_is(name, "init.lua") || name.size == source.size)
+        return name;
+    Span directory = span_after_last((Span){source.bytes, source.size - name.size - 1}, "/");
+    return (Span){directory.bytes, directory.size + 1 + name.size};
 }
 
 void metatable_name(const Graph *graph, const Classes *classes, ObjectIndex metatable,
@@ -201,8 +205,7 @@ void metatable_name(const Graph *graph, const Classes *classes, ObjectIndex meta
     ObjectIndex method = found.size ? NO_ID : some_method(graph, methods);
     if (method != NO_ID) {
         label_add(name, span_of("<"));
-        label_add(name, span_after_last(
-                            pool_get(&graph->labels, object_extra(graph, method)->source), "/"));
+        label_add(name, file_name(pool_get(&graph->labels, object_extra(graph, method)->source)));
         label_add(name, span_of(">"));
     }
 }

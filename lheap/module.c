@@ -122,15 +122,28 @@ static int name(lua_State *L) {
     return 0;
 }
 
+int lheap_external(lua_State *L) {
+    if (!vm_object_at(L, 1) || lua_type(L, 1) == LUA_TSTRING)
+        return luaL_typeerror(L, 1, "table, closure, full userdata or thread");
+    lua_Integer bytes = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, bytes >= 0 && bytes < (lua_Integer)MAX_HEAP_BYTES, 2, "a size from 0 to 2^47 expected");
+    lua_settop(L, 1);
+    if (bytes)
+        lua_pushinteger(L, bytes);
+    lua_settop(L, 2);
+    notes_set(L, NOTE_EXTERNAL, 1, 2);
+    return 0;
+}
+
 EXPORTED int luaopen_lheap(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"snapshot", take_snapshot},
                                          {"dump", dump},
                                          {"load", load},
                                          {"why", why},
                                          {"track", track},
-                                         {"name", name},
+                                         {"name", name}, {"external", lheap_external},
                                          {NULL, NULL}};
-    tracker_open(runtime_open(L));
+    tracker_open(runtime_open(L, luaopen_lheap));
     snapshot_object_register(L);
     dump_object_register(L);
     lua_newtable(L);
@@ -139,5 +152,6 @@ EXPORTED int luaopen_lheap(lua_State *L) {
 }
 
 EXPORTED int luaopen_lprof_lheap(lua_State *L) {
+    runtime_open(L, luaopen_lprof_lheap);
     return luaopen_lheap(L);
 }

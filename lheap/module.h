@@ -7,3 +7,5 @@ int luaopen_lheap(lua_State *L);
 
 /* The name under which lheap.lua finds it in lprof's library. */
 int luaopen_lprof_lheap(lua_State *L);
+
+int lheap_external(lua_State *L);

@@ -1,23 +1,25 @@
 /* A snapshot as the content of a native file. container.h defines uint, int, string and pool, and
  * kinds.h the types and kinds. All that is not marked is a uint.
  *
- *   snapshot = labels:pool title gc_bytes sizes count list(literal) list(slot) list(given)
- *              object[count] first_serial list(serial)
+ *   snapshot = labels:pool title gc_bytes sizes count list(literal) list(slot) classes environments
+ *              list(external) object[count] first_serial list(serial) sites
  *   list(x)  = count x[count]
  *   sizes    = header[9] array_slot hash_slot          a header for each type
  *   literal  = low high                                halves of a key's 64 bits
  *   slot     = variable? proto? passing                x? is an object's number plus 1, or 0
- *   given    = metatable name
+ *   classes  = list(object name)                       and so is `environments`
+ *   external = skipped bytes                           `skipped` counts objects since the one before
+ *   sites    = 0 | 1 profile cell?[count]              core/profile/native.c defines a profile
  *   object   = type bytes detail list(edge)            numbered from 0, which is the state
  *   detail   = text:string                             for a string
  *            | hash_order unused_array unused_hash     for a table
- *            | size[3] unused[2] name source line      for the state, a thread or a prototype
+ *            | size[3] unused[2] name source owner line  for the state, a thread or a prototype
  *            | payload                                 for the rest
  *   edge     = kind:byte target:int name               target counts from the object itself
  *
  * An edge has no name if its kind is named by nothing, and x? if by a string or an object. There
  * is a serial for every object or for none. */
-#include "core/base/container.h"
+#include "core/profile/writers.h"
 #include "lheap/report.h"
 
 #include <errno.h>
@@ -43,7 +45,7 @@ static void put_detail(const Graph *graph, ObjectIndex index, Sink *sink) {
         const Extra *extra = object_extra(graph, index);
         container_put_all(sink, extra->storage.sizes, COUNT_OF(extra->storage.sizes));
         container_put_all(sink, extra->storage.unused, COUNT_OF(extra->storage.unused));
-        CONTAINER_PUT(sink, extra->name, extra->source, extra->line);
+        CONTAINER_PUT(sink, extra->name, extra->source, extra->owner, extra->line);
     } else {
         sink_varint(sink, object->payload);
     }
@@ -63,6 +65,28 @@ static void put_object(const Graph *graph, ObjectIndex object, Sink *sink) {
     }
 }
 
+static void put_names(const GivenNames *names, Sink *sink) {
+    CONTAINER_PUT(sink, names->count);
+    for (size_t i = 0; i < names->count; i++)
+        CONTAINER_PUT(sink, names->items[i].object, names->items[i].name);
+}
+
+static void put_externals(const Graph *graph, Sink *sink) {
+    CONTAINER_PUT(sink, graph->externals.count);
+    for (size_t i = 0; i < graph->externals.count; i++) {
+        const External *external = &graph->externals.items[i];
+        CONTAINER_PUT(sink, external->object - (i ? external[-1].object + 1 : 0), (uint64_t)external->bytes);
+    }
+}
+
+static void put_sites(const Graph *graph, Sink *sink) {
+    CONTAINER_PUT(sink, graph->allocations != NULL);
+    if (graph->allocations)
+        profile_put_content(graph->allocations, sink);
+    for (size_t i = 0; i < graph->sites.count; i++)
+        sink_varint(sink, optional(graph->sites.items[i]));
+}
+
 static void put_graph(const void *document, Sink *sink) {
     const Graph *graph = document;
     container_put_pool(sink, &graph->labels);
@@ -78,14 +102,14 @@ static void put_graph(const void *document, Sink *sink) {
         const StackSlot *slot = &graph->stack_slots.items[i];
         CONTAINER_PUT(sink, optional(slot->variable), optional(slot->proto), slot->passing);
     }
-    CONTAINER_PUT(sink, graph->given_names.count);
-    for (size_t i = 0; i < graph->given_names.count; i++)
-        CONTAINER_PUT(sink, graph->given_names.items[i].metatable,
-                      graph->given_names.items[i].name);
+    put_names(&graph->given_names, sink);
+    put_names(&graph->environments, sink);
+    put_externals(graph, sink);
     for (ObjectIndex object = 0; object < graph->objects.count && !sink->status; object++)
         put_object(graph, object, sink);
     CONTAINER_PUT(sink, graph->first_serial, graph->serials.count);
     container_put_all(sink, graph->serials.items, graph->serials.count);
+    put_sites(graph, sink);
 }
 
 void heap_write_native(const HeapReport *report, Sink *sink) {
@@ -120,6 +144,43 @@ static ObjectIndex get_optional(Loader *loader) {
     return reader_id(loader->reader, loader->count + 1) - 1;
 }
 
+static void get_names(Loader *loader, GivenNames *names) {
+    EACH_ITEM(loader->reader, NO_ID) {
+        GivenName given = {.object = reader_id(loader->reader, loader->count)};
+        given.name = get_label(loader);
+        stored(loader, VEC_PUSH(names, given));
+    }
+}
+
+static void get_externals(Loader *loader) {
+    ObjectIndex next = 0;
+    EACH_ITEM(loader->reader, NO_ID) {
+        External external = {.object = next + reader_id(loader->reader, loader->count - next)};
+        external.bytes = (int64_t)reader_uint(loader->reader, MAX_EXTERNAL_TOTAL);
+        next = external.object + 1;
+        reader_fail(loader->reader, graph_add_external(loader->graph, external));
+    }
+}
+
+static void get_sites(Loader *loader) {
+    Reader *reader = loader->reader;
+    if (!reader_id(reader, 2))
+        return;
+    Profile *profile = profile_new((ProfileFacts){0});
+    stored(loader, profile);
+    if (!profile)
+        return;
+    profile_get_content(reader, profile);
+    expect(loader, profile->facts.kind == PROFILE_ALLOC && !profile->facts.is_diff);
+    if (!reader_ok(reader)) {
+        profile_release(profile);
+        return;
+    }
+    reader_fail(reader, graph_take_allocations(loader->graph, profile));
+    for (size_t i = 0; i < loader->count && reader_ok(reader); i++)
+        stored(loader, VEC_PUSH(&loader->graph->sites, reader_id(reader, profile->tree.cells.count + 1) - 1));
+}
+
 static void get_tables(Loader *loader) {
     Reader *reader = loader->reader;
     Graph *graph = loader->graph;
@@ -133,11 +194,9 @@ static void get_tables(Loader *loader) {
         slot.passing = reader_id(reader, 2);
         stored(loader, VEC_PUSH(&graph->stack_slots, slot));
     }
-    EACH_ITEM (reader, NO_ID) {
-        GivenName given = {.metatable = reader_id(reader, loader->count)};
-        given.name = get_label(loader);
-        stored(loader, VEC_PUSH(&graph->given_names, given));
-    }
+    get_names(loader, &graph->given_names);
+    get_names(loader, &graph->environments);
+    get_externals(loader);
 }
 
 static Extra get_extra(Loader *loader) {
@@ -148,6 +207,7 @@ static Extra get_extra(Loader *loader) {
         extra.storage.unused[i] = reader_uint(loader->reader, MAX_HEAP_BYTES);
     extra.name = get_label(loader);
     extra.source = get_label(loader);
+    extra.owner = get_label(loader);
     extra.line = get_word(loader);
     return extra;
 }
@@ -241,6 +301,7 @@ static void get_graph(Reader *reader, Content content, void *result) {
     }
     expect(&loader,
            loader.count && (!graph->serials.count || graph->serials.count == loader.count));
+    get_sites(&loader);
 }
 
 Status snapshot_load(const char *path, Snapshot **snapshot) {

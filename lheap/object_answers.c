@@ -15,7 +15,9 @@ static void put_object(Data *data, const Snapshot *snapshot, ObjectIndex object)
     data_string(data, "class", class_name(&snapshot->classes, object));
     data_string(data, "name", describe_object(snapshot, object, &scratch));
     data_integer(data, "bytes", object_bytes(graph, object));
-    data_integer(data, "retained", weigh_retained(snapshot, object));
+    data_integer(data, "retained", retained_bytes(graph, &snapshot->dominators, object));
+    data_integer(data, "external", retained_external(graph, &snapshot->dominators, object));
+    heap_put_site(data, graph, object_site(graph, object));
 }
 
 void heap_answer_objects(const void *question, Data *data, const char *key) {

@@ -38,7 +38,7 @@ void parts_add(const Graph *graph, ObjectIndex object, Parts *parts) {
     const Part *purposes = PURPOSES[object_type(graph, object)];
     uint64_t left = graph->objects.items[object].bytes;
     uint64_t header = least(left, graph->sizes.headers[object_type(graph, object)]);
-    parts->count++;
+    parts->count += left != 0;
     parts->bytes += (int64_t)left;
     parts->sizes[PART_HEADER] += (int64_t)header;
     left -= header;

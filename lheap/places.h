@@ -7,20 +7,34 @@
 enum { BASE, NEWER };
 
 typedef struct {
+    int64_t count;
+    int64_t bytes; /* with the external ones */
+    int64_t external;
+} Amount;
+
+static inline Amount amount_growth(const Amount amounts[2]) {
+    return (Amount){amounts[NEWER].count - amounts[BASE].count, amounts[NEWER].bytes - amounts[BASE].bytes, amounts[NEWER].external - amounts[BASE].external};
+}
+
+typedef struct {
     uint32_t parent; /* a smaller id; the root's is NO_ID */
     uint32_t depth;
     uint64_t step;
     StringId owner_class; /* of the first object that led here */
-    int64_t counts[2];    /* by BASE and NEWER */
-    int64_t bytes[2];
+    ObjectIndex latest_holder;
+    int64_t holders[2]; /* how many objects lead here, by BASE and NEWER */
+    Amount amounts[2];
 } Place;
 
 /* The objects of one class at one place. */
 typedef struct {
     uint32_t place;
+    StringId class_id;
+    bool of_keys;        /* they are the string keys of the tables there */
     ObjectIndex example; /* in the newer snapshot, or NO_ID */
-    int64_t count_growth;
-    int64_t byte_growth;
+    Amount amounts[2];
+    Site site; /* of most of the newer objects that have one */
+    int64_t votes;
 } Tally;
 
 typedef struct {
@@ -34,4 +48,8 @@ typedef struct {
 
 /* `side` is BASE or NEWER. A zeroed Places is empty. */
 Status places_add(Places *places, const Snapshot *snapshot, int side);
+
+/* Fills in the places' amounts, once both sides are added. */
+void places_finish(Places *places);
+
 void places_free(Places *places);

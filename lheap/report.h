@@ -11,6 +11,7 @@ typedef enum {
     HEAP_CLASSES,
     HEAP_CLUSTERS,
     HEAP_PATHS,
+    HEAP_OWNERS,
 } HeapView;
 
 /* Zeros are the defaults. */

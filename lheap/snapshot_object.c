@@ -4,6 +4,7 @@
 #include "core/binding/options.h"
 #include "core/binding/results.h"
 #include "lheap/answers.h"
+#include "lheap/excerpt.h"
 
 static const HandleType SNAPSHOT;
 static const char *const ONLY_LIMIT[] = {"limit", NULL};
@@ -46,6 +47,21 @@ static int method_classes(lua_State *L) {
 
 static int method_clusters(lua_State *L) {
     return push_rows(L, heap_answer_clusters);
+}
+
+static int method_owners(lua_State *L) {
+    return push_rows(L, heap_answer_owners);
+}
+
+static int method_filter(lua_State *L) {
+    Snapshot *whole = hold(L, 2).snapshot;
+    Span owner = option_string(options_open(L, 2, (const char *[]){"owner", NULL}), "owner");
+    luaL_argcheck(L, owner.size, 2, "option 'owner' expected");
+    Handle *handle = snapshot_object_push(L);
+    Snapshot *excerpt = NULL;
+    Status status = excerpt_take(whole, owner, &excerpt);
+    handle->object = excerpt;
+    return status ? push_failure(L, NULL, status) : 1;
 }
 
 static int method_objects(lua_State *L) {
@@ -93,7 +109,7 @@ static int method_leaks(lua_State *L) {
 }
 
 HeapReport snapshot_object_report(lua_State *L, int index) {
-    static const char *const VIEWS[] = {"summary", "types", "classes", "clusters", "paths", NULL};
+    static const char *const VIEWS[] = {"summary", "types", "classes", "clusters", "paths", "owners", NULL};
     Options options =
         options_open(L, index, (const char *[]){"view", "class", "base", "limit", NULL});
     HeapReport report = {.view = (HeapView)option_choice(options, "view", VIEWS)};
@@ -128,7 +144,7 @@ static const luaL_Reg METHODS[] = {
     {"info", method_info},         {"types", method_types},     {"classes", method_classes},
     {"clusters", method_clusters}, {"objects", method_objects}, {"object", method_object},
     {"paths", method_paths},       {"diff", method_diff},       {"leaks", method_leaks},
-    {"render", method_render},     {"save", method_save},       {NULL, NULL},
+    {"render", method_render},     {"save", method_save}, {"owners", method_owners}, {"filter", method_filter},       {NULL, NULL},
 };
 
 static const HandleType SNAPSHOT = {"lheap.snapshot", METHODS, NULL, release, retain};

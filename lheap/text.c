@@ -5,6 +5,7 @@
 #include "lheap/clusters.h"
 #include "lheap/leaks.h"
 #include "lheap/objects.h"
+#include "lheap/ownership.h"
 #include "lheap/parts.h"
 #include "lheap/report.h"
 
@@ -39,7 +40,10 @@ static void put_heading(const Graph *graph, const char *lead, Sink *sink) {
     sink_text(sink, lead);
     escape_plain(sink, title, "");
     sink_label(sink, title.size ? ": " : "", units_bytes((int64_t)graph->bytes), " in ");
-    sink_label(sink, "", units_count((int64_t)graph->objects.count), " objects\n");
+    sink_label(sink, "", units_count((int64_t)graph_count_objects(graph)), " objects");
+    if (graph->external_bytes)
+        sink_label(sink, ", which own ", units_bytes(graph->external_bytes), " outside Lua");
+    sink_char(sink, '\n');
 }
 
 /* Two cells: the size and its share of the heap. */
@@ -78,11 +82,17 @@ static void put_types(Page *page, bool with_parts) {
     grid_finish(&grid, 0, page->sink);
 }
 
+static void append_external(Grid *grid, int64_t bytes) {
+    if (bytes)
+        grid_append_label(grid, ", and ", units_bytes(bytes), " outside Lua");
+}
+
 static void add_group(Grid *grid, const Page *page, const GroupTotal *total, Span name) {
     add_share(grid, page, total->retained);
     grid_label(grid, units_bytes(total->bytes));
     grid_label(grid, units_count(total->count));
     grid_cell(grid, name);
+    append_external(grid, total->external);
 }
 
 static void put_classes(Page *page) {
@@ -94,6 +104,23 @@ static void put_classes(Page *page) {
         add_group(&grid, page, &totals.items[i],
                   pool_get(&page->snapshot->classes.names, totals.items[i].group));
     grid_finish(&grid, totals.count - rows_shown(page, totals.count), page->sink);
+    VEC_FREE(&totals);
+}
+
+static void put_owners(Page *page) {
+    GroupTotals totals = {0};
+    sink_fail(page->sink, ownership_total(page->snapshot, &totals));
+    if (totals.count > 1 || page->report->view == HEAP_OWNERS) {
+        Grid grid = {.alignment = "rrrl"};
+        grid_row(&grid, (const char *[]){"Size", "", "Count", "Owner"});
+        for (size_t i = 0; i < rows_shown(page, totals.count); i++) {
+            add_share(&grid, page, totals.items[i].bytes);
+            grid_label(&grid, units_count(totals.items[i].count));
+            grid_cell(&grid, ownership_name(&page->snapshot->graph, totals.items[i].group));
+            append_external(&grid, totals.items[i].external);
+        }
+        grid_finish(&grid, totals.count - rows_shown(page, totals.count), page->sink);
+    }
     VEC_FREE(&totals);
 }
 
@@ -142,6 +169,18 @@ static int64_t weigh_waste(const Snapshot *snapshot, ObjectIndex object) {
     return spare > bytes / 2 ? spare : -1;
 }
 
+static void add_object(Grid *grid, Page *page, Ranked ranked, bool retained) {
+    const Graph *graph = &page->snapshot->graph;
+    int64_t external = retained ? retained_external(graph, &page->snapshot->dominators, ranked.object) : 0;
+    Site site = object_site(graph, ranked.object);
+    add_share(grid, page, ranked.weight - external);
+    grid_label(grid, units_bytes(object_bytes(graph, ranked.object)));
+    grid_cell(grid, path_to(page, ranked.object, false));
+    if (site.function != NO_ID)
+        grid_append_label(grid, ", allocated at ", describe_site(graph, site), "");
+    append_external(grid, external);
+}
+
 static void put_objects(Page *page, Weigher weigh, const char *measure, const char *subject) {
     Ranking ranking = {0};
     sink_fail(page->sink,
@@ -150,10 +189,7 @@ static void put_objects(Page *page, Weigher weigh, const char *measure, const ch
         Grid grid = {.alignment = "rrrl"};
         grid_row(&grid, (const char *[]){measure, "", "Size", subject});
         for (size_t i = 0; i < ranking.count; i++) {
-            add_share(&grid, page, ranking.items[i].weight);
-            grid_label(&grid,
-                       units_bytes(object_bytes(&page->snapshot->graph, ranking.items[i].object)));
-            grid_cell(&grid, path_to(page, ranking.items[i].object, false));
+            add_object(&grid, page, ranking.items[i], weigh == weigh_retained);
         }
         grid_finish(&grid, 0, page->sink);
     } else if (page->report->view == HEAP_PATHS) {
@@ -164,7 +200,9 @@ static void put_objects(Page *page, Weigher weigh, const char *measure, const ch
 
 static void put_leak(Page *page, const Leak *leak) {
     Sink *sink = page->sink;
-    sink_label(sink, "  +", units_bytes(leak->bytes), ", ");
+    sink_label(sink, "  ", units_signed(leak->bytes, units_bytes), leak->external ? "" : ", ");
+    if (leak->external)
+        sink_label(sink, " and ", units_signed(leak->external, units_bytes), " outside Lua, ");
     if (leak->count)
         sink_label(sink, "", units_count(leak->count), " ");
     else
@@ -172,6 +210,11 @@ static void put_leak(Page *page, const Leak *leak) {
     escape_plain(sink, class_name(&page->snapshot->classes, leak->example), "");
     sink_text(sink, ", held by ");
     escape_plain(sink, path_to(page, leak->example, true), "");
+    if (leak->site.function != NO_ID) {
+        Label place = describe_site(&page->snapshot->graph, leak->site);
+        sink_text(sink, ", allocated at ");
+        escape_plain(sink, label_span(&place), "");
+    }
     sink_char(sink, '\n');
 }
 
@@ -212,6 +255,8 @@ static void put_view(Page *page, HeapView view) {
         put_clusters(page, view == HEAP_CLUSTERS);
     if (view == HEAP_SUMMARY || view == HEAP_TYPES)
         put_objects(page, weigh_waste, "Unused", "Mostly empty");
+    if (view == HEAP_SUMMARY || view == HEAP_OWNERS)
+        put_owners(page);
     if (view == HEAP_PATHS)
         put_objects(page, weigh_retained, "Retained", "Held by");
 }

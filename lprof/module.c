@@ -2,7 +2,8 @@
 
 #include "core/base/units.h"
 #include "core/binding/profile_object.h"
-#include "core/profile/writers.h"
+#include "core/runtime/marks.h"
+#include "core/runtime/notes.h"
 #include "lprof/sampler.h"
 
 #define DEFAULT_INTERVAL (1000 * NS_PER_MICROSECOND)
@@ -11,7 +12,7 @@
 
 Recording *start_sampling(lua_State *L, int index) {
     static const char *const KEYS[] = {"title",    "interval", "clock", "depth",
-                                       "timeline", "output",   NULL};
+                                       "timeline", "output", "slow_frames",   NULL};
     static const char *const CLOCKS[] = {"cpu", "wall", NULL};
     Options options = options_open(L, index, KEYS);
     ProfileFacts facts = {.kind =
@@ -19,10 +20,9 @@ Recording *start_sampling(lua_State *L, int index) {
     facts.interval =
         option_duration(options, "interval", DEFAULT_INTERVAL, SHORTEST_INTERVAL, LONGEST_INTERVAL);
     bool timeline = option_boolean(options, "timeline", false);
-    Recording *recording = recording_object_push(options, profile_formats(&facts));
+    Recording *recording = recording_object_push(options, facts);
     if (!recording)
         return NULL;
-    recording->facts = facts;
     recording->keeps_timeline = timeline;
     Status status = sampler_start(runtime_find(L), recording);
     return recording_object_started(L, "cannot start the timer", status);
@@ -36,13 +36,38 @@ static int run(lua_State *L) {
     return recording_object_run(L, start_sampling);
 }
 
+/* The runtime is the upvalue. */
+static int frame(lua_State *L) {
+    marks_end_lap(lua_touserdata(L, lua_upvalueindex(1)));
+    return 0;
+}
+
+static int owner(lua_State *L) {
+    Span name;
+    name.bytes = luaL_checklstring(L, 1, &name.size);
+    luaL_argcheck(L, name.size && !span_is(name, SHARED_OWNER), 1, "an owner needs a name of its own");
+    luaL_checktype(L, 2, LUA_TTABLE);
+    Options options = options_open(L, 2, (const char *[]){"source", "env", NULL});
+    Span prefix = option_string(options, "source");
+    bool has_source = !lua_isnil(L, -1);
+    int type = options_push(options, "env");
+    if (type != LUA_TNIL && type != LUA_TTABLE)
+        options_reject(L, "env", "a table");
+    luaL_argcheck(L, has_source || type == LUA_TTABLE, 2, "option 'source' or 'env' expected");
+    if (type == LUA_TTABLE)
+        notes_set(L, NOTE_OWNER, lua_gettop(L), 1);
+    Runtime *runtime = runtime_find(L);
+    return push_outcome(L, NULL, has_source && !runtime->closed ? owners_add(&runtime->owners, name, prefix) : STATUS_OK);
+}
+
 EXPORTED int luaopen_lprof(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {
-        {"start", start}, {"run", run}, {"load", profile_object_load}, {NULL, NULL}};
-    runtime_open(L);
+        {"start", start}, {"run", run}, {"load", profile_object_load}, {"frame", frame}, {"owner", owner}, {NULL, NULL}};
+    Runtime *runtime = runtime_open(L, luaopen_lprof);
     recording_object_register(L);
     lua_newtable(L);
-    runtime_set_functions(L, FUNCTIONS, 0);
+    lua_pushlightuserdata(L, runtime);
+    runtime_set_functions(L, FUNCTIONS, 1);
     set_string(L, "_VERSION", span_of(LPROF_VERSION));
     return 1;
 }

@@ -20,16 +20,14 @@ static void charge_recording(const Sampler *sampler, Recording *recording, int64
     CallTree *tree = &recording->tree;
     NodeId node =
         sampler->stack_is_whole ? stack_node(&sampler->stack, recording->depth, tree) : NO_ID;
-    CellId cell = tree_cell(tree, node, sampler->stack.line);
-    if (cell == NO_ID) {
+    CellId cell = tree_cell(tree, node, sampler->stack.line, 0);
+    if (cell == NO_ID || !laps_charge(&recording->laps, tree, cell, weight, 1)) {
         recording->facts.dropped++;
         return;
     }
-    tree->cells.items[cell].values[METRIC_TIME] += weight;
-    tree->cells.items[cell].values[METRIC_SAMPLES]++;
+    recording->laps.open.gc_time += sampler->stack.in_collector ? weight : 0;
     if (recording->keeps_timeline)
-        timeline_add(&recording->timeline,
-                     (Moment){clock_monotonic() - recording->started, weight, cell});
+        ring_add(&recording->timeline, &(Moment){clock_monotonic() - recording->started, weight, cell}, sizeof(Moment), TIMELINE_CAPACITY);
 }
 
 /* Gives the latest stack a sample of `weight`, which ended at `now` on the sampler's clock. */

@@ -148,6 +148,8 @@ describe("lprof run --mode heap", function()
     ["an error"] = "local function fail() error('bad') end fail()",
     ["os.exit"] = "os.exit(7)",
     ["os.exit that closes the state, in a coroutine"] = "coroutine.wrap(os.exit)(3, true)",
+    ["os.exit after the hook is saved and restored"] = "debug.sethook(debug.gethook()) os.exit(0)",
+    ["the end, after an error that load caught"] = "kept = nil load(error) kept = { mine = true }",
     ["Ctrl-C"] = "require('native').interrupt_self() while true do end",
   }) do
     it("sees the top-level locals at " .. ending .. ", and changes nothing", function()

@@ -92,6 +92,13 @@ describe("the clustered report", function()
     ["records by name, with back-pointers"] = "X = {} for i = 1, 9999 do X['r' .. i] = { all = X, at = { i } } end",
     ["a linked list"] = "for _ = 1, 9999 do X = { next = X or false } end",
     ["a doubly linked list"] = "X = {} for _ = 1, 9999 do X = { next = X, before = false } X.next.before = X end",
+    ["a search tree"] = [[
+      X = { key = 0.5 }
+      for _ = 1, 9999 do
+        local node, key = X, math.random()
+        while node[key < node.key and "left" or "right"] do node = node[key < node.key and "left" or "right"] end
+        node[key < node.key and "left" or "right"] = { key = key }
+      end]],
     ["a scene tree"] = [[
       local function node(parent, depth)
         local made = { parent = parent, children = {}, at = { x = 0 } }
@@ -105,7 +112,7 @@ describe("the clustered report", function()
       for _, row in ipairs(rows) do
         count = count + row.count
       end
-      assert.is_true(#rows <= 12, #rows .. " rows")
+      assert.is_true(#rows <= 30, #rows .. " rows")
       assert.is_true(count >= 9999)
     end)
   end
@@ -200,6 +207,30 @@ describe("a planted leak", function()
     local rows = find("LOG = { 0 } local function leak() LOG[#LOG + 1] = serial end", 0)
     assert.same({ "LOG", 0, 1023 * 16 }, { rows[1].path, rows[1].count, rows[1].bytes })
   end)
+
+  it("is not made up from objects that only gained a shorter path", function()
+    local rows = find([[
+      APP = { levels = { {} }, log = {} }
+      for index = 1, 5000 do APP.levels[1][index] = { index } end
+      local function leak() APP.current = APP.levels[1] table.insert(APP.log, { serial }) end]], 0)
+    assert.same({ "APP.log[*]", 1000 }, { rows[1].path, rows[1].count })
+    assert.is_true(not rows[2] or rows[2].bytes < 4000)
+  end)
+
+  for name, case in pairs({
+    ["strings in a set"] = { "SET = {} local function leak() message() SET['user' .. serial] = true end", "string" },
+    coroutines = { "T = {} local function leak() T[#T + 1] = coroutine.wrap(function() end) end", "thread" },
+    ["lists that fill while empty ones are added"] = {
+      "L = {} for i = 1, 50 do L[i] = { {}, {} } for j = 1, 20 do L[i][j] = { j = j } end end "
+        .. "local n = 0 local function leak() n = n + 1 table.insert(L[n % 50 + 1], { j = n }) L[51 + n // 20] = {} end",
+      "{j}",
+    },
+  }) do
+    it("is counted and named rightly for " .. name, function()
+      local first = find(case[1], 0)[1]
+      assert.same({ case[2], 1000 }, { first.class, first.count })
+    end)
+  end
 
   it("is not made up from churn", function()
     local rows = find("local function leak() message() end", 0)

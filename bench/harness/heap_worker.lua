@@ -3,6 +3,7 @@
 
 local lheap = require "lheap"
 local probes = require "probes"
+local process = require "bench.harness.process"
 local statistics = require "bench.harness.statistics"
 
 local OBJECTS_IN_A_RECORD = 4
@@ -35,13 +36,6 @@ local function time(action, ...)
   return probes.now() - began, result
 end
 
----@param field string
----@return integer bytes
-local function memory(field)
-  local status <close> = assert(io.open("/proc/self/status"))
-  return 1024 * status:read("a"):match(field .. ":%s*(%d+)")
-end
-
 -- The `lua` command's generational mode makes a full collection slower, which would flatter us.
 collectgarbage("incremental")
 collectgarbage()
@@ -58,9 +52,9 @@ assert(child:wait())
 collectgarbage()
 
 assert(assert(io.open("/proc/self/clear_refs", "w")):write("5")):close()
-local resident = memory("VmRSS")
+local resident = process.memory("VmRSS")
 local snapshot = assert(lheap.snapshot { collect = false })
-local kept = memory("VmRSS") - resident
+local kept = process.memory("VmRSS") - resident
 local info, text = snapshot:info(), 0
 for _, row in ipairs(snapshot:types()) do
   text = text + (row.parts.text or 0)
@@ -79,6 +73,6 @@ print("leaks / collection", (2 * preparing + leaks) / collection)
 print("clusters / collection", clusters / collection)
 print("edges an object", info.edges / info.objects)
 print("kept bytes an object", (kept - text) / info.objects)
-print("peak bytes an object", (memory("VmHWM") - resident - text) / info.objects)
+print("peak bytes an object", (process.memory("VmHWM") - resident - text) / info.objects)
 os.remove(file)
 print("heapsnapshot file, ms", time(lheap.dump, file) * 1000)

@@ -71,11 +71,23 @@ function amongGenerators(body) {
   crowd[0].next(0);
 }
 
+function concatenation() {
+  let text = '';
+  for (let index = 0; index < 5000; index++) text = ['item ', index, ', ', text.length].join('');
+  return text;
+}
+
+const closures = () => Array.from({length: 10000}, (_, index) => () => index).reduce((sum, get) => sum + get(), 0);
+
 /** @type {Record<string, Workload>} */
 const WORKLOADS = {
   'recursion': {step: recursion, surround: directly},
   'dkjson': {step: () => decode(encode(items)), surround: directly},
   'binary trees': {step: () => count(grow(12)), surround: directly},
+  'concatenation': {step: concatenation, surround: directly},
+  'closures': {step: closures, surround: directly},
+  'trees, resumed from C': {step: () => count(grow(12)), surround: amongGenerators},
+  'dkjson, resumed from C': {step: () => decode(encode(items)), surround: amongGenerators},
   'ping-pong': {step: pingPong, surround: directly},
   'depth 10,000': {step: recursion, surround: deepInTheStack},
   '100,000 coroutines': {step: pingPong, surround: amongGenerators},

@@ -6,10 +6,12 @@ local statistics = require "bench.harness.statistics"
 ---Starts a profiler. The function that it returns stops it, and gives the rate and what drove it.
 ---@alias bench.Start fun(): (fun(): number?, string?)
 
+---@alias bench.Target fun(medians: table<string, number>, workload: string): number?
+
 ---@class bench.Setting
 ---@field name string
 ---@field start bench.Start
----@field target? fun(medians: table<string, number>): number The highest ratio allowed.
+---@field target? bench.Target The highest ratio allowed.
 
 ---@class bench.Comparison: bench.Suite
 ---@field module string The suite's own module, for the worker to load.
@@ -26,6 +28,14 @@ local statistics = require "bench.harness.statistics"
 ---@field timer? string
 
 local overhead = { IDLE = "loaded but idle" }
+
+---@param ratio number
+---@return bench.Target
+function overhead.at_most(ratio)
+  return function()
+    return ratio
+  end
+end
 
 -- Peers take as long as all the rest and have no target, so they run in only one round of this many.
 local PEER_PERIOD = 4
@@ -60,11 +70,12 @@ local function measure(suite, peers, workload, rounds)
   return series
 end
 
----@param rows { name: string, target?: fun(medians: table<string, number>): number }[]
+---@param rows { name: string, target?: bench.Target }[]
 ---@param series table<string, bench.Series>
+---@param workload string
 ---@return integer met
 ---@return integer targets
-local function report(rows, series)
+local function report(rows, series, workload)
   local medians, met, targets = {}, 0, 0
   for name, figures in pairs(series) do
     medians[name] = statistics.median(figures.ratios)
@@ -74,8 +85,8 @@ local function report(rows, series)
     local low, high = statistics.median_interval(figures.ratios)
     local rate = figures.rates[1] and ("%.0f Hz"):format(statistics.median(figures.rates)) or ""
     local verdict = ""
-    if row.target then
-      local target = row.target(medians)
+    local target = row.target and row.target(medians, workload)
+    if target then
       local doubt = low <= target and target < high and ", within the noise" or ""
       verdict = ("%.3f %s%s"):format(target, median <= target and "met" or "MISSED", doubt)
       met, targets = met + (median <= target and 1 or 0), targets + 1
@@ -106,7 +117,7 @@ function overhead.compare(suite, rounds)
   for _, workload in ipairs(suite.workloads) do
     local series = measure(suite, peers, workload, rounds)
     print(("\n%-32s Ratio  %-14s  %8s Timer Target"):format(workload, "Spread", "Rate"))
-    local met, targets = report(rows, series)
+    local met, targets = report(rows, series, workload)
     all_met, all_targets = all_met + met, all_targets + targets
   end
   print(("\n%d of %d targets met"):format(all_met, all_targets))

@@ -1,4 +1,4 @@
--- Other runtimes' CPU profilers, each asked for 1 kHz and compared with its own unprofiled run.
+-- Other runtimes' profilers, each asked for 1 kHz or 512 KiB and compared with its own unprofiled run.
 
 local json = require "dkjson"
 local process = require "bench.harness.process"
@@ -7,7 +7,7 @@ local process = require "bench.harness.process"
 ---@field name string
 ---@field command string
 ---@field time fun(workload: string): number Seconds for a step.
----@field profile fun(workload: string): number, number Seconds for a step, and samples a second.
+---@field profile fun(workload: string): number, number? Seconds for a step, and samples a second.
 
 local LUAJIT_WORKER = "bench/harness/luajit_worker.lua"
 local NODE_WORKER = "bench/harness/node_worker.mjs"
@@ -21,6 +21,12 @@ local function run(words)
   local output = process.read(words)
   local step, whole_run = output:match("^(%S+)\t?(%S*)")
   return assert(tonumber(step), output), tonumber(whole_run), output
+end
+
+---@param workload string
+---@return number
+local function time_node(workload)
+  return (run { "node", NODE_STACK, NODE_WORKER, workload })
 end
 
 ---@type table<string, bench.Peer>
@@ -41,12 +47,19 @@ return {
       return step, samples / whole_run
     end,
   },
+  node_heap = {
+    name = "node --heap-prof",
+    command = "node",
+    time = time_node,
+    profile = function(workload)
+      local directory = "--heap-prof-dir=" .. os.getenv("BUILD") .. "/bench"
+      return (run { "node", "--heap-prof", directory, "--heap-prof-name=node.heapprofile", NODE_WORKER, workload })
+    end,
+  },
   node = {
     name = "node --cpu-prof",
     command = "node",
-    time = function(workload)
-      return (run { "node", NODE_STACK, NODE_WORKER, workload })
-    end,
+    time = time_node,
     profile = function(workload)
       local directory, name = os.getenv("BUILD") .. "/bench", "node.cpuprofile"
       local step = run {

@@ -1,4 +1,4 @@
-/* What the benchmarks need from C: a clock, setenv, and a timer and a hook that only count. */
+/* What the benchmarks need from C: a clock, setenv, lua_resume, and a timer and a hook that only count. */
 #include "core/os/perf.h"
 
 #include <lauxlib.h>
@@ -74,6 +74,21 @@ static int now(lua_State *L) {
     return 1;
 }
 
+/* Takes a list of coroutines, how many were resumed before and how many to resume; returns the sum. */
+static int resume_next(lua_State *L) {
+    lua_Integer done = luaL_checkinteger(L, 2);
+    for (lua_Integer end = done + luaL_checkinteger(L, 3); done < end; done++) {
+        lua_rawgeti(L, 1, done % (lua_Integer)lua_rawlen(L, 1) + 1);
+        lua_State *coroutine = lua_tothread(L, -1);
+        lua_pop(L, 1);
+        int results;
+        if (lua_resume(coroutine, L, 0, &results) != LUA_YIELD)
+            return luaL_error(L, "a coroutine has ended");
+    }
+    lua_pushinteger(L, done);
+    return 1;
+}
+
 /* A nil value removes the variable. */
 static int set_variable(lua_State *L) {
     const char *name = luaL_checkstring(L, 1);
@@ -90,7 +105,7 @@ int luaopen_probes(lua_State *L) {
                                          {"stop_timer", stop_timer},
                                          {"start_hook", start_hook},
                                          {"stop_hook", stop_hook},
-                                         {"now", now},
+                                         {"now", now}, {"resume_next", resume_next},
                                          {"setenv", set_variable},
                                          {NULL, NULL}};
     luaL_newlib(L, FUNCTIONS);

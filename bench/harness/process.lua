@@ -1,4 +1,4 @@
--- Runs other programs.
+-- Runs other programs, and measures this one.
 
 local process = {}
 
@@ -21,6 +21,13 @@ end
 ---@return boolean
 function process.exists(command)
   return os.execute("command -v " .. command .. " >/dev/null") == true
+end
+
+---@param field string Of /proc/self/status, such as VmRSS.
+---@return integer bytes
+function process.memory(field)
+  local status <close> = assert(io.open("/proc/self/status"))
+  return 1024 * status:read("a"):match(field .. ":%s*(%d+)")
 end
 
 return process

@@ -45,6 +45,49 @@ local function trees()
   count(grow(12))
 end
 
+local function concatenation()
+  local text
+  for index = 1, 5000 do
+    text = "item " .. index .. ", " .. (text and #text or 0)
+  end
+end
+
+local function closures()
+  local sum = 0
+  for index = 1, 10000 do
+    sum = sum + (function()
+      return index
+    end)()
+  end
+end
+
+---Each step resumes the next `turns` of 10,000 coroutines from C, and each of those calls `work`.
+---@param work fun()
+---@param turns integer
+---@return bench.Workload
+local function resumed_from_c(work, turns)
+  local crowd, resumed = {}, 0
+  local function entity()
+    while true do
+      coroutine.yield()
+      work()
+    end
+  end
+  return {
+    allocates = true,
+    step = function()
+      resumed = require("probes").resume_next(crowd, resumed, turns)
+    end,
+    surround = function(body)
+      for index = 1, 10000 do
+        crowd[index] = coroutine.create(entity)
+        coroutine.resume(crowd[index])
+      end
+      body()
+    end,
+  }
+end
+
 local function echo()
   local ball = 0
   while true do
@@ -93,6 +136,14 @@ return {
   ["recursion"] = { step = recursion, surround = directly },
   ["dkjson"] = { step = round_trip, surround = directly, allocates = true },
   ["binary trees"] = { step = trees, surround = directly, allocates = true },
+  ["concatenation"] = { step = concatenation, surround = directly, allocates = true },
+  ["closures"] = { step = closures, surround = directly, allocates = true },
+  ["trees, resumed from C"] = resumed_from_c(function()
+    count(grow(6))
+  end, 64),
+  ["dkjson, resumed from C"] = resumed_from_c(function()
+    json.decode(json.encode(document[1]))
+  end, 50),
   ["ping-pong"] = { step = ping_pong, surround = directly },
   ["depth 10,000"] = { step = recursion, surround = deep_in_the_stack },
   ["100,000 coroutines"] = { step = ping_pong, surround = among_coroutines },

@@ -14,6 +14,7 @@ static const struct {
     [FORMAT_PPROF] = {"pprof", ".pb.gz"},
     [FORMAT_FOLDED] = {"folded", ".folded"},
     [FORMAT_CPUPROFILE] = {"cpuprofile", ".cpuprofile"},
+    [FORMAT_HEAPPROFILE] = {"heapprofile", ".heapprofile"},
     [FORMAT_HEAPSNAPSHOT] = {"heapsnapshot", ".heapsnapshot"},
 };
 

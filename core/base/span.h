@@ -24,6 +24,10 @@ static inline bool span_equal(Span a, Span b) {
     return a.size == b.size && span_compare(a, b) == 0;
 }
 
+static inline bool span_starts_with(Span span, Span start) {
+    return span.size >= start.size && span_equal((Span){span.bytes, start.size}, start);
+}
+
 static inline bool span_is(Span span, const char *text) {
     return span_equal(span, span_of(text));
 }

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/binding/options.h"
 #include "core/profile/answers.h"
+#include "core/profile/derive.h"
 #include "core/profile/query.h"
 #include "core/profile/writers.h"
 
@@ -35,7 +36,7 @@ static const Profile *hold(lua_State *L, int arguments) {
 
 static void set_amount(lua_State *L, const char *key, const Profile *profile, size_t metric,
                        int64_t value) {
-    bool timed = metrics_of(profile->facts.kind)->units[metric] == UNIT_NANOSECONDS;
+    bool timed = profile_unit(profile, metric) == UNIT_NANOSECONDS;
     (timed ? set_seconds : set_integer)(L, key, value);
 }
 
@@ -70,6 +71,18 @@ static int method_functions(lua_State *L) {
 
 static int method_lines(lua_State *L) {
     return push_rows(L, answer_lines);
+}
+
+static int method_types(lua_State *L) {
+    return push_rows(L, answer_types);
+}
+
+static int method_owners(lua_State *L) {
+    return push_rows(L, answer_owners);
+}
+
+static int method_frames(lua_State *L) {
+    return push_rows(L, answer_frames);
 }
 
 /* Pushes a node, and stores its list of children in `families` under its depth. */
@@ -183,8 +196,33 @@ static int method_diff(lua_State *L) {
     return combine(L, true);
 }
 
+static int method_filter(lua_State *L) {
+    const Profile *profile = hold(L, 2);
+    Options options = options_open(L, 2, (const char *[]){"owner", "frame", NULL});
+    Span owner = option_string(options, "owner");
+    bool by_owner = !lua_isnil(L, -1);
+    lua_Integer index = option_integer(options, "frame", 0, 1, LUA_MAXINTEGER);
+    luaL_argcheck(L, by_owner || index, 2, "option 'owner' or 'frame' expected");
+    const Lap *lap = profile_find_lap(profile, index);
+    if (index && !(lap && lap->kept)) {
+        bool exists = index <= profile->facts.lap_count;
+        lua_pushnil(L);
+        lua_pushfstring(L, exists ? "the stacks of frame %I were not kept" : "the profile has no frame %I", index);
+        return 2;
+    }
+    Handle *handle = profile_object_push(L);
+    Profile *result = NULL;
+    Status status = lap ? profile_of_lap(profile, lap, &result) : STATUS_OK;
+    if (!status && by_owner) {
+        Profile *of_lap = result;
+        status = profile_of_owner(of_lap ? of_lap : profile, owner, &result);
+        profile_release(of_lap);
+    }
+    return profile_object_fill(L, handle, status, &result);
+}
+
 Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format) {
-    static const char *const VIEWS[] = {"summary", "functions", "lines", "tree", "inverted", NULL};
+    static const char *const VIEWS[] = {"summary", "functions", "lines", "tree", "inverted", "types", "frames", "owners", NULL};
     Options options = options_open(L, index, (const char *[]){"metric", "view", "limit", NULL});
     Report report = {.format = format, .metric = option_metric(options, kind)};
     report.view = (View)option_choice(options, "view", VIEWS);
@@ -222,6 +260,7 @@ static const luaL_Reg METHODS[] = {
     {"info", method_info}, {"functions", method_functions}, {"lines", method_lines},
     {"tree", method_tree}, {"timeline", method_timeline},   {"merge", method_merge},
     {"diff", method_diff}, {"render", method_render},       {"save", method_save},
+    {"types", method_types}, {"owners", method_owners}, {"frames", method_frames}, {"filter", method_filter},
     {NULL, NULL},
 };
 

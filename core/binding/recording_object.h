@@ -7,9 +7,9 @@
 /* Also registers the Profile object. */
 void recording_object_register(lua_State *L);
 
-/* Reads `title`, `depth` and `output`, and pushes the handle of a recording that has not begun.
+/* Reads `title`, `depth`, `slow_frames` and `output`, and pushes the handle of a recording that has not begun.
  * Returns NULL if the environment fails, with nil, a message and an errno pushed. */
-Recording *recording_object_push(Options options, FormatSet formats);
+Recording *recording_object_push(Options options, ProfileFacts facts);
 
 /* Ends a start whose handle is on top: returns the recording, or fails as above. */
 Recording *recording_object_started(lua_State *L, const char *failure, Status status);

@@ -24,14 +24,16 @@ static Probe probe(const void *address, uint32_t expected) {
 }
 
 StackBounds machine_stack(void) {
+    static _Thread_local StackBounds known;
     pthread_attr_t attributes;
-    void *low = NULL;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    if (!known.high && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *low = NULL;
+        size_t size = 0;
         pthread_attr_getstack(&attributes, &low, &size);
         pthread_attr_destroy(&attributes);
+        known = (StackBounds){(uintptr_t)low, (uintptr_t)low + size};
     }
-    return (StackBounds){(uintptr_t)low, (uintptr_t)low + size};
+    return known;
 }
 
 static uintptr_t end_of_stack(uintptr_t pointer, StackBounds bounds) {

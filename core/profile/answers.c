@@ -6,7 +6,7 @@ enum { NANO_DIGITS = 9 };
 
 static void put_amount(Data *data, const char *key, const Profile *profile, size_t metric,
                        int64_t value) {
-    bool timed = metrics_of(profile->facts.kind)->units[metric] == UNIT_NANOSECONDS;
+    bool timed = profile_unit(profile, metric) == UNIT_NANOSECONDS;
     data_decimal(data, key, value, timed ? NANO_DIGITS : 0);
 }
 
@@ -17,24 +17,34 @@ static void put_function(Data *data, const Profile *profile, Function function) 
     data_string(data, "kind", span_of(FUNCTION_KIND_NAMES[function.kind]));
 }
 
+static void put_totals(Data *data, const Profile *profile, const int64_t *totals, size_t count) {
+    data_open(data, "totals", '{');
+    for (size_t metric = 0; metric < count; metric++)
+        put_amount(data, metrics_of(profile->facts.kind)->names[metric], profile, metric, totals[metric]);
+    data_close(data, '}');
+}
+
 void answer_info(const void *report, Data *data, const char *key) {
     const Profile *profile = ((const Report *)report)->profile;
     const ProfileFacts *facts = &profile->facts;
-    const Metrics *metrics = metrics_of(profile->facts.kind);
     data_open(data, key, '{');
-    data_string(data, "kind", span_of(PROFILE_KIND_NAMES[facts->kind]));
+    data_text(data, "kind", PROFILE_KIND_NAMES[facts->kind]);
     data_string(data, "title", profile_string(profile, profile->title));
     data_decimal(data, "duration", facts->duration, NANO_DIGITS);
-    data_integer(data, "samples", profile->totals[METRIC_SAMPLES]);
-    data_decimal(data, "rate", (int64_t)(profile_rate(profile) * 1000), 3);
-    data_decimal(data, "interval", facts->interval, NANO_DIGITS);
-    data_string(data, "clock", span_of(PROFILE_KIND_NAMES[facts->kind]));
-    data_string(data, "timer", span_of(TIMER_NAMES[facts->timer]));
+    data_integer(data, "samples", profile_samples(profile));
+    data_decimal(data, "rate", (int64_t)(profile_rate(profile) * 1e6), 6);
+    if (facts->kind == PROFILE_ALLOC) {
+        data_integer(data, "sample_bytes", facts->interval);
+    } else {
+        data_decimal(data, "interval", facts->interval, NANO_DIGITS);
+        data_text(data, "clock", PROFILE_KIND_NAMES[facts->kind]);
+        data_text(data, "timer", TIMER_NAMES[facts->timer]);
+    }
     data_integer(data, "dropped", facts->dropped);
-    data_open(data, "totals", '{');
-    for (size_t metric = 0; metric < metrics->count; metric++)
-        put_amount(data, metrics->names[metric], profile, metric, profile->totals[metric]);
-    data_close(data, '}');
+    data_integer(data, "frames", facts->lap_count);
+    if (facts->slow_laps)
+        data_decimal(data, "slow_frames", facts->slow_laps, NANO_DIGITS);
+    put_totals(data, profile, profile->totals, metrics_of(facts->kind)->count);
     data_close(data, '}');
 }
 
@@ -63,6 +73,48 @@ void answer_functions(const void *report, Data *data, const char *key) {
 
 void answer_lines(const void *report, Data *data, const char *key) {
     put_rows(report, data, key, true);
+}
+
+static void put_accounts(const Report *report, Data *data, const char *key, Status (*query)(const Profile *, size_t, Accounts *)) {
+    Accounts rows = {0};
+    sink_fail(data->sink, query(report->profile, report->metric, &rows));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < rows.count && i < report->limit; i++) {
+        data_open(data, NULL, '{');
+        data_string(data, "name", rows.items[i].name);
+        put_amount(data, "self", report->profile, report->metric, rows.items[i].self);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&rows);
+}
+
+void answer_types(const void *report, Data *data, const char *key) {
+    put_accounts(report, data, key, query_types);
+}
+
+void answer_owners(const void *report, Data *data, const char *key) {
+    put_accounts(report, data, key, query_owners);
+}
+
+void answer_frames(const void *question, Data *data, const char *key) {
+    const Report *report = question;
+    LapList laps = {0};
+    sink_fail(data->sink, query_laps(report->profile, &laps));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < laps.count && i < report->limit; i++) {
+        const Lap *lap = &laps.items[i];
+        data_open(data, NULL, '{');
+        data_integer(data, "index", lap->index);
+        data_decimal(data, "duration", lap->duration, NANO_DIGITS);
+        data_decimal(data, "gc_time", lap->gc_time, NANO_DIGITS);
+        data_integer(data, "allocated", lap->allocated);
+        data_boolean(data, "kept", lap->kept);
+        put_totals(data, report->profile, lap->totals, LAP_METRICS);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&laps);
 }
 
 /* A flat list, since JSON parsers limit nesting. */
@@ -95,6 +147,9 @@ void write_json(const Report *report, Sink *sink) {
                 span_of(metrics_of(report->profile->facts.kind)->names[report->metric]));
     answer_functions(&whole, &data, "functions");
     answer_lines(&whole, &data, "lines");
+    answer_types(&whole, &data, "types");
+    answer_owners(&whole, &data, "owners");
+    answer_frames(&whole, &data, "frames");
     put_tree(&data, report);
     data_close(&data, '}');
     sink_char(sink, '\n');

@@ -7,3 +7,6 @@
 void answer_info(const void *report, Data *data, const char *key);
 void answer_functions(const void *report, Data *data, const char *key);
 void answer_lines(const void *report, Data *data, const char *key);
+void answer_types(const void *report, Data *data, const char *key);
+void answer_owners(const void *report, Data *data, const char *key);
+void answer_frames(const void *report, Data *data, const char *key);

@@ -106,21 +106,16 @@ static void lay_out_samples(Export *export) {
     end_samples(export);
 }
 
-static void put_call_frame(Export *export, NodeId id) {
-    const Profile *profile = export->profile;
-    Data *data = &export->data;
-    Function function = {.kind = FUNCTION_VM};
-    if (id != ROOT)
-        function = profile_function(profile, profile->tree.nodes.items[id].function);
+void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t line) {
+    Function function = id == NO_ID ? (Function){.kind = FUNCTION_VM} : profile_function(profile, id);
     bool is_lua = function.kind == FUNCTION_LUA;
     Label script = units_decimal(is_lua ? (int64_t)function.source + 1 : 0, 0);
     data_open(data, "callFrame", '{');
-    data_string(data, "functionName",
-                id == ROOT ? span_of("(root)") : profile_string(profile, function.name));
+    data_string(data, "functionName", id == NO_ID ? span_of("(root)") : profile_string(profile, function.name));
     data_string(data, "scriptId", label_span(&script));
     data_string(data, "url", is_lua ? profile_string(profile, function.source) : span_of(""));
-    data_integer(data, "lineNumber", (int64_t)function.line - 1);
-    data_integer(data, "columnNumber", function.line ? (int64_t)function.variant : -1);
+    data_integer(data, "lineNumber", (int64_t)line - 1);
+    data_integer(data, "columnNumber", line ? (int64_t)function.variant : -1);
     data_close(data, '}');
 }
 
@@ -149,7 +144,8 @@ static void put_node(Export *export, NodeId id) {
     const Links *links = export->links.items;
     data_open(data, NULL, '{');
     data_integer(data, "id", id + 1);
-    put_call_frame(export, id);
+    FunctionId function = export->profile->tree.nodes.items[id].function;
+    put_call_frame(data, export->profile, function, id == ROOT ? 0 : profile_function(export->profile, function).line);
     data_integer(data, "hitCount", links[id].hits);
     data_open(data, "children", '[');
     for (NodeId child = links[id].first_child; child; child = links[child].next_sibling)

@@ -22,7 +22,7 @@ static void put_frame(const Profile *profile, FunctionId id, Sink *sink) {
 
 void write_folded(const Report *report, Sink *sink) {
     const Profile *profile = report->profile;
-    bool timed = metrics_of(profile->facts.kind)->units[report->metric] == UNIT_NANOSECONDS;
+    bool timed = profile_unit(profile, report->metric) == UNIT_NANOSECONDS;
     Outline outline = {0};
     VEC(FunctionId) stack = {0};
     sink_fail(sink, query_outline(profile, report->metric, false, &outline));

@@ -1,41 +1,54 @@
-/* A profile as the content of a native file. container.h defines uint, int and pool.
+/* A profile as the content of a native file. container.h defines uint, int and pool, and profile.h
+ * the numbers of kinds. All that is not marked is a uint.
  *
- *   profile  = facts strings:pool title:uint list(function) list(node) list(cell) list(moment)
- *   list(x)  = count:uint x[count]
- *   facts    = kind timer is_diff started duration interval dropped       all uint
- *   function = name source line kind variant                              all uint; no two alike
- *   node     = parent:uint function:uint       numbered from 1; 0 is the root; no two alike
- *   cell     = node:uint line:uint value:int[metrics of the kind]         no two at one place
- *   moment   = since_previous_end:uint weight:uint cell:uint
+ *   profile  = facts strings:pool title list(function) list(node) list(cell) list(moment) list(lap)
+ *   list(x)  = count x[count]
+ *   facts    = kind timer is_diff started duration interval dropped blocks_seen slow_laps lap_count
+ *   function = name source line kind variant owner       no two alike; owner is a string plus 1, or 0
+ *   node     = parent function                           numbered from 1; 0 is the root; no two alike
+ *   cell     = node line type value:int[metrics of the kind]                     no two at one place
+ *   moment   = since_previous_end weight cell
+ *   lap      = skipped duration gc_time allocated total[2] kept list(share)
+ *   share    = cell value[2]
  *
- * Strings, functions and cells are numbered from 0. */
+ * Strings, functions and cells are numbered from 0. `skipped` counts the laps since the one before. */
 #include "core/base/container.h"
 #include "core/profile/writers.h"
 
 #include <errno.h>
 
-/* Over a century, in nanoseconds: two such times can still be added. */
-#define TIME_LIMIT (INT64_MAX / 2)
+static void put_laps(const Profile *profile, Sink *sink) {
+    CONTAINER_PUT(sink, profile->laps.count);
+    for (size_t i = 0; i < profile->laps.count; i++) {
+        const Lap *lap = &profile->laps.items[i];
+        int64_t skipped = lap->index - (i ? lap[-1].index : 0) - 1;
+        CONTAINER_PUT(sink, (uint64_t)skipped, (uint64_t)lap->duration, (uint64_t)lap->gc_time, (uint64_t)lap->allocated, (uint64_t)lap->totals[0], (uint64_t)lap->totals[1], lap->kept, lap->share_count);
+        for (size_t at = lap->first_share; at < lap->first_share + lap->share_count; at++) {
+            const Share *share = &profile->shares.items[at];
+            CONTAINER_PUT(sink, share->cell, (uint64_t)share->values[0], (uint64_t)share->values[1]);
+        }
+    }
+}
 
-static void put_profile(const void *document, Sink *sink) {
+void profile_put_content(const void *document, Sink *sink) {
     const Profile *profile = document;
     const ProfileFacts *facts = &profile->facts;
     const CallTree *tree = &profile->tree;
     CONTAINER_PUT(sink, facts->kind, facts->timer, facts->is_diff, (uint64_t)facts->started,
-                  (uint64_t)facts->duration, (uint64_t)facts->interval, (uint64_t)facts->dropped);
+                  (uint64_t)facts->duration, (uint64_t)facts->interval, (uint64_t)facts->dropped, (uint64_t)facts->blocks_seen, (uint64_t)facts->slow_laps, (uint64_t)facts->lap_count);
     container_put_pool(sink, &profile->strings);
     CONTAINER_PUT(sink, profile->title, pool_count(&profile->functions));
     for (FunctionId id = 0; id < pool_count(&profile->functions); id++) {
         Function function = profile_function(profile, id);
         CONTAINER_PUT(sink, function.name, function.source, function.line, function.kind,
-                      function.variant);
+                      function.variant, (StringId)(function.owner + 1));
     }
     CONTAINER_PUT(sink, tree->nodes.count - 1);
     for (size_t i = 1; i < tree->nodes.count; i++)
         CONTAINER_PUT(sink, tree->nodes.items[i].parent, tree->nodes.items[i].function);
     CONTAINER_PUT(sink, tree->cells.count);
     for (size_t i = 0; i < tree->cells.count; i++) {
-        CONTAINER_PUT(sink, tree->cells.items[i].node, tree->cells.items[i].line);
+        CONTAINER_PUT(sink, tree->cells.items[i].node, tree->cells.items[i].line, tree->cells.items[i].type);
         for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
             container_put_int(sink, tree->cells.items[i].values[metric]);
     }
@@ -45,14 +58,15 @@ static void put_profile(const void *document, Sink *sink) {
         int64_t gap = moment->end - (i ? moment[-1].end : 0);
         CONTAINER_PUT(sink, (uint64_t)gap, (uint64_t)moment->weight, moment->cell);
     }
+    put_laps(profile, sink);
 }
 
 void write_native(const Report *report, Sink *sink) {
-    container_write(CONTENT_PROFILE, put_profile, report->profile, sink);
+    container_write(CONTENT_PROFILE, profile_put_content, report->profile, sink);
 }
 
-static int64_t get_time(Reader *reader) {
-    return (int64_t)reader_uint(reader, TIME_LIMIT);
+static int64_t get_fact(Reader *reader) {
+    return (int64_t)reader_uint(reader, FACT_LIMIT);
 }
 
 static ProfileFacts get_facts(Reader *reader) {
@@ -60,10 +74,13 @@ static ProfileFacts get_facts(Reader *reader) {
     facts.kind = reader_id(reader, PROFILE_KIND_COUNT);
     facts.timer = reader_id(reader, TIMER_KIND_COUNT);
     facts.is_diff = reader_id(reader, 2);
-    facts.started = get_time(reader);
-    facts.duration = get_time(reader);
-    facts.interval = get_time(reader);
-    facts.dropped = get_time(reader);
+    facts.started = get_fact(reader);
+    facts.duration = get_fact(reader);
+    facts.interval = get_fact(reader);
+    facts.dropped = get_fact(reader);
+    facts.blocks_seen = get_fact(reader);
+    facts.slow_laps = get_fact(reader);
+    facts.lap_count = get_fact(reader);
     return facts;
 }
 
@@ -83,6 +100,7 @@ static void get_functions(Reader *reader, Profile *profile) {
         function.line = reader_id(reader, NO_ID);
         function.kind = reader_id(reader, FUNCTION_KIND_COUNT);
         function.variant = reader_id(reader, NO_ID);
+        function.owner = reader_id(reader, pool_count(&profile->strings) + 1) - 1;
         expect_id(reader, profile, profile_add_function(profile, function), id);
     }
 }
@@ -96,16 +114,15 @@ static void get_tree(Reader *reader, Profile *profile) {
     }
     uint32_t cells = reader_id(reader, MAX_CELLS + 1);
     for (CellId id = 0; id < cells && reader_ok(reader); id++) {
-        NodeId node = reader_id(reader, profile->tree.nodes.count);
-        uint32_t line = reader_id(reader, NO_ID);
-        int64_t values[MAX_METRICS] = {0};
-        bool valid = node != ROOT;
+        Cell cell = {.node = reader_id(reader, profile->tree.nodes.count)};
+        cell.line = reader_id(reader, NO_ID);
+        cell.type = (uint8_t)reader_id(reader, BLOCK_TYPE_COUNT);
+        bool valid = cell.node != ROOT;
         for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++) {
-            values[metric] = reader_int(reader);
-            valid = valid && (values[metric] >= 0 || profile->facts.is_diff);
+            cell.values[metric] = reader_int(reader);
+            valid = valid && (cell.values[metric] >= 0 || profile->facts.is_diff);
         }
-        expect_id(reader, profile, valid ? profile_add_values(profile, node, line, values) : NO_ID,
-                  id);
+        expect_id(reader, profile, valid ? profile_add_cell(profile, cell) : NO_ID, id);
     }
 }
 
@@ -113,7 +130,7 @@ static void get_timeline(Reader *reader, Profile *profile) {
     Moment moment = {0};
     int64_t unspent = profile->magnitudes[METRIC_TIME];
     EACH_ITEM (reader, NO_ID) {
-        moment.end += (int64_t)reader_uint(reader, (uint64_t)(TIME_LIMIT - moment.end));
+        moment.end += (int64_t)reader_uint(reader, (uint64_t)(FACT_LIMIT - moment.end));
         moment.weight = (int64_t)reader_uint(reader, (uint64_t)unspent + 1);
         moment.cell = reader_id(reader, profile->tree.cells.count);
         unspent -= moment.weight;
@@ -122,15 +139,48 @@ static void get_timeline(Reader *reader, Profile *profile) {
     }
 }
 
-static void get_profile(Reader *reader, Content content, void *result) {
-    Profile *profile = result;
-    reader_fail(reader, content == CONTENT_PROFILE ? profile->status : STATUS_NOT_A_PROFILE);
-    profile->facts = get_facts(reader);
-    reader_pool(reader, &profile->strings);
-    profile->title = reader_id(reader, pool_count(&profile->strings));
-    get_functions(reader, profile);
-    get_tree(reader, profile);
-    get_timeline(reader, profile);
+static void get_shares(Reader *reader, Profile *profile, Lap *lap) {
+    lap->first_share = profile->shares.count;
+    EACH_ITEM(reader, profile->tree.cells.count + 1) {
+        Share share = {.cell = reader_id(reader, profile->tree.cells.count)};
+        for (size_t metric = 0; metric < LAP_METRICS; metric++)
+            share.values[metric] = get_fact(reader);
+        if (!VEC_PUSH(&profile->shares, share))
+            reader_fail(reader, ENOMEM);
+    }
+    lap->share_count = profile->shares.count - lap->first_share;
+}
+
+static void get_laps(Reader *reader, Profile *profile) {
+    Lap lap = {0};
+    EACH_ITEM(reader, NO_ID) {
+        lap.index += (int64_t)reader_uint(reader, (uint64_t)(profile->facts.lap_count - lap.index)) + 1;
+        lap.duration = get_fact(reader);
+        lap.gc_time = get_fact(reader);
+        lap.allocated = get_fact(reader);
+        for (size_t metric = 0; metric < LAP_METRICS; metric++)
+            lap.totals[metric] = get_fact(reader);
+        lap.kept = reader_id(reader, 2);
+        get_shares(reader, profile, &lap);
+        if (!VEC_PUSH(&profile->laps, lap))
+            reader_fail(reader, ENOMEM);
+    }
+}
+
+void profile_get_content(Reader *reader, Profile *empty) {
+    reader_fail(reader, empty->status);
+    empty->facts = get_facts(reader);
+    reader_pool(reader, &empty->strings);
+    empty->title = reader_id(reader, pool_count(&empty->strings));
+    get_functions(reader, empty);
+    get_tree(reader, empty);
+    get_timeline(reader, empty);
+    get_laps(reader, empty);
+}
+
+static void get_profile(Reader *reader, Content content, void *profile) {
+    reader_fail(reader, content == CONTENT_PROFILE ? STATUS_OK : STATUS_NOT_A_PROFILE);
+    profile_get_content(reader, profile);
 }
 
 Status profile_load(const char *path, Profile **profile) {

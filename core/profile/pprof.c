@@ -20,6 +20,7 @@ enum {
     PROFILE_PERIOD_TYPE = 11,
     PROFILE_PERIOD = 12,
     PROFILE_COMMENT = 13,
+    PROFILE_DEFAULT_TYPE = 14,
 };
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
@@ -151,28 +152,65 @@ static void put_location(Encoder *encoder, const MapSlot *slot) {
     put_message(encoder, PROFILE_LOCATION);
 }
 
-static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner) {
+typedef struct {
+    uint64_t key;
+    uint64_t value;
+} Tag;
+
+static Tag make_tag(Encoder *encoder, const char *key, Span value) {
+    Tag tag = {.key = string_index(encoder, span_of(key))};
+    tag.value = string_index(encoder, value);
+    return tag;
+}
+
+static void add_tag(Encoder *encoder, Tag tag) {
+    enum { SAMPLE_LABEL = 3, KEY = 1, TEXT = 2 };
+    if (!tag.key)
+        return;
+    add_field(encoder, &encoder->inner, KEY, tag.key);
+    add_field(encoder, &encoder->inner, TEXT, tag.value);
+    add_inner(encoder, SAMPLE_LABEL);
+}
+
+static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner, StringId owner) {
     enum { LOCATIONS = 1, VALUES = 2 };
     const Profile *profile = encoder->profile;
+    Tag type_tag = profile->facts.kind == PROFILE_ALLOC ? make_tag(encoder, "type", span_of(BLOCK_TYPE_NAMES[cell->type])) : (Tag){0};
+    Tag owner_tag = owner != NO_ID ? make_tag(encoder, "owner", profile_string(profile, owner)) : (Tag){0};
     for (NodeId id = cell->node; id != ROOT; id = profile->tree.nodes.items[id].parent) {
         FunctionId function = profile->tree.nodes.items[id].function;
         uint32_t line = id == line_owner ? cell->line : profile_function(profile, function).line;
         add_varint(encoder, &encoder->inner, location_id(encoder, function, line));
     }
     add_inner(encoder, LOCATIONS);
-    add_varint(encoder, &encoder->inner, (uint64_t)cell->values[METRIC_SAMPLES]);
-    add_varint(encoder, &encoder->inner, (uint64_t)cell->values[METRIC_TIME]);
+    /* pprof has each count before its amount. */
+    for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
+        add_varint(encoder, &encoder->inner, (uint64_t)cell->values[metric ^ 1]);
     add_inner(encoder, VALUES);
+    add_tag(encoder, type_tag);
+    add_tag(encoder, owner_tag);
     put_message(encoder, PROFILE_SAMPLE);
+}
+
+static void put_sample_types(Encoder *encoder, ProfileKind kind) {
+    if (kind != PROFILE_ALLOC) {
+        put_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
+        put_value_type(encoder, PROFILE_SAMPLE_TYPE, PROFILE_KIND_NAMES[kind], "nanoseconds");
+        put_value_type(encoder, PROFILE_PERIOD_TYPE, PROFILE_KIND_NAMES[kind], "nanoseconds");
+        return;
+    }
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_objects", "count");
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_objects", "count");
+    put_value_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
+    put_value_type(encoder, PROFILE_PERIOD_TYPE, "space", "bytes");
+    put_field(encoder, PROFILE_DEFAULT_TYPE, string_index(encoder, span_of("alloc_space")));
 }
 
 static void put_header(Encoder *encoder) {
     const Profile *profile = encoder->profile;
-    const char *clock = PROFILE_KIND_NAMES[profile->facts.kind];
     string_index(encoder, span_of(""));
-    put_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
-    put_value_type(encoder, PROFILE_SAMPLE_TYPE, clock, "nanoseconds");
-    put_value_type(encoder, PROFILE_PERIOD_TYPE, clock, "nanoseconds");
+    put_sample_types(encoder, profile->facts.kind);
     put_field(encoder, PROFILE_PERIOD, (uint64_t)profile->facts.interval);
     put_field(encoder, PROFILE_TIME, (uint64_t)profile->facts.started);
     put_field(encoder, PROFILE_DURATION, (uint64_t)profile->facts.duration);
@@ -186,14 +224,16 @@ static void put_profile(const void *document, Sink *sink) {
     const Profile *profile = document;
     Encoder encoder = {.profile = profile, .sink = sink};
     encoder.text = sink_new(sink_to_vec, &encoder.message.any);
-    NodeId *owners = query_line_owners(profile);
-    if (encoder.text && owners) {
+    NodeId *line_owners = query_line_owners(profile);
+    StringId *owners = query_node_owners(profile);
+    if (encoder.text && line_owners && owners) {
         put_header(&encoder);
         for (FunctionId id = 0; id < pool_count(&profile->functions); id++)
             put_function(&encoder, id);
-        for (size_t i = 0; i < profile->tree.cells.count && !sink->status; i++)
-            put_sample(&encoder, &profile->tree.cells.items[i],
-                       owners[profile->tree.cells.items[i].node]);
+        for (size_t i = 0; i < profile->tree.cells.count && !sink->status; i++) {
+            const Cell *cell = &profile->tree.cells.items[i];
+            put_sample(&encoder, cell, line_owners[cell->node], owners[cell->node]);
+        }
         for (size_t i = 0; i < encoder.locations.slots.count; i++) {
             if (encoder.locations.slots.items[i].id_plus_one)
                 put_location(&encoder, &encoder.locations.slots.items[i]);
@@ -201,6 +241,7 @@ static void put_profile(const void *document, Sink *sink) {
     } else {
         sink_fail(sink, ENOMEM);
     }
+    free(line_owners);
     free(owners);
     free(encoder.text);
     VEC_FREE(&encoder.message);

@@ -8,8 +8,9 @@
 /* Leaves room to add two totals, or round one. */
 #define LARGEST_TOTAL (INT64_MAX / 4)
 
-const char *const PROFILE_KIND_NAMES[] = {"cpu", "wall", NULL};
-const char *const FUNCTION_KIND_NAMES[] = {"lua", "c", "vm", NULL};
+const char *const PROFILE_KIND_NAMES[] = {"cpu", "wall", "alloc", NULL};
+const char *const FUNCTION_KIND_NAMES[] = {"lua", "c", "vm", "native", NULL};
+const char *const BLOCK_TYPE_NAMES[] = {"other", "string", "table", "function", "userdata", "thread", "upvalue", "proto", "table slots", "array growth", "hash growth", "stack", "string table", "buffer", NULL};
 const char *const TIMER_NAMES[] = {"mixed", "tick", "perf", "monotonic", NULL};
 
 Profile *profile_new(ProfileFacts facts) {
@@ -41,14 +42,18 @@ FunctionId profile_add_function(Profile *profile, Function function) {
     return intern(profile, &profile->functions, (Span){(const char *)&function, sizeof function});
 }
 
-CellId profile_add_values(Profile *profile, NodeId node, uint32_t line, const int64_t *values) {
-    if (node == ROOT) {
-        Function program = {.name = profile_add_string(profile, span_of(PROGRAM_NAME)),
-                            .source = profile_add_string(profile, span_of("")),
-                            .kind = FUNCTION_VM};
-        node = tree_child(&profile->tree, ROOT, profile_add_function(profile, program));
-    }
-    CellId id = profile->status ? NO_ID : tree_cell(&profile->tree, node, line);
+static NodeId program_node(Profile *profile) {
+    Function program = {.name = profile_add_string(profile, span_of(PROGRAM_NAME)),
+                        .source = profile_add_string(profile, span_of("")),
+                        .kind = FUNCTION_VM,
+                        .owner = NO_ID};
+    return tree_child(&profile->tree, ROOT, profile_add_function(profile, program));
+}
+
+CellId profile_add_cell(Profile *profile, Cell cell) {
+    const int64_t *values = cell.values;
+    NodeId node = cell.node == ROOT ? program_node(profile) : cell.node;
+    CellId id = profile->status ? NO_ID : tree_cell(&profile->tree, node, cell.line, cell.type);
     profile_fail(profile, profile->tree.failure);
     for (size_t metric = 0; metric < MAX_METRICS && !profile->status; metric++) {
         int64_t room = LARGEST_TOTAL - profile->magnitudes[metric];
@@ -72,7 +77,7 @@ void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *
     }
     for (size_t i = 1; i < tree->nodes.count; i++) {
         Node node = tree->nodes.items[i];
-        FunctionId function = functions[node.function];
+        FunctionId function = functions[i];
         nodes[i] = function == NO_ID ? nodes[node.parent]
                                      : tree_child(&profile->tree, nodes[node.parent], function);
     }
@@ -80,7 +85,8 @@ void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *
         Cell cell = tree->cells.items[i];
         for (size_t metric = 0; metric < MAX_METRICS; metric++)
             cell.values[metric] *= sign;
-        CellId id = profile_add_values(profile, nodes[cell.node], cell.line, cell.values);
+        cell.node = nodes[cell.node];
+        CellId id = cell_is_empty(&cell) ? NO_ID : profile_add_cell(profile, cell);
         if (cells)
             cells[i] = id;
     }
@@ -99,40 +105,6 @@ Status profile_finish(Profile *profile, Profile **result) {
     return status;
 }
 
-static void add_profile(Profile *profile, const Profile *other, int sign) {
-    VEC(FunctionId) functions = {0};
-    if (!VEC_EXTEND(&functions, pool_count(&other->functions)))
-        profile_fail(profile, ENOMEM);
-    for (FunctionId id = 0; id < functions.count; id++) {
-        Function function = profile_function(other, id);
-        function.name = profile_add_string(profile, profile_string(other, function.name));
-        function.source = profile_add_string(profile, profile_string(other, function.source));
-        functions.items[id] = profile_add_function(profile, function);
-    }
-    profile_add_tree(profile, &other->tree, functions.items, sign, NULL);
-    VEC_FREE(&functions);
-}
-
-Status profile_combine(const Profile *first, const Profile *second, bool subtract,
-                       Profile **result) {
-    ProfileFacts facts = first->facts;
-    facts.is_diff = subtract || facts.is_diff || second->facts.is_diff;
-    facts.timer = facts.timer == second->facts.timer ? facts.timer : TIMER_MIXED;
-    if (second->facts.started < facts.started)
-        facts.started = second->facts.started;
-    if (__builtin_add_overflow(facts.dropped, second->facts.dropped, &facts.dropped) ||
-        __builtin_add_overflow(facts.duration, subtract ? 0 : second->facts.duration,
-                               &facts.duration))
-        return STATUS_TOO_LARGE;
-    Profile *profile = profile_new(facts);
-    if (!profile)
-        return ENOMEM;
-    profile->title = profile_add_string(profile, profile_string(first, first->title));
-    add_profile(profile, first, 1);
-    add_profile(profile, second, subtract ? -1 : 1);
-    return profile_finish(profile, result);
-}
-
 Profile *profile_retain(Profile *profile) {
     profile->references++;
     return profile;
@@ -145,13 +117,15 @@ void profile_release(Profile *profile) {
     pool_free(&profile->functions);
     tree_free(&profile->tree);
     VEC_FREE(&profile->timeline);
+    VEC_FREE(&profile->laps);
+    VEC_FREE(&profile->shares);
     free(profile);
 }
 
 const Metrics *metrics_of(ProfileKind kind) {
     static const Metrics TIMED = {2, {"time", "samples"}, {UNIT_NANOSECONDS, UNIT_COUNT}};
-    (void)kind;
-    return &TIMED;
+    static const Metrics ALLOCATED = {4, {"bytes", "count", "live_bytes", "live_count"}, {UNIT_BYTES, UNIT_COUNT, UNIT_BYTES, UNIT_COUNT}};
+    return kind == PROFILE_ALLOC ? &ALLOCATED : &TIMED;
 }
 
 Function profile_function(const Profile *profile, FunctionId id) {
@@ -160,15 +134,23 @@ Function profile_function(const Profile *profile, FunctionId id) {
     return function;
 }
 
+static int compare_with_lap(const void *index, const void *lap) {
+    return descending(((const Lap *)lap)->index, *(const int64_t *)index);
+}
+
+const Lap *profile_find_lap(const Profile *profile, int64_t index) {
+    return profile->laps.count ? bsearch(&index, profile->laps.items, profile->laps.count, sizeof(Lap), compare_with_lap) : NULL;
+}
+
 double profile_rate(const Profile *profile) {
-    const int64_t *sums = profile->magnitudes;
-    if (!sums[METRIC_TIME] || sums[METRIC_SAMPLES] > sums[METRIC_TIME])
-        return 0;
-    return (double)sums[METRIC_SAMPLES] * (double)NS_PER_SECOND / (double)sums[METRIC_TIME];
+    bool timed = profile->facts.kind != PROFILE_ALLOC;
+    int64_t time = timed ? profile->magnitudes[METRIC_TIME] : profile->facts.duration;
+    int64_t samples = timed ? profile->magnitudes[METRIC_SAMPLES] : profile->facts.blocks_seen;
+    return time && samples <= time ? (double)samples * (double)NS_PER_SECOND / (double)time : 0;
 }
 
 size_t profile_footprint(const Profile *profile) {
     return profile->strings.bytes.count + 4 * profile->functions.bytes.count +
            profile->tree.nodes.any.capacity_bytes + profile->tree.cells.any.capacity_bytes +
-           profile->timeline.any.capacity_bytes;
+           profile->timeline.any.capacity_bytes + profile->laps.any.capacity_bytes + profile->shares.any.capacity_bytes;
 }

@@ -2,6 +2,7 @@
  * changes once built. Times are nanoseconds. */
 #pragma once
 
+#include "core/base/block_type.h"
 #include "core/base/label.h"
 #include "core/base/pool.h"
 #include "core/profile/tree.h"
@@ -10,6 +11,7 @@
 typedef enum {
     PROFILE_CPU,
     PROFILE_WALL,
+    PROFILE_ALLOC,
     PROFILE_KIND_COUNT,
 } ProfileKind;
 
@@ -17,6 +19,7 @@ typedef enum {
     FUNCTION_LUA,
     FUNCTION_C,
     FUNCTION_VM,
+    FUNCTION_NATIVE,
     FUNCTION_KIND_COUNT,
 } FunctionKind;
 
@@ -32,15 +35,25 @@ typedef enum {
 extern const char *const PROFILE_KIND_NAMES[];
 extern const char *const FUNCTION_KIND_NAMES[];
 extern const char *const TIMER_NAMES[];
+extern const char *const BLOCK_TYPE_NAMES[];
 
 #define PROGRAM_NAME "(program)"
+#define SHARED_OWNER "(shared)"
 
-/* Metrics of the cpu and wall kinds. The first metric of any kind is its default. */
+/* No fact or time is as large: over a century in nanoseconds. Two can still be added. */
+#define FACT_LIMIT (INT64_MAX / 2)
+
+/* Metrics of the cpu and wall kinds, and of alloc. The first is the default. */
 enum { METRIC_TIME, METRIC_SAMPLES };
+enum { METRIC_BYTES, METRIC_COUNT, METRIC_LIVE_BYTES, METRIC_LIVE_COUNT };
+
+/* A lap has only the first two. */
+enum { LAP_METRICS = 2 };
 
 typedef enum {
     UNIT_NANOSECONDS,
     UNIT_COUNT,
+    UNIT_BYTES,
 } Unit;
 
 typedef struct {
@@ -55,6 +68,7 @@ typedef struct {
     uint32_t line;
     uint32_t kind;    /* a FunctionKind */
     uint32_t variant; /* tells apart functions that are alike in all of the above */
+    StringId owner; /* or NO_ID */
 } Function;
 
 /* One sample of the timeline. */
@@ -64,14 +78,35 @@ typedef struct {
     CellId cell;
 } Moment;
 
+/* What one lap added to one cell. */
+typedef struct {
+    CellId cell;
+    int64_t values[LAP_METRICS];
+} Share;
+
+/* What users call a frame; here that word is for calls. */
+typedef struct {
+    int64_t index; /* from 1 */
+    int64_t duration;
+    int64_t gc_time;
+    int64_t allocated;
+    int64_t totals[LAP_METRICS];
+    bool kept; /* whether its shares are known */
+    size_t first_share;
+    size_t share_count;
+} Lap;
+
 typedef struct {
     ProfileKind kind;
     TimerKind timer;
     bool is_diff;    /* values may be negative */
     int64_t started; /* since 1970 */
     int64_t duration;
-    int64_t interval;
+    int64_t interval; /* for alloc, in bytes; 0 if every block was recorded */
     int64_t dropped;
+    int64_t blocks_seen; /* for alloc: the samples */
+    int64_t slow_laps; /* unless 0, only longer laps are in the tree */
+    int64_t lap_count;
 } ProfileFacts;
 
 typedef struct {
@@ -82,6 +117,8 @@ typedef struct {
     Pool functions; /* the bytes of a Function each */
     CallTree tree;
     VEC(Moment) timeline;
+    VEC(Lap) laps; /* by index: the latest, and the slowest of the earlier ones */
+    VEC(Share) shares;
     int64_t totals[MAX_METRICS];
     int64_t magnitudes[MAX_METRICS]; /* sums of absolute values; no other sum can be larger */
     Status status;                   /* the first failure while building */
@@ -93,27 +130,30 @@ Profile *profile_new(ProfileFacts facts);
 /* For building. Failures are kept in `status`, and NO_ID may be passed along. */
 StringId profile_add_string(Profile *profile, Span text);
 FunctionId profile_add_function(Profile *profile, Function function);
-CellId profile_add_values(Profile *profile, NodeId node, uint32_t line, const int64_t *values);
+CellId profile_add_cell(Profile *profile, Cell cell);
 void profile_fail(Profile *profile, Status status);
 
-/* Adds sign * tree. `functions` translates its function ids; a node translated to NO_ID is left
- * out, and gives its children and values to its parent. If `cells` is not NULL, it gets the new
- * ids. */
+/* Adds sign * tree. `functions` gives each of its nodes a function of this profile; a node given
+ * NO_ID is left out, and gives its children and values to its parent. If `cells` is not NULL, it gets
+ * the new ids, which are NO_ID for empty cells. */
 void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *functions, int sign,
                       CellId *cells);
 
 /* Ends the building, and hands the profile over or frees it. */
 Status profile_finish(Profile *profile, Profile **result);
 
-/* first + second, or first - second. They must be of one kind. The result has no timeline. */
-Status profile_combine(const Profile *first, const Profile *second, bool subtract,
-                       Profile **result);
-
 Profile *profile_retain(Profile *profile);
 void profile_release(Profile *profile);
 
 const Metrics *metrics_of(ProfileKind kind);
 Function profile_function(const Profile *profile, FunctionId id);
+
+static inline int64_t profile_samples(const Profile *profile) {
+    return profile->facts.kind == PROFILE_ALLOC ? profile->facts.blocks_seen : profile->totals[METRIC_SAMPLES];
+}
+
+/* NULL if there is none with that index. */
+const Lap *profile_find_lap(const Profile *profile, int64_t index);
 
 /* Samples for each second of measured time. */
 double profile_rate(const Profile *profile);
@@ -123,4 +163,12 @@ size_t profile_footprint(const Profile *profile);
 
 static inline Span profile_string(const Profile *profile, StringId id) {
     return pool_get(&profile->strings, id);
+}
+
+static inline Span profile_owner_name(const Profile *profile, StringId owner) {
+    return owner == NO_ID ? span_of(SHARED_OWNER) : profile_string(profile, owner);
+}
+
+static inline Unit profile_unit(const Profile *profile, size_t metric) {
+    return metrics_of(profile->facts.kind)->units[metric];
 }

@@ -19,11 +19,15 @@ static int compare_siblings(const void *left, const void *right) {
 
 /* Fills one branch for each node, by node id. A subtree of zeros gets size 0. */
 static void measure(const CallTree *tree, size_t metric, Branch *branches) {
-    for (size_t i = 0; i < tree->cells.count; i++)
-        branches[tree->cells.items[i].node].self += tree->cells.items[i].values[metric];
+    for (size_t i = 0; i < tree->cells.count; i++) {
+        const Cell *cell = &tree->cells.items[i];
+        for (size_t each = 0; each < MAX_METRICS; each++)
+            branches[cell->node].self += each == metric || metric == ANY_METRIC ? cell->values[each] : 0;
+    }
     for (size_t i = tree->nodes.count; i-- > 0;) {
         Branch *branch = &branches[i];
         branch->function = tree->nodes.items[i].function;
+        branch->node = (NodeId)i;
         branch->total += branch->self;
         branch->size += branch->size || branch->self || i == ROOT;
         if (i != ROOT) {
@@ -52,7 +56,7 @@ static void arrange(const Branch *branches, Sibling *siblings, size_t count, uin
     }
 }
 
-static Status outline_tree(const CallTree *tree, size_t metric, Outline *outline) {
+Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outline) {
     size_t nodes = tree->nodes.count;
     Branch *branches = calloc(nodes, sizeof *branches);
     Sibling *siblings = calloc(nodes, sizeof *siblings);
@@ -83,7 +87,7 @@ static Status invert(const Outline *outline, CallTree *inverted) {
         NodeId node = ROOT;
         for (size_t at = i; at; at = outline->items[at].parent)
             node = tree_child(inverted, node, outline->items[at].function);
-        CellId cell = tree_cell(inverted, node, 0);
+        CellId cell = tree_cell(inverted, node, 0, 0);
         if (cell != NO_ID)
             inverted->cells.items[cell].values[0] += outline->items[i].self;
     }
@@ -91,7 +95,7 @@ static Status invert(const Outline *outline, CallTree *inverted) {
 }
 
 Status query_outline(const Profile *profile, size_t metric, bool inverted, Outline *outline) {
-    Status status = outline_tree(&profile->tree, metric, outline);
+    Status status = query_outline_of_tree(&profile->tree, metric, outline);
     if (status || !inverted)
         return status;
     CallTree callers;
@@ -100,7 +104,7 @@ Status query_outline(const Profile *profile, size_t metric, bool inverted, Outli
         status = invert(outline, &callers);
     outline->count = 0;
     if (!status)
-        status = outline_tree(&callers, 0, outline);
+        status = query_outline_of_tree(&callers, 0, outline);
     tree_free(&callers);
     for (size_t i = 0; i < outline->count; i++)
         outline->items[i].self = outline->items[i].depth == 1 ? outline->items[i].total : 0;

@@ -21,6 +21,7 @@ Status query_lines(const Profile *profile, size_t metric, Rows *rows);
 
 typedef struct {
     FunctionId function; /* NO_ID at the root */
+    NodeId node; /* of the tree that was outlined */
     uint32_t parent;     /* an index into the outline */
     uint32_t depth;
     uint32_t size; /* of the subtree, this branch included */
@@ -33,6 +34,45 @@ typedef VEC(Branch) Outline;
 
 /* Inverted, the root's children are the innermost functions, and theirs are their callers. */
 Status query_outline(const Profile *profile, size_t metric, bool inverted, Outline *outline);
+
+/* The same for any tree. ANY_METRIC stands for the sum of them all. */
+enum { ANY_METRIC = MAX_METRICS };
+Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outline);
+
+/* For nested output: how many subtrees end with a branch. */
+static inline size_t outline_closed_after(const Outline *outline, size_t index) {
+    return outline->items[index].depth + 1 - (index + 1 < outline->count ? outline->items[index + 1].depth : 0);
+}
+
+typedef struct {
+    Span name;
+    int64_t self;
+} Account;
+
+typedef VEC(Account) Accounts;
+
+Status query_types(const Profile *profile, size_t metric, Accounts *rows);
+Status query_owners(const Profile *profile, size_t metric, Accounts *rows);
+
+/* For each node its function's owner, else its caller's, else NO_ID. The caller frees it. */
+StringId *query_node_owners(const Profile *profile);
+
+typedef VEC(Lap) LapList;
+
+/* Longest first. */
+Status query_laps(const Profile *profile, LapList *laps);
+
+enum { PERCENTILE_COUNT = 5 };
+
+/* The median, 90%, 99%, 99.9% and the most, over the latest unbroken run of laps. */
+typedef struct {
+    int64_t laps;
+    int64_t duration[PERCENTILE_COUNT];
+    int64_t gc_time[PERCENTILE_COUNT];
+    int64_t allocated[PERCENTILE_COUNT];
+} Percentiles;
+
+Status query_percentiles(const Profile *profile, Percentiles *percentiles);
 
 /* For each node, the innermost Lua function's node on its stack, else ROOT. The caller frees it. */
 NodeId *query_line_owners(const Profile *profile);

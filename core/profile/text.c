@@ -1,47 +1,66 @@
 /* The report for terminals. Its layout is for people, and may change. */
+#include "core/profile/text.h"
+
 #include "core/base/escape.h"
-#include "core/base/grid.h"
 #include "core/base/units.h"
 #include "core/profile/query.h"
-#include "core/profile/writers.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-enum { SUMMARY_FUNCTIONS = 15, SUMMARY_LINES = 5, DEFAULT_ROWS = 50, DEEPEST_INDENT = 40 };
+enum { SUMMARY_FUNCTIONS = 15, SUMMARY_OTHERS = 5, DEFAULT_ROWS = 50, DEEPEST_INDENT = 40 };
 enum { ENOUGH_SAMPLES = 100 };
 
-static void put_heading(const Profile *profile, Sink *sink) {
+static Label text_amount(const Report *report, int64_t value) {
+    static Label (*const SPELLINGS[])(int64_t) = {[UNIT_NANOSECONDS] = units_duration, [UNIT_COUNT] = units_count, [UNIT_BYTES] = units_bytes};
+    Label (*spell)(int64_t) = SPELLINGS[profile_unit(report->profile, report->metric)];
+    return report->profile->facts.is_diff ? units_signed(value, spell) : spell(value);
+}
+
+static void put_time_totals(const Profile *profile, Sink *sink) {
+    int64_t samples = profile->totals[METRIC_SAMPLES];
+    sink_label(sink, ", ", units_count(samples), samples == 1 ? " sample" : " samples");
+    if (samples)
+        sink_label(sink, " at ", units_count((int64_t)(profile_rate(profile) + 0.5)), " Hz");
+}
+
+static void put_allocation_totals(const Profile *profile, Sink *sink) {
+    sink_label(sink, " in ", units_count(profile->totals[METRIC_COUNT]), " blocks");
+    sink_label(sink, ", ", units_bytes(profile->totals[METRIC_LIVE_BYTES]), " not yet freed");
+    if (profile->facts.interval)
+        sink_label(sink, ", estimated from ", units_count(profile->facts.blocks_seen), " samples");
+}
+
+static void put_heading(const Report *report, Sink *sink) {
+    static const char *const SUBJECTS[] = {" of cpu time", " of wall time", " allocated"};
+    const Profile *profile = report->profile;
     const ProfileFacts *facts = &profile->facts;
     Span title = profile_string(profile, profile->title);
     escape_plain(sink, title, "");
-    sink_text(sink, title.size ? ": " : "");
-    int64_t time = profile->totals[METRIC_TIME];
-    int64_t samples = profile->totals[METRIC_SAMPLES];
-    sink_label(sink, facts->is_diff && time > 0 ? "+" : "", units_duration(time), " of ");
-    sink_text(sink, PROFILE_KIND_NAMES[facts->kind]);
+    sink_label(sink, title.size ? ": " : "", text_amount(&(Report){profile}, profile->totals[0]), SUBJECTS[facts->kind]);
     if (facts->is_diff) {
-        sink_text(sink, " time against the base; shares are of all that changed\n");
+        sink_text(sink, " against the base; shares are of all that changed\n");
         return;
     }
-    sink_label(sink, " time, ", units_count(samples), samples == 1 ? " sample" : " samples");
-    if (samples)
-        sink_label(sink, " at ", units_count((int64_t)(profile_rate(profile) + 0.5)), " Hz");
+    (facts->kind == PROFILE_ALLOC ? put_allocation_totals : put_time_totals)(profile, sink);
     sink_label(sink, ", ", units_duration(facts->duration), " elapsed\n");
+    if (report->metric) {
+        sink_text(sink, "Showing ");
+        sink_text(sink, metrics_of(facts->kind)->names[report->metric]);
+        sink_text(sink, ".\n");
+    }
+    if (facts->slow_laps)
+        sink_label(sink, "Stacks are kept only for frames over ", units_duration(facts->slow_laps), ".\n");
     if (facts->dropped)
         sink_label(sink, "Samples dropped: ", units_count(facts->dropped), "\n");
-    if (samples < ENOUGH_SAMPLES)
-        sink_text(sink, "Too few samples to trust; profile a longer run.\n");
+    if (facts->interval && profile_samples(profile) < ENOUGH_SAMPLES)
+        sink_text(sink, "Too few samples to trust small shares; profile a longer run.\n");
 }
 
 /* Two cells: the amount and its share. */
 static void add_amount(Grid *grid, const Report *report, int64_t value) {
-    const Profile *profile = report->profile;
-    bool timed = metrics_of(profile->facts.kind)->units[report->metric] == UNIT_NANOSECONDS;
-    Label amount = timed ? units_duration(value) : units_count(value);
-    grid_cell(grid, span_of(profile->facts.is_diff && value > 0 ? "+" : ""));
-    grid_append(grid, label_span(&amount));
-    grid_label(grid, units_percent(value, profile->magnitudes[report->metric]));
+    grid_label(grid, text_amount(report, value));
+    grid_label(grid, units_percent(value, report->profile->magnitudes[report->metric]));
 }
 
 /* Two cells: the name and the place. */
@@ -148,17 +167,47 @@ static void put_tree(const Report *report, size_t limit, Sink *sink) {
     VEC_FREE(&ranked);
 }
 
-void write_text(const Report *report, Sink *sink) {
-    size_t limit = report->limit;
-    put_heading(report->profile, sink);
-    if (!report->profile->magnitudes[report->metric])
-        return;
-    if (report->view == VIEW_SUMMARY) {
-        put_rows(report, false, limit ? limit : SUMMARY_FUNCTIONS, sink);
-        put_rows(report, true, limit ? limit : SUMMARY_LINES, sink);
-    } else if (report->view == VIEW_FUNCTIONS || report->view == VIEW_LINES) {
-        put_rows(report, report->view == VIEW_LINES, limit ? limit : DEFAULT_ROWS, sink);
-    } else {
-        put_tree(report, limit ? limit : DEFAULT_ROWS, sink);
+/* A summary has no use for a table that says only that nothing has an owner. */
+static void put_accounts(const Report *report, bool owners, size_t limit, Sink *sink) {
+    Accounts rows = {0};
+    sink_fail(sink, (owners ? query_owners : query_types)(report->profile, report->metric, &rows));
+    bool trivial = !rows.count || (rows.count == 1 && span_is(rows.items[0].name, SHARED_OWNER));
+    if (!trivial || report->view != VIEW_SUMMARY) {
+        Grid grid = {.alignment = "rrl"};
+        grid_row(&grid, (const char *[]){"Self", "", owners ? "Owner" : "Type"});
+        size_t shown = rows.count < limit ? rows.count : limit;
+        for (size_t i = 0; i < shown; i++) {
+            add_amount(&grid, report, rows.items[i].self);
+            grid_cell(&grid, rows.items[i].name);
+        }
+        grid_finish(&grid, rows.count - shown, sink);
     }
+    VEC_FREE(&rows);
+}
+
+static void put_summary(const Report *report, Sink *sink) {
+    size_t limit = report->limit ? report->limit : SUMMARY_OTHERS;
+    put_rows(report, false, report->limit ? limit : SUMMARY_FUNCTIONS, sink);
+    put_rows(report, true, limit, sink);
+    put_accounts(report, false, limit, sink);
+    put_accounts(report, true, limit, sink);
+    if (report->profile->laps.count)
+        text_put_laps(report, limit, sink);
+}
+
+void write_text(const Report *report, Sink *sink) {
+    size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
+    put_heading(report, sink);
+    if (report->view == VIEW_SUMMARY)
+        put_summary(report, sink);
+    else if (report->view == VIEW_FRAMES)
+        text_put_laps(report, limit, sink);
+    else if (!report->profile->magnitudes[report->metric])
+        return;
+    else if (report->view == VIEW_FUNCTIONS || report->view == VIEW_LINES)
+        put_rows(report, report->view == VIEW_LINES, limit, sink);
+    else if (report->view == VIEW_TYPES || report->view == VIEW_OWNERS)
+        put_accounts(report, report->view == VIEW_OWNERS, limit, sink);
+    else
+        put_tree(report, limit, sink);
 }

@@ -39,11 +39,27 @@ NodeId tree_child(CallTree *tree, NodeId parent, FunctionId function) {
     return add(tree, &tree->nodes.any, &node, sizeof node, MAX_NODES, &tree->node_ids, key);
 }
 
-CellId tree_cell(CallTree *tree, NodeId node, uint32_t line) {
-    uint64_t key = (uint64_t)node << 32 | line;
+CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type) {
+    if (node == NO_ID)
+        return NO_ID;
+    uint64_t key = tree_cell_key(node, line, type);
     CellId id = map_get(&tree->cell_ids, key);
-    if (id != NO_ID || node == NO_ID)
+    if (id != NO_ID)
         return id;
-    Cell cell = {.node = node, .line = line};
+    Cell cell = {.node = node, .line = line, .type = type};
     return add(tree, &tree->cells.any, &cell, sizeof cell, MAX_CELLS, &tree->cell_ids, key);
+}
+
+FunctionId *tree_functions_in_use(const CallTree *tree) {
+    FunctionId *functions = calloc(tree->nodes.count, sizeof *functions);
+    if (!functions)
+        return NULL;
+    for (size_t i = 0; i < tree->cells.count; i++)
+        functions[tree->cells.items[i].node] |= !cell_is_empty(&tree->cells.items[i]);
+    for (size_t i = tree->nodes.count; i-- > 1;) {
+        functions[tree->nodes.items[i].parent] |= functions[i];
+        functions[i] = functions[i] ? tree->nodes.items[i].function : NO_ID;
+    }
+    functions[ROOT] = NO_ID;
+    return functions;
 }

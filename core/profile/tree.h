@@ -11,7 +11,7 @@ typedef uint32_t FunctionId;
 typedef uint32_t NodeId;
 typedef uint32_t CellId;
 
-enum { ROOT = 0, MAX_NODES = 1 << 22, MAX_CELLS = 1 << 24, MAX_METRICS = 2 };
+enum { ROOT = 0, MAX_NODES = 1 << 22, MAX_CELLS = 1 << 24, MAX_METRICS = 4 };
 
 /* A node's id is greater than its parent's. */
 typedef struct {
@@ -23,6 +23,8 @@ typedef struct {
 typedef struct {
     NodeId node;
     uint32_t line; /* 0 if unknown */
+    uint8_t type; /* a BlockType, for allocations */
+    bool touched; /* by a recording's open lap */
     int64_t values[MAX_METRICS];
 } Cell;
 
@@ -40,4 +42,15 @@ void tree_free(CallTree *tree);
 
 /* These find or add. They return NO_ID on failure, and when given it. */
 NodeId tree_child(CallTree *tree, NodeId parent, FunctionId function);
-CellId tree_cell(CallTree *tree, NodeId node, uint32_t line);
+CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type);
+
+static inline uint64_t tree_cell_key(NodeId node, uint32_t line, uint8_t type) {
+    return (uint64_t)type << 56 | (uint64_t)node << 32 | line;
+}
+
+static inline bool cell_is_empty(const Cell *cell) {
+    return !(cell->values[0] | cell->values[1] | cell->values[2] | cell->values[3]);
+}
+
+/* For each node its function, or NO_ID if all is empty from there down. The caller frees it. */
+FunctionId *tree_functions_in_use(const CallTree *tree);

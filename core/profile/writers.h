@@ -1,8 +1,9 @@
 /* Writes a profile in each format. */
 #pragma once
 
+#include "core/base/container.h"
+#include "core/base/data.h"
 #include "core/base/format.h"
-#include "core/base/sink.h"
 #include "core/profile/profile.h"
 
 typedef enum {
@@ -11,6 +12,9 @@ typedef enum {
     VIEW_LINES,
     VIEW_TREE,
     VIEW_INVERTED,
+    VIEW_TYPES,
+    VIEW_FRAMES,
+    VIEW_OWNERS,
 } View;
 
 /* Zeros are the defaults. */
@@ -30,9 +34,17 @@ void profile_write(const void *report, Sink *sink);
 
 Status profile_load(const char *path, Profile **profile);
 
+/* The content of a native file, for one that holds a profile among other things. `empty` is new. */
+void profile_put_content(const void *profile, Sink *sink);
+void profile_get_content(Reader *reader, Profile *empty);
+
+/* DevTools' description of a function, or with NO_ID of the root. */
+void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t line);
+
 void write_native(const Report *report, Sink *sink);
 void write_text(const Report *report, Sink *sink);
 void write_json(const Report *report, Sink *sink);
 void write_pprof(const Report *report, Sink *sink);
 void write_folded(const Report *report, Sink *sink);
 void write_cpuprofile(const Report *report, Sink *sink);
+void write_heapprofile(const Report *report, Sink *sink);

@@ -3,5 +3,6 @@
 
 #include "core/runtime/recording.h"
 
-/* The caller holds the runtime's guard, at a safe point of the `running` thread. */
-Status harvest(const Recording *recording, const lua_State *running, Profile **profile);
+/* The caller holds the runtime's guard, at a safe point of the `running` thread. An empty `cells`
+ * gets the profile's id for each of the recording's. */
+Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profile **profile);

@@ -4,6 +4,7 @@
 #include "core/os/clock.h"
 #include "core/profile/writers.h"
 #include "core/runtime/harvest.h"
+#include "core/runtime/marks.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,11 +26,11 @@ static void finish(Activity *activity) {
     free_if_unowned(recording);
 }
 
-Recording *recording_new(Span title, size_t depth) {
+Recording *recording_new(Span title, size_t depth, ProfileFacts facts) {
     Recording *recording = malloc(sizeof *recording);
     if (!recording)
         return NULL;
-    *recording = (Recording){.activity.finish = finish, .has_handle = true, .depth = depth};
+    *recording = (Recording){.activity.finish = finish, .has_handle = true, .depth = depth, .facts = facts};
     if (tree_init(&recording->tree, MEMORY_PAGES) || sink_to_vec(&recording->title.any, title)) {
         recording_drop_handle(recording);
         return NULL;
@@ -41,32 +42,64 @@ static void start_clock(Recording *recording) {
     recording->started = clock_monotonic();
     recording->facts.started = clock_calendar();
     recording->facts.dropped = 0;
+    recording->facts.blocks_seen = 0;
+    marks_begin_lap(recording, recording->started);
 }
 
 void recording_begin(Recording *recording, Runtime *runtime) {
     recording->runtime = runtime;
     recording->process = getpid();
+    recording->next = runtime->recordings;
+    runtime->recordings = recording;
     runtime_add_activity(runtime, &recording->activity);
+    if (recording->facts.slow_laps)
+        marks_count_allocations(runtime);
     start_clock(recording);
 }
 
-Status recording_peek(Recording *recording, const lua_State *running, bool restart,
-                      Profile **profile) {
+static void free_samples(Recording *recording) {
+    tree_free(&recording->tree);
+    ring_free(&recording->timeline);
+    laps_free(&recording->laps);
+}
+
+static void leave_runtime(Recording *recording) {
+    Runtime *runtime = recording->runtime;
+    Recording **link = &runtime->recordings;
+    while (*link != recording)
+        link = &(*link)->next;
+    *link = recording->next;
+    if (!runtime->recordings)
+        marks_stop_counting(runtime);
+    runtime_remove_activity(runtime, &recording->activity);
+    recording->runtime = NULL;
+}
+
+Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells, Profile **profile) {
+    runtime_enter(recording->runtime);
+    Status status = harvest(recording, running, cells, profile);
+    runtime_leave(recording->runtime);
+    return status;
+}
+
+Status recording_peek(Recording *recording, const lua_State *running, bool restart, Profile **profile) {
     CallTree empty = {0};
+    Ids cells = {0};
     Status status = restart ? tree_init(&empty, MEMORY_PAGES) : STATUS_OK;
     runtime_enter(recording->runtime);
-    recording->facts.duration = clock_monotonic() - recording->started;
     if (!status)
-        status = harvest(recording, running, profile);
+        status = harvest(recording, running, &cells, profile);
     if (!status && restart) {
-        tree_free(&recording->tree);
-        timeline_free(&recording->timeline);
+        free_samples(recording);
         recording->tree = empty;
+        if (recording->on_restart)
+            recording->on_restart(recording);
         start_clock(recording);
     } else {
         tree_free(&empty);
     }
     runtime_leave(recording->runtime);
+    VEC_FREE(&cells);
     return status;
 }
 
@@ -91,10 +124,8 @@ Status recording_stop(Recording *recording, const lua_State *running, bool compl
         return STATUS_OK;
     recording->detach(recording);
     Status status = recording_peek(recording, running, false, &recording->result);
-    runtime_remove_activity(recording->runtime, &recording->activity);
-    recording->runtime = NULL;
-    tree_free(&recording->tree);
-    timeline_free(&recording->timeline);
+    leave_runtime(recording);
+    free_samples(recording);
     /* The files are the parent's, and a forked child's copy is out of date. */
     if (recording->process != getpid())
         return status;

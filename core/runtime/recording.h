@@ -2,16 +2,29 @@
  * runtime while it runs and to its handle while it has one, and is freed when neither is left. */
 #pragma once
 
+#include "core/base/units.h"
+#include "core/runtime/laps.h"
 #include "core/runtime/outputs.h"
 #include "core/runtime/runtime.h"
-#include "core/runtime/timeline.h"
 
 #include <sys/types.h>
+
+enum { DEFAULT_DEPTH = 128, MAX_DEPTH = 100000, TIMELINE_CAPACITY = 1 << 18 };
+
+#define LONGEST_SLOW_LAP (86400 * NS_PER_SECOND)
+
+typedef struct {
+    int64_t time; /* monotonic */
+    size_t moment;
+    bool counted;
+    int64_t gauge; /* of allocation */
+} LapStart;
 
 typedef struct Recording Recording;
 struct Recording {
     Activity activity;
     Runtime *runtime; /* NULL unless running */
+    Recording *next;
     bool has_handle;
     pid_t process;
     VEC(char) title;
@@ -23,10 +36,14 @@ struct Recording {
     ProfileFacts facts;
     int64_t started; /* monotonic */
     CallTree tree;
-    Timeline timeline;
+    Ring timeline; /* of Moments */
+    Laps laps;
+    LapStart lap_start;
 
     /* The module's. After `detach` it touches the recording no more. */
     void (*detach)(Recording *recording);
+    void (*on_restart)(Recording *recording); /* the old cells are gone; may be NULL */
+    CellId (*find_block)(const Recording *recording, const void *block); /* may be NULL */
     void *source;
     Recording *next_of_source;
     int64_t joined; /* on the source's clock */
@@ -39,14 +56,21 @@ struct Recording {
 };
 
 /* Has a handle, and is not yet running. NULL for lack of memory. */
-Recording *recording_new(Span title, size_t depth);
+Recording *recording_new(Span title, size_t depth, ProfileFacts facts);
 
 /* Hands an attached recording to a runtime that is not closed, and starts its clock. */
 void recording_begin(Recording *recording, Runtime *runtime);
 
+static inline bool recording_keeps_lap(const Recording *recording, int64_t now) {
+    return !recording->facts.slow_laps || now - recording->lap_start.time > recording->facts.slow_laps;
+}
+
 /* The profile so far of a running recording. `running` is the thread that asks. */
 Status recording_peek(Recording *recording, const lua_State *running, bool restart,
                       Profile **profile);
+
+/* The same, and fills an empty vector with the profile's id for each of the recording's cells. */
+Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells, Profile **profile);
 
 /* Sets `result` and writes the outputs. Does nothing unless running. If there is nobody to tell,
  * failures go to standard error. */

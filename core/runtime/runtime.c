@@ -26,13 +26,19 @@ void runtime_finish_activities(Runtime *runtime) {
 }
 
 /* Other threads' states may be running, and so may ours if a signal handler called exit. */
-static void finish_at_exit(void) {
+static Runtime *next_to_finish(void) {
     lock_list();
-    for (Runtime *runtime = open_runtimes; runtime; runtime = runtime->next) {
-        if (pthread_equal(runtime->thread, pthread_self()) && !runtime->busy)
-            runtime_finish_activities(runtime);
-    }
+    Runtime *runtime = open_runtimes;
+    while (runtime && !(pthread_equal(runtime->thread, pthread_self()) && !runtime->busy && runtime->activities))
+        runtime = runtime->next;
     unlock_list();
+    return runtime;
+}
+
+/* Without the lock, since finishing may fork. */
+static void finish_at_exit(void) {
+    for (Runtime *runtime; (runtime = next_to_finish());)
+        runtime_finish_activities(runtime);
 }
 
 static void watch_process(void) {
@@ -54,6 +60,7 @@ static int close_runtime(lua_State *L) {
     *link = runtime->next;
     unlock_list();
     code_free(&runtime->code);
+    owners_free(&runtime->owners);
     for (Module module = 0; module < MODULE_COUNT; module++) {
         free(runtime->modules[module]);
         runtime->modules[module] = NULL;
@@ -89,25 +96,28 @@ static Runtime *push_runtime(lua_State *L) {
     return runtime;
 }
 
-Runtime *runtime_open(lua_State *L) {
+void runtime_hide(lua_State *L, Runtime *runtime, lua_CFunction function) {
+    runtime_enter(runtime);
+    Status status = runtime->closed ? STATUS_OK : code_hide(&runtime->code, function);
+    runtime_leave(runtime);
+    if (status)
+        luaL_error(L, "not enough memory");
+}
+
+Runtime *runtime_open(lua_State *L, lua_CFunction opener) {
     vm_open(L);
     Runtime *runtime = runtime_find(L);
     if (!runtime) {
         runtime = push_runtime(L);
         lua_rawsetp(L, LUA_REGISTRYINDEX, &REGISTRY_KEY);
     }
+    runtime_hide(L, runtime, opener);
     return runtime;
 }
 
 void runtime_set_functions(lua_State *L, const luaL_Reg *functions, int upvalues) {
-    Runtime *runtime = runtime_find(L);
-    Status status = STATUS_OK;
-    runtime_enter(runtime);
-    for (const luaL_Reg *each = functions; each->name && !runtime->closed && !status; each++)
-        status = code_hide(&runtime->code, each->func);
-    runtime_leave(runtime);
-    if (status)
-        luaL_error(L, "not enough memory");
+    for (const luaL_Reg *each = functions; each->name; each++)
+        runtime_hide(L, runtime_find(L), each->func);
     luaL_setfuncs(L, functions, upvalues);
 }
 

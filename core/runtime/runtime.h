@@ -2,6 +2,8 @@
 #pragma once
 
 #include "core/runtime/code.h"
+#include "core/runtime/layer.h"
+#include "core/runtime/owners.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -25,14 +27,22 @@ struct Runtime {
     bool closed;
     atomic_bool busy;
     Code code;
+    Owners owners;
     Activity *activities;
+    struct Recording *recordings; /* the running ones, newest first */
+    Layer *counter; /* adds to `allocated`, once laps are being marked */
+    int64_t allocated;
     void *modules[MODULE_COUNT]; /* a malloc'd block for each, or NULL; freed at the end */
     pthread_t thread;            /* where the last activity began */
     Runtime *next;
 };
 
-/* For luaopen_ functions: checks the interpreter and makes the state's runtime. May raise. */
-Runtime *runtime_open(lua_State *L);
+/* For luaopen_ functions: checks the interpreter and makes the state's runtime. `opener` is the
+ * function that Lua has called. May raise. */
+Runtime *runtime_open(lua_State *L, lua_CFunction opener);
+
+/* Keeps one of our functions, and what it allocates, out of profiles. May raise. */
+void runtime_hide(lua_State *L, Runtime *runtime, lua_CFunction function);
 
 /* NULL before runtime_open. Allocates nothing. */
 Runtime *runtime_find(lua_State *L);

@@ -15,25 +15,32 @@ static bool is_full(const Capture *capture) {
 
 static bool push_collector(Stack *stack) {
     size_t count = stack->functions.count;
+    stack->in_collector = true;
     return (count && stack->functions.items[count - 1] == CODE_COLLECTOR) ||
            VEC_PUSH(&stack->functions, CODE_COLLECTOR);
 }
 
+static int top_pc(const StackRequest *request, const Frame *frame) {
+    if (request->interrupt && request->interrupt->asynchronous)
+        return vm_live_pc(frame, request->interrupt);
+    return request->known_pc ? request->known_pc - 1 : frame->pc;
+}
+
 static bool push_frame(Capture *capture, const Frame *frame, const FrameWalk *callers) {
-    const Interrupt *interrupt = capture->request->interrupt;
     Stack *stack = capture->stack;
     if (frame->unsure && code_find(capture->code, NULL, frame->c_function) == NO_ID)
         return true;
     if (frame->proto && !capture->has_line) {
-        int pc =
-            capture->at_top && interrupt->asynchronous ? vm_live_pc(frame, interrupt) : frame->pc;
+        int pc = capture->at_top ? top_pc(capture->request, frame) : frame->pc;
         stack->line = (uint32_t)vm_proto_line(frame->proto, pc);
         capture->has_line = true;
     }
     FunctionId id = code_enter(capture->code, frame, callers, capture->request->chain);
     if (id == NO_ID || (frame->in_finalizer && !push_collector(stack)))
         return false;
-    return capture->code->entries.items[id].hidden || VEC_PUSH(&stack->functions, id);
+    bool hidden = capture->code->entries.items[id].hidden;
+    stack->in_profiler |= hidden && capture->at_top;
+    return hidden || VEC_PUSH(&stack->functions, id);
 }
 
 CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stack) {
@@ -41,6 +48,8 @@ CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stac
     stack->functions.any.source = MEMORY_PAGES;
     stack->functions.count = 0;
     stack->line = 0;
+    stack->in_collector = false;
+    stack->in_profiler = false;
     if (request->collecting && !push_collector(stack))
         return CAPTURE_NO_MEMORY;
     for (size_t i = request->chain->count; i-- > 0 && !is_full(&capture);) {

@@ -6,12 +6,15 @@
 typedef struct {
     VEC(FunctionId) functions; /* innermost first; empty outside Lua */
     uint32_t line;             /* of the innermost Lua function */
+    bool in_collector;
+    bool in_profiler; /* the innermost frame is one of our own */
 } Stack;
 
 typedef struct {
     const Chain *chain;
-    const Interrupt *interrupt;
+    const Interrupt *interrupt; /* may be NULL unless a signal has landed */
     size_t depth;
+    int known_pc; /* of the top frame, plus one; 0 to go by the frame */
     bool collecting; /* put the collector on top */
     bool skip_top;   /* the top frame has only just been pushed */
 } StackRequest;

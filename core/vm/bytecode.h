@@ -38,6 +38,7 @@ typedef struct {
     int c;
     bool k; /* c is a constant, not a register */
     int bx;
+    int ax;
     int jump;
 } Instruction;
 
@@ -53,7 +54,8 @@ static inline Instruction instruction_at(const Proto *proto, int pc) {
                          .b = (int)(word >> 16 & 0xFF),
                          .c = (int)(word >> 24),
                          .bx = (int)(word >> 15),
-                         .jump = (int)(word >> 7) - 0xFFFFFF};
+                         .ax = (int)(word >> 7),
+.jump = (int)(word >> 7) - 0xFFFFFF};
 }
 
 static inline bool writes_register_a(Opcode op) {

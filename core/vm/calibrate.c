@@ -1,12 +1,13 @@
 #include "core/vm/calibrate.h"
 
-#include "core/base/memory.h"
+#include "core/base/map.h"
 #include "core/vm/layout.h"
 #include "core/vm/vm.h"
 
 #include <unwind.h>
 
 CodeRange protected_callers[3];
+static Map plain_builtins;
 
 static struct {
     lua_CFunction open_library;
@@ -67,6 +68,24 @@ static int probe_coroutine(lua_State *L) {
     return 0;
 }
 
+static void note_plain_builtins(lua_State *L) {
+    const lua_CFunction libraries[] = {luaopen_base, luaopen_string, luaopen_table, luaopen_utf8};
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        if (!libraries[i])
+            continue;
+        lua_pushcfunction(L, libraries[i]);
+        lua_call(L, 0, 1);
+        for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+            if (lua_iscfunction(L, -1))
+                map_put(&plain_builtins, (uintptr_t)lua_tocfunction(L, -1), 0);
+        }
+    }
+}
+
+bool never_resumes(const void *c_function) {
+    return map_get(&plain_builtins, (uintptr_t)c_function) != NO_ID;
+}
+
 static int run_probes(lua_State *L) {
     note_protected_return(L);
     lua_State *coroutine = lua_newthread(L);
@@ -82,7 +101,10 @@ static int run_probes(lua_State *L) {
         lua_call(L, 0, 1);
         lua_call(L, 1, 1);
         builtins[i].function = lua_tocfunction(L, -1);
+        if (builtins[i].open_library != luaopen_coroutine)
+            map_put(&plain_builtins, (uintptr_t)builtins[i].function, 0);
     }
+    note_plain_builtins(L);
     return 0;
 }
 

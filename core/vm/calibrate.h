@@ -7,6 +7,9 @@
 /* Fails only for lack of memory. */
 bool calibrate(void);
 
+/* Whether a C function is one of the standard library's, outside `coroutine`. */
+bool never_resumes(const void *c_function);
+
 typedef struct {
     uintptr_t start;
     uintptr_t size;

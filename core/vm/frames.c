@@ -6,6 +6,7 @@
 
 #include "core/base/memory.h"
 #include "core/vm/bytecode.h"
+#include "core/vm/calibrate.h"
 
 enum { PAGE_SIZE = 4096, MOST_RESULTS = 256, PUSHED_REGISTER_REACH = 64 };
 
@@ -17,7 +18,13 @@ bool vm_readable(const Interrupt *interrupt, const void *address, size_t size) {
             interrupt->probe(last, 0) != PROBE_UNREADABLE);
 }
 
+static bool is_asynchronous(const FrameWalk *walk) {
+    return walk->interrupt && walk->interrupt->asynchronous;
+}
+
 static bool readable(FrameWalk *walk, const void *address, size_t size) {
+    if (!is_asynchronous(walk))
+        return true;
     uintptr_t page = (uintptr_t)address / PAGE_SIZE;
     uintptr_t *known = &walk->readable_pages[page % COUNT_OF(walk->readable_pages)];
     if (vm_could_be_address((uintptr_t)address) && *known == page &&
@@ -27,10 +34,6 @@ static bool readable(FrameWalk *walk, const void *address, size_t size) {
         return false;
     *known = page;
     return true;
-}
-
-static bool is_asynchronous(const FrameWalk *walk) {
-    return walk->interrupt && walk->interrupt->asynchronous;
 }
 
 /* Before 5.4.3, frames still point into a stack that realloc has freed. */
@@ -44,6 +47,14 @@ static bool within_stack(const lua_State *thread, const void *slot) {
     uintptr_t end =
         read_word(thread, vm_layout.thread_stack_end) + (size_t)STACK_SPARE_SLOTS * VALUE_SIZE;
     return (uintptr_t)slot >= stack && (uintptr_t)slot < end;
+}
+
+/* Seen from the allocator, the old stack is still whole. */
+static const void *function_slot(const FrameWalk *walk, const void *call) {
+    const void *slot = read_pointer(call, CALL_FUNCTION);
+    if (is_asynchronous(walk) || within_stack(walk->thread, slot))
+        return slot;
+    return field_at(read_pointer(walk->thread, vm_layout.thread_stack), (uintptr_t)slot);
 }
 
 static bool slot_readable(FrameWalk *walk, const void *slot) {
@@ -89,7 +100,7 @@ static int instruction_before(const Proto *proto, uintptr_t counter) {
 }
 
 static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
-    const void *slot = read_pointer(call, CALL_FUNCTION);
+    const void *slot = function_slot(walk, call);
     Value function = doubtful_value(slot);
     unsigned flags = read_short(call, CALL_FLAGS);
     bool is_c =
@@ -121,7 +132,7 @@ bool vm_next_frame(FrameWalk *walk, Frame *frame) {
     while (walk->call != base) {
         const void *call = walk->call;
         walk->call = read_pointer(call, CALL_PREVIOUS);
-        if (slot_readable(walk, read_pointer(call, CALL_FUNCTION))) {
+        if (slot_readable(walk, function_slot(walk, call))) {
             if (read_frame(walk, call, frame))
                 return true;
         } else if (call != read_pointer(walk->thread, THREAD_CALL) ||
@@ -149,9 +160,20 @@ int vm_live_pc(const Frame *frame, const Interrupt *interrupt) {
     return frame->pc;
 }
 
+bool vm_runs_plain_builtin(const lua_State *thread, const Interrupt *interrupt) {
+    FrameWalk walk = vm_walk_interrupted(thread, interrupt);
+    const void *slot = function_slot(&walk, walk.call);
+    if (read_short(walk.call, CALL_FLAGS) & vm_layout.call_in_hook || !slot_readable(&walk, slot))
+        return false;
+    Value function = doubtful_value(slot);
+    if (function.tag == TAG_LIGHT_FUNCTION || (vm_type(function) == LUA_TFUNCTION && !is_asynchronous(&walk)))
+        return never_resumes(vm_function_code(function));
+    return false;
+}
+
 void vm_top_operands(const lua_State *thread, const Interrupt *interrupt, Value operands[2]) {
     FrameWalk walk = vm_walk_interrupted(thread, interrupt);
-    const void *slot = read_pointer(walk.call, CALL_FUNCTION);
+    const void *slot = function_slot(&walk, walk.call);
     operands[0] = operands[1] = (Value){0};
     if (!slot_readable(&walk, slot) || !slot_readable(&walk, field_at(slot, VALUE_SIZE)))
         return;

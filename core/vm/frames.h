@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const lua_State *thread;
-    const Interrupt *interrupt; /* NULL at a safe point */
+    const Interrupt *interrupt; /* may be NULL unless a signal has landed */
     const void *call;
     uintptr_t readable_pages[16]; /* saves probing one twice */
     bool moving;                  /* the walk ended early because the stack is being reallocated */
@@ -63,6 +63,9 @@ static inline bool vm_runs_bytecode(const lua_State *thread) {
     unsigned flags = read_short(read_pointer(thread, THREAD_CALL), CALL_FLAGS);
     return !(flags & (CALL_IS_C | vm_layout.call_in_hook));
 }
+
+/* Whether the top frame is one of the standard library's that never runs another thread. */
+bool vm_runs_plain_builtin(const lua_State *thread, const Interrupt *interrupt);
 
 /* The top C frame's first argument and first upvalue, or nils. Either may be half written. */
 void vm_top_operands(const lua_State *thread, const Interrupt *interrupt, Value operands[2]);

@@ -49,6 +49,7 @@ typedef enum {
     EDGE_TYPE_METATABLE, /* LUA_TSTRING and so on */
     EDGE_FINALIZING,
     EDGE_FIXED,
+    EDGE_OUTSIDE, /* in one owner's part of a heap: from somewhere in the rest */
     EDGE_KIND_COUNT,
 
     EDGE_KIND_MASK = 0x3F,

@@ -49,4 +49,5 @@
 #pragma weak luaopen_base
 #pragma weak luaopen_coroutine
 #pragma weak luaopen_string
+#pragma weak luaopen_table
 #pragma weak luaopen_utf8

@@ -3,10 +3,11 @@
 #include "core/vm/threads.h"
 
 #include "core/vm/calibrate.h"
-#include "core/vm/frames.h"
 
 /* How far a protected call keeps its thread from its return address, in words. */
 enum { NEIGHBOURHOOD = 32 };
+
+enum { MOST_KNOWN = 1 << 18 };
 
 /* Within so many words below a jump buffer lies the return address of its own protected call. */
 enum { REST_OF_OWN_FRAME = 12 };
@@ -15,6 +16,7 @@ typedef struct {
     const Interrupt *interrupt;
     uintptr_t global;
     const uintptr_t *limit; /* the innermost jump buffer so far */
+    Map *known; /* may be NULL */
 } Search;
 
 static const uintptr_t *error_jump(const void *thread) {
@@ -25,18 +27,32 @@ static bool within_search(const Search *search, const uintptr_t *address) {
     return address >= search->interrupt->stack && address < search->limit;
 }
 
-/* `word` may be any number at all. */
-static bool is_inner_thread(const Search *search, uintptr_t word) {
+static bool probes_as_thread(const Search *search, const void *thread) {
     const Interrupt *interrupt = search->interrupt;
-    const void *thread = (const void *)word;
-    bool on_stack = word >= (uintptr_t)interrupt->stack && word < (uintptr_t)interrupt->stack_end;
-    return vm_could_be_address(word) && !on_stack &&
-           interrupt->probe(field_at(thread, THREAD_GLOBAL), (uint32_t)search->global) ==
-               PROBE_EQUAL &&
+    return interrupt->probe(field_at(thread, THREAD_GLOBAL), (uint32_t)search->global) == PROBE_EQUAL &&
            vm_readable(interrupt, thread, vm_layout.thread_size) &&
            read_doubtful(thread, THREAD_GLOBAL) == search->global &&
-           (uint8_t)read_doubtful(thread, OBJECT_TAG) == TAG_THREAD &&
-           within_search(search, error_jump(thread));
+           (uint8_t)read_doubtful(thread, OBJECT_TAG) == TAG_THREAD;
+}
+
+/* `word` may be any number at all. */
+static bool is_thread(const Search *search, uintptr_t word) {
+    const Interrupt *interrupt = search->interrupt;
+    if (!vm_could_be_address(word) || (word >= (uintptr_t)interrupt->stack && word < (uintptr_t)interrupt->stack_end))
+        return false;
+    uint32_t verdict = search->known ? map_get(search->known, word) : NO_ID;
+    if (verdict != NO_ID)
+        return verdict;
+    verdict = probes_as_thread(search, (const void *)word);
+    if (search->known && search->known->count == MOST_KNOWN)
+        map_free(search->known);
+    if (search->known)
+        map_put(search->known, word, verdict);
+    return verdict;
+}
+
+static bool is_inner_thread(const Search *search, uintptr_t word) {
+    return is_thread(search, word) && within_search(search, error_jump((const void *)word));
 }
 
 /* coroutine.resume and coroutine.close hold the thread as their argument, wrap as its upvalue. */
@@ -73,19 +89,54 @@ static lua_State *found_on_c_stack(const Search *search) {
     return NULL;
 }
 
-void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain) {
-    Search search = {interrupt, read_word(main, THREAD_GLOBAL), interrupt->stack_end};
+static void find_chain(lua_State *main, const Interrupt *interrupt, Map *known, Chain *chain) {
+    Search search = {interrupt, read_word(main, THREAD_GLOBAL), interrupt->stack_end, known};
     chain->count = 0;
     if (error_jump(main) && !within_search(&search, error_jump(main)))
         return; /* another OS thread is running the state */
     for (lua_State *thread = main; thread && chain->count < VM_MAX_CHAIN;) {
         if (vm_has_frames(thread))
             chain->threads[chain->count++] = thread;
-        if (vm_runs_bytecode(thread))
+        if (vm_runs_bytecode(thread) || vm_runs_plain_builtin(thread, interrupt))
             return;
         if (error_jump(thread))
             search.limit = error_jump(thread);
         lua_State *held = held_by_frame(&search, thread);
         thread = held ? held : found_on_c_stack(&search);
     }
+}
+
+void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain) {
+    find_chain(main, interrupt, NULL, chain);
+}
+
+void vm_refind_chain(lua_State *main, const Interrupt *interrupt, bool remember, ChainMemory *memory) {
+    map_use_pages(&memory->known);
+    find_chain(main, interrupt, remember ? &memory->known : NULL, &memory->chain);
+    for (size_t i = 0; i < memory->chain.count; i++)
+        memory->error_jumps[i] = (uintptr_t)error_jump(memory->chain.threads[i]);
+}
+
+void vm_chain_note_thread(ChainMemory *memory, const void *thread, bool exists) {
+    MapSlot *slot = memory->known.count ? map_slot(&memory->known, (uintptr_t)thread) : NULL;
+    if (slot && slot->id_plus_one)
+        slot->id_plus_one = exists + 1U;
+    memory->chain.count = exists ? memory->chain.count : 0;
+}
+
+uint64_t vm_stack_digest(const Chain *chain, size_t depth, bool by_line, uint64_t seed) {
+    uint64_t digest = hash_word(1, seed);
+    uintptr_t counter = by_line ? 0 : 1;
+    for (size_t i = chain->count; i-- > 0;) {
+        const void *base = field_at(chain->threads[i], vm_layout.thread_base_call);
+        for (const void *call = read_pointer(chain->threads[i], THREAD_CALL); call != base && depth; call = read_pointer(call, CALL_PREVIOUS), depth--) {
+            Value function = vm_value_at(read_pointer(call, CALL_FUNCTION));
+            unsigned flags = read_short(call, CALL_FLAGS);
+            uintptr_t code = function.tag & TAG_COLLECTABLE ? read_word(function.pointer, CLOSURE_CODE) : (uintptr_t)function.pointer;
+            if (!counter && !(flags & CALL_IS_C))
+                counter = read_word(call, CALL_SAVED_PC);
+            digest = (digest << 23 | digest >> 41) * 0x9E3779B97F4A7C15U + (code ^ (uint64_t)(flags & vm_layout.call_in_finalizer) << 56);
+        }
+    }
+    return hash_word(hash_word(0, digest), counter);
 }

@@ -1,5 +1,6 @@
 /* Runs a script with an allocator of its own, which counts, aligns to only 8 bytes, and can be told
  * to fail. So can lprof's own allocations and writes, through the linker's --wrap. */
+#include "lalloc/module.h"
 #include "lheap/module.h"
 #include "lprof/module.h"
 
@@ -134,7 +135,7 @@ static int has_own_allocator(lua_State *L) {
 
 int main(int count, char **arguments) {
     static const luaL_Reg MODULES[] = {
-        {"lprof", luaopen_lprof}, {"lheap", luaopen_lheap}, {NULL, NULL}};
+        {"lprof", luaopen_lprof}, {"lheap", luaopen_lheap}, {"lalloc", luaopen_lalloc}, {NULL, NULL}};
     static const luaL_Reg FUNCTIONS[] = {
         {"fail", fail}, {"counts", get_counts},           {"limit", set_limit},
         {"wrap", wrap}, {"allocator", has_own_allocator}, {NULL, NULL}};

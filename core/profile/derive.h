@@ -1,0 +1,13 @@
+/* Profiles made from other profiles. None has a timeline or laps. */
+#pragma once
+
+#include "core/profile/profile.h"
+
+/* first + second, or first - second. They must be of one kind. */
+Status profile_combine(const Profile *first, const Profile *second, bool subtract, Profile **result);
+
+/* The amounts of a lap whose stacks were kept. */
+Status profile_of_lap(const Profile *profile, const Lap *lap, Profile **result);
+
+/* One owner's amounts. Other owners' frames leave its stacks, and their names leave the profile. */
+Status profile_of_owner(const Profile *profile, Span owner, Profile **result);

@@ -1,0 +1,35 @@
+/* Works out what a request to the allocator is for. Runs inside the allocator, before the request is
+ * passed on: no Lua API. */
+#pragma once
+
+#include "core/base/block_type.h"
+#include "core/vm/objects.h"
+
+/* So many words from `c_stack` can be read, and begin with the callee-saved registers. */
+enum { C_STACK_REACH = 64 };
+
+typedef struct {
+    const lua_State *thread; /* the running one, else the main one */
+    const void *block;
+    size_t old_size;
+    size_t size;
+    const uintptr_t *c_stack;
+} Allocation;
+
+/* Where the interpreter's program counter has been turning up. Zeroed at first. */
+typedef struct {
+    uint64_t plausible[3]; /* a bit for each word of the C stack, by the path that leads to us */
+    uintptr_t latest;
+} CounterHints;
+
+typedef struct {
+    BlockType type;
+    int constructor; /* the instruction, if it is the top frame's table constructor; else -1 */
+} BlockOrigin;
+
+BlockOrigin vm_block_origin(const Allocation *allocation, CounterHints *hints);
+
+/* Whether a block that is being freed may be a prototype. */
+static inline bool vm_may_be_proto(const void *block, size_t size) {
+    return size == PROTO_SIZE && read_byte(block, OBJECT_TAG) == TAG_PROTO;
+}

@@ -1,0 +1,197 @@
+/* Runs inside the allocator: no Lua API, and the host's request must get the host's answer.
+ *
+ * Sampling draws bytes as a Poisson process, so a block of size s is drawn with probability
+ * 1 - e^(-s/mean), and stands for the inverse of that. */
+#include "lalloc/hook.h"
+
+#include "core/os/clock.h"
+#include "core/vm/heap.h"
+#include "lalloc/live.h"
+#include "lalloc/locator.h"
+
+#include <errno.h>
+#include <math.h>
+
+enum { FILTER_SIZE = 1 << 14, CALLEE_SAVED_REGISTERS = 6 };
+
+typedef struct {
+    int64_t countdown; /* bytes until the next sample */
+    double mean;
+    uint64_t random;
+    Recording *recording;
+    Layer *layer;
+    LiveBlocks live;
+    uint8_t filter[FILTER_SIZE]; /* counts sampled blocks by address, and sticks at the top */
+    Locator locator;
+} Hook;
+
+typedef struct {
+    int64_t bytes;
+    int64_t count;
+} Weight;
+
+static uint8_t *filter_count(Hook *hook, const void *block) {
+    return &hook->filter[((uintptr_t)block >> 4 ^ (uintptr_t)block >> 18) % FILTER_SIZE];
+}
+
+static double fraction(uint64_t bits) {
+    return (double)(bits >> 11) * 0x1p-53;
+}
+
+static double draw(Hook *hook) {
+    return fraction(hash_word(0, hook->random++));
+}
+
+static void wind_up(Hook *hook) {
+    hook->countdown = (int64_t)(-log1p(-draw(hook)) * hook->mean);
+}
+
+static double chance(const Hook *hook, size_t size) {
+    return -expm1(-(double)size / hook->mean);
+}
+
+/* `rounding` is uniform from 0 to 1, which keeps a whole count unbiased. */
+static Weight sampled_weight(const Hook *hook, size_t size, double rounding) {
+    double blocks = 1 / chance(hook, size);
+    return (Weight){(int64_t)((double)size * blocks + 0.5), (int64_t)(blocks + rounding)};
+}
+
+/* The same when the block comes and when it goes. */
+static inline Weight live_weight(const Hook *hook, const void *block, size_t size) {
+    return hook->mean ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block))) : (Weight){(int64_t)size, 1};
+}
+
+static inline bool remember(Hook *hook, const void *block, size_t size, CellId cell) {
+    if (!live_add(&hook->live, block, cell))
+        return false;
+    int64_t *values = hook->recording->tree.cells.items[cell].values;
+    Weight weight = live_weight(hook, block, size);
+    values[METRIC_LIVE_BYTES] += weight.bytes;
+    values[METRIC_LIVE_COUNT] += weight.count;
+    if (hook->mean && *filter_count(hook, block) < UINT8_MAX)
+        ++*filter_count(hook, block);
+    return true;
+}
+
+/* A C library that calls the allocator itself may be wrong about the old size. */
+static void take_away(int64_t *value, int64_t amount) {
+    *value -= amount < *value ? amount : *value;
+}
+
+static inline CellId forget(Hook *hook, const void *block, size_t size) {
+    CellId cell = live_remove(&hook->live, block);
+    if (cell == NO_ID)
+        return NO_ID;
+    int64_t *values = hook->recording->tree.cells.items[cell].values;
+    Weight weight = live_weight(hook, block, size);
+    take_away(&values[METRIC_LIVE_BYTES], weight.bytes);
+    take_away(&values[METRIC_LIVE_COUNT], weight.count);
+    if (hook->mean && *filter_count(hook, block) < UINT8_MAX)
+        --*filter_count(hook, block);
+    return cell;
+}
+
+static void charge(Hook *hook, CellId cell, const void *block, size_t size) {
+    Recording *recording = hook->recording;
+    Weight weight = hook->mean ? sampled_weight(hook, size, draw(hook)) : (Weight){(int64_t)size, 1};
+    bool whole = cell != NO_ID && laps_charge(&recording->laps, &recording->tree, cell, weight.bytes, weight.count) && remember(hook, block, size, cell);
+    recording->facts.blocks_seen += whole;
+    recording->facts.dropped += !whole;
+}
+
+/* The stack is read first, since the block may be the stack itself. */
+__attribute__((noinline)) static void *record(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+    Hook *hook = layer->context;
+    __builtin_unwind_init();
+    Allocation allocation = {NULL, block, old_size, size, (const uintptr_t *)__builtin_frame_address(0) - CALLEE_SAVED_REGISTERS};
+    CellId cell = locator_find(&hook->locator, &allocation);
+    void *result = layer->below(ud, block, old_size, size);
+    if (hook->mean)
+        wind_up(hook);
+    if (!result)
+        return NULL;
+    if (block)
+        forget(hook, block, old_size);
+    else if (old_size == LUA_TTHREAD)
+        vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(result, size), true);
+    if (cell != OWN_ALLOCATION)
+        charge(hook, cell, result, size);
+    return result;
+}
+
+/* For any request that is not recorded, about a block that may be tracked. One that shrinks stays in
+ * the sample only as often as a block of its new size would be there. */
+__attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+    Hook *hook = layer->context;
+    void *result = layer->below(ud, block, old_size, size);
+    CellId cell = result || !size ? forget(hook, block, old_size) : NO_ID;
+    if (cell != NO_ID && size && size <= old_size && (!hook->mean || draw(hook) * chance(hook, old_size) < chance(hook, size)))
+        hook->recording->facts.dropped += !remember(hook, result, size, cell);
+    return result;
+}
+
+static void *see_every_block(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+    Hook *hook = layer->context;
+    if (size > (block ? old_size : 0))
+        return record(ud, block, old_size, size, layer);
+    if (!block)
+        return layer->below(ud, block, old_size, size);
+    if (vm_may_be_proto(block, old_size))
+        locator_forget_sites(&hook->locator);
+    if (vm_thread_in_block(block, old_size))
+        vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(block, old_size), false);
+    return resize(ud, block, old_size, size, layer);
+}
+
+static void *sample_blocks(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+    Hook *hook = layer->context;
+    if (size > (block ? old_size : 0) && (hook->countdown -= (int64_t)(size & INT64_MAX)) < 0)
+        return record(ud, block, old_size, size, layer);
+    if (block && *filter_count(hook, block))
+        return resize(ud, block, old_size, size, layer);
+    return layer->below(ud, block, old_size, size);
+}
+
+static CellId find_block(const Recording *recording, const void *block) {
+    return live_find(&((const Hook *)recording->source)->live, block);
+}
+
+static void restart(Recording *recording) {
+    Hook *hook = recording->source;
+    live_free(&hook->live);
+    memset(hook->filter, 0, sizeof hook->filter);
+    locator_forget_sites(&hook->locator);
+}
+
+static void detach(Recording *recording) {
+    Hook *hook = recording->source;
+    layer_remove(recording->runtime->main, hook->layer);
+    live_free(&hook->live);
+    locator_free(&hook->locator);
+    free(hook);
+}
+
+Status hook_start(Runtime *runtime, Recording *recording) {
+    if (runtime->closed)
+        return STATUS_STATE_CLOSING;
+    Hook *hook = calloc(1, sizeof *hook);
+    if (!hook)
+        return ENOMEM;
+    hook->mean = (double)recording->facts.interval;
+    hook->random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)hook);
+    hook->recording = recording;
+    hook->locator.recording = recording;
+    hook->locator.sees_every_request = !hook->mean;
+    wind_up(hook);
+    Status status = layer_add(runtime->main, hook->mean ? sample_blocks : see_every_block, hook, &hook->layer);
+    if (status) {
+        free(hook);
+        return status;
+    }
+    recording->source = hook;
+    recording->detach = detach;
+    recording->on_restart = restart;
+    recording->find_block = find_block;
+    recording_begin(recording, runtime);
+    return STATUS_OK;
+}

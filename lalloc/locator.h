@@ -1,0 +1,36 @@
+/* Finds the cell that an allocation belongs to. Runs inside the allocator: no Lua API. */
+#pragma once
+
+#include "core/runtime/recording.h"
+#include "core/runtime/stack.h"
+#include "core/vm/blocks.h"
+
+/* For an allocation that one of our own functions asks for. */
+#define OWN_ALLOCATION (NO_ID - 1)
+
+enum { RECENT_SITES = 1 << 13 };
+
+typedef struct {
+    uint64_t digest;
+    CellId cell;
+} RecentSite;
+
+/* A zeroed one is ready, once it has a recording. */
+typedef struct {
+    Recording *recording;
+    bool sees_every_request; /* and so may remember threads and stacks */
+    ChainMemory threads;
+    CounterHints hints;
+    Stack stack;
+    uint64_t epoch;
+    RecentSite recent[RECENT_SITES];
+} Locator;
+
+/* Fills in the allocation's thread. Returns NO_ID for lack of memory. Keeps errno. */
+CellId locator_find(Locator *locator, Allocation *allocation);
+
+static inline void locator_forget_sites(Locator *locator) {
+    locator->epoch++;
+}
+
+void locator_free(Locator *locator);
