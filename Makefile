@@ -68,6 +68,9 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings
 	@echo "  CC  $<"
 	@$(COMPILE) -fPIC -fvisibility=hidden -c $< -o $@
 
+# The assembler includes these, which the compiler's list of dependencies leaves out.
+$(BUILD)/obj/core/base/page.o: $(wildcard viewer/*)
+
 $(LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
@@ -106,7 +109,7 @@ uninstall:
 	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
 
 PACKED := Makefile scripts/develop.mk LICENSE rockspec core cli types $(MODULES) \
-  $(wildcard README.md docs examples)
+  $(wildcard README.md docs examples viewer embed)
 ROCK := $(BUILD)/$(notdir $(ROCKSPEC:.rockspec=.src.rock))
 
 # A source rock is a zip of the rockspec and its archive. `luarocks pack` would need a URL to fetch.

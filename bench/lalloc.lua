@@ -16,14 +16,22 @@ local function tracker(sample_bytes)
   end
 end
 
-local EXACT_TARGETS = { ["binary trees"] = 3, ["dkjson"] = 2, ["trees, resumed from C"] = 3, ["dkjson, resumed from C"] = 2 }
+local EXACT_TARGETS =
+  { ["binary trees"] = 3, ["dkjson"] = 2, ["trees, resumed from C"] = 3, ["dkjson, resumed from C"] = 2 }
 
 ---@type bench.Comparison
 local suite = {
   module = "bench.lalloc",
   library = "lalloc",
   rounds = 24,
-  workloads = { "binary trees", "concatenation", "closures", "dkjson", "trees, resumed from C", "dkjson, resumed from C" },
+  workloads = {
+    "binary trees",
+    "concatenation",
+    "closures",
+    "dkjson",
+    "trees, resumed from C",
+    "dkjson, resumed from C",
+  },
   before_loading = {},
   after_loading = {
     { name = "lalloc, 512 KiB", start = tracker(512 * 1024), target = overhead.at_most(1.08) },

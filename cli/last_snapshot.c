@@ -102,7 +102,8 @@ static void watch_calls(lua_State *L, lua_Debug *event) {
         take(L, event);
     } else if (frame.c_function && frame.c_function == last.os_exit) {
         take(L, NULL);
-    } else if (event->event == LUA_HOOKRET && frame.c_function && frame.c_function == last.get_hook) {
+    } else if (event->event == LUA_HOOKRET && frame.c_function &&
+               frame.c_function == last.get_hook) {
         hide_hook(L, event);
     }
 }
@@ -163,7 +164,8 @@ void last_snapshot_watch(lua_State *L) {
 static void finish(Activity *activity) {
     runtime_remove_activity(last.runtime, activity);
     if (!last.taken && !last.quiet && vm_closing(last.runtime->main))
-        (void)fputs("lprof: the script set a debug hook, so its top-level locals are gone by now\n", stderr);
+        (void)fputs("lprof: the script set a debug hook, so its top-level locals are gone by now\n",
+                    stderr);
     if (last.script_call)
         take(last.runtime->main, NULL);
 }

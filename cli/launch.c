@@ -93,8 +93,7 @@ static int begin(lua_State *L) {
     launch.runtime = runtime_find(L);
     launch.bounds = machine_stack();
     Starter start = span_is(mode, "alloc") ? start_tracking : start_sampling;
-    int results =
-        span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start);
+    int results = span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start);
     if (results == 1 && !lua_gethook(L))
         lua_sethook(L, on_script_start, LUA_MASKCALL, 0);
     return results;

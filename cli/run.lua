@@ -37,9 +37,15 @@ function run.declare(parser)
   end
   option("-m --mode", "MODE", MODES_HELP):choices({ "cpu", "wall", "alloc", "heap" })
   option("-o --output", "FILE", "Save the result. " .. common.FORMATS_HELP):count("*")
-  option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(common.duration("--interval"))
-  option("--sample-bytes", "SIZE", "Sample allocations about this far apart, such as 512k. The default records all."):convert(common.size("--sample-bytes"))
-  option("--slow-frames", "TIME", "Keep stacks only for frames longer than this; see lprof.frame."):convert(common.duration("--slow-frames"))
+  option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(
+    common.duration("--interval")
+  )
+  option("--sample-bytes", "SIZE", "Sample allocations about this far apart, such as 512k. The default records all."):convert(
+    common.size("--sample-bytes")
+  )
+  option("--slow-frames", "TIME", "Keep stacks only for frames longer than this; see lprof.frame."):convert(
+    common.duration("--slow-frames")
+  )
   option("--depth", "N", "Keep the innermost N frames of a stack. The default is 128."):convert(
     common.whole_number("--depth", 1)
   )

@@ -58,7 +58,8 @@ static Weight sampled_weight(const Hook *hook, size_t size, double rounding) {
 
 /* The same when the block comes and when it goes. */
 static inline Weight live_weight(const Hook *hook, const void *block, size_t size) {
-    return hook->mean ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block))) : (Weight){(int64_t)size, 1};
+    return hook->mean ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block)))
+                      : (Weight){(int64_t)size, 1};
 }
 
 static inline bool remember(Hook *hook, const void *block, size_t size, CellId cell) {
@@ -93,17 +94,24 @@ static inline CellId forget(Hook *hook, const void *block, size_t size) {
 
 static void charge(Hook *hook, CellId cell, const void *block, size_t size) {
     Recording *recording = hook->recording;
-    Weight weight = hook->mean ? sampled_weight(hook, size, draw(hook)) : (Weight){(int64_t)size, 1};
-    bool whole = cell != NO_ID && laps_charge(&recording->laps, &recording->tree, cell, weight.bytes, weight.count) && remember(hook, block, size, cell);
+    Weight weight =
+        hook->mean ? sampled_weight(hook, size, draw(hook)) : (Weight){(int64_t)size, 1};
+    bool whole =
+        cell != NO_ID &&
+        laps_charge(&recording->laps, &recording->tree, cell, weight.bytes, weight.count) &&
+        remember(hook, block, size, cell);
     recording->facts.blocks_seen += whole;
     recording->facts.dropped += !whole;
 }
 
 /* The stack is read first, since the block may be the stack itself. */
-__attribute__((noinline)) static void *record(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+__attribute__((noinline)) static void *record(void *ud, void *block, size_t old_size, size_t size,
+                                              Layer *layer) {
     Hook *hook = layer->context;
     __builtin_unwind_init();
-    Allocation allocation = {NULL, block, old_size, size, (const uintptr_t *)__builtin_frame_address(0) - CALLEE_SAVED_REGISTERS};
+    Allocation allocation = {NULL, block, old_size, size,
+                             (const uintptr_t *)__builtin_frame_address(0) -
+                                 CALLEE_SAVED_REGISTERS};
     CellId cell = locator_find(&hook->locator, &allocation);
     void *result = layer->below(ud, block, old_size, size);
     if (hook->mean)
@@ -119,13 +127,15 @@ __attribute__((noinline)) static void *record(void *ud, void *block, size_t old_
     return result;
 }
 
-/* For any request that is not recorded, about a block that may be tracked. One that shrinks stays in
- * the sample only as often as a block of its new size would be there. */
-__attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+/* For any request that is not recorded, about a block that may be tracked. One that shrinks stays
+ * in the sample only as often as a block of its new size would be there. */
+__attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_size, size_t size,
+                                              Layer *layer) {
     Hook *hook = layer->context;
     void *result = layer->below(ud, block, old_size, size);
     CellId cell = result || !size ? forget(hook, block, old_size) : NO_ID;
-    if (cell != NO_ID && size && size <= old_size && (!hook->mean || draw(hook) * chance(hook, old_size) < chance(hook, size)))
+    if (cell != NO_ID && size && size <= old_size &&
+        (!hook->mean || draw(hook) * chance(hook, old_size) < chance(hook, size)))
         hook->recording->facts.dropped += !remember(hook, result, size, cell);
     return result;
 }
@@ -183,7 +193,8 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->locator.recording = recording;
     hook->locator.sees_every_request = !hook->mean;
     wind_up(hook);
-    Status status = layer_add(runtime->main, hook->mean ? sample_blocks : see_every_block, hook, &hook->layer);
+    Status status =
+        layer_add(runtime->main, hook->mean ? sample_blocks : see_every_block, hook, &hook->layer);
     if (status) {
         free(hook);
         return status;

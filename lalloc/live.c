@@ -2,7 +2,12 @@
 
 #include <errno.h>
 
-enum { CELL_BITS = 24, OFFSET_BITS = 29, MOST_REGIONS = (1 << (64 - CELL_BITS - OFFSET_BITS)) - 1, FEWEST_SLOTS = 512 };
+enum {
+    CELL_BITS = 24,
+    OFFSET_BITS = 29,
+    MOST_REGIONS = (1 << (64 - CELL_BITS - OFFSET_BITS)) - 1,
+    FEWEST_SLOTS = 512
+};
 
 _Static_assert(MAX_CELLS <= 1 << CELL_BITS, "a cell's id must fit an entry");
 
@@ -35,7 +40,8 @@ static bool grow(LiveBlocks *live) {
     larger.shift = (unsigned)__builtin_clzll(size) + 1;
     for (size_t i = 0; i < live->slots.count; i++) {
         if (live->slots.items[i])
-            larger.slots.items[slot_of(&larger, live->slots.items[i] >> CELL_BITS)] = live->slots.items[i];
+            larger.slots.items[slot_of(&larger, live->slots.items[i] >> CELL_BITS)] =
+                live->slots.items[i];
     }
     VEC_FREE(&live->slots);
     *live = larger;
@@ -49,8 +55,10 @@ static bool is_crowded(const LiveBlocks *live) {
 static bool make_room(LiveBlocks *live, const void *block) {
     int saved_errno = errno;
     live->regions.any.source = MEMORY_PAGES;
-    bool done = (!is_crowded(live) || grow(live)) &&
-                (key_of(live, block) || (live->regions.count < MOST_REGIONS && VEC_PUSH(&live->regions, (uint32_t)((uintptr_t)block >> 32))));
+    bool done =
+        (!is_crowded(live) || grow(live)) &&
+        (key_of(live, block) || (live->regions.count < MOST_REGIONS &&
+                                 VEC_PUSH(&live->regions, (uint32_t)((uintptr_t)block >> 32))));
     errno = saved_errno;
     return done;
 }

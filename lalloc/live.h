@@ -1,7 +1,8 @@
 /* The blocks that are being tracked, and the cell that each was charged to. Runs inside the
  * allocator: only pages for memory.
  *
- * An entry is one word: the address, with its upper half replaced by a short number, and the cell. */
+ * An entry is one word: the address, with its upper half replaced by a short number, and the cell.
+ */
 #pragma once
 
 #include "core/profile/tree.h"

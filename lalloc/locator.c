@@ -10,14 +10,17 @@ enum { MOST_HIDDEN_FRAMES = 16 };
 static void find_threads(Locator *locator) {
     int saved_errno = errno;
     Interrupt here = machine_interrupt(NULL, machine_stack());
-    vm_refind_chain(locator->recording->runtime->main, &here, locator->sees_every_request, &locator->threads);
+    vm_refind_chain(locator->recording->runtime->main, &here, locator->sees_every_request,
+                    &locator->threads);
     errno = saved_errno;
 }
 
 static CellId capture_site(Locator *locator, BlockOrigin origin) {
     int saved_errno = errno;
     Recording *recording = locator->recording;
-    StackRequest request = {.chain = &locator->threads.chain, .depth = recording->depth, .known_pc = origin.constructor + 1};
+    StackRequest request = {.chain = &locator->threads.chain,
+                            .depth = recording->depth,
+                            .known_pc = origin.constructor + 1};
     runtime_enter(recording->runtime);
     CaptureResult result = stack_capture(&recording->runtime->code, &request, &locator->stack);
     runtime_leave(recording->runtime);
@@ -34,12 +37,15 @@ CellId locator_find(Locator *locator, Allocation *allocation) {
     const Chain *chain = &locator->threads.chain;
     if (!locator->sees_every_request || !vm_chain_still_runs(&locator->threads))
         find_threads(locator);
-    allocation->thread = chain->count ? chain->threads[chain->count - 1] : locator->recording->runtime->main;
+    allocation->thread =
+        chain->count ? chain->threads[chain->count - 1] : locator->recording->runtime->main;
     BlockOrigin origin = vm_block_origin(allocation, &locator->hints);
     if (!locator->sees_every_request || origin.type == BLOCK_STACK)
         return capture_site(locator, origin);
-    uint64_t seed = locator->epoch << 36 ^ (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor;
-    uint64_t digest = vm_stack_digest(chain, locator->recording->depth + MOST_HIDDEN_FRAMES, origin.constructor < 0, seed);
+    uint64_t seed =
+        locator->epoch << 36 ^ (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor;
+    uint64_t digest = vm_stack_digest(chain, locator->recording->depth + MOST_HIDDEN_FRAMES,
+                                      origin.constructor < 0, seed);
     RecentSite *site = &locator->recent[digest % RECENT_SITES];
     if (site->digest != digest || site->cell == NO_ID)
         *site = (RecentSite){digest, capture_site(locator, origin)};

@@ -3,8 +3,8 @@
 #include "core/binding/handle.h"
 #include "lalloc/hook.h"
 
-/* Lua allocates a call frame the first time that it gets so deep. Going there now keeps that off the
- * bill of the function that is measured. */
+/* Lua allocates a call frame the first time that it gets so deep. Going there now keeps that off
+ * the bill of the function that is measured. */
 static int descend(lua_State *L) {
     enum { LARGEST_FRAME = 255 };
     lua_Integer levels = lua_tointeger(L, 1);
@@ -18,16 +18,20 @@ static int descend(lua_State *L) {
 
 Recording *start_tracking(lua_State *L, int index) {
     enum { PREPARED_LEVELS = 8 };
-    static const char *const KEYS[] = {"title", "sample_bytes", "depth", "slow_frames", "output", NULL};
+    static const char *const KEYS[] = {"title",       "sample_bytes", "depth",
+                                       "slow_frames", "output",       NULL};
     Options options = options_open(L, index, KEYS);
-    ProfileFacts facts = {.kind = PROFILE_ALLOC, .interval = option_integer(options, "sample_bytes", 0, 0, MAX_SAMPLE_BYTES)};
+    ProfileFacts facts = {.kind = PROFILE_ALLOC,
+                          .interval =
+                              option_integer(options, "sample_bytes", 0, 0, MAX_SAMPLE_BYTES)};
     Recording *recording = recording_object_push(options, facts);
     if (!recording)
         return NULL;
     lua_pushcfunction(L, descend);
     lua_pushinteger(L, PREPARED_LEVELS);
     lua_call(L, 1, 0);
-    return recording_object_started(L, "cannot hook the allocator", hook_start(runtime_find(L), recording));
+    return recording_object_started(L, "cannot hook the allocator",
+                                    hook_start(runtime_find(L), recording));
 }
 
 static int start(lua_State *L) {

@@ -6,7 +6,8 @@
 #include <errno.h>
 
 static Status add_name(Walk *walk, GivenNames *names, const void *object, Value name) {
-    GivenName given = {addresses_index(&walk->addresses, object), pool_intern(&walk->graph->labels, vm_text(name))};
+    GivenName given = {addresses_index(&walk->addresses, object),
+                       pool_intern(&walk->graph->labels, vm_text(name))};
     if (given.object == NO_ID)
         return STATUS_OK;
     return given.name != NO_ID && VEC_PUSH(names, given) ? STATUS_OK : ENOMEM;
@@ -22,7 +23,8 @@ static Status add_environment(void *walk, const void *table, Value owner) {
 
 static Status add_external(void *context, const void *object, Value bytes) {
     Walk *walk = context;
-    External external = {addresses_index(&walk->addresses, object), (int64_t)(intptr_t)bytes.pointer};
+    External external = {addresses_index(&walk->addresses, object),
+                         (int64_t)(intptr_t)bytes.pointer};
     return external.object == NO_ID ? STATUS_OK : graph_add_external(walk->graph, external);
 }
 
@@ -33,7 +35,11 @@ static int compare_externals(const void *left, const void *right) {
 static Status add_code_owners(Graph *graph, const Owners *owners) {
     for (size_t i = 0; i < graph->extras.count; i++) {
         Extra *extra = &graph->extras.items[i];
-        extra->owner = extra->source ? pool_intern(&graph->labels, owners_find(owners, pool_get(&graph->labels, extra->source))) : 0;
+        extra->owner =
+            extra->source
+                ? pool_intern(&graph->labels,
+                              owners_find(owners, pool_get(&graph->labels, extra->source)))
+                : 0;
         if (extra->owner == NO_ID)
             return ENOMEM;
     }
@@ -54,12 +60,17 @@ static Status add_sites(lua_State *L, Walk *walk, Recording *witness) {
     Graph *graph = walk->graph;
     Ids cells = {0};
     Profile *profile;
-    Status status = VEC_LARGE(&graph->sites, graph->objects.count) ? recording_peek_cells(witness, L, &cells, &profile) : ENOMEM;
+    Status status = VEC_LARGE(&graph->sites, graph->objects.count)
+                        ? recording_peek_cells(witness, L, &cells, &profile)
+                        : ENOMEM;
     if (!status)
         status = graph_take_allocations(graph, profile);
     AddressCursor cursor = {0};
     for (ObjectIndex object = STATE; object < graph->objects.count && !status; object++) {
-        CellId cell = object == STATE ? NO_ID : witness->find_block(witness, vm_block_of(addresses_next(&walk->addresses, &cursor)));
+        CellId cell = object == STATE
+                          ? NO_ID
+                          : witness->find_block(
+                                witness, vm_block_of(addresses_next(&walk->addresses, &cursor)));
         graph->sites.items[object] = cell == NO_ID ? NO_ID : cells.items[cell];
     }
     VEC_FREE(&cells);

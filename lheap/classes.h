@@ -36,8 +36,8 @@ static inline bool key_is_fixed(const Classes *classes, ObjectIndex table, Objec
             classes->traits.items[key] & (TRAIT_CONSTANT | TRAIT_WORD));
 }
 
-/* Whether two classes are the same, or are records of which one only lacks some of the other's keys,
- * as the leaves and the branches of a tree do. */
+/* Whether two classes are the same, or are records of which one only lacks some of the other's
+ * keys, as the leaves and the branches of a tree do. */
 bool classes_are_kin(Span a, Span b);
 
 /* `Player:update`, `main chunk`, or empty if it has no name. */

@@ -97,7 +97,10 @@ static uint32_t place_plain(Builder *builder, ObjectIndex table) {
         holders.filter == holders_of_one(holders.least).filter ? lineage.parent : NO_ID;
     for (int i = 0; i < ANCESTORS_TRIED && ancestor != NO_ID; i++) {
         const Lineage *earlier = &builder->lineages.items[ancestor];
-        if (earlier->label != NO_ID && earlier->field == lineage.field && (earlier->label == lineage.label || classes_are_kin(pool_get(&snapshot->classes.names, earlier->label), class_name(&snapshot->classes, table))))
+        if (earlier->label != NO_ID && earlier->field == lineage.field &&
+            (earlier->label == lineage.label ||
+             classes_are_kin(pool_get(&snapshot->classes.names, earlier->label),
+                             class_name(&snapshot->classes, table))))
             return ancestor;
         ancestor = earlier->parent;
     }

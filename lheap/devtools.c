@@ -106,7 +106,8 @@ static void put_nodes(Export *export, size_t garbage) {
         ObjectIndex proto =
             type == TYPE_FUNCTION ? object_follow(graph, object, EDGE_PROTOTYPE) : NO_ID;
         uint64_t bytes = graph->objects.items[object].bytes;
-        uint32_t trace = traces_node_id(&export->sites, graph->allocations ? graph->sites.items[object] : NO_ID);
+        uint32_t trace =
+            traces_node_id(&export->sites, graph->allocations ? graph->sites.items[object] : NO_ID);
         put_numbers(export,
                     (uint64_t[]){NODE_TYPES[type],
                                  export->names.items[proto == NO_ID ? object : proto],

@@ -128,7 +128,8 @@ static bool total_external(const Graph *graph, Dominators *dominators) {
     if (!external)
         return false;
     for (size_t i = 0; i < graph->externals.count; i++)
-        external[dominators->places.items[graph->externals.items[i].object]] += graph->externals.items[i].bytes;
+        external[dominators->places.items[graph->externals.items[i].object]] +=
+            graph->externals.items[i].bytes;
     for (size_t place = dominators->tree.count - 1; place > 1; place--)
         external[dominators->tree.items[place].dominator] += external[place];
     return true;
@@ -172,8 +173,9 @@ static bool only_passes_on(const Graph *graph, ObjectIndex object) {
     return object == STATE || object_type(graph, object) == TYPE_UPVALUE;
 }
 
-static void add_retained(const Graph *graph, const Dominators *dominators, const uint32_t *group_of, Extent *extents,
-                         uint32_t *preorder, uint32_t *counted_until, GroupTotal *totals) {
+static void add_retained(const Graph *graph, const Dominators *dominators, const uint32_t *group_of,
+                         Extent *extents, uint32_t *preorder, uint32_t *counted_until,
+                         GroupTotal *totals) {
     const Dominated *tree = dominators->tree.items;
     uint32_t count = (uint32_t)dominators->tree.count;
     for (uint32_t place = count - 1; place > 1; place--)
@@ -189,7 +191,8 @@ static void add_retained(const Graph *graph, const Dominators *dominators, const
         uint32_t group = group_of[tree[place].object];
         if (position >= counted_until[group] && !only_passes_on(graph, tree[place].object)) {
             totals[group].retained += (int64_t)tree[place].retained;
-            totals[group].external += dominators->external.count ? dominators->external.items[place] : 0;
+            totals[group].external +=
+                dominators->external.count ? dominators->external.items[place] : 0;
             counted_until[group] = position + extents[place].size;
         }
     }
@@ -204,11 +207,12 @@ Status dominators_total_groups(const Graph *graph, const Dominators *dominators,
                  VEC_LARGE(&extents, dominators->tree.count) &&
                  VEC_LARGE(&preorder, dominators->tree.count);
     for (ObjectIndex object = 0; ready && object < graph->objects.count; object++) {
-        group_add(graph, &totals->items[group_of[object]], group_of[object], object, !dominators->places.items[object] || only_passes_on(graph, object));
+        group_add(graph, &totals->items[group_of[object]], group_of[object], object,
+                  !dominators->places.items[object] || only_passes_on(graph, object));
     }
     if (ready)
-        add_retained(graph, dominators, group_of, extents.items, preorder.items, counted_until.items,
-                     totals->items);
+        add_retained(graph, dominators, group_of, extents.items, preorder.items,
+                     counted_until.items, totals->items);
     groups_finish(totals);
     VEC_FREE(&extents);
     VEC_FREE(&preorder);

@@ -14,8 +14,8 @@ typedef struct {
 } Dominated;
 
 typedef struct {
-    VEC(Dominated) tree; /* by place, from 1; a dominator comes before all that it dominates */
-    Ids places;          /* by object; 0 for garbage */
+    VEC(Dominated) tree;   /* by place, from 1; a dominator comes before all that it dominates */
+    Ids places;            /* by object; 0 for garbage */
     VEC(int64_t) external; /* retained, by place; empty if the graph has none */
 } Dominators;
 
@@ -30,9 +30,11 @@ static inline int64_t retained_bytes(const Graph *graph, const Dominators *domin
     return place ? (int64_t)dominators->tree.items[place].retained : object_bytes(graph, object);
 }
 
-static inline int64_t retained_external(const Graph *graph, const Dominators *dominators, ObjectIndex object) {
+static inline int64_t retained_external(const Graph *graph, const Dominators *dominators,
+                                        ObjectIndex object) {
     uint32_t place = dominators->places.items[object];
-    return place && dominators->external.count ? dominators->external.items[place] : object_external(graph, object);
+    return place && dominators->external.count ? dominators->external.items[place]
+                                               : object_external(graph, object);
 }
 
 /* NO_ID for the state and for garbage. */

@@ -47,7 +47,8 @@ static void note_edge(Cutter *cutter, ObjectIndex source, EdgeIndex edge) {
     EdgeKind kind = edge_kind(graph, edge);
     ObjectIndex target = edge_target(graph, edge);
     if (!is_owned(cutter, source)) {
-        if (is_owned(cutter, target) && is_live(routes, source) && edge_retains(graph, routes, edge))
+        if (is_owned(cutter, target) && is_live(routes, source) &&
+            edge_retains(graph, routes, edge))
             cutter->roles.items[target] |= HELD_FROM_OUTSIDE;
         return;
     }
@@ -62,14 +63,15 @@ static void note_edge(Cutter *cutter, ObjectIndex source, EdgeIndex edge) {
 static void choose_objects(Cutter *cutter) {
     const Graph *graph = cutter->from;
     for (ObjectIndex object = 0; object < graph->objects.count; object++) {
-        EACH_EDGE(graph, object, edge) {
+        EACH_EDGE (graph, object, edge) {
             note_edge(cutter, object, edge);
         }
     }
     for (size_t i = 0; i < graph->environments.count; i++)
         cutter->roles.items[graph->environments.items[i].object] |= ENVIRONMENT;
     for (ObjectIndex object = 0, count = 0; object < graph->objects.count; object++) {
-        bool kept = object == STATE || is_owned(cutter, object) || cutter->roles.items[object] & STUB;
+        bool kept =
+            object == STATE || is_owned(cutter, object) || cutter->roles.items[object] & STUB;
         cutter->copies.items[object] = kept ? count++ : NO_ID;
     }
 }
@@ -88,7 +90,8 @@ static uint32_t copy_edge_name(Cutter *cutter, EdgeIndex edge) {
     }
     if (naming == NAMED_BY_SLOT) {
         StackSlot slot = cutter->from->stack_slots.items[name];
-        slot = (StackSlot){copy_of(cutter, slot.variable), copy_of(cutter, slot.proto), slot.passing};
+        slot =
+            (StackSlot){copy_of(cutter, slot.variable), copy_of(cutter, slot.proto), slot.passing};
         stored(cutter, VEC_PUSH(&to->stack_slots, slot));
         return (uint32_t)to->stack_slots.count - 1;
     }
@@ -96,12 +99,13 @@ static uint32_t copy_edge_name(Cutter *cutter, EdgeIndex edge) {
 }
 
 static void add_edge(Cutter *cutter, uint8_t kind, ObjectIndex target, uint32_t name) {
-    stored(cutter, VEC_PUSH(&cutter->to->edges, ((Edge){copy_of(cutter, target), name})) && VEC_PUSH(&cutter->to->edge_kinds, kind));
+    stored(cutter, VEC_PUSH(&cutter->to->edges, ((Edge){copy_of(cutter, target), name})) &&
+                       VEC_PUSH(&cutter->to->edge_kinds, kind));
 }
 
 static void copy_edges(Cutter *cutter, ObjectIndex object) {
     const Graph *graph = cutter->from;
-    EACH_EDGE(graph, object, edge) {
+    EACH_EDGE (graph, object, edge) {
         ObjectIndex target = edge_target(graph, edge);
         if (is_owned(cutter, object) && copy_of(cutter, target) != NO_ID)
             add_edge(cutter, graph->edge_kinds.items[edge], target, copy_edge_name(cutter, edge));
@@ -109,7 +113,8 @@ static void copy_edges(Cutter *cutter, ObjectIndex object) {
     for (ObjectIndex held = 1; object == STATE && held < graph->objects.count; held++) {
         uint8_t role = cutter->roles.items[held];
         if (role & HELD_FROM_OUTSIDE)
-            add_edge(cutter, role & ENVIRONMENT && !(role & STUB) ? EDGE_GLOBALS : EDGE_OUTSIDE, held, 0);
+            add_edge(cutter, role & ENVIRONMENT && !(role & STUB) ? EDGE_GLOBALS : EDGE_OUTSIDE,
+                     held, 0);
     }
     stored(cutter, VEC_PUSH(&cutter->to->first_edges, (uint32_t)cutter->to->edges.count));
 }
@@ -118,7 +123,8 @@ static void copy_object(Cutter *cutter, ObjectIndex index) {
     const Graph *from = cutter->from;
     Graph *to = cutter->to;
     bool owned = is_owned(cutter, index);
-    Object object = owned ? from->objects.items[index] : (Object){.type = from->objects.items[index].type};
+    Object object =
+        owned ? from->objects.items[index] : (Object){.type = from->objects.items[index].type};
     if (object.type == TYPE_STRING) {
         object.text.start = to->text.count & 0xFFFFFFFFFF;
         object.text.size = from->objects.items[index].text.size;
@@ -132,20 +138,24 @@ static void copy_object(Cutter *cutter, ObjectIndex index) {
         stored(cutter, VEC_PUSH(&to->extras, extra));
     }
     to->bytes += object.bytes;
-    stored(cutter, VEC_PUSH(&to->objects, object) && VEC_PUSH(&to->serials, object_serial(from, index)));
+    stored(cutter,
+           VEC_PUSH(&to->objects, object) && VEC_PUSH(&to->serials, object_serial(from, index)));
     if (owned && object_external(from, index))
-        stored(cutter, !graph_add_external(to, (External){copy_of(cutter, index), object_external(from, index)}));
+        stored(cutter, !graph_add_external(
+                           to, (External){copy_of(cutter, index), object_external(from, index)}));
 }
 
 /* What gave a class its name may be outside the excerpt. */
 static void keep_class_name(Cutter *cutter, ObjectIndex instance) {
     const Classes *classes = &cutter->whole->classes;
     ObjectIndex metatable = object_follow(cutter->from, instance, EDGE_METATABLE);
-    if (!(classes->traits.items[instance] & TRAIT_INSTANCE) || cutter->roles.items[metatable] & NAMED ||
+    if (!(classes->traits.items[instance] & TRAIT_INSTANCE) ||
+        cutter->roles.items[metatable] & NAMED ||
         (!is_owned(cutter, metatable) && cutter->owners.items[metatable] != SHARED))
         return;
     cutter->roles.items[metatable] |= NAMED;
-    GivenName given = {copy_of(cutter, metatable), copy_text(cutter, class_name(classes, instance))};
+    GivenName given = {copy_of(cutter, metatable),
+                       copy_text(cutter, class_name(classes, instance))};
     stored(cutter, VEC_PUSH(&cutter->to->given_names, given));
 }
 
@@ -164,7 +174,9 @@ static void cut(Cutter *cutter) {
     for (size_t i = 0; i < from->environments.count; i++) {
         GivenName given = from->environments.items[i];
         if (given.name == cutter->owner && is_owned(cutter, given.object))
-            stored(cutter, VEC_PUSH(&cutter->to->environments, ((GivenName){copy_of(cutter, given.object), copy_label(cutter, given.name)})));
+            stored(cutter, VEC_PUSH(&cutter->to->environments,
+                                    ((GivenName){copy_of(cutter, given.object),
+                                                 copy_label(cutter, given.name)})));
     }
     cutter->to->sizes = from->sizes;
     cutter->to->gc_bytes = from->gc_bytes;
@@ -173,13 +185,15 @@ static void cut(Cutter *cutter) {
 Status excerpt_take(Snapshot *whole, Span owner, Snapshot **excerpt) {
     const Graph *from = &whole->graph;
     Snapshot *taken = snapshot_new();
-    Cutter cutter = {whole, from, taken ? &taken->graph : NULL, span_is(owner, SHARED_OWNER) ? SHARED : pool_find(&from->labels, owner)};
+    Cutter cutter = {whole, from, taken ? &taken->graph : NULL,
+                     span_is(owner, SHARED_OWNER) ? SHARED : pool_find(&from->labels, owner)};
     Status status = taken ? graph_init(cutter.to, pool_get(&from->labels, from->title)) : ENOMEM;
     if (!status)
         status = snapshot_prepare(whole, NEED_ROUTES | NEED_CLASSES);
     if (!status)
         status = ownership_compute(whole, &cutter.owners);
-    if (!status && VEC_LARGE(&cutter.roles, from->objects.count) && VEC_LARGE(&cutter.copies, from->objects.count))
+    if (!status && VEC_LARGE(&cutter.roles, from->objects.count) &&
+        VEC_LARGE(&cutter.copies, from->objects.count))
         cut(&cutter);
     if (!status && (!cutter.copies.count || cutter.out_of_memory))
         status = ENOMEM;

@@ -108,7 +108,10 @@ static int compare_with_external(const void *object, const void *external) {
 }
 
 int64_t object_external(const Graph *graph, ObjectIndex object) {
-    const External *found = graph->externals.count ? bsearch(&object, graph->externals.items, graph->externals.count, sizeof *found, compare_with_external) : NULL;
+    const External *found = graph->externals.count
+                                ? bsearch(&object, graph->externals.items, graph->externals.count,
+                                          sizeof *found, compare_with_external)
+                                : NULL;
     return found ? found->bytes : 0;
 }
 
@@ -202,5 +205,6 @@ ObjectIndex object_proto(const Graph *graph, ObjectIndex object) {
 
 ObjectIndex edge_frame(const Graph *graph, EdgeIndex edge) {
     bool on_stack = EDGE_NAMINGS[edge_kind(graph, edge)] == NAMED_BY_SLOT;
-    return on_stack ? object_proto(graph, graph->stack_slots.items[edge_name(graph, edge)].proto) : NO_ID;
+    return on_stack ? object_proto(graph, graph->stack_slots.items[edge_name(graph, edge)].proto)
+                    : NO_ID;
 }

@@ -80,7 +80,7 @@ typedef struct {
     VEC(Extra) extras;
     VEC(uint64_t) literals;
     VEC(StackSlot) stack_slots;
-    GivenNames given_names; /* of metatables, by lheap.name */
+    GivenNames given_names;  /* of metatables, by lheap.name */
     GivenNames environments; /* with their owners */
     VEC(External) externals; /* by object */
     int64_t external_bytes;

@@ -14,7 +14,8 @@ typedef struct {
 typedef VEC(GroupTotal) GroupTotals;
 
 /* With `alone`, the object retains itself and nothing else. */
-static inline void group_add(const Graph *graph, GroupTotal *total, uint32_t group, ObjectIndex object, bool alone) {
+static inline void group_add(const Graph *graph, GroupTotal *total, uint32_t group,
+                             ObjectIndex object, bool alone) {
     total->group = group;
     total->count += object_bytes(graph, object) != 0;
     total->bytes += object_bytes(graph, object);

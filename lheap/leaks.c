@@ -68,15 +68,19 @@ static bool came_along(const Place *place, const Ledger *ledger, const Place *ow
         return false;
     if (!owner->amounts[BASE].count || !place->holders[BASE])
         return more_holders <= 2 * more_owners;
-    double expected = (double)ledger->subtree[BASE] * (double)more_owners / (double)place->holders[BASE];
-    return (double)(ledger->subtree[NEWER] - ledger->subtree[BASE]) <= 2 * expected || count_growth(place) == more_owners;
+    double expected =
+        (double)ledger->subtree[BASE] * (double)more_owners / (double)place->holders[BASE];
+    return (double)(ledger->subtree[NEWER] - ledger->subtree[BASE]) <= 2 * expected ||
+           count_growth(place) == more_owners;
 }
 
 static void choose_classes(const Places *places, Ledger *ledgers) {
     for (size_t i = 0; i < places->tallies.count; i++) {
         const Tally *tally = &places->tallies.items[i];
-        const Tally **best = tally->of_keys ? &ledgers[tally->place].keys : &ledgers[tally->place].tally;
-        if (tally->example != NO_ID && (!*best || amount_growth(tally->amounts).bytes > amount_growth((*best)->amounts).bytes))
+        const Tally **best =
+            tally->of_keys ? &ledgers[tally->place].keys : &ledgers[tally->place].tally;
+        if (tally->example != NO_ID &&
+            (!*best || amount_growth(tally->amounts).bytes > amount_growth((*best)->amounts).bytes))
             *best = tally;
     }
 }
@@ -96,18 +100,22 @@ static void give_growth_to_contents(const Place *place, Ledger *ledger, Ledger *
 
 static bool is_record(const Snapshot *snapshot, const Tally *tally) {
     Span name = class_name(&snapshot->classes, tally->example);
-    return snapshot->classes.traits.items[tally->example] & TRAIT_INSTANCE || (name.size && name.bytes[0] == '{');
+    return snapshot->classes.traits.items[tally->example] & TRAIT_INSTANCE ||
+           (name.size && name.bytes[0] == '{');
 }
 
 static bool are_kin(const Snapshot *snapshot, const Tally *a, const Tally *b) {
-    return a && b && is_record(snapshot, a) && classes_are_kin(class_name(&snapshot->classes, a->example), class_name(&snapshot->classes, b->example));
+    return a && b && is_record(snapshot, a) &&
+           classes_are_kin(class_name(&snapshot->classes, a->example),
+                           class_name(&snapshot->classes, b->example));
 }
 
 static void count_kin(const Snapshot *newer, const Places *places, Ledger *ledgers) {
     for (size_t i = 0; i < places->tallies.count; i++) {
         const Tally *tally = &places->tallies.items[i];
         Ledger *ledger = &ledgers[tally->place];
-        if (tally == ledger->tally || (tally->example != NO_ID && are_kin(newer, ledger->tally, tally)))
+        if (tally == ledger->tally ||
+            (tally->example != NO_ID && are_kin(newer, ledger->tally, tally)))
             ledger->growth.count += amount_growth(tally->amounts).count;
     }
 }
@@ -126,7 +134,8 @@ static void settle_ledgers(const Snapshot *newer, const Places *places, Ledger *
         ledger->joins_parent = came_along(place, ledger, &places->places.items[place->parent]);
         if (ledger->joins_parent) {
             add_bytes(&owner->growth, ledger->growth);
-            owner->growth.count += are_kin(newer, owner->tally, ledger->tally) ? ledger->growth.count : 0;
+            owner->growth.count +=
+                are_kin(newer, owner->tally, ledger->tally) ? ledger->growth.count : 0;
         }
         uint32_t *largest = ledger->joins_parent ? &owner->main_part : &owner->main_leak;
         if ((ledger->joins_parent || (place->step == ANY_KEY && count_growth(place) > 0)) &&
@@ -147,7 +156,8 @@ static int interest(const Snapshot *snapshot, ObjectIndex object) {
 }
 
 /* Follows the bulk of a row's growth for as long as its objects go one to one with the first. */
-static const Ledger *describe_row(const Snapshot *newer, const Places *places, const Ledger *ledgers, uint32_t head) {
+static const Ledger *describe_row(const Snapshot *newer, const Places *places,
+                                  const Ledger *ledgers, uint32_t head) {
     const Ledger *best = &ledgers[head];
     int64_t count = count_growth(&places->places.items[head]);
     for (const Ledger *at = best; at->main_part; at = &ledgers[at->main_part]) {
@@ -155,7 +165,8 @@ static const Ledger *describe_row(const Snapshot *newer, const Places *places, c
         int64_t part_count = count_growth(&places->places.items[at->main_part]);
         ObjectType type = object_type(&newer->graph, at->tally->example);
         bool only_holds = type == TYPE_FUNCTION || type == TYPE_C_FUNCTION || type == TYPE_THREAD;
-        if (!part->tally || part_count > 2 * count || 2 * part_count < count || are_kin(newer, at->tally, part->tally) ||
+        if (!part->tally || part_count > 2 * count || 2 * part_count < count ||
+            are_kin(newer, at->tally, part->tally) ||
             (!only_holds && 2 * part->growth.bytes < at->growth.bytes))
             break;
         if (interest(newer, part->tally->example) >= interest(newer, best->tally->example))
@@ -164,18 +175,25 @@ static const Ledger *describe_row(const Snapshot *newer, const Places *places, c
     return best;
 }
 
-static Leak make_row(const Snapshot *newer, const Places *places, const Ledger *ledgers, uint32_t head) {
+static Leak make_row(const Snapshot *newer, const Places *places, const Ledger *ledgers,
+                     uint32_t head) {
     const Ledger *described = describe_row(newer, places, ledgers, head);
     const Tally *tally = described->tally;
     /* An object that changed class is no new object. */
     int64_t most = count_growth(&places->places.items[tally->place]);
-    int64_t count = described->main_part && most > 0 && is_record(newer, tally) ? described->growth.count : described->growth.count < most ? described->growth.count : most;
-    if (count <= 0 && described->keys && amount_growth(described->keys->amounts).count > 0 && object_type(&newer->graph, tally->example) == TYPE_TABLE && newer->routes.steps.items[tally->example].from != STATE) {
+    int64_t count = described->main_part && most > 0 && is_record(newer, tally)
+                        ? described->growth.count
+                    : described->growth.count < most ? described->growth.count
+                                                     : most;
+    if (count <= 0 && described->keys && amount_growth(described->keys->amounts).count > 0 &&
+        object_type(&newer->graph, tally->example) == TYPE_TABLE &&
+        newer->routes.steps.items[tally->example].from != STATE) {
         tally = described->keys;
         count = amount_growth(tally->amounts).count;
     }
     Amount growth = ledgers[head].growth;
-    return (Leak){tally->example, count > 0 ? count : 0, growth.bytes - growth.external, growth.external, tally->site};
+    return (Leak){tally->example, count > 0 ? count : 0, growth.bytes - growth.external,
+                  growth.external, tally->site};
 }
 
 static int compare_leaks(const void *left, const void *right) {

@@ -126,7 +126,8 @@ int lheap_external(lua_State *L) {
     if (!vm_object_at(L, 1) || lua_type(L, 1) == LUA_TSTRING)
         return luaL_typeerror(L, 1, "table, closure, full userdata or thread");
     lua_Integer bytes = luaL_checkinteger(L, 2);
-    luaL_argcheck(L, bytes >= 0 && bytes < (lua_Integer)MAX_HEAP_BYTES, 2, "a size from 0 to 2^47 expected");
+    luaL_argcheck(L, bytes >= 0 && bytes < (lua_Integer)MAX_HEAP_BYTES, 2,
+                  "a size from 0 to 2^47 expected");
     lua_settop(L, 1);
     if (bytes)
         lua_pushinteger(L, bytes);
@@ -141,7 +142,8 @@ EXPORTED int luaopen_lheap(lua_State *L) {
                                          {"load", load},
                                          {"why", why},
                                          {"track", track},
-                                         {"name", name}, {"external", lheap_external},
+                                         {"name", name},
+                                         {"external", lheap_external},
                                          {NULL, NULL}};
     tracker_open(runtime_open(L, luaopen_lheap));
     snapshot_object_register(L);

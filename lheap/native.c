@@ -8,8 +8,8 @@
  *   literal  = low high                                halves of a key's 64 bits
  *   slot     = variable? proto? passing                x? is an object's number plus 1, or 0
  *   classes  = list(object name)                       and so is `environments`
- *   external = skipped bytes                           `skipped` counts objects since the one before
- *   sites    = 0 | 1 profile cell?[count]              core/profile/native.c defines a profile
+ *   external = skipped bytes                           `skipped` counts objects since the one
+ * before sites    = 0 | 1 profile cell?[count]              core/profile/native.c defines a profile
  *   object   = type bytes detail list(edge)            numbered from 0, which is the state
  *   detail   = text:string                             for a string
  *            | hash_order unused_array unused_hash     for a table
@@ -75,7 +75,8 @@ static void put_externals(const Graph *graph, Sink *sink) {
     CONTAINER_PUT(sink, graph->externals.count);
     for (size_t i = 0; i < graph->externals.count; i++) {
         const External *external = &graph->externals.items[i];
-        CONTAINER_PUT(sink, external->object - (i ? external[-1].object + 1 : 0), (uint64_t)external->bytes);
+        CONTAINER_PUT(sink, external->object - (i ? external[-1].object + 1 : 0),
+                      (uint64_t)external->bytes);
     }
 }
 
@@ -145,7 +146,7 @@ static ObjectIndex get_optional(Loader *loader) {
 }
 
 static void get_names(Loader *loader, GivenNames *names) {
-    EACH_ITEM(loader->reader, NO_ID) {
+    EACH_ITEM (loader->reader, NO_ID) {
         GivenName given = {.object = reader_id(loader->reader, loader->count)};
         given.name = get_label(loader);
         stored(loader, VEC_PUSH(names, given));
@@ -154,7 +155,7 @@ static void get_names(Loader *loader, GivenNames *names) {
 
 static void get_externals(Loader *loader) {
     ObjectIndex next = 0;
-    EACH_ITEM(loader->reader, NO_ID) {
+    EACH_ITEM (loader->reader, NO_ID) {
         External external = {.object = next + reader_id(loader->reader, loader->count - next)};
         external.bytes = (int64_t)reader_uint(loader->reader, MAX_EXTERNAL_TOTAL);
         next = external.object + 1;
@@ -178,7 +179,8 @@ static void get_sites(Loader *loader) {
     }
     reader_fail(reader, graph_take_allocations(loader->graph, profile));
     for (size_t i = 0; i < loader->count && reader_ok(reader); i++)
-        stored(loader, VEC_PUSH(&loader->graph->sites, reader_id(reader, profile->tree.cells.count + 1) - 1));
+        stored(loader, VEC_PUSH(&loader->graph->sites,
+                                reader_id(reader, profile->tree.cells.count + 1) - 1));
 }
 
 static void get_tables(Loader *loader) {

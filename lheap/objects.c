@@ -6,7 +6,8 @@ int64_t weigh_retained(const Snapshot *snapshot, ObjectIndex object) {
     const Graph *graph = &snapshot->graph;
     if (!object_bytes(graph, object))
         return -1;
-    return retained_bytes(graph, &snapshot->dominators, object) + retained_external(graph, &snapshot->dominators, object);
+    return retained_bytes(graph, &snapshot->dominators, object) +
+           retained_external(graph, &snapshot->dominators, object);
 }
 
 static int compare_ranked(const void *left, const void *right) {

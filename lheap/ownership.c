@@ -27,9 +27,10 @@ static bool reach(Spread *spread, ObjectIndex object, StringId owner) {
 
 static bool spread_from(Spread *spread, ObjectIndex object) {
     const Graph *graph = spread->graph;
-    EACH_EDGE(graph, object, edge) {
+    EACH_EDGE (graph, object, edge) {
         StringId framed = owner_of_code(graph, edge_frame(graph, edge));
-        if (edge_retains(graph, &spread->snapshot->routes, edge) && !reach(spread, edge_target(graph, edge), framed ? framed : spread->owners[object]))
+        if (edge_retains(graph, &spread->snapshot->routes, edge) &&
+            !reach(spread, edge_target(graph, edge), framed ? framed : spread->owners[object]))
             return false;
     }
     return true;

@@ -17,7 +17,9 @@ static uint32_t find_cycle(const Places *places, uint32_t from, uint64_t step,
         return all[from].depth - all[at].depth >= MOST_NESTED_ARRAYS ? from : NO_ID;
     }
     for (int i = 0; i < ANCESTORS_TRIED && at != NO_ID; i++, at = all[at].parent) {
-        if (all[at].step == step && classes_are_kin(pool_get(&places->class_names, all[at].owner_class), pool_get(&places->class_names, owner_class)))
+        if (all[at].step == step &&
+            classes_are_kin(pool_get(&places->class_names, all[at].owner_class),
+                            pool_get(&places->class_names, owner_class)))
             return at;
     }
     return NO_ID;
@@ -67,7 +69,9 @@ static bool count_object(const Census *census, ObjectIndex object, bool is_key) 
     Places *places = census->places;
     const Graph *graph = &census->snapshot->graph;
     int side = census->side;
-    Tally first = {census->place_of[object], census->class_ids[census->snapshot->classes.of.items[object]], is_key, NO_ID, .site.function = NO_ID};
+    Tally first = {census->place_of[object],
+                   census->class_ids[census->snapshot->classes.of.items[object]], is_key, NO_ID,
+                   .site.function = NO_ID};
     uint64_t key = (uint64_t)first.place << 32 | first.class_id << 1 | is_key;
     uint32_t id = map_get(&places->tally_ids, key);
     if (id == NO_ID) {
@@ -96,17 +100,20 @@ static bool add_object(const Census *census, ObjectIndex object) {
         step = snapshot->routes.steps.items[step.from];
     uint32_t place = census->place_of[object] = census->place_of[step.from];
     if (object_type(graph, object) == TYPE_UPVALUE) {
-        census->places->places.items[place].amounts[census->side].bytes += object_bytes(graph, object);
+        census->places->places.items[place].amounts[census->side].bytes +=
+            object_bytes(graph, object);
         return true;
     }
     if (object_type(graph, object) == TYPE_STRING && edge_kind(graph, step.edge) == EDGE_KEY)
         return count_object(census, object, true);
     StringId owner_class = census->class_ids[snapshot->classes.of.items[step.from]];
-    place = census->place_of[object] = step_from(census->places, place, edge_signature(snapshot, step.from, step.edge), owner_class);
+    place = census->place_of[object] = step_from(
+        census->places, place, edge_signature(snapshot, step.from, step.edge), owner_class);
     if (place == NO_ID)
         return false;
     Place *reached = &census->places->places.items[place];
-    reached->holders[census->side] += !reached->holders[census->side] || reached->latest_holder != step.from;
+    reached->holders[census->side] +=
+        !reached->holders[census->side] || reached->latest_holder != step.from;
     reached->latest_holder = step.from;
     return count_object(census, object, false);
 }
@@ -145,7 +152,9 @@ static int compare_tallies(const void *left, const void *right) {
     int order = descending(is_one_sided(a), is_one_sided(b));
     order = order ? order : descending(a->class_id, b->class_id);
     order = order ? order : descending(size_of(a), size_of(b));
-    order = order ? order : descending(a->amounts[BASE].bytes + a->amounts[NEWER].bytes, b->amounts[BASE].bytes + b->amounts[NEWER].bytes);
+    order = order ? order
+                  : descending(a->amounts[BASE].bytes + a->amounts[NEWER].bytes,
+                               b->amounts[BASE].bytes + b->amounts[NEWER].bytes);
     return order ? order : descending(b->place, a->place);
 }
 
@@ -157,7 +166,9 @@ static void follow_moves(Places *places) {
     for (size_t i = 0; i < places->tallies.count && is_one_sided(&all[i]); i++) {
         int other = all[i].amounts[BASE].count ? NEWER : BASE;
         size_t *at = &waiting[other];
-        while (*at < i && (!is_one_sided(&all[*at]) || !all[*at].amounts[other].count || all[*at].class_id != all[i].class_id || size_of(&all[*at]) > 2 * size_of(&all[i])))
+        while (*at < i &&
+               (!is_one_sided(&all[*at]) || !all[*at].amounts[other].count ||
+                all[*at].class_id != all[i].class_id || size_of(&all[*at]) > 2 * size_of(&all[i])))
             ++*at;
         if (*at == i)
             continue;
@@ -165,7 +176,8 @@ static void follow_moves(Places *places) {
         Tally *come = other == BASE ? &all[i] : &all[*at];
         come->amounts[BASE] = gone->amounts[BASE];
         gone->amounts[BASE] = (Amount){0};
-        places->places.items[come->place].holders[BASE] = places->places.items[gone->place].holders[BASE];
+        places->places.items[come->place].holders[BASE] =
+            places->places.items[gone->place].holders[BASE];
     }
 }
 

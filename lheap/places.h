@@ -13,7 +13,9 @@ typedef struct {
 } Amount;
 
 static inline Amount amount_growth(const Amount amounts[2]) {
-    return (Amount){amounts[NEWER].count - amounts[BASE].count, amounts[NEWER].bytes - amounts[BASE].bytes, amounts[NEWER].external - amounts[BASE].external};
+    return (Amount){amounts[NEWER].count - amounts[BASE].count,
+                    amounts[NEWER].bytes - amounts[BASE].bytes,
+                    amounts[NEWER].external - amounts[BASE].external};
 }
 
 typedef struct {

@@ -17,7 +17,8 @@ static const uint8_t TOLLS[EDGE_KIND_COUNT] = {
     [EDGE_LOCAL] = 1,          [EDGE_VARARG] = 14,       [EDGE_TEMPORARY] = 15,
     [EDGE_CALL] = 13,          [EDGE_OPEN_UPVALUE] = 15, [EDGE_GLOBALS] = 0,
     [EDGE_REGISTRY] = 3,       [EDGE_MAIN_THREAD] = 3,   [EDGE_RUNNING_THREAD] = 15,
-    [EDGE_TYPE_METATABLE] = 3, [EDGE_FINALIZING] = 15,   [EDGE_FIXED] = 15, [EDGE_OUTSIDE] = 8,
+    [EDGE_TYPE_METATABLE] = 3, [EDGE_FINALIZING] = 15,   [EDGE_FIXED] = 15,
+    [EDGE_OUTSIDE] = 8,
 };
 
 typedef struct {

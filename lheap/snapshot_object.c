@@ -109,7 +109,8 @@ static int method_leaks(lua_State *L) {
 }
 
 HeapReport snapshot_object_report(lua_State *L, int index) {
-    static const char *const VIEWS[] = {"summary", "types", "classes", "clusters", "paths", "owners", NULL};
+    static const char *const VIEWS[] = {"summary", "types",  "classes", "clusters",
+                                        "paths",   "owners", NULL};
     Options options =
         options_open(L, index, (const char *[]){"view", "class", "base", "limit", NULL});
     HeapReport report = {.view = (HeapView)option_choice(options, "view", VIEWS)};
@@ -141,10 +142,13 @@ static int method_save(lua_State *L) {
 }
 
 static const luaL_Reg METHODS[] = {
-    {"info", method_info},         {"types", method_types},     {"classes", method_classes},
-    {"clusters", method_clusters}, {"objects", method_objects}, {"object", method_object},
-    {"paths", method_paths},       {"diff", method_diff},       {"leaks", method_leaks},
-    {"render", method_render},     {"save", method_save}, {"owners", method_owners}, {"filter", method_filter},       {NULL, NULL},
+    {"info", method_info},       {"types", method_types},
+    {"classes", method_classes}, {"clusters", method_clusters},
+    {"objects", method_objects}, {"object", method_object},
+    {"paths", method_paths},     {"diff", method_diff},
+    {"leaks", method_leaks},     {"render", method_render},
+    {"save", method_save},       {"owners", method_owners},
+    {"filter", method_filter},   {NULL, NULL},
 };
 
 static const HandleType SNAPSHOT = {"lheap.snapshot", METHODS, NULL, release, retain};

@@ -171,7 +171,8 @@ static int64_t weigh_waste(const Snapshot *snapshot, ObjectIndex object) {
 
 static void add_object(Grid *grid, Page *page, Ranked ranked, bool retained) {
     const Graph *graph = &page->snapshot->graph;
-    int64_t external = retained ? retained_external(graph, &page->snapshot->dominators, ranked.object) : 0;
+    int64_t external =
+        retained ? retained_external(graph, &page->snapshot->dominators, ranked.object) : 0;
     Site site = object_site(graph, ranked.object);
     add_share(grid, page, ranked.weight - external);
     grid_label(grid, units_bytes(object_bytes(graph, ranked.object)));

@@ -14,7 +14,8 @@ static void put_amount(Data *data, const SiteTree *sites, NodeId node, size_t me
     data_integer(data, NULL, amount < UINT32_MAX ? amount : UINT32_MAX);
 }
 
-void traces_write(const Profile *profile, const SiteTree *sites, StringIndexer index, void *context, Sink *sink) {
+void traces_write(const Profile *profile, const SiteTree *sites, StringIndexer index, void *context,
+                  Sink *sink) {
     Data data = {.sink = sink, .after_value = true};
     data_open(&data, "trace_function_infos", '[');
     if (sites->outline.count)
@@ -22,7 +23,8 @@ void traces_write(const Profile *profile, const SiteTree *sites, StringIndexer i
     for (size_t i = 0; i < sites->sites.count; i++) {
         Function function = profile_function(profile, sites->sites.items[i].function);
         uint32_t name = index(context, profile_string(profile, function.name));
-        put_function(&data, i + 1, name, index(context, profile_string(profile, function.source)), sites->sites.items[i].line);
+        put_function(&data, i + 1, name, index(context, profile_string(profile, function.source)),
+                     sites->sites.items[i].line);
     }
     data_close(&data, ']');
     data_open(&data, "trace_tree", '[');

@@ -18,4 +18,5 @@ static inline uint32_t traces_node_id(const SiteTree *sites, CellId cell) {
 }
 
 /* Writes the keys trace_function_infos and trace_tree. `sites` is zeroed if there are no traces. */
-void traces_write(const Profile *profile, const SiteTree *sites, StringIndexer index, void *context, Sink *sink);
+void traces_write(const Profile *profile, const SiteTree *sites, StringIndexer index, void *context,
+                  Sink *sink);

@@ -11,8 +11,8 @@
 #define LONGEST_INTERVAL (60 * NS_PER_SECOND)
 
 Recording *start_sampling(lua_State *L, int index) {
-    static const char *const KEYS[] = {"title",    "interval", "clock", "depth",
-                                       "timeline", "output", "slow_frames",   NULL};
+    static const char *const KEYS[] = {"title",    "interval", "clock",       "depth",
+                                       "timeline", "output",   "slow_frames", NULL};
     static const char *const CLOCKS[] = {"cpu", "wall", NULL};
     Options options = options_open(L, index, KEYS);
     ProfileFacts facts = {.kind =
@@ -45,7 +45,8 @@ static int frame(lua_State *L) {
 static int owner(lua_State *L) {
     Span name;
     name.bytes = luaL_checklstring(L, 1, &name.size);
-    luaL_argcheck(L, name.size && !span_is(name, SHARED_OWNER), 1, "an owner needs a name of its own");
+    luaL_argcheck(L, name.size && !span_is(name, SHARED_OWNER), 1,
+                  "an owner needs a name of its own");
     luaL_checktype(L, 2, LUA_TTABLE);
     Options options = options_open(L, 2, (const char *[]){"source", "env", NULL});
     Span prefix = option_string(options, "source");
@@ -57,12 +58,15 @@ static int owner(lua_State *L) {
     if (type == LUA_TTABLE)
         notes_set(L, NOTE_OWNER, lua_gettop(L), 1);
     Runtime *runtime = runtime_find(L);
-    return push_outcome(L, NULL, has_source && !runtime->closed ? owners_add(&runtime->owners, name, prefix) : STATUS_OK);
+    return push_outcome(L, NULL,
+                        has_source && !runtime->closed ? owners_add(&runtime->owners, name, prefix)
+                                                       : STATUS_OK);
 }
 
 EXPORTED int luaopen_lprof(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {
-        {"start", start}, {"run", run}, {"load", profile_object_load}, {"frame", frame}, {"owner", owner}, {NULL, NULL}};
+        {"start", start}, {"run", run},     {"load", profile_object_load},
+        {"frame", frame}, {"owner", owner}, {NULL, NULL}};
     Runtime *runtime = runtime_open(L, luaopen_lprof);
     recording_object_register(L);
     lua_newtable(L);

@@ -27,7 +27,9 @@ static void charge_recording(const Sampler *sampler, Recording *recording, int64
     }
     recording->laps.open.gc_time += sampler->stack.in_collector ? weight : 0;
     if (recording->keeps_timeline)
-        ring_add(&recording->timeline, &(Moment){clock_monotonic() - recording->started, weight, cell}, sizeof(Moment), TIMELINE_CAPACITY);
+        ring_add(&recording->timeline,
+                 &(Moment){clock_monotonic() - recording->started, weight, cell}, sizeof(Moment),
+                 TIMELINE_CAPACITY);
 }
 
 /* Gives the latest stack a sample of `weight`, which ended at `now` on the sampler's clock. */

@@ -36,6 +36,7 @@ needs_of_build() {
   need gcc ${CC:-cc} --version
   need libc6-dev has_header stdio.h
   need zlib1g-dev has_header zlib.h
+  need libunwind-dev has_header libunwind.h
   need lua5.4 has_lua
   need liblua5.4-dev has_lua_headers
 }
@@ -60,11 +61,15 @@ needs_of_test() {
   need lua-lpeg has_module lpeg
   need lua-penlight has_module pl.path
   need lua-socket has_module socket
+  need g++ command -v c++
+  need pkgconf command -v pkg-config
   need golang-go command -v go
   need nodejs command -v node
   need npm command -v npm
+  # Ubuntu has Chromium only as a snap, so there the browser tests are skipped unless it is at hand.
+  grep -qs '^ID=ubuntu' /etc/os-release || need chromium command -v chromium
   local tool
-  for tool in git luarocks zip unzip; do
+  for tool in git luarocks zip unzip cmake; do
     need $tool command -v $tool
   done
 }
@@ -125,6 +130,7 @@ install_node_modules() {
 set_up_devtools() {
   if scripts/can-run-devtools.sh; then
     install_node_modules spec/oracles
+    [[ ! -d spec/browser ]] || install_node_modules spec/browser
     return
   fi
   local reason="The DevTools tests need Node 18.19, 20.6 or later; this is $(node --version)."

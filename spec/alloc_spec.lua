@@ -46,11 +46,14 @@ describe("exact totals", function()
   end)
 
   it("are 0 for a function that allocates nothing", function()
-    assert.same({ bytes = 0, count = 0, live_bytes = 0, live_count = 0 }, shell.evaluate([[
+    assert.same(
+      { bytes = 0, count = 0, live_bytes = 0, live_count = 0 },
+      shell.evaluate([[
       local function inner(x) return math.abs(x) + 1 end
       collectgarbage()
       return require("lalloc").run(function() for i = 1, 100 do inner(inner(i)) end end):info().totals
-    ]]))
+    ]])
+    )
   end)
 
   it("count as live what has not been freed, and ignore older blocks", function()
@@ -252,7 +255,10 @@ end)
 
 describe("the host's allocator", function()
   it("keeps its ud, and comes back whatever the order of stopping", function()
-    assert.same({ { false, true }, { true, true }, 3 }, shell.evaluate([[
+    assert.same(
+      { { false, true }, { true, true }, 3 },
+      shell.evaluate(
+        [[
       local lalloc, lheap = require "lalloc", require "lheap"
       local first, second = lalloc.start(), lalloc.start({ sample_bytes = 64 })
       lheap.track()
@@ -261,7 +267,10 @@ describe("the host's allocator", function()
       second:stop() first:stop() lheap.track(false)
       local count = third:rotate() and {} and {} and {} and third:stop():info().totals.count
       return { during, { host.allocator() }, count }
-    ]], FAULTY))
+    ]],
+        FAULTY
+      )
+    )
   end)
 
   for order, source in pairs({
@@ -275,11 +284,17 @@ describe("the host's allocator", function()
   end
 
   it("keeps its limit", function()
-    assert.same({ false, "not enough memory" }, shell.evaluate([[
+    assert.same(
+      { false, "not enough memory" },
+      shell.evaluate(
+        [[
       require("lalloc").start()
       host.limit(3e6)
       return { pcall(string.rep, "x", 4e6) }
-    ]], FAULTY))
+    ]],
+        FAULTY
+      )
+    )
   end)
 
   for _, sample_bytes in ipairs({ 0, 256 }) do
@@ -316,7 +331,8 @@ end)
 
 describe("a snapshot taken while recording", function()
   local before, after = shell.path(".lprof"), shell.path(".lprof")
-  shell.lua([[
+  shell.lua(
+    [[
     local chat = load([=[local Message = { __name = "Message" }
       BUS = { listeners = {} }
       return function(id)
@@ -329,7 +345,10 @@ describe("a snapshot taken while recording", function()
     require("lalloc").start()
     for id = 1, 1000 do listen(id) end
     assert(lheap.dump(select(2, ...), { fork = true }):wait())
-  ]], before, after)
+  ]],
+    before,
+    after
+  )
 
   it("knows where new objects were made, and not old ones", function()
     local with_site = 0
@@ -344,8 +363,8 @@ describe("a snapshot taken while recording", function()
     local line = "1,000 Message, held by BUS.listeners[*] -> upvalue payload, allocated at chat.lua:4\n"
     assert.matches(line, shell.output({ shell.LPROF, "leaks", before, after }), 1, true)
   end)
-
-  ;(readers.have_devtools and it or pending)("gives DevTools its allocation traces", function()
+;
+  (readers.have_devtools and it or pending)("gives DevTools its allocation traces", function()
     local snapshot, export = lheap.load(after), shell.path(".heaptimeline")
     assert(snapshot:save(export))
     local rows = snapshot:objects({ class = "Message" })
@@ -408,10 +427,14 @@ describe("an allocation profile", function()
   end)
 
   it("comes from lprof run --mode alloc", function()
-    local script = shell.script("local function litter()\n  for _ = 1, 10000 do local _ = {} end\nend\nlitter() print(...)")
+    local script =
+      shell.script("local function litter()\n  for _ = 1, 10000 do local _ = {} end\nend\nlitter() print(...)")
     local result = shell.run({ shell.LPROF, "run", "--mode", "alloc", script, "x" })
     assert.same({ 0, "x\n" }, { result.status, result.out })
     assert.matches("560 kB +9%d.%d%% +litter +%S+:2\n", result.err)
-    assert.matches("estimated from", shell.run({ shell.LPROF, "run", "-m", "alloc", "--sample-bytes", "1k", script }).err)
+    assert.matches(
+      "estimated from",
+      shell.run({ shell.LPROF, "run", "-m", "alloc", "--sample-bytes", "1k", script }).err
+    )
   end)
 end)

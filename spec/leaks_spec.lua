@@ -209,10 +209,13 @@ describe("a planted leak", function()
   end)
 
   it("is not made up from objects that only gained a shorter path", function()
-    local rows = find([[
+    local rows = find(
+      [[
       APP = { levels = { {} }, log = {} }
       for index = 1, 5000 do APP.levels[1][index] = { index } end
-      local function leak() APP.current = APP.levels[1] table.insert(APP.log, { serial }) end]], 0)
+      local function leak() APP.current = APP.levels[1] table.insert(APP.log, { serial }) end]],
+      0
+    )
     assert.same({ "APP.log[*]", 1000 }, { rows[1].path, rows[1].count })
     assert.is_true(not rows[2] or rows[2].bytes < 4000)
   end)

@@ -1,4 +1,5 @@
-/* What the benchmarks need from C: a clock, setenv, lua_resume, and a timer and a hook that only count. */
+/* What the benchmarks need from C: a clock, setenv, lua_resume, and a timer and a hook that only
+ * count. */
 #include "core/os/perf.h"
 
 #include <lauxlib.h>
@@ -74,7 +75,8 @@ static int now(lua_State *L) {
     return 1;
 }
 
-/* Takes a list of coroutines, how many were resumed before and how many to resume; returns the sum. */
+/* Takes a list of coroutines, how many were resumed before and how many to resume; returns the sum.
+ */
 static int resume_next(lua_State *L) {
     lua_Integer done = luaL_checkinteger(L, 2);
     for (lua_Integer end = done + luaL_checkinteger(L, 3); done < end; done++) {
@@ -105,7 +107,8 @@ int luaopen_probes(lua_State *L) {
                                          {"stop_timer", stop_timer},
                                          {"start_hook", start_hook},
                                          {"stop_hook", stop_hook},
-                                         {"now", now}, {"resume_next", resume_next},
+                                         {"now", now},
+                                         {"resume_next", resume_next},
                                          {"setenv", set_variable},
                                          {NULL, NULL}};
     luaL_newlib(L, FUNCTIONS);

@@ -207,7 +207,9 @@ static int method_filter(lua_State *L) {
     if (index && !(lap && lap->kept)) {
         bool exists = index <= profile->facts.lap_count;
         lua_pushnil(L);
-        lua_pushfstring(L, exists ? "the stacks of frame %I were not kept" : "the profile has no frame %I", index);
+        lua_pushfstring(
+            L, exists ? "the stacks of frame %I were not kept" : "the profile has no frame %I",
+            index);
         return 2;
     }
     Handle *handle = profile_object_push(L);
@@ -222,7 +224,8 @@ static int method_filter(lua_State *L) {
 }
 
 Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format) {
-    static const char *const VIEWS[] = {"summary", "functions", "lines", "tree", "inverted", "types", "frames", "owners", NULL};
+    static const char *const VIEWS[] = {"summary", "functions", "lines",  "tree", "inverted",
+                                        "types",   "frames",    "owners", NULL};
     Options options = options_open(L, index, (const char *[]){"metric", "view", "limit", NULL});
     Report report = {.format = format, .metric = option_metric(options, kind)};
     report.view = (View)option_choice(options, "view", VIEWS);
@@ -257,11 +260,13 @@ int profile_object_load(lua_State *L) {
 }
 
 static const luaL_Reg METHODS[] = {
-    {"info", method_info}, {"functions", method_functions}, {"lines", method_lines},
-    {"tree", method_tree}, {"timeline", method_timeline},   {"merge", method_merge},
-    {"diff", method_diff}, {"render", method_render},       {"save", method_save},
-    {"types", method_types}, {"owners", method_owners}, {"frames", method_frames}, {"filter", method_filter},
-    {NULL, NULL},
+    {"info", method_info},         {"functions", method_functions},
+    {"lines", method_lines},       {"tree", method_tree},
+    {"timeline", method_timeline}, {"merge", method_merge},
+    {"diff", method_diff},         {"render", method_render},
+    {"save", method_save},         {"types", method_types},
+    {"owners", method_owners},     {"frames", method_frames},
+    {"filter", method_filter},     {NULL, NULL},
 };
 
 static const HandleType PROFILE = {"lprof.profile", METHODS, NULL, release, retain};

@@ -23,11 +23,13 @@ Recording *recording_object_push(Options options, ProfileFacts facts) {
     lua_State *L = options.L;
     Span title = option_string(options, "title");
     lua_Integer depth = option_integer(options, "depth", DEFAULT_DEPTH, 1, MAX_DEPTH);
-    facts.slow_laps = option_duration(options, "slow_frames", 0, NS_PER_MICROSECOND, LONGEST_SLOW_LAP);
+    facts.slow_laps =
+        option_duration(options, "slow_frames", 0, NS_PER_MICROSECOND, LONGEST_SLOW_LAP);
     Handle *handle = handle_push(L, &RECORDING);
     int top = lua_gettop(L);
     Recording *recording = handle->object = recording_new(title, (size_t)depth, facts);
-    Status status = recording ? option_outputs(options, profile_formats(&facts), &recording->outputs) : ENOMEM;
+    Status status =
+        recording ? option_outputs(options, profile_formats(&facts), &recording->outputs) : ENOMEM;
     if (status) {
         handle_close(handle);
         push_failure(L, recording ? lua_tostring(L, -1) : NULL, status);

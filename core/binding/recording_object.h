@@ -7,8 +7,8 @@
 /* Also registers the Profile object. */
 void recording_object_register(lua_State *L);
 
-/* Reads `title`, `depth`, `slow_frames` and `output`, and pushes the handle of a recording that has not begun.
- * Returns NULL if the environment fails, with nil, a message and an errno pushed. */
+/* Reads `title`, `depth`, `slow_frames` and `output`, and pushes the handle of a recording that has
+ * not begun. Returns NULL if the environment fails, with nil, a message and an errno pushed. */
 Recording *recording_object_push(Options options, ProfileFacts facts);
 
 /* Ends a start whose handle is on top: returns the recording, or fails as above. */

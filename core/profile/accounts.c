@@ -60,7 +60,8 @@ Status query_owners(const Profile *profile, size_t metric, Accounts *rows) {
 static int compare_laps(const void *left, const void *right) {
     const Lap *a = left;
     const Lap *b = right;
-    return a->duration != b->duration ? descending(a->duration, b->duration) : descending(b->index, a->index);
+    return a->duration != b->duration ? descending(a->duration, b->duration)
+                                      : descending(b->index, a->index);
 }
 
 Status query_laps(const Profile *profile, LapList *laps) {
@@ -77,7 +78,8 @@ static int compare_values(const void *left, const void *right) {
 }
 
 /* By nearest rank. */
-static void find_percentiles(const Lap *laps, size_t count, size_t field, int64_t *scratch, int64_t *found) {
+static void find_percentiles(const Lap *laps, size_t count, size_t field, int64_t *scratch,
+                             int64_t *found) {
     static const size_t PER_THOUSAND[PERCENTILE_COUNT] = {500, 900, 990, 999, 1000};
     for (size_t i = 0; i < count; i++)
         memcpy(&scratch[i], (const char *)&laps[i] + field, sizeof *scratch);

@@ -20,7 +20,8 @@ static void put_function(Data *data, const Profile *profile, Function function) 
 static void put_totals(Data *data, const Profile *profile, const int64_t *totals, size_t count) {
     data_open(data, "totals", '{');
     for (size_t metric = 0; metric < count; metric++)
-        put_amount(data, metrics_of(profile->facts.kind)->names[metric], profile, metric, totals[metric]);
+        put_amount(data, metrics_of(profile->facts.kind)->names[metric], profile, metric,
+                   totals[metric]);
     data_close(data, '}');
 }
 
@@ -75,7 +76,8 @@ void answer_lines(const void *report, Data *data, const char *key) {
     put_rows(report, data, key, true);
 }
 
-static void put_accounts(const Report *report, Data *data, const char *key, Status (*query)(const Profile *, size_t, Accounts *)) {
+static void put_accounts(const Report *report, Data *data, const char *key,
+                         Status (*query)(const Profile *, size_t, Accounts *)) {
     Accounts rows = {0};
     sink_fail(data->sink, query(report->profile, report->metric, &rows));
     data_open(data, key, '[');

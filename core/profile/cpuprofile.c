@@ -107,11 +107,13 @@ static void lay_out_samples(Export *export) {
 }
 
 void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t line) {
-    Function function = id == NO_ID ? (Function){.kind = FUNCTION_VM} : profile_function(profile, id);
+    Function function =
+        id == NO_ID ? (Function){.kind = FUNCTION_VM} : profile_function(profile, id);
     bool is_lua = function.kind == FUNCTION_LUA;
     Label script = units_decimal(is_lua ? (int64_t)function.source + 1 : 0, 0);
     data_open(data, "callFrame", '{');
-    data_string(data, "functionName", id == NO_ID ? span_of("(root)") : profile_string(profile, function.name));
+    data_string(data, "functionName",
+                id == NO_ID ? span_of("(root)") : profile_string(profile, function.name));
     data_string(data, "scriptId", label_span(&script));
     data_string(data, "url", is_lua ? profile_string(profile, function.source) : span_of(""));
     data_integer(data, "lineNumber", (int64_t)line - 1);
@@ -145,7 +147,8 @@ static void put_node(Export *export, NodeId id) {
     data_open(data, NULL, '{');
     data_integer(data, "id", id + 1);
     FunctionId function = export->profile->tree.nodes.items[id].function;
-    put_call_frame(data, export->profile, function, id == ROOT ? 0 : profile_function(export->profile, function).line);
+    put_call_frame(data, export->profile, function,
+                   id == ROOT ? 0 : profile_function(export->profile, function).line);
     data_integer(data, "hitCount", links[id].hits);
     data_open(data, "children", '[');
     for (NodeId child = links[id].first_child; child; child = links[child].next_sibling)

@@ -13,8 +13,10 @@ static FunctionId copy_function(Profile *profile, const Profile *other, Function
     return profile_add_function(profile, function);
 }
 
-/* `tree` has the other's nodes, and any cells. Those that `hidden` marks, if given, are left out. */
-static void add_part(Profile *profile, const Profile *other, const CallTree *tree, const bool *hidden, int sign) {
+/* `tree` has the other's nodes, and any cells. Those that `hidden` marks, if given, are left out.
+ */
+static void add_part(Profile *profile, const Profile *other, const CallTree *tree,
+                     const bool *hidden, int sign) {
     FunctionId *functions = tree_functions_in_use(tree);
     Ids copies = {0}; /* ids plus one */
     bool ready = functions && VEC_EXTEND(&copies, pool_count(&other->functions));
@@ -45,14 +47,16 @@ static bool add_within_limit(int64_t *sum, int64_t more) {
     return *sum < FACT_LIMIT;
 }
 
-Status profile_combine(const Profile *first, const Profile *second, bool subtract, Profile **result) {
+Status profile_combine(const Profile *first, const Profile *second, bool subtract,
+                       Profile **result) {
     ProfileFacts facts = first->facts;
     const ProfileFacts *other = &second->facts;
     facts.is_diff = subtract || facts.is_diff || other->is_diff;
     facts.timer = facts.timer == other->timer ? facts.timer : TIMER_MIXED;
     facts.started = other->started < facts.started ? other->started : facts.started;
     facts.interval = other->interval > facts.interval ? other->interval : facts.interval;
-    if (!add_within_limit(&facts.dropped, other->dropped) || !add_within_limit(&facts.blocks_seen, other->blocks_seen) ||
+    if (!add_within_limit(&facts.dropped, other->dropped) ||
+        !add_within_limit(&facts.blocks_seen, other->blocks_seen) ||
         !add_within_limit(&facts.duration, subtract ? 0 : other->duration))
         return STATUS_TOO_LARGE;
     Profile *profile = begin(facts, first);
@@ -64,7 +68,8 @@ Status profile_combine(const Profile *first, const Profile *second, bool subtrac
 }
 
 /* Frees the part's cells. */
-static Status finish_part(const Profile *whole, ProfileFacts facts, CallTree *part, const bool *hidden, bool ready, Profile **result) {
+static Status finish_part(const Profile *whole, ProfileFacts facts, CallTree *part,
+                          const bool *hidden, bool ready, Profile **result) {
     Profile *profile = ready ? begin(facts, whole) : NULL;
     part->nodes = whole->tree.nodes;
     if (profile)
@@ -79,7 +84,8 @@ Status profile_of_lap(const Profile *profile, const Lap *lap, Profile **result) 
     for (size_t i = 0; i < part.cells.count; i++) {
         const Share *share = &profile->shares.items[lap->first_share + i];
         const Cell *cell = &profile->tree.cells.items[share->cell];
-        part.cells.items[i] = (Cell){cell->node, cell->line, cell->type, .values = {share->values[0], share->values[1]}};
+        part.cells.items[i] = (Cell){cell->node, cell->line, cell->type,
+                                     .values = {share->values[0], share->values[1]}};
     }
     ProfileFacts facts = profile->facts;
     facts.duration = lap->duration;
@@ -94,7 +100,8 @@ Status profile_of_owner(const Profile *profile, Span owner, Profile **result) {
     CallTree part = {0};
     bool ready = owners && hidden;
     for (NodeId node = 1; ready && node < tree->nodes.count; node++)
-        hidden[node] = owners[node] != NO_ID && !span_equal(profile_string(profile, owners[node]), owner);
+        hidden[node] =
+            owners[node] != NO_ID && !span_equal(profile_string(profile, owners[node]), owner);
     for (size_t i = 0; ready && i < tree->cells.count; i++) {
         if (span_equal(profile_owner_name(profile, owners[tree->cells.items[i].node]), owner))
             ready = VEC_PUSH(&part.cells, tree->cells.items[i]);

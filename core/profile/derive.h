@@ -4,7 +4,8 @@
 #include "core/profile/profile.h"
 
 /* first + second, or first - second. They must be of one kind. */
-Status profile_combine(const Profile *first, const Profile *second, bool subtract, Profile **result);
+Status profile_combine(const Profile *first, const Profile *second, bool subtract,
+                       Profile **result);
 
 /* The amounts of a lap whose stacks were kept. */
 Status profile_of_lap(const Profile *profile, const Lap *lap, Profile **result);

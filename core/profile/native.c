@@ -4,14 +4,14 @@
  *   profile  = facts strings:pool title list(function) list(node) list(cell) list(moment) list(lap)
  *   list(x)  = count x[count]
  *   facts    = kind timer is_diff started duration interval dropped blocks_seen slow_laps lap_count
- *   function = name source line kind variant owner       no two alike; owner is a string plus 1, or 0
- *   node     = parent function                           numbered from 1; 0 is the root; no two alike
- *   cell     = node line type value:int[metrics of the kind]                     no two at one place
- *   moment   = since_previous_end weight cell
- *   lap      = skipped duration gc_time allocated total[2] kept list(share)
- *   share    = cell value[2]
+ *   function = name source line kind variant owner       no two alike; owner is a string plus 1, or
+ * 0 node     = parent function                           numbered from 1; 0 is the root; no two
+ * alike cell     = node line type value:int[metrics of the kind]                     no two at one
+ * place moment   = since_previous_end weight cell lap      = skipped duration gc_time allocated
+ * total[2] kept list(share) share    = cell value[2]
  *
- * Strings, functions and cells are numbered from 0. `skipped` counts the laps since the one before. */
+ * Strings, functions and cells are numbered from 0. `skipped` counts the laps since the one before.
+ */
 #include "core/base/container.h"
 #include "core/profile/writers.h"
 
@@ -22,10 +22,13 @@ static void put_laps(const Profile *profile, Sink *sink) {
     for (size_t i = 0; i < profile->laps.count; i++) {
         const Lap *lap = &profile->laps.items[i];
         int64_t skipped = lap->index - (i ? lap[-1].index : 0) - 1;
-        CONTAINER_PUT(sink, (uint64_t)skipped, (uint64_t)lap->duration, (uint64_t)lap->gc_time, (uint64_t)lap->allocated, (uint64_t)lap->totals[0], (uint64_t)lap->totals[1], lap->kept, lap->share_count);
+        CONTAINER_PUT(sink, (uint64_t)skipped, (uint64_t)lap->duration, (uint64_t)lap->gc_time,
+                      (uint64_t)lap->allocated, (uint64_t)lap->totals[0], (uint64_t)lap->totals[1],
+                      lap->kept, lap->share_count);
         for (size_t at = lap->first_share; at < lap->first_share + lap->share_count; at++) {
             const Share *share = &profile->shares.items[at];
-            CONTAINER_PUT(sink, share->cell, (uint64_t)share->values[0], (uint64_t)share->values[1]);
+            CONTAINER_PUT(sink, share->cell, (uint64_t)share->values[0],
+                          (uint64_t)share->values[1]);
         }
     }
 }
@@ -35,7 +38,9 @@ void profile_put_content(const void *document, Sink *sink) {
     const ProfileFacts *facts = &profile->facts;
     const CallTree *tree = &profile->tree;
     CONTAINER_PUT(sink, facts->kind, facts->timer, facts->is_diff, (uint64_t)facts->started,
-                  (uint64_t)facts->duration, (uint64_t)facts->interval, (uint64_t)facts->dropped, (uint64_t)facts->blocks_seen, (uint64_t)facts->slow_laps, (uint64_t)facts->lap_count);
+                  (uint64_t)facts->duration, (uint64_t)facts->interval, (uint64_t)facts->dropped,
+                  (uint64_t)facts->blocks_seen, (uint64_t)facts->slow_laps,
+                  (uint64_t)facts->lap_count);
     container_put_pool(sink, &profile->strings);
     CONTAINER_PUT(sink, profile->title, pool_count(&profile->functions));
     for (FunctionId id = 0; id < pool_count(&profile->functions); id++) {
@@ -48,7 +53,8 @@ void profile_put_content(const void *document, Sink *sink) {
         CONTAINER_PUT(sink, tree->nodes.items[i].parent, tree->nodes.items[i].function);
     CONTAINER_PUT(sink, tree->cells.count);
     for (size_t i = 0; i < tree->cells.count; i++) {
-        CONTAINER_PUT(sink, tree->cells.items[i].node, tree->cells.items[i].line, tree->cells.items[i].type);
+        CONTAINER_PUT(sink, tree->cells.items[i].node, tree->cells.items[i].line,
+                      tree->cells.items[i].type);
         for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
             container_put_int(sink, tree->cells.items[i].values[metric]);
     }
@@ -141,7 +147,7 @@ static void get_timeline(Reader *reader, Profile *profile) {
 
 static void get_shares(Reader *reader, Profile *profile, Lap *lap) {
     lap->first_share = profile->shares.count;
-    EACH_ITEM(reader, profile->tree.cells.count + 1) {
+    EACH_ITEM (reader, profile->tree.cells.count + 1) {
         Share share = {.cell = reader_id(reader, profile->tree.cells.count)};
         for (size_t metric = 0; metric < LAP_METRICS; metric++)
             share.values[metric] = get_fact(reader);
@@ -153,8 +159,9 @@ static void get_shares(Reader *reader, Profile *profile, Lap *lap) {
 
 static void get_laps(Reader *reader, Profile *profile) {
     Lap lap = {0};
-    EACH_ITEM(reader, NO_ID) {
-        lap.index += (int64_t)reader_uint(reader, (uint64_t)(profile->facts.lap_count - lap.index)) + 1;
+    EACH_ITEM (reader, NO_ID) {
+        lap.index +=
+            (int64_t)reader_uint(reader, (uint64_t)(profile->facts.lap_count - lap.index)) + 1;
         lap.duration = get_fact(reader);
         lap.gc_time = get_fact(reader);
         lap.allocated = get_fact(reader);

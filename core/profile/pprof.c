@@ -175,8 +175,11 @@ static void add_tag(Encoder *encoder, Tag tag) {
 static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner, StringId owner) {
     enum { LOCATIONS = 1, VALUES = 2 };
     const Profile *profile = encoder->profile;
-    Tag type_tag = profile->facts.kind == PROFILE_ALLOC ? make_tag(encoder, "type", span_of(BLOCK_TYPE_NAMES[cell->type])) : (Tag){0};
-    Tag owner_tag = owner != NO_ID ? make_tag(encoder, "owner", profile_string(profile, owner)) : (Tag){0};
+    Tag type_tag = profile->facts.kind == PROFILE_ALLOC
+                       ? make_tag(encoder, "type", span_of(BLOCK_TYPE_NAMES[cell->type]))
+                       : (Tag){0};
+    Tag owner_tag =
+        owner != NO_ID ? make_tag(encoder, "owner", profile_string(profile, owner)) : (Tag){0};
     for (NodeId id = cell->node; id != ROOT; id = profile->tree.nodes.items[id].parent) {
         FunctionId function = profile->tree.nodes.items[id].function;
         uint32_t line = id == line_owner ? cell->line : profile_function(profile, function).line;

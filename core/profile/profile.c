@@ -10,7 +10,10 @@
 
 const char *const PROFILE_KIND_NAMES[] = {"cpu", "wall", "alloc", NULL};
 const char *const FUNCTION_KIND_NAMES[] = {"lua", "c", "vm", "native", NULL};
-const char *const BLOCK_TYPE_NAMES[] = {"other", "string", "table", "function", "userdata", "thread", "upvalue", "proto", "table slots", "array growth", "hash growth", "stack", "string table", "buffer", NULL};
+const char *const BLOCK_TYPE_NAMES[] = {"other",        "string",       "table",       "function",
+                                        "userdata",     "thread",       "upvalue",     "proto",
+                                        "table slots",  "array growth", "hash growth", "stack",
+                                        "string table", "buffer",       NULL};
 const char *const TIMER_NAMES[] = {"mixed", "tick", "perf", "monotonic", NULL};
 
 Profile *profile_new(ProfileFacts facts) {
@@ -124,7 +127,9 @@ void profile_release(Profile *profile) {
 
 const Metrics *metrics_of(ProfileKind kind) {
     static const Metrics TIMED = {2, {"time", "samples"}, {UNIT_NANOSECONDS, UNIT_COUNT}};
-    static const Metrics ALLOCATED = {4, {"bytes", "count", "live_bytes", "live_count"}, {UNIT_BYTES, UNIT_COUNT, UNIT_BYTES, UNIT_COUNT}};
+    static const Metrics ALLOCATED = {4,
+                                      {"bytes", "count", "live_bytes", "live_count"},
+                                      {UNIT_BYTES, UNIT_COUNT, UNIT_BYTES, UNIT_COUNT}};
     return kind == PROFILE_ALLOC ? &ALLOCATED : &TIMED;
 }
 
@@ -139,7 +144,9 @@ static int compare_with_lap(const void *index, const void *lap) {
 }
 
 const Lap *profile_find_lap(const Profile *profile, int64_t index) {
-    return profile->laps.count ? bsearch(&index, profile->laps.items, profile->laps.count, sizeof(Lap), compare_with_lap) : NULL;
+    return profile->laps.count ? bsearch(&index, profile->laps.items, profile->laps.count,
+                                         sizeof(Lap), compare_with_lap)
+                               : NULL;
 }
 
 double profile_rate(const Profile *profile) {
@@ -152,5 +159,6 @@ double profile_rate(const Profile *profile) {
 size_t profile_footprint(const Profile *profile) {
     return profile->strings.bytes.count + 4 * profile->functions.bytes.count +
            profile->tree.nodes.any.capacity_bytes + profile->tree.cells.any.capacity_bytes +
-           profile->timeline.any.capacity_bytes + profile->laps.any.capacity_bytes + profile->shares.any.capacity_bytes;
+           profile->timeline.any.capacity_bytes + profile->laps.any.capacity_bytes +
+           profile->shares.any.capacity_bytes;
 }

@@ -68,7 +68,7 @@ typedef struct {
     uint32_t line;
     uint32_t kind;    /* a FunctionKind */
     uint32_t variant; /* tells apart functions that are alike in all of the above */
-    StringId owner; /* or NO_ID */
+    StringId owner;   /* or NO_ID */
 } Function;
 
 /* One sample of the timeline. */
@@ -105,7 +105,7 @@ typedef struct {
     int64_t interval; /* for alloc, in bytes; 0 if every block was recorded */
     int64_t dropped;
     int64_t blocks_seen; /* for alloc: the samples */
-    int64_t slow_laps; /* unless 0, only longer laps are in the tree */
+    int64_t slow_laps;   /* unless 0, only longer laps are in the tree */
     int64_t lap_count;
 } ProfileFacts;
 
@@ -134,8 +134,8 @@ CellId profile_add_cell(Profile *profile, Cell cell);
 void profile_fail(Profile *profile, Status status);
 
 /* Adds sign * tree. `functions` gives each of its nodes a function of this profile; a node given
- * NO_ID is left out, and gives its children and values to its parent. If `cells` is not NULL, it gets
- * the new ids, which are NO_ID for empty cells. */
+ * NO_ID is left out, and gives its children and values to its parent. If `cells` is not NULL, it
+ * gets the new ids, which are NO_ID for empty cells. */
 void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *functions, int sign,
                       CellId *cells);
 
@@ -149,7 +149,8 @@ const Metrics *metrics_of(ProfileKind kind);
 Function profile_function(const Profile *profile, FunctionId id);
 
 static inline int64_t profile_samples(const Profile *profile) {
-    return profile->facts.kind == PROFILE_ALLOC ? profile->facts.blocks_seen : profile->totals[METRIC_SAMPLES];
+    return profile->facts.kind == PROFILE_ALLOC ? profile->facts.blocks_seen
+                                                : profile->totals[METRIC_SAMPLES];
 }
 
 /* NULL if there is none with that index. */

@@ -21,7 +21,7 @@ Status query_lines(const Profile *profile, size_t metric, Rows *rows);
 
 typedef struct {
     FunctionId function; /* NO_ID at the root */
-    NodeId node; /* of the tree that was outlined */
+    NodeId node;         /* of the tree that was outlined */
     uint32_t parent;     /* an index into the outline */
     uint32_t depth;
     uint32_t size; /* of the subtree, this branch included */
@@ -41,7 +41,8 @@ Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outli
 
 /* For nested output: how many subtrees end with a branch. */
 static inline size_t outline_closed_after(const Outline *outline, size_t index) {
-    return outline->items[index].depth + 1 - (index + 1 < outline->count ? outline->items[index + 1].depth : 0);
+    return outline->items[index].depth + 1 -
+           (index + 1 < outline->count ? outline->items[index + 1].depth : 0);
 }
 
 typedef struct {

@@ -36,7 +36,8 @@ static NodeId place_cell(Builder *builder, const Cell *cell, NodeId line_owner) 
     size_t count = 0;
     for (NodeId at = cell->node; at != line_owner && count < DEEPEST; at = nodes[at].parent)
         builder->pending.items[count++] = at;
-    NodeId node = descend(builder, builder->copies.items[nodes[line_owner].parent], line_owner, cell->line);
+    NodeId node =
+        descend(builder, builder->copies.items[nodes[line_owner].parent], line_owner, cell->line);
     while (count)
         node = descend(builder, node, builder->pending.items[--count], 0);
     return node;
@@ -50,7 +51,8 @@ static bool add_cells(Builder *builder, const NodeId *line_owners) {
         builder->depths.items[id] = builder->depths.items[parent] + 1;
         builder->copies.items[id] = builder->copies.items[parent];
         if (builder->depths.items[id] <= DEEPEST)
-            builder->copies.items[id] = descend(builder, builder->copies.items[parent], id, first_line(builder->profile, id));
+            builder->copies.items[id] = descend(builder, builder->copies.items[parent], id,
+                                                first_line(builder->profile, id));
     }
     for (size_t i = 0; i < tree->cells.count; i++) {
         const Cell *cell = &tree->cells.items[i];
@@ -68,8 +70,11 @@ Status sites_build(const Profile *profile, SiteTree *sites) {
     Builder builder = {profile, sites};
     size_t nodes = profile->tree.nodes.count;
     NodeId *line_owners = query_line_owners(profile);
-    bool done = !tree_init(&sites->tree, MEMORY_HEAP) && line_owners && VEC_EXTEND(&builder.copies, nodes) && VEC_EXTEND(&builder.depths, nodes) &&
-                VEC_EXTEND(&builder.pending, DEEPEST) && VEC_EXTEND(&sites->cell_nodes, profile->tree.cells.count) && add_cells(&builder, line_owners);
+    bool done = !tree_init(&sites->tree, MEMORY_HEAP) && line_owners &&
+                VEC_EXTEND(&builder.copies, nodes) && VEC_EXTEND(&builder.depths, nodes) &&
+                VEC_EXTEND(&builder.pending, DEEPEST) &&
+                VEC_EXTEND(&sites->cell_nodes, profile->tree.cells.count) &&
+                add_cells(&builder, line_owners);
     free(line_owners);
     map_free(&builder.site_ids);
     VEC_FREE(&builder.copies);

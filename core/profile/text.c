@@ -12,7 +12,9 @@ enum { SUMMARY_FUNCTIONS = 15, SUMMARY_OTHERS = 5, DEFAULT_ROWS = 50, DEEPEST_IN
 enum { ENOUGH_SAMPLES = 100 };
 
 static Label text_amount(const Report *report, int64_t value) {
-    static Label (*const SPELLINGS[])(int64_t) = {[UNIT_NANOSECONDS] = units_duration, [UNIT_COUNT] = units_count, [UNIT_BYTES] = units_bytes};
+    static Label (*const SPELLINGS[])(int64_t) = {[UNIT_NANOSECONDS] = units_duration,
+                                                  [UNIT_COUNT] = units_count,
+                                                  [UNIT_BYTES] = units_bytes};
     Label (*spell)(int64_t) = SPELLINGS[profile_unit(report->profile, report->metric)];
     return report->profile->facts.is_diff ? units_signed(value, spell) : spell(value);
 }
@@ -37,7 +39,8 @@ static void put_heading(const Report *report, Sink *sink) {
     const ProfileFacts *facts = &profile->facts;
     Span title = profile_string(profile, profile->title);
     escape_plain(sink, title, "");
-    sink_label(sink, title.size ? ": " : "", text_amount(&(Report){profile}, profile->totals[0]), SUBJECTS[facts->kind]);
+    sink_label(sink, title.size ? ": " : "", text_amount(&(Report){profile}, profile->totals[0]),
+               SUBJECTS[facts->kind]);
     if (facts->is_diff) {
         sink_text(sink, " against the base; shares are of all that changed\n");
         return;
@@ -50,7 +53,8 @@ static void put_heading(const Report *report, Sink *sink) {
         sink_text(sink, ".\n");
     }
     if (facts->slow_laps)
-        sink_label(sink, "Stacks are kept only for frames over ", units_duration(facts->slow_laps), ".\n");
+        sink_label(sink, "Stacks are kept only for frames over ", units_duration(facts->slow_laps),
+                   ".\n");
     if (facts->dropped)
         sink_label(sink, "Samples dropped: ", units_count(facts->dropped), "\n");
     if (facts->interval && profile_samples(profile) < ENOUGH_SAMPLES)

@@ -3,7 +3,8 @@
 #include "core/profile/query.h"
 #include "core/profile/text.h"
 
-static void add_percentiles(Grid *grid, const char *name, const int64_t *values, Label (*spell)(int64_t)) {
+static void add_percentiles(Grid *grid, const char *name, const int64_t *values,
+                            Label (*spell)(int64_t)) {
     grid_cell(grid, span_of(name));
     for (size_t i = 0; i < PERCENTILE_COUNT; i++)
         grid_label(grid, spell(values[i]));
@@ -12,7 +13,8 @@ static void add_percentiles(Grid *grid, const char *name, const int64_t *values,
 static void put_percentiles(const Profile *profile, Sink *sink) {
     Percentiles found;
     sink_fail(sink, query_percentiles(profile, &found));
-    sink_label(sink, "\n", units_count(profile->facts.lap_count), profile->facts.lap_count == 1 ? " frame" : " frames");
+    sink_label(sink, "\n", units_count(profile->facts.lap_count),
+               profile->facts.lap_count == 1 ? " frame" : " frames");
     if (found.laps < profile->facts.lap_count)
         sink_label(sink, "; percentiles are of the last ", units_count(found.laps), "");
     sink_char(sink, '\n');
@@ -31,7 +33,8 @@ static void add_culprit(Grid *grid, const Profile *profile, const Lap *lap, Sink
     sink_fail(sink, part ? query_functions(part, 0, &rows) : STATUS_OK);
     grid_cell(grid, span_of(lap->kept ? "" : "(stacks not kept)"));
     if (part && rows.count) {
-        grid_append(grid, profile_string(part, profile_function(part, rows.items[0].function).name));
+        grid_append(grid,
+                    profile_string(part, profile_function(part, rows.items[0].function).name));
         grid_append_label(grid, ", ", units_percent(rows.items[0].self, part->totals[0]), "");
     }
     VEC_FREE(&rows);

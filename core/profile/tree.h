@@ -23,8 +23,8 @@ typedef struct {
 typedef struct {
     NodeId node;
     uint32_t line; /* 0 if unknown */
-    uint8_t type; /* a BlockType, for allocations */
-    bool touched; /* by a recording's open lap */
+    uint8_t type;  /* a BlockType, for allocations */
+    bool touched;  /* by a recording's open lap */
     int64_t values[MAX_METRICS];
 } Cell;
 

@@ -33,7 +33,8 @@ static FunctionId translate(Translation *translation, FunctionId id) {
         return NO_ID;
     Label scratch = {0};
     Span source = pool_get(&translation->code->strings, entry->source);
-    Span owner = entry->kind == FUNCTION_LUA ? owners_find(translation->owners, source) : span_of("");
+    Span owner =
+        entry->kind == FUNCTION_LUA ? owners_find(translation->owners, source) : span_of("");
     Function function = {
         .name = profile_add_string(profile, final_name(translation->code, id, &scratch)),
         .source = profile_add_string(profile, source),
@@ -54,8 +55,10 @@ static FunctionId translate(Translation *translation, FunctionId id) {
     return translated;
 }
 
-/* Entries are translated in their own order, so that variants keep their numbers between profiles. */
-static void translate_nodes(const Recording *recording, Profile *profile, FunctionId *by_node, FunctionId *by_entry) {
+/* Entries are translated in their own order, so that variants keep their numbers between profiles.
+ */
+static void translate_nodes(const Recording *recording, Profile *profile, FunctionId *by_node,
+                            FunctionId *by_entry) {
     const Runtime *runtime = recording->runtime;
     Translation translation = {&runtime->code, &runtime->owners, profile};
     size_t nodes = recording->tree.nodes.count;
@@ -111,7 +114,8 @@ Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profi
         return ENOMEM;
     built->facts.duration = now - recording->started;
     built->facts.lap_count = recording->laps.open.index;
-    built->title = profile_add_string(built, (Span){recording->title.items, recording->title.count});
+    built->title =
+        profile_add_string(built, (Span){recording->title.items, recording->title.count});
     bool with_open_lap = recording_keeps_lap(recording, now);
     if (!with_open_lap)
         laps_toggle_open(&recording->laps, &recording->tree);
@@ -119,7 +123,9 @@ Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profi
     if (!with_open_lap)
         laps_toggle_open(&recording->laps, &recording->tree);
     if (!built->status) {
-        copy_timeline(&recording->timeline, with_open_lap ? recording->timeline.end : recording->lap_start.moment, cells->items, built);
+        copy_timeline(&recording->timeline,
+                      with_open_lap ? recording->timeline.end : recording->lap_start.moment,
+                      cells->items, built);
         laps_copy(&recording->laps, cells->items, built);
     }
     return profile_finish(built, profile);

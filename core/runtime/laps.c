@@ -13,7 +13,8 @@ void laps_toggle_open(Laps *laps, CallTree *tree) {
 
 static void keep_if_among_slowest(Laps *laps) {
     bool full = laps->slowest.count == SLOWEST_LAPS;
-    if (full ? laps->open.duration <= laps->slowest.items[laps->fastest_kept].lap.duration : !VEC_EXTEND(&laps->slowest, 1))
+    if (full ? laps->open.duration <= laps->slowest.items[laps->fastest_kept].lap.duration
+             : !VEC_EXTEND(&laps->slowest, 1))
         return;
     KeptLap *kept = &laps->slowest.items[full ? laps->fastest_kept : laps->slowest.count - 1];
     kept->lap = laps->open;
@@ -22,7 +23,8 @@ static void keep_if_among_slowest(Laps *laps) {
     for (size_t i = 0; i < laps->touched.count && kept->lap.kept; i++)
         kept->lap.kept = VEC_PUSH(&kept->shares, laps->touched.items[i]);
     for (size_t i = 0; laps->slowest.count == SLOWEST_LAPS && i < SLOWEST_LAPS; i++) {
-        if (laps->slowest.items[i].lap.duration < laps->slowest.items[laps->fastest_kept].lap.duration)
+        if (laps->slowest.items[i].lap.duration <
+            laps->slowest.items[laps->fastest_kept].lap.duration)
             laps->fastest_kept = i;
     }
 }
@@ -71,7 +73,8 @@ void laps_copy(const Laps *laps, const CellId *cells, Profile *profile) {
     for (size_t i = 0; i < laps->slowest.count && done; i++)
         done = copy_kept(&laps->slowest.items[i], cells, profile);
     for (size_t i = laps->recent.first; i < laps->recent.end && done; i++)
-        done = VEC_PUSH(&profile->laps, *(const Lap *)ring_at(&laps->recent, sizeof(Lap), RECENT_LAPS, i));
+        done = VEC_PUSH(&profile->laps,
+                        *(const Lap *)ring_at(&laps->recent, sizeof(Lap), RECENT_LAPS, i));
     profile_fail(profile, done ? STATUS_OK : ENOMEM);
     VEC_SORT(&profile->laps, compare_laps);
     size_t count = 0;

@@ -24,7 +24,8 @@ typedef struct {
 } Laps;
 
 /* Adds to a cell's first two metrics. Safe in a signal handler. Fails for lack of memory. */
-static inline bool laps_charge(Laps *laps, CallTree *tree, CellId id, int64_t first, int64_t second) {
+static inline bool laps_charge(Laps *laps, CallTree *tree, CellId id, int64_t first,
+                               int64_t second) {
     Cell *cell = &tree->cells.items[id];
     if (!cell->touched) {
         laps->touched.any.source = MEMORY_PAGES;
@@ -40,7 +41,8 @@ static inline bool laps_charge(Laps *laps, CallTree *tree, CellId id, int64_t fi
 /* Takes the open lap's amounts out of the tree, or puts them back. */
 void laps_toggle_open(Laps *laps, CallTree *tree);
 
-/* Ends the open lap, whose duration the caller has set. Unless `keep`, its amounts leave the tree. */
+/* Ends the open lap, whose duration the caller has set. Unless `keep`, its amounts leave the tree.
+ */
 void laps_end(Laps *laps, CallTree *tree, bool keep);
 
 /* `cells` translates the tree's ids. */

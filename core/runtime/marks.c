@@ -27,7 +27,8 @@ static int64_t allocation_gauge(const Runtime *runtime, bool counted) {
 
 void marks_begin_lap(Recording *recording, int64_t now) {
     bool counted = recording->runtime->counter;
-    recording->lap_start = (LapStart){now, recording->timeline.end, counted, allocation_gauge(recording->runtime, counted)};
+    recording->lap_start = (LapStart){now, recording->timeline.end, counted,
+                                      allocation_gauge(recording->runtime, counted)};
 }
 
 static void end_lap(Recording *recording, int64_t now) {

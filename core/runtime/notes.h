@@ -7,8 +7,8 @@
 
 typedef enum {
     NOTE_CLASS_NAME, /* of a metatable: a string */
-    NOTE_OWNER, /* of an environment: a string */
-    NOTE_EXTERNAL, /* an integer */
+    NOTE_OWNER,      /* of an environment: a string */
+    NOTE_EXTERNAL,   /* an integer */
     NOTE_KIND_COUNT,
 } NoteKind;
 

@@ -4,7 +4,8 @@
 
 static Span without(Span text, const char *start) {
     size_t size = strlen(start);
-    return span_starts_with(text, span_of(start)) ? (Span){text.bytes + size, text.size - size} : text;
+    return span_starts_with(text, span_of(start)) ? (Span){text.bytes + size, text.size - size}
+                                                  : text;
 }
 
 /* So that "mods/a/" matches whether it was loaded as a file, by `require`, or from a string. */

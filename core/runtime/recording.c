@@ -30,7 +30,8 @@ Recording *recording_new(Span title, size_t depth, ProfileFacts facts) {
     Recording *recording = malloc(sizeof *recording);
     if (!recording)
         return NULL;
-    *recording = (Recording){.activity.finish = finish, .has_handle = true, .depth = depth, .facts = facts};
+    *recording =
+        (Recording){.activity.finish = finish, .has_handle = true, .depth = depth, .facts = facts};
     if (tree_init(&recording->tree, MEMORY_PAGES) || sink_to_vec(&recording->title.any, title)) {
         recording_drop_handle(recording);
         return NULL;
@@ -75,14 +76,16 @@ static void leave_runtime(Recording *recording) {
     recording->runtime = NULL;
 }
 
-Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells, Profile **profile) {
+Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells,
+                            Profile **profile) {
     runtime_enter(recording->runtime);
     Status status = harvest(recording, running, cells, profile);
     runtime_leave(recording->runtime);
     return status;
 }
 
-Status recording_peek(Recording *recording, const lua_State *running, bool restart, Profile **profile) {
+Status recording_peek(Recording *recording, const lua_State *running, bool restart,
+                      Profile **profile) {
     CallTree empty = {0};
     Ids cells = {0};
     Status status = restart ? tree_init(&empty, MEMORY_PAGES) : STATUS_OK;

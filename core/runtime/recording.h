@@ -62,7 +62,8 @@ Recording *recording_new(Span title, size_t depth, ProfileFacts facts);
 void recording_begin(Recording *recording, Runtime *runtime);
 
 static inline bool recording_keeps_lap(const Recording *recording, int64_t now) {
-    return !recording->facts.slow_laps || now - recording->lap_start.time > recording->facts.slow_laps;
+    return !recording->facts.slow_laps ||
+           now - recording->lap_start.time > recording->facts.slow_laps;
 }
 
 /* The profile so far of a running recording. `running` is the thread that asks. */
@@ -70,7 +71,8 @@ Status recording_peek(Recording *recording, const lua_State *running, bool resta
                       Profile **profile);
 
 /* The same, and fills an empty vector with the profile's id for each of the recording's cells. */
-Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells, Profile **profile);
+Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells,
+                            Profile **profile);
 
 /* Sets `result` and writes the outputs. Does nothing unless running. If there is nobody to tell,
  * failures go to standard error. */

@@ -29,7 +29,8 @@ void runtime_finish_activities(Runtime *runtime) {
 static Runtime *next_to_finish(void) {
     lock_list();
     Runtime *runtime = open_runtimes;
-    while (runtime && !(pthread_equal(runtime->thread, pthread_self()) && !runtime->busy && runtime->activities))
+    while (runtime && !(pthread_equal(runtime->thread, pthread_self()) && !runtime->busy &&
+                        runtime->activities))
         runtime = runtime->next;
     unlock_list();
     return runtime;

@@ -30,7 +30,7 @@ struct Runtime {
     Owners owners;
     Activity *activities;
     struct Recording *recordings; /* the running ones, newest first */
-    Layer *counter; /* adds to `allocated`, once laps are being marked */
+    Layer *counter;               /* adds to `allocated`, once laps are being marked */
     int64_t allocated;
     void *modules[MODULE_COUNT]; /* a malloc'd block for each, or NULL; freed at the end */
     pthread_t thread;            /* where the last activity began */

@@ -26,7 +26,8 @@ static const void *top_call(const lua_State *thread) {
 /* nil past the bottom of the frame. */
 static Value below_top(const lua_State *thread, size_t depth) {
     uintptr_t slot = read_word(thread, THREAD_TOP) - depth * VALUE_SIZE;
-    return slot > read_word(top_call(thread), CALL_FUNCTION) ? vm_value_at((const void *)slot) : (Value){0};
+    return slot > read_word(top_call(thread), CALL_FUNCTION) ? vm_value_at((const void *)slot)
+                                                             : (Value){0};
 }
 
 static bool find_running(const lua_State *thread, Running *running) {
@@ -35,7 +36,9 @@ static bool find_running(const lua_State *thread, Running *running) {
         return false;
     running->proto = vm_closure_proto(vm_value_at(slot).pointer);
     running->top = (int)(((const char *)read_pointer(thread, THREAD_TOP) - slot) / VALUE_SIZE) - 2;
-    size_t saved = (read_word(top_call(thread), CALL_SAVED_PC) - read_word(running->proto, PROTO_CODE)) / sizeof(uint32_t);
+    size_t saved =
+        (read_word(top_call(thread), CALL_SAVED_PC) - read_word(running->proto, PROTO_CODE)) /
+        sizeof(uint32_t);
     running->saved = (int)saved;
     return saved < (size_t)code_size(running->proto);
 }
@@ -44,7 +47,8 @@ static bool asks_for_slots(const Proto *proto, int pc, size_t size) {
     enum { LARGEST_OPERAND = 256 };
     Instruction made = instruction_at(proto, pc);
     size_t extra = made.k ? (size_t)instruction_at(proto, pc + 1).ax * LARGEST_OPERAND : 0;
-    return (made.b && made.b < 32 && size == (size_t)NODE_SIZE << (made.b - 1)) || size == ((size_t)made.c + extra) * VALUE_SIZE;
+    return (made.b && made.b < 32 && size == (size_t)NODE_SIZE << (made.b - 1)) ||
+           size == ((size_t)made.c + extra) * VALUE_SIZE;
 }
 
 /* `size` is 0 for the table itself. */
@@ -52,7 +56,8 @@ static bool is_constructor(const Running *running, size_t pc, size_t size) {
     if (pc >= (size_t)code_size(running->proto) - 1)
         return false;
     Instruction made = instruction_at(running->proto, (int)pc);
-    return made.op == OP_NEWTABLE && made.a == running->top && (!size || asks_for_slots(running->proto, (int)pc, size));
+    return made.op == OP_NEWTABLE && made.a == running->top &&
+           (!size || asks_for_slots(running->proto, (int)pc, size));
 }
 
 /* A constructor is two instructions long, and the counter may have passed one or both. */
@@ -66,19 +71,22 @@ static int constructor_before(const Running *running, uintptr_t counter, size_t 
     return is_constructor(running, next - 1, size) ? (int)next - 1 : -1;
 }
 
-static uint64_t words_that_fit(const Allocation *allocation, const Running *running, size_t size, uint64_t words) {
+static uint64_t words_that_fit(const Allocation *allocation, const Running *running, size_t size,
+                               uint64_t words) {
     uint64_t fitting = 0;
     for (; words; words &= words - 1) {
-        if (constructor_before(running, read_doubtful(allocation->c_stack + __builtin_ctzll(words), 0), size) >= 0)
+        if (constructor_before(
+                running, read_doubtful(allocation->c_stack + __builtin_ctzll(words), 0), size) >= 0)
             fitting |= words & -words;
     }
     return fitting;
 }
 
 /* A constructor does not save the program counter, but some function on the way here has pushed it.
- * Stale copies lie about too. They do not fit every time, so they drop out of the hints; until then,
- * the one that differs from the latest answer is the newer. */
-static int find_constructor(const Allocation *allocation, const Running *running, size_t path, CounterHints *hints) {
+ * Stale copies lie about too. They do not fit every time, so they drop out of the hints; until
+ * then, the one that differs from the latest answer is the newer. */
+static int find_constructor(const Allocation *allocation, const Running *running, size_t path,
+                            CounterHints *hints) {
     size_t size = path == PATH_TABLE ? 0 : allocation->size;
     uint64_t words = words_that_fit(allocation, running, size, hints->plausible[path]);
     if (!words)
@@ -89,7 +97,8 @@ static int find_constructor(const Allocation *allocation, const Running *running
     int pc = -1;
     uintptr_t place = hints->latest;
     for (; words && place == hints->latest; words &= words - 1) {
-        pc = constructor_before(running, read_doubtful(allocation->c_stack + __builtin_ctzll(words), 0), size);
+        pc = constructor_before(
+            running, read_doubtful(allocation->c_stack + __builtin_ctzll(words), 0), size);
         place = (uintptr_t)running->proto + (uintptr_t)pc;
     }
     hints->latest = place;
@@ -110,13 +119,15 @@ static int guess_constructor(const Running *running) {
 static bool has_new_table_on_top(const lua_State *thread) {
     const void *newest = read_pointer(read_pointer(thread, THREAD_GLOBAL), GLOBAL_OBJECTS);
     Value top = below_top(thread, 1);
-    return top.pointer == newest && vm_type(top) == LUA_TTABLE && !read_pointer(newest, TABLE_ARRAY) && !vm_node_count(newest);
+    return top.pointer == newest && vm_type(top) == LUA_TTABLE &&
+           !read_pointer(newest, TABLE_ARRAY) && !vm_node_count(newest);
 }
 
 /* `{...}` and `{f()}` get their room once the values are known. */
 static bool completes_list(const Running *running, size_t size) {
     Instruction next = instruction_at(running->proto, running->saved);
-    return next.op == OP_SETLIST && !next.b && (next.k || size == (size_t)(next.c + running->top - next.a) * VALUE_SIZE);
+    return next.op == OP_SETLIST && !next.b &&
+           (next.k || size == (size_t)(next.c + running->top - next.a) * VALUE_SIZE);
 }
 
 static bool is_storing(const Running *running) {
@@ -141,7 +152,8 @@ static bool grows_buffer(const Allocation *allocation) {
 static bool is_loading(const lua_State *thread) {
     for (size_t depth = 1; depth <= 3; depth++) {
         Value value = below_top(thread, depth);
-        if (vm_is_lua_closure(value) && vm_upvalue_count(value) && !read_pointer(value.pointer, CLOSURE_UPVALUES))
+        if (vm_is_lua_closure(value) && vm_upvalue_count(value) &&
+            !read_pointer(value.pointer, CLOSURE_UPVALUES))
             return true;
     }
     return false;
@@ -149,7 +161,8 @@ static bool is_loading(const lua_State *thread) {
 
 static BlockType type_by_size(const Allocation *allocation, bool storing) {
     size_t size = allocation->size;
-    if (!allocation->block && size == CALL_SIZE && !storing && !read_pointer(top_call(allocation->thread), CALL_NEXT))
+    if (!allocation->block && size == CALL_SIZE && !storing &&
+        !read_pointer(top_call(allocation->thread), CALL_NEXT))
         return BLOCK_STACK;
     if (!allocation->block && is_power_of_two_of(size, NODE_SIZE))
         return BLOCK_HASH_GROWTH;
@@ -158,9 +171,12 @@ static BlockType type_by_size(const Allocation *allocation, bool storing) {
     return size >= SMALLEST_STACK && size % VALUE_SIZE == 0 ? BLOCK_STACK : BLOCK_OTHER;
 }
 
-static BlockOrigin origin_in_bytecode(const Allocation *allocation, const Running *running, CounterHints *hints) {
+static BlockOrigin origin_in_bytecode(const Allocation *allocation, const Running *running,
+                                      CounterHints *hints) {
     if (!allocation->block && has_new_table_on_top(allocation->thread)) {
-        int pc = find_constructor(allocation, running, is_power_of_two_of(allocation->size, NODE_SIZE) ? PATH_HASH : PATH_ARRAY, hints);
+        int pc = find_constructor(
+            allocation, running,
+            is_power_of_two_of(allocation->size, NODE_SIZE) ? PATH_HASH : PATH_ARRAY, hints);
         if (pc >= 0)
             return (BlockOrigin){BLOCK_TABLE_SLOTS, pc};
     }
@@ -174,15 +190,21 @@ static BlockType type_in_c(const Allocation *allocation) {
         return BLOCK_BUFFER;
     if (is_loading(allocation->thread))
         return BLOCK_PROTO;
-    return !allocation->block && has_new_table_on_top(allocation->thread) ? BLOCK_TABLE_SLOTS : type_by_size(allocation, false);
+    return !allocation->block && has_new_table_on_top(allocation->thread)
+               ? BLOCK_TABLE_SLOTS
+               : type_by_size(allocation, false);
 }
 
 BlockOrigin vm_block_origin(const Allocation *allocation, CounterHints *hints) {
-    static const BlockType BY_TAG[] = {[LUA_TSTRING] = BLOCK_STRING,     [LUA_TTABLE] = BLOCK_TABLE,   [LUA_TFUNCTION] = BLOCK_FUNCTION,
-                                       [LUA_TUSERDATA] = BLOCK_USERDATA, [LUA_TTHREAD] = BLOCK_THREAD, [TAG_UPVALUE] = BLOCK_UPVALUE,
-                                       [TAG_PROTO] = BLOCK_PROTO};
+    static const BlockType BY_TAG[] = {
+        [LUA_TSTRING] = BLOCK_STRING,     [LUA_TTABLE] = BLOCK_TABLE,
+        [LUA_TFUNCTION] = BLOCK_FUNCTION, [LUA_TUSERDATA] = BLOCK_USERDATA,
+        [LUA_TTHREAD] = BLOCK_THREAD,     [TAG_UPVALUE] = BLOCK_UPVALUE,
+        [TAG_PROTO] = BLOCK_PROTO};
     const lua_State *thread = allocation->thread;
-    BlockType type = !allocation->block && allocation->old_size <= TAG_PROTO ? BY_TAG[allocation->old_size] : BLOCK_OTHER;
+    BlockType type = !allocation->block && allocation->old_size <= TAG_PROTO
+                         ? BY_TAG[allocation->old_size]
+                         : BLOCK_OTHER;
     if (type != BLOCK_OTHER && type != BLOCK_TABLE)
         return (BlockOrigin){type, -1};
     if (allocation->block == read_pointer(thread, vm_layout.thread_stack))

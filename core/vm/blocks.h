@@ -1,5 +1,5 @@
-/* Works out what a request to the allocator is for. Runs inside the allocator, before the request is
- * passed on: no Lua API. */
+/* Works out what a request to the allocator is for. Runs inside the allocator, before the request
+ * is passed on: no Lua API. */
 #pragma once
 
 #include "core/base/block_type.h"

@@ -55,7 +55,7 @@ static inline Instruction instruction_at(const Proto *proto, int pc) {
                          .c = (int)(word >> 24),
                          .bx = (int)(word >> 15),
                          .ax = (int)(word >> 7),
-.jump = (int)(word >> 7) - 0xFFFFFF};
+                         .jump = (int)(word >> 7) - 0xFFFFFF};
 }
 
 static inline bool writes_register_a(Opcode op) {

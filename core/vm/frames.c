@@ -166,7 +166,8 @@ bool vm_runs_plain_builtin(const lua_State *thread, const Interrupt *interrupt) 
     if (read_short(walk.call, CALL_FLAGS) & vm_layout.call_in_hook || !slot_readable(&walk, slot))
         return false;
     Value function = doubtful_value(slot);
-    if (function.tag == TAG_LIGHT_FUNCTION || (vm_type(function) == LUA_TFUNCTION && !is_asynchronous(&walk)))
+    if (function.tag == TAG_LIGHT_FUNCTION ||
+        (vm_type(function) == LUA_TFUNCTION && !is_asynchronous(&walk)))
         return never_resumes(vm_function_code(function));
     return false;
 }

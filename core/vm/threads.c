@@ -16,7 +16,7 @@ typedef struct {
     const Interrupt *interrupt;
     uintptr_t global;
     const uintptr_t *limit; /* the innermost jump buffer so far */
-    Map *known; /* may be NULL */
+    Map *known;             /* may be NULL */
 } Search;
 
 static const uintptr_t *error_jump(const void *thread) {
@@ -29,7 +29,8 @@ static bool within_search(const Search *search, const uintptr_t *address) {
 
 static bool probes_as_thread(const Search *search, const void *thread) {
     const Interrupt *interrupt = search->interrupt;
-    return interrupt->probe(field_at(thread, THREAD_GLOBAL), (uint32_t)search->global) == PROBE_EQUAL &&
+    return interrupt->probe(field_at(thread, THREAD_GLOBAL), (uint32_t)search->global) ==
+               PROBE_EQUAL &&
            vm_readable(interrupt, thread, vm_layout.thread_size) &&
            read_doubtful(thread, THREAD_GLOBAL) == search->global &&
            (uint8_t)read_doubtful(thread, OBJECT_TAG) == TAG_THREAD;
@@ -38,7 +39,8 @@ static bool probes_as_thread(const Search *search, const void *thread) {
 /* `word` may be any number at all. */
 static bool is_thread(const Search *search, uintptr_t word) {
     const Interrupt *interrupt = search->interrupt;
-    if (!vm_could_be_address(word) || (word >= (uintptr_t)interrupt->stack && word < (uintptr_t)interrupt->stack_end))
+    if (!vm_could_be_address(word) ||
+        (word >= (uintptr_t)interrupt->stack && word < (uintptr_t)interrupt->stack_end))
         return false;
     uint32_t verdict = search->known ? map_get(search->known, word) : NO_ID;
     if (verdict != NO_ID)
@@ -110,7 +112,8 @@ void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain) {
     find_chain(main, interrupt, NULL, chain);
 }
 
-void vm_refind_chain(lua_State *main, const Interrupt *interrupt, bool remember, ChainMemory *memory) {
+void vm_refind_chain(lua_State *main, const Interrupt *interrupt, bool remember,
+                     ChainMemory *memory) {
     map_use_pages(&memory->known);
     find_chain(main, interrupt, remember ? &memory->known : NULL, &memory->chain);
     for (size_t i = 0; i < memory->chain.count; i++)
@@ -129,13 +132,17 @@ uint64_t vm_stack_digest(const Chain *chain, size_t depth, bool by_line, uint64_
     uintptr_t counter = by_line ? 0 : 1;
     for (size_t i = chain->count; i-- > 0;) {
         const void *base = field_at(chain->threads[i], vm_layout.thread_base_call);
-        for (const void *call = read_pointer(chain->threads[i], THREAD_CALL); call != base && depth; call = read_pointer(call, CALL_PREVIOUS), depth--) {
+        for (const void *call = read_pointer(chain->threads[i], THREAD_CALL); call != base && depth;
+             call = read_pointer(call, CALL_PREVIOUS), depth--) {
             Value function = vm_value_at(read_pointer(call, CALL_FUNCTION));
             unsigned flags = read_short(call, CALL_FLAGS);
-            uintptr_t code = function.tag & TAG_COLLECTABLE ? read_word(function.pointer, CLOSURE_CODE) : (uintptr_t)function.pointer;
+            uintptr_t code = function.tag & TAG_COLLECTABLE
+                                 ? read_word(function.pointer, CLOSURE_CODE)
+                                 : (uintptr_t)function.pointer;
             if (!counter && !(flags & CALL_IS_C))
                 counter = read_word(call, CALL_SAVED_PC);
-            digest = (digest << 23 | digest >> 41) * 0x9E3779B97F4A7C15U + (code ^ (uint64_t)(flags & vm_layout.call_in_finalizer) << 56);
+            digest = (digest << 23 | digest >> 41) * 0x9E3779B97F4A7C15U +
+                     (code ^ (uint64_t)(flags & vm_layout.call_in_finalizer) << 56);
         }
     }
     return hash_word(hash_word(0, digest), counter);

@@ -134,8 +134,10 @@ static int has_own_allocator(lua_State *L) {
 }
 
 int main(int count, char **arguments) {
-    static const luaL_Reg MODULES[] = {
-        {"lprof", luaopen_lprof}, {"lheap", luaopen_lheap}, {"lalloc", luaopen_lalloc}, {NULL, NULL}};
+    static const luaL_Reg MODULES[] = {{"lprof", luaopen_lprof},
+                                       {"lheap", luaopen_lheap},
+                                       {"lalloc", luaopen_lalloc},
+                                       {NULL, NULL}};
     static const luaL_Reg FUNCTIONS[] = {
         {"fail", fail}, {"counts", get_counts},           {"limit", set_limit},
         {"wrap", wrap}, {"allocator", has_own_allocator}, {NULL, NULL}};
