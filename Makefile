@@ -26,7 +26,9 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib/lua/5.4
 LUADIR ?= $(PREFIX)/share/lua/5.4
 TYPESDIR ?= $(PREFIX)/share/lprof/types
+EMBEDDIR ?= $(PREFIX)
 BUILD ?= build
+OBJCOPY ?= objcopy
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
@@ -43,17 +45,20 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 LIBRARY_LDFLAGS := -shared -pthread -Wl,-z,nodelete -Wl,-z,now
 LIBRARY_LIBS := -lz -lm -lrt -ldl
 
-MODULES := $(wildcard lprof lheap lalloc)
-SOURCES := $(wildcard core/*/*.c $(MODULES:=/*.c) cli/*.c)
+MODULES := lprof lheap lalloc
+SOURCES := $(wildcard core/*/*.c $(MODULES:=/*.c) embed/*.c cli/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 LIBRARY := $(BUILD)/lib/lua/5.4/lprof.so
+ARCHIVE := $(BUILD)/lib/liblprof.a
+HEADER := $(BUILD)/include/lprof.h
+PKGCONFIG := $(BUILD)/lib/pkgconfig/lprof.pc
 COMMAND := $(BUILD)/bin/lprof
 SCRIPTS := $(patsubst cli/%,$(BUILD)/share/lua/5.4/lprof/cli/%,$(wildcard cli/*.lua))
 LOADERS := $(wildcard $(foreach module,$(MODULES),$(module)/$(module).lua))
 BUILT_LOADERS := $(addprefix $(BUILD)/share/lua/5.4/,$(notdir $(LOADERS)))
 
 .PHONY: all install uninstall rock rockspec clean FORCE
-all: $(LIBRARY) $(COMMAND) $(SCRIPTS) $(BUILT_LOADERS)
+all: $(LIBRARY) $(ARCHIVE) $(HEADER) $(PKGCONFIG) $(COMMAND) $(SCRIPTS) $(BUILT_LOADERS)
 
 # Rewritten only when its text changes, so that other settings cause a rebuild.
 $(BUILD)/settings: FORCE
@@ -76,6 +81,18 @@ $(LIBRARY): $(OBJECTS)
 	@echo "  LD  $@"
 	@$(LINK) $(LIBRARY_LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
+# One object, so that its inner names can be made local and cannot clash with the host's.
+$(ARCHIVE): $(filter-out $(BUILD)/obj/cli/%,$(OBJECTS))
+	@mkdir -p $(@D)
+	@echo "  AR  $@"
+	@$(CC) -r -nostdlib $(CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) $^ -o $(BUILD)/obj/lprof.o
+	@$(OBJCOPY) --localize-hidden $(BUILD)/obj/lprof.o
+	@rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/lprof.o
+
+$(HEADER): embed/lprof.h
+	@mkdir -p $(@D)
+	@cp $< $@
+
 $(BUILD)/share/lua/5.4/lprof/cli/%.lua: cli/%.lua
 	@mkdir -p $(@D)
 	@cp $< $@
@@ -90,26 +107,38 @@ for_sed = $(subst |,\|,$(subst &,\&,$(1)))
 write_command = sed -e '1s|lua5.4|$(LUA_COMMAND)|' -e "s|@LUADIR@|$(call for_sed,$(2))|" \
   -e "s|@LIBDIR@|$(call for_sed,$(3))|" cli/lprof.in > "$(1)" && chmod 755 "$(1)"
 
+# $(call write_pkgconfig,file,prefix)
+write_pkgconfig = sed -e "s|@PREFIX@|$(subst $() ,\\\\ ,$(call for_sed,$(2)))|" -e 's|@VERSION@|$(VERSION)|' \
+  -e 's|@LIBS@|$(LIBRARY_LIBS)|' embed/lprof.pc.in > "$(1)"
+
+$(PKGCONFIG): FORCE
+	@mkdir -p $(@D)
+	@$(call write_pkgconfig,$@,$(abspath $(BUILD)))
+
 $(COMMAND): FORCE
 	@mkdir -p $(@D)
 	@$(call write_command,$@,$(abspath $(BUILD))/share/lua/5.4,$(abspath $(BUILD))/lib/lua/5.4)
 
 install: all
 	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBDIR)" "$(DESTDIR)$(LUADIR)/lprof/cli" \
-	  "$(DESTDIR)$(TYPESDIR)"
+	  "$(DESTDIR)$(TYPESDIR)" "$(DESTDIR)$(EMBEDDIR)/include" "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig"
 	install -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)"
 	install -m 644 $(SCRIPTS) "$(DESTDIR)$(LUADIR)/lprof/cli"
-	$(if $(LOADERS),install -m 644 $(LOADERS) "$(DESTDIR)$(LUADIR)")
+	install -m 644 $(LOADERS) "$(DESTDIR)$(LUADIR)"
+	install -m 644 $(HEADER) "$(DESTDIR)$(EMBEDDIR)/include"
+	install -m 644 $(ARCHIVE) "$(DESTDIR)$(EMBEDDIR)/lib"
+	@$(call write_pkgconfig,$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig/lprof.pc,$(EMBEDDIR))
 	install -m 644 types/*.lua "$(DESTDIR)$(TYPESDIR)"
 	@$(call write_command,$(DESTDIR)$(BINDIR)/lprof,$(LUADIR),$(LIBDIR))
 
 uninstall:
 	rm -rf "$(DESTDIR)$(BINDIR)/lprof" "$(DESTDIR)$(LIBDIR)/lprof.so" "$(DESTDIR)$(LUADIR)/lprof"
+	rm -f $(foreach file,include/lprof.h lib/liblprof.a lib/pkgconfig/lprof.pc,"$(DESTDIR)$(EMBEDDIR)/$(file)")
 	rm -f $(foreach file,$(notdir $(LOADERS)),"$(DESTDIR)$(LUADIR)/$(file)") \
 	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
 
-PACKED := Makefile scripts/develop.mk LICENSE rockspec core cli types $(MODULES) \
-  $(wildcard README.md docs examples viewer embed)
+PACKED := Makefile scripts/develop.mk LICENSE rockspec core cli embed types $(MODULES) \
+  $(wildcard README.md docs examples viewer)
 ROCK := $(BUILD)/$(notdir $(ROCKSPEC:.rockspec=.src.rock))
 
 # A source rock is a zip of the rockspec and its archive. `luarocks pack` would need a URL to fetch.

@@ -44,7 +44,7 @@ static Status scan_with_progress(lua_State *L, const CaptureOptions *options, At
     if (status)
         return status;
     while (!status && !attempt->stale && walk_continue(walk, stretch) && walk->scanned < total)
-        status = options->progress(L, walk->scanned, total) ? STATUS_OK : STATUS_CANCELLED;
+        status = options->progress(options->progress_context, walk->scanned, total) ? STATUS_OK : STATUS_CANCELLED;
     layer_remove(L, layer);
     attempt->stale |= !walk->status && walk->graph->bytes != walk->graph->gc_bytes;
     return status;
@@ -84,13 +84,13 @@ static Status try_walk(lua_State *L, const CaptureOptions *options, bool reporti
 Status capture(lua_State *L, const CaptureOptions *options, Snapshot **snapshot) {
     Snapshot *taken = snapshot_new();
     Attempt *attempt = calloc(1, sizeof *attempt);
-    Status status = taken && attempt ? STATUS_OK : ENOMEM;
+    Status status = taken && attempt && lua_checkstack(L, 1) ? STATUS_OK : ENOMEM;
     if (!status)
         status = try_walk(L, options, options->progress != NULL, attempt, &taken->graph);
     if (!status && attempt->stale)
         status = try_walk(L, options, false, attempt, &taken->graph);
     size_t total = status ? 0 : taken->graph.objects.count;
-    if (!status && options->progress && !options->progress(L, total, total))
+    if (!status && options->progress && !options->progress(options->progress_context, total, total))
         status = STATUS_CANCELLED;
     free(attempt);
     if (status)

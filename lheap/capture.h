@@ -12,7 +12,8 @@ typedef struct {
     size_t kept_text;
 
     /* May run Lua code but not raise. Returns false to cancel. */
-    bool (*progress)(lua_State *L, size_t done, size_t total);
+    bool (*progress)(void *context, size_t done, size_t total);
+    void *progress_context;
 
     /* For lheap.why: an object whose index is wanted, and which the running function does not
      * count as holding. Such a snapshot takes no serial numbers. */
@@ -20,7 +21,7 @@ typedef struct {
     ObjectIndex *asked_index;
 } CaptureOptions;
 
-/* `L` is the running thread, with a few free stack slots. Raises no error. */
+/* `L` is the running thread. Raises no error. */
 Status capture(lua_State *L, const CaptureOptions *options, Snapshot **snapshot);
 
 /* For a forked child: keeps its collections from running finalizers or the host's allocator, whose

@@ -12,7 +12,8 @@
 /* Stack slots of the functions that capture. */
 enum { PROGRESS = 3, PROGRESS_ERROR, PROGRESS_FAILED };
 
-static bool call_progress(lua_State *L, size_t done, size_t total) {
+static bool call_progress(void *context, size_t done, size_t total) {
+    lua_State *L = context;
     lua_pushvalue(L, PROGRESS);
     lua_pushinteger(L, (lua_Integer)done);
     lua_pushinteger(L, (lua_Integer)total);
@@ -33,7 +34,7 @@ static CaptureOptions read_capture_options(Options options) {
     if (type != LUA_TNIL && type != LUA_TFUNCTION)
         options_reject(L, "progress", "a function");
     lua_settop(L, PROGRESS_FAILED);
-    CaptureOptions read = {.progress = type == LUA_TNIL ? NULL : call_progress};
+    CaptureOptions read = {.progress = type == LUA_TNIL ? NULL : call_progress, .progress_context = L};
     read.collect = option_boolean(options, "collect", true);
     read.kept_text =
         (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);

@@ -6,13 +6,9 @@
 #include "core/runtime/notes.h"
 #include "lprof/sampler.h"
 
-#define DEFAULT_INTERVAL (1000 * NS_PER_MICROSECOND)
-#define SHORTEST_INTERVAL (100 * NS_PER_MICROSECOND)
-#define LONGEST_INTERVAL (60 * NS_PER_SECOND)
-
 Recording *start_sampling(lua_State *L, int index) {
     static const char *const KEYS[] = {"title",    "interval", "clock",       "depth",
-                                       "timeline", "output",   "slow_frames", NULL};
+                                       "timeline", "output",   "slow_frames", "native", NULL};
     static const char *const CLOCKS[] = {"cpu", "wall", NULL};
     Options options = options_open(L, index, KEYS);
     ProfileFacts facts = {.kind =
@@ -20,12 +16,14 @@ Recording *start_sampling(lua_State *L, int index) {
     facts.interval =
         option_duration(options, "interval", DEFAULT_INTERVAL, SHORTEST_INTERVAL, LONGEST_INTERVAL);
     bool timeline = option_boolean(options, "timeline", false);
+    bool native = option_boolean(options, "native", false);
     Recording *recording = recording_object_push(options, facts);
     if (!recording)
         return NULL;
+    recording->native = native;
     recording->keeps_timeline = timeline;
     Status status = sampler_start(runtime_find(L), recording);
-    return recording_object_started(L, "cannot start the timer", status);
+    return recording_object_started(L, "cannot start sampling", status);
 }
 
 static int start(lua_State *L) {
@@ -42,7 +40,7 @@ static int frame(lua_State *L) {
     return 0;
 }
 
-static int owner(lua_State *L) {
+int declare_owner(lua_State *L) {
     Span name;
     name.bytes = luaL_checklstring(L, 1, &name.size);
     luaL_argcheck(L, name.size && !span_is(name, SHARED_OWNER), 1,
@@ -66,7 +64,7 @@ static int owner(lua_State *L) {
 EXPORTED int luaopen_lprof(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {
         {"start", start}, {"run", run},     {"load", profile_object_load},
-        {"frame", frame}, {"owner", owner}, {NULL, NULL}};
+        {"frame", frame}, {"owner", declare_owner}, {NULL, NULL}};
     Runtime *runtime = runtime_open(L, luaopen_lprof);
     recording_object_register(L);
     lua_newtable(L);

@@ -7,3 +7,6 @@ int luaopen_lprof(lua_State *L);
 
 /* A Starter. */
 Recording *start_sampling(lua_State *L, int index);
+
+/* lprof.owner */
+int declare_owner(lua_State *L);

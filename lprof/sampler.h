@@ -1,7 +1,14 @@
-/* Feeds recordings with samples. Those with the same clock and interval share one sampler. */
+/* Feeds recordings with samples. On each OS thread, those with the same settings share one sampler. */
 #pragma once
 
 #include "core/runtime/recording.h"
 
+#define DEFAULT_INTERVAL (1000 * NS_PER_MICROSECOND)
+#define SHORTEST_INTERVAL (100 * NS_PER_MICROSECOND)
+#define LONGEST_INTERVAL (60 * NS_PER_SECOND)
+
 /* Begins a recording whose facts give its kind and interval, on the calling OS thread. */
 Status sampler_start(Runtime *runtime, Recording *recording);
+
+/* The state now runs on the calling OS thread, and no longer where it did. */
+Status sampler_follow(Runtime *runtime);

@@ -8,7 +8,7 @@ source = { url = "file://lprof-" .. version:match("[^-]+") .. ".tar.gz" }
 
 description = {
   summary = "A profiler for stock Lua 5.4",
-  detailed = "Shows where a Lua program spends its time, from a command or from a library.",
+  detailed = "Shows where a Lua program spends its time and its memory, from a command or from a library.",
   license = "MIT",
   labels = { "debug", "profiler" },
 }
@@ -22,6 +22,8 @@ dependencies = {
 
 external_dependencies = {
   ZLIB = { header = "zlib.h" },
+  -- Its header is in a directory that LuaRocks does not search.
+  UNWIND = { library = "unwind" },
 }
 
 build = {
@@ -38,6 +40,7 @@ build = {
     BINDIR = "$(BINDIR)",
     LIBDIR = "$(LIBDIR)",
     LUADIR = "$(LUADIR)",
+    EMBEDDIR = "$(PREFIX)/embed",
     TYPESDIR = "$(PREFIX)/types",
   },
 }

@@ -1,5 +1,7 @@
 #include "core/base/status.h"
 
+#include "core/base/memory.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -21,10 +23,15 @@ static const struct {
     [-STATUS_NOT_A_SNAPSHOT] = {EMEDIUMTYPE, "the file holds a profile, not a heap snapshot"},
     [-STATUS_CANCELLED] = {ECANCELED, "cancelled"},
     [-STATUS_CHILD_DIED] = {ECHILD, "the child process was killed before it finished"},
+    [-STATUS_NO_UNWINDER] = {ENOTSUP, "native frames need libunwind 8 and glibc 2.35 or later"},
+    [-STATUS_UNKNOWN_LUA] = {ENOTSUP, "lprof needs a stock build of Lua 5.4.0 to 5.4.8"},
+    [-STATUS_BAD_OPTION] = {EINVAL, "an option is out of range, or unknown to this version"},
+    [-STATUS_BAD_FORMAT] = {EINVAL, "the format is unknown, or cannot hold this data"},
+    [-STATUS_WRITER_FAILED] = {EIO, "the writer failed"},
 };
 
 const char *status_message(Status status) {
-    return status < 0 ? OWN[-status].message : strerror(status);
+    return status < 0 && status > -(int)COUNT_OF(OWN) ? OWN[-status].message : strerror(status);
 }
 
 int status_errno(Status status) {

@@ -1,7 +1,8 @@
 /* The result of anything that can fail. */
 #pragma once
 
-/* Zero is success, a positive value is an errno, and a negative one is listed below. */
+/* Zero is success, a positive value is an errno, and a negative one is listed below. The C API
+ * returns these, so their numbers stay. */
 typedef int Status;
 
 enum {
@@ -20,6 +21,11 @@ enum {
     STATUS_NOT_A_SNAPSHOT = -12,
     STATUS_CANCELLED = -13,
     STATUS_CHILD_DIED = -14,
+    STATUS_NO_UNWINDER = -15,
+    STATUS_UNKNOWN_LUA = -16,
+    STATUS_BAD_OPTION = -17,
+    STATUS_BAD_FORMAT = -18,
+    STATUS_WRITER_FAILED = -19,
 };
 
 const char *status_message(Status status);

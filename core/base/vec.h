@@ -45,7 +45,7 @@ static inline bool vec_has_room(Vec *vec, size_t item_size) {
 }
 
 /* NOLINTNEXTLINE(bugprone-sizeof-expression): items may be pointers */
-#define VEC_ITEM_SIZE(vec) sizeof *(vec)->items
+#define VEC_ITEM_SIZE(vec) (sizeof *(vec)->items)
 #define VEC_EXTEND(vec, added) vec_extend(&(vec)->any, VEC_ITEM_SIZE(vec), added)
 #define VEC_LARGE(vec, count) vec_large(&(vec)->any, VEC_ITEM_SIZE(vec), count)
 #define VEC_TRIM(vec) vec_trim(&(vec)->any, VEC_ITEM_SIZE(vec))

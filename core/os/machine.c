@@ -4,11 +4,9 @@
 #error "lprof runs on Linux on x86-64"
 #endif
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -67,16 +65,6 @@ bool machine_broke_a_wait(const void *signal_context) {
     return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
 }
 
-void machine_symbol(const void *address, Label *label) {
-    Dl_info found;
-    if (!dladdr(address, &found))
-        found = (Dl_info){.dli_fname = "?"};
-    if (found.dli_sname && found.dli_saddr == address) {
-        label_add(label, span_of(found.dli_sname));
-        return;
-    }
-    char offset[24];
-    (void)snprintf(offset, sizeof offset, "+0x%zx", (size_t)address - (size_t)found.dli_fbase);
-    label_add(label, span_after_last(span_of(found.dli_fname), "/"));
-    label_add(label, span_of(offset));
+bool machine_thread_exists(pid_t thread) {
+    return syscall(SYS_tgkill, getpid(), thread, 0) == 0 || errno != ESRCH;
 }

@@ -1,9 +1,10 @@
-/* The registers and C stack of the calling OS thread. Only machine_stack and machine_symbol may not
- * be called in a signal handler. */
+/* The registers and C stack of the calling OS thread. All but machine_stack is safe in a signal
+ * handler. */
 #pragma once
 
 #include "core/base/interrupt.h"
-#include "core/base/label.h"
+
+#include <sys/types.h>
 
 typedef struct {
     uintptr_t low;
@@ -19,5 +20,4 @@ Interrupt machine_interrupt(const void *signal_context, StackBounds bounds);
 /* Whether the signal made a blocking system call fail with EINTR. */
 bool machine_broke_a_wait(const void *signal_context);
 
-/* An exported name, else library+offset. */
-void machine_symbol(const void *address, Label *label);
+bool machine_thread_exists(pid_t thread);

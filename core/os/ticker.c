@@ -71,9 +71,10 @@ static int64_t weigh_beside_perf(Ticker *ticker, TickSource source, int64_t now)
 
 static void on_cpu_signal(void *context, TickSource source, const void *signal_context) {
     Ticker *ticker = context;
-    Tick tick = {.signal_context = signal_context, .now = clock_thread_cpu()};
-    tick.weight = ticker->perf.open ? weigh_beside_perf(ticker, source, tick.now)
-                                    : tick.now - ticker->charged_until;
+    int64_t now = clock_thread_cpu();
+    Tick tick = {.signal_context = signal_context};
+    tick.weight = ticker->perf.open ? weigh_beside_perf(ticker, source, now)
+                                    : now - ticker->charged_until;
     if (tick.weight > 0) {
         ticker->charged_until += tick.weight;
         ticker->handler(ticker->context, &tick);
@@ -84,16 +85,16 @@ static void on_wall_signal(void *context, TickSource source, const void *signal_
     Ticker *ticker = context;
     if (source == SOURCE_CPU_TIMER && !ticker->waiting)
         return;
+    int64_t now = clock_monotonic();
     Tick tick = {.signal_context = signal_context,
-                 .now = clock_monotonic(),
                  .resting = machine_broke_a_wait(signal_context)};
-    tick.weight = tick.now - ticker->charged_until;
+    tick.weight = now - ticker->charged_until;
     int64_t cpu = ticker->waiting || tick.resting ? clock_thread_cpu() : 0;
     if (ticker->waiting && !tick.resting && tick.weight > cpu - ticker->cpu_at_wait) {
         tick.waited = tick.weight - (cpu - ticker->cpu_at_wait);
         tick.weight -= tick.waited;
     }
-    ticker->charged_until = tick.now;
+    ticker->charged_until = now;
     ticker->cpu_at_wait = cpu;
     ticker->waiting = tick.resting;
     ticker->resting = tick.resting;
@@ -152,7 +153,7 @@ static Status start(Ticker *ticker) {
     if (!wall && ticker->interval < ticker->kernel_tick)
         ticker->perf = perf_open(ticker->interval, TICK_SIGNAL);
     ticker->system_time = clock_thread_system();
-    ticker->charged_until = ticker_now(ticker);
+    ticker->charged_until = wall ? clock_monotonic() : clock_thread_cpu();
     ticker->last_perf_tick = ticker->charged_until;
     if (ticker->perf.open) {
         slot_watch(ticker->slot, ticker->perf.descriptor);
@@ -196,10 +197,6 @@ void ticker_close(Ticker *ticker) {
     if (ticker->wall_timer.created)
         timer_delete(ticker->wall_timer.id);
     free(ticker);
-}
-
-int64_t ticker_now(const Ticker *ticker) {
-    return ticker->clock == TICKER_WALL ? clock_monotonic() : clock_thread_cpu();
 }
 
 bool ticker_uses_perf(const Ticker *ticker) {

@@ -14,8 +14,7 @@ typedef enum {
 
 typedef struct {
     const void *signal_context;
-    int64_t now;    /* on the ticker's clock; all times are nanoseconds */
-    int64_t weight; /* time that belongs to the interrupted code */
+    int64_t weight; /* nanoseconds that belong to the interrupted code */
     int64_t waited; /* time that still belongs to the code of the tick before */
 
     /* The tick broke a blocking call. So as not to break its retry too, the ticker now rests until
@@ -34,7 +33,6 @@ Status ticker_open(TickerClock clock, int64_t interval, TickHandler handler, voi
 /* On return the handler is not running, and never will again. */
 void ticker_close(Ticker *ticker);
 
-int64_t ticker_now(const Ticker *ticker);
 bool ticker_uses_perf(const Ticker *ticker);
 
 /* Whether this is a forked child's copy, which never ticks. */

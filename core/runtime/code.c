@@ -1,6 +1,8 @@
 /* Runs in a signal handler: no locks, malloc, stdio or Lua API. */
 #include "core/runtime/code.h"
 
+#include "core/os/symbols.h"
+#include "core/os/unwind_rule.h"
 #include "core/vm/definition.h"
 #include "core/vm/vm.h"
 
@@ -24,7 +26,8 @@ Status code_init(Code *code) {
     map_use_pages(&code->by_identity);
     CodeEntry entry = {.kind = FUNCTION_VM, .rank = NAME_FIXED, .settled = true};
     if (add_entry(code, entry, span_of("(garbage collector)"), span_of("")) != CODE_COLLECTOR ||
-        add_entry(code, entry, span_of("(truncated)"), span_of("")) != CODE_TRUNCATED)
+        add_entry(code, entry, span_of("(truncated)"), span_of("")) != CODE_TRUNCATED ||
+        add_entry(code, entry, span_of(PROGRAM_NAME), span_of("")) != CODE_PROGRAM)
         return ENOMEM;
     return STATUS_OK;
 }
@@ -137,6 +140,26 @@ FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers,
         code_rename(code, id, label_span(&name), NAME_CALL_SITE);
     }
     return id;
+}
+
+/* lua, lua5.4 or liblua5.4-c++.so.0, if it is where the API is. */
+static bool is_all_lua(const NativeModule *module, Span file_name) {
+    size_t stem = span_starts_with(file_name, span_of("lib")) ? strlen("liblua") : strlen("lua");
+    return (uintptr_t)lua_ident - module->start < module->end - module->start && file_name.size >= stem &&
+           memcmp(file_name.bytes + stem - strlen("lua"), "lua", strlen("lua")) == 0 && strchr("5.-", file_name.bytes[stem]);
+}
+
+FunctionId code_enter_native(Code *code, uintptr_t function) {
+    NativeModule module = {.path = "?"};
+    native_module_at(function, &module);
+    uint64_t identity = hash_word(hash_word(module.end, (uintptr_t)module.unwind_index), function);
+    FunctionId id = map_get(&code->by_identity, identity);
+    if (id != NO_ID)
+        return id;
+    Span file_name = symbol_file_name(module.path);
+    CodeEntry entry = {.kind = FUNCTION_NATIVE, .fingerprint = function, .offset = (uint32_t)(function - module.start), .settled = true, .in_interpreter = is_all_lua(&module, file_name)};
+    id = add_entry(code, entry, span_of(""), file_name);
+    return id != NO_ID && map_put(&code->by_identity, identity, id) ? id : NO_ID;
 }
 
 Status code_hide(Code *code, lua_CFunction function) {

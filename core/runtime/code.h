@@ -26,15 +26,17 @@ typedef struct {
     StringId source;
     uint32_t line;
     FunctionKind kind;
-    uint64_t fingerprint; /* of a C function, its address */
+    uint64_t fingerprint; /* of native code, its address */
+    uint32_t offset; /* of a native function, in its module */
     NameRank rank;
     uint8_t call_sites_tried;
     bool settled;    /* the state has been searched for a name, which now stays */
     bool hosts_main; /* a C function that the host called directly */
+    bool in_interpreter; /* a native function in a module that is all Lua's */
     bool hidden;     /* one of our own */
 } CodeEntry;
 
-enum { CODE_COLLECTOR, CODE_TRUNCATED, MAX_CODE_ENTRIES = 1 << 22 };
+enum { CODE_COLLECTOR, CODE_TRUNCATED, CODE_PROGRAM, MAX_CODE_ENTRIES = 1 << 22 };
 
 typedef struct {
     VEC(CodeEntry) entries; /* by FunctionId */
@@ -55,6 +57,9 @@ static inline FunctionId code_find(const Code *code, const Proto *proto, const v
 
 /* The entry of a frame in `chain`, which `callers` has just passed. NO_ID for lack of memory. */
 FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers, const Chain *chain);
+
+/* The entry of a native frame's function. NO_ID for lack of memory. */
+FunctionId code_enter_native(Code *code, uintptr_t function);
 
 /* Keeps a C function out of all stacks. */
 Status code_hide(Code *code, lua_CFunction function);

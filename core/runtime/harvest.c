@@ -1,8 +1,9 @@
 #include "core/runtime/harvest.h"
 
 #include "core/os/clock.h"
-#include "core/os/machine.h"
+#include "core/os/symbols.h"
 #include "core/runtime/names.h"
+#include "core/runtime/natives.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static Span final_name(const Code *code, FunctionId id, Label *scratch) {
         return code_name(code, id);
     if (entry->kind == FUNCTION_LUA)
         return span_of("(anonymous)");
-    machine_symbol((const void *)entry->fingerprint, scratch);
+    symbol_name(entry->fingerprint, scratch);
     return label_span(scratch);
 }
 
@@ -43,7 +44,7 @@ static FunctionId translate(Translation *translation, FunctionId id) {
         .owner = owner.size ? profile_add_string(profile, owner) : NO_ID,
     };
     uint64_t appearance = hash_span(0, (Span){(const char *)&function, sizeof function});
-    uint64_t content = hash_word(appearance, entry->fingerprint);
+    uint64_t content = hash_word(appearance, entry->kind == FUNCTION_NATIVE ? 0 : entry->fingerprint);
     FunctionId translated = map_get(&translation->by_content, content);
     if (translated != NO_ID)
         return translated;
@@ -77,7 +78,7 @@ static void translate_nodes(const Recording *recording, Profile *profile, Functi
 static void copy_tree(const Recording *recording, Profile *profile, Ids *cells) {
     FunctionId *by_node = tree_functions_in_use(&recording->tree);
     FunctionId *by_entry = calloc(recording->runtime->code.entries.count, sizeof *by_entry);
-    if (by_node && by_entry && VEC_EXTEND(cells, recording->tree.cells.count)) {
+    if (by_node && by_entry && VEC_EXTEND(cells, recording->tree.cells.count) && natives_hide_interpreter(&recording->runtime->code, &recording->tree, by_node)) {
         translate_nodes(recording, profile, by_node, by_entry);
         profile_add_tree(profile, &recording->tree, by_node, 1, cells->items);
     } else {

@@ -50,12 +50,14 @@ static void start_clock(Recording *recording) {
 void recording_begin(Recording *recording, Runtime *runtime) {
     recording->runtime = runtime;
     recording->process = getpid();
-    recording->next = runtime->recordings;
-    runtime->recordings = recording;
     runtime_add_activity(runtime, &recording->activity);
     if (recording->facts.slow_laps)
         marks_count_allocations(runtime);
+    runtime_enter(runtime);
     start_clock(recording);
+    recording->next = runtime->recordings;
+    runtime->recordings = recording;
+    runtime_leave(runtime);
 }
 
 static void free_samples(Recording *recording) {
@@ -69,7 +71,9 @@ static void leave_runtime(Recording *recording) {
     Recording **link = &runtime->recordings;
     while (*link != recording)
         link = &(*link)->next;
+    runtime_enter(runtime);
     *link = recording->next;
+    runtime_leave(runtime);
     if (!runtime->recordings)
         marks_stop_counting(runtime);
     runtime_remove_activity(runtime, &recording->activity);

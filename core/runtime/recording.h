@@ -31,6 +31,7 @@ struct Recording {
     Outputs outputs;
     size_t depth;
     bool keeps_timeline;
+    bool native;
 
     /* Whoever fills these holds the runtime's guard. */
     ProfileFacts facts;
@@ -45,8 +46,7 @@ struct Recording {
     void (*on_restart)(Recording *recording); /* the old cells are gone; may be NULL */
     CellId (*find_block)(const Recording *recording, const void *block); /* may be NULL */
     void *source;
-    Recording *next_of_source;
-    int64_t joined; /* on the source's clock */
+    int64_t joined; /* monotonic */
 
     /* Called once the outputs are written, if set. */
     void (*on_stop)(const Recording *recording);

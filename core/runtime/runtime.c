@@ -128,10 +128,16 @@ void *runtime_module(Runtime *runtime, Module module, size_t size) {
     return runtime->modules[module];
 }
 
-void runtime_add_activity(Runtime *runtime, Activity *activity) {
+void runtime_claim(Runtime *runtime) {
+    if (pthread_equal(runtime->thread, pthread_self()))
+        return;
     lock_list();
     runtime->thread = pthread_self();
     unlock_list();
+}
+
+void runtime_add_activity(Runtime *runtime, Activity *activity) {
+    runtime_claim(runtime);
     activity->next = runtime->activities;
     runtime->activities = activity;
 }

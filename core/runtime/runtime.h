@@ -4,6 +4,7 @@
 #include "core/runtime/code.h"
 #include "core/runtime/layer.h"
 #include "core/runtime/owners.h"
+#include "core/vm/hook.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,6 +19,7 @@ struct Activity {
 typedef enum {
     MODULE_SAMPLER,
     MODULE_HEAP,
+    MODULE_AUTO,
     MODULE_COUNT,
 } Module;
 
@@ -33,7 +35,9 @@ struct Runtime {
     Layer *counter;               /* adds to `allocated`, once laps are being marked */
     int64_t allocated;
     void *modules[MODULE_COUNT]; /* a malloc'd block for each, or NULL; freed at the end */
-    pthread_t thread;            /* where the last activity began */
+    pthread_t thread;            /* whose exit ends the activities */
+    OneShot hook;
+    void (*at_safe_point[MODULE_COUNT])(Runtime *runtime, lua_State *running, const lua_Debug *event);
     Runtime *next;
 };
 
@@ -52,6 +56,9 @@ void runtime_set_functions(lua_State *L, const luaL_Reg *functions, int upvalues
 
 /* A module's block, zeroed at first. NULL for lack of memory, or once the runtime is closed. */
 void *runtime_module(Runtime *runtime, Module module, size_t size);
+
+/* The state is now the calling OS thread's. */
+void runtime_claim(Runtime *runtime);
 
 void runtime_add_activity(Runtime *runtime, Activity *activity);
 void runtime_remove_activity(Runtime *runtime, Activity *activity);

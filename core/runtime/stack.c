@@ -40,7 +40,7 @@ static bool push_frame(Capture *capture, const Frame *frame, const FrameWalk *ca
         return false;
     bool hidden = capture->code->entries.items[id].hidden;
     stack->in_profiler |= hidden && capture->at_top;
-    return hidden || VEC_PUSH(&stack->functions, id);
+    return (hidden && !capture->request->with_hidden) || VEC_PUSH(&stack->functions, id);
 }
 
 CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stack) {

@@ -7,7 +7,8 @@
 #include <unwind.h>
 
 CodeRange protected_callers[3];
-static Map plain_builtins;
+static Map may_resume; /* by built-in function */
+static Map call_sites;
 
 static struct {
     lua_CFunction open_library;
@@ -24,6 +25,7 @@ static struct {
 typedef struct {
     uintptr_t error_jump;
     uintptr_t return_address;
+    uintptr_t return_slot;
 } Search;
 
 /* Ends on the outermost frame that starts below the jump buffer: the one that holds it. */
@@ -32,6 +34,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
     if (_Unwind_GetCFA(frame) > search->error_jump)
         return _URC_END_OF_STACK;
     search->return_address = _Unwind_GetIP(frame);
+    search->return_slot = _Unwind_GetCFA(frame) - sizeof(uintptr_t);
     return _URC_NO_REASON;
 }
 
@@ -48,8 +51,10 @@ static int note_protected_return(lua_State *L) {
     Search search = {.error_jump = read_word(L, vm_layout.thread_error_jump)};
     _Unwind_Backtrace(visit_frame, &search);
     for (size_t i = 0; i < COUNT_OF(protected_callers) && search.return_address; i++) {
-        if (!protected_callers[i].size && !is_protected_return(search.return_address))
+        if (!protected_callers[i].size && !is_protected_return(search.return_address)) {
             protected_callers[i] = function_around(search.return_address);
+            protected_callers[i].to_buffer = search.error_jump - search.return_slot;
+        }
     }
     return 0;
 }
@@ -68,8 +73,8 @@ static int probe_coroutine(lua_State *L) {
     return 0;
 }
 
-static void note_plain_builtins(lua_State *L) {
-    const lua_CFunction libraries[] = {luaopen_base, luaopen_string, luaopen_table, luaopen_utf8};
+static void note_builtins(lua_State *L) {
+    const lua_CFunction libraries[] = {luaopen_base, luaopen_coroutine, luaopen_io, luaopen_math, luaopen_os, luaopen_string, luaopen_table, luaopen_utf8};
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
         if (!libraries[i])
             continue;
@@ -77,13 +82,57 @@ static void note_plain_builtins(lua_State *L) {
         lua_call(L, 0, 1);
         for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
             if (lua_iscfunction(L, -1))
-                map_put(&plain_builtins, (uintptr_t)lua_tocfunction(L, -1), 0);
+                map_put(&may_resume, (uintptr_t)lua_tocfunction(L, -1), libraries[i] == luaopen_coroutine);
         }
+        lua_pop(L, 1);
     }
 }
 
+bool is_builtin(const void *c_function) {
+    return map_get(&may_resume, (uintptr_t)c_function) != NO_ID;
+}
+
 bool never_resumes(const void *c_function) {
-    return map_get(&plain_builtins, (uintptr_t)c_function) != NO_ID;
+    return map_get(&may_resume, (uintptr_t)c_function) == false;
+}
+
+bool returns_from_c_function(uintptr_t address) {
+    return map_get(&call_sites, address) != NO_ID;
+}
+
+static int note_call_site(lua_State *L) {
+    (void)L;
+    map_put(&call_sites, (uintptr_t)__builtin_return_address(0), 0);
+    return 0;
+}
+
+static int note_continuation_site(lua_State *L, int status, lua_KContext context) {
+    (void)L, (void)status, (void)context;
+    map_put(&call_sites, (uintptr_t)__builtin_return_address(0), 0);
+    return 0;
+}
+
+static int yield_and_continue(lua_State *L) {
+    return lua_yieldk(L, 0, 0, note_continuation_site);
+}
+
+static int call_and_continue(lua_State *L) {
+    lua_pushcfunction(L, yield_and_continue);
+    lua_callk(L, 0, 0, 0, note_continuation_site);
+    return 0;
+}
+
+static void note_call_sites(lua_State *L) {
+    for (int upvalues = 0; upvalues < 2; upvalues++) {
+        luaL_loadstring(L, "local f = ... f() for _ in f do end return f()");
+        lua_settop(L, lua_gettop(L) + upvalues);
+        lua_pushcclosure(L, note_call_site, upvalues);
+        lua_call(L, 1, 0);
+    }
+    lua_State *coroutine = lua_newthread(L);
+    lua_pushcfunction(coroutine, call_and_continue);
+    for (int results; lua_resume(coroutine, L, 0, &results) == LUA_YIELD;) {
+    }
 }
 
 static int run_probes(lua_State *L) {
@@ -101,10 +150,10 @@ static int run_probes(lua_State *L) {
         lua_call(L, 0, 1);
         lua_call(L, 1, 1);
         builtins[i].function = lua_tocfunction(L, -1);
-        if (builtins[i].open_library != luaopen_coroutine)
-            map_put(&plain_builtins, (uintptr_t)builtins[i].function, 0);
+        map_put(&may_resume, (uintptr_t)builtins[i].function, builtins[i].open_library == luaopen_coroutine);
     }
-    note_plain_builtins(L);
+    note_builtins(L);
+    note_call_sites(L);
     return 0;
 }
 

@@ -7,12 +7,17 @@
 /* Fails only for lack of memory. */
 bool calibrate(void);
 
-/* Whether a C function is one of the standard library's, outside `coroutine`. */
+/* Whether a C function is one of the standard library's; and one that never runs another thread. */
+bool is_builtin(const void *c_function);
 bool never_resumes(const void *c_function);
+
+/* Whether a native return address is where the interpreter calls a C function or a continuation. */
+bool returns_from_c_function(uintptr_t address);
 
 typedef struct {
     uintptr_t start;
     uintptr_t size;
+    uintptr_t to_buffer; /* in bytes, from the return address that it leaves on the stack */
 } CodeRange;
 
 /* The interpreter's functions that hold an error jump buffer. There is one, unless the compiler

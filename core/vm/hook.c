@@ -35,9 +35,14 @@ bool vm_hook_arm(OneShot *shot, lua_State *thread) {
         return false;
     if (current)
         shot->displaced = current;
-    *hook_of(thread) = shot->ours;
-    *mask_of(thread) = mask | OUR_EVENTS | (OUR_EVENTS & ~mask) << ADDED_SHIFT;
-    return true;
+    return atomic_compare_exchange_strong(hook_of(thread), &current, shot->ours) &&
+           atomic_compare_exchange_strong(mask_of(thread), &mask, mask | OUR_EVENTS | (OUR_EVENTS & ~mask) << ADDED_SHIFT);
+}
+
+void vm_hook_hasten(lua_State *thread) {
+    enum { EVENTS = OUR_EVENTS | LUA_MASKCOUNT };
+    if (*mask_of(thread) == (OUR_EVENTS | OUR_EVENTS << ADDED_SHIFT))
+        lua_sethook(thread, *hook_of(thread), EVENTS | EVENTS << ADDED_SHIFT, 1);
 }
 
 lua_Hook vm_hook_disarm(const OneShot *shot, lua_State *thread, const lua_Debug *event) {

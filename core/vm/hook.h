@@ -11,8 +11,11 @@ typedef struct {
     lua_Hook displaced; /* the program's; a state gets to have one */
 } OneShot;
 
-/* Safe in a signal handler. Returns false where a hook could change what the program sees. */
+/* Safe in a signal handler, and from another OS thread. Returns false where a hook could change what the program sees. */
 bool vm_hook_arm(OneShot *shot, lua_State *thread);
+
+/* Makes an armed hook fire at the next instruction, unless the program has one of its own. */
+void vm_hook_hasten(lua_State *thread);
 
 /* The first thing that `ours` must call. Returns the hook to pass the event on to, or NULL. */
 lua_Hook vm_hook_disarm(const OneShot *shot, lua_State *thread, const lua_Debug *event);

@@ -48,6 +48,9 @@
 /* A host may leave any of the standard libraries out. */
 #pragma weak luaopen_base
 #pragma weak luaopen_coroutine
+#pragma weak luaopen_io
+#pragma weak luaopen_math
+#pragma weak luaopen_os
 #pragma weak luaopen_string
 #pragma weak luaopen_table
 #pragma weak luaopen_utf8

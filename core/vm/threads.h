@@ -14,6 +14,9 @@ typedef struct {
 
 void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain);
 
+/* Whether a thread of any state is running on this OS thread. */
+bool vm_any_thread_runs(const Interrupt *interrupt);
+
 /* The rest is for the allocator, which asks far too often to search each time. */
 
 /* A zeroed one is empty. */

@@ -49,11 +49,15 @@ static void examine(void) {
         mismatch = "not enough memory to check";
 }
 
-void vm_open(lua_State *L) {
+bool vm_is_supported(void) {
     static pthread_once_t identified = PTHREAD_ONCE_INIT;
-    static pthread_once_t examined = PTHREAD_ONCE_INIT;
     pthread_once(&identified, identify);
-    if (vm_release < 0) {
+    return vm_release >= 0;
+}
+
+void vm_open(lua_State *L) {
+    static pthread_once_t examined = PTHREAD_ONCE_INIT;
+    if (!vm_is_supported()) {
         luaL_error(L, "lprof needs Lua 5.4.0 to 5.4.%d, but this is %s", NEWEST_RELEASE,
                    *release_name ? release_name : "an interpreter that does not export lua_ident");
     }

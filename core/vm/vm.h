@@ -4,8 +4,13 @@
 
 #include "core/vm/lua_api.h"
 
+#include <stdbool.h>
+
 /* Raises a Lua error, in any version of Lua, unless this is a release that we can read. */
 void vm_open(lua_State *L);
+
+/* Whether the interpreter is a release that we know. Needs no state. */
+bool vm_is_supported(void);
 
 /* The name of a function that the standard library hands out but stores nowhere, else NULL. */
 const char *vm_builtin_name(const void *c_function);

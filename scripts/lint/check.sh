@@ -29,7 +29,7 @@ lua_types() {
 exports() {
   local symbols
   symbols=$(nm --dynamic --defined-only --format=just-symbols "$library") || return
-  ! grep -v '^luaopen_' <<<"$symbols" | sed 's/^/exported, but not an entry point: /' | grep .
+  ! grep -vE '^(luaopen|lprof)_' <<<"$symbols" | sed 's/^/exported, but not an entry point: /' | grep .
 }
 
 mapfile -t js_files < <(files '*.js' '*.mjs')

@@ -2,7 +2,7 @@
 
 BEGIN {
   count = split("core/base, core/profile core/vm core/os, core/runtime, core/binding," \
-                "lprof lheap lalloc, cli", layers, ",")
+                "lprof lheap lalloc, cli embed", layers, ",")
   for (level = 1; level <= count; level++)
     for (position = split(layers[level], names, " "); position > 0; position--)
       rank[names[position]] = level

@@ -1,0 +1,124 @@
+/* The functions of the C API that work on Lua values. */
+#include "embed/state.h"
+
+#include "core/runtime/marks.h"
+#include "core/vm/vm.h"
+#include "embed/lprof.h"
+#include "lheap/module.h"
+#include "lprof/module.h"
+#include "lprof/sampler.h"
+
+#include <errno.h>
+
+typedef struct {
+    lua_CFunction function;
+    const void *context;
+    bool opened;
+} Call;
+
+/* The function gets the context and then a value, or nil. */
+static int open_and_call(lua_State *L) {
+    Call *call = lua_touserdata(L, 1);
+    runtime_open(L, open_and_call);
+    call->opened = true;
+    lua_pushlightuserdata(L, (void *)call->context);
+    lua_replace(L, 1);
+    return call->function ? call->function(L) : 0;
+}
+
+/* A suspended coroutine cannot make calls, so the main thread makes them for it. */
+static lua_State *caller_for(lua_State *L) {
+    if (lua_status(L) == LUA_OK)
+        return L;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+    lua_State *main = lua_tothread(L, -1);
+    lua_pop(L, 1);
+    return main;
+}
+
+static Status call_protected(lua_State *L, lua_CFunction function, const void *context, int index) {
+    enum { SLOTS = 3 };
+    if (!L)
+        return EINVAL;
+    if (!vm_is_supported())
+        return STATUS_UNKNOWN_LUA;
+    lua_State *caller = lua_checkstack(L, SLOTS) ? caller_for(L) : NULL;
+    if (!caller || !lua_checkstack(caller, SLOTS))
+        return ENOMEM;
+    Call call = {function, context};
+    if (index)
+        lua_pushvalue(L, index);
+    else
+        lua_pushnil(L);
+    lua_xmove(L, caller, 1);
+    lua_pushcfunction(caller, open_and_call);
+    lua_pushlightuserdata(caller, &call);
+    lua_rotate(caller, -SLOTS, -1);
+    int outcome = lua_pcall(caller, 2, 0, 0);
+    if (outcome == LUA_OK)
+        return STATUS_OK;
+    lua_pop(caller, 1);
+    if (outcome == LUA_ERRMEM)
+        return ENOMEM;
+    return call.opened ? EINVAL : STATUS_UNKNOWN_LUA;
+}
+
+static Runtime *find_runtime(lua_State *L) {
+    return L && lua_checkstack(L, 1) ? runtime_find(L) : NULL;
+}
+
+Status state_runtime(lua_State *L, Runtime **runtime) {
+    Status status = find_runtime(L) ? STATUS_OK : call_protected(L, NULL, NULL, 0);
+    *runtime = status ? NULL : find_runtime(L);
+    return status;
+}
+
+static int open_libraries(lua_State *L) {
+    luaL_requiref(L, "lprof", luaopen_lprof, false);
+    luaL_requiref(L, "lheap", luaopen_lheap, false);
+    luaL_requiref(L, "lalloc", luaopen_lalloc, false);
+    return 0;
+}
+
+EXPORTED int lprof_openlibs(lua_State *L) {
+    return call_protected(L, open_libraries, NULL, 0);
+}
+
+EXPORTED void lprof_frame(lua_State *L) {
+    Runtime *runtime = find_runtime(L);
+    if (runtime)
+        marks_end_lap(runtime);
+}
+
+EXPORTED int lprof_attach_thread(lua_State *L) {
+    Runtime *runtime;
+    Status status = state_runtime(L, &runtime);
+    return status ? status : sampler_follow(runtime);
+}
+
+static int set_external(lua_State *L) {
+    const size_t *bytes = lua_touserdata(L, 1);
+    lua_remove(L, 1);
+    lua_pushinteger(L, (lua_Integer)*bytes);
+    return lheap_external(L);
+}
+
+EXPORTED int lprof_set_external(lua_State *L, int index, size_t bytes) {
+    return call_protected(L, set_external, &bytes, index);
+}
+
+static int set_owner(lua_State *L) {
+    const char *const *name_and_source = lua_touserdata(L, 1);
+    lua_pushstring(L, name_and_source[0]);
+    lua_replace(L, 1);
+    lua_newtable(L);
+    lua_insert(L, 2);
+    lua_setfield(L, 2, "env");
+    lua_pushstring(L, name_and_source[1]);
+    lua_setfield(L, 2, "source");
+    return declare_owner(L) == 1 ? 0 : luaL_error(L, "not enough memory");
+}
+
+EXPORTED int lprof_set_owner(lua_State *L, const char *name, const char *source, int env_index) {
+    return call_protected(L, set_owner, (const char *[]){name, source}, env_index);
+}

@@ -1,0 +1,7 @@
+/* How the C API gets into a state without raising errors. */
+#pragma once
+
+#include "core/runtime/runtime.h"
+
+/* Makes the runtime if need be. */
+Status state_runtime(lua_State *L, Runtime **runtime);
