@@ -27,7 +27,7 @@ $(HOST_OBJECTS): private override LUA_INCDIR := /usr/include/lua5.4
 $(HOST_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
-	@$(COMPILE) -pthread -c $< -o $@
+	@$(COMPILE) -Iembed -pthread -c $< -o $@
 
 $(HOSTS): $(BUILD)/spec/%: $(BUILD)/obj/spec/hosts/%.o
 	@mkdir -p $(@D)
@@ -41,6 +41,9 @@ $(HOSTS:=-cxx): $(BUILD)/spec/%-cxx: $(BUILD)/obj/spec/hosts/%.o
 FAULTY_CALLS := malloc calloc realloc mmap mremap write
 $(BUILD)/spec/faulty: $(OBJECTS)
 $(BUILD)/spec/faulty: HOST_LIBS = $(OBJECTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
+
+$(BUILD)/spec/workers $(BUILD)/spec/embedded: $(ARCHIVE)
+$(BUILD)/spec/workers $(BUILD)/spec/embedded: HOST_LIBS = $(ARCHIVE) $(LIBRARY_LIBS)
 
 run-test: all $(SPEC_MODULES) $(HOSTS) $(BUILD)/spec/engine-cxx
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
@@ -57,7 +60,7 @@ run-bench: all $(PROBES)
 	@ROUNDS="$(ROUNDS)" $(WITH_LUA) $(LUA_COMMAND) bench/run.lua $(SUITE)
 
 run-lint: $(LIBRARY)
-	@BUILD="$(abspath $(BUILD))" scripts/lint/check.sh $(LIBRARY) $(PROJECT_CFLAGS)
+	@BUILD="$(abspath $(BUILD))" scripts/lint/check.sh $(LIBRARY) $(PROJECT_CFLAGS) -Iembed
 
 run-format:
 	@scripts/lint/format.sh

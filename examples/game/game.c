@@ -1,0 +1,158 @@
+/* A small headless game, with one frame spike and one leak to find. docs/embedding.md finds both.
+ * usage: game MODS_DIRECTORY; writes frames.lprof, before.lprof and after.lprof */
+#include "pool.h"
+
+#include <lauxlib.h>
+#include <lprof.h>
+#include <lualib.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FRAMES = 10000, MAX_ENTITIES = 64, MAX_TIMERS = 256, PARTICLES = 2000 };
+
+typedef struct {
+    int callback; /* a luaL_ref */
+    long due;
+} Timer;
+
+static struct {
+    long frame;
+    lua_State *entities[MAX_ENTITIES];
+    int entity_count;
+    Timer timers[MAX_TIMERS];
+    float heights[PARTICLES];
+} game;
+
+static void check(int code) {
+    if (code) {
+        (void)fprintf(stderr, "profiler: %s\n", lprof_strerror(code));
+        exit(1);
+    }
+}
+
+static void check_lua(lua_State *L, int status) {
+    if (status > LUA_YIELD) {
+        (void)fprintf(stderr, "%s\n", lua_tostring(L, -1));
+        exit(1);
+    }
+}
+
+/* spawn(behaviour): runs it as a coroutine, a turn each frame. */
+static int spawn(lua_State *L) {
+    luaL_argcheck(L, game.entity_count < MAX_ENTITIES, 1, "too many entities");
+    lua_State *entity = game.entities[game.entity_count++] = lua_newthread(L);
+    luaL_ref(L, LUA_REGISTRYINDEX);
+    lua_xmove(L, entity, 1);
+    return 0;
+}
+
+/* after(frames, callback): returns a timer. */
+static int after(lua_State *L) {
+    int slot = 0;
+    while (slot < MAX_TIMERS && game.timers[slot].due)
+        slot++;
+    luaL_argcheck(L, slot < MAX_TIMERS, 1, "too many timers");
+    long due = game.frame + (long)luaL_checkinteger(L, 1);
+    game.timers[slot] = (Timer){luaL_ref(L, LUA_REGISTRYINDEX), due};
+    lua_pushinteger(L, slot);
+    return 1;
+}
+
+static int cancel(lua_State *L) {
+    game.timers[luaL_checkinteger(L, 1) & (MAX_TIMERS - 1)].due = 0;
+    return 0;
+}
+
+/* texture(side): stands for pixels that a graphics card would hold. */
+static int texture(lua_State *L) {
+    size_t side = (size_t)luaL_checkinteger(L, 1);
+    lua_newuserdatauv(L, sizeof(int), 0);
+    luaL_newmetatable(L, "Texture");
+    lua_setmetatable(L, -2);
+    check(lprof_set_external(L, -1, side * side * 4));
+    return 1;
+}
+
+static void load_mod(lua_State *L, const char *directory, const char *name) {
+    static const luaL_Reg ENGINE[] = {{"spawn", spawn}, {"after", after}, {"cancel", cancel}, {"texture", texture}, {NULL, NULL}};
+    const char *path = lua_pushfstring(L, "%s/%s.lua", directory, name);
+    check_lua(L, luaL_loadfile(L, path));
+    lua_newtable(L);
+    luaL_newlib(L, ENGINE);
+    lua_setfield(L, -2, "engine");
+    luaL_newmetatable(L, "Sandbox");
+    lua_pushglobaltable(L);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, -2);
+    check(lprof_set_owner(L, name, path, -1));
+    lua_setupvalue(L, -2, 1);
+    check_lua(L, lua_pcall(L, 0, 0, 0));
+    lua_pop(L, 1);
+}
+
+__attribute__((noinline)) static void run_entities(lua_State *L) {
+    for (int i = 0, results; i < game.entity_count; i++) {
+        lua_pushinteger(game.entities[i], game.frame);
+        check_lua(game.entities[i], lua_resume(game.entities[i], L, 1, &results));
+    }
+}
+
+__attribute__((noinline)) static void run_timers(lua_State *L) {
+    for (Timer *timer = game.timers; timer < game.timers + MAX_TIMERS; timer++) {
+        if (timer->due != game.frame)
+            continue;
+        timer->due = 0;
+        lua_rawgeti(L, LUA_REGISTRYINDEX, timer->callback);
+        luaL_unref(L, LUA_REGISTRYINDEX, timer->callback);
+        check_lua(L, lua_pcall(L, 0, 0, 0));
+    }
+}
+
+__attribute__((noinline)) static void move_particles(void) {
+    for (int step = 0; step < 10; step++) {
+        for (int i = 1; i < PARTICLES; i++)
+            game.heights[i] = game.heights[i - 1] * 0.5F + (float)step;
+    }
+}
+
+static void save(lprof_Result *result, const char *path) {
+    check(lprof_save(result, path));
+    lprof_free(result);
+}
+
+static void save_snapshot(lua_State *L, const char *path) {
+    lprof_Result *snapshot;
+    check(lprof_snapshot(L, NULL, &snapshot));
+    save(snapshot, path);
+}
+
+int main(int count, char **arguments) {
+    Pool pool = {0};
+    lua_State *L = lua_newstate(pool_allocate, &pool);
+    luaL_requiref(L, LUA_GNAME, luaopen_base, 1);
+    luaL_requiref(L, LUA_COLIBNAME, luaopen_coroutine, 1);
+    luaL_requiref(L, LUA_MATHLIBNAME, luaopen_math, 1);
+    lua_settop(L, 0);
+    load_mod(L, count > 1 ? arguments[1] : "mods", "weather");
+    load_mod(L, count > 1 ? arguments[1] : "mods", "villagers");
+
+    check(lprof_start_alloc(L, NULL, NULL));
+    save_snapshot(L, "before.lprof");
+    lprof_CpuOptions options = {.size = sizeof options, .title = "game", .native = 1, .slow_frames = 0.008};
+    lprof_Recording *recording;
+    check(lprof_start_cpu(L, &options, &recording));
+    for (game.frame = 1; game.frame <= FRAMES; game.frame++) {
+        run_entities(L);
+        run_timers(L);
+        move_particles();
+        lprof_frame(L);
+    }
+    lprof_Result *profile;
+    check(lprof_stop(recording, &profile));
+    save(profile, "frames.lprof");
+    save_snapshot(L, "after.lprof");
+
+    lua_close(L);
+    pool_free(&pool);
+    return 0;
+}

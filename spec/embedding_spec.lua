@@ -1,0 +1,131 @@
+local lprof = require "lprof"
+local profiles = require "spec.support.profiles"
+local shell = require "spec.support.shell"
+
+local PKG_CONFIG_PATH = "PKG_CONFIG_PATH=" .. shell.quote(shell.BUILD .. "/lib/pkgconfig")
+local SANITIZERS = os.getenv("SANITIZE") and "-fsanitize=address,undefined" or ""
+
+describe("a host that links liblprof.a", function()
+  for name, line in pairs({
+    ["in C, with Lua as a shared library"] = "cc -std=c11 %s -llua5.4",
+    ["in C, with Lua linked in"] = "cc -no-pie %s -l:liblua5.4.a -lm",
+    ["in C++, with Lua built as C++"] = "c++ -x c++ %s -llua5.4-c++",
+    ["in C++, with Lua built as C++ and linked in"] = "c++ -x c++ %s -l:liblua5.4-c++.a",
+  }) do
+    it(name .. ", gets native frames in their true order", function()
+      local host = shell.path()
+      local flags = '-O2 -Wall -Werror -I/usr/include/lua5.4 spec/hosts/embedded.c -o "$0" $(pkg-config --cflags --libs lprof) '
+      shell.output({ "sh", "-c", line:format(flags .. SANITIZERS), host, env = "LD_PRELOAD= " .. PKG_CONFIG_PATH })
+      local result = shell.run({ host })
+      assert.equal(0, result.status, result.err)
+      assert.matches("which own 4.19 MB outside Lua", result.err)
+
+      local times = setmetatable({}, { __index = load("return 0") })
+      for stack, microseconds in result.out:gmatch("([^\n]+) (%d+)\n") do
+        stack = stack:gsub(" %b()", ""):gsub("%(lua_State%*%)", ""):gsub("%(%)", "")
+        assert.not_matches("lua[%u]?_", stack)
+        times[stack] = times[stack] + microseconds / 1e6
+      end
+      local integrate = name:find("^in C%+%+") and "physics::integrate(double)" or "integrate"
+      local callback = "main;update_entity;entity;pcall;(anonymous);(coroutine.wrap);nested;each_body;visit_bodies;collide;"
+      assert.near(0.1, times[callback .. "step;" .. integrate], 0.03, result.out)
+      assert.near(0.1, times["(program);main;render_scene;" .. integrate], 0.03, result.out)
+      assert.is_true(times[callback .. "think"] > 0.01, result.out)
+    end)
+  end
+
+  it("sees only lprof_ and luaopen_ symbols", function()
+    local symbols = shell.output({ "nm", "-g", "--defined-only", "--format=just-symbols", shell.BUILD .. "/lib/liblprof.a" })
+    assert.matches("lprof_start_cpu", symbols)
+    assert.equal("", (symbols:gsub("%S+", function(name)
+      return (name:find("^lprof[_.]") or name:find("^luaopen_") or name:find("^__odr_asan")) and ""
+    end):gsub("%s", "")))
+  end)
+end)
+
+describe("each state is charged only its own time #threads", function()
+  local function check_scene(scene, states, env)
+    local directory, seen = shell.directory(), 0
+    local output = shell.output({ shell.BUILD .. "/spec/workers", scene, directory, env = env })
+    for number, spent in output:gmatch("(%d+) (%S+)\n") do
+      local profile = assert(lprof.load(("%s/%d.lprof"):format(directory, number)))
+      for name in pairs(profiles.names(profile)) do
+        assert.is_true(name == "work_" .. number or not name:find("^work_"))
+      end
+      assert.near(1, profiles.row(profile, "work_" .. number).total / spent, 0.3)
+      assert.near(1, profile:info().totals.time / spent, 0.3)
+      seen = seen + 1
+    end
+    assert.equal(states, seen)
+  end
+
+  it("when several share a thread", function()
+    check_scene("share", 2)
+  end)
+
+  it("when each has a thread", function()
+    check_scene("own", 8)
+    check_scene("own", 8, "LPROF_PERF=0")
+  end)
+
+  it("when they move between workers for short jobs", function()
+    check_scene("move", 2)
+  end)
+
+  it("with native frames, while other threads load libraries", function()
+    check_scene("load", 2)
+  end)
+end)
+
+describe("a thousand states #threads", function()
+  it("come and go on eight threads, and leave no descriptor or timer", function()
+    assert.equal("", shell.output({ shell.BUILD .. "/spec/workers", "cycle", "." }))
+  end)
+end)
+
+describe("native frames from Lua", function()
+  it("name a library without symbols by offset, and hide the interpreter", function()
+    local pattern, text = require("lpeg").Ct(require("lpeg").C(1) ^ 0), ("x"):rep(10000)
+    local profile = lprof.run({ native = true }, profiles.repeat_for, 0.2, pattern.match, pattern, text)
+    local by_offset = false
+    for _, row in ipairs(profile:functions()) do
+      assert.is_false(row.kind == "native" and row.source:find("lua") ~= nil and not row.source:find("lpeg"), row.name)
+      by_offset = by_offset or row.kind == "native" and row.name:find("lpeg.*%+0x%x+$") ~= nil
+    end
+    assert.is_true(by_offset)
+    assert.is_true(profiles.share(profile, "lpeg.match") > 90)
+  end)
+
+  it("change nothing in a turbulent program at 10 kHz", function()
+    local script, prelude = "spec/support/turbulence.lua", "require('lprof').start({ native = true, interval = 0.0001 })"
+    assert.equal(shell.output({ shell.LUA, script }), shell.output({ shell.LUA, "-e", prelude, script }))
+  end)
+end)
+
+describe("the example game, built by its CMake recipe", function()
+  local directory = shell.directory()
+
+  local function report(...)
+    return shell.output({ "env", "-C", directory, shell.LPROF, ... })
+  end
+
+  lazy_setup(function()
+    local env = "LD_PRELOAD= " .. PKG_CONFIG_PATH
+    shell.output({ "cmake", "-S", "examples/game", "-B", directory, "-DCMAKE_C_FLAGS=-O2 " .. SANITIZERS, env = env })
+    shell.output({ "cmake", "--build", directory, env = env })
+    shell.output({ "env", "-C", directory, "./game", require("lfs").currentdir() .. "/examples/game/mods" })
+  end)
+
+  it("keeps the one slow frame in 10,000, with its culprit and its mod on top", function()
+    assert.matches("\n +7331 [^\n]* forecast_storm, %d", report("report", "frames.lprof", "--frames"))
+    assert.matches("Owner\n[^\n]* weather\n", report("report", "frames.lprof", "--frame", "7331", "--owners"))
+    local profile = lprof.load(directory .. "/frames.lprof")
+    assert.same({ 10000, "forecast_storm" }, { profile:info().frames, profile:functions()[1].name })
+  end)
+
+  it("has its leaked luaL_ref named", function()
+    local line = "\n\n  %+[^\n]* Errand, held by registry%[%*%] %-> upvalue errand, allocated at %S+villagers.lua:9\n"
+    assert.matches(line, report("leaks", "before.lprof", "after.lprof"))
+    assert.matches("weather, and 4.19 MB outside Lua", report("report", "after.lprof", "--owners"))
+  end)
+end)

@@ -1,0 +1,215 @@
+local heaps = require "spec.support.heaps"
+local lalloc = require "lalloc"
+local lprof = require "lprof"
+local native = require "native"
+local profiles = require "spec.support.profiles"
+local shell = require "spec.support.shell"
+
+local burn = profiles.burn
+
+local function make_tables(count)
+  for _ = 1, count do
+    local _ = {}
+  end
+end
+
+local function by_index(profile)
+  local rows = {}
+  for _, row in ipairs(profile:frames()) do
+    rows[row.index] = row
+  end
+  return rows
+end
+
+describe("lprof.frame", function()
+  it("gives each frame's duration, allocated bytes and collector time, to every recording", function()
+    local cpu <close>, spent = lprof.start(), { 0, 0, 0, 0 }
+    local alloc = lalloc.start()
+    lprof.frame()
+    for index = 2, 4 do
+      local start = native.wall_time()
+      make_tables(1000 * index)
+      profiles.repeat_for(0.08, index == 3 and collectgarbage or native.spin, index ~= 3 and 0.01 or nil)
+      spent[index] = native.wall_time() - start
+      lprof.frame()
+    end
+    local allocated, timed = by_index(alloc:stop()), by_index(cpu:stop())
+    for index = 2, 4 do
+      assert.near(spent[index], timed[index].duration, 0.02)
+      assert.near(0.08, timed[index].totals.time, 0.03)
+      assert.near(56000 * index, timed[index].allocated, 4000)
+      assert.same({ timed[index].allocated, timed[index].gc_time }, { allocated[index].totals.bytes, allocated[index].gc_time })
+    end
+    assert.is_true(timed[3].gc_time > 0.02 or profiles.release() < 3)
+    assert.is_true(timed[4].gc_time < 0.02)
+  end)
+
+  it("makes no garbage", function()
+    local frame = lprof.frame
+    local profile = lalloc.run(function()
+      for _ = 1, 1000 do
+        frame()
+      end
+    end)
+    assert.same({ 1000, 0 }, { profile:info().frames, profile:frames()[1].allocated })
+  end)
+
+  it("has percentiles in the report", function()
+    local profile = lalloc.run(function()
+      lprof.frame()
+      for index = 1, 999 do
+        make_tables(index)
+        lprof.frame()
+      end
+    end)
+    assert.matches("1,000 frames\n.*Allocated +27.9 kB +50.3 kB +55.4 kB +55.9 kB +55.9 kB\n", profile:render("text"))
+  end)
+end)
+
+describe("slow_frames", function()
+  local function usual()
+    burn(0.001)
+  end
+
+  local function culprit()
+    burn(0.25)
+  end
+
+  it("keeps stacks only for the slow ones, which filter shows one at a time", function()
+    local path = shell.path(".lprof")
+    lprof.run({ slow_frames = 0.2, timeline = true, output = path }, function()
+      for index = 1, 60 do
+        (index == 41 and culprit or usual)()
+        lprof.frame()
+      end
+      usual()
+    end)
+    local profile = lprof.load(path)
+    local slowest = profile:frames()[1]
+    assert.same({ 60, 41, true }, { #profile:frames(), slowest.index, slowest.kept })
+    assert.is_nil(profiles.row(profile, "usual"))
+    assert.equal(profile:info().samples, #profile:timeline())
+    local one = profile:filter({ frame = 41 })
+    assert.same(slowest.totals, one:info().totals)
+    assert.is_true(profiles.share(one, "culprit") > 90)
+    assert.same({ nil, "the stacks of frame 40 were not kept" }, { profile:filter({ frame = 40 }) })
+    assert.same({ nil, "the profile has no frame 61" }, { profile:filter({ frame = 61 }) })
+  end)
+
+  it("holds an early spike through any number of frames, in bounded memory", function()
+    local recording <close> = lprof.start({ slow_frames = 0.2 })
+    culprit()
+    local sizes = {}
+    for round = 1, 2 do
+      for _ = 1, 200000 do
+        lprof.frame()
+      end
+      sizes[round] = #recording:peek():render("native")
+    end
+    assert.near(1, sizes[2] / sizes[1], 0.2)
+    local profile = recording:stop()
+    assert.same({ 400000, 1 }, { profile:info().frames, profile:frames({ limit = 1 })[1].index })
+    assert.truthy(profiles.row(profile:filter({ frame = 1 }), "culprit"))
+  end)
+end)
+
+describe("owners", function()
+  -- Red calls blue, and both call the engine.
+  local MODS = [[
+    local lprof, lalloc, lheap = require "lprof", require "lalloc", require "lheap"
+    local native = require "native"
+    local function engine_work(count) for _ = 1, count do local _ = {} end native.spin(count / 1e4) end
+    Shared = { __name = "Shared" }
+    local common, envs = { "common" }, {}
+    local function mod(name, source)
+      envs[name] = { work = engine_work, common = common, new = setmetatable, Shared = Shared, native = native, lheap = lheap }
+      lprof.owner(name, { source = "mods/" .. name .. "/", env = envs[name] })
+      return assert(load(source, "@mods/" .. name .. "/init.lua", "t", envs[name]))()
+    end
+    local blue = mod("blue", [=[
+      blue_store = { blue_key = "blue secret", new({}, Shared) }
+      return function() local function blue_helper() work(500) end blue_helper() end]=])
+    LISTENER = mod("red", [=[
+      local hidden = { red_key = "red secret", texture = native.userdata(8, { __name = "Texture" }) }
+      lheap.external(hidden.texture, 4000000)
+      red_store = {} for i = 1, 100 do red_store[i] = new({}, Shared) end
+      return function(other) work(1000) other() return hidden end]=])
+    local function frame() LISTENER(blue) engine_work(1500) end
+  ]]
+
+  it("divide time and allocations, and each sees only its own", function()
+    local result = shell.evaluate(MODS .. [[
+      local result = {}
+      for kind, module in pairs({ cpu = lprof, alloc = lalloc }) do
+        local profile = module.run(frame)
+        result[kind] = { total = profile:tree().total }
+        for _, row in ipairs(profile:owners()) do
+          local view = profile:filter({ owner = row.name })
+          result[kind][row.name] = { row.self, view:tree().total, view:render("native"):find("red") ~= nil, view:render("native"):find("blue") ~= nil }
+        end
+      end
+      return result
+    ]])
+    for name, expected in pairs({ red = 1000, blue = 500, ["(shared)"] = 1500 }) do
+      assert.near(expected / 3000, result.cpu[name][1] / result.cpu.total, 0.04)
+      assert.near(expected * 56, result.alloc[name][1], 200)
+      for _, kind in ipairs({ "cpu", "alloc" }) do
+        assert.same({ result[kind][name][1], result[kind][name][1], name == "red", name == "blue" }, result[kind][name])
+      end
+    end
+  end)
+
+  it("divide a heap, and each sees only its own", function()
+    local path = shell.path(".lprof")
+    shell.lua(MODS .. "assert(lheap.dump(...))", path)
+    local lheap = require "lheap"
+    local snapshot, sums = lheap.load(path), { bytes = 0, count = 0 }
+    for _, row in ipairs(snapshot:owners()) do
+      assert(snapshot:filter({ owner = row.name }):save(path))
+      local view = assert(lheap.load(path))
+      assert.same({ row.bytes, row.count, row.external }, { view:info().bytes, view:info().objects, view:info().external_bytes })
+      sums.bytes, sums.count = sums.bytes + row.bytes, sums.count + row.count
+      assert(view:render("text") and view:render("heapsnapshot"))
+      if row.name ~= "(shared)" then
+        local other = row.name == "red" and "blue" or "red"
+        assert.falsy(view:render("native"):find("%f[%a]" .. other))
+        assert.truthy(view:render("native"):find(row.name .. " secret"))
+        assert.equal(row.name == "red" and 100 or 1, heaps.row(view:classes(), "Shared").count)
+      end
+    end
+    assert.same({ bytes = snapshot:info().bytes, count = snapshot:info().objects }, sums)
+    assert.equal(4000000, heaps.row(snapshot:owners(), "red").external)
+  end)
+
+  it("keep no environment alive", function()
+    local watch = setmetatable({ {} }, { __mode = "v" })
+    lprof.owner("gone", { env = watch[1] or {} })
+    collectgarbage()
+    assert.is_nil(watch[1])
+  end)
+end)
+
+describe("external memory", function()
+  it("is shown apart from Lua's bytes, and ranks a leak", function()
+    local result = shell.evaluate([[
+      local lheap, native = require "lheap", require "native"
+      local Texture = { __name = "Texture" }
+      TEXTURES, NOTES = {}, {}
+      local before = lheap.snapshot()
+      for index = 1, 1000 do NOTES[index] = {} end
+      for index = 1, 4 do
+        TEXTURES[index] = native.userdata(8, Texture)
+        lheap.external(TEXTURES[index], 4e6)
+      end
+      lheap.external(TEXTURES[1], 0)
+      TEXTURES[4] = nil
+      local after = lheap.snapshot()
+      return { after:info(), after:objects({ class = "Texture" })[1], after:leaks(before)[1], after:render("text", { base = before }) }
+    ]])
+    local info, texture, leak, text = table.unpack(result)
+    assert.same({ info.gc_bytes, 8000000 }, { info.bytes, info.external_bytes })
+    assert.same({ 40, 4000000 }, { texture.bytes, texture.external })
+    assert.same({ "TEXTURES[*]", 3, 8000000 }, { leak.path, leak.count, leak.external })
+    assert.matches("B and %+8.00 MB outside Lua, 3 Texture", text)
+  end)
+end)
