@@ -53,12 +53,14 @@ ARCHIVE := $(BUILD)/lib/liblprof.a
 HEADER := $(BUILD)/include/lprof.h
 PKGCONFIG := $(BUILD)/lib/pkgconfig/lprof.pc
 COMMAND := $(BUILD)/bin/lprof
-SCRIPTS := $(patsubst cli/%,$(BUILD)/share/lua/5.4/lprof/cli/%,$(wildcard cli/*.lua))
+HELPERS := cli/auto.lua cli/busted.lua
+BUILT_HELPERS := $(HELPERS:cli/%=$(BUILD)/share/lua/5.4/lprof/%)
+SCRIPTS := $(patsubst cli/%,$(BUILD)/share/lua/5.4/lprof/cli/%,$(filter-out $(HELPERS),$(wildcard cli/*.lua)))
 LOADERS := $(wildcard $(foreach module,$(MODULES),$(module)/$(module).lua))
 BUILT_LOADERS := $(addprefix $(BUILD)/share/lua/5.4/,$(notdir $(LOADERS)))
 
 .PHONY: all install uninstall rock rockspec clean FORCE
-all: $(LIBRARY) $(ARCHIVE) $(HEADER) $(PKGCONFIG) $(COMMAND) $(SCRIPTS) $(BUILT_LOADERS)
+all: $(LIBRARY) $(ARCHIVE) $(HEADER) $(PKGCONFIG) $(COMMAND) $(SCRIPTS) $(BUILT_HELPERS) $(BUILT_LOADERS)
 
 # Rewritten only when its text changes, so that other settings cause a rebuild.
 $(BUILD)/settings: FORCE
@@ -97,6 +99,10 @@ $(BUILD)/share/lua/5.4/lprof/cli/%.lua: cli/%.lua
 	@mkdir -p $(@D)
 	@cp $< $@
 
+$(BUILT_HELPERS): $(BUILD)/share/lua/5.4/lprof/%: cli/%
+	@mkdir -p $(@D)
+	@cp $< $@
+
 $(BUILT_LOADERS): $(LOADERS)
 	@mkdir -p $(@D)
 	@cp $(basename $(@F))/$(@F) $@
@@ -124,6 +130,7 @@ install: all
 	  "$(DESTDIR)$(TYPESDIR)" "$(DESTDIR)$(EMBEDDIR)/include" "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig"
 	install -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)"
 	install -m 644 $(SCRIPTS) "$(DESTDIR)$(LUADIR)/lprof/cli"
+	install -m 644 $(HELPERS) "$(DESTDIR)$(LUADIR)/lprof"
 	install -m 644 $(LOADERS) "$(DESTDIR)$(LUADIR)"
 	install -m 644 $(HEADER) "$(DESTDIR)$(EMBEDDIR)/include"
 	install -m 644 $(ARCHIVE) "$(DESTDIR)$(EMBEDDIR)/lib"

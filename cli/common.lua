@@ -1,10 +1,11 @@
 -- What the commands share.
 
+local launch = require "lprof.launch"
 local quantities = require "lprof.cli.quantities"
 
 local common = {}
 
-common.FORMATS_HELP = "The extension picks the format: .lprof (native), .txt, .json, .folded, "
+common.FORMATS_HELP = "The extension picks the format: .lprof (native), .html, .txt, .json, .folded, "
   .. ".pb.gz (pprof), .cpuprofile, .heapprofile or .heapsnapshot. May be repeated."
 
 ---Ends the command with exit status 2.
@@ -137,18 +138,63 @@ function common.declare_outputs(command, formats)
     :count("*")
 end
 
+local EPIPE = 32
+local STDOUT, STDERR = 1, 2
+
+local progress_width = 0
+
+---Says on a terminal what a long wait is for. Without text, clears the line.
+---@param text? string
+local function show_progress(text)
+  if (text or progress_width > 0) and launch.terminal(STDERR) then
+    io.stderr:write("\r", (" "):rep(progress_width), "\r", text or "")
+    progress_width = #(text or "")
+  end
+end
+
+-- The errno of a file that holds the other kind of result.
+local EMEDIUMTYPE = 124
+local LARGE_FILE = 2e6
+
+---@param path string
+---@return any result A profile or a snapshot.
+---@return boolean is_snapshot
+function common.load(path)
+  local size = launch.file_size(path)
+  show_progress(size > LARGE_FILE and ("Reading %.0f MB..."):format(size / 1e6) or nil)
+  local result, problem, errno = require("lprof").load(path)
+  if errno == EMEDIUMTYPE then
+    result, problem = require("lheap").load(path)
+  end
+  show_progress(result and size > LARGE_FILE and "Analysing..." or nil)
+  return result or common.fail(problem --[[@as string]]), errno == EMEDIUMTYPE
+end
+
+---A reader that has seen enough is no failure.
+---@param returned boolean
+---@param result any
+---@param message string?
+---@param errno integer?
+---@return any
+local function check_output(returned, result, message, errno)
+  show_progress()
+  return returned and (result or errno == EPIPE) or common.fail(returned and message or result)
+end
+
 ---Writes a profile or a snapshot where the command line says.
 ---@param result lprof.Profile|lheap.Snapshot
 ---@param options table parsed from the command line
 ---@param render_options table
 function common.deliver(result, options, render_options)
   for _, path in ipairs(options.output) do
-    common.must(result.save, result, path, options.format, render_options)
+    check_output(pcall(result.save, result, path, options.format, render_options))
   end
   if #options.output == 0 then
-    local text = common.must(result.render, result, options.format or "text", render_options)
-    common.must(io.stdout.write, io.stdout, text)
-    common.must(io.stdout.flush, io.stdout)
+    render_options.width, render_options.color = launch.terminal(STDOUT)
+    local text = check_output(pcall(result.render, result, options.format or "text", render_options))
+    launch.ignore_closed_pipes()
+    check_output(true, io.stdout:write(text))
+    check_output(true, io.stdout:flush())
   end
 end
 

@@ -47,6 +47,16 @@ typedef struct {
     const lua_Debug *returning; /* or NULL */
 } Ending;
 
+static bool show_progress(void *context, size_t done, size_t total) {
+    enum { WORTH_SHOWING = 200000 };
+    (void)context;
+    if (total >= WORTH_SHOWING)
+        (void)fprintf(stderr,
+                      done < total ? "\rTaking a snapshot: %zu%%" : "\rAnalysing the snapshot...\r",
+                      100 * done / total);
+    return true;
+}
+
 static Status write_all(void *context) {
     const Ending *ending = context;
     capture_isolate(ending->L);
@@ -62,6 +72,8 @@ static Status write_all(void *context) {
             outputs_complain(output->path, failure);
         written = written && !failure;
     }
+    if (last.options.progress)
+        (void)fprintf(stderr, "%30s\r", "");
     if (!status && !last.quiet)
         summary_print(heap_write, &last.summary, written ? &last.outputs : NULL);
     return status;
@@ -186,6 +198,7 @@ int last_snapshot_begin(lua_State *L) {
     last.summary = snapshot_object_report(L, 2);
     last.summary.class_name = keep(last.summary.class_name);
     last.summary.format = FORMAT_TEXT;
+    last.options.progress = !last.quiet && isatty(STDERR_FILENO) ? show_progress : NULL;
     Status status = option_outputs(options, heap_formats(false), &last.outputs);
     if (!status) {
         last.process = getpid();

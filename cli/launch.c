@@ -1,10 +1,11 @@
-/* The C half of `lprof run`. It is private to the command.
+/* The C half of `lprof run`, and the module that is private to the command.
  *
  * The command replaces itself with a fresh interpreter that starts a recording and then runs the
  * script in the ordinary way. So arguments, tracebacks and exit status are the interpreter's own.
  */
 #include "cli/last_snapshot.h"
 #include "cli/summary.h"
+#include "cli/watch.h"
 #include "core/binding/profile_object.h"
 #include "core/os/machine.h"
 #include "core/profile/writers.h"
@@ -14,6 +15,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The command profiles one state in a process of its own. */
@@ -110,10 +112,39 @@ static int restart(lua_State *L) {
     return push_failure(L, arguments[0], errno);
 }
 
+/* terminal(descriptor) gives its width and whether to use colour; nothing if it is no terminal. */
+static int terminal(lua_State *L) {
+    TextStyle style = terminal_style((int)luaL_checkinteger(L, 1));
+    lua_pushinteger(L, (lua_Integer)style.width);
+    lua_pushboolean(L, style.colour);
+    return style.width ? 2 : 0;
+}
+
+/* 0 for anything but a regular file. */
+static int file_size(lua_State *L) {
+    struct stat file;
+    lua_pushinteger(
+        L, stat(luaL_checkstring(L, 1), &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0);
+    return 1;
+}
+
+/* So that a gate's exit status survives `| head`. */
+static int ignore_closed_pipes(lua_State *L) {
+    (void)L;
+    (void)signal(SIGPIPE, SIG_IGN);
+    return 0;
+}
+
 int luaopen_lprof_launch(lua_State *L);
 
 EXPORTED int luaopen_lprof_launch(lua_State *L) {
-    static const luaL_Reg FUNCTIONS[] = {{"begin", begin}, {"restart", restart}, {NULL, NULL}};
+    static const luaL_Reg FUNCTIONS[] = {{"begin", begin},
+                                         {"restart", restart},
+                                         {"terminal", terminal},
+                                         {"watch", watch_begin},
+                                         {"file_size", file_size},
+                                         {"ignore_closed_pipes", ignore_closed_pipes},
+                                         {NULL, NULL}};
     runtime_open(L, luaopen_lprof_launch);
     recording_object_register(L);
     lua_newtable(L);

@@ -1,6 +1,5 @@
 -- lprof leaks: says what grew between two snapshots, and what holds it.
 
-local lheap = require "lheap"
 local common = require "lprof.cli.common"
 
 local leaks = { name = "leaks" }
@@ -15,13 +14,20 @@ function leaks.declare(parser)
   command:argument("before", "The older snapshot, in the native format."):argname("BEFORE")
   command:argument("after", "The newer one."):argname("AFTER")
   common.declare_limit(command)
-  common.declare_outputs(command, "text or json")
+  common.declare_outputs(command, "text, html or json")
+end
+
+---@param path string
+---@return lheap.Snapshot
+local function load_snapshot(path)
+  local result, is_snapshot = common.load(path)
+  return is_snapshot and result or common.fail(path .. ": the file holds a profile, not a heap snapshot")
 end
 
 ---@param options table
 function leaks.execute(options)
-  local before = common.must(lheap.load, options.before)
-  common.deliver(common.must(lheap.load, options.after), options, { base = before, limit = options.limit })
+  local before = load_snapshot(options.before)
+  common.deliver(load_snapshot(options.after), options, { base = before, limit = options.limit })
 end
 
 return leaks

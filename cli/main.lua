@@ -8,12 +8,13 @@ local common = require "lprof.cli.common"
 ---@field name string
 ---@field declare fun(parser: table) adds the command to an argparse parser
 ---@field prepare? fun(words: string[]) may rewrite the command line before it is parsed
----@field execute fun(options: table, arg: table<integer, string>)
+---@field execute fun(options: table, arg: table<integer, string>): integer? gives the exit status
 
 ---@type lprof.cli.Command[]
 local COMMANDS = {
   (require "lprof.cli.run"),
   (require "lprof.cli.report"),
+  (require "lprof.cli.diff"),
   (require "lprof.cli.leaks"),
 }
 
@@ -55,6 +56,5 @@ return function(arg)
     common.fail(("%s\nTry 'lprof %s--help'."):format(problem, chosen and chosen.name .. " " or ""))
   end
   ---@cast chosen lprof.cli.Command
-  chosen.execute(options, arg)
-  return 0
+  return chosen.execute(options, arg) or 0
 end

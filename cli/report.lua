@@ -1,7 +1,5 @@
 -- lprof report: shows, merges and converts saved files.
 
-local lheap = require "lheap"
-local lprof = require "lprof"
 local common = require "lprof.cli.common"
 
 local report = { name = "report" }
@@ -17,40 +15,33 @@ function report.declare(parser)
   common.declare_views(command)
   command:option("--owner", "Show only what belongs to this owner."):argname("NAME")
   command:option("--frame", "Show only this frame."):argname("N"):convert(common.whole_number("--frame", 1))
-  common.declare_outputs(command, "text, json, folded, pprof, cpuprofile, heapprofile, heapsnapshot or native")
+  common.declare_outputs(command, "text, html, json, folded, pprof, cpuprofile, heapprofile, heapsnapshot or native")
 end
 
--- The errno of a file that holds the other kind of result.
-local EMEDIUMTYPE = 124
+---@param paths string[]
+---@return any result
+---@return boolean is_snapshot
+local function load_all(paths)
+  local result, is_snapshot = common.load(paths[1])
+  for index = 2, #paths do
+    local sum <close> = result
+    local other <close>, other_is_snapshot = common.load(paths[index])
+    if is_snapshot or other_is_snapshot then
+      common.fail("heap snapshots cannot be added together; `lprof leaks` compares two")
+    end
+    result = common.must(sum.merge, sum, other)
+  end
+  return result, is_snapshot
+end
 
----@param result lprof.Profile|lheap.Snapshot
 ---@param options table
----@param is_snapshot boolean
-local function deliver(result, options, is_snapshot)
+function report.execute(options)
+  local result, is_snapshot = load_all(options.files)
   local render_options = common.render_options(options, is_snapshot)
   if options.owner or options.frame then
     result = common.must(result.filter, result, { owner = options.owner, frame = options.frame })
   end
   common.deliver(result, options, render_options)
-end
-
----@param options table
-function report.execute(options)
-  local paths = options.files
-  local profile, problem, errno = lprof.load(paths[1])
-  if errno == EMEDIUMTYPE then
-    if #paths > 1 then
-      common.fail("heap snapshots cannot be added together; `lprof leaks` compares two")
-    end
-    return deliver(common.must(lheap.load, paths[1]), options, true)
-  end
-  profile = profile or common.fail(problem --[[@as string]])
-  for index = 2, #paths do
-    local sum <close> = profile
-    local other <close> = common.must(lprof.load, paths[index])
-    profile = common.must(sum.merge, sum, other)
-  end
-  deliver(profile, options, false)
 end
 
 return report

@@ -1,7 +1,8 @@
 /* lprof for programs that embed Lua 5.4, in C or C++.
  *
- * Functions that return int give 0 for success, or a code for lprof_strerror. None raises a Lua error.
- * Call one that takes a state, or a recording of an open state, only where you could run that state. */
+ * Functions that return int give 0 for success, or a code for lprof_strerror. None raises a Lua
+ * error. Call one that takes a state, or a recording of an open state, only where you could run
+ * that state. */
 #ifndef LPROF_H
 #define LPROF_H
 
@@ -21,8 +22,8 @@ typedef struct lprof_Result lprof_Result;
 /* Returns 0 to go on. */
 typedef int (*lprof_Writer)(void *ud, const void *bytes, size_t size);
 
-/* Options are those of the Lua API. Set `size` to the struct's size. A zero is the default, so where
- * the default is not zero, LPROF_OFF stands for false or none. */
+/* Options are those of the Lua API. Set `size` to the struct's size. A zero is the default, so
+ * where the default is not zero, LPROF_OFF stands for false or none. */
 #define LPROF_OFF (-1)
 
 typedef struct {
@@ -64,10 +65,11 @@ int luaopen_lalloc(struct lua_State *L);
 
 /* `options` may be NULL. If `out` is NULL, the recording goes on until the state closes. */
 int lprof_start_cpu(struct lua_State *L, const lprof_CpuOptions *options, lprof_Recording **out);
-int lprof_start_alloc(struct lua_State *L, const lprof_AllocOptions *options, lprof_Recording **out);
+int lprof_start_alloc(struct lua_State *L, const lprof_AllocOptions *options,
+                      lprof_Recording **out);
 
-/* Frees the recording, and is valid after lua_close. If only the `output` file fails, there is still a
- * result. `out` may be NULL. */
+/* Frees the recording, and is valid after lua_close. If only the `output` file fails, there is
+ * still a result. `out` may be NULL. */
 int lprof_stop(lprof_Recording *recording, lprof_Result **out);
 
 int lprof_snapshot(struct lua_State *L, const lprof_HeapOptions *options, lprof_Result **out);
@@ -75,7 +77,8 @@ int lprof_snapshot(struct lua_State *L, const lprof_HeapOptions *options, lprof_
 /* Ends a frame for every recording of the state. */
 void lprof_frame(struct lua_State *L);
 
-/* The state now runs on the calling OS thread. Call it each time that a worker takes the state up. */
+/* The state now runs on the calling OS thread. Call it each time that a worker takes the state up.
+ */
 int lprof_attach_thread(struct lua_State *L);
 
 /* The value at `index` owns so many bytes outside Lua. */

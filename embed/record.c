@@ -8,8 +8,8 @@
 
 #include <errno.h>
 
-/* Fills zeroed options from a caller's, which may be older or newer than ours. A size of 0 stands for
- * `first_size`, which is that of the first release and must never change. */
+/* Fills zeroed options from a caller's, which may be older or newer than ours. A size of 0 stands
+ * for `first_size`, which is that of the first release and must never change. */
 static Status read_options(const void *given, void *options, size_t size, size_t first_size) {
     size_t given_size = given ? *(const size_t *)given : 0;
     given_size = given && !given_size ? first_size : given_size;
@@ -22,7 +22,9 @@ static Status read_options(const void *given, void *options, size_t size, size_t
     return STATUS_OK;
 }
 
-#define READ_OPTIONS(given, options, last_of_first_release) read_options(given, options, sizeof *(options), (size_t)((char *)(&(options)->last_of_first_release + 1) - (char *)(options)))
+#define READ_OPTIONS(given, options, last_of_first_release)                                        \
+    read_options(given, options, sizeof *(options),                                                \
+                 (size_t)((char *)(&(options)->last_of_first_release + 1) - (char *)(options)))
 
 static Span text_or_empty(const char *text) {
     return span_of(text ? text : "");
@@ -49,19 +51,25 @@ typedef struct {
 
 static Status add_output(Recording *recording, const char *path) {
     Format format;
-    if (!format_from_path(path, &format) || !(profile_formats(&recording->facts) & FORMAT_BIT(format)))
+    if (!format_from_path(path, &format) ||
+        !(profile_formats(&recording->facts) & FORMAT_BIT(format)))
         return STATUS_BAD_FORMAT;
     return outputs_add(&recording->outputs, path, format);
 }
 
-static Status start(lua_State *L, Settings settings, Status (*begin)(Runtime *, Recording *), lprof_Recording **out) {
-    if (settings.depth < 0 || settings.depth > MAX_DEPTH || !read_seconds(settings.slow_frames, NS_PER_MICROSECOND, LONGEST_SLOW_LAP, &settings.facts.slow_laps))
+static Status start(lua_State *L, Settings settings, Status (*begin)(Runtime *, Recording *),
+                    lprof_Recording **out) {
+    if (settings.depth < 0 || settings.depth > MAX_DEPTH ||
+        !read_seconds(settings.slow_frames, NS_PER_MICROSECOND, LONGEST_SLOW_LAP,
+                      &settings.facts.slow_laps))
         return STATUS_BAD_OPTION;
     Runtime *runtime;
     Status status = state_runtime(L, &runtime);
     if (status)
         return status;
-    Recording *recording = recording_new(text_or_empty(settings.title), settings.depth ? (size_t)settings.depth : DEFAULT_DEPTH, settings.facts);
+    Recording *recording =
+        recording_new(text_or_empty(settings.title),
+                      settings.depth ? (size_t)settings.depth : DEFAULT_DEPTH, settings.facts);
     if (!recording)
         return ENOMEM;
     recording->native = settings.native;
@@ -83,20 +91,26 @@ EXPORTED int lprof_start_cpu(lua_State *L, const lprof_CpuOptions *given, lprof_
     Status status = READ_OPTIONS(given, &options, output);
     bool wall = span_is(text_or_empty(options.clock), "wall");
     ProfileFacts facts = {.kind = wall ? PROFILE_WALL : PROFILE_CPU, .interval = DEFAULT_INTERVAL};
-    if (status || (options.clock && !wall && strcmp(options.clock, "cpu") != 0) || !read_seconds(options.interval, SHORTEST_INTERVAL, LONGEST_INTERVAL, &facts.interval))
+    if (status || (options.clock && !wall && strcmp(options.clock, "cpu") != 0) ||
+        !read_seconds(options.interval, SHORTEST_INTERVAL, LONGEST_INTERVAL, &facts.interval))
         return STATUS_BAD_OPTION;
-    Settings settings = {facts, options.title, options.depth, options.slow_frames, options.output, options.native > 0, options.timeline > 0};
+    Settings settings = {
+        facts,          options.title,      options.depth,       options.slow_frames,
+        options.output, options.native > 0, options.timeline > 0};
     return start(L, settings, sampler_start, out);
 }
 
-EXPORTED int lprof_start_alloc(lua_State *L, const lprof_AllocOptions *given, lprof_Recording **out) {
+EXPORTED int lprof_start_alloc(lua_State *L, const lprof_AllocOptions *given,
+                               lprof_Recording **out) {
     lprof_AllocOptions options = {0};
     if (out)
         *out = NULL;
     if (READ_OPTIONS(given, &options, output) || options.sample_bytes > MAX_SAMPLE_BYTES)
         return STATUS_BAD_OPTION;
     ProfileFacts facts = {.kind = PROFILE_ALLOC, .interval = (int64_t)options.sample_bytes};
-    return start(L, (Settings){facts, options.title, options.depth, options.slow_frames, options.output}, hook_start, out);
+    return start(
+        L, (Settings){facts, options.title, options.depth, options.slow_frames, options.output},
+        hook_start, out);
 }
 
 EXPORTED int lprof_stop(lprof_Recording *handle, lprof_Result **out) {
@@ -105,7 +119,8 @@ EXPORTED int lprof_stop(lprof_Recording *handle, lprof_Result **out) {
         *out = NULL;
     if (!recording)
         return EINVAL;
-    Status status = recording_stop(recording, recording->runtime ? recording->runtime->main : NULL, false);
+    Status status =
+        recording_stop(recording, recording->runtime ? recording->runtime->main : NULL, false);
     Status handed = recording->result ? STATUS_OK : ENOMEM;
     if (out && !handed)
         handed = result_new(profile_retain(recording->result), NULL, out);
@@ -126,7 +141,9 @@ EXPORTED int lprof_snapshot(lua_State *L, const lprof_HeapOptions *given, lprof_
     if (READ_OPTIONS(given, &options, progress_ud) || options.strings > MAX_KEPT_TEXT)
         return STATUS_BAD_OPTION;
     size_t kept_text = options.strings > 0 ? (size_t)options.strings : 0;
-    CaptureOptions capturing = {text_or_empty(options.title), options.collect >= 0, options.strings ? kept_text : DEFAULT_KEPT_TEXT, options.progress ? report_progress : NULL, &options};
+    CaptureOptions capturing = {text_or_empty(options.title), options.collect >= 0,
+                                options.strings ? kept_text : DEFAULT_KEPT_TEXT,
+                                options.progress ? report_progress : NULL, &options};
     Runtime *runtime;
     Snapshot *snapshot;
     Status status = state_runtime(L, &runtime);

@@ -30,7 +30,8 @@ typedef struct {
 
 static bool can_hold(const Document *document) {
     const Profile *profile = document->result->profile;
-    return (profile ? profile_formats(&profile->facts) : heap_formats(false)) & FORMAT_BIT(document->format);
+    return (profile ? profile_formats(&profile->facts) : heap_formats(false)) &
+           FORMAT_BIT(document->format);
 }
 
 static void produce(const void *context, Sink *sink) {
@@ -48,23 +49,28 @@ typedef struct {
 
 static Status to_writer(void *context, Span bytes) {
     const Destination *destination = context;
-    return destination->writer(destination->ud, bytes.bytes, bytes.size) ? STATUS_WRITER_FAILED : STATUS_OK;
+    return destination->writer(destination->ud, bytes.bytes, bytes.size) ? STATUS_WRITER_FAILED
+                                                                         : STATUS_OK;
 }
 
-EXPORTED int lprof_write(const lprof_Result *result, const char *format, lprof_Writer writer, void *ud) {
+EXPORTED int lprof_write(const lprof_Result *result, const char *format, lprof_Writer writer,
+                         void *ud) {
     if (!result || !format || !writer)
         return EINVAL;
     Document document = {result, 0};
     while (document.format < FORMAT_COUNT && strcmp(format, format_name(document.format)) != 0)
         document.format++;
-    return can_hold(&document) ? sink_run(produce, &document, to_writer, &(Destination){writer, ud}) : STATUS_BAD_FORMAT;
+    return can_hold(&document) ? sink_run(produce, &document, to_writer, &(Destination){writer, ud})
+                               : STATUS_BAD_FORMAT;
 }
 
 EXPORTED int lprof_save(const lprof_Result *result, const char *path) {
     if (!result || !path)
         return EINVAL;
     Document document = {result, 0};
-    return format_from_path(path, &document.format) && can_hold(&document) ? file_save(path, produce, &document) : STATUS_BAD_FORMAT;
+    return format_from_path(path, &document.format) && can_hold(&document)
+               ? file_save(path, produce, &document)
+               : STATUS_BAD_FORMAT;
 }
 
 EXPORTED void lprof_free(lprof_Result *result) {

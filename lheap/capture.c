@@ -44,7 +44,9 @@ static Status scan_with_progress(lua_State *L, const CaptureOptions *options, At
     if (status)
         return status;
     while (!status && !attempt->stale && walk_continue(walk, stretch) && walk->scanned < total)
-        status = options->progress(options->progress_context, walk->scanned, total) ? STATUS_OK : STATUS_CANCELLED;
+        status = options->progress(options->progress_context, walk->scanned, total)
+                     ? STATUS_OK
+                     : STATUS_CANCELLED;
     layer_remove(L, layer);
     attempt->stale |= !walk->status && walk->graph->bytes != walk->graph->gc_bytes;
     return status;

@@ -34,7 +34,8 @@ static CaptureOptions read_capture_options(Options options) {
     if (type != LUA_TNIL && type != LUA_TFUNCTION)
         options_reject(L, "progress", "a function");
     lua_settop(L, PROGRESS_FAILED);
-    CaptureOptions read = {.progress = type == LUA_TNIL ? NULL : call_progress, .progress_context = L};
+    CaptureOptions read = {.progress = type == LUA_TNIL ? NULL : call_progress,
+                           .progress_context = L};
     read.collect = option_boolean(options, "collect", true);
     read.kept_text =
         (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);

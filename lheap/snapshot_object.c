@@ -111,8 +111,8 @@ static int method_leaks(lua_State *L) {
 HeapReport snapshot_object_report(lua_State *L, int index) {
     static const char *const VIEWS[] = {"summary", "types",  "classes", "clusters",
                                         "paths",   "owners", NULL};
-    Options options =
-        options_open(L, index, (const char *[]){"view", "class", "base", "limit", NULL});
+    Options options = options_open(
+        L, index, (const char *[]){"view", "class", "base", "limit", "width", "color", NULL});
     HeapReport report = {.view = (HeapView)option_choice(options, "view", VIEWS)};
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
     report.class_name = option_string(options, "class");
@@ -129,7 +129,7 @@ static int method_render(lua_State *L) {
     HeapReport report = snapshot_object_report(L, 3);
     report.snapshot = snapshot;
     report.format = check_format(L, 2, heap_formats(report.base));
-    return push_rendered(L, heap_write, &report);
+    return push_rendered(L, sink_styled, &(Styled){heap_write, &report, option_style(L, 3)});
 }
 
 static int method_save(lua_State *L) {
@@ -138,7 +138,8 @@ static int method_save(lua_State *L) {
     HeapReport report = snapshot_object_report(L, 4);
     report.snapshot = snapshot;
     report.format = check_save_format(L, 2, heap_formats(report.base));
-    return push_outcome(L, path, file_save(path, heap_write, &report));
+    return push_outcome(
+        L, path, file_save(path, sink_styled, &(Styled){heap_write, &report, option_style(L, 4)}));
 }
 
 static const luaL_Reg METHODS[] = {

@@ -7,8 +7,8 @@
 #include "lprof/sampler.h"
 
 Recording *start_sampling(lua_State *L, int index) {
-    static const char *const KEYS[] = {"title",    "interval", "clock",       "depth",
-                                       "timeline", "output",   "slow_frames", "native", NULL};
+    static const char *const KEYS[] = {"title",  "interval",    "clock",  "depth", "timeline",
+                                       "output", "slow_frames", "native", NULL};
     static const char *const CLOCKS[] = {"cpu", "wall", NULL};
     Options options = options_open(L, index, KEYS);
     ProfileFacts facts = {.kind =
@@ -63,8 +63,8 @@ int declare_owner(lua_State *L) {
 
 EXPORTED int luaopen_lprof(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {
-        {"start", start}, {"run", run},     {"load", profile_object_load},
-        {"frame", frame}, {"owner", declare_owner}, {NULL, NULL}};
+        {"start", start},         {"run", run}, {"load", profile_object_load}, {"frame", frame},
+        {"owner", declare_owner}, {NULL, NULL}};
     Runtime *runtime = runtime_open(L, luaopen_lprof);
     recording_object_register(L);
     lua_newtable(L);

@@ -1,5 +1,5 @@
-/* A thread that the state has left keeps its sampler, whose ticks are ignored. Starting a new timer at
- * each move would never sample a job that is shorter than the interval. */
+/* A thread that the state has left keeps its sampler, whose ticks are ignored. Starting a new timer
+ * at each move would never sample a job that is shorter than the interval. */
 #include "lprof/sampler.h"
 
 #include "core/os/clock.h"
@@ -32,7 +32,8 @@ static void remove_sampler(Sampler **link) {
 
 static void remove_idle_samplers(Samplers *samplers, const Recording *leaving) {
     for (Sampler **link = &samplers->first; *link;) {
-        if (is_needed(*link, leaving) && !ticker_inherited((*link)->ticker) && machine_thread_exists((*link)->thread))
+        if (is_needed(*link, leaving) && !ticker_inherited((*link)->ticker) &&
+            machine_thread_exists((*link)->thread))
             link = &(*link)->next;
         else
             remove_sampler(link);
@@ -52,7 +53,8 @@ static Status add_sampler(Runtime *runtime, Samplers *samplers, const Recording 
                          .process = recording->process,
                          .thread = samplers->thread,
                          .bounds = machine_stack()};
-    Status status = ticker_open(sampler->kind == PROFILE_WALL ? TICKER_WALL : TICKER_CPU, sampler->interval, tick_handle, sampler, &sampler->ticker);
+    Status status = ticker_open(sampler->kind == PROFILE_WALL ? TICKER_WALL : TICKER_CPU,
+                                sampler->interval, tick_handle, sampler, &sampler->ticker);
     if (status)
         free(sampler);
     else

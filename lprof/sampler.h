@@ -1,4 +1,5 @@
-/* Feeds recordings with samples. On each OS thread, those with the same settings share one sampler. */
+/* Feeds recordings with samples. On each OS thread, those with the same settings share one sampler.
+ */
 #pragma once
 
 #include "core/runtime/recording.h"

@@ -18,8 +18,9 @@ static void charge_recording(const Sampler *sampler, Recording *recording, int64
     if (weight <= 0)
         return;
     CallTree *tree = &recording->tree;
-    NodeId node =
-        sampler->stack_state == STACK_WHOLE ? stack_node(&sampler->stack, recording->depth, tree) : NO_ID;
+    NodeId node = sampler->stack_state == STACK_WHOLE
+                      ? stack_node(&sampler->stack, recording->depth, tree)
+                      : NO_ID;
     CellId cell = tree_cell(tree, node, sampler->stack.line, 0);
     if (cell == NO_ID || !laps_charge(&recording->laps, tree, cell, weight, 1)) {
         recording->facts.dropped++;
@@ -28,8 +29,8 @@ static void charge_recording(const Sampler *sampler, Recording *recording, int64
     recording->laps.open.gc_time += sampler->stack.in_collector ? weight : 0;
     if (recording->keeps_timeline)
         ring_add(&recording->timeline,
-                 &(Moment){now > recording->started ? now - recording->started : 0, weight, cell}, sizeof(Moment),
-                 TIMELINE_CAPACITY);
+                 &(Moment){now > recording->started ? now - recording->started : 0, weight, cell},
+                 sizeof(Moment), TIMELINE_CAPACITY);
 }
 
 /* Gives the latest stack a sample of `weight`, which ended at the monotonic time `now`. */
@@ -42,7 +43,8 @@ static void charge(const Sampler *sampler, int64_t weight, int64_t now) {
     }
 }
 
-static CaptureResult capture_stack(Sampler *sampler, StackRequest request, const void *signal_context) {
+static CaptureResult capture_stack(Sampler *sampler, StackRequest request,
+                                   const void *signal_context) {
     Code *code = &sampler->runtime->code;
     request.chain = &sampler->chain;
     request.depth = sampler->depth;
@@ -53,11 +55,14 @@ static CaptureResult capture_stack(Sampler *sampler, StackRequest request, const
     if (result != CAPTURE_DONE)
         return result;
     backtrace_take(&sampler->backtrace, signal_context, request.interrupt);
-    return weave(code, &sampler->backtrace, &sampler->lua_stack, sampler->depth, &sampler->stack) ? CAPTURE_DONE : CAPTURE_NO_MEMORY;
+    return weave(code, &sampler->backtrace, &sampler->lua_stack, sampler->depth, &sampler->stack)
+               ? CAPTURE_DONE
+               : CAPTURE_NO_MEMORY;
 }
 
 /* Returns false, with the time still owed, if a stack is moving. */
-static bool sample(Sampler *sampler, StackRequest request, const void *signal_context, int64_t now) {
+static bool sample(Sampler *sampler, StackRequest request, const void *signal_context,
+                   int64_t now) {
     vm_find_chain(sampler->runtime->main, request.interrupt, &sampler->chain);
     sampler->owed_to_hook = false;
     if (!sampler->chain.count && !request.collecting && vm_any_thread_runs(request.interrupt)) {
@@ -76,7 +81,8 @@ static bool sample(Sampler *sampler, StackRequest request, const void *signal_co
 static void take_tick(Sampler *sampler, const Tick *tick, int64_t now) {
     Interrupt interrupt = machine_interrupt(tick->signal_context, sampler->bounds);
     const Chain *chain = &sampler->chain;
-    StackRequest request = {.interrupt = &interrupt, .collecting = vm_collecting(sampler->runtime->main)};
+    StackRequest request = {.interrupt = &interrupt,
+                            .collecting = vm_collecting(sampler->runtime->main)};
     bool taken = sample(sampler, request, tick->signal_context, now);
     lua_State *running = chain->count ? chain->threads[chain->count - 1] : NULL;
     if (!running)
@@ -116,7 +122,9 @@ static void settle(Sampler *sampler, const lua_Debug *event) {
     charge(sampler, ticker_wait_ended(sampler->ticker), clock_monotonic());
     if (sampler->owed_to_hook) {
         Interrupt here = machine_interrupt(NULL, sampler->bounds);
-        sample(sampler, (StackRequest){.interrupt = &here, .skip_top = event->event == LUA_HOOKCALL}, NULL, clock_monotonic());
+        sample(sampler,
+               (StackRequest){.interrupt = &here, .skip_top = event->event == LUA_HOOKCALL}, NULL,
+               clock_monotonic());
     }
 }
 

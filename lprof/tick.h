@@ -24,7 +24,7 @@ struct Sampler {
     size_t depth; /* the greatest that a recording has asked for */
 
     Chain chain;
-    Stack stack; /* the latest */
+    Stack stack;     /* the latest */
     Stack lua_stack; /* the same before native frames are woven in */
     Backtrace backtrace;
     enum { STACK_LOST, STACK_WHOLE, STACK_FOREIGN } stack_state;
@@ -40,8 +40,9 @@ typedef struct {
 } Samplers;
 
 static inline bool sampler_feeds(const Sampler *sampler, const Recording *recording) {
-    return sampler->kind == recording->facts.kind && sampler->interval == recording->facts.interval &&
-           sampler->native == recording->native && sampler->process == recording->process;
+    return sampler->kind == recording->facts.kind &&
+           sampler->interval == recording->facts.interval && sampler->native == recording->native &&
+           sampler->process == recording->process;
 }
 
 /* A TickHandler whose context is a Sampler. */

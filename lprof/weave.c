@@ -22,7 +22,8 @@ static const CodeEntry *lua_entry(const Loom *loom, size_t index) {
 }
 
 static void push(Loom *loom, FunctionId id) {
-    if (id == NO_ID || !(loom->code->entries.items[id].hidden || VEC_PUSH(&loom->woven->functions, id)))
+    if (id == NO_ID ||
+        !(loom->code->entries.items[id].hidden || VEC_PUSH(&loom->woven->functions, id)))
         loom->out_of_memory = true;
 }
 
@@ -34,7 +35,8 @@ static void take_lua_frames(Loom *loom, size_t end) {
 static void take_native_frames(Loom *loom, size_t end) {
     size_t start = loom->woven->functions.count;
     for (; loom->next_native < end; loom->next_native++) {
-        FunctionId id = code_enter_native(loom->code, loom->native->frames.items[loom->next_native].function);
+        FunctionId id =
+            code_enter_native(loom->code, loom->native->frames.items[loom->next_native].function);
         if (id != NO_ID && loom->code->entries.items[id].in_interpreter)
             loom->woven->functions.count = start;
         else
@@ -45,7 +47,9 @@ static void take_native_frames(Loom *loom, size_t end) {
 /* The next C frame on Lua's stack that runs `function`, or with 0 any; else the stack's size. */
 static size_t find_c_frame(const Loom *loom, uintptr_t function) {
     size_t at = loom->next_lua;
-    while (at < loom->lua->functions.count && (lua_entry(loom, at)->kind != FUNCTION_C || (function && lua_entry(loom, at)->fingerprint != function)))
+    while (at < loom->lua->functions.count &&
+           (lua_entry(loom, at)->kind != FUNCTION_C ||
+            (function && lua_entry(loom, at)->fingerprint != function)))
         at++;
     return at;
 }
@@ -62,14 +66,17 @@ static void pin(Loom *loom, size_t c_frame, size_t native_end) {
 static void pin_if_called_by_lua(Loom *loom, size_t index) {
     const NativeFrame *frame = &loom->native->frames.items[index];
     size_t none = loom->lua->functions.count;
-    size_t c_frame = code_find(loom->code, NULL, (const void *)frame->function) != NO_ID ? find_c_frame(loom, frame->function) : none;
+    size_t c_frame = code_find(loom->code, NULL, (const void *)frame->function) != NO_ID
+                         ? find_c_frame(loom, frame->function)
+                         : none;
     if (c_frame != none) {
         pin(loom, c_frame, index);
         loom->next_native++;
         return;
     }
     /* A continuation, or a function that the real one has jumped to. */
-    if (index + 1 < loom->native->frames.count && returns_from_c_function(frame[1].address) && find_c_frame(loom, 0) != none)
+    if (index + 1 < loom->native->frames.count && returns_from_c_function(frame[1].address) &&
+        find_c_frame(loom, 0) != none)
         pin(loom, find_c_frame(loom, 0), index + 1);
 }
 

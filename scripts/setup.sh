@@ -59,6 +59,7 @@ needs_of_test() {
   need lua-dkjson has_module dkjson
   need lua-filesystem has_module lfs
   need lua-lpeg has_module lpeg
+  need lua-luv has_module luv
   need lua-penlight has_module pl.path
   need lua-socket has_module socket
   need g++ command -v c++

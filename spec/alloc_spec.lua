@@ -362,8 +362,7 @@ describe("a snapshot taken while recording", function()
   it("names the line in the leak report", function()
     local line = "1,000 Message, held by BUS.listeners[*] -> upvalue payload, allocated at chat.lua:4\n"
     assert.matches(line, shell.output({ shell.LPROF, "leaks", before, after }), 1, true)
-  end)
-;
+  end);
   (readers.have_devtools and it or pending)("gives DevTools its allocation traces", function()
     local snapshot, export = lheap.load(after), shell.path(".heaptimeline")
     assert(snapshot:save(export))

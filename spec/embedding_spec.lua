@@ -14,7 +14,8 @@ describe("a host that links liblprof.a", function()
   }) do
     it(name .. ", gets native frames in their true order", function()
       local host = shell.path()
-      local flags = '-O2 -Wall -Werror -I/usr/include/lua5.4 spec/hosts/embedded.c -o "$0" $(pkg-config --cflags --libs lprof) '
+      local flags =
+        '-O2 -Wall -Werror -I/usr/include/lua5.4 spec/hosts/embedded.c -o "$0" $(pkg-config --cflags --libs lprof) '
       shell.output({ "sh", "-c", line:format(flags .. SANITIZERS), host, env = "LD_PRELOAD= " .. PKG_CONFIG_PATH })
       local result = shell.run({ host })
       assert.equal(0, result.status, result.err)
@@ -27,7 +28,8 @@ describe("a host that links liblprof.a", function()
         times[stack] = times[stack] + microseconds / 1e6
       end
       local integrate = name:find("^in C%+%+") and "physics::integrate(double)" or "integrate"
-      local callback = "main;update_entity;entity;pcall;(anonymous);(coroutine.wrap);nested;each_body;visit_bodies;collide;"
+      local callback =
+        "main;update_entity;entity;pcall;(anonymous);(coroutine.wrap);nested;each_body;visit_bodies;collide;"
       assert.near(0.1, times[callback .. "step;" .. integrate], 0.03, result.out)
       assert.near(0.1, times["(program);main;render_scene;" .. integrate], 0.03, result.out)
       assert.is_true(times[callback .. "think"] > 0.01, result.out)
@@ -35,11 +37,14 @@ describe("a host that links liblprof.a", function()
   end
 
   it("sees only lprof_ and luaopen_ symbols", function()
-    local symbols = shell.output({ "nm", "-g", "--defined-only", "--format=just-symbols", shell.BUILD .. "/lib/liblprof.a" })
+    local symbols =
+      shell.output({ "nm", "-g", "--defined-only", "--format=just-symbols", shell.BUILD .. "/lib/liblprof.a" })
     assert.matches("lprof_start_cpu", symbols)
-    assert.equal("", (symbols:gsub("%S+", function(name)
-      return (name:find("^lprof[_.]") or name:find("^luaopen_") or name:find("^__odr_asan")) and ""
-    end):gsub("%s", "")))
+    assert.equal("", (symbols
+      :gsub("%S+", function(name)
+        return (name:find("^lprof[_.]") or name:find("^luaopen_") or name:find("^__odr_asan")) and ""
+      end)
+      :gsub("%s", "")))
   end)
 end)
 
@@ -97,7 +102,8 @@ describe("native frames from Lua", function()
   end)
 
   it("change nothing in a turbulent program at 10 kHz", function()
-    local script, prelude = "spec/support/turbulence.lua", "require('lprof').start({ native = true, interval = 0.0001 })"
+    local script, prelude =
+      "spec/support/turbulence.lua", "require('lprof').start({ native = true, interval = 0.0001 })"
     assert.equal(shell.output({ shell.LUA, script }), shell.output({ shell.LUA, "-e", prelude, script }))
   end)
 end)

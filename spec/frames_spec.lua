@@ -38,7 +38,10 @@ describe("lprof.frame", function()
       assert.near(spent[index], timed[index].duration, 0.02)
       assert.near(0.08, timed[index].totals.time, 0.03)
       assert.near(56000 * index, timed[index].allocated, 4000)
-      assert.same({ timed[index].allocated, timed[index].gc_time }, { allocated[index].totals.bytes, allocated[index].gc_time })
+      assert.same(
+        { timed[index].allocated, timed[index].gc_time },
+        { allocated[index].totals.bytes, allocated[index].gc_time }
+      )
     end
     assert.is_true(timed[3].gc_time > 0.02 or profiles.release() < 3)
     assert.is_true(timed[4].gc_time < 0.02)
@@ -167,7 +170,10 @@ describe("owners", function()
     for _, row in ipairs(snapshot:owners()) do
       assert(snapshot:filter({ owner = row.name }):save(path))
       local view = assert(lheap.load(path))
-      assert.same({ row.bytes, row.count, row.external }, { view:info().bytes, view:info().objects, view:info().external_bytes })
+      assert.same(
+        { row.bytes, row.count, row.external },
+        { view:info().bytes, view:info().objects, view:info().external_bytes }
+      )
       sums.bytes, sums.count = sums.bytes + row.bytes, sums.count + row.count
       assert(view:render("text") and view:render("heapsnapshot"))
       if row.name ~= "(shared)" then

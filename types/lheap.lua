@@ -4,7 +4,7 @@
 ---@class lheap
 local lheap = {}
 
----@alias lheap.Format "native"|"text"|"json"|"heapsnapshot"
+---@alias lheap.Format "native"|"text"|"html"|"json"|"heapsnapshot"
 ---@alias lheap.Type "state"|"table"|"string"|"function"|"cfunction"|"upvalue"|"userdata"|"thread"|"proto"
 
 ---@class lheap.Options
@@ -19,8 +19,8 @@ local lheap = {}
 ---@class lheap.Limit
 ---@field limit? integer
 
----@class lheap.RenderOptions: lheap.Limit
----@field view? "summary"|"types"|"classes"|"clusters"|"paths" For the text format.
+---@class lheap.RenderOptions: lheap.Limit, lprof.TextStyle
+---@field view? "summary"|"types"|"classes"|"clusters"|"paths"|"owners" For the text format.
 ---@field class? string For the view "paths".
 ---@field base? lheap.Snapshot Report the leaks since this one.
 
@@ -30,6 +30,7 @@ local lheap = {}
 ---@field edges integer
 ---@field bytes integer The sum of the objects' sizes.
 ---@field gc_bytes integer Lua's own count at the time.
+---@field external_bytes integer What the objects own outside Lua.
 
 ---@class lheap.Amount
 ---@field name string
@@ -42,7 +43,12 @@ local lheap = {}
 
 ---@class lheap.TypeRow: lheap.Amount, lheap.Parts
 
----@class lheap.ClassRow: lheap.Amount
+---@class lheap.OwnerRow: lheap.Amount
+---@field external integer
+
+---@alias lheap.Site { name: string, source: string, line: integer }
+
+---@class lheap.ClassRow: lheap.OwnerRow
 ---@field retained integer
 
 ---@class lheap.ClusterRow: lheap.ClassRow
@@ -55,6 +61,8 @@ local lheap = {}
 ---@field name string A string's text, a function's name and place, else the class.
 ---@field bytes integer
 ---@field retained integer
+---@field external integer Retained outside Lua.
+---@field site? lheap.Site Where it was made, if an lalloc recording saw that.
 
 ---@class lheap.Reference
 ---@field type string "field", "index", "upvalue", "local" and so on.
@@ -85,6 +93,8 @@ local lheap = {}
 ---@field class string
 ---@field count integer 0 for a table that only grew.
 ---@field bytes integer With all that came along.
+---@field external integer
+---@field site? lheap.Site
 
 ---An immutable copy of a heap's structure. Closing it frees its memory at once.
 ---@class lheap.Snapshot
@@ -130,6 +140,14 @@ function Snapshot:diff(base, options) end
 ---@param options? lheap.Limit
 ---@return lheap.Leak[] growth By holder.
 function Snapshot:leaks(base, options) end
+
+---@param options? lheap.Limit
+---@return lheap.OwnerRow[]
+function Snapshot:owners(options) end
+
+---@param options { owner: string }
+---@return lheap.Snapshot part
+function Snapshot:filter(options) end
 
 ---@param format lheap.Format
 ---@param options? lheap.RenderOptions
@@ -193,5 +211,10 @@ function lheap.track(on) end
 ---@param metatable table
 ---@param name string?
 function lheap.name(metatable, name) end
+
+---Says how much memory a value owns outside Lua.
+---@param value table|function|userdata|thread
+---@param bytes integer
+function lheap.external(value, bytes) end
 
 return lheap

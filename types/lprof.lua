@@ -5,26 +5,33 @@
 ---@field _VERSION string
 local lprof = {}
 
----@alias lprof.Metric "time"|"samples"
----@alias lprof.Format "native"|"text"|"json"|"folded"|"cpuprofile"|"pprof"
+---@alias lprof.Metric "time"|"samples"|"bytes"|"count"|"live_bytes"|"live_count"
+---@alias lprof.Format "native"|"text"|"html"|"json"|"folded"|"pprof"|"cpuprofile"|"heapprofile"
 
----@class lprof.Options
+---@class lprof.RecordingOptions
 ---@field title? string
----@field interval? number Seconds between samples, from 0.0001 to 60. Default 0.001.
----@field clock? "cpu"|"wall" Default "cpu".
 ---@field depth? integer How many innermost frames to keep. Default 128.
----@field timeline? boolean Keep the order of the newest samples.
+---@field slow_frames? number Keep stacks only for frames longer than so many seconds.
 ---@field output? string|string[] Files to write when the recording stops.
 
+---@class lprof.Options: lprof.RecordingOptions
+---@field interval? number Seconds between samples, from 0.0001 to 60. Default 0.001.
+---@field clock? "cpu"|"wall" Default "cpu".
+---@field native? boolean Show C and C++ frames between Lua's.
+---@field timeline? boolean Keep the order of the newest samples.
+
 ---@class lprof.Info
----@field kind "cpu"|"wall"
+---@field kind "cpu"|"wall"|"alloc"
 ---@field title string
 ---@field duration number Wall time that the recording ran.
 ---@field samples integer
 ---@field rate number Samples for each second of measured time.
----@field interval number The interval that was asked for.
----@field clock "cpu"|"wall"
----@field timer "perf"|"tick"|"monotonic"|"mixed" What drove the samples.
+---@field interval? number The interval that was asked for.
+---@field sample_bytes? integer For allocations, in place of `interval`, `clock` and `timer`.
+---@field frames integer How many calls of `lprof.frame` it saw.
+---@field slow_frames? number
+---@field clock? "cpu"|"wall"
+---@field timer? "perf"|"tick"|"monotonic"|"mixed" What drove the samples.
 ---@field dropped integer Samples lost for lack of memory, or past a limit.
 ---@field totals table<lprof.Metric, number>
 
@@ -32,7 +39,7 @@ local lprof = {}
 ---@field name string
 ---@field source string
 ---@field line integer 0 if there is none.
----@field kind "lua"|"c"|"vm"
+---@field kind "lua"|"c"|"native"|"vm"
 
 ---@class lprof.LineRow: lprof.Function
 ---@field self number Includes the C functions and the collector that the line called.
@@ -50,6 +57,22 @@ local lprof = {}
 ---@field line integer In the innermost Lua function.
 ---@field stack lprof.Function[] Innermost first; shared between samples.
 
+---@class lprof.Share
+---@field name string
+---@field self number
+
+---@class lprof.Frame
+---@field index integer From 1.
+---@field duration number
+---@field gc_time number
+---@field allocated integer Bytes.
+---@field kept boolean Whether `filter` can show its stacks.
+---@field totals table<lprof.Metric, number> The first two metrics.
+
+---@class lprof.TextStyle
+---@field width? integer Shorten text to fit so many columns.
+---@field color? boolean Use terminal escapes.
+
 ---@class lprof.QueryOptions
 ---@field metric? lprof.Metric
 ---@field limit? integer
@@ -57,8 +80,8 @@ local lprof = {}
 ---@class lprof.TreeOptions: lprof.QueryOptions
 ---@field inverted? boolean
 
----@class lprof.RenderOptions: lprof.QueryOptions
----@field view? "summary"|"functions"|"lines"|"tree"|"inverted" For the text format.
+---@class lprof.RenderOptions: lprof.QueryOptions, lprof.TextStyle
+---@field view? "summary"|"functions"|"lines"|"tree"|"inverted"|"types"|"frames"|"owners" For the text format.
 
 ---An immutable result. Closing it frees its memory at once.
 ---@class lprof.Profile
@@ -83,13 +106,31 @@ function Profile:tree(options) end
 ---@return lprof.Sample[] samples Oldest first; empty unless the recording kept a timeline.
 function Profile:timeline(options) end
 
+---@param options? lprof.QueryOptions
+---@return lprof.Share[] rows Allocations by type; empty for other profiles.
+function Profile:types(options) end
+
+---@param options? lprof.QueryOptions
+---@return lprof.Share[] rows
+function Profile:owners(options) end
+
+---@param options? { limit?: integer }
+---@return lprof.Frame[] rows Longest first.
+function Profile:frames(options) end
+
+---@param options { owner?: string, frame?: integer }
+---@return lprof.Profile? part
+---@return string? message
+function Profile:filter(options) end
+
 ---@param other lprof.Profile
 ---@return lprof.Profile sum
 function Profile:merge(other) end
 
 ---@param base lprof.Profile
+---@param options? { edited?: boolean } `edited` matches functions and lines that have moved.
 ---@return lprof.Profile difference Growth is positive.
-function Profile:diff(base) end
+function Profile:diff(base, options) end
 
 ---@param format lprof.Format
 ---@param options? lprof.RenderOptions
@@ -142,5 +183,16 @@ function lprof.run(options, f, ...) end
 ---@return string? message
 ---@return integer? errno
 function lprof.load(path) end
+
+---Ends a frame for every recording of this state. Makes no garbage.
+function lprof.frame() end
+
+---Gives a mod or a sandbox its code, by the start of its chunk names, and its environment.
+---@param name string
+---@param options { source?: string, env?: table }
+---@return true? done
+---@return string? message
+---@return integer? errno
+function lprof.owner(name, options) end
 
 return lprof

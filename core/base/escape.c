@@ -75,12 +75,44 @@ void escape_plain(Sink *sink, Span text, const char *reserved) {
     }
 }
 
-size_t escape_plain_width(Span text) {
-    size_t width = 0;
-    for (size_t at = 0; at < text.size;) {
+/* Terminals give two columns to East Asian characters and emoji. wcwidth follows the host's locale.
+ */
+static size_t columns_of(const unsigned char *bytes, size_t size) {
+    static const uint32_t WIDE[][2] = {{0x1100, 0x115F},  {0x2E80, 0xA4CF}, {0xAC00, 0xD7A3},
+                                       {0xF900, 0xFAFF},  {0xFF00, 0xFF60}, {0x1F300, 0x1FAFF},
+                                       {0x20000, 0x3FFFD}};
+    if (size < 3)
+        return size ? 1 : strlen("\\xNN");
+    uint32_t point = bytes[0] & (0x7FU >> size);
+    for (size_t i = 1; i < size; i++)
+        point = point << 6 | (bytes[i] & 0x3FU);
+    for (size_t i = 0; i < sizeof WIDE / sizeof *WIDE; i++) {
+        if (point >= WIDE[i][0] && point <= WIDE[i][1])
+            return 2;
+    }
+    return 1;
+}
+
+/* Stops before the width would pass `limit`. Returns the bytes measured. */
+static size_t measure(Span text, size_t limit, size_t *width) {
+    size_t at = 0;
+    for (*width = 0; at < text.size;) {
         size_t size = printable_size(text, at);
-        width += size ? 1 : strlen("\\xNN");
+        size_t columns = columns_of((const unsigned char *)text.bytes + at, size);
+        if (*width + columns > limit)
+            break;
+        *width += columns;
         at += size ? size : 1;
     }
+    return at;
+}
+
+size_t escape_plain_width(Span text) {
+    size_t width;
+    measure(text, SIZE_MAX, &width);
     return width;
+}
+
+size_t escape_plain_fit(Span text, size_t width) {
+    return measure(text, width, &(size_t){0});
 }

@@ -10,5 +10,8 @@ void escape_json(Sink *sink, Span text);
  * `reserved` become \xNN. */
 void escape_plain(Sink *sink, Span text, const char *reserved);
 
-/* How many characters escape_plain writes with nothing reserved. */
+/* How many columns escape_plain writes with nothing reserved. */
 size_t escape_plain_width(Span text);
+
+/* How many bytes from the start fit in so many columns. */
+size_t escape_plain_fit(Span text, size_t width);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -84,6 +85,21 @@ static Status finish(Output *output, Status status, bool keep) {
     return status;
 }
 
+/* A closed pipe or a file size limit must give an error, not end the host. */
+static Status write_without_signals(Producer produce, const void *document, Output *output) {
+    sigset_t fatal;
+    sigset_t mask;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &mask);
+    Status status = sink_run(produce, document, to_descriptor, output);
+    if (status == EPIPE || status == EFBIG)
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return status;
+}
+
 Status file_save(const char *path, Producer produce, const void *document) {
     Output output;
     Status status = prepare(&output, path);
@@ -92,7 +108,7 @@ Status file_save(const char *path, Producer produce, const void *document) {
         status = output.descriptor < 0 ? errno : STATUS_OK;
     }
     if (!status)
-        status = sink_run(produce, document, to_descriptor, &output);
+        status = write_without_signals(produce, document, &output);
     return finish(&output, status, true);
 }
 

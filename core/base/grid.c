@@ -5,8 +5,14 @@
 
 #include <errno.h>
 
-/* A longer cell pushes the rest of its own row aside instead of widening every row. */
-enum { WIDEST_COLUMN = 60 };
+/* Unless the width is limited, a longer cell pushes the rest of its own row aside instead of
+ * widening every row. */
+enum { WIDEST_COLUMN = 60, NARROWEST_CUT = 16, GAP = 2 };
+
+#define ELLIPSIS "..."
+#define BOLD "\x1b[1m"
+#define FAINT "\x1b[2m"
+#define PLAIN "\x1b[m"
 
 void grid_cell(Grid *grid, Span text) {
     if (!VEC_PUSH(&grid->cell_ends, grid->bytes.count))
@@ -37,22 +43,71 @@ static Span cell_at(const Grid *grid, size_t index) {
     return (Span){grid->bytes.items + start, grid->cell_ends.items[index] - start};
 }
 
+/* A path keeps its end, and other text both ends. Returns the width written. */
+static size_t put_shortened(Sink *sink, Span text, size_t width, bool is_path) {
+    size_t room = width - strlen(ELLIPSIS);
+    Span head = {text.bytes, escape_plain_fit(text, is_path ? 0 : room / 2)};
+    size_t skipped =
+        escape_plain_fit(text, escape_plain_width(text) - (room - escape_plain_width(head)));
+    Span tail = {text.bytes + skipped, text.size - skipped};
+    for (size_t over = 1; escape_plain_width(head) + escape_plain_width(tail) > room; over++) {
+        skipped = escape_plain_fit(tail, over);
+        tail = (Span){tail.bytes + skipped, tail.size - skipped};
+    }
+    escape_plain(sink, head, "");
+    sink_text(sink, ELLIPSIS);
+    escape_plain(sink, tail, "");
+    return escape_plain_width(head) + strlen(ELLIPSIS) + escape_plain_width(tail);
+}
+
+static size_t put_cell(Sink *sink, Span text, size_t column_width, char alignment,
+                       const char *style) {
+    size_t width = escape_plain_width(text);
+    style = sink->style.colour && text.size ? style : NULL;
+    sink_text(sink, style ? style : "");
+    if (sink->style.width && width > column_width)
+        width = put_shortened(sink, text, column_width, alignment == 'p');
+    else
+        escape_plain(sink, text, "");
+    sink_text(sink, style ? PLAIN : "");
+    return width;
+}
+
 static void write_cells(const Grid *grid, const size_t *widths, size_t columns, Sink *sink) {
     size_t spaces = 0; /* held back so that no line ends in blanks */
     for (size_t i = 0; i < grid->cell_ends.count; i++) {
         size_t column = i % columns;
+        char alignment = grid->alignment[column];
         Span cell = cell_at(grid, i);
         size_t width = escape_plain_width(cell);
-        size_t padding = width < widths[column] ? widths[column] - width : 0;
-        bool right = grid->alignment[column] == 'r';
-        for (spaces += 2 + (right ? padding : 0); spaces && cell.size; spaces--)
+        spaces += GAP + (alignment == 'r' && width < widths[column] ? widths[column] - width : 0);
+        for (; spaces && cell.size; spaces--)
             sink_char(sink, ' ');
-        escape_plain(sink, cell, "");
-        spaces += right ? 0 : padding;
+        width = put_cell(sink, cell, widths[column], alignment,
+                         i < columns        ? BOLD
+                         : alignment == 'p' ? FAINT
+                                            : NULL);
+        spaces += alignment != 'r' && width < widths[column] ? widths[column] - width : 0;
         if (column + 1 == columns) {
             sink_char(sink, '\n');
             spaces = 0;
         }
+    }
+}
+
+/* Takes from the widest column of text, until the rows fit or none can give more. */
+static void narrow(const Grid *grid, size_t *widths, size_t columns, size_t limit) {
+    for (;;) {
+        size_t total = 0;
+        size_t *widest = NULL;
+        for (size_t i = 0; i < columns; i++) {
+            total += GAP + widths[i];
+            if (grid->alignment[i] != 'r' && widths[i] > (widest ? *widest - 1 : NARROWEST_CUT))
+                widest = &widths[i];
+        }
+        if (total <= limit || !widest)
+            return;
+        *widest = *widest > limit && limit > NARROWEST_CUT ? limit : *widest - 1;
     }
 }
 
@@ -63,9 +118,11 @@ void grid_finish(Grid *grid, size_t left_out, Sink *sink) {
     if (!grid->status) {
         for (size_t i = 0; i < grid->cell_ends.count; i++) {
             size_t width = escape_plain_width(cell_at(grid, i));
-            if (width > widths[i % columns] && width <= WIDEST_COLUMN)
+            if (width > widths[i % columns] && (sink->style.width || width <= WIDEST_COLUMN))
                 widths[i % columns] = width;
         }
+        if (sink->style.width)
+            narrow(grid, widths, columns, sink->style.width);
         sink_char(sink, '\n');
         write_cells(grid, widths, columns, sink);
     }

@@ -1,4 +1,5 @@
-/* A text table with aligned columns. Cells are escaped for the terminal. */
+/* A text table with aligned columns. The first row is the heading. Cells are escaped for the
+ * terminal, and shortened to fit the sink's style. */
 #pragma once
 
 #include "core/base/label.h"
@@ -8,7 +9,7 @@
 enum { GRID_MAX_COLUMNS = 8 };
 
 typedef struct {
-    const char *alignment; /* 'l' or 'r' for each column */
+    const char *alignment; /* for each column 'l', 'r', or 'p' for a path on the left */
     VEC(char) bytes;
     VEC(size_t) cell_ends;
     Status status;

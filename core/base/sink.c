@@ -9,6 +9,7 @@
 Sink *sink_new(SinkTarget target, void *context) {
     Sink *sink = malloc(sizeof *sink);
     if (sink) {
+        sink->style = (TextStyle){0};
         sink->target = target;
         sink->context = context;
         sink->status = STATUS_OK;
@@ -26,6 +27,12 @@ Status sink_run(Producer produce, const void *document, SinkTarget target, void 
     Status status = sink->status;
     free(sink);
     return status;
+}
+
+void sink_styled(const void *styled, Sink *sink) {
+    const Styled *request = styled;
+    sink->style = request->style;
+    request->produce(request->document, sink);
 }
 
 Status sink_to_vec(void *vec, Span bytes) {

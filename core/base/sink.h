@@ -13,7 +13,14 @@ enum { SINK_CAPACITY = 1 << 16 };
 /* Receives 1 to SINK_CAPACITY bytes at a time. */
 typedef Status (*SinkTarget)(void *context, Span bytes);
 
+/* For text that people read. Zeros are plain text of any width. */
 typedef struct {
+    size_t width;
+    bool colour;
+} TextStyle;
+
+typedef struct {
+    TextStyle style;
     SinkTarget target;
     void *context;
     Status status;
@@ -23,6 +30,15 @@ typedef struct {
 
 /* Writes a whole document, and reports failure through sink_fail. */
 typedef void (*Producer)(const void *document, Sink *sink);
+
+typedef struct {
+    Producer produce;
+    const void *document;
+    TextStyle style;
+} Styled;
+
+/* A Producer of a Styled. */
+void sink_styled(const void *styled, Sink *sink);
 
 /* NULL for lack of memory. The caller flushes it and frees it. */
 Sink *sink_new(SinkTarget target, void *context);

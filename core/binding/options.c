@@ -125,6 +125,13 @@ size_t option_choice(Options options, const char *key, const char *const *choice
     return choice;
 }
 
+TextStyle option_style(lua_State *L, int index) {
+    Options options = {L, lua_isnil(L, index) ? 0 : index};
+    TextStyle style = {.width = (size_t)option_integer(options, "width", 0, 1, LUA_MAXINTEGER)};
+    style.colour = option_boolean(options, "color", false);
+    return style;
+}
+
 size_t option_limit(Options options) {
     return (size_t)option_integer(options, "limit", LUA_MAXINTEGER, 0, LUA_MAXINTEGER);
 }

@@ -37,6 +37,9 @@ size_t option_choice(Options options, const char *key, const char *const *choice
 /* `output`: a path or a list of paths. On failure, leaves the path on top. */
 Status option_outputs(Options options, FormatSet allowed, Outputs *outputs);
 
+/* `width` and `color`, from options that have been opened at `index`. */
+TextStyle option_style(lua_State *L, int index);
+
 /* `limit`, or a number that no count reaches. */
 size_t option_limit(Options options);
 

@@ -4,6 +4,7 @@
 #include "core/binding/options.h"
 #include "core/profile/answers.h"
 #include "core/profile/derive.h"
+#include "core/profile/matching.h"
 #include "core/profile/query.h"
 #include "core/profile/writers.h"
 
@@ -174,7 +175,9 @@ static int method_timeline(lua_State *L) {
 }
 
 static int combine(lua_State *L, bool subtract) {
-    lua_settop(L, 2);
+    lua_settop(L, 3);
+    bool edited = subtract && option_boolean(options_open(L, 3, (const char *[]){"edited", NULL}),
+                                             "edited", false);
     Handle *handle = profile_object_push(L);
     const Profile *first = handle_check(L, 1, &PROFILE);
     const Profile *second = handle_check(L, 2, &PROFILE);
@@ -183,9 +186,13 @@ static int combine(lua_State *L, bool subtract) {
                    subtract ? "diff" : "merge", PROFILE_KIND_NAMES[first->facts.kind],
                    PROFILE_KIND_NAMES[second->facts.kind]);
     }
+    Profile *matched = NULL;
     Profile *result;
-    return profile_object_fill(L, handle, profile_combine(first, second, subtract, &result),
-                               &result);
+    Status status = edited ? profile_match(second, first, &matched) : STATUS_OK;
+    if (!status)
+        status = profile_combine(first, matched ? matched : second, subtract, &result);
+    profile_release(matched);
+    return profile_object_fill(L, handle, status, &result);
 }
 
 static int method_merge(lua_State *L) {
@@ -226,7 +233,8 @@ static int method_filter(lua_State *L) {
 Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format) {
     static const char *const VIEWS[] = {"summary", "functions", "lines",  "tree", "inverted",
                                         "types",   "frames",    "owners", NULL};
-    Options options = options_open(L, index, (const char *[]){"metric", "view", "limit", NULL});
+    Options options =
+        options_open(L, index, (const char *[]){"metric", "view", "limit", "width", "color", NULL});
     Report report = {.format = format, .metric = option_metric(options, kind)};
     report.view = (View)option_choice(options, "view", VIEWS);
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
@@ -238,7 +246,7 @@ static int method_render(lua_State *L) {
     Format format = check_format(L, 2, profile_formats(&profile->facts));
     Report report = profile_object_report(L, 3, profile->facts.kind, format);
     report.profile = profile;
-    return push_rendered(L, profile_write, &report);
+    return push_rendered(L, sink_styled, &(Styled){profile_write, &report, option_style(L, 3)});
 }
 
 static int method_save(lua_State *L) {
@@ -247,7 +255,9 @@ static int method_save(lua_State *L) {
     Format format = check_save_format(L, 2, profile_formats(&profile->facts));
     Report report = profile_object_report(L, 4, profile->facts.kind, format);
     report.profile = profile;
-    return push_outcome(L, path, file_save(path, profile_write, &report));
+    return push_outcome(
+        L, path,
+        file_save(path, sink_styled, &(Styled){profile_write, &report, option_style(L, 4)}));
 }
 
 int profile_object_load(lua_State *L) {

@@ -32,21 +32,26 @@ static bool find_rule(Backtrace *trace, uintptr_t address, UnwindRule *rule) {
 }
 
 /* 0 outside the stack. A function's epilogue leaves what it restored just below the pointer. */
-__attribute__((no_sanitize("address", "thread"))) static uintptr_t load(const Cursor *cursor, uintptr_t address) {
+__attribute__((no_sanitize("address", "thread"))) static uintptr_t load(const Cursor *cursor,
+                                                                        uintptr_t address) {
     enum { RED_ZONE = 128 };
-    bool inside = address >= (uintptr_t)cursor->interrupt->stack - RED_ZONE && address < (uintptr_t)cursor->interrupt->stack_end;
+    bool inside = address >= (uintptr_t)cursor->interrupt->stack - RED_ZONE &&
+                  address < (uintptr_t)cursor->interrupt->stack_end;
     return inside && address % sizeof address == 0 ? *(const uintptr_t *)address : 0;
 }
 
 static uintptr_t evaluate(const Cursor *cursor, Operand operand) {
     if (operand.base == FROM_NOWHERE)
         return 0;
-    uintptr_t value = (operand.base == FROM_STACK_POINTER ? cursor->stack_pointer : cursor->frame_pointer) + (uintptr_t)(intptr_t)operand.offset;
+    uintptr_t value =
+        (operand.base == FROM_STACK_POINTER ? cursor->stack_pointer : cursor->frame_pointer) +
+        (uintptr_t)(intptr_t)operand.offset;
     return operand.load ? load(cursor, value) : value;
 }
 
 static bool step(Cursor *cursor, const UnwindRule *rule) {
-    Cursor caller = {cursor->interrupt, evaluate(cursor, rule->return_address), evaluate(cursor, rule->stack_pointer), evaluate(cursor, rule->frame_pointer)};
+    Cursor caller = {cursor->interrupt, evaluate(cursor, rule->return_address),
+                     evaluate(cursor, rule->stack_pointer), evaluate(cursor, rule->frame_pointer)};
     if (rule->return_address.base == FROM_NOWHERE)
         caller.address = load(cursor, caller.stack_pointer - sizeof(uintptr_t));
     bool sound = caller.address && caller.stack_pointer > cursor->stack_pointer;
@@ -60,19 +65,25 @@ static void drop_start_up(Backtrace *trace) {
         return;
     do {
         trace->frames.count--;
-    } while (trace->frames.count && trace->frames.items[trace->frames.count - 1].function - libc.start < libc.end - libc.start);
+    } while (trace->frames.count &&
+             trace->frames.items[trace->frames.count - 1].function - libc.start <
+                 libc.end - libc.start);
 }
 
 void backtrace_take(Backtrace *trace, const void *signal_context, const Interrupt *interrupt) {
     const greg_t *registers = ((const ucontext_t *)signal_context)->uc_mcontext.gregs;
-    Cursor cursor = {interrupt, (uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP], (uintptr_t)registers[REG_RBP]};
+    Cursor cursor = {interrupt, (uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP],
+                     (uintptr_t)registers[REG_RBP]};
     trace->frames.any.source = trace->rules.any.source = MEMORY_PAGES;
     map_use_pages(&trace->rule_ids);
     trace->frames.count = 0;
     UnwindRule rule = {0};
-    /* A call may be its function's last instruction, so callers are looked up just before they return. */
-    while (trace->frames.count < MAX_NATIVE_FRAMES && find_rule(trace, cursor.address - (trace->frames.count != 0), &rule) &&
-           VEC_PUSH(&trace->frames, ((NativeFrame){rule.function, cursor.address})) && step(&cursor, &rule)) {
+    /* A call may be its function's last instruction, so callers are looked up just before they
+     * return. */
+    while (trace->frames.count < MAX_NATIVE_FRAMES &&
+           find_rule(trace, cursor.address - (trace->frames.count != 0), &rule) &&
+           VEC_PUSH(&trace->frames, ((NativeFrame){rule.function, cursor.address})) &&
+           step(&cursor, &rule)) {
     }
     trace->complete = rule.outermost && trace->frames.count;
     if (trace->complete)

@@ -12,7 +12,7 @@ static void leave_host(const sigset_t *mask) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
         if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            (void)signal(number, number == SIGXFSZ || number == SIGPIPE ? SIG_IGN : SIG_DFL);
+            (void)signal(number, SIG_DFL);
     }
     sigprocmask(SIG_SETMASK, mask, NULL);
     syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);

@@ -52,12 +52,14 @@ void symbol_by_offset(Span file_name, size_t offset, Label *label) {
     label_add(label, span_of(digits));
 }
 
-/* libunwind gives the nearest symbol below, which in a stripped library is some other function's. */
+/* libunwind gives the nearest symbol below, which in a stripped library is some other function's.
+ */
 static bool find_static_name(uintptr_t address, char *name, size_t size) {
     const Libunwind *unwinder = libunwind_if_loaded();
     unw_word_t past = 1;
     if (unwinder)
-        unwinder->get_accessors(*unwinder->own_process)->get_proc_name(*unwinder->own_process, address, name, size, &past, NULL);
+        unwinder->get_accessors(*unwinder->own_process)
+            ->get_proc_name(*unwinder->own_process, address, name, size, &past, NULL);
     return !past && *name;
 }
 

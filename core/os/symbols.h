@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-/* The name of the function that starts at `address`, demangled; else library+offset. Static functions
- * have names once libunwind is loaded. */
+/* The name of the function that starts at `address`, demangled; else library+offset. Static
+ * functions have names once libunwind is loaded. */
 void symbol_name(uintptr_t address, Label *label);
 
 /* Whether the module that holds `address` is still the one with that file name. */

@@ -73,8 +73,8 @@ static void on_cpu_signal(void *context, TickSource source, const void *signal_c
     Ticker *ticker = context;
     int64_t now = clock_thread_cpu();
     Tick tick = {.signal_context = signal_context};
-    tick.weight = ticker->perf.open ? weigh_beside_perf(ticker, source, now)
-                                    : now - ticker->charged_until;
+    tick.weight =
+        ticker->perf.open ? weigh_beside_perf(ticker, source, now) : now - ticker->charged_until;
     if (tick.weight > 0) {
         ticker->charged_until += tick.weight;
         ticker->handler(ticker->context, &tick);
@@ -86,8 +86,7 @@ static void on_wall_signal(void *context, TickSource source, const void *signal_
     if (source == SOURCE_CPU_TIMER && !ticker->waiting)
         return;
     int64_t now = clock_monotonic();
-    Tick tick = {.signal_context = signal_context,
-                 .resting = machine_broke_a_wait(signal_context)};
+    Tick tick = {.signal_context = signal_context, .resting = machine_broke_a_wait(signal_context)};
     tick.weight = now - ticker->charged_until;
     int64_t cpu = ticker->waiting || tick.resting ? clock_thread_cpu() : 0;
     if (ticker->waiting && !tick.resting && tick.weight > cpu - ticker->cpu_at_wait) {

@@ -35,7 +35,8 @@ bool native_module_at(uintptr_t address, NativeModule *module) {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
         return false;
-    *module = (NativeModule){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end, found.dlfo_eh_frame, found.dlfo_link_map->l_name};
+    *module = (NativeModule){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end,
+                             found.dlfo_eh_frame, found.dlfo_link_map->l_name};
     return true;
 }
 #else
@@ -46,7 +47,8 @@ bool native_module_at(uintptr_t address, NativeModule *module) {
 }
 #endif
 
-static int find_procedure(unw_addr_space_t in, unw_word_t address, unw_proc_info_t *found, int with_rules, void *context) {
+static int find_procedure(unw_addr_space_t in, unw_word_t address, unw_proc_info_t *found,
+                          int with_rules, void *context) {
     /* Version 1, and the encodings that every linker uses; then the number of 8-byte entries. */
     static const uint8_t HEADER[] = {1, 0x1B, 0x03, 0x3B};
     enum { COUNT_OFFSET = 8, TABLE_OFFSET = 12 };
@@ -56,10 +58,13 @@ static int find_procedure(unw_addr_space_t in, unw_word_t address, unw_proc_info
         return -UNW_EINVAL;
     uint32_t count;
     memcpy(&count, module->unwind_index + COUNT_OFFSET, sizeof count);
-    unw_dyn_info_t table = {.start_ip = module->start,
-                            .end_ip = module->end,
-                            .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-                            .u.rti = {.segbase = (uintptr_t)module->unwind_index, .table_len = count, .table_data = (uintptr_t)module->unwind_index + TABLE_OFFSET}};
+    unw_dyn_info_t table = {
+        .start_ip = module->start,
+        .end_ip = module->end,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = (uintptr_t)module->unwind_index,
+                  .table_len = count,
+                  .table_data = (uintptr_t)module->unwind_index + TABLE_OFFSET}};
     int result = unwinder->search_unwind_table(in, address, &table, found, with_rules, context);
     if (result >= 0)
         question->function = found->start_ip;
@@ -75,7 +80,8 @@ static int no_generated_code(unw_addr_space_t in, unw_word_t *list, void *contex
     return -UNW_ENOINFO;
 }
 
-__attribute__((no_sanitize("address", "thread"))) static int read_word(unw_addr_space_t in, unw_word_t address, unw_word_t *value, int write, void *context) {
+__attribute__((no_sanitize("address", "thread"))) static int
+read_word(unw_addr_space_t in, unw_word_t address, unw_word_t *value, int write, void *context) {
     (void)in, (void)write;
     const NativeModule *module = ((const Question *)context)->module;
     if (address >> BASE_SHIFT)
@@ -87,16 +93,21 @@ __attribute__((no_sanitize("address", "thread"))) static int read_word(unw_addr_
     return 0;
 }
 
-static int read_register(unw_addr_space_t in, unw_regnum_t number, unw_word_t *value, int write, void *context) {
+static int read_register(unw_addr_space_t in, unw_regnum_t number, unw_word_t *value, int write,
+                         void *context) {
     (void)in, (void)write;
     enum { SOME_OTHER = FROM_FRAME_POINTER + 1 };
-    unw_word_t base = number == UNW_X86_64_RSP ? FROM_STACK_POINTER : number == UNW_X86_64_RBP ? FROM_FRAME_POINTER : SOME_OTHER;
-    *value = number == UNW_X86_64_RIP ? ((const Question *)context)->address : base << BASE_SHIFT | MIDDLE;
+    unw_word_t base = number == UNW_X86_64_RSP   ? FROM_STACK_POINTER
+                      : number == UNW_X86_64_RBP ? FROM_FRAME_POINTER
+                                                 : SOME_OTHER;
+    *value = number == UNW_X86_64_RIP ? ((const Question *)context)->address
+                                      : base << BASE_SHIFT | MIDDLE;
     return 0;
 }
 
 static void make_space(void) {
-    static unw_accessors_t accessors = {find_procedure, release_procedure, no_generated_code, read_word, read_register};
+    static unw_accessors_t accessors = {find_procedure, release_procedure, no_generated_code,
+                                        read_word, read_register};
     unwinder = CAN_FIND_MODULES ? libunwind_load() : NULL;
     space = unwinder ? unwinder->create_addr_space(&accessors, 0) : NULL;
     if (space)
@@ -125,8 +136,10 @@ bool unwind_rule_at(uintptr_t address, const NativeModule *module, UnwindRule *r
     if (atomic_exchange(&busy, true))
         return false;
     Question question = {address, module};
-    int stepped = unwinder->init_remote(&cursor, space, &question) == 0 ? unwinder->step(&cursor) : -1;
-    *rule = (UnwindRule){.function = question.function ? question.function : address, .outermost = question.function && stepped == 0};
+    int stepped =
+        unwinder->init_remote(&cursor, space, &question) == 0 ? unwinder->step(&cursor) : -1;
+    *rule = (UnwindRule){.function = question.function ? question.function : address,
+                         .outermost = question.function && stepped == 0};
     if (question.function && stepped > 0) {
         rule->stack_pointer = operand_of(&cursor, UNW_REG_SP);
         rule->frame_pointer = operand_of(&cursor, UNW_X86_64_RBP);

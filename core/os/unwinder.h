@@ -1,5 +1,5 @@
-/* libunwind, loaded only when native frames are asked for, and privately. Linked in the usual way, it
- * would replace the unwinder of the host's C++ exceptions. */
+/* libunwind, loaded only when native frames are asked for, and privately. Linked in the usual way,
+ * it would replace the unwinder of the host's C++ exceptions. */
 #pragma once
 
 #include <libunwind.h>
@@ -11,7 +11,8 @@ typedef struct {
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get_reg;
     __typeof__(unw_get_accessors) *get_accessors;
-    int (*search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
+    int (*search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *,
+                               int, void *);
     unw_addr_space_t *own_process;
 } Libunwind;
 

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-static FunctionId copy_function(Profile *profile, const Profile *other, FunctionId id) {
+FunctionId profile_copy_function(Profile *profile, const Profile *other, FunctionId id) {
     Function function = profile_function(other, id);
     function.name = profile_add_string(profile, profile_string(other, function.name));
     function.source = profile_add_string(profile, profile_string(other, function.source));
@@ -23,7 +23,7 @@ static void add_part(Profile *profile, const Profile *other, const CallTree *tre
     for (NodeId node = 1; ready && node < tree->nodes.count; node++) {
         FunctionId id = hidden && hidden[node] ? NO_ID : functions[node];
         if (id != NO_ID && !copies.items[id])
-            copies.items[id] = copy_function(profile, other, id) + 1;
+            copies.items[id] = profile_copy_function(profile, other, id) + 1;
         functions[node] = id == NO_ID ? NO_ID : copies.items[id] - 1;
     }
     if (ready)

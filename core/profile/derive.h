@@ -3,6 +3,9 @@
 
 #include "core/profile/profile.h"
 
+/* For building: adds another profile's function. */
+FunctionId profile_copy_function(Profile *profile, const Profile *other, FunctionId id);
+
 /* first + second, or first - second. They must be of one kind. */
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
                        Profile **result);

@@ -89,7 +89,7 @@ static void put_rows(const Report *report, bool lines, size_t limit, Sink *sink)
         VEC_FREE(&rows);
         return;
     }
-    Grid grid = {.alignment = lines ? "rrll" : "rrrrll"};
+    Grid grid = {.alignment = lines ? "rrlp" : "rrrrlp"};
     grid_row(&grid, lines ? (const char *[]){"Self", "", "In function", "Line"}
                           : (const char *[]){"Self", "", "Total", "", "Function", "Defined at"});
     size_t shown = rows.count < limit ? rows.count : limit;
@@ -152,7 +152,7 @@ static void put_tree(const Report *report, size_t limit, Sink *sink) {
         status = ENOMEM;
     sink_fail(sink, status);
     if (!status) {
-        Grid grid = {.alignment = inverted ? "rrll" : "rrrrll"};
+        Grid grid = {.alignment = inverted ? "rrlp" : "rrrrlp"};
         grid_row(&grid, inverted
                             ? (const char *[]){"Self", "", "Function and its callers", "Defined at"}
                             : (const char *[]){"Total", "", "Self", "", "Function", "Defined at"});

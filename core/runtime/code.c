@@ -145,8 +145,10 @@ FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers,
 /* lua, lua5.4 or liblua5.4-c++.so.0, if it is where the API is. */
 static bool is_all_lua(const NativeModule *module, Span file_name) {
     size_t stem = span_starts_with(file_name, span_of("lib")) ? strlen("liblua") : strlen("lua");
-    return (uintptr_t)lua_ident - module->start < module->end - module->start && file_name.size >= stem &&
-           memcmp(file_name.bytes + stem - strlen("lua"), "lua", strlen("lua")) == 0 && strchr("5.-", file_name.bytes[stem]);
+    return (uintptr_t)lua_ident - module->start < module->end - module->start &&
+           file_name.size >= stem &&
+           memcmp(file_name.bytes + stem - strlen("lua"), "lua", strlen("lua")) == 0 &&
+           strchr("5.-", file_name.bytes[stem]);
 }
 
 FunctionId code_enter_native(Code *code, uintptr_t function) {
@@ -157,7 +159,11 @@ FunctionId code_enter_native(Code *code, uintptr_t function) {
     if (id != NO_ID)
         return id;
     Span file_name = symbol_file_name(module.path);
-    CodeEntry entry = {.kind = FUNCTION_NATIVE, .fingerprint = function, .offset = (uint32_t)(function - module.start), .settled = true, .in_interpreter = is_all_lua(&module, file_name)};
+    CodeEntry entry = {.kind = FUNCTION_NATIVE,
+                       .fingerprint = function,
+                       .offset = (uint32_t)(function - module.start),
+                       .settled = true,
+                       .in_interpreter = is_all_lua(&module, file_name)};
     id = add_entry(code, entry, span_of(""), file_name);
     return id != NO_ID && map_put(&code->by_identity, identity, id) ? id : NO_ID;
 }

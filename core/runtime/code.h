@@ -27,13 +27,13 @@ typedef struct {
     uint32_t line;
     FunctionKind kind;
     uint64_t fingerprint; /* of native code, its address */
-    uint32_t offset; /* of a native function, in its module */
+    uint32_t offset;      /* of a native function, in its module */
     NameRank rank;
     uint8_t call_sites_tried;
-    bool settled;    /* the state has been searched for a name, which now stays */
-    bool hosts_main; /* a C function that the host called directly */
+    bool settled;        /* the state has been searched for a name, which now stays */
+    bool hosts_main;     /* a C function that the host called directly */
     bool in_interpreter; /* a native function in a module that is all Lua's */
-    bool hidden;     /* one of our own */
+    bool hidden;         /* one of our own */
 } CodeEntry;
 
 enum { CODE_COLLECTOR, CODE_TRUNCATED, CODE_PROGRAM, MAX_CODE_ENTRIES = 1 << 22 };

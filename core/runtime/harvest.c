@@ -44,7 +44,8 @@ static FunctionId translate(Translation *translation, FunctionId id) {
         .owner = owner.size ? profile_add_string(profile, owner) : NO_ID,
     };
     uint64_t appearance = hash_span(0, (Span){(const char *)&function, sizeof function});
-    uint64_t content = hash_word(appearance, entry->kind == FUNCTION_NATIVE ? 0 : entry->fingerprint);
+    uint64_t content =
+        hash_word(appearance, entry->kind == FUNCTION_NATIVE ? 0 : entry->fingerprint);
     FunctionId translated = map_get(&translation->by_content, content);
     if (translated != NO_ID)
         return translated;
@@ -78,7 +79,8 @@ static void translate_nodes(const Recording *recording, Profile *profile, Functi
 static void copy_tree(const Recording *recording, Profile *profile, Ids *cells) {
     FunctionId *by_node = tree_functions_in_use(&recording->tree);
     FunctionId *by_entry = calloc(recording->runtime->code.entries.count, sizeof *by_entry);
-    if (by_node && by_entry && VEC_EXTEND(cells, recording->tree.cells.count) && natives_hide_interpreter(&recording->runtime->code, &recording->tree, by_node)) {
+    if (by_node && by_entry && VEC_EXTEND(cells, recording->tree.cells.count) &&
+        natives_hide_interpreter(&recording->runtime->code, &recording->tree, by_node)) {
         translate_nodes(recording, profile, by_node, by_entry);
         profile_add_tree(profile, &recording->tree, by_node, 1, cells->items);
     } else {

@@ -21,8 +21,8 @@ static _Atomic(const void *) owners[MAX_LAYERS]; /* the last block that a layer'
     SIXTY_FOUR(each, n##0)                                                                         \
     SIXTY_FOUR(each, n##1)                                                                         \
     SIXTY_FOUR(each, n##2)                                                                         \
-    SIXTY_FOUR(each, n##3) SIXTY_FOUR(each, n##4) SIXTY_FOUR(each, n##5) SIXTY_FOUR(each, n##6)    \
-        SIXTY_FOUR(each, n##7)
+    SIXTY_FOUR(each, n##3)                                                                         \
+    SIXTY_FOUR(each, n##4) SIXTY_FOUR(each, n##5) SIXTY_FOUR(each, n##6) SIXTY_FOUR(each, n##7)
 #define DEFINE_ENTRY(n)                                                                            \
     static void *enter_##n(void *ud, void *block, size_t old_size, size_t size) {                  \
         return layers[n].function(ud, block, old_size, size, &layers[n]);                          \

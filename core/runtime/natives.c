@@ -16,9 +16,13 @@ void natives_name(Code *code, FunctionId id) {
     code_rename(code, id, label_span(&name), NAME_FIXED);
 }
 
-/* lua_pcallk, luaL_checkstack, luaV_execute; but a host's lua_spawn_enemy is found in no such list. */
+/* lua_pcallk, luaL_checkstack, luaV_execute; but a host's lua_spawn_enemy is found in no such list.
+ */
 static bool is_interpreters_name(Span name) {
-    static const char *const VERBS[] = {"call", "pcall", "resume", "yield", "get", "set", "raw", "push", "to", "new", "create", "check", "close", "reset", "load", "dump", "gc", "error", "next", "concat", "len", "arith", "compare"};
+    static const char *const VERBS[] = {"call",  "pcall",  "resume", "yield", "get",    "set",
+                                        "raw",   "push",   "to",     "new",   "create", "check",
+                                        "close", "reset",  "load",   "dump",  "gc",     "error",
+                                        "next",  "concat", "len",    "arith", "compare"};
     if (name.size < strlen("lua_gc") || !span_starts_with(name, span_of("lua")))
         return false;
     if (name.bytes[3] != '_')
@@ -41,7 +45,9 @@ bool natives_hide_interpreter(Code *code, const CallTree *tree, FunctionId *by_n
         Node node = tree->nodes.items[id];
         if (by_node[id] == NO_ID || code->entries.items[node.function].kind != FUNCTION_NATIVE)
             continue;
-        const CodeEntry *caller = node.parent == ROOT ? NULL : &code->entries.items[tree->nodes.items[node.parent].function];
+        const CodeEntry *caller =
+            node.parent == ROOT ? NULL
+                                : &code->entries.items[tree->nodes.items[node.parent].function];
         inside[id] = inside[node.parent] || (caller && is_builtin_entry(caller));
         if (!inside[id])
             natives_name(code, node.function);

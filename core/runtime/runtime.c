@@ -42,8 +42,17 @@ static void finish_at_exit(void) {
         runtime_finish_activities(runtime);
 }
 
+/* A thread that held a guard does not exist in the child. */
+static void enter_forked_child(void) {
+    for (Runtime *runtime = open_runtimes; runtime; runtime = runtime->next) {
+        if (pthread_equal(runtime->thread, pthread_self()))
+            runtime_leave(runtime);
+    }
+    unlock_list();
+}
+
 static void watch_process(void) {
-    pthread_atfork(lock_list, unlock_list, unlock_list);
+    pthread_atfork(lock_list, unlock_list, enter_forked_child);
     (void)atexit(finish_at_exit);
 }
 

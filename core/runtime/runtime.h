@@ -37,7 +37,8 @@ struct Runtime {
     void *modules[MODULE_COUNT]; /* a malloc'd block for each, or NULL; freed at the end */
     pthread_t thread;            /* whose exit ends the activities */
     OneShot hook;
-    void (*at_safe_point[MODULE_COUNT])(Runtime *runtime, lua_State *running, const lua_Debug *event);
+    void (*at_safe_point[MODULE_COUNT])(Runtime *runtime, lua_State *running,
+                                        const lua_Debug *event);
     Runtime *next;
 };
 

@@ -14,7 +14,7 @@ typedef struct {
     const Chain *chain;
     const Interrupt *interrupt; /* may be NULL unless a signal has landed */
     size_t depth;
-    int known_pc;    /* of the top frame, plus one; 0 to go by the frame */
+    int known_pc; /* of the top frame, plus one; 0 to go by the frame */
     bool with_hidden;
     bool collecting; /* put the collector on top */
     bool skip_top;   /* the top frame has only just been pushed */

@@ -19,6 +19,8 @@ static struct {
     {luaopen_coroutine, "return (...).wrap(function() end)", "(coroutine.wrap)", NULL},
     {luaopen_base, "return (...).ipairs{}", "(ipairs iterator)", NULL},
     {luaopen_string, "return (...).gmatch('', '')", "(string.gmatch iterator)", NULL},
+    {luaopen_package, "return (...).searchers[2]", "(Lua module searcher)", NULL},
+    {luaopen_package, "return (...).searchers[3]", "(C module searcher)", NULL},
     {luaopen_utf8, "return (...).codes('')", "(utf8.codes iterator)", NULL},
 };
 
@@ -74,7 +76,9 @@ static int probe_coroutine(lua_State *L) {
 }
 
 static void note_builtins(lua_State *L) {
-    const lua_CFunction libraries[] = {luaopen_base, luaopen_coroutine, luaopen_io, luaopen_math, luaopen_os, luaopen_string, luaopen_table, luaopen_utf8};
+    const lua_CFunction libraries[] = {luaopen_base,  luaopen_coroutine, luaopen_io,
+                                       luaopen_math,  luaopen_os,        luaopen_string,
+                                       luaopen_table, luaopen_utf8};
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
         if (!libraries[i])
             continue;
@@ -82,7 +86,8 @@ static void note_builtins(lua_State *L) {
         lua_call(L, 0, 1);
         for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
             if (lua_iscfunction(L, -1))
-                map_put(&may_resume, (uintptr_t)lua_tocfunction(L, -1), libraries[i] == luaopen_coroutine);
+                map_put(&may_resume, (uintptr_t)lua_tocfunction(L, -1),
+                        libraries[i] == luaopen_coroutine);
         }
         lua_pop(L, 1);
     }
@@ -150,7 +155,8 @@ static int run_probes(lua_State *L) {
         lua_call(L, 0, 1);
         lua_call(L, 1, 1);
         builtins[i].function = lua_tocfunction(L, -1);
-        map_put(&may_resume, (uintptr_t)builtins[i].function, builtins[i].open_library == luaopen_coroutine);
+        map_put(&may_resume, (uintptr_t)builtins[i].function,
+                builtins[i].open_library == luaopen_coroutine);
     }
     note_builtins(L);
     note_call_sites(L);

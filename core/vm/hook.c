@@ -36,7 +36,8 @@ bool vm_hook_arm(OneShot *shot, lua_State *thread) {
     if (current)
         shot->displaced = current;
     return atomic_compare_exchange_strong(hook_of(thread), &current, shot->ours) &&
-           atomic_compare_exchange_strong(mask_of(thread), &mask, mask | OUR_EVENTS | (OUR_EVENTS & ~mask) << ADDED_SHIFT);
+           atomic_compare_exchange_strong(mask_of(thread), &mask,
+                                          mask | OUR_EVENTS | (OUR_EVENTS & ~mask) << ADDED_SHIFT);
 }
 
 void vm_hook_hasten(lua_State *thread) {

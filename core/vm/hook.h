@@ -11,7 +11,8 @@ typedef struct {
     lua_Hook displaced; /* the program's; a state gets to have one */
 } OneShot;
 
-/* Safe in a signal handler, and from another OS thread. Returns false where a hook could change what the program sees. */
+/* Safe in a signal handler, and from another OS thread. Returns false where a hook could change
+ * what the program sees. */
 bool vm_hook_arm(OneShot *shot, lua_State *thread);
 
 /* Makes an armed hook fire at the next instruction, unless the program has one of its own. */

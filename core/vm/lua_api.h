@@ -51,6 +51,7 @@
 #pragma weak luaopen_io
 #pragma weak luaopen_math
 #pragma weak luaopen_os
+#pragma weak luaopen_package
 #pragma weak luaopen_string
 #pragma weak luaopen_table
 #pragma weak luaopen_utf8

@@ -37,7 +37,8 @@ static bool probes_as_thread(const Search *search, const void *thread) {
 }
 
 static bool is_off_stack(const Interrupt *interrupt, uintptr_t word) {
-    return vm_could_be_address(word) && (word < (uintptr_t)interrupt->stack || word >= (uintptr_t)interrupt->stack_end);
+    return vm_could_be_address(word) &&
+           (word < (uintptr_t)interrupt->stack || word >= (uintptr_t)interrupt->stack_end);
 }
 
 /* `word` may be any number at all. */
@@ -115,10 +116,14 @@ void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain) {
 }
 
 /* Another state's memory may be freed at any moment, so it is only compared, never read. */
-static bool has_thread_nearby(const Interrupt *interrupt, const uintptr_t *return_slot, uintptr_t buffer) {
-    for (const uintptr_t *slot = return_slot + 1; slot < return_slot + NEIGHBOURHOOD && slot < interrupt->stack_end; slot++) {
+static bool has_thread_nearby(const Interrupt *interrupt, const uintptr_t *return_slot,
+                              uintptr_t buffer) {
+    for (const uintptr_t *slot = return_slot + 1;
+         slot < return_slot + NEIGHBOURHOOD && slot < interrupt->stack_end; slot++) {
         uintptr_t word = read_doubtful(slot, 0);
-        if (is_off_stack(interrupt, word) && interrupt->probe((const void *)(word + vm_layout.thread_error_jump), (uint32_t)buffer) == PROBE_EQUAL)
+        if (is_off_stack(interrupt, word) &&
+            interrupt->probe((const void *)(word + vm_layout.thread_error_jump),
+                             (uint32_t)buffer) == PROBE_EQUAL)
             return true;
     }
     return false;
@@ -128,7 +133,8 @@ bool vm_any_thread_runs(const Interrupt *interrupt) {
     for (const uintptr_t *slot = interrupt->stack; slot < interrupt->stack_end; slot++) {
         for (size_t i = 0; i < COUNT_OF(protected_callers); i++) {
             const CodeRange *caller = &protected_callers[i];
-            if (read_doubtful(slot, 0) - caller->start < caller->size && has_thread_nearby(interrupt, slot, (uintptr_t)slot + caller->to_buffer))
+            if (read_doubtful(slot, 0) - caller->start < caller->size &&
+                has_thread_nearby(interrupt, slot, (uintptr_t)slot + caller->to_buffer))
                 return true;
         }
     }

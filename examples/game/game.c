@@ -74,7 +74,8 @@ static int texture(lua_State *L) {
 }
 
 static void load_mod(lua_State *L, const char *directory, const char *name) {
-    static const luaL_Reg ENGINE[] = {{"spawn", spawn}, {"after", after}, {"cancel", cancel}, {"texture", texture}, {NULL, NULL}};
+    static const luaL_Reg ENGINE[] = {
+        {"spawn", spawn}, {"after", after}, {"cancel", cancel}, {"texture", texture}, {NULL, NULL}};
     const char *path = lua_pushfstring(L, "%s/%s.lua", directory, name);
     check_lua(L, luaL_loadfile(L, path));
     lua_newtable(L);
@@ -138,7 +139,8 @@ int main(int count, char **arguments) {
 
     check(lprof_start_alloc(L, NULL, NULL));
     save_snapshot(L, "before.lprof");
-    lprof_CpuOptions options = {.size = sizeof options, .title = "game", .native = 1, .slow_frames = 0.008};
+    lprof_CpuOptions options = {
+        .size = sizeof options, .title = "game", .native = 1, .slow_frames = 0.008};
     lprof_Recording *recording;
     check(lprof_start_cpu(L, &options, &recording));
     for (game.frame = 1; game.frame <= FRAMES; game.frame++) {

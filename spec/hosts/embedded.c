@@ -1,5 +1,5 @@
-/* A host that uses the C API, in C or C++, in a state without io, debug or package. It prints folded
- * stacks with native frames, and exits with the line of the first promise that is broken. */
+/* A host that uses the C API, in C or C++, in a state without io, debug or package. It prints
+ * folded stacks with native frames, and exits with the line of the first promise that is broken. */
 #include <lprof.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,8 +110,10 @@ static void check_misuse(lua_State *L, lua_State *suspended) {
     EXPECT(lprof_set_external(L, -1, 1) != 0 && lprof_set_owner(L, "", "x", 0) != 0);
     lua_pop(L, 1);
     lua_newuserdatauv(suspended, 1, 0);
-    EXPECT(lprof_set_external(suspended, -1, 4 << 20) == 0 && lprof_snapshot(suspended, NULL, &result) == 0);
-    EXPECT(lprof_write(result, "pprof", to_stream, stdout) != 0 && lprof_write(result, "json", refuse, NULL) != 0);
+    EXPECT(lprof_set_external(suspended, -1, 4 << 20) == 0 &&
+           lprof_snapshot(suspended, NULL, &result) == 0);
+    EXPECT(lprof_write(result, "pprof", to_stream, stdout) != 0 &&
+           lprof_write(result, "json", refuse, NULL) != 0);
     EXPECT(lprof_write(result, "text", to_stream, stderr) == 0);
     lprof_free(result);
     EXPECT(lprof_strerror(-9999) != NULL);
@@ -142,7 +144,8 @@ int main(void) {
     lua_close(L);
 
     lprof_Result *profile;
-    EXPECT(lprof_stop(recording, &profile) == 0 && lprof_write(profile, "folded", to_stream, stdout) == 0);
+    EXPECT(lprof_stop(recording, &profile) == 0 &&
+           lprof_write(profile, "folded", to_stream, stdout) == 0);
     lprof_free(profile);
     return 0;
 }

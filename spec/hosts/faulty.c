@@ -43,8 +43,8 @@ WRAP(void *, calloc, (size_t count, size_t size), (count, size), NO_MEMORY, NULL
 WRAP(void *, realloc, (void *block, size_t size), (block, size), NO_MEMORY, NULL)
 WRAP(void *, mmap, (void *at, size_t size, int access, int flags, int file, off_t offset),
      (at, size, access, flags, file, offset), NO_MEMORY, MAP_FAILED)
-WRAP(void *, mremap, (void *at, size_t size, size_t new_size, int flags),
-     (at, size, new_size, flags), NO_MEMORY, MAP_FAILED)
+WRAP(void *, mremap, (void *at, size_t size, size_t new_size, int flags, void *to),
+     (at, size, new_size, flags, to), NO_MEMORY, MAP_FAILED)
 WRAP(ssize_t, write, (int file, const void *bytes, size_t size), (file, bytes, size),
      strikes(FAULT_WRITE, ENOSPC), -1)
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, bugprone-macro-parentheses)

@@ -41,7 +41,8 @@ static Script open_script(int number, int native) {
     luaL_openlibs(script.L);
     const char *source = "function work_%d(n) for i = 1, n do local _ = ('x'):rep(i %% 9) end end";
     check(luaL_dostring(script.L, lua_pushfstring(script.L, source, number)));
-    check(lprof_start_cpu(script.L, &(lprof_CpuOptions){sizeof(lprof_CpuOptions), .native = native}, &script.recording));
+    check(lprof_start_cpu(script.L, &(lprof_CpuOptions){sizeof(lprof_CpuOptions), .native = native},
+                          &script.recording));
     return script;
 }
 
@@ -57,7 +58,8 @@ static void run(Script *script, int rounds) {
 static void finish(Script *script) {
     lprof_Result *profile;
     check(lprof_stop(script->recording, &profile));
-    check(lprof_save(profile, lua_pushfstring(script->L, "%s/%d.lprof", directory, script->number)));
+    check(
+        lprof_save(profile, lua_pushfstring(script->L, "%s/%d.lprof", directory, script->number)));
     lprof_free(profile);
     lua_close(script->L);
     printf("%d %f\n", script->number, script->spent);
@@ -142,7 +144,8 @@ static void *cycle(void *number) {
         Script script = open_script((int)(size_t)number, round % 2);
         lprof_Result *results[2];
         check(lprof_start_alloc(script.L, NULL, NULL));
-        check(lprof_start_cpu(script.L, &(lprof_CpuOptions){.interval = 0.0001, .clock = "wall"}, NULL));
+        check(lprof_start_cpu(script.L, &(lprof_CpuOptions){.interval = 0.0001, .clock = "wall"},
+                              NULL));
         run(&script, 3000);
         lprof_frame(script.L);
         check(lprof_snapshot(script.L, NULL, &results[0]));

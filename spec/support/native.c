@@ -101,8 +101,7 @@ static int wait_for(lua_State *L) {
 }
 
 static int interrupt_self(lua_State *L) {
-    (void)L;
-    (void)raise(SIGINT);
+    (void)raise((int)luaL_optinteger(L, 1, SIGINT));
     return 0;
 }
 

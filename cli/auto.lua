@@ -1,0 +1,105 @@
+-- lprof.auto: profiles the program that loads it, as the LPROF variable says. Whatever goes wrong is
+-- reported on standard error, and the program runs on.
+
+local quantities = require "lprof.cli.quantities"
+
+---@alias lprof.auto.Reader { read: fun(text: string): any, expected: string }
+
+---@param choices table<string, any>
+---@param expected string
+---@return lprof.auto.Reader
+local function one_of(choices, expected)
+  return {
+    expected = expected,
+    read = function(text)
+      return choices[text:lower()]
+    end,
+  }
+end
+
+---@param text string
+---@return integer?
+local function whole_number(text)
+  return math.tointeger(tonumber(text))
+end
+
+---@param text string
+---@return string?
+local function pattern(text)
+  return text ~= "" and not text:gsub("%%[pnth%%]", ""):find("%%") and text or nil
+end
+
+---@param text string
+---@return string?
+local function signal(text)
+  local name = text:upper():gsub("^SIG", "")
+  return (name == "USR1" or name == "USR2" or name == "HUP") and name or nil
+end
+
+local MODE = one_of({ cpu = "cpu", wall = "wall", alloc = "alloc", heap = "heap" }, "cpu, wall, alloc or heap")
+local SWITCH = one_of({ ["true"] = true, ["1"] = true, ["false"] = false, ["0"] = false }, "true or false")
+local TIME = { read = quantities.seconds, expected = quantities.SECONDS_LOOK_LIKE }
+local COUNT = { read = whole_number, expected = "a whole number" }
+
+---@type table<string, lprof.auto.Reader>
+local SETTINGS = {
+  mode = MODE,
+  output = { read = pattern, expected = "a path, in which %p, %n, %t, %h and %% are filled in" },
+  every = TIME,
+  signal = { read = signal, expected = "USR1, USR2 or HUP" },
+  keep = COUNT,
+  title = { read = tostring, expected = "text" },
+  interval = TIME,
+  depth = COUNT,
+  native = SWITCH,
+  timeline = SWITCH,
+  slow_frames = TIME,
+  sample_bytes = { read = quantities.bytes, expected = quantities.BYTES_LOOK_LIKE },
+  strings = COUNT,
+}
+
+---@param text string
+---@return table<string, any>
+local function parse(text)
+  local settings = {}
+  for item in text:gmatch("[^,%s][^,]*") do
+    local name, value = item:match("^(.-)%s*=%s*(.-)%s*$")
+    if not name then
+      value = item:match("^(.-)%s*$")
+      name = MODE.read(value) and "mode" or value
+      value = name == "mode" and value or "true"
+    end
+    name = name:lower():gsub("%-", "_")
+    local reader = SETTINGS[name] or error(("unknown setting '%s'"):format(name), 0)
+    settings[name] = reader.read(value)
+    if settings[name] == nil then
+      error(("%s takes %s, not '%s'"):format(name, reader.expected, value), 0)
+    end
+  end
+  return settings
+end
+
+---@param text string
+local function start(text)
+  local options, schedule = parse(text), {}
+  local mode = options.mode or "cpu"
+  for _, name in ipairs({ "output", "every", "signal", "keep" }) do
+    schedule[name], options[name] = options[name], nil
+  end
+  local repeats = schedule.every or schedule.signal
+  schedule.output = schedule.output or (repeats and "%s-%%p-%%n.lprof" or "%s-%%p.lprof"):format(mode)
+  options.mode, options.clock = nil, mode == "wall" and mode or nil
+  options.title = options.title or arg and type(arg[0]) == "string" and arg[0] or nil
+  local started, problem = require("lprof.launch").watch(options, schedule, mode)
+  if not started then
+    error(problem, 0)
+  end
+end
+
+local text = os.getenv("LPROF") or ""
+if text:find("%S") then
+  local started, problem = pcall(start, text)
+  if not started then
+    io.stderr:write("lprof: not profiling: LPROF: ", (tostring(problem):gsub("^.-auto%.lua:%d+: ", "")), "\n")
+  end
+end

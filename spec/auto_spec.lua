@@ -1,0 +1,164 @@
+local lfs = require "lfs"
+local lheap = require "lheap"
+local lprof = require "lprof"
+local profiles = require "spec.support.profiles"
+local readers = require "spec.support.readers"
+local shell = require "spec.support.shell"
+
+local PRELUDE = "local native, burn = require 'native', " .. profiles.BURN .. "\n"
+local SIGUSR2 = 12
+
+-- Runs in a new directory. Returns the result, and the files left there in the order of their numbers.
+local function watch(settings, source, directory)
+  directory = directory or shell.directory()
+  local script = shell.script(PRELUDE .. source)
+  local result = shell.run({ "env", "-C", directory, "LPROF=" .. settings, shell.LUA, "-l", "lprof.auto", script })
+  local files = {}
+  for name in lfs.dir(directory) do
+    files[#files + 1] = name:find("[^.]") and directory .. "/" .. name or nil
+  end
+  table.sort(files, function(a, b)
+    return #a < #b or #a == #b and a < b
+  end)
+  return result, files
+end
+
+local function time_in(files, name)
+  local sum = 0
+  for _, path in ipairs(files) do
+    sum = sum + (profiles.row(assert(lprof.load(path)), name) or { total = 0 }).total
+  end
+  return sum
+end
+
+describe("lprof.auto", function()
+  it("does nothing without LPROF", function()
+    assert.same({ { status = 0, out = "1\n", err = "" }, {} }, { watch("", "print(1)") })
+  end)
+
+  for ending, code in pairs({ ["the end"] = "", ["os.exit"] = "os.exit(3)", ["an error"] = "error('x')" }) do
+    it("writes at " .. ending .. ", wherever the program has moved", function()
+      local _, files = watch("mode=cpu", "require('lfs').chdir('/') burn(0.1) " .. code)
+      assert.matches("/cpu%-%d+%.lprof$", files[1])
+      assert.near(0.1, time_in(files, "burn"), 0.03)
+    end)
+  end
+
+  it("loads from LUA_INIT, and takes settings as people type them", function()
+    local path = shell.path(" b.lprof")
+    local env = "LUA_INIT=\"require 'lprof.auto'\" LPROF="
+      .. shell.quote(" Alloc, sample-bytes = 1K, output=" .. path .. ",")
+    shell.output({ shell.LUA, shell.script("for _ = 1, 1e4 do local _ = {} end"), env = env })
+    assert.equal(1024, lprof.load(path):info().sample_bytes)
+  end)
+
+  it("rotates without losing time, in a coroutine that makes no calls", function()
+    local _, files = watch(
+      "every=50ms,output=%n.lprof",
+      [[
+      local function spin() for _ = 1, 1.5e8 do end end
+      coroutine.wrap(spin)()
+      io.open("time", "w"):write(os.clock()):close()]]
+    )
+    local spent = tonumber(shell.read(table.remove(files, 1)))
+    assert.is_true(#files >= 3)
+    assert.near(1, time_in(files, "spin") / spent, 0.25)
+  end)
+
+  it("rotates in an idle program without interrupting a wait, and keeps only the newest", function()
+    local result, files =
+      watch("every=20ms,keep=3,output=%n.lprof", "for _ = 1, 60 do assert(native.wait_once(10)) end")
+    assert.same({ 0, "", 3 }, { result.status, result.err, #files })
+    assert.is_true(tonumber(files[1]:match("(%d+)%.lprof")) > 3)
+  end)
+
+  it("writes on a signal, and everything so far if the name does not change", function()
+    local source = ("burn(0.1) native.interrupt_self(%d) os.rename('a.lprof', '1.lprof') burn(0.1)"):format(SIGUSR2)
+    local _, files = watch("signal=USR2,output=a.lprof", source)
+    assert.near(0.1, time_in({ files[1] }, "burn"), 0.03)
+    assert.near(0.2, time_in({ files[2] }, "burn"), 0.04)
+  end)
+
+  it("takes snapshots that lprof leaks can compare", function()
+    local result, files = watch(
+      "mode=heap,signal=USR2,output=%n.lprof",
+      ([[
+      ALL = {}
+      native.interrupt_self(%d)
+      for index = 1, 1000 do ALL[index] = {} end]]):format(SIGUSR2)
+    )
+    assert.same({ "", 2 }, { result.err, #files })
+    assert.equal("ALL[*]", lheap.load(files[2]):leaks(lheap.load(files[1]))[1].path)
+  end)
+
+  it("follows a fork if the name has the process in it", function()
+    local _, files = watch(
+      "output=%p.lprof,every=1h",
+      [[
+      local function in_child() burn(0.1) end
+      local child = native.fork()
+      if child == 0 then in_child() os.exit(0) end
+      native.wait_for(child)]]
+    )
+    assert.equal(2, #files)
+    assert.near(0.1, time_in(files, "in_child"), 0.03)
+  end)
+
+  it("keeps the program's own hook", function()
+    local source =
+      "local n = 0 debug.sethook(function() n = n + 1 end, 'l') for _ = 1, 2e6 do\nlocal _ = 1\nend print(n)"
+    assert.equal(watch("", source).out, watch("every=10ms,keep=1", source).out)
+  end)
+
+  for settings, message in pairs({
+    ["every=20ms,output=missing/%n.lprof"] = "cannot write %S+/missing/1.lprof: No such file or directory",
+    ["every=20ms,output=/dev/full"] = "cannot write /dev/full: No space left on device",
+    ["evry=1"] = "not profiling: LPROF: unknown setting 'evry'",
+    ["every=soon"] = "not profiling: LPROF: every takes a time such as .*, not 'soon'",
+    ["interval=0"] = "not profiling: LPROF: option 'interval' must be [^\n]*",
+    ["mode=heap,output=a.pb.gz"] = "not profiling: LPROF: a.pb.gz: that format cannot hold [^\n]*",
+  }) do
+    it("complains once of " .. settings .. ", and the program runs on", function()
+      local result, files = watch(settings, "burn(0.15) print('done')")
+      assert.same({ 0, "done\n", {} }, { result.status, result.out, files })
+      assert.matches("^lprof: " .. message .. "\n$", result.err)
+    end)
+  end
+
+  it("survives a file size limit", function()
+    local line = 'ulimit -f 0 && LPROF="output=$1/a.lprof" "$0" -l lprof.auto -e "print(1)" 2>&1; echo $?'
+    assert.matches(
+      "File too large\n0\n",
+      shell.output({ "sh", "-c", "(" .. line .. ") | cat", shell.LUA, shell.directory() })
+    )
+  end)
+
+  it("watches a luv server, whose files pprof adds together", function()
+    local result, files = watch(
+      "every=100ms,output=%n.pb.gz",
+      [[
+      local uv = require "luv"
+      local server, client, replies = uv.new_tcp(), uv.new_tcp(), 0
+      local function handle_request(peer) burn(0.02) peer:write("pong") end
+      server:bind("127.0.0.1", 0)
+      server:listen(1, function()
+        local peer = uv.new_tcp()
+        server:accept(peer)
+        peer:read_start(function(_, data) if data then handle_request(peer) end end)
+      end)
+      client:connect("127.0.0.1", server:getsockname().port, function()
+        client:write("ping")
+        client:read_start(function()
+          replies = replies + 1
+          if replies < 20 then client:write("ping") else uv.walk(uv.close) end
+        end)
+      end)
+      uv.run()
+      print(replies)]]
+    )
+    assert.same({ "20\n", "" }, { result.out, result.err })
+    assert.is_true(#files >= 3)
+    local last = table.remove(files)
+    assert.near(0.42, readers.pprof_top(last, "-unit=ns", table.unpack(files)).handle_request[2] / 1e9, 0.1)
+  end)
+end)
