@@ -3,10 +3,11 @@
 # make demo       profiles examples/routes.lua
 # make test       takes LUA=interpreter, SPEC=file, SANITIZE=1 and BUSTED_FLAGS=options
 # make bench      takes SUITE=name and ROUNDS=count
+# make fuzz       takes SECONDS=count
 # make lint       checks; make format applies the formatters
 # make rock       packs a source rock; make rockspec writes one that installs from this git checkout
 #
-# demo, test, bench, lint and format install the Debian or Ubuntu packages that they lack.
+# demo, test, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
 
 ROCKSPEC := $(wildcard rockspec/lprof-*.rockspec)
 VERSION := $(word 2,$(subst -, ,$(ROCKSPEC)))

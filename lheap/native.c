@@ -1,24 +1,4 @@
-/* A snapshot as the content of a native file. container.h defines uint, int, string and pool, and
- * kinds.h the types and kinds. All that is not marked is a uint.
- *
- *   snapshot = labels:pool title gc_bytes sizes count list(literal) list(slot) classes environments
- *              list(external) object[count] first_serial list(serial) sites
- *   list(x)  = count x[count]
- *   sizes    = header[9] array_slot hash_slot          a header for each type
- *   literal  = low high                                halves of a key's 64 bits
- *   slot     = variable? proto? passing                x? is an object's number plus 1, or 0
- *   classes  = list(object name)                       and so is `environments`
- *   external = skipped bytes                           `skipped` counts objects since the one
- * before sites    = 0 | 1 profile cell?[count]              core/profile/native.c defines a profile
- *   object   = type bytes detail list(edge)            numbered from 0, which is the state
- *   detail   = text:string                             for a string
- *            | hash_order unused_array unused_hash     for a table
- *            | size[3] unused[2] name source owner line  for the state, a thread or a prototype
- *            | payload                                 for the rest
- *   edge     = kind:byte target:int name               target counts from the object itself
- *
- * An edge has no name if its kind is named by nothing, and x? if by a string or an object. There
- * is a serial for every object or for none. */
+/* A snapshot as the content of a native file. docs/formats.md has the grammar. */
 #include "core/profile/writers.h"
 #include "lheap/report.h"
 

@@ -1,12 +1,13 @@
 #include "lheap/parts.h"
 
 const char *const PART_NAMES[PART_COUNT] = {
-    "header", "array part",  "hash part", "text",      "upvalues",   "payload", "user values",
-    "stack",  "call frames", "bytecode",  "constants", "debug info", "links",   "string table"};
+    "header",    "array part",  "hash part", "text",         "upvalues",
+    "payload",   "user values", "stack",     "call frames",  "bytecode",
+    "constants", "debug info",  "links",     "string table", "compiler"};
 
 /* By type: what Storage's three sizes are, and then what any rest is. */
 static const Part PURPOSES[TYPE_COUNT][4] = {
-    [TYPE_STATE] = {PART_STRING_TABLE},
+    [TYPE_STATE] = {PART_STRING_TABLE, [3] = PART_COMPILER},
     [TYPE_TABLE] = {PART_ARRAY, PART_HASH},
     [TYPE_STRING] = {[3] = PART_TEXT},
     [TYPE_FUNCTION] = {[3] = PART_UPVALUES},

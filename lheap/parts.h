@@ -18,6 +18,7 @@ typedef enum {
     PART_DEBUG_INFO,
     PART_LINKS,
     PART_STRING_TABLE,
+    PART_COMPILER,
     PART_COUNT,
 } Part;
 

@@ -210,7 +210,16 @@ static Status insert_ephemerons(Walk *walk) {
     return STATUS_OK;
 }
 
+static void add_compilers_buffers(Graph *graph) {
+    uint64_t buffers = graph->gc_bytes > graph->bytes ? graph->gc_bytes - graph->bytes : 0;
+    graph->objects.items[STATE].bytes =
+        (graph->objects.items[STATE].bytes + buffers) & (MAX_HEAP_BYTES - 1);
+    graph->bytes += buffers;
+}
+
 Status walk_finish(Walk *walk) {
+    if (!walk->status && walk->scanner.saw_unfinished_chunk)
+        add_compilers_buffers(walk->graph);
     if (!walk->status)
         fail(walk, insert_ephemerons(walk));
     if (!walk->status)

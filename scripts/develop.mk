@@ -1,9 +1,9 @@
 # The Makefile's targets for trying lprof and working on it.
 
-.PHONY: demo test bench lint format run-demo run-test run-bench run-lint run-format
+.PHONY: demo test bench fuzz lint format run-demo run-test run-bench run-fuzz run-lint run-format
 
 # make looks for Lua and its headers as it starts, so it has to start again after the set-up.
-demo test bench lint format:
+demo test bench fuzz lint format:
 	@scripts/setup.sh $@
 	@$(MAKE) --no-print-directory run-$@
 
@@ -38,7 +38,7 @@ $(HOSTS:=-cxx): $(BUILD)/spec/%-cxx: $(BUILD)/obj/spec/hosts/%.o
 	@$(LINK) -pthread $< -llua5.4-c++ -lm -ldl -o $@
 
 # This host has the modules built in, so that it can fail their calls.
-FAULTY_CALLS := malloc calloc realloc mmap mremap write
+FAULTY_CALLS := malloc calloc realloc mmap mremap munmap write
 $(BUILD)/spec/faulty: $(OBJECTS)
 $(BUILD)/spec/faulty: HOST_LIBS = $(OBJECTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
 
@@ -48,7 +48,7 @@ $(BUILD)/spec/workers $(BUILD)/spec/embedded: HOST_LIBS = $(ARCHIVE) $(LIBRARY_L
 run-test: all $(SPEC_MODULES) $(HOSTS) $(BUILD)/spec/engine-cxx
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
 
-SUITE ?= $(filter-out run,$(basename $(notdir $(wildcard bench/*.lua))))
+SUITE ?= $(filter-out run soak,$(basename $(notdir $(wildcard bench/*.lua))))
 PROBES := $(BUILD)/bench/probes.so
 
 $(PROBES): bench/harness/probes.c $(BUILD)/obj/core/os/perf.o
@@ -58,6 +58,21 @@ $(PROBES): bench/harness/probes.c $(BUILD)/obj/core/os/perf.o
 
 run-bench: all $(PROBES)
 	@ROUNDS="$(ROUNDS)" $(WITH_LUA) $(LUA_COMMAND) bench/run.lua $(SUITE)
+
+SECONDS ?= 600
+FUZZING := $(BUILD)/fuzz
+
+$(BUILD)/fuzzer: spec/fuzz/load.c $(OBJECTS)
+	@echo "  LD  $@"
+	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -llua5.4 -o $@
+
+run-fuzz: all
+	@$(MAKE) --no-print-directory CC=clang SANITIZE=1 CFLAGS="-O1 -g -fsanitize=fuzzer-no-link" \
+	  BUILD=$(FUZZING) $(FUZZING)/fuzzer
+	@mkdir -p $(FUZZING)/inputs
+	@$(WITH_LUA) $(LUA_COMMAND) spec/fuzz/seed.lua $(FUZZING)/inputs
+	$(FUZZING)/fuzzer -max_total_time=$(SECONDS) -rss_limit_mb=1024 -malloc_limit_mb=64 -timeout=20 \
+	  -artifact_prefix=$(FUZZING)/ -verbosity=0 -print_final_stats=1 $(FUZZING)/inputs
 
 run-lint: $(LIBRARY)
 	@BUILD="$(abspath $(BUILD))" scripts/lint/check.sh $(LIBRARY) $(PROJECT_CFLAGS) -Iembed

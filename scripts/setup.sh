@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Gets what the named make targets need. On Debian and Ubuntu it installs the missing packages;
 # elsewhere it names them.
-# usage: setup.sh demo|test|bench|lint|format...
+# usage: setup.sh demo|test|bench|fuzz|lint|format...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -73,6 +73,14 @@ needs_of_test() {
   for tool in git luarocks zip unzip cmake; do
     need $tool command -v $tool
   done
+}
+
+has_fuzzer() { compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"; }
+
+needs_of_fuzz() {
+  needs_of_build
+  need clang command -v clang
+  need libclang-rt-dev has_fuzzer
 }
 
 needs_of_format() {

@@ -1,17 +1,5 @@
-/* The native file's envelope, and the values that its content is made of.
- *
- *   file   = magic version:u32 content:u32 crc:u32 block* end
- *   magic  = 89 "LPROF" 0D 0A
- *   block  = size:u32 byte[size] crc:u32       size is 1 to 65536
- *   end    = 0:u32 crc:u32
- *
- * A u32 is little-endian. Each crc is the CRC-32 of all bytes before it but the other crcs. The
- * blocks joined are the content:
- *
- *   uint   = seven bits a byte, lowest first; the top bit says that more follow
- *   int    = uint: 2n for n >= 0, and -2n - 1 below
- *   string = size:uint byte[size]
- *   pool   = count:uint string[count]          no two alike */
+/* The native file's envelope, and the values that its content is made of. docs/formats.md has the
+ * grammar. */
 #pragma once
 
 #include "core/base/pool.h"

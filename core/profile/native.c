@@ -1,17 +1,4 @@
-/* A profile as the content of a native file. container.h defines uint, int and pool, and profile.h
- * the numbers of kinds. All that is not marked is a uint.
- *
- *   profile  = facts strings:pool title list(function) list(node) list(cell) list(moment) list(lap)
- *   list(x)  = count x[count]
- *   facts    = kind timer is_diff started duration interval dropped blocks_seen slow_laps lap_count
- *   function = name source line kind variant owner       no two alike; owner is a string plus 1, or
- * 0 node     = parent function                           numbered from 1; 0 is the root; no two
- * alike cell     = node line type value:int[metrics of the kind]                     no two at one
- * place moment   = since_previous_end weight cell lap      = skipped duration gc_time allocated
- * total[2] kept list(share) share    = cell value[2]
- *
- * Strings, functions and cells are numbered from 0. `skipped` counts the laps since the one before.
- */
+/* A profile as the content of a native file. docs/formats.md has the grammar. */
 #include "core/base/container.h"
 #include "core/profile/writers.h"
 

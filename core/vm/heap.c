@@ -56,7 +56,30 @@ static uintptr_t digest_of_finalizable(const lua_State *L) {
     return digest;
 }
 
+static bool is_finalizing(const lua_State *thread) {
+    for (const void *call = read_pointer(thread, THREAD_CALL); call;
+         call = read_pointer(call, CALL_PREVIOUS)) {
+        if (read_short(call, CALL_FLAGS) & vm_layout.call_in_finalizer)
+            return true;
+    }
+    return false;
+}
+
+/* Before 5.4.4 Lua lets a finalizer collect, and may not survive it. Any thread may be the one that
+ * runs the finalizer, but the collector counts as stopped meanwhile. */
+static bool may_collect(lua_State *L) {
+    if (vm_release >= 4 || lua_gc(L, LUA_GCISRUNNING))
+        return true;
+    bool finalizing = is_finalizing(vm_main_thread(L));
+    for (const void *object = read_pointer(global_of(L), GLOBAL_OBJECTS); object && !finalizing;
+         object = vm_next_object(object))
+        finalizing = read_byte(object, OBJECT_TAG) == TAG_THREAD && is_finalizing(object);
+    return !finalizing;
+}
+
 void vm_collect_fully(lua_State *L) {
+    if (!may_collect(L))
+        return;
     uintptr_t before = digest_of_finalizable(L);
     lua_gc(L, LUA_GCCOLLECT);
     if (digest_of_finalizable(L) != before)
@@ -184,6 +207,7 @@ static void scan_lua_closure(Scanner *scanner, const void *closure, Measure *mea
     scan_pointer(scanner, EDGE_PROTOTYPE, proto);
     for (size_t i = 0; i < count; i++) {
         const void *upvalue = read_pointer(closure, CLOSURE_UPVALUES + i * sizeof(void *));
+        scanner->saw_unfinished_chunk |= !upvalue;
         if (upvalue) {
             uintptr_t name =
                 read_word(read_pointer(proto, PROTO_UPVALUES), i * VARIABLE_SIZE + VARIABLE_NAME);

@@ -17,6 +17,9 @@ struct Scanner {
     const Proto *frame_proto; /* NULL in C */
     bool frame_is_passing;    /* on the main thread, above its first Lua function */
 
+    bool
+        saw_unfinished_chunk; /* so the compiler may be at work, with buffers that no object owns */
+
     const void *last_metatable;
     unsigned last_weakness;
 };

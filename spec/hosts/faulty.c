@@ -29,8 +29,15 @@ static bool strikes(int which, int cause) {
     return true;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
- * bugprone-macro-parentheses) */
+/* LeakSanitizer does not see these. */
+static _Atomic long mapped_pages;
+
+static size_t mapped(size_t size, long sign) {
+    mapped_pages += sign * (long)((size + 4095) / 4096);
+    return size;
+}
+
+/* NOLINTBEGIN(*-reserved-identifier, cert-dcl*, *-macro-parentheses) */
 #define WRAP(Result, name, parameters, arguments, fails, failure)                                  \
     Result __real_##name parameters;                                                               \
     Result __wrap_##name parameters;                                                               \
@@ -42,12 +49,13 @@ WRAP(void *, malloc, (size_t size), (size), NO_MEMORY, NULL)
 WRAP(void *, calloc, (size_t count, size_t size), (count, size), NO_MEMORY, NULL)
 WRAP(void *, realloc, (void *block, size_t size), (block, size), NO_MEMORY, NULL)
 WRAP(void *, mmap, (void *at, size_t size, int access, int flags, int file, off_t offset),
-     (at, size, access, flags, file, offset), NO_MEMORY, MAP_FAILED)
+     (at, mapped(size, 1), access, flags, file, offset), NO_MEMORY, MAP_FAILED)
 WRAP(void *, mremap, (void *at, size_t size, size_t new_size, int flags, void *to),
-     (at, size, new_size, flags, to), NO_MEMORY, MAP_FAILED)
+     (at, mapped(size, -1), new_size, flags, to), NO_MEMORY, MAP_FAILED)
+WRAP(int, munmap, (void *at, size_t size), (at, mapped(size, -1)), false, -1)
 WRAP(ssize_t, write, (int file, const void *bytes, size_t size), (file, bytes, size),
      strikes(FAULT_WRITE, ENOSPC), -1)
-/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, bugprone-macro-parentheses)
+/* NOLINTEND(*-reserved-identifier, cert-dcl*, *-macro-parentheses)
  */
 
 typedef struct {
@@ -151,5 +159,5 @@ int main(int count, char **arguments) {
     if (failed)
         (void)fprintf(stderr, "%s\n", lua_tostring(L, -1));
     lua_close(L);
-    return failed || counts.live != 0;
+    return failed || counts.live != 0 || mapped_pages != 0;
 }

@@ -2,9 +2,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lauxlib.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -157,6 +161,24 @@ static int make_ref(lua_State *L) {
     return 1;
 }
 
+/* Gives up root, and has two system calls refused, or with true punished by death. */
+static int lock_down(lua_State *L) {
+    enum { NOBODY = 65534 };
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K,
+                 lua_toboolean(L, 1) ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM),
+    };
+    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    if ((geteuid() == 0 && setuid(NOBODY)) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+        return luaL_error(L, "cannot lock down");
+    return 0;
+}
+
 int luaopen_native(lua_State *L);
 
 int luaopen_native(lua_State *L) {
@@ -179,6 +201,7 @@ int luaopen_native(lua_State *L) {
         {"userdata", new_userdata},
         {"c_closure", new_c_closure},
         {"ref", make_ref},
+        {"lock_down", lock_down},
         {NULL, NULL},
     };
     luaL_newlib(L, FUNCTIONS);

@@ -1,0 +1,40 @@
+-- All three modules on a busy program for ROUNDS minutes, to see that memory stays flat.
+
+local lalloc = require "lalloc"
+local lheap = require "lheap"
+local lprof = require "lprof"
+local probes = require "probes"
+local process = require "bench.harness.process"
+local workloads = require "bench.harness.workloads"
+
+---@param round integer
+local function serve(round)
+  workloads["dkjson"].step()
+  workloads["binary trees"].step()
+  coroutine.wrap(assert(load(("local t = {} for i = 1, %d do t[i] = tostring(i) end"):format(round % 100), "=script")))()
+  lprof.frame()
+end
+
+---@param minutes integer
+local function run(minutes)
+  local cpu <close> = assert(lprof.start({ native = true, slow_frames = 0.02 }))
+  local sampled <close> = assert(lalloc.start({ sample_bytes = 64 * 1024 }))
+  local exact <close> = assert(lalloc.start())
+  assert(lheap.track())
+  local base, began, round = assert(lheap.snapshot()), probes.now(), 0
+  print("soak: resident size after each minute")
+  for minute = 1, minutes do
+    repeat
+      round = round + 1
+      serve(round)
+      if round % 200 == 0 then
+        local snapshot <close>, profile <close> = assert(lheap.snapshot()), exact:rotate()
+        assert(snapshot:leaks(base) and profile:render("pprof") and cpu:peek():render("text") and sampled:peek())
+      end
+    until probes.now() >= began + 60 * minute
+    print(("  %2d  %.1f MB  %d frames"):format(minute, process.memory("VmRSS") / 1e6, round))
+  end
+end
+
+---@type bench.Suite
+return { rounds = 10, run = run }

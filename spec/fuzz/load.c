@@ -1,0 +1,96 @@
+/* A libFuzzer target for the native file reader. The input is a file's content, after a byte that
+ * says what it holds; it gets sound checksums here. Whatever loads is queried in every way. */
+#include "core/profile/derive.h"
+#include "core/profile/matching.h"
+#include "core/profile/writers.h"
+#include "lheap/answers.h"
+#include "lheap/excerpt.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static Status discard(void *context, Span bytes) {
+    (void)context, (void)bytes;
+    return STATUS_OK;
+}
+
+static void put_content(const void *content, Sink *sink) {
+    sink_span(sink, *(const Span *)content);
+}
+
+static void put_file(const void *document, Sink *sink) {
+    const Span *input = document;
+    container_write(input->bytes[0] & 1 ? CONTENT_PROFILE : CONTENT_SNAPSHOT, put_content,
+                    &(Span){input->bytes + 1, input->size - 1}, sink);
+}
+
+static void write_profile(Profile *profile) {
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        /* A few bytes can ask for a million samples, which only takes time. */
+        bool slow = format == FORMAT_CPUPROFILE && profile->totals[METRIC_SAMPLES] > 10000;
+        if (profile_formats(&profile->facts) & FORMAT_BIT(format) && !slow)
+            sink_run(profile_write, &(Report){profile, format}, discard, NULL);
+    }
+    for (View view = VIEW_TREE; view <= VIEW_INVERTED; view++)
+        sink_run(sink_styled,
+                 &(Styled){profile_write, &(Report){profile, FORMAT_TEXT, 1, view}, {60, true}},
+                 discard, NULL);
+}
+
+static void query_profile(Profile *profile) {
+    Profile *derived[3] = {0};
+    write_profile(profile);
+    if (!profile_of_owner(profile, span_of("mod"), &derived[0]) &&
+        !profile_match(derived[0], profile, &derived[1]) &&
+        !profile_combine(profile, derived[1], true, &derived[2]))
+        write_profile(derived[2]);
+    for (size_t i = 0; i < COUNT_OF(derived); i++)
+        profile_release(derived[i]);
+}
+
+static void put_object(const void *report, Sink *sink) {
+    heap_answer_object(report, &(Data){sink}, NULL);
+    heap_answer_paths(report, &(Data){sink}, NULL);
+}
+
+static void write_snapshot(Snapshot *snapshot, Snapshot *base) {
+    for (Format format = 0; format < FORMAT_COUNT; format++) {
+        if (heap_formats(base) & FORMAT_BIT(format))
+            sink_run(heap_write, &(HeapReport){snapshot, base, format, HEAP_SUMMARY, 20}, discard,
+                     NULL);
+    }
+}
+
+static void query_snapshot(Snapshot *snapshot) {
+    Snapshot *excerpt = NULL;
+    write_snapshot(snapshot, NULL);
+    for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object += 1 + object)
+        sink_run(put_object, &(HeapReport){snapshot, .limit = 5, .object = object}, discard, NULL);
+    if (!excerpt_take(snapshot, span_of("mod"), &excerpt)) {
+        write_snapshot(snapshot, excerpt);
+        write_snapshot(excerpt, snapshot);
+    }
+    snapshot_release(excerpt);
+}
+
+int LLVMFuzzerTestOneInput(const char *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
+    FILE *file = size ? fdopen(memfd_create("input", 0), "w") : NULL;
+    if (!file)
+        return 0;
+    char path[32];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
+    sink_run(put_file, &(Span){bytes, size}, sink_to_stream, file);
+    (void)fflush(file);
+    Profile *profile = NULL;
+    Snapshot *snapshot = NULL;
+    if (!profile_load(path, &profile))
+        query_profile(profile);
+    if (!snapshot_load(path, &snapshot))
+        query_snapshot(snapshot);
+    profile_release(profile);
+    snapshot_release(snapshot);
+    return fclose(file);
+}

@@ -1,0 +1,180 @@
+-- A random program, which prints a checksum of what it computed. With a second argument, recordings and
+-- snapshots start and stop at random inside it, which must not change the checksum.
+-- usage: torture.lua SEED [meddle]
+
+local function generator(state)
+  return function(limit)
+    state = state * 6364136223846793005 + 1442695040888963407
+    return (state >> 33) % limit + 1
+  end
+end
+
+local seed = math.tointeger(arg[1])
+local choose, whim = generator(seed), generator(~seed)
+local meddle = function() end
+
+if arg[2] then
+  local lalloc, lheap, lprof = require "lalloc", require "lheap", require "lprof"
+  local running, snapshots, busy = {}, {}, false
+  local function with_recording(action)
+    return function()
+      local recording = running[whim(4)]
+      return recording and action(recording)
+    end
+  end
+  local function replace(recording)
+    local slot = whim(4)
+    local old = running[slot]
+    running[slot] = assert(recording)
+    return old and assert(assert(old:stop()):render(({ "text", "native", "pprof", "json" })[whim(4)]))
+  end
+  local ACTIONS = {
+    function()
+      replace(
+        lprof.start({
+          interval = 0.0001,
+          clock = whim(3) == 1 and "wall" or "cpu",
+          native = whim(2) == 1,
+          depth = whim(40),
+          timeline = true,
+        })
+      )
+    end,
+    function()
+      replace(
+        lalloc.start({
+          sample_bytes = (whim(2) - 1) * whim(2000),
+          depth = whim(40),
+          slow_frames = whim(3) == 1 and 0.001 or nil,
+        })
+      )
+    end,
+    with_recording(function(recording)
+      assert(recording:peek()):tree({ inverted = true })
+    end),
+    with_recording(function(recording)
+      assert(recording:rotate()):lines()
+    end),
+    function()
+      local snapshot = assert(lheap.snapshot({ collect = whim(3) == 1, progress = whim(4) == 1 and table.pack or nil }))
+      assert(snapshot:info().bytes == snapshot:info().gc_bytes, "inexact")
+      local base = snapshots[whim(2)] or snapshot
+      assert(snapshot:render("text", { base = whim(2) == 1 and base or nil }))
+      snapshots[whim(2)] = snapshot
+    end,
+    function()
+      assert(lheap.track(whim(2) == 1) and lheap.why(running))
+    end,
+    lprof.frame,
+  }
+  meddle = function()
+    if not busy and whim(40) == 1 then
+      busy = true
+      local done, problem = pcall(ACTIONS[whim(#ACTIONS)])
+      -- The program may be at the very end of its stack.
+      if not done and not tostring(problem):find("stack overflow") and not tostring(problem):find("closing") then
+        io.stderr:write(tostring(problem), "\n")
+        os.exit(1)
+      end
+      busy = false
+    end
+  end
+end
+
+local checksum, kept, sleepers = 0, {}, {}
+local weak = { setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "v" }) }
+
+local function note(value)
+  checksum = checksum * 31 + value
+end
+
+local STEPS
+
+local function run(depth)
+  for _ = 1, depth > 0 and choose(3) or 0 do
+    meddle()
+    STEPS[choose(#STEPS)](depth - 1)
+  end
+  return depth
+end
+
+local function wake(thread)
+  local resumed, result = coroutine.resume(thread)
+  note(resumed and (result or 1) or 2)
+end
+
+STEPS = {
+  function(depth)
+    kept[choose(50)] = { ("x"):rep(choose(99)), run(depth), [choose(9) + 0.5] = kept[choose(50)] and {} }
+  end,
+  function(depth)
+    local slot = choose(8)
+    sleepers[slot] = coroutine.create(function()
+      for _ = 1, 3 do
+        note(pcall(coroutine.yield, run(depth)) and 3 or 4)
+      end
+    end)
+    wake(sleepers[slot])
+  end,
+  function()
+    local thread = sleepers[choose(8)]
+    if thread and coroutine.status(thread) == "suspended" then
+      local _ = choose(4) == 1 and coroutine.close(thread) or wake(thread)
+    end
+  end,
+  function(depth)
+    note(#select(
+      2,
+      xpcall(function()
+        error({ run(depth) })
+      end, function(problem)
+        meddle()
+        return problem
+      end)
+    ))
+  end,
+  function(depth)
+    local _ <close> = setmetatable({}, { __close = meddle })
+    note(run(depth))
+  end,
+  function()
+    setmetatable({ {} }, { __gc = choose(2) == 1 and meddle or coroutine.wrap(meddle) })
+  end,
+  function()
+    weak[choose(2)][kept[choose(50)] or {}] = { kept[choose(50)] }
+  end,
+  function(depth)
+    local pieces = ("local run, depth = ...|return (function(...)|return run(depth) + %d + #{...} end)(1, 2)")
+      :format(choose(9))
+      :gmatch("[^|]+")
+    note(assert(load(function()
+      meddle()
+      local piece = pieces()
+      return piece and piece .. "\n"
+    end))(run, depth))
+  end,
+  function(depth)
+    debug.sethook(meddle, ({ "c", "r", "l", "" })[choose(4)], choose(50) + 50)
+    note(run(math.min(depth, 1)))
+    debug.sethook()
+  end,
+  function()
+    collectgarbage(({ "incremental", "generational", "step", "step", "collect" })[choose(5)])
+  end,
+  function(depth)
+    local function descend(levels, ...)
+      return levels == 0 and run(depth) + select("#", ...) or 1 + descend(levels - 1, ...)
+    end
+    note(descend(choose(20), table.unpack({}, 1, choose(200))))
+  end,
+  function(depth)
+    note(#("ab"):gsub(".", function()
+      return run(math.min(depth, 2))
+    end))
+  end,
+}
+
+for _ = 1, 400 do
+  run(5)
+end
+print(checksum)
