@@ -1,7 +1,7 @@
 #include "lheap/report.h"
 
 FormatSet heap_formats(bool leaks) {
-    FormatSet reports = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON);
+    FormatSet reports = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML);
     return leaks ? reports : reports | FORMAT_BIT(FORMAT_NATIVE) | FORMAT_BIT(FORMAT_HEAPSNAPSHOT);
 }
 
@@ -10,6 +10,7 @@ void heap_write(const void *report, Sink *sink) {
         [FORMAT_NATIVE] = heap_write_native,
         [FORMAT_TEXT] = heap_write_text,
         [FORMAT_JSON] = heap_write_json,
+        [FORMAT_HTML] = heap_write_html,
         [FORMAT_HEAPSNAPSHOT] = heap_write_devtools,
     };
     WRITERS[((const HeapReport *)report)->format](report, sink);

@@ -39,4 +39,5 @@ Status snapshot_load(const char *path, Snapshot **snapshot);
 void heap_write_native(const HeapReport *report, Sink *sink);
 void heap_write_text(const HeapReport *report, Sink *sink);
 void heap_write_json(const HeapReport *report, Sink *sink);
+void heap_write_html(const HeapReport *report, Sink *sink);
 void heap_write_devtools(const HeapReport *report, Sink *sink);

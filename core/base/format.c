@@ -11,6 +11,7 @@ static const struct {
     [FORMAT_NATIVE] = {"native", ".lprof"},
     [FORMAT_TEXT] = {"text", ".txt"},
     [FORMAT_JSON] = {"json", ".json"},
+    [FORMAT_HTML] = {"html", ".html"},
     [FORMAT_PPROF] = {"pprof", ".pb.gz"},
     [FORMAT_FOLDED] = {"folded", ".folded"},
     [FORMAT_CPUPROFILE] = {"cpuprofile", ".cpuprofile"},

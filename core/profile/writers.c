@@ -2,7 +2,7 @@
 
 FormatSet profile_formats(const ProfileFacts *facts) {
     FormatSet signed_values = FORMAT_BIT(FORMAT_NATIVE) | FORMAT_BIT(FORMAT_TEXT) |
-                              FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_PPROF);
+                              FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) | FORMAT_BIT(FORMAT_PPROF);
     if (facts->is_diff)
         return signed_values;
     return signed_values | FORMAT_BIT(FORMAT_FOLDED) |
@@ -14,6 +14,7 @@ void profile_write(const void *report, Sink *sink) {
         [FORMAT_NATIVE] = write_native,
         [FORMAT_TEXT] = write_text,
         [FORMAT_JSON] = write_json,
+        [FORMAT_HTML] = write_html,
         [FORMAT_PPROF] = write_pprof,
         [FORMAT_FOLDED] = write_folded,
         [FORMAT_CPUPROFILE] = write_cpuprofile,

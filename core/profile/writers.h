@@ -21,8 +21,8 @@ typedef enum {
 typedef struct {
     const Profile *profile;
     Format format;
-    size_t metric; /* for text, json and folded */
-    View view;     /* for text */
+    size_t metric; /* for text, json and folded; html opens with it */
+    View view;     /* for text; html opens with it */
     size_t limit;  /* rows of text */
 } Report;
 
@@ -44,6 +44,7 @@ void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t 
 void write_native(const Report *report, Sink *sink);
 void write_text(const Report *report, Sink *sink);
 void write_json(const Report *report, Sink *sink);
+void write_html(const Report *report, Sink *sink);
 void write_pprof(const Report *report, Sink *sink);
 void write_folded(const Report *report, Sink *sink);
 void write_cpuprofile(const Report *report, Sink *sink);

@@ -1,0 +1,34 @@
+// How a function is named in a table.
+
+import {dress, make, visible} from './dom.js';
+import {shadeOf} from './icicle.js';
+import {placeOf} from './profile.js';
+import {textColumn} from './table.js';
+/** @import {Callable} from './profile.js' */
+
+/**
+ * @param {Callable} callable
+ * @param {number} line
+ */
+function functionCell(callable, line) {
+  const place = placeOf(callable, line);
+  const swatch = make('i', `swatch ${callable.kind}`);
+  swatch.style.setProperty('--shade', String(shadeOf(callable.source)));
+  // Its end says most, so a place that is too long loses its start.
+  const cell = make('div', 'function', swatch, make('b', '', callable.name), make('span', 'place', make('bdi', '', place)));
+  return dress(cell, {title: visible(`${callable.name}  ${place}`)});
+}
+
+/**
+ * @template {{callable: Callable, line?: number}} Row
+ * @param {string} title
+ */
+export function functionColumn(title) {
+  /** @param {Row} row */
+  const lineOf = (row) => row.line ?? row.callable.line;
+  return textColumn(
+    title,
+    (/** @type {Row} */ row) => `${row.callable.name} ${placeOf(row.callable, lineOf(row))}`,
+    (row) => functionCell(row.callable, lineOf(row)),
+  );
+}

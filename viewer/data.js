@@ -1,0 +1,93 @@
+// The record that core/profile/html*.c and lheap/html*.c write into the page. Types only.
+// Times are nanoseconds. Lists come heaviest first, and a parent before its children.
+
+/**
+ * @template Row
+ * @typedef {{rows: Row[], omitted: number}} List
+ */
+
+/**
+ * @typedef {'time' | 'count' | 'bytes'} Unit
+ * @typedef {{name: string, unit: Unit, total: number, magnitude: number}} Metric
+ * @typedef {{name: string, self: number}} Account
+ * @typedef {{index: number, duration: number, gc: number, allocated: number}} Frame
+ */
+
+/**
+ * A share is five numbers: node, line, type and the first two metrics. Line -1 says that the
+ * amount lies somewhere below that node.
+ * @typedef {Frame & {totals: number[], shares: List<number>}} SlowFrame
+ */
+
+/**
+ * Name, source, owner, kind, line, each metric's self, then each metric's total. A source or an
+ * owner that has been spelled before is given by its number among those spelled.
+ * @typedef {[string, string | number, string | number, string, number, ...number[]]} FunctionRecord
+ */
+
+/**
+ * @typedef {object} SourceRecord
+ * @property {number} function One that the file defines.
+ * @property {number[]} bodies Pairs of a function and its last line.
+ * @property {(string | number)[]} lines A number says which line comes next.
+ */
+
+/**
+ * @typedef {object} ProfileData
+ * @property {'cpu' | 'wall' | 'alloc'} kind
+ * @property {string} title
+ * @property {string} view The one to open with, or empty.
+ * @property {number} metric The one to open with.
+ * @property {boolean} isDiff
+ * @property {number} duration
+ * @property {number} interval 0 if every allocation was recorded.
+ * @property {number} samples
+ * @property {number} rate
+ * @property {number} dropped
+ * @property {number} slowFrames Unless 0, only longer frames have stacks.
+ * @property {number} frameCount
+ * @property {Metric[]} metrics
+ * @property {string[]} typeNames
+ * @property {List<Account>[]} types By metric.
+ * @property {List<Account>[]} owners By metric.
+ * @property {List<FunctionRecord>} functions
+ * @property {List<number>} nodes For each: parent, function, each self, each total.
+ * @property {List<number>} lines For each: function, line, each self.
+ * @property {List<SourceRecord>} sources
+ * @property {{frames: number, duration: number[], gc: number[], allocated: number[]}} percentiles
+ * @property {number} framesInBar
+ * @property {Frame[]} bars In order of time.
+ * @property {SlowFrame[]} slowest
+ */
+
+/**
+ * @typedef {{title: string, objects: number, bytes: number, external: number}} HeapFacts
+ * @typedef {{name: string, count: number, bytes: number, external: number}} Amounts
+ * @typedef {{path?: string, site?: string}} Origin
+ * @typedef {Amounts & {retained: number}} Group
+ * @typedef {Group & Origin & {class: string}} HeapObject
+ * @typedef {{name: string, field: string, references: number, cluster: number}} Retainer
+ * @typedef {Group & Origin & {retainers: List<Retainer>}} Cluster
+ * @typedef {Group & Origin & {parent: number, edge: string, type: string, isChain?: true}} HeapBox
+ * @typedef {Record<string, number>} Parts
+ * @typedef {{name: string, count: number, bytes: number, parts: Parts, unused: Parts}} HeapType
+ */
+
+/**
+ * @typedef {object} HeapData
+ * @property {'heap'} kind
+ * @property {string} view
+ * @property {HeapFacts} facts
+ * @property {HeapType[]} types
+ * @property {List<HeapBox>} boxes
+ * @property {List<Group>} classes
+ * @property {List<HeapObject>} examples The largest few of each leading class.
+ * @property {List<Cluster>} clusters
+ * @property {List<HeapObject>} largest
+ * @property {List<Group>} owners
+ * @property {HeapFacts} [base] With the next two, in a report of leaks.
+ * @property {List<Amounts & Origin>} [leaks]
+ * @property {List<Amounts>} [growth]
+ */
+
+export {};

@@ -1,0 +1,120 @@
+// Makes elements. A string becomes a text node here and nowhere else, and is never parsed.
+
+/** @typedef {Node | string | false | null | undefined} Content */
+
+// Controls, and the marks that reorder the text around them. Tabs stay, for source code.
+const UNSEEN = /[^\P{Cc}\t]|[\u2028-\u202e\u2066-\u2069]/gu;
+
+/** @param {string} text */
+export function visible(text) {
+  return text.replace(UNSEEN, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u{${code}}` : `\\x${code.padStart(2, '0')}`;
+  });
+}
+
+/**
+ * @param {Element} parent
+ * @param {Content[]} contents
+ */
+export function fill(parent, contents) {
+  parent.replaceChildren();
+  for (const content of contents) {
+    if (content) parent.append(typeof content === 'string' ? visible(content) : content);
+  }
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {...Content} contents
+ */
+export function make(tag, className, ...contents) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  fill(element, contents);
+  return element;
+}
+
+/**
+ * @template {Element} Made
+ * @param {Made} element
+ * @param {Record<string, string | number | boolean>} attributes
+ */
+export function dress(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  return element;
+}
+
+/**
+ * @param {string} className
+ * @param {Content} label
+ * @param {() => void} action
+ */
+export function button(className, label, action) {
+  const element = make('button', className, label);
+  element.addEventListener('click', action);
+  return element;
+}
+
+/**
+ * A row of buttons, of which one is pressed.
+ * @param {string} name
+ * @param {string[]} labels
+ * @param {number} pressed
+ * @param {(index: number) => void} onPress
+ */
+export function switcher(name, labels, pressed, onPress) {
+  /** @param {number} chosen */
+  const show = (chosen) => buttons.forEach((each, index) => dress(each, {'aria-pressed': index === chosen}));
+  const buttons = labels.map((label, index) =>
+    button('', label, () => {
+      show(index);
+      onPress(index);
+    }),
+  );
+  show(pressed);
+  return {element: dress(make('div', 'switcher', ...buttons), {role: 'group', 'aria-label': name}), show};
+}
+
+/**
+ * @param {string} label
+ * @param {string} value
+ * @param {(query: string) => void} onInput
+ */
+export function searchBox(label, value, onInput) {
+  const input = dress(make('input', ''), {type: 'search', placeholder: `${label}  ( / )`, 'aria-label': label});
+  input.value = value;
+  input.spellcheck = false;
+  input.addEventListener('input', () => onInput(input.value));
+  return input;
+}
+
+/**
+ * Acts on the keys that `actions` names, and leaves the browser its own shortcuts.
+ * @param {HTMLElement} element
+ * @param {Record<string, () => unknown>} actions
+ */
+export function onKeys(element, actions) {
+  element.addEventListener('keydown', (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key]();
+  });
+}
+
+/** @param {...Content} contents */
+export function note(...contents) {
+  return make('p', 'note', ...contents);
+}
+
+/**
+ * Labelled values. Those without a value are left out.
+ * @param {string} className
+ * @param {[string, Content][]} pairs
+ */
+export function figures(className, pairs) {
+  const shown = pairs.filter(([, value]) => value);
+  return make('dl', className, ...shown.map(([name, value]) => make('div', '', make('dt', '', name), make('dd', '', value))));
+}

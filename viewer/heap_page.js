@@ -1,0 +1,48 @@
+// The report of a snapshot: its heading and its tabs.
+
+import {classesView, clustersView, growthView, heapOwnersView, heapTypesView, leaksView, pathsView} from './heap_tables.js';
+import {retainedView} from './retained_view.js';
+import {Shell} from './shell.js';
+import {spellBytes, spellCount, speller} from './units.js';
+/** @import {HeapData} from './data.js' */
+/** @import {Heading} from './shell.js' */
+
+/**
+ * @param {HeapData} data
+ * @returns {Heading}
+ */
+function heapHeading({facts, base, boxes}) {
+  const garbage = facts.bytes - boxes.rows[0].retained;
+  return {
+    title: facts.title,
+    subject: base ? 'Heap growth' : 'Heap snapshot',
+    figures: [
+      ['Growth', base && speller('bytes', true)(facts.bytes - base.bytes)],
+      ['Before', base && spellBytes(base.bytes)],
+      [base ? 'After' : 'Size', spellBytes(facts.bytes)],
+      ['Objects', spellCount(facts.objects)],
+      ['Garbage', garbage > 0 && spellBytes(garbage)],
+      ['Outside Lua', facts.external > 0 && spellBytes(facts.external)],
+    ],
+    warnings: [],
+    remarks: [boxes.omitted > 0 && `To keep this page small, the chart's ${spellCount(boxes.omitted)} smallest boxes are folded into their holders.`],
+  };
+}
+
+/** @param {HeapData} data */
+export function showHeap(data) {
+  const {leaks, growth} = data;
+  const viewpoint = {keys: [], query: ''};
+  const hasOwners = data.owners.rows.some(({name}) => name !== '(shared)');
+  const tabs = [
+    leaks && {id: 'leaks', title: 'Leaks', render: () => leaksView(data, leaks)},
+    growth && {id: 'growth', title: 'Growth by class', render: () => growthView(growth)},
+    {id: 'retained', title: 'Retained', render: () => retainedView(data, viewpoint)},
+    {id: 'classes', title: 'Classes', render: () => classesView(data)},
+    {id: 'clusters', title: 'Clusters', render: () => clustersView(data)},
+    {id: 'paths', title: 'Paths', render: () => pathsView(data)},
+    {id: 'types', title: 'Types', render: () => heapTypesView(data)},
+    hasOwners && {id: 'owners', title: 'Owners', render: () => heapOwnersView(data)},
+  ];
+  new Shell(heapHeading(data), tabs.filter((tab) => !!tab), []).open(data.view);
+}

@@ -1,0 +1,190 @@
+// The tables of a snapshot: types, classes, clusters, paths, owners, and growth since a base.
+
+import {figures, make, note} from './dom.js';
+import {numberColumn, shareColumn, Table, tableWithDetails, textColumn} from './table.js';
+import {spellBytes, spellCount, speller} from './units.js';
+/** @import {Amounts, Cluster, Group, HeapData, HeapObject, HeapType, List, Origin, Retainer} from './data.js' */
+/** @import {Column} from './table.js' */
+
+/** @param {HeapData} data */
+function heapScale(data) {
+  return {spell: spellBytes, whole: data.facts.bytes};
+}
+
+/**
+ * @param {HeapData} data
+ * @returns {Column<Amounts>[]}
+ */
+function externalColumns(data) {
+  return data.facts.external ? [numberColumn('Outside Lua', (row) => row.external, (bytes) => (bytes ? spellBytes(bytes) : ''))] : [];
+}
+
+/**
+ * @param {Origin[]} rows
+ * @returns {Column<Origin>[]}
+ */
+function siteColumns(rows) {
+  return rows.some(({site}) => site) ? [textColumn('Allocated at', (row) => row.site ?? '')] : [];
+}
+
+/**
+ * @param {string} title
+ * @returns {Column<{name: string}>}
+ */
+function nameColumn(title) {
+  return textColumn(title, (row) => row.name, (row) => make('b', '', row.name));
+}
+
+/** @returns {Column<Origin>} */
+function pathColumn() {
+  return textColumn('Held by', (row) => row.path ?? '', (row) => make('code', 'path', row.path));
+}
+
+/**
+ * @param {HeapData} data
+ * @param {string} title
+ * @returns {Column<Group>[]}
+ */
+function groupColumns(data, title) {
+  return [
+    shareColumn('Retained', (row) => row.retained, heapScale(data)),
+    ...externalColumns(data),
+    numberColumn('Size', (row) => row.bytes, spellBytes),
+    numberColumn('Count', (row) => row.count, spellCount),
+    nameColumn(title),
+  ];
+}
+
+/** @param {Group & Origin} group */
+function describeGroup({name, retained, external, bytes, count, site}) {
+  return [
+    make('div', 'subject', make('h2', '', name)),
+    figures('facts', [
+      ['Retained', spellBytes(retained)],
+      ['Outside Lua', external > 0 && spellBytes(external)],
+      ['Size', spellBytes(bytes)],
+      ['Count', spellCount(count)],
+      ['Allocated at', site],
+    ]),
+  ];
+}
+
+/** @param {HeapData} data */
+export function heapTypesView(data) {
+  /** @param {HeapType} type */
+  const spare = (type) => Object.values(type.unused).reduce((sum, bytes) => sum + bytes, 0);
+  /** @type {Column<HeapType>[]} */
+  const columns = [
+    shareColumn('Size', (row) => row.bytes, heapScale(data)),
+    numberColumn('Unused', spare, spellBytes),
+    numberColumn('Count', (row) => row.count, spellCount),
+    nameColumn('Type'),
+  ];
+  return tableWithDetails({label: 'Types', columns, rows: data.types}, (type) => {
+    /** @type {Column<[string, number]>[]} */
+    const partColumns = [
+      shareColumn('Size', ([, bytes]) => bytes, {spell: spellBytes, whole: type.bytes}),
+      numberColumn('Unused', ([part]) => type.unused[part] ?? 0, spellBytes),
+      textColumn('Part', ([part]) => part.replaceAll('_', ' ')),
+    ];
+    const rows = Object.entries(type.parts).sort((a, b) => b[1] - a[1]);
+    return [make('div', 'subject', make('h2', '', type.name)), new Table({label: 'Parts', columns: partColumns, rows}).element];
+  });
+}
+
+/** @param {HeapData} data */
+export function classesView(data) {
+  return tableWithDetails({label: 'Classes', columns: groupColumns(data, 'Class'), ...data.classes}, (group) => {
+    const rows = data.examples.rows.filter((object) => object.class === group.name);
+    /** @type {Column<HeapObject>[]} */
+    const columns = [numberColumn('Retained', (row) => row.retained, spellBytes), pathColumn(), ...siteColumns(rows)];
+    return [
+      ...describeGroup(group),
+      make('h3', '', 'Its largest objects'),
+      rows.length ? new Table({label: 'Largest of the class', columns, rows}).element : note('Only the leading classes list theirs.'),
+    ];
+  });
+}
+
+/** @param {HeapData} data */
+export function clustersView(data) {
+  /** @type {Column<Cluster>[]} */
+  const columns = groupColumns(data, 'Cluster');
+  /** @type {Column<Retainer>[]} */
+  const retainerColumns = [
+    numberColumn('References', (row) => row.references, spellCount),
+    nameColumn('From'),
+    textColumn('As', (row) => row.field, (row) => make('code', 'path', row.field)),
+  ];
+  return tableWithDetails({label: 'Clusters', columns, ...data.clusters}, (cluster, choose) => {
+    /** @param {Retainer} retainer */
+    const onChoose = (retainer) => choose(data.clusters.rows[retainer.cluster] ?? cluster);
+    return [
+      ...describeGroup(cluster),
+      make('h3', '', 'Nearest path'),
+      make('p', '', make('code', 'path', cluster.path)),
+      make('h3', '', 'What refers to it'),
+      new Table({label: 'Retainers', columns: retainerColumns, ...cluster.retainers, onChoose}).element,
+    ];
+  });
+}
+
+/** @param {HeapData} data */
+export function pathsView(data) {
+  /** @type {Column<HeapObject>[]} */
+  const columns = [
+    shareColumn('Retained', (row) => row.retained, heapScale(data)),
+    ...externalColumns(data),
+    numberColumn('Size', (row) => row.bytes, spellBytes),
+    nameColumn('Object'),
+    pathColumn(),
+    ...siteColumns(data.largest.rows),
+  ];
+  return new Table({label: 'Largest objects', columns, ...data.largest}).searchable();
+}
+
+/** @param {HeapData} data */
+export function heapOwnersView(data) {
+  /** @type {Column<Group>[]} */
+  const columns = [
+    shareColumn('Size', (row) => row.bytes, heapScale(data)),
+    ...externalColumns(data),
+    numberColumn('Count', (row) => row.count, spellCount),
+    nameColumn('Owner'),
+  ];
+  return make('section', 'pane long-bars', make('div', 'scroller', new Table({label: 'Owners', columns, ...data.owners}).element));
+}
+
+/**
+ * @param {Amounts[]} rows
+ * @returns {Column<Amounts>[]}
+ */
+function growthColumns(rows) {
+  const whole = rows.reduce((sum, {bytes}) => sum + Math.abs(bytes), 0);
+  return [
+    shareColumn('Growth', (row) => row.bytes, {spell: speller('bytes', true), whole, signed: true}),
+    numberColumn('Count', (row) => row.count, speller('count', true)),
+  ];
+}
+
+/**
+ * @param {HeapData} data
+ * @param {List<Amounts & Origin>} leaks
+ */
+export function leaksView(data, leaks) {
+  if (!leaks.rows.length) return make('section', 'pane empty', note('Nothing grew.'));
+  /** @type {Column<Amounts & Origin>[]} */
+  const columns = [
+    ...growthColumns(leaks.rows),
+    ...externalColumns(data),
+    textColumn('Class', (row) => row.name, (row) => make('span', '', row.count === 0 && 'a larger ', make('b', '', row.name))),
+    pathColumn(),
+    ...siteColumns(leaks.rows),
+  ];
+  return new Table({label: 'Leaks', columns, ...leaks}).searchable();
+}
+
+/** @param {List<Amounts>} growth */
+export function growthView(growth) {
+  return new Table({label: 'Classes', columns: [...growthColumns(growth.rows), nameColumn('Class')], ...growth}).searchable();
+}

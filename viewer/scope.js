@@ -1,0 +1,167 @@
+// What the views of a profile show: one metric of all of it, or of one frame, or of one owner.
+
+import {SHARE_SIZE, SHARED_OWNER} from './profile.js';
+import {speller} from './units.js';
+/** @import {Account, List, SlowFrame} from './data.js' */
+/** @import {Callable, Profile} from './profile.js' */
+
+/**
+ * @typedef {{callable: Callable, self: number, total: number}} FunctionRow
+ * @typedef {{callable: Callable, line: number, self: number}} LineRow
+ * @typedef {{metric: number, frame?: SlowFrame, owner?: string}} Filter
+ */
+
+/**
+ * @template {{self: number}} Row
+ * @param {Iterable<Row>} rows
+ */
+function ranked(rows) {
+  return [...rows].filter((row) => row.self).sort((a, b) => b.self - a.self);
+}
+
+/**
+ * @param {[string, number][]} amounts
+ * @returns {List<Account>}
+ */
+function addByName(amounts) {
+  const sums = new Map();
+  for (const [name, amount] of amounts) sums.set(name, (sums.get(name) ?? 0) + amount);
+  return {rows: ranked([...sums].map(([name, self]) => ({name, self}))), omitted: 0};
+}
+
+export class Scope {
+  /**
+   * @param {Profile} profile
+   * @param {Filter} filter
+   */
+  constructor(profile, filter) {
+    const {data, parents} = profile;
+    this.profile = profile;
+    this.filter = filter;
+    this.isWhole = !filter.frame && filter.owner === undefined;
+    this.signed = data.isDiff;
+    this.spell = speller(data.metrics[filter.metric].unit, data.isDiff);
+    this.ownerNodes = profile.nearest((callable) => callable.owner);
+    this.cells = this.frameCells().filter(({node}) => this.includes(node));
+
+    this.selves = new Float64Array(parents.length);
+    for (const {node, self} of this.cells) this.selves[node] += self;
+    if (!filter.frame) profile.selves[filter.metric].forEach((self, node) => (this.selves[node] = this.includes(node) ? self : 0));
+    this.totals = this.selves.slice();
+    /** In a diff, growth and shrinkage both take room. */
+    this.weights = this.selves.map(Math.abs);
+    for (let node = parents.length - 1; node > 0; node--) {
+      this.totals[parents[node]] += this.totals[node];
+      this.weights[parents[node]] += this.weights[node];
+    }
+    this.whole = this.isWhole ? data.metrics[filter.metric].magnitude : this.weights[0];
+  }
+
+  /** @param {number} node */
+  ownerOf(node) {
+    return this.profile.callables[this.ownerNodes[node]].owner || SHARED_OWNER;
+  }
+
+  /** @param {number} node */
+  includes(node) {
+    return this.filter.owner === undefined || this.ownerOf(node) === this.filter.owner;
+  }
+
+  frameCells() {
+    const {frame, metric} = this.filter;
+    if (!frame) return [];
+    const {rows, omitted} = frame.shares;
+    const cells = [];
+    let left = frame.totals[metric];
+    for (let at = 0; at < rows.length; at += SHARE_SIZE) {
+      cells.push({node: rows[at], line: rows[at + 1], type: this.profile.data.typeNames[rows[at + 2]], self: rows[at + 3 + metric]});
+      left -= rows[at + 3 + metric];
+    }
+    if (omitted) cells.push({node: this.profile.foldOf(0), line: 0, type: this.profile.folded.name, self: left});
+    return cells;
+  }
+
+  /**
+   * Adds up nodes by the function that `classify` gives them. A total counts recursion once.
+   * @param {(node: number) => Callable | false} classify
+   * @returns {FunctionRow[]}
+   */
+  tally(classify) {
+    const {preorder, sizes} = this.profile;
+    /** @type {Map<Callable, FunctionRow & {countedUntil: number}>} */
+    const rows = new Map();
+    for (let at = 1; at < preorder.length; at++) {
+      const node = preorder[at];
+      const callable = this.weights[node] > 0 && classify(node);
+      if (!callable) continue;
+      const row = rows.get(callable) ?? {callable, self: 0, total: 0, countedUntil: 0};
+      rows.set(callable, row);
+      row.self += this.selves[node];
+      if (at < row.countedUntil) continue;
+      row.total += this.totals[node];
+      row.countedUntil = at + sizes[node];
+    }
+    return [...rows.values()].sort((a, b) => b.total - a.total);
+  }
+
+  /** @returns {FunctionRow[]} */
+  functions() {
+    const {functions, callables, data} = this.profile;
+    const {metric} = this.filter;
+    // The record's own figures are exact even where the tree is folded.
+    const rows = this.isWhole
+      ? functions.map((callable) => ({callable, self: callable.amounts[metric], total: callable.amounts[data.metrics.length + metric]}))
+      : this.tally((node) => callables[node]);
+    return rows.filter((row) => row.self || row.total).sort((a, b) => b.self - a.self || b.total - a.total);
+  }
+
+  /** @param {Callable} callable */
+  callers(callable) {
+    const {callables, parents} = this.profile;
+    return this.tally((node) => callables[node] === callable && parents[node] > 0 && callables[parents[node]]);
+  }
+
+  /** @param {Callable} callable */
+  callees(callable) {
+    const {callables, parents} = this.profile;
+    return this.tally((node) => callables[parents[node]] === callable && callables[node]);
+  }
+
+  /** @returns {LineRow[]} */
+  lines() {
+    if (this.filter.frame) return this.frameLines();
+    const {data, functions} = this.profile;
+    const {metric, owner} = this.filter;
+    const {rows} = data.lines;
+    const lines = [];
+    for (let at = 0; at < rows.length; at += 2 + data.metrics.length) {
+      lines.push({callable: functions[rows[at]], line: rows[at + 1], self: rows[at + 2 + metric]});
+    }
+    // The record does not say for whom a line of shared code ran.
+    return ranked(lines.filter(({callable}) => owner === undefined || callable.owner === owner));
+  }
+
+  frameLines() {
+    const hosts = this.profile.nearest(({kind}) => kind === 'lua' || kind === 'folded');
+    /** @type {Map<string, LineRow>} */
+    const rows = new Map();
+    for (const {node, line, self} of this.cells) {
+      const callable = this.profile.callables[hosts[node]];
+      const key = `${callable.id}:${line}`;
+      if (callable.kind === 'lua') rows.set(key, {callable, line, self: self + (rows.get(key)?.self ?? 0)});
+    }
+    return ranked(rows.values());
+  }
+
+  /** Nothing for an owner over the whole profile, which the record does not divide by type. */
+  types() {
+    if (this.isWhole) return this.profile.data.types[this.filter.metric];
+    return this.filter.frame && addByName(this.cells.map(({type, self}) => [type, self]));
+  }
+
+  /** Of every owner, whichever is chosen. */
+  owners() {
+    if (!this.filter.frame) return this.profile.data.owners[this.filter.metric];
+    return addByName(this.frameCells().map(({node, self}) => [this.ownerOf(node), self]));
+  }
+}

@@ -1,0 +1,17 @@
+// What the reader of a profile has chosen, which the views share. Types only.
+
+/** @import {Viewpoint} from './icicle.js' */
+/** @import {Callable} from './profile.js' */
+/** @import {Filter, Scope} from './scope.js' */
+
+/**
+ * @typedef {object} Session
+ * @property {Scope} scope
+ * @property {boolean} inverted
+ * @property {Viewpoint} viewpoint
+ * @property {Callable} [callable]
+ * @property {(change: Partial<Filter>) => void} narrow Changes the scope, and leaves the view to its caller.
+ * @property {(tab: string) => void} open
+ */
+
+export {};
