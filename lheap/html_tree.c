@@ -70,6 +70,9 @@ static uint32_t choose_box(Chart *chart, uint32_t place) {
     Box wanted = {edge_signature(snapshot, step.from, step.edge),
                   snapshot->classes.of.items[object], parent, chart->boxes.items[parent].depth + 1,
                   place};
+    /* Closures are alike only if their code is. */
+    if (object_type(&snapshot->graph, object) == TYPE_FUNCTION)
+        wanted.signature = hash_word(wanted.signature, object_proto(&snapshot->graph, object));
     uint64_t key = hash_word(wanted.signature, (uint64_t)parent << 32 | wanted.class_id);
     uint32_t id = map_get(&chart->box_ids, key);
     if (id != NO_ID)
@@ -135,9 +138,10 @@ static void put_names(HeapPage *writer, const Box *box, ObjectIndex example) {
         edge = describe_edge(snapshot, step.from, step.edge, box->count > 1);
     }
     page_text(writer->page, "edge", label_span(&edge));
+    bool by_name = type == TYPE_FUNCTION || (box->count == 1 && type != TYPE_STRING);
     page_text(writer->page, "name",
-              box->count == 1 && type != TYPE_STRING ? describe_object(snapshot, example, &scratch)
-                                                     : class_name(&snapshot->classes, example));
+              by_name ? describe_object(snapshot, example, &scratch)
+                      : class_name(&snapshot->classes, example));
     data_text(&writer->page->data, "type", TYPE_NAMES[type]);
 }
 

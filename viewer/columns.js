@@ -15,7 +15,13 @@ function functionCell(callable, line) {
   const swatch = make('i', `swatch ${callable.kind}`);
   swatch.style.setProperty('--shade', String(shadeOf(callable.source)));
   // Its end says most, so a place that is too long loses its start.
-  const cell = make('div', 'function', swatch, make('b', '', callable.name), make('span', 'place', make('bdi', '', place)));
+  const cell = make(
+    'div',
+    'function',
+    swatch,
+    make('b', '', callable.name),
+    make('span', 'place', make('bdi', '', place)),
+  );
   return dress(cell, {title: visible(`${callable.name}  ${place}`)});
 }
 

@@ -55,8 +55,7 @@
  * @property {List<number>} lines For each: function, line, each self.
  * @property {List<SourceRecord>} sources
  * @property {{frames: number, duration: number[], gc: number[], allocated: number[]}} percentiles
- * @property {number} framesInBar
- * @property {Frame[]} bars In order of time.
+ * @property {Frame[]} bars In order of time; of very many, the slowest of each run.
  * @property {SlowFrame[]} slowest
  */
 

@@ -116,5 +116,9 @@ export function note(...contents) {
  */
 export function figures(className, pairs) {
   const shown = pairs.filter(([, value]) => value);
-  return make('dl', className, ...shown.map(([name, value]) => make('div', '', make('dt', '', name), make('dd', '', value))));
+  return make(
+    'dl',
+    className,
+    ...shown.map(([name, value]) => make('div', '', make('dt', '', name), make('dd', '', value))),
+  );
 }

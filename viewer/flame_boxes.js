@@ -9,6 +9,18 @@ import {spellShare} from './units.js';
 /** @import {Session} from './session.js' */
 
 /**
+ * Where `a.b.c` does not fit, its end says more than its start.
+ * @param {string} name
+ * @param {number} room In characters.
+ */
+function shortName(name, room) {
+  if (name.length <= room || !/^[\w.:]+$/.test(name)) return name;
+  const parts = name.split('.');
+  while (parts.length > 1 && parts.join('.').length > room) parts.shift();
+  return parts.join('.') || name;
+}
+
+/**
  * @param {Session} session
  * @param {Callable} callable
  * @param {{weight: number, total: number, self?: number}} amounts
@@ -28,6 +40,7 @@ function flameBox(session, callable, {weight, total, self}, children) {
   return {
     key: callable.id,
     label: callable.name,
+    shorten: (room) => shortName(callable.name, room),
     amount: spell(total),
     words: isReal ? `${callable.name} ${place}`.toLowerCase() : '',
     weight,
@@ -37,7 +50,7 @@ function flameBox(session, callable, {weight, total, self}, children) {
     describe: () => [
       make('div', 'subject', make('b', '', callable.name), make('span', '', place)),
       figures('facts', [
-        [self === undefined ? 'Through here' : 'Total', withShare(total)],
+        [self === undefined && isReal ? 'Through here' : 'Total', withShare(total)],
         ['Self', self !== undefined && isReal && withShare(self)],
         ['Owner', callable.owner],
       ]),
@@ -54,8 +67,11 @@ function flameBox(session, callable, {weight, total, self}, children) {
  */
 export function callerBox(session, node) {
   const {profile, weights, totals, selves} = session.scope;
-  return flameBox(session, profile.callables[node], {weight: weights[node], total: totals[node], self: selves[node]}, () =>
-    profile.children(node).flatMap((child) => (weights[child] ? [callerBox(session, child)] : [])),
+  return flameBox(
+    session,
+    profile.callables[node],
+    {weight: weights[node], total: totals[node], self: selves[node]},
+    () => profile.children(node).flatMap((child) => (weights[child] ? [callerBox(session, child)] : [])),
   );
 }
 

@@ -29,10 +29,14 @@ const CHANGES = [
  */
 function summariseCalls(scope, query) {
   const {functions, callables, everything} = scope.profile;
-  const matches = functions.map((each) => each.amounts.length > 0 && `${each.name} ${placeOf(each, each.line)}`.toLowerCase().includes(query));
+  const matches = functions.map(
+    (each) => each.amounts.length > 0 && `${each.name} ${placeOf(each, each.line)}`.toLowerCase().includes(query),
+  );
   const found = new Set(callables.filter(({id}, node) => matches[id] && scope.weights[node]));
   const [sum] = scope.tally((node) => matches[callables[node].id] && everything);
-  return sum ? `${spellMany(found.size, 'function')}: ${scope.spell(sum.total)} (${spellShare(sum.total, scope.whole)})` : 'No match';
+  return sum
+    ? `${spellMany(found.size, 'function')}: ${scope.spell(sum.total)} (${spellShare(sum.total, scope.whole)})`
+    : 'No match';
 }
 
 /** @param {Session} session */
@@ -52,7 +56,14 @@ export function flameView(session) {
   });
   const build = () => {
     const root = session.inverted ? invertedBox(session) : callerBox(session, 0);
-    return new Icicle('Flame graph', root, session.viewpoint, (query) => summariseCalls(scope, query), [direction.element], legend).element;
+    return new Icicle(
+      'Flame graph',
+      root,
+      session.viewpoint,
+      (query) => summariseCalls(scope, query),
+      [direction.element],
+      legend,
+    ).element;
   };
   let pane = build();
   return pane;

@@ -1,6 +1,7 @@
 // The chart of frame times: a bar for each frame, or for the slowest of those that share one.
 
 import {dress, figures, make, onKeys} from './dom.js';
+import {legendOf} from './icicle.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
 import {spellBytes, spellCount, spellTime} from './units.js';
 /** @import {Frame, ProfileData} from './data.js' */
@@ -48,9 +49,21 @@ export class FrameChart {
       'aria-valuemin': this.first,
       'aria-valuemax': this.first + this.span - 1,
     });
-    const sharing = this.count < this.span && `Each bar is the slowest of about ${spellCount(Math.ceil(this.span / this.count))} frames`;
-    const ends = [this.first, this.first + this.span - 1].map((index) => make('span', '', `Frame ${spellCount(index)}`));
-    this.element = make('section', 'pane frame-chart', this.plot, make('div', 'axis', ends[0], make('span', '', sharing), ends[1]));
+    const sharing =
+      this.count < this.span && `A bar is the slowest of about ${spellCount(Math.ceil(this.span / this.count))} frames`;
+    const legend = legendOf([
+      ['kept', 'Has stacks'],
+      ['collector', 'Collector'],
+    ]);
+    const ends = [this.first, this.first + this.span - 1].map((index) =>
+      make('span', '', `Frame ${spellCount(index)}`),
+    );
+    this.element = make(
+      'section',
+      'pane frame-chart',
+      this.plot,
+      make('div', 'axis', ends[0], legend, make('span', '', sharing), ends[1]),
+    );
     this.listen(onOpen);
   }
 
@@ -78,10 +91,14 @@ export class FrameChart {
    */
   makeRules([median, , high, , most]) {
     /** @type {[string, number][]} */
-    const levels = [['Median', median], ['99%', high], [most < this.top ? 'Earlier' : 'Most', this.top]];
+    const levels = [
+      ['Median', median],
+      ['99%', high],
+      [most < this.top ? 'Earlier' : 'Most', this.top],
+    ];
     let below = -1;
     return levels.map(([name, duration]) => {
-      if (duration / this.top - below < 0.12) return false;
+      if (duration / this.top - below < 0.09) return false;
       below = duration / this.top;
       const rule = make('div', 'rule', make('span', '', `${name} ${spellTime(duration)}`));
       rule.style.bottom = `${100 * below}%`;
@@ -106,7 +123,11 @@ export class FrameChart {
     this.plot.addEventListener('pointermove', (event) => {
       const frame = this.frameAt(event);
       if (!frame) return hideTooltip();
-      showTooltip([make('b', '', `Frame ${spellCount(frame.index)}`), figures('facts', frameFigures(frame))], event.clientX, event.clientY);
+      showTooltip(
+        [make('b', '', `Frame ${spellCount(frame.index)}`), figures('facts', frameFigures(frame))],
+        event.clientX,
+        event.clientY,
+      );
     });
     this.plot.addEventListener('pointerleave', hideTooltip);
     this.plot.addEventListener('click', (event) => {
@@ -129,6 +150,9 @@ export class FrameChart {
     this.bars[this.current]?.classList.remove('current');
     this.current = this.frames.findIndex((each) => this.slotOf(each) === this.slotOf(frame));
     this.bars[this.current].classList.add('current');
-    dress(this.plot, {'aria-valuenow': frame.index, 'aria-valuetext': `Frame ${frame.index}, ${spellTime(frame.duration)}`});
+    dress(this.plot, {
+      'aria-valuenow': frame.index,
+      'aria-valuetext': `Frame ${frame.index}, ${spellTime(frame.duration)}`,
+    });
   }
 }

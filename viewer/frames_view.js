@@ -15,7 +15,8 @@ function percentileTable({percentiles, frameCount}) {
    * @param {string} name
    * @param {string[]} cells
    */
-  const row = (tag, name, cells) => make('tr', '', make('th', '', name), ...cells.map((cell) => make(tag, 'number', cell)));
+  const row = (tag, name, cells) =>
+    make('tr', '', make('th', '', name), ...cells.map((cell) => make(tag, 'number', cell)));
   const table = make(
     'table',
     'percentiles',
@@ -28,13 +29,22 @@ function percentileTable({percentiles, frameCount}) {
       row('td', 'Allocated', percentiles.allocated.map(spellBytes)),
     ),
   );
-  return make('section', 'pane', table, percentiles.frames < frameCount && note(`Of the last ${spellCount(percentiles.frames)} frames.`));
+  return make(
+    'section',
+    'pane',
+    table,
+    percentiles.frames < frameCount && note(`Of the last ${spellCount(percentiles.frames)} frames.`),
+  );
 }
 
 /** @param {Session} session */
 export function framesView(session) {
   const {data} = session.scope.profile;
-  const opened = make('div', 'opened', make('section', 'pane empty', note('Choose a frame, in the chart or in the table, to see its stacks.')));
+  const opened = make(
+    'div',
+    'opened',
+    make('section', 'pane empty', note('Choose a frame, in the chart or in the table, to see its stacks.')),
+  );
   /** @param {Frame} frame */
   const open = (frame) => {
     const slow = data.slowest.find(({index}) => index === frame.index);
@@ -43,7 +53,9 @@ export function framesView(session) {
     table.mark(slow);
     fill(opened, [
       make('div', 'caption', make('h2', '', `Frame ${spellCount(frame.index)}`), figures('facts', frameFigures(frame))),
-      slow ? flameView(session) : make('section', 'pane empty', note('Its stacks were not kept: only the slowest frames keep theirs.')),
+      slow
+        ? flameView(session)
+        : make('section', 'pane empty', note('Its stacks were not kept: only the slowest frames keep theirs.')),
     ]);
   };
   const chart = new FrameChart(data, open);

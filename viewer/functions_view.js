@@ -28,7 +28,8 @@ export function functionsView(session) {
      * @param {FunctionRow[]} relatives
      */
     const table = (label, relatives) =>
-      relatives.length > 0 && new Table({label, columns: [totalColumn, functionColumn(label)], rows: relatives, onChoose, step: 6}).element;
+      relatives.length > 0 &&
+      new Table({label, columns: [totalColumn, functionColumn(label)], rows: relatives, onChoose, step: 6}).element;
     session.callable = callable;
     return [
       make('div', 'subject', make('h2', '', callable.name), make('span', '', placeOf(callable, callable.line))),

@@ -1,6 +1,14 @@
 // The report of a snapshot: its heading and its tabs.
 
-import {classesView, clustersView, growthView, heapOwnersView, heapTypesView, leaksView, pathsView} from './heap_tables.js';
+import {
+  classesView,
+  clustersView,
+  growthView,
+  heapOwnersView,
+  heapTypesView,
+  leaksView,
+  pathsView,
+} from './heap_tables.js';
 import {retainedView} from './retained_view.js';
 import {Shell} from './shell.js';
 import {spellBytes, spellCount, speller} from './units.js';
@@ -25,7 +33,10 @@ function heapHeading({facts, base, boxes}) {
       ['Outside Lua', facts.external > 0 && spellBytes(facts.external)],
     ],
     warnings: [],
-    remarks: [boxes.omitted > 0 && `To keep this page small, the chart's ${spellCount(boxes.omitted)} smallest boxes are folded into their holders.`],
+    remarks: [
+      boxes.omitted > 0 &&
+        `To keep this page small, the chart's ${spellCount(boxes.omitted)} smallest boxes are folded into their holders.`,
+    ],
   };
 }
 
@@ -44,5 +55,9 @@ export function showHeap(data) {
     {id: 'types', title: 'Types', render: () => heapTypesView(data)},
     hasOwners && {id: 'owners', title: 'Owners', render: () => heapOwnersView(data)},
   ];
-  new Shell(heapHeading(data), tabs.filter((tab) => !!tab), []).open(data.view);
+  new Shell(
+    heapHeading(data),
+    tabs.filter((tab) => !!tab),
+    [],
+  ).open(data.view);
 }

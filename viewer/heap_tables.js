@@ -16,7 +16,25 @@ function heapScale(data) {
  * @returns {Column<Amounts>[]}
  */
 function externalColumns(data) {
-  return data.facts.external ? [numberColumn('Outside Lua', (row) => row.external, (bytes) => (bytes ? spellBytes(bytes) : ''))] : [];
+  return data.facts.external
+    ? [
+        numberColumn(
+          'Outside Lua',
+          (row) => row.external,
+          (bytes) => (bytes ? spellBytes(bytes) : ''),
+        ),
+      ]
+    : [];
+}
+
+/**
+ * Rows come ranked by their bytes in Lua and outside together, which no one column shows.
+ * @template Row
+ * @param {HeapData} data
+ * @param {List<Row>} list
+ */
+function listed(data, list) {
+  return {...list, sorted: data.facts.external ? -1 : 0};
 }
 
 /**
@@ -32,12 +50,16 @@ function siteColumns(rows) {
  * @returns {Column<{name: string}>}
  */
 function nameColumn(title) {
-  return textColumn(title, (row) => row.name, (row) => make('b', '', row.name));
+  return textColumn(title, (row) => row.name);
 }
 
 /** @returns {Column<Origin>} */
 function pathColumn() {
-  return textColumn('Held by', (row) => row.path ?? '', (row) => make('code', 'path', row.path));
+  return textColumn(
+    'Held by',
+    (row) => row.path ?? '',
+    (row) => make('code', 'path', row.path),
+  );
 }
 
 /**
@@ -88,22 +110,30 @@ export function heapTypesView(data) {
       textColumn('Part', ([part]) => part.replaceAll('_', ' ')),
     ];
     const rows = Object.entries(type.parts).sort((a, b) => b[1] - a[1]);
-    return [make('div', 'subject', make('h2', '', type.name)), new Table({label: 'Parts', columns: partColumns, rows}).element];
+    return [
+      make('div', 'subject', make('h2', '', type.name)),
+      new Table({label: 'Parts', columns: partColumns, rows}).element,
+    ];
   });
 }
 
 /** @param {HeapData} data */
 export function classesView(data) {
-  return tableWithDetails({label: 'Classes', columns: groupColumns(data, 'Class'), ...data.classes}, (group) => {
-    const rows = data.examples.rows.filter((object) => object.class === group.name);
-    /** @type {Column<HeapObject>[]} */
-    const columns = [numberColumn('Retained', (row) => row.retained, spellBytes), pathColumn(), ...siteColumns(rows)];
-    return [
-      ...describeGroup(group),
-      make('h3', '', 'Its largest objects'),
-      rows.length ? new Table({label: 'Largest of the class', columns, rows}).element : note('Only the leading classes list theirs.'),
-    ];
-  });
+  return tableWithDetails(
+    {label: 'Classes', columns: groupColumns(data, 'Class'), ...listed(data, data.classes)},
+    (group) => {
+      const rows = data.examples.rows.filter((object) => object.class === group.name);
+      /** @type {Column<HeapObject>[]} */
+      const columns = [numberColumn('Retained', (row) => row.retained, spellBytes), pathColumn(), ...siteColumns(rows)];
+      return [
+        ...describeGroup(group),
+        make('h3', '', 'Its largest objects'),
+        rows.length
+          ? new Table({label: 'Largest of the class', columns, rows}).element
+          : note('Only the leading classes list theirs.'),
+      ];
+    },
+  );
 }
 
 /** @param {HeapData} data */
@@ -114,19 +144,26 @@ export function clustersView(data) {
   const retainerColumns = [
     numberColumn('References', (row) => row.references, spellCount),
     nameColumn('From'),
-    textColumn('As', (row) => row.field, (row) => make('code', 'path', row.field)),
+    textColumn(
+      'As',
+      (row) => row.field,
+      (row) => make('code', 'path', row.field),
+    ),
   ];
-  return tableWithDetails({label: 'Clusters', columns, ...data.clusters}, (cluster, choose) => {
-    /** @param {Retainer} retainer */
-    const onChoose = (retainer) => choose(data.clusters.rows[retainer.cluster] ?? cluster);
-    return [
-      ...describeGroup(cluster),
-      make('h3', '', 'Nearest path'),
-      make('p', '', make('code', 'path', cluster.path)),
-      make('h3', '', 'What refers to it'),
-      new Table({label: 'Retainers', columns: retainerColumns, ...cluster.retainers, onChoose}).element,
-    ];
-  });
+  return tableWithDetails(
+    {label: 'Clusters', columns, ...listed(data, data.clusters), layout: 'narrow-details'},
+    (cluster, choose) => {
+      /** @param {Retainer} retainer */
+      const onChoose = (retainer) => choose(data.clusters.rows[retainer.cluster] ?? cluster);
+      return [
+        ...describeGroup(cluster),
+        make('h3', '', 'Nearest path'),
+        make('p', '', make('code', 'path', cluster.path)),
+        make('h3', '', 'What refers to it'),
+        new Table({label: 'Retainers', columns: retainerColumns, ...cluster.retainers, onChoose}).element,
+      ];
+    },
+  );
 }
 
 /** @param {HeapData} data */
@@ -140,7 +177,7 @@ export function pathsView(data) {
     pathColumn(),
     ...siteColumns(data.largest.rows),
   ];
-  return new Table({label: 'Largest objects', columns, ...data.largest}).searchable();
+  return new Table({label: 'Largest objects', columns, ...listed(data, data.largest)}).searchable();
 }
 
 /** @param {HeapData} data */
@@ -152,7 +189,11 @@ export function heapOwnersView(data) {
     numberColumn('Count', (row) => row.count, spellCount),
     nameColumn('Owner'),
   ];
-  return make('section', 'pane long-bars', make('div', 'scroller', new Table({label: 'Owners', columns, ...data.owners}).element));
+  return make(
+    'section',
+    'pane long-bars',
+    make('div', 'scroller', new Table({label: 'Owners', columns, ...listed(data, data.owners)}).element),
+  );
 }
 
 /**
@@ -177,14 +218,22 @@ export function leaksView(data, leaks) {
   const columns = [
     ...growthColumns(leaks.rows),
     ...externalColumns(data),
-    textColumn('Class', (row) => row.name, (row) => make('span', '', row.count === 0 && 'a larger ', make('b', '', row.name))),
+    textColumn(
+      'Class',
+      (row) => row.name,
+      (row) => make('span', '', row.count === 0 && 'a larger ', make('b', '', row.name)),
+    ),
     pathColumn(),
     ...siteColumns(leaks.rows),
   ];
-  return new Table({label: 'Leaks', columns, ...leaks}).searchable();
+  return new Table({label: 'Leaks', columns, ...listed(data, leaks)}).searchable();
 }
 
 /** @param {List<Amounts>} growth */
 export function growthView(growth) {
-  return new Table({label: 'Classes', columns: [...growthColumns(growth.rows), nameColumn('Class')], ...growth}).searchable();
+  return new Table({
+    label: 'Classes',
+    columns: [...growthColumns(growth.rows), nameColumn('Class')],
+    ...growth,
+  }).searchable();
 }

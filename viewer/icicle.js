@@ -10,7 +10,9 @@ import {spellMany} from './units.js';
  * @typedef {object} Box
  * @property {number} key Tells it from its siblings, whatever the metric.
  * @property {string} label
+ * @property {(room: number) => string} [shorten] A label for so many characters.
  * @property {string} amount
+ * @property {boolean} [isTall] Whether the amount has a line of its own.
  * @property {string} words What a search looks in, in lower case.
  * @property {number} weight
  * @property {string} tone A class that colours it.
@@ -34,6 +36,8 @@ import {spellMany} from './units.js';
 /** @typedef {{keys: number[], query: string}} Viewpoint Outlives a chart, to be the next one's. */
 
 const NARROWEST_PIXELS = 2;
+const CHARACTER_PIXELS = 7.5;
+const FEWEST_CHARACTERS = 4;
 const BAND_ROWS = 64;
 const BAND_BOXES = 4000;
 const ANCESTORS_SHOWN = 10;
@@ -63,6 +67,7 @@ export class Icicle {
     this.bands = make('div', '');
     this.end = make('div', 'end');
     this.chart = dress(make('div', 'icicle scroller', this.bands, this.end), {role: 'tree', 'aria-label': label});
+    this.chart.classList.toggle('roomy', !!root.isTall);
     this.status = make('div', 'status');
     this.found = dress(make('span', 'found'), {role: 'status'});
     this.reset = button('', 'Reset zoom', () => this.zoom([root], true));
@@ -157,9 +162,12 @@ export class Icicle {
    */
   place(box, parent, depth, left, width) {
     const pixels = width * innerWidth;
-    const element = make('div', `box ${box.tone}`, pixels > 24 && box.label, pixels > 120 && make('small', '', box.amount));
+    const room = pixels / CHARACTER_PIXELS;
+    const hasAmount = room > box.amount.length + (box.isTall ? 0 : box.label.length + 2);
+    const label = room >= FEWEST_CHARACTERS && (box.shorten?.(room) ?? box.label);
+    const element = make('div', `box ${box.tone}`, label, label && hasAmount && make('small', '', box.amount));
     dress(element, {role: 'treeitem', 'aria-level': depth + 1, tabindex: -1});
-    element.classList.toggle('sliver', pixels <= 24);
+    element.classList.toggle('sliver', !label);
     element.classList.toggle('match', this.matches(box));
     element.style.left = `${100 * left}%`;
     element.style.width = `${100 * width}%`;
@@ -257,7 +265,11 @@ export class Icicle {
 
 /** @param {[string, string][]} entries Tones and their meanings. */
 export function legendOf(entries) {
-  return make('span', 'legend', ...entries.map(([tone, meaning]) => make('span', '', make('i', `swatch ${tone}`), meaning)));
+  return make(
+    'span',
+    'legend',
+    ...entries.map(([tone, meaning]) => make('span', '', make('i', `swatch ${tone}`), meaning)),
+  );
 }
 
 /**

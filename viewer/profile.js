@@ -121,7 +121,8 @@ export class Profile {
         if (typeof item === 'number') number = item;
         else lines.set(number++, item);
       }
-      for (let at = 0; at < record.bodies.length; at += 2) this.functions[record.bodies[at]].lastLine = record.bodies[at + 1];
+      for (let at = 0; at < record.bodies.length; at += 2)
+        this.functions[record.bodies[at]].lastLine = record.bodies[at + 1];
       this.files.set(this.functions[record.function].source, lines);
     }
   }
@@ -142,7 +143,8 @@ export class Profile {
   children(node) {
     const children = [];
     const end = this.positions[node] + this.sizes[node];
-    for (let at = this.positions[node] + 1; at < end; at += this.sizes[this.preorder[at]]) children.push(this.preorder[at]);
+    for (let at = this.positions[node] + 1; at < end; at += this.sizes[this.preorder[at]])
+      children.push(this.preorder[at]);
     return children;
   }
 
@@ -152,7 +154,8 @@ export class Profile {
    */
   nearest(test) {
     const found = new Uint32Array(this.parents.length);
-    for (let node = 1; node < found.length; node++) found[node] = test(this.callables[node]) ? node : found[this.parents[node]];
+    for (let node = 1; node < found.length; node++)
+      found[node] = test(this.callables[node]) ? node : found[this.parents[node]];
     return found;
   }
 }

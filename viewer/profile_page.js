@@ -18,7 +18,14 @@ const ENOUGH_SAMPLES = 100;
 const FRAME_METRICS = 2;
 
 /** @type {Record<string, string>} */
-const METRIC_TITLES = {time: 'Time', samples: 'Samples', bytes: 'Bytes', count: 'Blocks', live_bytes: 'Live bytes', live_count: 'Live blocks'};
+const METRIC_TITLES = {
+  time: 'Time',
+  samples: 'Samples',
+  bytes: 'Bytes',
+  count: 'Blocks',
+  live_bytes: 'Live bytes',
+  live_count: 'Live blocks',
+};
 
 /**
  * @param {ProfileData} data
@@ -43,14 +50,17 @@ function profileHeading(data) {
       ['Elapsed', !isDiff && spellTime(data.duration)],
     ],
     warnings: [
-      isSampled && samples < ENOUGH_SAMPLES && `Too few samples to trust small shares: ${samples}. Profile a longer run.`,
+      isSampled &&
+        samples < ENOUGH_SAMPLES &&
+        `Too few samples to trust small shares: ${samples}. Profile a longer run.`,
       data.dropped > 0 && `Samples dropped: ${spellCount(data.dropped)}.`,
     ],
     remarks: [
       isDiff && 'Against the base: red grew and blue shrank. Widths and shares are of all that changed.',
       isSampled && isAlloc && `Estimated from one sample in about ${spellBytes(data.interval)}.`,
       data.slowFrames > 0 && `Stacks are kept only for frames over ${spellTime(data.slowFrames)}.`,
-      nodes.omitted > 0 && `To keep this page small, the ${spellMany(nodes.omitted, 'smallest call')} of the tree are folded into their callers.`,
+      nodes.omitted > 0 &&
+        `To keep this page small, the ${spellMany(nodes.omitted, 'smallest call')} of the tree are folded into their callers.`,
       functions.omitted > 0 && `${spellMany(functions.omitted, 'function')} are left out with them.`,
     ],
   };
@@ -70,14 +80,17 @@ function accountsView(title, scope, {rows, omitted}, onChoose) {
   ];
   const chosen = rows.find(({name}) => name === scope.filter.owner);
   const table = new Table({label: `${title}s`, columns, rows, omitted, chosen, onChoose});
-  const hint = onChoose && note("Choose an owner to see only its part. Shared code is charged to the owner that called it.");
+  const hint =
+    onChoose && note('Choose an owner to see only its part. Shared code is charged to the owner that called it.');
   return make('section', 'pane long-bars', make('div', 'scroller', table.element, hint));
 }
 
 /** @param {Session} session */
 function typesView({scope}) {
   const types = scope.types();
-  return types ? accountsView('Type', scope, types) : make('section', 'pane empty', note('For one owner, types are known only within a frame.'));
+  return types
+    ? accountsView('Type', scope, types)
+    : make('section', 'pane empty', note('For one owner, types are known only within a frame.'));
 }
 
 /** @param {Session} session */
@@ -119,8 +132,17 @@ export function showProfile(data) {
    * @param {string} label
    * @param {'frame' | 'owner'} key
    */
-  const chip = (label, key) => dress(button('chip', label, () => apply({[key]: undefined})), {title: `Show every ${key}`});
-  const metrics = switcher('Metric', data.metrics.map(({name}) => METRIC_TITLES[name]), data.metric, (metric) => apply({metric}));
+  const chip = (label, key) =>
+    dress(
+      button('chip', label, () => apply({[key]: undefined})),
+      {title: `Show every ${key}`},
+    );
+  const metrics = switcher(
+    'Metric',
+    data.metrics.map(({name}) => METRIC_TITLES[name]),
+    data.metric,
+    (metric) => apply({metric}),
+  );
   /** @type {Session} */
   const session = {
     scope: new Scope(profile, {metric: data.metric}),
@@ -130,7 +152,8 @@ export function showProfile(data) {
     narrow(change) {
       const filter = {...session.scope.filter, ...change};
       // A frame has no live metrics, so whichever of the two was chosen first gives way.
-      if (filter.frame && filter.metric >= FRAME_METRICS) Object.assign(filter, change.frame ? {metric: 0} : {frame: undefined});
+      if (filter.frame && filter.metric >= FRAME_METRICS)
+        Object.assign(filter, change.frame ? {metric: 0} : {frame: undefined});
       if (change.metric === undefined) session.viewpoint.keys = [];
       session.scope = new Scope(profile, filter);
       metrics.show(filter.metric);

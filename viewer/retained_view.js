@@ -7,7 +7,16 @@ import {spellBytes, spellCount, spellShare} from './units.js';
 /** @import {Box, Viewpoint} from './icicle.js' */
 
 /** @type {Record<string, string>} */
-const TYPE_TONES = {state: 'root', table: 'tables', string: 'c', function: 'lua', cfunction: 'lua', proto: 'vm', thread: 'native', userdata: 'userdata'};
+const TYPE_TONES = {
+  state: 'root',
+  table: 'tables',
+  string: 'c',
+  function: 'lua',
+  cfunction: 'lua',
+  proto: 'vm',
+  thread: 'native',
+  userdata: 'userdata',
+};
 
 /** @type {[string, string][]} */
 const TONE_MEANINGS = [
@@ -35,12 +44,20 @@ function labelOf({parent, edge, name, count}) {
  */
 function describeHeapBox(row, whole) {
   return [
-    make('div', 'subject', make('b', '', row.parent < 0 ? 'All that is reachable' : row.name), make('span', '', row.path ?? row.edge)),
+    make(
+      'div',
+      'subject',
+      make('b', '', row.parent < 0 ? 'All that is reachable' : row.name),
+      make('span', '', row.path ?? row.edge),
+    ),
     figures('facts', [
       ['Retained', `${spellBytes(sizeOf(row))} (${spellShare(sizeOf(row), whole)})`],
       ['Of that, outside Lua', row.external > 0 && spellBytes(row.external)],
       ['Own size', spellBytes(row.bytes)],
-      ['Objects', row.parent >= 0 && `${spellCount(row.count)}${row.isChain ? ', with those linked below folded in' : ''}`],
+      [
+        'Objects',
+        row.parent >= 0 && `${spellCount(row.count)}${row.isChain ? ', with those linked below folded in' : ''}`,
+      ],
       ['Allocated at', row.site],
     ]),
   ];
@@ -52,8 +69,22 @@ function describeHeapBox(row, whole) {
  * @returns {Box}
  */
 function remainderBox(weight) {
-  const describe = () => [figures('facts', [['Folded', spellBytes(weight)]]), note('Objects too small or too deep to keep in this page.')];
-  return {key: -1, label: '(folded)', amount: spellBytes(weight), words: '', weight, tone: 'folded', shade: 0, children: () => [], describe};
+  const describe = () => [
+    figures('facts', [['Folded', spellBytes(weight)]]),
+    note('Objects too small or too deep to keep in this page.'),
+  ];
+  return {
+    key: -1,
+    label: '(folded)',
+    amount: spellBytes(weight),
+    isTall: true,
+    words: '',
+    weight,
+    tone: 'folded',
+    shade: 0,
+    children: () => [],
+    describe,
+  };
 }
 
 /**
@@ -92,6 +123,7 @@ export function retainedView({boxes: {rows}}, viewpoint) {
     return {
       key: index,
       label,
+      isTall: true,
       amount: spellBytes(sizeOf(row)),
       words: index ? label.toLowerCase() : '',
       weight: sizeOf(row),

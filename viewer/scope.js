@@ -46,7 +46,8 @@ export class Scope {
 
     this.selves = new Float64Array(parents.length);
     for (const {node, self} of this.cells) this.selves[node] += self;
-    if (!filter.frame) profile.selves[filter.metric].forEach((self, node) => (this.selves[node] = this.includes(node) ? self : 0));
+    if (!filter.frame)
+      profile.selves[filter.metric].forEach((self, node) => (this.selves[node] = this.includes(node) ? self : 0));
     this.totals = this.selves.slice();
     /** In a diff, growth and shrinkage both take room. */
     this.weights = this.selves.map(Math.abs);
@@ -74,7 +75,12 @@ export class Scope {
     const cells = [];
     let left = frame.totals[metric];
     for (let at = 0; at < rows.length; at += SHARE_SIZE) {
-      cells.push({node: rows[at], line: rows[at + 1], type: this.profile.data.typeNames[rows[at + 2]], self: rows[at + 3 + metric]});
+      cells.push({
+        node: rows[at],
+        line: rows[at + 1],
+        type: this.profile.data.typeNames[rows[at + 2]],
+        self: rows[at + 3 + metric],
+      });
       left -= rows[at + 3 + metric];
     }
     if (omitted) cells.push({node: this.profile.foldOf(0), line: 0, type: this.profile.folded.name, self: left});
@@ -110,7 +116,11 @@ export class Scope {
     const {metric} = this.filter;
     // The record's own figures are exact even where the tree is folded.
     const rows = this.isWhole
-      ? functions.map((callable) => ({callable, self: callable.amounts[metric], total: callable.amounts[data.metrics.length + metric]}))
+      ? functions.map((callable) => ({
+          callable,
+          self: callable.amounts[metric],
+          total: callable.amounts[data.metrics.length + metric],
+        }))
       : this.tally((node) => callables[node]);
     return rows.filter((row) => row.self || row.total).sort((a, b) => b.self - a.self || b.total - a.total);
   }

@@ -41,7 +41,12 @@ function makeThemeButton() {
 function makeHeading({title, subject, figures: pairs}) {
   document.title = visible(`${title ? `${title} · ` : ''}${subject} · lprof`);
   const mark = make('div', 'mark', make('i', ''), make('i', ''), make('i', ''));
-  const names = make('div', 'names', make('h1', '', title || subject), make('p', '', title ? `lprof · ${subject}` : 'lprof'));
+  const names = make(
+    'div',
+    'names',
+    make('h1', '', title || subject),
+    make('p', '', title ? `lprof · ${subject}` : 'lprof'),
+  );
   return make('header', '', mark, names, figures('figures', pairs));
 }
 
@@ -55,21 +60,41 @@ export class Shell {
     this.tabs = tabs;
     this.current = 0;
     this.panel = dress(make('main', ''), {role: 'tabpanel'});
-    this.buttons = tabs.map(({id, title}) => dress(button('', title, () => this.open(id)), {role: 'tab'}));
+    this.buttons = tabs.map(({id, title}) =>
+      dress(
+        button('', title, () => this.open(id)),
+        {role: 'tab'},
+      ),
+    );
     const list = dress(make('div', 'tabs', ...this.buttons), {role: 'tablist'});
-    onKeys(list, {ArrowRight: () => this.visit(this.current + 1), ArrowLeft: () => this.visit(this.current + tabs.length - 1)});
-    const help = make('dialog', '', make('h2', '', 'Keys'), figures('keys', KEYS), button('', 'Close', () => help.close()));
+    onKeys(list, {
+      ArrowRight: () => this.visit(this.current + 1),
+      ArrowLeft: () => this.visit(this.current + tabs.length - 1),
+    });
+    const help = make(
+      'dialog',
+      '',
+      make('h2', '', 'Keys'),
+      figures('keys', KEYS),
+      button('', 'Close', () => help.close()),
+    );
     const keys = button('quiet', 'Keys', () => help.showModal());
     const theme = makeThemeButton();
     document.body.append(
       makeHeading(heading),
       make('nav', '', list, make('span', 'gap'), ...controls, theme, keys),
-      make('div', 'notices', ...heading.warnings.map((text) => text && make('p', 'warning', text)), ...heading.remarks.map((text) => text && make('p', '', text))),
+      make(
+        'div',
+        'notices',
+        ...heading.warnings.map((text) => text && make('p', 'warning', text)),
+        ...heading.remarks.map((text) => text && make('p', '', text)),
+      ),
       this.panel,
       help,
     );
     document.addEventListener('keydown', (event) => {
-      if (event.target instanceof HTMLInputElement || help.open || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.target instanceof HTMLInputElement || help.open || event.ctrlKey || event.metaKey || event.altKey)
+        return;
       if (event.key === '/') this.panel.querySelector('input')?.focus();
       else if (event.key === 't') theme.click();
       else if (event.key === '?') keys.click();
@@ -87,8 +112,13 @@ export class Shell {
 
   /** @param {string} id An unknown one opens the first tab. */
   open(id) {
-    this.current = Math.max(0, this.tabs.findIndex((tab) => tab.id === id));
-    this.buttons.forEach((tab, index) => dress(tab, {'aria-selected': index === this.current, tabindex: index === this.current ? 0 : -1}));
+    this.current = Math.max(
+      0,
+      this.tabs.findIndex((tab) => tab.id === id),
+    );
+    this.buttons.forEach((tab, index) =>
+      dress(tab, {'aria-selected': index === this.current, tabindex: index === this.current ? 0 : -1}),
+    );
     this.refresh();
   }
 

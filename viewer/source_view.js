@@ -9,7 +9,8 @@ import {spellShare} from './units.js';
 /** @import {LineRow, Scope} from './scope.js' */
 /** @import {Session} from './session.js' */
 
-const KEYWORDS = 'and|break|do|else|elseif|end|false|for|function|goto|if|in|local|nil|not|or|repeat|return|then|true|until|while';
+const KEYWORDS =
+  'and|break|do|else|elseif|end|false|for|function|goto|if|in|local|nil|not|or|repeat|return|then|true|until|while';
 const TOKENS = new RegExp(String.raw`(--.*)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\b\d[\w.]*)|\b(${KEYWORDS})\b`);
 const TOKEN_CLASSES = ['', 'comment', 'literal', 'keyword'];
 const MOST_LISTED = 1500;
@@ -19,7 +20,9 @@ const MOST_LISTED = 1500;
  * @param {string} text
  */
 function highlighted(text) {
-  const pieces = text.split(TOKENS).map((piece, index) => (piece && index % 4 ? make('span', TOKEN_CLASSES[index % 4], piece) : piece));
+  const pieces = text
+    .split(TOKENS)
+    .map((piece, index) => (piece && index % 4 ? make('span', TOKEN_CLASSES[index % 4], piece) : piece));
   return make('code', '', ...pieces);
 }
 
@@ -65,7 +68,8 @@ export function functionSource(scope, allLines, callable, marked) {
   const isNear = (number) => [-3, -2, -1, 0, 1, 2, 3].some((step) => costs.has(number + step));
   /** @param {number} number */
   const belongs = (number) =>
-    number >= callable.line && (number <= callable.lastLine || ((!callable.line || last > callable.lastLine) && isNear(number)));
+    number >= callable.line &&
+    (number <= callable.lastLine || ((!callable.line || last > callable.lastLine) && isNear(number)));
   const lines = [...(scope.profile.files.get(callable.source) ?? [])].filter(([number]) => belongs(number));
   if (lines.length) {
     const middle = lines.findIndex(([number]) => number === (marked ?? own[0]?.line));
@@ -76,7 +80,12 @@ export function functionSource(scope, allLines, callable, marked) {
   const reason = scope.profile.files.has(callable.source)
     ? 'No line of it is in this page.'
     : 'The source is not in this page: it could not be read, has changed, or did not fit.';
-  return make('div', '', note(reason), own.length > 0 && new Table({label: 'Its lines', columns, rows: own, step: 10}).element);
+  return make(
+    'div',
+    '',
+    note(reason),
+    own.length > 0 && new Table({label: 'Its lines', columns, rows: own, step: 10}).element,
+  );
 }
 
 /** @param {Session} session */
@@ -84,15 +93,15 @@ export function sourceView({scope}) {
   const rows = scope.lines();
   const columns = [shareColumn('Self', (/** @type {LineRow} */ row) => row.self, scope), functionColumn('Line')];
   const omitted = scope.isWhole ? scope.profile.data.lines.omitted : 0;
-  const view = tableWithDetails({label: 'Lines', columns, rows, omitted}, ({callable, line}) => {
+  return tableWithDetails({label: 'Lines', columns, rows, omitted, layout: 'wide-details'}, ({callable, line}) => {
     const source = functionSource(scope, rows, callable, line);
-    queueMicrotask(() => source.querySelector('.line[aria-current]')?.scrollIntoView({block: 'center', inline: 'start'}));
+    queueMicrotask(() =>
+      source.querySelector('.line[aria-current]')?.scrollIntoView({block: 'center', inline: 'start'}),
+    );
     return [
       make('div', 'subject', make('h2', '', callable.name), make('span', '', placeOf(callable, callable.line))),
       source,
       note("A line's cost includes the C functions and the collector that it called."),
     ];
   });
-  view.classList.add('wide-details');
-  return view;
 }

@@ -20,10 +20,11 @@ import {spellCount, spellShare} from './units.js';
  * @property {Column<Row>[]} columns
  * @property {Row[]} rows
  * @property {number} [omitted] How many rows the page has no room for.
- * @property {number} [sorted] The column that the rows come sorted by.
+ * @property {number} [sorted] The column that the rows come sorted by, or -1.
  * @property {Row} [chosen]
  * @property {(row: Row) => void} [onChoose]
  * @property {boolean} [follows] Whether an arrow key chooses too.
+ * @property {string} [layout] A class that divides the width between the table and its details.
  * @property {number} [step] How many rows to add at a time.
  */
 
@@ -61,7 +62,12 @@ export function shareColumn(title, key, {spell, whole, signed}) {
   /** @param {number} value */
   const meter = (value) => {
     const tone = !signed ? '' : value > 0 ? 'grew' : 'shrank';
-    const element = make('div', `meter ${tone}`, make('span', '', spell(value)), make('small', '', spellShare(value, whole)));
+    const element = make(
+      'div',
+      `meter ${tone}`,
+      make('span', '', spell(value)),
+      make('small', '', spellShare(value, whole)),
+    );
     element.style.setProperty('--part', spellShare(Math.abs(value), whole));
     return element;
   };
@@ -81,10 +87,21 @@ export class Table {
     this.query = '';
     this.step = options.step ?? 200;
     this.limit = this.step;
-    this.headings = options.columns.map(({title, kind}, index) => make('th', kind, button('', title, () => this.sort(index))));
+    this.headings = options.columns.map(({title, kind}, index) =>
+      make(
+        'th',
+        kind,
+        button('', title, () => this.sort(index)),
+      ),
+    );
     this.body = make('tbody', '');
     this.footer = make('div', 'more');
-    const table = make('table', options.onChoose ? 'choosable' : '', make('thead', '', make('tr', '', ...this.headings)), this.body);
+    const table = make(
+      'table',
+      options.onChoose ? 'choosable' : '',
+      make('thead', '', make('tr', '', ...this.headings)),
+      this.body,
+    );
     this.element = make('div', 'table', dress(table, {'aria-label': options.label}), this.footer);
     this.render();
   }
@@ -121,7 +138,10 @@ export class Table {
     );
     const shown = this.matching.slice(0, this.limit);
     const stop = Math.max(0, this.chosen ? shown.indexOf(this.chosen) : 0);
-    fill(this.body, shown.map((row, index) => this.renderRow(row, index, index === stop)));
+    fill(
+      this.body,
+      shown.map((row, index) => this.renderRow(row, index, index === stop)),
+    );
     const left = this.matching.length - shown.length;
     fill(this.footer, [
       !shown.length && note('None.'),
@@ -205,5 +225,5 @@ export function tableWithDetails(options, describe) {
   const chosen = options.chosen ?? options.rows[0];
   const table = new Table({...options, chosen, onChoose: show, follows: true});
   if (chosen) show(chosen);
-  return make('div', 'split', table.searchable(), details);
+  return make('div', `split ${options.layout ?? ''}`, table.searchable(), details);
 }

@@ -2,9 +2,11 @@
 
 /** @import {Unit} from './data.js' */
 
+const GROUPED = new Intl.NumberFormat('en-US');
+
 /** @param {number} count */
 export function spellCount(count) {
-  return count.toLocaleString('en-US');
+  return GROUPED.format(count);
 }
 
 /**

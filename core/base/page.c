@@ -47,9 +47,13 @@ enum { LONGEST_TEXT = 600 };
 
 /* Leaves out imports, and the carriage returns that a browser would drop before it hashes. */
 static void join(const void *files, Sink *sink) {
+    bool in_import = false;
     for (const char *at = files; *at;) {
         Span line = {at, strcspn(at, "\r\n")};
-        if (line.size && !span_starts_with(line, span_of("import "))) {
+        in_import |= span_starts_with(line, span_of("import "));
+        if (in_import) {
+            in_import = !memchr(line.bytes, ';', line.size);
+        } else if (line.size) {
             sink_span(sink, line);
             sink_char(sink, '\n');
         }

@@ -16,8 +16,8 @@ double html_weigh(const Profile *profile, const int64_t *values) {
 
 static void put_facts(const Report *report, HtmlPage *page) {
     static const char *const VIEWS[] = {
-        [VIEW_SUMMARY] = "",  [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "source",
-        [VIEW_TREE] = "flame", [VIEW_INVERTED] = "inverted",   [VIEW_TYPES] = "types",
+        [VIEW_SUMMARY] = "",      [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "source",
+        [VIEW_TREE] = "flame",    [VIEW_INVERTED] = "inverted",   [VIEW_TYPES] = "types",
         [VIEW_FRAMES] = "frames", [VIEW_OWNERS] = "owners"};
     const Profile *profile = report->profile;
     const ProfileFacts *facts = &profile->facts;

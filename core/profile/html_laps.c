@@ -36,7 +36,6 @@ static void put_bars(const ProfilePage *writer) {
     const Lap *laps = writer->profile->laps.items;
     size_t count = writer->profile->laps.count;
     size_t run = (count + MOST_BARS - 1) / MOST_BARS;
-    data_integer(&page->data, "framesInBar", (int64_t)run);
     data_open(&page->data, "bars", '[');
     for (size_t first = 0; first < count; first += run) {
         const Lap *slowest = &laps[first];

@@ -37,7 +37,8 @@ static Status find_anchors(const ProfilePage *writer, Anchors *anchors) {
     Map files = {0};
     bool done = true;
     for (uint32_t row = 0; row < writer->functions.count && done; row++)
-        done = add_anchor(writer, &files, (Anchor){.function = row, .is_definition = true}, anchors);
+        done =
+            add_anchor(writer, &files, (Anchor){.function = row, .is_definition = true}, anchors);
     for (size_t i = 0; i < writer->lines.count && done; i++) {
         const LineCost *cost = &writer->lines.items[i];
         Anchor anchor = {.function = writer->function_rows.items[cost->function],
@@ -118,7 +119,8 @@ void html_put_sources(ProfilePage *writer) {
         }
         Function function = profile_function(writer->profile, writer->functions.items[group->file]);
         Script script = {0};
-        if (page_fail(page, script_read(profile_string(writer->profile, function.source), &script)) &&
+        if (page_fail(page,
+                      script_read(profile_string(writer->profile, function.source), &script)) &&
             all_fit(&script, group, count))
             put_file(page, &script, group, count, end);
         bytes_read += script.text.count;

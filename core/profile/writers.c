@@ -2,7 +2,8 @@
 
 FormatSet profile_formats(const ProfileFacts *facts) {
     FormatSet signed_values = FORMAT_BIT(FORMAT_NATIVE) | FORMAT_BIT(FORMAT_TEXT) |
-                              FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) | FORMAT_BIT(FORMAT_PPROF);
+                              FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) |
+                              FORMAT_BIT(FORMAT_PPROF);
     if (facts->is_diff)
         return signed_values;
     return signed_values | FORMAT_BIT(FORMAT_FOLDED) |
