@@ -92,6 +92,21 @@ static void put_objects(HeapPage *writer, const char *key, const Ranking *rankin
     page_close_list(page, 0);
 }
 
+/* The links of one list, each retaining nearly as much as the last, would crowd out all else. */
+static int64_t weigh_unless_link(const Snapshot *snapshot, ObjectIndex object) {
+    const Classes *classes = &snapshot->classes;
+    ObjectIndex holder = dominator_of(&snapshot->dominators, object);
+    bool is_link = holder != NO_ID && classes->of.items[holder] == classes->of.items[object] &&
+                   has_telling_class(classes, object);
+    return is_link ? -1 : weigh_retained(snapshot, object);
+}
+
+/* An upvalue would only repeat the row of its value. */
+static int64_t weigh_notable(const Snapshot *snapshot, ObjectIndex object) {
+    bool is_upvalue = object_type(&snapshot->graph, object) == TYPE_UPVALUE;
+    return is_upvalue ? -1 : weigh_unless_link(snapshot, object);
+}
+
 /* The heaviest few of each leading class, in one pass. An unused slot holds the state. */
 static Status find_examples(const Snapshot *snapshot, const GroupTotals *classes,
                             Ranking *examples) {
@@ -103,7 +118,7 @@ static Status find_examples(const Snapshot *snapshot, const GroupTotals *classes
         slots.items[classes->items[i].group] = (i + 1) * PATHS_OF_A_CLASS;
     for (ObjectIndex object = 1; ready && object < snapshot->graph.objects.count; object++) {
         size_t end = slots.items[snapshot->classes.of.items[object]];
-        Ranked ranked = {object, weigh_retained(snapshot, object)};
+        Ranked ranked = {object, end ? weigh_unless_link(snapshot, object) : 0};
         for (size_t at = end ? end - PATHS_OF_A_CLASS : 0; at < end; at++) {
             Ranked held = examples->items[at];
             if (ranked.weight > held.weight) {
@@ -129,7 +144,7 @@ static void put_classes(HeapPage *writer) {
 
 static void put_largest(HeapPage *writer) {
     Ranking ranking = {0};
-    page_fail(writer->page, objects_rank(writer->snapshot, span_of(""), weigh_retained,
+    page_fail(writer->page, objects_rank(writer->snapshot, span_of(""), weigh_notable,
                                          LARGEST_OBJECTS, &ranking));
     put_objects(writer, "largest", &ranking);
     VEC_FREE(&ranking);

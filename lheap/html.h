@@ -10,6 +10,13 @@ typedef struct {
     Bytes text; /* a path or a name, on its way out */
 } HeapPage;
 
+/* Any two tables may be arrays; only a name or a set of keys says that two are of one kind. */
+static inline bool has_telling_class(const Classes *classes, ObjectIndex object) {
+    Span name = class_name(classes, object);
+    return classes->traits.items[object] & TRAIT_INSTANCE ||
+           (span_starts_with(name, span_of("{")) && !span_is(name, "{}"));
+}
+
 /* The fields `path` and, if it is known, `site`. */
 void heap_html_put_origin(HeapPage *writer, ObjectIndex object, bool general, Site site);
 

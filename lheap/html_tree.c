@@ -41,13 +41,6 @@ static Step last_step(const Snapshot *snapshot, ObjectIndex object) {
     return step;
 }
 
-/* Any two tables may be arrays; only a name or a set of keys says that two are of one kind. */
-static bool has_telling_class(const Classes *classes, ObjectIndex object) {
-    Span name = class_name(classes, object);
-    return classes->traits.items[object] & TRAIT_INSTANCE ||
-           (span_starts_with(name, span_of("{")) && !span_is(name, "{}"));
-}
-
 static uint32_t find_chain(const Chart *chart, const Box *wanted, bool by_class) {
     uint32_t id = wanted->parent;
     for (int step = 0; id && step < LONGEST_CYCLE; step++, id = chart->boxes.items[id].parent) {

@@ -7,7 +7,6 @@ local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 
 local have_browser = os.getenv("CI") == "true" or driver.is_usable()
-local it = have_browser and it or pending
 
 -- Every amount is exact: a table with no slots is one block.
 local SHOP = [[
@@ -70,7 +69,47 @@ local function contains(text, part)
   assert(text:find(part, 1, true), ("%q lacks %q"):format(text, part))
 end
 
+describe("the HTML writer", function()
+  it("fails cleanly wherever memory runs out", function()
+    local source = [[
+      local lalloc, lheap, lprof = require "lalloc", require "lheap", require "lprof"
+      local base = lheap.snapshot()
+      local profile = lalloc.run(function() loadfile(%q)(1, 1) lprof.frame() end)
+      local tried = 0
+      for result, options in pairs({ [profile] = {}, [lheap.snapshot()] = { base = base } }) do
+        local whole, countdown = assert(result:render("html", options)), 0
+        repeat
+          countdown, tried = countdown + 1, tried + 1
+          host.fail("own", countdown)
+          local text, problem = result:render("html", options)
+          local failed = host.fail("own") > 0
+          assert(text == whole or failed and not text and problem:find("Cannot allocate memory"), problem)
+        until not failed
+      end
+      return { tried = tried }
+    ]]
+    local result = shell.evaluate(source:format(shell.script(SHOP)), { shell.BUILD .. "/spec/faulty" })
+    assert.is_true(result.tried > 100)
+  end)
+
+  it("takes any file that loads, however it was altered", function()
+    local envelope, path = require "spec.support.envelope", shell.path()
+    math.randomseed(1)
+    for fixture, module in pairs({ alloc = lprof, heap = lheap }) do
+      local content, written = envelope.unwrap(shell.read(("spec/fixtures/v1-%s.lprof"):format(fixture))), 0
+      for _ = 1, 150 do
+        local at = math.random(#content)
+        local altered = content:sub(1, at - 1) .. string.char(math.random(0, 255)) .. content:sub(at + 1)
+        local loaded <close> = module.load(shell.write(path, envelope.wrap(altered, module == lheap and 2 or 1)))
+        written = written + (loaded and assert(loaded:render("html")) and 1 or 0)
+      end
+      assert.is_true(written > 10)
+    end
+  end)
+end)
+
 describe("the HTML report #browser", function()
+  local it = have_browser and it or pending
   local page
 
   setup(function()
@@ -173,6 +212,8 @@ describe("the HTML report #browser", function()
       page:open(saved(diff, { metric = "count" }))
       assert.equal("bake+2,000", page:text(box("bake")))
       assert.equal("brew-1,000", page:text(box("brew")))
+      page:hover(box("bake"))
+      contains(page:text("[role=tooltip]"), "+2,000 (66.7%)")
       local red, blue = page:colour(box("bake")), page:colour(box("brew"))
       assert.is_true(red[1] > red[3] + 50 and blue[3] > blue[1] + 50)
     end)
@@ -350,7 +391,8 @@ describe("the HTML report #browser", function()
       page:click('[aria-label=Retainers] td:text-is("array at CACHE")')
       assert.equal("array at CACHE", page:text(".details h2"))
       page:click(button("Paths"))
-      find_row(page:rows("Largest objects"), 6, "QUEUE")
+      assert.equal("{next}", find_row(page:rows("Largest objects"), 6, "QUEUE")[5])
+      assert.equal(0, page:count('code:has-text("QUEUE.next")'))
       page:click(button("Types"))
       local types = page:rows("Types")
       for _, row in ipairs(snapshot:types()) do

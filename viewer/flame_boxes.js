@@ -16,7 +16,8 @@ import {spellShare} from './units.js';
 function shortName(name, room) {
   if (name.length <= room || !/^[\w.:]+$/.test(name)) return name;
   const parts = name.split('.');
-  while (parts.length > 1 && parts.join('.').length > room) parts.shift();
+  const fewest = parts.length > 2 ? 2 : 1;
+  while (parts.length > fewest && parts.join('.').length > room) parts.shift();
   return parts.join('.') || name;
 }
 

@@ -60,7 +60,8 @@ static uint8_t padded_byte(Span text, size_t padded_size, size_t at) {
     size_t from_end = padded_size - 1 - at;
     if (at <= text.size)
         return at < text.size ? (uint8_t)text.bytes[at] : 0x80;
-    return from_end < sizeof(uint64_t) ? (uint8_t)((uint64_t)text.size * 8 >> 8 * from_end) : 0;
+    uint64_t bits = (uint64_t)text.size * 8;
+    return (uint8_t)(from_end < sizeof bits ? bits >> 8 * from_end : 0);
 }
 
 static Label spell(const uint32_t state[WORDS]) {

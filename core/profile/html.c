@@ -36,6 +36,14 @@ static void put_facts(const Report *report, HtmlPage *page) {
     data_integer(data, "frameCount", facts->lap_count);
 }
 
+/* Unlike the profile's magnitude, this leaves out what cancelled in a diff. */
+static int64_t sum_of_sizes(const Profile *profile, size_t metric) {
+    int64_t sum = 0;
+    for (size_t i = 0; i < profile->tree.cells.count; i++)
+        sum += llabs(profile->tree.cells.items[i].values[metric]);
+    return sum;
+}
+
 static void put_metrics(const Profile *profile, Data *data) {
     static const char *const UNITS[] = {
         [UNIT_NANOSECONDS] = "time", [UNIT_COUNT] = "count", [UNIT_BYTES] = "bytes"};
@@ -46,7 +54,7 @@ static void put_metrics(const Profile *profile, Data *data) {
         data_text(data, "name", metrics->names[metric]);
         data_text(data, "unit", UNITS[metrics->units[metric]]);
         data_integer(data, "total", profile->totals[metric]);
-        data_integer(data, "magnitude", profile->magnitudes[metric]);
+        data_integer(data, "magnitude", sum_of_sizes(profile, metric));
         data_close(data, '}');
     }
     data_close(data, ']');
