@@ -11,7 +11,8 @@ local workloads = require "bench.harness.workloads"
 local function serve(round)
   workloads["dkjson"].step()
   workloads["binary trees"].step()
-  coroutine.wrap(assert(load(("local t = {} for i = 1, %d do t[i] = tostring(i) end"):format(round % 100), "=script")))()
+  local source = ("local t = {} for i = 1, %d do t[i] = tostring(i) end"):format(round % 100)
+  coroutine.wrap(assert(load(source, "=script")))()
   lprof.frame()
 end
 
@@ -28,7 +29,8 @@ local function run(minutes)
       round = round + 1
       serve(round)
       if round % 200 == 0 then
-        local snapshot <close>, profile <close> = assert(lheap.snapshot()), exact:rotate()
+        local snapshot <close> = assert(lheap.snapshot())
+        local profile <close> = exact:rotate()
         assert(snapshot:leaks(base) and profile:render("pprof") and cpu:peek():render("text") and sampled:peek())
       end
     until probes.now() >= began + 60 * minute

@@ -13,6 +13,9 @@ local function describe_lines(profile)
   for index, row in ipairs(profile:lines({ limit = ROWS_SHOWN })) do
     lines[index] = ("\n  %d bytes at %s:%d, in %s"):format(row.self, row.source, row.line, row.name)
   end
+  for _, row in ipairs(profile:types()) do
+    lines[#lines + 1] = row.name == "stack" and ("\n  %d bytes in all were Lua's own stacks"):format(row.self) or nil
+  end
   return table.concat(lines)
 end
 
@@ -35,10 +38,14 @@ end
 
 ---@param action function
 ---@param calls integer
+---@param collecting boolean
 ---@return lheap.Snapshot
-local function snapshot_after(action, calls)
+local function snapshot_after(action, calls, collecting)
   for _ = 1, calls do
     action()
+    if collecting then
+      collectgarbage()
+    end
   end
   return assert(lheap.snapshot())
 end
@@ -47,16 +54,17 @@ end
 ---first was filling.
 ---@param action function
 ---@param warm_up integer
+---@param collecting boolean Whether to collect after each call.
 ---@return lheap.Leak[] leaks
 ---@return integer calls
-local function find_leaks(action, warm_up)
+local function find_leaks(action, warm_up, collecting)
   local _ <close> = assert(lalloc.start())
-  local first <close> = snapshot_after(action, warm_up)
-  local second <close> = snapshot_after(action, 2 * warm_up)
-  local third <close> = snapshot_after(action, 6 * warm_up)
+  local first <close> = snapshot_after(action, warm_up, collecting)
+  local second <close> = snapshot_after(action, 2 * warm_up, collecting)
+  local third <close> = snapshot_after(action, 6 * warm_up, collecting)
   local grew, leaks = {}, {}
   for _, row in ipairs(second:leaks(first)) do
-    grew[row.path] = row.class ~= "lheap.snapshot"
+    grew[row.path] = true
   end
   for _, row in ipairs(third:leaks(second)) do
     leaks[#leaks + 1] = grew[row.path] and row or nil
@@ -86,7 +94,11 @@ local function leak(state, arguments)
   if arguments[1] == nil or math.type(warm_up) ~= "integer" or warm_up < 1 then
     error("leak takes a function, and perhaps { warm_up = a positive whole number }", 3)
   end
-  local leaks, calls = find_leaks(arguments[1], warm_up)
+  local leaks, calls = find_leaks(arguments[1], warm_up, false)
+  -- A weak table also grows, while the entries that will leave it wait for the collector.
+  if #leaks > 0 and leaks[1].count == 0 then
+    leaks, calls = find_leaks(arguments[1], 9 * warm_up, true)
+  end
   state.failure_message = rawget(state, "failure_message")
     or #leaks == 0 and "Expected a leak, but nothing kept growing"
     or ("Expected no leak, but %d calls left:%s"):format(calls, describe_leaks(leaks))

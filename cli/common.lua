@@ -162,6 +162,7 @@ local LARGE_FILE = 2e6
 function common.load(path)
   local size = launch.file_size(path)
   show_progress(size > LARGE_FILE and ("Reading %.0f MB..."):format(size / 1e6) or nil)
+  ---@type any, string?, integer?
   local result, problem, errno = require("lprof").load(path)
   if errno == EMEDIUMTYPE then
     result, problem = require("lheap").load(path)

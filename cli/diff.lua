@@ -42,6 +42,9 @@ local function compare(options)
   if base_is_snapshot ~= is_snapshot then
     common.fail("cannot compare a profile with a heap snapshot")
   end
+  if options.fail_over and (base:info().diff or new:info().diff) then
+    common.fail("--fail-over cannot judge a file that is itself a difference")
+  end
   local render_options = common.render_options(options, is_snapshot)
   if is_snapshot then
     render_options.base = base

@@ -40,7 +40,7 @@ function run.declare(parser)
   option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(
     common.duration("--interval")
   )
-  option("--sample-bytes", "SIZE", "Sample allocations about this far apart, such as 512k. The default records all."):convert(
+  option("--sample-bytes", "SIZE", "Sample allocations, such as 512k apart. The default is all."):convert(
     common.size("--sample-bytes")
   )
   option("--slow-frames", "TIME", "Keep stacks only for frames longer than this; see lprof.frame."):convert(
@@ -96,7 +96,8 @@ while arg[first - 1] do first = first - 1 end
 arg[-1] = arg[first]
 for index = first, -2 do arg[index] = nil end
 package.preload.lprof = package.loadlib(library, "luaopen_lprof")
-local returned, started, problem = pcall(package.loadlib(library, "luaopen_lprof_launch")().begin, table.unpack(arguments, 1, 3))
+local begin = package.loadlib(library, "luaopen_lprof_launch")().begin
+local returned, started, problem = pcall(begin, table.unpack(arguments, 1, 3))
 if not (returned and started) then
   io.stderr:write("lprof: ", returned and problem or started, "\n")
   os.exit(2)

@@ -26,6 +26,14 @@ bool series_uses(const Series *series, char letter) {
     return false;
 }
 
+/* To the millisecond, since a file with the name of the one before would replace it. */
+static void write_time(char *text, size_t size) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t used = strftime(text, size, "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &(struct tm){0}));
+    (void)snprintf(text + used, size - used, ".%03dZ", (int)(now.tv_nsec / 1000000));
+}
+
 static void put_field(const Series *series, char letter, Sink *sink) {
     char text[HOST_NAME_MAX + 1] = {letter};
     if (letter == 'p')
@@ -33,8 +41,7 @@ static void put_field(const Series *series, char letter, Sink *sink) {
     else if (letter == 'n')
         (void)snprintf(text, sizeof text, "%zu", series->number + 1);
     else if (letter == 't')
-        (void)strftime(text, sizeof text, "%Y%m%dT%H%M%SZ",
-                       gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+        write_time(text, sizeof text);
     else if (letter == 'h')
         gethostname(text, sizeof text - 1);
     sink_text(sink, text);

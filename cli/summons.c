@@ -26,6 +26,8 @@ static struct {
     Metronome metronome;
     pid_t metronome_process; /* 0 if it is not running */
     Chain chain;
+    int signal;
+    struct sigaction programs_action;
 } summons;
 
 static void summon(unsigned reason, const void *signal_context) {
@@ -57,10 +59,16 @@ static void on_tick(void *context, const Tick *tick) {
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context) {
-    (void)number, (void)signal;
     int saved_errno = errno;
     summon(SUMMONS_DUE, context);
     errno = saved_errno;
+    const struct sigaction *theirs = &summons.programs_action;
+    if (theirs->sa_handler == SIG_DFL || theirs->sa_handler == SIG_IGN)
+        return;
+    if (theirs->sa_flags & SA_SIGINFO)
+        theirs->sa_sigaction(number, signal, context);
+    else
+        theirs->sa_handler(number);
 }
 
 static void on_fork(void) {
@@ -108,7 +116,15 @@ Status summons_open(Runtime *runtime, int64_t period, int signal, SummonsListene
     summons.runtime = runtime;
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigaddset(&action.sa_mask, SIGINT);
-    return signal && sigaction(signal, &action, NULL) != 0 ? errno : summons_reopen();
+    summons.signal = signal;
+    if (summons_lost_signal() && sigaction(signal, &action, &summons.programs_action) != 0)
+        return errno;
+    return summons_reopen();
+}
+
+bool summons_lost_signal(void) {
+    struct sigaction action;
+    return summons.signal && sigaction(summons.signal, NULL, &action) == 0 && action.sa_sigaction != on_signal;
 }
 
 void summons_again(void) {

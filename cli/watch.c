@@ -14,6 +14,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static struct {
@@ -90,6 +91,8 @@ static void finish(Activity *activity) {
     runtime_remove_activity(watch.runtime, activity);
     summons_close();
     if (watch.process == getpid()) {
+        if (summons_lost_signal())
+            (void)fputs("lprof: the program took over the signal; choose another in LPROF\n", stderr);
         reap(true);
         write_next(watch.runtime->main);
         reap(true);

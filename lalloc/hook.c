@@ -30,6 +30,10 @@ typedef struct {
     int64_t count;
 } Weight;
 
+static bool is_sampling(const Hook *hook) {
+    return hook->mean > 0;
+}
+
 static uint8_t *filter_count(Hook *hook, const void *block) {
     return &hook->filter[((uintptr_t)block >> 4 ^ (uintptr_t)block >> 18) % FILTER_SIZE];
 }
@@ -58,7 +62,7 @@ static Weight sampled_weight(const Hook *hook, size_t size, double rounding) {
 
 /* The same when the block comes and when it goes. */
 static inline Weight live_weight(const Hook *hook, const void *block, size_t size) {
-    return hook->mean ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block)))
+    return is_sampling(hook) ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block)))
                       : (Weight){(int64_t)size, 1};
 }
 
@@ -69,7 +73,7 @@ static inline bool remember(Hook *hook, const void *block, size_t size, CellId c
     Weight weight = live_weight(hook, block, size);
     values[METRIC_LIVE_BYTES] += weight.bytes;
     values[METRIC_LIVE_COUNT] += weight.count;
-    if (hook->mean && *filter_count(hook, block) < UINT8_MAX)
+    if (is_sampling(hook) && *filter_count(hook, block) < UINT8_MAX)
         ++*filter_count(hook, block);
     return true;
 }
@@ -87,7 +91,7 @@ static inline CellId forget(Hook *hook, const void *block, size_t size) {
     Weight weight = live_weight(hook, block, size);
     take_away(&values[METRIC_LIVE_BYTES], weight.bytes);
     take_away(&values[METRIC_LIVE_COUNT], weight.count);
-    if (hook->mean && *filter_count(hook, block) < UINT8_MAX)
+    if (is_sampling(hook) && *filter_count(hook, block) < UINT8_MAX)
         --*filter_count(hook, block);
     return cell;
 }
@@ -95,7 +99,7 @@ static inline CellId forget(Hook *hook, const void *block, size_t size) {
 static void charge(Hook *hook, CellId cell, const void *block, size_t size) {
     Recording *recording = hook->recording;
     Weight weight =
-        hook->mean ? sampled_weight(hook, size, draw(hook)) : (Weight){(int64_t)size, 1};
+        is_sampling(hook) ? sampled_weight(hook, size, draw(hook)) : (Weight){(int64_t)size, 1};
     bool whole =
         cell != NO_ID &&
         laps_charge(&recording->laps, &recording->tree, cell, weight.bytes, weight.count) &&
@@ -109,12 +113,12 @@ __attribute__((noinline)) static void *record(void *ud, void *block, size_t old_
                                               Layer *layer) {
     Hook *hook = layer->context;
     __builtin_unwind_init();
-    Allocation allocation = {NULL, block, old_size, size,
+    Allocation allocation = {NULL, NULL, block, old_size, size,
                              (const uintptr_t *)__builtin_frame_address(0) -
                                  CALLEE_SAVED_REGISTERS};
     CellId cell = locator_find(&hook->locator, &allocation);
     void *result = layer->below(ud, block, old_size, size);
-    if (hook->mean)
+    if (is_sampling(hook))
         wind_up(hook);
     if (!result)
         return NULL;
@@ -135,7 +139,7 @@ __attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_
     void *result = layer->below(ud, block, old_size, size);
     CellId cell = result || !size ? forget(hook, block, old_size) : NO_ID;
     if (cell != NO_ID && size && size <= old_size &&
-        (!hook->mean || draw(hook) * chance(hook, old_size) < chance(hook, size)))
+        (!is_sampling(hook) || draw(hook) * chance(hook, old_size) < chance(hook, size)))
         hook->recording->facts.dropped += !remember(hook, result, size, cell);
     return result;
 }
@@ -191,10 +195,10 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)hook);
     hook->recording = recording;
     hook->locator.recording = recording;
-    hook->locator.sees_every_request = !hook->mean;
+    hook->locator.sees_every_request = !is_sampling(hook);
     wind_up(hook);
     Status status =
-        layer_add(runtime->main, hook->mean ? sample_blocks : see_every_block, hook, &hook->layer);
+        layer_add(runtime->main, is_sampling(hook) ? sample_blocks : see_every_block, hook, &hook->layer);
     if (status) {
         free(hook);
         return status;

@@ -37,6 +37,7 @@ CellId locator_find(Locator *locator, Allocation *allocation) {
     const Chain *chain = &locator->threads.chain;
     if (!locator->sees_every_request || !vm_chain_still_runs(&locator->threads))
         find_threads(locator);
+    allocation->chain = chain;
     allocation->thread =
         chain->count ? chain->threads[chain->count - 1] : locator->recording->runtime->main;
     BlockOrigin origin = vm_block_origin(allocation, &locator->hints);

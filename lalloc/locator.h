@@ -26,7 +26,7 @@ typedef struct {
     RecentSite recent[RECENT_SITES];
 } Locator;
 
-/* Fills in the allocation's thread. Returns NO_ID for lack of memory. Keeps errno. */
+/* Fills in the allocation's chain and thread. Returns NO_ID for lack of memory. Keeps errno. */
 CellId locator_find(Locator *locator, Allocation *allocation);
 
 static inline void locator_forget_sites(Locator *locator) {

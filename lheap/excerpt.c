@@ -1,6 +1,7 @@
 #include "lheap/excerpt.h"
 
 #include "core/base/sink.h"
+#include "core/profile/derive.h"
 #include "lheap/ownership.h"
 
 #include <errno.h>
@@ -159,6 +160,30 @@ static void keep_class_name(Cutter *cutter, ObjectIndex instance) {
     stored(cutter, VEC_PUSH(&cutter->to->given_names, given));
 }
 
+/* The new profile has only the line that made each object, unless that is another owner's. */
+static CellId copy_site(Cutter *cutter, Profile *profile, ObjectIndex object) {
+    const Graph *from = cutter->from;
+    Site site = is_owned(cutter, object) ? object_site(from, object) : (Site){NO_ID, 0};
+    StringId owner = site.function == NO_ID ? NO_ID : profile_function(from->allocations, site.function).owner;
+    if (site.function == NO_ID || (owner != NO_ID && !span_equal(profile_string(from->allocations, owner), ownership_name(from, cutter->owner))))
+        return NO_ID;
+    NodeId node = tree_child(&profile->tree, ROOT, profile_copy_function(profile, from->allocations, site.function));
+    int64_t bytes = object_bytes(from, object);
+    return profile_add_cell(profile, (Cell){node, site.line, .values = {bytes, 1, bytes, 1}});
+}
+
+static bool copy_sites(Cutter *cutter) {
+    Profile *profile = profile_new((ProfileFacts){.kind = PROFILE_ALLOC});
+    if (!profile)
+        return false;
+    profile->title = profile_add_string(profile, span_of(""));
+    for (ObjectIndex object = 0; object < cutter->copies.count; object++) {
+        if (copy_of(cutter, object) != NO_ID && !VEC_PUSH(&cutter->to->sites, copy_site(cutter, profile, object)))
+            profile_fail(profile, ENOMEM);
+    }
+    return !profile_finish(profile, &profile) && !graph_take_allocations(cutter->to, profile);
+}
+
 static void cut(Cutter *cutter) {
     const Graph *from = cutter->from;
     choose_objects(cutter);
@@ -178,6 +203,7 @@ static void cut(Cutter *cutter) {
                                     ((GivenName){copy_of(cutter, given.object),
                                                  copy_label(cutter, given.name)})));
     }
+    stored(cutter, !from->allocations || copy_sites(cutter));
     cutter->to->sizes = from->sizes;
     cutter->to->gc_bytes = from->gc_bytes;
 }

@@ -213,8 +213,11 @@ static Status collect_rows(const Snapshot *newer, Places *places, Leaks *rows) {
     settle_ledgers(newer, places, ledgers);
     Status status = STATUS_OK;
     for (uint32_t id = 1; id < places->places.count && !status; id++) {
-        if (!ledgers[id].joins_parent && ledgers[id].growth.bytes > 0 && ledgers[id].tally)
-            status = VEC_PUSH(rows, make_row(newer, places, ledgers, id)) ? STATUS_OK : ENOMEM;
+        if (ledgers[id].joins_parent || ledgers[id].growth.bytes <= 0 || !ledgers[id].tally)
+            continue;
+        Leak row = make_row(newer, places, ledgers, id);
+        bool is_the_base = row.count == 1 && span_is(class_name(&newer->classes, row.example), SNAPSHOT_CLASS);
+        status = is_the_base || VEC_PUSH(rows, row) ? STATUS_OK : ENOMEM;
     }
     VEC_SORT(rows, compare_leaks);
     free(ledgers);

@@ -5,6 +5,9 @@
 #include "lheap/dominators.h"
 #include "lheap/routes.h"
 
+/* What a snapshot's own handle is called in later ones. */
+#define SNAPSHOT_CLASS "lheap.snapshot"
+
 typedef enum {
     NEED_ROUTES = 1,
     NEED_DOMINATORS = 2,

@@ -152,7 +152,7 @@ static const luaL_Reg METHODS[] = {
     {"filter", method_filter},   {NULL, NULL},
 };
 
-static const HandleType SNAPSHOT = {"lheap.snapshot", METHODS, NULL, release, retain};
+static const HandleType SNAPSHOT = {SNAPSHOT_CLASS, METHODS, NULL, release, retain};
 
 void snapshot_object_register(lua_State *L) {
     handle_register(L, &SNAPSHOT);

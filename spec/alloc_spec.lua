@@ -201,6 +201,21 @@ describe("an allocation's stack", function()
     assert.equal(5, (ending(found, "by_lua;coroutine.resume;body;make_tables")))
   end)
 
+  it("is read while a resumer's stack moves", function()
+    local profile = lalloc.run(function()
+      for count = 1, 300 do
+        coroutine.wrap(function()
+          coroutine.wrap(coroutine.resume)(coroutine.running(), table.unpack({}, 1, count))
+          local parent = coroutine.running()
+          coroutine.wrap(function()
+            coroutine.resume(parent, table.unpack({}, 1, 4 * count))
+          end)()
+        end)()
+      end
+    end)
+    assert.equal(0, profile:info().dropped)
+  end)
+
   it("keeps its innermost frames", function()
     local function descend(levels)
       local _ = levels > 0 and descend(levels - 1) or levels == 0 and make_tables(3, { 1 })
@@ -283,6 +298,25 @@ describe("the host's allocator", function()
     end)
   end
 
+  it("may come and go above any number of recordings", function()
+    assert.same({ true, true }, shell.evaluate([[
+      for _ = 1, 1100 do
+        local recording = assert(require("lalloc").start())
+        host.wrap(true) recording:stop() host.wrap(false)
+      end
+      require("lalloc").start():stop()
+      return { host.allocator() }
+    ]], FAULTY))
+  end)
+
+  it("goes to a second state that is made with the first one's", function()
+    assert.same({ true, 0 }, shell.evaluate([[
+      require("lheap").track()
+      local profile, has_hosts_own = require("lalloc").run(host.run_second_state)
+      return { has_hosts_own, profile:info().totals.bytes }
+    ]], FAULTY))
+  end)
+
   it("keeps its limit", function()
     assert.same(
       { false, "not enough memory" },
@@ -362,8 +396,10 @@ describe("a snapshot taken while recording", function()
   it("names the line in the leak report", function()
     local line = "1,000 Message, held by BUS.listeners[*] -> upvalue payload, allocated at chat.lua:4\n"
     assert.matches(line, shell.output({ shell.LPROF, "leaks", before, after }), 1, true)
-  end);
-  (readers.have_devtools and it or pending)("gives DevTools its allocation traces", function()
+  end)
+
+  local with_devtools = readers.have_devtools and it or pending
+  with_devtools("gives DevTools its allocation traces", function()
     local snapshot, export = lheap.load(after), shell.path(".heaptimeline")
     assert(snapshot:save(export))
     local rows = snapshot:objects({ class = "Message" })

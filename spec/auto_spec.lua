@@ -104,6 +104,11 @@ describe("lprof.auto", function()
     assert.near(0.1, time_in(files, "in_child"), 0.03)
   end)
 
+  it("says so if the program takes its signal over", function()
+    local source = "require('luv').new_signal():start('sigusr2', print) os.exit(0)"
+    assert.matches("took over the signal", watch("signal=USR2", source).err)
+  end)
+
   it("keeps the program's own hook", function()
     local source =
       "local n = 0 debug.sethook(function() n = n + 1 end, 'l') for _ = 1, 2e6 do\nlocal _ = 1\nend print(n)"

@@ -187,6 +187,12 @@ describe("owners", function()
     assert.equal(4000000, heaps.row(snapshot:owners(), "red").external)
   end)
 
+  it("keep their objects' sites in a filtered snapshot", function()
+    local site = shell.evaluate('require("lalloc").start() ' .. MODS .. [[
+      return lheap.snapshot():filter({ owner = "red" }):objects({ class = "Shared" })[1].site]])
+    assert.same({ "mods/red/init.lua", 3 }, { site.source, site.line })
+  end)
+
   it("keep no environment alive", function()
     local watch = setmetatable({ {} }, { __mode = "v" })
     lprof.owner("gone", { env = watch[1] or {} })

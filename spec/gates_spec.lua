@@ -49,7 +49,7 @@ steady() changing() pcall(list[1]) pcall(list[2])]]
     local grown = record("\n\n\n", "\n", 2000)
     local result = command("diff", base, grown, "--fail-over", "5%")
     assert.equal(1, result.status)
-    assert.matches("Defined at\n +%+56.0 kB [^\n]* changing ", result.out)
+    assert.matches("Defined at\n +%+56.0 kB +100.0%% [^\n]* changing ", result.out)
     assert.matches("Line\n +%+56.0 kB [^\n]* changing +%S+app.lua:11\n", result.out)
     assert.not_matches("steady", result.out)
     assert.matches("^\nFailed: bytes went from %d+ to %d+ %(%+12.%d%%%); the limit is %+5%%\n$", result.err)
@@ -152,6 +152,10 @@ describe("lprof.busted", function()
         kept[#kept + 1] = { leaked = true }
       end)
     end, "60 {leaked}, held by [^\n]*kept%[%*%], allocated at %S+gates_spec.lua:%d+")
+    local weak = setmetatable({}, { __mode = "k" })
+    assert.does_not.leak(function()
+      weak[{}] = next(weak) == nil
+    end)
     assert.does.leak(function()
       kept.log = kept.log or {}
       table.insert(kept.log, true)

@@ -30,6 +30,7 @@ local lprof = {}
 ---@field sample_bytes? integer For allocations, in place of `interval`, `clock` and `timer`.
 ---@field frames integer How many calls of `lprof.frame` it saw.
 ---@field slow_frames? number
+---@field diff? true
 ---@field clock? "cpu"|"wall"
 ---@field timer? "perf"|"tick"|"monotonic"|"mixed" What drove the samples.
 ---@field dropped integer Samples lost for lack of memory, or past a limit.

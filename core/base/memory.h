@@ -5,6 +5,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+/* For a few bytes only. The usual model calls malloc on first use, even inside an allocator. */
+#define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
+
 typedef enum {
     MEMORY_HEAP,  /* malloc */
     MEMORY_PAGES, /* straight from the kernel: takes no lock, so a signal handler may use it */

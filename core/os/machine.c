@@ -1,5 +1,7 @@
 #include "core/os/machine.h"
 
+#include "core/base/memory.h"
+
 #if !defined(__linux__) || !defined(__x86_64__)
 #error "lprof runs on Linux on x86-64"
 #endif
@@ -22,7 +24,7 @@ static Probe probe(const void *address, uint32_t expected) {
 }
 
 StackBounds machine_stack(void) {
-    static _Thread_local StackBounds known;
+    static THREAD_LOCAL StackBounds known;
     pthread_attr_t attributes;
     if (!known.high && pthread_getattr_np(pthread_self(), &attributes) == 0) {
         void *low = NULL;

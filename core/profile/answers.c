@@ -41,6 +41,8 @@ void answer_info(const void *report, Data *data, const char *key) {
         data_text(data, "clock", PROFILE_KIND_NAMES[facts->kind]);
         data_text(data, "timer", TIMER_NAMES[facts->timer]);
     }
+    if (facts->is_diff)
+        data_boolean(data, "diff", true);
     data_integer(data, "dropped", facts->dropped);
     data_integer(data, "frames", facts->lap_count);
     if (facts->slow_laps)

@@ -96,8 +96,18 @@ void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *
     free(nodes);
 }
 
+/* What was added and then taken away again is no part of a difference. */
+static void net_magnitudes(Profile *profile) {
+    memset(profile->magnitudes, 0, sizeof profile->magnitudes);
+    for (size_t i = 0; i < profile->tree.cells.count; i++) {
+        for (size_t metric = 0; metric < MAX_METRICS; metric++)
+            profile->magnitudes[metric] += llabs(profile->tree.cells.items[i].values[metric]);
+    }
+}
+
 Status profile_finish(Profile *profile, Profile **result) {
     profile_fail(profile, profile->tree.failure);
+    net_magnitudes(profile);
     Status status = profile->status;
     map_free(&profile->tree.node_ids);
     map_free(&profile->tree.cell_ids);

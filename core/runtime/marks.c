@@ -44,10 +44,20 @@ static void end_lap(Recording *recording, int64_t now) {
     marks_begin_lap(recording, now);
 }
 
+/* A host that puts back an allocator from before ours takes the counter off without a word. */
+static void keep_counting(Runtime *runtime) {
+    uint64_t heap_bytes = vm_heap_bytes(runtime->main);
+    if (heap_bytes > runtime->heap_bytes_at_mark && runtime->allocated == runtime->allocated_at_mark)
+        marks_stop_counting(runtime);
+    marks_count_allocations(runtime);
+    runtime->heap_bytes_at_mark = heap_bytes;
+    runtime->allocated_at_mark = runtime->allocated;
+}
+
 void marks_end_lap(Runtime *runtime) {
     if (!runtime->recordings)
         return;
-    marks_count_allocations(runtime);
+    keep_counting(runtime);
     int64_t now = clock_monotonic();
     runtime_enter(runtime);
     /* Only a sampler sees the collector, and the others borrow its figure. */

@@ -34,6 +34,8 @@ struct Runtime {
     struct Recording *recordings; /* the running ones, newest first */
     Layer *counter;               /* adds to `allocated`, once laps are being marked */
     int64_t allocated;
+    int64_t allocated_at_mark;
+    uint64_t heap_bytes_at_mark;
     void *modules[MODULE_COUNT]; /* a malloc'd block for each, or NULL; freed at the end */
     pthread_t thread;            /* whose exit ends the activities */
     OneShot hook;

@@ -195,6 +195,15 @@ static BlockType type_in_c(const Allocation *allocation) {
                : type_by_size(allocation, false);
 }
 
+/* A resumer's stack moves too, if the running thread pushes values on it. */
+static bool is_stack_in_use(const Allocation *allocation) {
+    for (size_t i = 0; i < allocation->chain->count; i++) {
+        if (allocation->block == read_pointer(allocation->chain->threads[i], vm_layout.thread_stack))
+            return true;
+    }
+    return allocation->block == read_pointer(allocation->thread, vm_layout.thread_stack);
+}
+
 BlockOrigin vm_block_origin(const Allocation *allocation, CounterHints *hints) {
     static const BlockType BY_TAG[] = {
         [LUA_TSTRING] = BLOCK_STRING,     [LUA_TTABLE] = BLOCK_TABLE,
@@ -207,7 +216,7 @@ BlockOrigin vm_block_origin(const Allocation *allocation, CounterHints *hints) {
                          : BLOCK_OTHER;
     if (type != BLOCK_OTHER && type != BLOCK_TABLE)
         return (BlockOrigin){type, -1};
-    if (allocation->block == read_pointer(thread, vm_layout.thread_stack))
+    if (allocation->block && is_stack_in_use(allocation))
         return (BlockOrigin){BLOCK_STACK, -1};
     if (allocation->block == read_pointer(read_pointer(thread, THREAD_GLOBAL), GLOBAL_STRINGS))
         return (BlockOrigin){BLOCK_STRING_TABLE, -1};

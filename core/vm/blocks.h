@@ -3,12 +3,13 @@
 #pragma once
 
 #include "core/base/block_type.h"
-#include "core/vm/objects.h"
+#include "core/vm/threads.h"
 
 /* So many words from `c_stack` can be read, and begin with the callee-saved registers. */
 enum { C_STACK_REACH = 64 };
 
 typedef struct {
+    const Chain *chain;
     const lua_State *thread; /* the running one, else the main one */
     const void *block;
     size_t old_size;

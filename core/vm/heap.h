@@ -74,6 +74,19 @@ static inline const void *vm_block_of(const void *object) {
     return (const char *)object - (thread ? vm_layout.thread_offset : 0);
 }
 
+/* A new state's first two requests are for a block of one of these sizes, and then the other. */
+static inline size_t vm_state_block_size(void) {
+    return vm_layout.thread_block + vm_layout.global_size;
+}
+
+static inline size_t vm_first_stack_size(void) {
+    return vm_layout.first_stack;
+}
+
+static inline lua_State *vm_state_in_block(void *block) {
+    return field_at(block, vm_layout.thread_offset);
+}
+
 /* Collects until finalized objects are gone too. Does nothing where Lua forbids it. */
 void vm_collect_fully(lua_State *L);
 

@@ -167,6 +167,7 @@ typedef struct {
     /* Measured, since hosts change LUA_EXTRASPACE. */
     size_t thread_offset;
     size_t thread_block;
+    size_t first_stack;
 } Layout;
 
 /* Set by vm_open. */

@@ -95,6 +95,7 @@ static void check_threads(lua_State *L) {
     lua_sethook(thread, do_nothing, LUA_MASKRET | LUA_MASKLINE, 0);
     lua_pushinteger(thread, 42);
     const char *stack = read_pointer(thread, layout->thread_stack);
+    vm_layout.first_stack = extent(check_of(L), stack);
     expect(L,
            read_pointer(thread, THREAD_CALL) == field_at(thread, layout->thread_base_call) &&
                read_word(thread, layout->thread_hook) == (uintptr_t)do_nothing &&

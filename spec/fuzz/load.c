@@ -45,7 +45,7 @@ static void query_profile(Profile *profile) {
         !profile_match(derived[0], profile, &derived[1]) &&
         !profile_combine(profile, derived[1], true, &derived[2]))
         write_profile(derived[2]);
-    for (size_t i = 0; i < COUNT_OF(derived); i++)
+    for (size_t i = 0; i < 3; i++)
         profile_release(derived[i]);
 }
 

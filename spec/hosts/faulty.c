@@ -141,6 +141,17 @@ static int has_own_allocator(lua_State *L) {
     return 2;
 }
 
+/* Returns whether that state ends up with the host's function. */
+static int run_second_state(lua_State *L) {
+    void *ud;
+    lua_Alloc function = lua_getallocf(L, &ud);
+    lua_State *second = lua_newstate(function, ud);
+    luaL_openlibs(second);
+    lua_pushboolean(L, lua_getallocf(second, NULL) == allocate);
+    lua_close(second);
+    return 1;
+}
+
 int main(int count, char **arguments) {
     static const luaL_Reg MODULES[] = {{"lprof", luaopen_lprof},
                                        {"lheap", luaopen_lheap},
@@ -148,7 +159,7 @@ int main(int count, char **arguments) {
                                        {NULL, NULL}};
     static const luaL_Reg FUNCTIONS[] = {
         {"fail", fail}, {"counts", get_counts},           {"limit", set_limit},
-        {"wrap", wrap}, {"allocator", has_own_allocator}, {NULL, NULL}};
+        {"wrap", wrap}, {"run_second_state", run_second_state}, {"allocator", has_own_allocator}, {NULL, NULL}};
     lua_State *L = lua_newstate(allocate, &counts);
     luaL_openlibs(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);

@@ -30,24 +30,20 @@ if arg[2] then
   end
   local ACTIONS = {
     function()
-      replace(
-        lprof.start({
-          interval = 0.0001,
-          clock = whim(3) == 1 and "wall" or "cpu",
-          native = whim(2) == 1,
-          depth = whim(40),
-          timeline = true,
-        })
-      )
+      replace(lprof.start({
+        interval = 0.0001,
+        clock = whim(3) == 1 and "wall" or "cpu",
+        native = whim(2) == 1,
+        depth = whim(40),
+        timeline = true,
+      }))
     end,
     function()
-      replace(
-        lalloc.start({
-          sample_bytes = (whim(2) - 1) * whim(2000),
-          depth = whim(40),
-          slow_frames = whim(3) == 1 and 0.001 or nil,
-        })
-      )
+      replace(lalloc.start({
+        sample_bytes = (whim(2) - 1) * whim(2000),
+        depth = whim(40),
+        slow_frames = whim(3) == 1 and 0.001 or nil,
+      }))
     end,
     with_recording(function(recording)
       assert(recording:peek()):tree({ inverted = true })
