@@ -9,7 +9,7 @@ local statistics = require "bench.harness.statistics"
 
 local MOST_MEGABYTES, MOST_SECONDS = 10, 2
 
----A tree in which each of `names` functions calls the next two, to a depth that gives `nodes` nodes.
+---Calling it with 1 walks a binary tree of `nodes` calls, spread over `names` functions.
 ---@param nodes integer
 ---@param names integer
 ---@param padding string Lengthens each name and source.
@@ -85,7 +85,7 @@ local CASES = {
     end,
   },
   { name = "nodes, 1,000 deep", size = 100000, make = deep_stacks },
-  { name = "nodes, 1.31 frames a node", size = 100000, make = many_frames },
+  { name = "nodes and more frames", size = 100000, make = many_frames },
   {
     name = "objects in records",
     size = 5000000,
@@ -105,7 +105,7 @@ local CASES = {
     end,
   },
   {
-    name = "objects of 100,000 classes",
+    name = "objects of many classes",
     size = 5000000,
     make = function(objects)
       local classes = {}
