@@ -124,7 +124,8 @@ Status summons_open(Runtime *runtime, int64_t period, int signal, SummonsListene
 
 bool summons_lost_signal(void) {
     struct sigaction action;
-    return summons.signal && sigaction(summons.signal, NULL, &action) == 0 && action.sa_sigaction != on_signal;
+    return summons.signal && sigaction(summons.signal, NULL, &action) == 0 &&
+           action.sa_sigaction != on_signal;
 }
 
 void summons_again(void) {

@@ -92,7 +92,8 @@ static void finish(Activity *activity) {
     summons_close();
     if (watch.process == getpid()) {
         if (summons_lost_signal())
-            (void)fputs("lprof: the program took over the signal; choose another in LPROF\n", stderr);
+            (void)fputs("lprof: the program took over the signal; choose another in LPROF\n",
+                        stderr);
         reap(true);
         write_next(watch.runtime->main);
         reap(true);

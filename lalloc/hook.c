@@ -63,7 +63,7 @@ static Weight sampled_weight(const Hook *hook, size_t size, double rounding) {
 /* The same when the block comes and when it goes. */
 static inline Weight live_weight(const Hook *hook, const void *block, size_t size) {
     return is_sampling(hook) ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block)))
-                      : (Weight){(int64_t)size, 1};
+                             : (Weight){(int64_t)size, 1};
 }
 
 static inline bool remember(Hook *hook, const void *block, size_t size, CellId cell) {
@@ -113,9 +113,9 @@ __attribute__((noinline)) static void *record(void *ud, void *block, size_t old_
                                               Layer *layer) {
     Hook *hook = layer->context;
     __builtin_unwind_init();
-    Allocation allocation = {NULL, NULL, block, old_size, size,
-                             (const uintptr_t *)__builtin_frame_address(0) -
-                                 CALLEE_SAVED_REGISTERS};
+    Allocation allocation = {
+        NULL,     NULL, block,
+        old_size, size, (const uintptr_t *)__builtin_frame_address(0) - CALLEE_SAVED_REGISTERS};
     CellId cell = locator_find(&hook->locator, &allocation);
     void *result = layer->below(ud, block, old_size, size);
     if (is_sampling(hook))
@@ -197,8 +197,8 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->locator.recording = recording;
     hook->locator.sees_every_request = !is_sampling(hook);
     wind_up(hook);
-    Status status =
-        layer_add(runtime->main, is_sampling(hook) ? sample_blocks : see_every_block, hook, &hook->layer);
+    Status status = layer_add(runtime->main, is_sampling(hook) ? sample_blocks : see_every_block,
+                              hook, &hook->layer);
     if (status) {
         free(hook);
         return status;

@@ -33,6 +33,16 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
     return cell;
 }
 
+static CellId recall_site(Locator *locator, BlockOrigin origin) {
+    uint64_t key =
+        (locator->epoch << 36 ^ (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor) +
+        locator->digest;
+    RecentSite *site = &locator->recent[key * 0x9E3779B97F4A7C15U >> (64 - RECENT_SITE_BITS)];
+    if (site->key != key || site->cell == NO_ID)
+        *site = (RecentSite){key, capture_site(locator, origin)};
+    return site->cell;
+}
+
 CellId locator_find(Locator *locator, Allocation *allocation) {
     const Chain *chain = &locator->threads.chain;
     if (!locator->sees_every_request || !vm_chain_still_runs(&locator->threads))
@@ -41,16 +51,17 @@ CellId locator_find(Locator *locator, Allocation *allocation) {
     allocation->thread =
         chain->count ? chain->threads[chain->count - 1] : locator->recording->runtime->main;
     BlockOrigin origin = vm_block_origin(allocation, &locator->hints);
-    if (!locator->sees_every_request || origin.type == BLOCK_STACK)
+    /* A constructor asks for its table's slots straight after the table, from the same stack. */
+    bool same_stack = origin.type == BLOCK_TABLE_SLOTS &&
+                      origin.constructor + 1 == locator->constructor_plus_one &&
+                      origin.constructor >= 0;
+    locator->constructor_plus_one = origin.constructor + 1;
+    if (!locator->sees_every_request || (origin.type == BLOCK_STACK && allocation->block))
         return capture_site(locator, origin);
-    uint64_t seed =
-        locator->epoch << 36 ^ (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor;
-    uint64_t digest = vm_stack_digest(chain, locator->recording->depth + MOST_HIDDEN_FRAMES,
-                                      origin.constructor < 0, seed);
-    RecentSite *site = &locator->recent[digest % RECENT_SITES];
-    if (site->digest != digest || site->cell == NO_ID)
-        *site = (RecentSite){digest, capture_site(locator, origin)};
-    return site->cell;
+    if (!same_stack)
+        locator->digest = vm_stack_digest(chain, locator->recording->depth + MOST_HIDDEN_FRAMES,
+                                          origin.constructor < 0);
+    return recall_site(locator, origin);
 }
 
 void locator_free(Locator *locator) {

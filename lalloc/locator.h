@@ -8,10 +8,10 @@
 /* For an allocation that one of our own functions asks for. */
 #define OWN_ALLOCATION (NO_ID - 1)
 
-enum { RECENT_SITES = 1 << 13 };
+enum { RECENT_SITE_BITS = 13 };
 
 typedef struct {
-    uint64_t digest;
+    uint64_t key;
     CellId cell;
 } RecentSite;
 
@@ -22,8 +22,10 @@ typedef struct {
     ChainMemory threads;
     CounterHints hints;
     Stack stack;
+    uint64_t digest;          /* of the latest stack */
+    int constructor_plus_one; /* of the latest allocation */
     uint64_t epoch;
-    RecentSite recent[RECENT_SITES];
+    RecentSite recent[1 << RECENT_SITE_BITS];
 } Locator;
 
 /* Fills in the allocation's chain and thread. Returns NO_ID for lack of memory. Keeps errno. */

@@ -164,10 +164,14 @@ static void keep_class_name(Cutter *cutter, ObjectIndex instance) {
 static CellId copy_site(Cutter *cutter, Profile *profile, ObjectIndex object) {
     const Graph *from = cutter->from;
     Site site = is_owned(cutter, object) ? object_site(from, object) : (Site){NO_ID, 0};
-    StringId owner = site.function == NO_ID ? NO_ID : profile_function(from->allocations, site.function).owner;
-    if (site.function == NO_ID || (owner != NO_ID && !span_equal(profile_string(from->allocations, owner), ownership_name(from, cutter->owner))))
+    StringId owner =
+        site.function == NO_ID ? NO_ID : profile_function(from->allocations, site.function).owner;
+    if (site.function == NO_ID ||
+        (owner != NO_ID && !span_equal(profile_string(from->allocations, owner),
+                                       ownership_name(from, cutter->owner))))
         return NO_ID;
-    NodeId node = tree_child(&profile->tree, ROOT, profile_copy_function(profile, from->allocations, site.function));
+    NodeId node = tree_child(&profile->tree, ROOT,
+                             profile_copy_function(profile, from->allocations, site.function));
     int64_t bytes = object_bytes(from, object);
     return profile_add_cell(profile, (Cell){node, site.line, .values = {bytes, 1, bytes, 1}});
 }
@@ -178,7 +182,8 @@ static bool copy_sites(Cutter *cutter) {
         return false;
     profile->title = profile_add_string(profile, span_of(""));
     for (ObjectIndex object = 0; object < cutter->copies.count; object++) {
-        if (copy_of(cutter, object) != NO_ID && !VEC_PUSH(&cutter->to->sites, copy_site(cutter, profile, object)))
+        if (copy_of(cutter, object) != NO_ID &&
+            !VEC_PUSH(&cutter->to->sites, copy_site(cutter, profile, object)))
             profile_fail(profile, ENOMEM);
     }
     return !profile_finish(profile, &profile) && !graph_take_allocations(cutter->to, profile);

@@ -216,7 +216,8 @@ static Status collect_rows(const Snapshot *newer, Places *places, Leaks *rows) {
         if (ledgers[id].joins_parent || ledgers[id].growth.bytes <= 0 || !ledgers[id].tally)
             continue;
         Leak row = make_row(newer, places, ledgers, id);
-        bool is_the_base = row.count == 1 && span_is(class_name(&newer->classes, row.example), SNAPSHOT_CLASS);
+        bool is_the_base =
+            row.count == 1 && span_is(class_name(&newer->classes, row.example), SNAPSHOT_CLASS);
         status = is_the_base || VEC_PUSH(rows, row) ? STATUS_OK : ENOMEM;
     }
     VEC_SORT(rows, compare_leaks);

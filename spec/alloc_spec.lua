@@ -299,22 +299,34 @@ describe("the host's allocator", function()
   end
 
   it("may come and go above any number of recordings", function()
-    assert.same({ true, true }, shell.evaluate([[
+    assert.same(
+      { true, true },
+      shell.evaluate(
+        [[
       for _ = 1, 1100 do
         local recording = assert(require("lalloc").start())
         host.wrap(true) recording:stop() host.wrap(false)
       end
       require("lalloc").start():stop()
       return { host.allocator() }
-    ]], FAULTY))
+    ]],
+        FAULTY
+      )
+    )
   end)
 
   it("goes to a second state that is made with the first one's", function()
-    assert.same({ true, 0 }, shell.evaluate([[
+    assert.same(
+      { true, 0 },
+      shell.evaluate(
+        [[
       require("lheap").track()
       local profile, has_hosts_own = require("lalloc").run(host.run_second_state)
       return { has_hosts_own, profile:info().totals.bytes }
-    ]], FAULTY))
+    ]],
+        FAULTY
+      )
+    )
   end)
 
   it("keeps its limit", function()
@@ -357,7 +369,8 @@ describe("the host's allocator", function()
   end
 
   it("serves a turbulent program unchanged, which closes while recording", function()
-    local prelude = "require('lalloc').start() require('lalloc').start({ sample_bytes = 500 }) require('lprof').start()"
+    local prelude =
+      "require('lalloc').start({ depth = 8 }) require('lalloc').start({ sample_bytes = 5000, depth = 8 }) require('lprof').start()"
     local script = "spec/support/turbulence.lua"
     assert.equal(shell.output({ shell.LUA, script }), shell.output({ shell.LUA, "-e", prelude, script }))
   end)

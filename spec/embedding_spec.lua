@@ -5,7 +5,7 @@ local shell = require "spec.support.shell"
 local PKG_CONFIG_PATH = "PKG_CONFIG_PATH=" .. shell.quote(shell.BUILD .. "/lib/pkgconfig")
 local SANITIZERS = os.getenv("SANITIZE") and "-fsanitize=address,undefined" or ""
 
-describe("a host that links liblprof.a", function()
+describe("a host that links liblprof.a #host", function()
   for name, line in pairs({
     ["in C, with Lua as a shared library"] = "cc -std=c11 %s -llua5.4",
     ["in C, with Lua linked in"] = "cc -no-pie %s -l:liblua5.4.a -lm",
@@ -48,7 +48,7 @@ describe("a host that links liblprof.a", function()
   end)
 end)
 
-describe("each state is charged only its own time #threads", function()
+describe("each state is charged only its own time #host", function()
   local function check_scene(scene, states, env)
     local directory, seen = shell.directory(), 0
     local output = shell.output({ shell.BUILD .. "/spec/workers", scene, directory, env = env })
@@ -82,7 +82,7 @@ describe("each state is charged only its own time #threads", function()
   end)
 end)
 
-describe("a thousand states #threads", function()
+describe("a thousand states #host", function()
   it("come and go on eight threads, and leave no descriptor or timer", function()
     assert.equal("", shell.output({ shell.BUILD .. "/spec/workers", "cycle", "." }))
   end)
@@ -108,7 +108,7 @@ describe("native frames from Lua", function()
   end)
 end)
 
-describe("the example game, built by its CMake recipe", function()
+describe("the example game, built by its CMake recipe #host", function()
   local directory = shell.directory()
 
   local function report(...)

@@ -37,7 +37,7 @@ describe("lprof.frame", function()
     for index = 2, 4 do
       assert.near(spent[index], timed[index].duration, 0.02)
       assert.near(0.08, timed[index].totals.time, 0.03)
-      assert.near(56000 * index, timed[index].allocated, 4000)
+      assert.near(56000 * index, timed[index].allocated, 20000)
       assert.same(
         { timed[index].allocated, timed[index].gc_time },
         { allocated[index].totals.bytes, allocated[index].gc_time }

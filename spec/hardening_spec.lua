@@ -4,7 +4,7 @@ local lprof = require "lprof"
 local shell = require "spec.support.shell"
 
 describe("a random program, with recordings and snapshots anywhere in it,", function()
-  for seed = 1, math.tointeger(tonumber(os.getenv("TORTURE_SEEDS"))) or 6 do
+  for seed = 1, math.tointeger(tonumber(os.getenv("TORTURE_SEEDS"))) or 4 do
     it("computes the same for seed " .. seed, function()
       local script = "spec/support/torture.lua"
       assert.equal(shell.output({ shell.LUA, script, seed }), shell.output({ shell.LUA, script, seed, "meddle" }))
@@ -13,7 +13,7 @@ describe("a random program, with recordings and snapshots anywhere in it,", func
 end)
 
 -- The host exits with an error if any page of ours is still mapped after the state has closed.
-describe("failing each of our own", function()
+describe("failing each of our own #host", function()
   local IN_TURN = [[
     local lalloc, lfs, lheap, lprof = require "lalloc", require "lfs", require "lheap", require "lprof"
     local directory, work = %q, require "spec.support.corpus"

@@ -1,7 +1,5 @@
 #include "core/base/page.h"
 
-#include "core/base/digest.h"
-
 #include <errno.h>
 
 #define FILE_OF(name) ".incbin \"viewer/" name "\"\n"
@@ -45,8 +43,8 @@ EMBED(VIEWER_SCRIPT,
 
 enum { LONGEST_TEXT = 600 };
 
-/* Leaves out imports, and the carriage returns that a browser would drop before it hashes. */
-static void join(const void *files, Sink *sink) {
+/* Leaves out imports and blank lines. */
+static void join(const char *files, Sink *sink) {
     bool in_import = false;
     for (const char *at = files; *at;) {
         Span line = {at, strcspn(at, "\r\n")};
@@ -83,28 +81,19 @@ static void put_record(PageFiller fill, const void *report, Sink *file) {
     free(page.data.sink);
 }
 
+/* The page's blanks are names between dollar signs. */
 void page_write(PageFiller fill, const void *report, Sink *sink) {
-    Bytes style = {0};
-    Bytes script = {0};
-    sink_fail(sink, sink_run(join, VIEWER_STYLE, sink_to_vec, &style));
-    sink_fail(sink, sink_run(join, VIEWER_SCRIPT, sink_to_vec, &script));
-    /* The page's blanks are names between dollar signs. */
     bool is_blank = false;
     for (const char *at = VIEWER_PAGE; *at && !sink->status; is_blank = !is_blank) {
         Span piece = {at, strcspn(at, "$")};
-        Span code = bytes_span(span_starts_with(piece, span_of("style")) ? &style : &script);
         if (!is_blank)
             sink_span(sink, piece);
         else if (span_is(piece, "data"))
             put_record(fill, report, sink);
-        else if (span_is(piece, "style") || span_is(piece, "script"))
-            sink_span(sink, code);
         else
-            sink_label(sink, "sha256-", digest_of(code), "");
+            join(span_is(piece, "style") ? VIEWER_STYLE : VIEWER_SCRIPT, sink);
         at += piece.size + (at[piece.size] != '\0');
     }
-    VEC_FREE(&style);
-    VEC_FREE(&script);
 }
 
 static size_t character_start(Span text, size_t at) {

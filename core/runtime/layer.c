@@ -1,5 +1,6 @@
 #include "core/runtime/layer.h"
 
+#include "core/base/memory.h"
 #include "core/vm/heap.h"
 
 #include <stdatomic.h>
@@ -9,12 +10,11 @@ enum { MAX_LAYERS = 1024 };
 static Layer layers[MAX_LAYERS];
 static _Atomic(const void *) owners[MAX_LAYERS]; /* the last block that a layer's state frees */
 
-static void *enter_for_new_state(void *ud, size_t old_size, size_t size, Layer *layer);
+static void *enter_large(void *ud, void *block, size_t old_size, size_t size, Layer *layer);
 
-__attribute__((noinline)) static void *enter(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
-    if ((size == vm_state_block_size() || size == vm_first_stack_size()) && !block)
-        return enter_for_new_state(ud, old_size, size, layer);
-    return layer->function(ud, block, old_size, size, layer);
+static inline void *enter(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+    return (size < VM_SMALLEST_STACK ? layer->function : enter_large)(ud, block, old_size, size,
+                                                                      layer);
 }
 
 /* The numbers are octal. */
@@ -33,7 +33,7 @@ __attribute__((noinline)) static void *enter(void *ud, void *block, size_t old_s
     SIXTY_FOUR(each, n##4) SIXTY_FOUR(each, n##5) SIXTY_FOUR(each, n##6) SIXTY_FOUR(each, n##7)
 #define DEFINE_ENTRY(n)                                                                            \
     static void *enter_##n(void *ud, void *block, size_t old_size, size_t size) {                  \
-        return enter(ud, block, old_size, size, &layers[n]);                          \
+        return enter(ud, block, old_size, size, &layers[n]);                                       \
     }
 #define NAME_ENTRY(n) enter_##n,
 
@@ -56,8 +56,8 @@ static lua_Alloc below_all_layers(const Layer *layer) {
     return layer->below;
 }
 
-/* A host may make a second state with the first one's allocator, and run it on another thread or for
- * longer. That state gets the host's own function, as soon as it has one to replace. */
+/* A host may make a second state with the first one's allocator, and run it on another thread or
+ * for longer. That state gets the host's own function, as soon as it has one to replace. */
 static void *enter_for_new_state(void *ud, size_t old_size, size_t size, Layer *layer) {
     static THREAD_LOCAL lua_State *newborn;
     if (old_size == LUA_TTHREAD && size == vm_state_block_size()) {
@@ -71,6 +71,12 @@ static void *enter_for_new_state(void *ud, size_t old_size, size_t size, Layer *
         lua_setallocf(newborn, below_all_layers(layer), ud);
     newborn = NULL;
     return below_all_layers(layer)(ud, NULL, old_size, size);
+}
+
+static void *enter_large(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+    if (!block && (size == vm_state_block_size() || size == vm_first_stack_size()))
+        return enter_for_new_state(ud, old_size, size, layer);
+    return layer->function(ud, block, old_size, size, layer);
 }
 
 static void *pass_through(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
@@ -102,7 +108,8 @@ static Layer *claim_layer(const void *owner, lua_Alloc below) {
 Status layer_add(lua_State *L, LayerFunction function, void *context, Layer **layer) {
     void *ud;
     /* A layer that ended under a wrapper can go once the host has taken the wrapper off. */
-    for (Layer *top; (top = layer_of(lua_getallocf(L, NULL))) && top->function == pass_through && owners[top - layers];)
+    for (Layer *top; (top = layer_of(lua_getallocf(L, NULL))) && top->function == pass_through &&
+                     owners[top - layers];)
         layer_remove(L, top);
     lua_Alloc below = lua_getallocf(L, &ud);
     *layer = claim_layer(vm_block_of(vm_main_thread(L)), below);

@@ -47,7 +47,8 @@ static void end_lap(Recording *recording, int64_t now) {
 /* A host that puts back an allocator from before ours takes the counter off without a word. */
 static void keep_counting(Runtime *runtime) {
     uint64_t heap_bytes = vm_heap_bytes(runtime->main);
-    if (heap_bytes > runtime->heap_bytes_at_mark && runtime->allocated == runtime->allocated_at_mark)
+    if (heap_bytes > runtime->heap_bytes_at_mark &&
+        runtime->allocated == runtime->allocated_at_mark)
         marks_stop_counting(runtime);
     marks_count_allocations(runtime);
     runtime->heap_bytes_at_mark = heap_bytes;

@@ -6,7 +6,6 @@
 #include "core/vm/frames.h"
 
 enum { PATH_TABLE, PATH_HASH, PATH_ARRAY };
-enum { SMALLEST_STACK = 40 * VALUE_SIZE };
 
 /* The top frame, when it runs bytecode. */
 typedef struct {
@@ -168,7 +167,7 @@ static BlockType type_by_size(const Allocation *allocation, bool storing) {
         return BLOCK_HASH_GROWTH;
     if (is_power_of_two_of(size, VALUE_SIZE))
         return BLOCK_ARRAY_GROWTH;
-    return size >= SMALLEST_STACK && size % VALUE_SIZE == 0 ? BLOCK_STACK : BLOCK_OTHER;
+    return size >= VM_SMALLEST_STACK && size % VALUE_SIZE == 0 ? BLOCK_STACK : BLOCK_OTHER;
 }
 
 static BlockOrigin origin_in_bytecode(const Allocation *allocation, const Running *running,
@@ -198,7 +197,8 @@ static BlockType type_in_c(const Allocation *allocation) {
 /* A resumer's stack moves too, if the running thread pushes values on it. */
 static bool is_stack_in_use(const Allocation *allocation) {
     for (size_t i = 0; i < allocation->chain->count; i++) {
-        if (allocation->block == read_pointer(allocation->chain->threads[i], vm_layout.thread_stack))
+        if (allocation->block ==
+            read_pointer(allocation->chain->threads[i], vm_layout.thread_stack))
             return true;
     }
     return allocation->block == read_pointer(allocation->thread, vm_layout.thread_stack);

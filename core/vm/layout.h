@@ -87,6 +87,7 @@ enum {
     THREAD_CALL = 32,
     THREAD_UPVALUES_AFTER_STACK = 8,
     STACK_SPARE_SLOTS = 5,
+    VM_SMALLEST_STACK = 40 * VALUE_SIZE,
 
     GLOBAL_BYTES = 16,
     GLOBAL_DEBT = 24,
@@ -171,8 +172,10 @@ typedef struct {
 } Layout;
 
 /* Set by vm_open. */
+#pragma GCC visibility push(hidden)
 extern Layout vm_layout;
 extern int vm_release; /* 4 for Lua 5.4.4 */
+#pragma GCC visibility pop
 
 /* memcpy keeps these free of aliasing trouble, and compiles to one load. */
 #define DEFINE_READER(name, Type)                                                                  \

@@ -156,8 +156,8 @@ void vm_chain_note_thread(ChainMemory *memory, const void *thread, bool exists) 
     memory->chain.count = exists ? memory->chain.count : 0;
 }
 
-uint64_t vm_stack_digest(const Chain *chain, size_t depth, bool by_line, uint64_t seed) {
-    uint64_t digest = hash_word(1, seed);
+uint64_t vm_stack_digest(const Chain *chain, size_t depth, bool by_line) {
+    uint64_t digest = 1;
     uintptr_t counter = by_line ? 0 : 1;
     for (size_t i = chain->count; i-- > 0;) {
         const void *base = field_at(chain->threads[i], vm_layout.thread_base_call);

@@ -44,4 +44,4 @@ static inline bool vm_chain_still_runs(const ChainMemory *memory) {
 
 /* Tells apart stacks that differ in their innermost `depth` functions, or `by_line` in where the
  * innermost Lua function is. No stack in the chain may be moving. */
-uint64_t vm_stack_digest(const Chain *chain, size_t depth, bool by_line, uint64_t seed);
+uint64_t vm_stack_digest(const Chain *chain, size_t depth, bool by_line);

@@ -157,9 +157,13 @@ int main(int count, char **arguments) {
                                        {"lheap", luaopen_lheap},
                                        {"lalloc", luaopen_lalloc},
                                        {NULL, NULL}};
-    static const luaL_Reg FUNCTIONS[] = {
-        {"fail", fail}, {"counts", get_counts},           {"limit", set_limit},
-        {"wrap", wrap}, {"run_second_state", run_second_state}, {"allocator", has_own_allocator}, {NULL, NULL}};
+    static const luaL_Reg FUNCTIONS[] = {{"fail", fail},
+                                         {"counts", get_counts},
+                                         {"limit", set_limit},
+                                         {"wrap", wrap},
+                                         {"run_second_state", run_second_state},
+                                         {"allocator", has_own_allocator},
+                                         {NULL, NULL}};
     lua_State *L = lua_newstate(allocate, &counts);
     luaL_openlibs(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
