@@ -182,10 +182,6 @@ static inline EdgeKind edge_kind(const Graph *graph, EdgeIndex edge) {
     return (EdgeKind)(graph->edge_kinds.items[edge] & EDGE_KIND_MASK);
 }
 
-static inline bool edge_is_weak(const Graph *graph, EdgeIndex edge) {
-    return graph->edge_kinds.items[edge] & EDGE_WEAK;
-}
-
 static inline bool edge_is_conditional(const Graph *graph, EdgeIndex edge) {
     return graph->edge_kinds.items[edge] & EDGE_WHILE_KEY_LIVES;
 }

@@ -33,7 +33,9 @@ static void prepend(const Snapshot *snapshot, Path *path, PathStep step) {
     path->steps[path->count++] = step;
 }
 
-void path_build(const Snapshot *snapshot, ObjectIndex object, Step last, bool general, Path *path) {
+/* The best route to `last.from`, then `last`, which leads to `object`. */
+static void path_build(const Snapshot *snapshot, ObjectIndex object, Step last, bool general,
+                       Path *path) {
     const Step *steps = snapshot->routes.steps.items;
     *path = (Path){.general = general};
     for (Step step = last; step.from != NO_ID; object = step.from, step = steps[step.from]) {

@@ -23,13 +23,10 @@ typedef struct {
     bool unnamed; /* passes through a temporary or the like */
 } Path;
 
-/* The best route to `last.from`, then `last`, which leads to `object`. */
-void path_build(const Snapshot *snapshot, ObjectIndex object, Step last, bool general, Path *path);
-
 /* Appends the text to `text`. */
 Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text);
 
-/* Both, for an object's best route. A general path is cut short if it is very long. */
+/* The same for an object's best route. A general path is cut short if it is very long. */
 Status path_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text);
 
 typedef VEC(Path) Paths;

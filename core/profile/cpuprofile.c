@@ -77,13 +77,12 @@ static void end_samples(Export *export) {
     if (!count)
         return;
     NodeId node = export->samples.items[count - 1].node;
-    if (count == 1 || export->samples.items[count - 2].node != node) {
+    if (count == 1 || export->samples.items[count - 2].node != node)
         add_sample(export, node, 0);
-        count++;
-    }
-    if (export->data.sink->status)
+    count = export->samples.count;
+    if (count < 2) /* out of memory */
         return;
-    Sample *last = &export->samples.items[export->samples.count - 1];
+    Sample *last = &export->samples.items[count - 1];
     int64_t start = export->end - export->end / (int64_t)count;
     last->start = start > last[-1].start ? start : last[-1].start;
 }

@@ -118,7 +118,7 @@ static Status rank_lines(const ProfilePage *writer, LineCosts *lines, Weights *r
     return status;
 }
 
-void html_put_lines(ProfilePage *writer) {
+static void put_lines(ProfilePage *writer) {
     HtmlPage *page = writer->page;
     LineCosts lines = {0};
     Weights ranking = {0};
@@ -139,7 +139,7 @@ void html_put_lines(ProfilePage *writer) {
 }
 
 static void fill(const void *question, HtmlPage *page) {
-    static void (*const PARTS[])(ProfilePage *) = {html_put_tree, html_put_lines, html_put_sources,
+    static void (*const PARTS[])(ProfilePage *) = {html_put_tree, put_lines, html_put_sources,
                                                    html_put_laps};
     const Report *report = question;
     ProfilePage writer = {page, report->profile, metrics_of(report->profile->facts.kind)->count};

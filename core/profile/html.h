@@ -35,6 +35,5 @@ typedef struct {
 double html_weigh(const Profile *profile, const int64_t *values);
 
 void html_put_tree(ProfilePage *writer);
-void html_put_lines(ProfilePage *writer);
 void html_put_sources(ProfilePage *writer);
 void html_put_laps(ProfilePage *writer);

@@ -3,7 +3,7 @@
 #include "core/os/symbols.h"
 #include "core/vm/calibrate.h"
 
-void natives_name(Code *code, FunctionId id) {
+static void settle_name(Code *code, FunctionId id) {
     const CodeEntry *entry = &code->entries.items[id];
     if (entry->rank == NAME_FIXED)
         return;
@@ -50,7 +50,7 @@ bool natives_hide_interpreter(Code *code, const CallTree *tree, FunctionId *by_n
                                 : &code->entries.items[tree->nodes.items[node.parent].function];
         inside[id] = inside[node.parent] || (caller && is_builtin_entry(caller));
         if (!inside[id])
-            natives_name(code, node.function);
+            settle_name(code, node.function);
         inside[id] = inside[id] || is_interpreters_name(code_name(code, node.function));
         by_node[id] = inside[id] ? NO_ID : by_node[id];
     }

@@ -3,9 +3,7 @@
 
 #include "core/runtime/code.h"
 
-/* Settles the name of a native entry. */
-void natives_name(Code *code, FunctionId id);
-
-/* Takes the function of each node that is in use, and clears those that are the interpreter at
- * work. Where Lua is linked into the host, only names can tell. Fails for lack of memory. */
+/* Takes the function of each node that is in use, names the native ones, and clears those that are
+ * the interpreter at work. Where Lua is linked into the host, only names can tell. Fails for lack
+ * of memory. */
 bool natives_hide_interpreter(Code *code, const CallTree *tree, FunctionId *by_node);
