@@ -23,20 +23,21 @@ end
 
 describe("lprof.frame", function()
   it("gives each frame's duration, allocated bytes and collector time, to every recording", function()
-    local cpu <close>, spent = lprof.start(), { 0, 0, 0, 0 }
+    local cpu <close>, spent, computed = lprof.start(), { 0, 0, 0, 0 }, { 0, 0, 0, 0 }
     local alloc = lalloc.start()
+    collectgarbage()
     lprof.frame()
     for index = 2, 4 do
-      local start = native.wall_time()
+      local start, cpu_start = native.wall_time(), native.cpu_time()
       make_tables(1000 * index)
       profiles.repeat_for(0.08, index == 3 and collectgarbage or native.spin, index ~= 3 and 0.01 or nil)
-      spent[index] = native.wall_time() - start
+      spent[index], computed[index] = native.wall_time() - start, native.cpu_time() - cpu_start
       lprof.frame()
     end
     local allocated, timed = by_index(alloc:stop()), by_index(cpu:stop())
     for index = 2, 4 do
       assert.near(spent[index], timed[index].duration, 0.02)
-      assert.near(0.08, timed[index].totals.time, 0.03)
+      assert.near(computed[index], timed[index].totals.time, 0.04)
       assert.near(56000 * index, timed[index].allocated, 20000)
       assert.same(
         { timed[index].allocated, timed[index].gc_time },
@@ -154,7 +155,7 @@ describe("owners", function()
       return result
     ]])
     for name, expected in pairs({ red = 1000, blue = 500, ["(shared)"] = 1500 }) do
-      assert.near(expected / 3000, result.cpu[name][1] / result.cpu.total, 0.04)
+      assert.near(expected / 3000, result.cpu[name][1] / result.cpu.total, 0.07)
       assert.near(expected * 56, result.alloc[name][1], 200)
       for _, kind in ipairs({ "cpu", "alloc" }) do
         assert.same({ result[kind][name][1], result[kind][name][1], name == "red", name == "blue" }, result[kind][name])

@@ -7,7 +7,7 @@ local PRELUDE = "local heaps, lheap = require 'spec.support.heaps', require 'lhe
 local with_devtools = readers.have_devtools and it or pending
 
 describe("on random heaps, a retained size", function()
-  it("equals what a search cannot reach without the object", function()
+  it("equals what a search cannot reach without the object #long", function()
     local result = shell.evaluate(PRELUDE .. [[
       local checked, wrong = 0, {}
       for seed = 1, 12 do
@@ -83,7 +83,7 @@ describe("on random heaps, a retained size", function()
   end
 end)
 
-describe("a very large structure", function()
+describe("a very large structure #long", function()
   it("is analysed: a list of five million nodes", function()
     local result = shell.evaluate(PRELUDE .. [[
       local before = lheap.snapshot()

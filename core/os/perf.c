@@ -22,7 +22,8 @@ PerfEvent perf_open(int64_t period, int signal) {
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof attributes,
         .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = (uint64_t)period,
+        /* In step with the kernel's tick, the same periods would end in the kernel every time. */
+        .sample_period = (uint64_t)(period - period / 100),
         .disabled = 1,
         .exclude_kernel = 1,
         .exclude_hv = 1,

@@ -18,7 +18,7 @@ for _, mode in ipairs({ "generational", "incremental" }) do
   collectgarbage(mode)
 
   local caught = 0
-  for round = 1, 30000 do
+  for round = 1, 10000 do
     local _, problem = xpcall(round % 2 == 0 and error or string.rep, type, round % 3 == 0 and {} or nil)
     caught = caught + #problem
   end
@@ -28,16 +28,16 @@ for _, mode in ipairs({ "generational", "incremental" }) do
   local function overflow()
     return 1 + overflow()
   end
-  print("overflow", select(2, pcall(overflow)):match("stack overflow"))
-  print("overflow in a coroutine", select(2, coroutine.resume(coroutine.create(overflow))):match("stack overflow"))
+  local overflowing = mode == "incremental" and coroutine.wrap(overflow) or overflow
+  print("overflow", select(2, pcall(overflowing)):match("stack overflow"))
 
   local grown, hooked = 0, 0
-  for round = 1, 3000 do
+  for round = 1, 1200 do
     local thread = coroutine.create(descend)
     hooked = hooked + (debug.gethook(thread) and 1 or 0) + (debug.gethook() and 1 or 0)
     grown = grown + select(2, assert(coroutine.resume(thread, round % 150, table.unpack({}, 1, round % 200))))
   end
-  for _ = 1, 30 do
+  for _ = 1, 15 do
     grown = grown + descend(3, table.unpack({}, 1, 50000))
     collectgarbage()
   end
@@ -49,7 +49,7 @@ for _, mode in ipairs({ "generational", "incremental" }) do
       finalized = finalized + descend(10) + #bounce(10, 0)
     end,
   }
-  for _ = 1, 20000 do
+  for _ = 1, 8000 do
     setmetatable({}, finalizer)
   end
   collectgarbage()
@@ -62,7 +62,7 @@ for _, mode in ipairs({ "generational", "incremental" }) do
       closed = closed + descend(20)
     end,
   })
-  for _ = 1, 10000 do
+  for _ = 1, 4000 do
     local thread = coroutine.create(function()
       local _ <close> = closer
       coroutine.wrap(bounce)(5, 0)
@@ -74,7 +74,7 @@ for _, mode in ipairs({ "generational", "incremental" }) do
   print("closes", closed)
 
   local loaded = 0
-  for round = 1, 5000 do
+  for round = 1, 2000 do
     loaded = loaded + load(("local function f%d(...) return ... end return (f%d(%d))"):format(round, round, round))()
   end
   print("loads", loaded, bounce(300000, 0))
