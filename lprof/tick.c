@@ -68,6 +68,7 @@ static bool sample(Sampler *sampler, StackRequest request, const void *signal_co
     if (!sampler->chain.count && !request.collecting && vm_any_thread_runs(request.interrupt)) {
         sampler->stack_state = STACK_FOREIGN;
     } else {
+        request.collecting |= vm_between_collector_steps(request.interrupt);
         CaptureResult result = capture_stack(sampler, request, signal_context);
         sampler->stack_state = result == CAPTURE_DONE ? STACK_WHOLE : STACK_LOST;
         if (result == CAPTURE_STACK_MOVING)

@@ -185,7 +185,7 @@ describe("the collector's time", function()
 
     check("matches a clock in " .. mode .. " mode", function()
       local measured, profiled, under_caller = table.unpack(shell.evaluate(EXPLICIT:format(mode)))
-      assert.near(measured, profiled, 5)
+      assert.near(measured, profiled, 4)
       assert.near(profiled, under_caller, 1)
     end)
 

@@ -16,7 +16,9 @@ typedef struct {
     const uintptr_t *stack;
     const uintptr_t *stack_end;
 
-    /* The callee-saved registers; zeros when the thread stopped by calling us. */
+    /* The next instruction and the callee-saved registers; zeros when the thread stopped by calling
+     * us. */
+    uintptr_t instruction;
     uintptr_t registers[6];
 
     /* A signal can land between any two stores, a call cannot. */

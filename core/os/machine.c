@@ -53,6 +53,7 @@ Interrupt machine_interrupt(const void *signal_context, StackBounds bounds) {
     if (signal_context) {
         const greg_t *registers = ((const ucontext_t *)signal_context)->uc_mcontext.gregs;
         pointer = (uintptr_t)registers[REG_RSP] & -sizeof(uintptr_t);
+        interrupt.instruction = (uintptr_t)registers[REG_RIP];
         for (size_t i = 0; i < sizeof CALLEE_SAVED / sizeof *CALLEE_SAVED; i++)
             interrupt.registers[i] = (uintptr_t)registers[CALLEE_SAVED[i]];
     }

@@ -6,7 +6,10 @@
 
 #include <unwind.h>
 
+enum { COLLECTOR_DEPTH = 4 };
+
 CodeRange protected_callers[3];
+static CodeRange collector_code[2 * COLLECTOR_DEPTH];
 static Map may_resume; /* by built-in function */
 static Map call_sites;
 
@@ -140,6 +143,54 @@ static void note_call_sites(lua_State *L) {
     }
 }
 
+/* The return addresses between lua_gc's caller and the allocator, as a sweep frees `garbage`. */
+typedef struct {
+    lua_Alloc allocate;
+    void *ud;
+    const void *garbage;
+    uintptr_t addresses[16];
+    size_t count;
+} Sweep;
+
+static _Unwind_Reason_Code visit_sweep_frame(struct _Unwind_Context *frame, void *context) {
+    Sweep *sweep = context;
+    if (_Unwind_GetCFA(frame) > (uintptr_t)sweep || sweep->count == COUNT_OF(sweep->addresses))
+        return _URC_END_OF_STACK;
+    sweep->addresses[sweep->count++] = _Unwind_GetIP(frame);
+    return _URC_NO_REASON;
+}
+
+static void *watch_sweep(void *ud, void *block, size_t old_size, size_t size) {
+    Sweep *sweep = ud;
+    if (block && block == sweep->garbage && !sweep->count)
+        _Unwind_Backtrace(visit_sweep_frame, sweep);
+    return sweep->allocate(sweep->ud, block, old_size, size);
+}
+
+/* The two innermost frames free any block, and the two outermost are lua_gc's and ours. */
+__attribute__((noinline)) static void note_collector_code(lua_State *L, int what,
+                                                          CodeRange ranges[COLLECTOR_DEPTH]) {
+    enum { WHOLE_CYCLE_IN_KIB = 1 << 16 };
+    lua_gc(L, LUA_GCCOLLECT);
+    lua_newtable(L);
+    Sweep sweep = {.garbage = lua_topointer(L, -1)};
+    lua_pop(L, 1);
+    sweep.allocate = lua_getallocf(L, &sweep.ud);
+    lua_setallocf(L, watch_sweep, &sweep);
+    lua_gc(L, what, WHOLE_CYCLE_IN_KIB);
+    lua_setallocf(L, sweep.allocate, sweep.ud);
+    for (size_t i = 0; i < COLLECTOR_DEPTH && i + 4 < sweep.count; i++)
+        ranges[i] = function_around(sweep.addresses[sweep.count - 3 - i]);
+}
+
+bool is_collector_code(uintptr_t address) {
+    for (size_t i = 0; i < COUNT_OF(collector_code); i++) {
+        if (address - collector_code[i].start < collector_code[i].size)
+            return true;
+    }
+    return false;
+}
+
 static int run_probes(lua_State *L) {
     note_protected_return(L);
     lua_State *coroutine = lua_newthread(L);
@@ -160,6 +211,8 @@ static int run_probes(lua_State *L) {
     }
     note_builtins(L);
     note_call_sites(L);
+    note_collector_code(L, LUA_GCCOLLECT, collector_code);
+    note_collector_code(L, LUA_GCSTEP, collector_code + COLLECTOR_DEPTH);
     return 0;
 }
 

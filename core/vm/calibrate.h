@@ -14,6 +14,9 @@ bool never_resumes(const void *c_function);
 /* Whether a native return address is where the interpreter calls a C function or a continuation. */
 bool returns_from_c_function(uintptr_t address);
 
+/* Whether a native address is in the loops that drive the incremental collector. */
+bool is_collector_code(uintptr_t address);
+
 typedef struct {
     uintptr_t start;
     uintptr_t size;

@@ -1,5 +1,6 @@
 #include "core/vm/collector.h"
 
+#include "core/vm/calibrate.h"
 #include "core/vm/layout.h"
 
 /* Between collections the generational collector rests in the mark phase, and its survivors are
@@ -32,6 +33,10 @@ bool vm_collecting(const lua_State *thread) {
     if (read_word(global, GLOBAL_LAST_BAD_COLLECTION))
         return phase != PHASE_PAUSE && phase != PHASE_FINALIZE;
     return in_sweep_to_old(global);
+}
+
+bool vm_between_collector_steps(const Interrupt *interrupt) {
+    return is_collector_code(interrupt->instruction);
 }
 
 bool vm_closing(const lua_State *thread) {
