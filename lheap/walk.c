@@ -1,5 +1,6 @@
 #include "lheap/walk.h"
 
+#include "core/vm/scan_table.h"
 #include "lheap/captions.h"
 #include "lheap/census.h"
 
@@ -57,8 +58,8 @@ static inline void push_edge(Walk *walk, unsigned kind, Edge edge) {
     graph->edge_kinds.items[at] = (uint8_t)kind;
 }
 
-__attribute__((noinline)) static void add_any_reference(Walk *walk, unsigned kind,
-                                                        const void *target, uintptr_t name) {
+static void add_reference(Scanner *scanner, unsigned kind, const void *target, uintptr_t name) {
+    Walk *walk = (Walk *)scanner;
     Naming naming = EDGE_NAMINGS[kind & EDGE_KIND_MASK];
     Edge edge = {index_of(walk, target), translate_name(walk, naming, name)};
     /* Objects made since the walk began are not part of it. */
@@ -72,17 +73,23 @@ __attribute__((noinline)) static void add_any_reference(Walk *walk, unsigned kin
         fail(walk, ENOMEM);
 }
 
-/* The usual case, without a call. */
-static void add_reference(Scanner *scanner, unsigned kind, const void *target, uintptr_t name) {
+static inline ObjectIndex popular_index(Walk *walk, const void *address) {
+    KnownIndex *known = &walk->popular[(uintptr_t)address / 16 % COUNT_OF(walk->popular)];
+    if (known->address != address)
+        *known = (KnownIndex){address, index_of(walk, address)};
+    return known->index;
+}
+
+/* Inlined with a constant kind, this makes no call. */
+__attribute__((always_inline)) static inline void
+add_usual_reference(Scanner *scanner, unsigned kind, const void *target, uintptr_t name) {
     Walk *walk = (Walk *)scanner;
-    Naming naming = EDGE_NAMINGS[kind & EDGE_KIND_MASK];
-    bool by_string = naming == NAMED_BY_STRING;
-    Edge edge = {addresses_recent_index(&walk->addresses, target),
-                 by_string ? addresses_recent_index(&walk->addresses, (const void *)name)
-                           : (uint32_t)name};
-    if (naming > NAMED_BY_STRING || edge.target == NO_ID || edge.name == NO_ID ||
-        walk->graph->edges.count == walk->edge_capacity)
-        add_any_reference(walk, kind, target, name);
+    bool popular = kind == EDGE_KEY || kind == EDGE_METATABLE;
+    Edge edge = {popular ? popular_index(walk, target)
+                         : addresses_recent_index(&walk->addresses, target),
+                 kind == EDGE_FIELD ? popular_index(walk, (const void *)name) : (uint32_t)name};
+    if (edge.target == NO_ID || walk->graph->edges.count == walk->edge_capacity)
+        add_reference(scanner, kind, target, name);
     else
         push_edge(walk, kind, edge);
 }
@@ -103,7 +110,8 @@ void walk_keep_text(Walk *walk, ObjectIndex index, const void *string, size_t li
     }
 }
 
-static inline void add_object(Walk *walk, const void *address, const Measure *measure) {
+__attribute__((always_inline)) static inline void add_object(Walk *walk, const void *address,
+                                                             const Measure *measure) {
     Graph *graph = walk->graph;
     const Storage *storage = &measure->storage;
     Object object = {.bytes = measure->bytes & (MAX_HEAP_BYTES - 1), .type = measure->type & 0xFF};
@@ -111,11 +119,9 @@ static inline void add_object(Walk *walk, const void *address, const Measure *me
         /* The hash part's size is its slot's size times a power of two. */
         if (storage->sizes[1])
             object.hash_order = (uint8_t)(__builtin_ctzll(storage->sizes[1]) -
-                                          __builtin_ctz(graph->sizes.hash_slot) + 1);
-        object.unused_slots[0] =
-            storage->unused[0] ? (uint32_t)(storage->unused[0] / graph->sizes.array_slot) : 0;
-        object.unused_slots[1] =
-            storage->unused[1] ? (uint32_t)(storage->unused[1] / graph->sizes.hash_slot) : 0;
+                                          __builtin_ctz(vm_heap_sizes().hash_slot) + 1);
+        object.unused_slots[0] = (uint32_t)(storage->unused[0] / vm_heap_sizes().array_slot);
+        object.unused_slots[1] = (uint32_t)(storage->unused[1] / vm_heap_sizes().hash_slot);
     } else if (type_has_extra(measure->type)) {
         object.extra = graph->extras.count;
         if (!VEC_PUSH(&graph->extras, ((Extra){.storage = *storage})) ||
@@ -158,6 +164,21 @@ void walk_begin(Walk *walk, Graph *graph, const lua_State *L, size_t kept_text,
     add_object(walk, NULL, &measure);
 }
 
+/* Each branch gets code of its own, for one type. */
+static inline void scan_object(Walk *walk, const void *object) {
+    if (vm_is_table(object)) {
+        Measure measure = vm_scan_table(&walk->scanner, object, add_usual_reference);
+        add_object(walk, object, &measure);
+    } else if (vm_is_string(object)) {
+        Measure measure = vm_measure_string(walk->scanner.running, object);
+        add_object(walk, object, &measure);
+    } else {
+        Measure measure;
+        vm_scan_object(&walk->scanner, object, &measure);
+        add_object(walk, object, &measure);
+    }
+}
+
 bool walk_continue(Walk *walk, size_t count) {
     walk->scanner.last_metatable = NULL;
     for (; count && !walk->status; count--) {
@@ -171,9 +192,7 @@ bool walk_continue(Walk *walk, size_t count) {
         const void *soon = walk->upcoming[(walk->scanned + LOOK_AHEAD / 2) % LOOK_AHEAD];
         if (soon)
             vm_prefetch_parts(soon);
-        Measure measure;
-        vm_scan_object(&walk->scanner, object, &measure);
-        add_object(walk, object, &measure);
+        scan_object(walk, object);
     }
     return !walk->status;
 }

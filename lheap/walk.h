@@ -14,11 +14,17 @@ typedef struct {
 } Ephemeron;
 
 typedef struct {
+    const void *address;
+    ObjectIndex index;
+} KnownIndex;
+
+typedef struct {
     Scanner scanner;
     Graph *graph;
     size_t kept_text;
     Status status;
     Addresses addresses;
+    KnownIndex popular[256]; /* keys and metatables */
     AddressCursor cursor;
     const char *upcoming[LOOK_AHEAD]; /* by index; being prefetched */
     size_t edge_capacity;

@@ -1,5 +1,6 @@
 #include "core/base/memory.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,9 +11,24 @@ static size_t whole_pages(size_t size) {
     return (size + PAGE_SIZE - 1) / PAGE_SIZE * PAGE_SIZE;
 }
 
+/* Large blocks get huge pages, without which faults cost more than filling a snapshot does. */
+static void *map_pages(size_t size) {
+    size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
+    char *pages =
+        mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED || !slack)
+        return pages;
+    size_t head = -(uintptr_t)pages % HUGE_PAGE;
+    if (head)
+        munmap(pages, head);
+    munmap(pages + head + whole_pages(size), slack - head);
+    madvise(pages + head, size, MADV_HUGEPAGE);
+    return pages + head;
+}
+
 /* The place is mapped before pages move there, since ThreadSanitizer does not follow mremap. */
 static void *grow_pages(void *block, size_t size, size_t new_size) {
-    void *pages = mmap(NULL, new_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages = map_pages(new_size);
     if (pages == MAP_FAILED)
         return NULL;
     if (block && size < HUGE_PAGE) {
@@ -23,9 +39,6 @@ static void *grow_pages(void *block, size_t size, size_t new_size) {
         munmap(pages, new_size);
         return NULL;
     }
-    /* Page faults would otherwise cost more than filling a snapshot's arrays does. */
-    if (new_size >= (size_t)2 * HUGE_PAGE)
-        madvise(pages, new_size, MADV_HUGEPAGE);
     return pages;
 }
 

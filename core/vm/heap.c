@@ -1,12 +1,7 @@
 #include "core/vm/heap.h"
 
 #include "core/vm/scan.h"
-
-enum { WEAK_KEYS = 1, WEAK_VALUES = 2 };
-
-static const void *global_of(const lua_State *L) {
-    return read_pointer(L, THREAD_GLOBAL);
-}
+#include "core/vm/scan_table.h"
 
 void vm_object_lists(const lua_State *L, const void *heads[VM_OBJECT_LISTS]) {
     static const size_t LISTS[] = {GLOBAL_OBJECTS, GLOBAL_FINALIZABLE, GLOBAL_FINALIZING,
@@ -18,22 +13,6 @@ void vm_object_lists(const lua_State *L, const void *heads[VM_OBJECT_LISTS]) {
 const void *vm_some_string(const lua_State *L, size_t nth, size_t count) {
     size_t slot = (size_t)read_int(global_of(L), GLOBAL_STRING_SLOTS) * nth / count;
     return read_pointer(read_pointer(global_of(L), GLOBAL_STRINGS), slot * sizeof(void *));
-}
-
-HeapSizes vm_heap_sizes(void) {
-    return (HeapSizes){
-        .headers = {[TYPE_STATE] = (uint32_t)vm_layout.global_size,
-                    [TYPE_TABLE] = TABLE_SIZE,
-                    [TYPE_STRING] = STRING_BYTES + 1,
-                    [TYPE_FUNCTION] = CLOSURE_UPVALUES,
-                    [TYPE_C_FUNCTION] = CLOSURE_UPVALUES,
-                    [TYPE_UPVALUE] = UPVALUE_SIZE,
-                    [TYPE_USERDATA] = USERDATA_PLAIN_SIZE,
-                    [TYPE_THREAD] = (uint32_t)vm_layout.thread_block,
-                    [TYPE_PROTO] = PROTO_SIZE},
-        .array_slot = VALUE_SIZE,
-        .hash_slot = NODE_SIZE,
-    };
 }
 
 uint64_t vm_heap_bytes(const lua_State *L) {
@@ -86,100 +65,12 @@ void vm_collect_fully(lua_State *L) {
         lua_gc(L, LUA_GCCOLLECT);
 }
 
-static void *event_name(const void *global, size_t event) {
-    return field_at(global, vm_layout.global_main_thread + GLOBAL_EVENTS_AFTER_MAIN +
-                                event * sizeof(void *));
-}
-
 /* The collector then looks finalizers up under the text of the out-of-memory error. */
 void vm_disable_finalizers(lua_State *L) {
     const void *global = global_of(L);
     memcpy(event_name(global, EVENT_GC),
            field_at(global, vm_layout.global_main_thread + GLOBAL_MESSAGE_AFTER_MAIN),
            sizeof(void *));
-}
-
-static Value short_string_field(const void *table, const void *key) {
-    size_t mask = ((size_t)1 << read_byte(table, TABLE_LOG_NODES)) - 1;
-    size_t at = (uint32_t)read_int(key, STRING_HASH) & mask;
-    for (int step = 1; step; at += (size_t)step) {
-        Value found = vm_node_key(table, at);
-        if (found.tag == (TAG_SHORT_STRING | TAG_COLLECTABLE) && found.pointer == key)
-            return vm_node_value(table, at);
-        step = read_int(read_pointer(table, TABLE_NODES), at * NODE_SIZE + NODE_NEXT);
-    }
-    return (Value){0};
-}
-
-static unsigned weakness(Scanner *scanner, const void *metatable) {
-    if (metatable != scanner->last_metatable) {
-        const void *key = read_pointer(event_name(global_of(scanner->running), EVENT_MODE), 0);
-        const char *mode = vm_text(short_string_field(metatable, key)).bytes;
-        scanner->last_metatable = metatable;
-        scanner->last_weakness =
-            (strchr(mode, 'k') ? WEAK_KEYS : 0) | (strchr(mode, 'v') ? WEAK_VALUES : 0);
-    }
-    return scanner->last_weakness;
-}
-
-/* Strings are values, and never leave a weak table. */
-static bool can_vanish(Value value) {
-    return value.tag & TAG_COLLECTABLE && vm_type(value) != LUA_TSTRING;
-}
-
-static unsigned kind_of_key(Value key, unsigned index_kind) {
-    if (key.tag & TAG_COLLECTABLE)
-        return vm_type(key) == LUA_TSTRING ? EDGE_FIELD : EDGE_ENTRY;
-    if (key.tag == TAG_INTEGER)
-        return (uintptr_t)key.pointer <= UINT32_MAX ? index_kind : EDGE_INTEGER;
-    if (vm_type(key) == LUA_TBOOLEAN)
-        return EDGE_BOOLEAN;
-    return vm_type(key) == LUA_TNUMBER ? EDGE_FLOAT : EDGE_POINTER;
-}
-
-static inline void scan_entry(Scanner *scanner, Value key, Value value, unsigned weak,
-                              bool registry) {
-    bool weak_key = weak & WEAK_KEYS && can_vanish(key);
-    if (value.tag & TAG_COLLECTABLE) {
-        bool is_ref = registry && (uintptr_t)key.pointer > LUA_RIDX_LAST;
-        unsigned kind = kind_of_key(key, is_ref ? EDGE_REF : EDGE_INDEX);
-        uintptr_t name = kind == EDGE_BOOLEAN ? key.tag == TAG_TRUE : (uintptr_t)key.pointer;
-        if (weak & WEAK_VALUES && can_vanish(value))
-            kind |= EDGE_WEAK;
-        else if (weak_key)
-            kind |= EDGE_WEAK | EDGE_WHILE_KEY_LIVES;
-        scanner->reference(scanner, kind, value.pointer, name);
-    }
-    scan_value(scanner, weak_key ? EDGE_KEY | EDGE_WEAK : EDGE_KEY, key, 0);
-}
-
-static void scan_table(Scanner *scanner, const void *table, Measure *measure) {
-    size_t slots = vm_array_size(table);
-    size_t nodes = vm_node_count(table);
-    Storage *storage = &measure->storage;
-    storage->sizes[0] = slots * VALUE_SIZE;
-    storage->sizes[1] = nodes * NODE_SIZE;
-    measure->bytes = TABLE_SIZE + storage->sizes[0] + storage->sizes[1];
-    if (measure->dead)
-        return;
-    const void *metatable = read_pointer(table, TABLE_METATABLE);
-    unsigned weak = metatable ? weakness(scanner, metatable) : 0;
-    bool registry = table == vm_registry(scanner->running).pointer;
-    scan_pointer(scanner, EDGE_METATABLE, metatable);
-    for (size_t i = 0; i < slots; i++) {
-        Value value = vm_array_value(table, i);
-        if (value.tag & TAG_COLLECTABLE)
-            scan_entry(scanner, (Value){(const void *)(i + 1), TAG_INTEGER}, value, weak, registry);
-        else if (vm_type(value) == LUA_TNIL)
-            storage->unused[0] += VALUE_SIZE;
-    }
-    for (size_t i = 0; i < nodes; i++) {
-        Value value = vm_node_value(table, i);
-        if (vm_type(value) != LUA_TNIL)
-            scan_entry(scanner, vm_node_key(table, i), value, weak, registry);
-        else
-            storage->unused[1] += NODE_SIZE;
-    }
 }
 
 static void scan_values(Scanner *scanner, unsigned kind, const void *values, size_t count) {
@@ -250,12 +141,10 @@ static void scan_proto(Scanner *scanner, const void *proto, Measure *measure) {
 }
 
 void vm_scan_object(Scanner *scanner, const void *object, Measure *measure) {
-    unsigned other_white = read_byte(global_of(scanner->running), GLOBAL_WHITE) ^ MARKS_WHITES;
-    *measure = (Measure){.dead = read_byte(object, OBJECT_MARKS) & other_white};
+    *measure = (Measure){.dead = vm_is_dead(scanner->running, object)};
     switch (read_byte(object, OBJECT_TAG)) {
     case TAG_TABLE:
-        measure->type = TYPE_TABLE;
-        scan_table(scanner, object, measure);
+        *measure = vm_scan_table(scanner, object, scanner->reference);
         break;
     case TAG_LUA_CLOSURE:
         measure->type = TYPE_FUNCTION;
@@ -288,8 +177,7 @@ void vm_scan_object(Scanner *scanner, const void *object, Measure *measure) {
         scan_proto(scanner, object, measure);
         break;
     default:
-        measure->type = TYPE_STRING;
-        measure->bytes = STRING_BYTES + vm_string(object).size + 1;
+        *measure = vm_measure_string(scanner->running, object);
     }
 }
 

@@ -6,9 +6,13 @@
 #include "core/vm/proto.h"
 
 typedef struct Scanner Scanner;
+
+/* `name` is an object's address, a number or a key's bits, as `kind` says; or 0. */
+typedef void (*ReferenceHandler)(Scanner *scanner, unsigned kind, const void *target,
+                                 uintptr_t name);
+
 struct Scanner {
-    /* `name` is an object's address, a number or a key's bits, as `kind` says; or 0. */
-    void (*reference)(Scanner *scanner, unsigned kind, const void *target, uintptr_t name);
+    ReferenceHandler reference;
 
     const lua_State *running;
     const void *asked_about; /* the running function's references to this are left out */
@@ -17,8 +21,8 @@ struct Scanner {
     const Proto *frame_proto; /* NULL in C */
     bool frame_is_passing;    /* on the main thread, above its first Lua function */
 
-    bool
-        saw_unfinished_chunk; /* so the compiler may be at work, with buffers that no object owns */
+    /* So the compiler may be at work, with buffers that no object owns. */
+    bool saw_unfinished_chunk;
 
     const void *last_metatable;
     unsigned last_weakness;
@@ -43,9 +47,26 @@ static inline const void *vm_next_object(const void *object) {
 /* A string from the nth of `count` stretches of the string table, or NULL. */
 const void *vm_some_string(const lua_State *L, size_t nth, size_t count);
 
+static inline bool vm_is_table(const void *object) {
+    return read_byte(object, OBJECT_TAG) == TAG_TABLE;
+}
+
+static inline bool vm_is_string(const void *object) {
+    return (read_byte(object, OBJECT_TAG) & TAG_TYPE_MASK) == LUA_TSTRING;
+}
+
+static inline bool vm_is_dead(const lua_State *L, const void *object) {
+    unsigned other_white = read_byte(read_pointer(L, THREAD_GLOBAL), GLOBAL_WHITE) ^ MARKS_WHITES;
+    return read_byte(object, OBJECT_MARKS) & other_white;
+}
+
+static inline Measure vm_measure_string(const lua_State *L, const void *string) {
+    return (Measure){TYPE_STRING, vm_is_dead(L, string), STRING_BYTES + vm_string(string).size + 1};
+}
+
 /* Asks for the blocks that scanning the object will read. */
 static inline void vm_prefetch_parts(const void *object) {
-    if (read_byte(object, OBJECT_TAG) == TAG_TABLE) {
+    if (vm_is_table(object)) {
         __builtin_prefetch(read_pointer(object, TABLE_ARRAY));
         __builtin_prefetch(read_pointer(object, TABLE_NODES));
         __builtin_prefetch(field_at(read_pointer(object, TABLE_NODES), (size_t)3 * NODE_SIZE));
@@ -56,7 +77,21 @@ static inline void vm_prefetch_parts(const void *object) {
 void vm_scan_roots(Scanner *scanner, Measure *measure);
 void vm_scan_object(Scanner *scanner, const void *object, Measure *measure);
 
-HeapSizes vm_heap_sizes(void);
+static inline HeapSizes vm_heap_sizes(void) {
+    return (HeapSizes){
+        .headers = {[TYPE_STATE] = (uint32_t)vm_layout.global_size,
+                    [TYPE_TABLE] = TABLE_SIZE,
+                    [TYPE_STRING] = STRING_BYTES + 1,
+                    [TYPE_FUNCTION] = CLOSURE_UPVALUES,
+                    [TYPE_C_FUNCTION] = CLOSURE_UPVALUES,
+                    [TYPE_UPVALUE] = UPVALUE_SIZE,
+                    [TYPE_USERDATA] = USERDATA_PLAIN_SIZE,
+                    [TYPE_THREAD] = (uint32_t)vm_layout.thread_block,
+                    [TYPE_PROTO] = PROTO_SIZE},
+        .array_slot = VALUE_SIZE,
+        .hash_slot = NODE_SIZE,
+    };
+}
 
 /* Lua's own count, which lua_gc does not give inside a finalizer. */
 uint64_t vm_heap_bytes(const lua_State *L);

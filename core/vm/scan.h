@@ -3,6 +3,15 @@
 
 #include "core/vm/heap.h"
 
+static inline const void *global_of(const lua_State *L) {
+    return read_pointer(L, THREAD_GLOBAL);
+}
+
+static inline void *event_name(const void *global, size_t event) {
+    return field_at(global, vm_layout.global_main_thread + GLOBAL_EVENTS_AFTER_MAIN +
+                                event * sizeof(void *));
+}
+
 static inline void scan_value(Scanner *scanner, unsigned kind, Value value, uintptr_t name) {
     if (value.tag & TAG_COLLECTABLE)
         scanner->reference(scanner, kind, value.pointer, name);
