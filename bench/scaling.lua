@@ -26,7 +26,9 @@ local function run(rounds)
   for _, subject in ipairs({ "objects", "stacks", "samples" }) do
     local ratios = { {}, {}, {} }
     for round = 1, rounds do
-      local small, large = measure(subject, SIZES[subject]), measure(subject, 10 * SIZES[subject])
+      -- Tables grow by doubling, so the rounds are spread over one doubling.
+      local size = math.floor(SIZES[subject] * 2 ^ ((round - 1) / rounds))
+      local small, large = measure(subject, size), measure(subject, 10 * size)
       for index = 1, #small do
         ratios[index][round] = large[index] / small[index]
       end
@@ -46,4 +48,4 @@ local function run(rounds)
 end
 
 ---@type bench.Suite
-return { rounds = 3, run = run }
+return { rounds = 5, run = run }
