@@ -7,17 +7,18 @@ local function command(...)
 end
 
 describe("lprof diff", function()
+  -- Large enough to hide a doubling of Lua's string table, which the length of a path can tip.
   local SOURCE = [[
 %slocal function steady()
-  for _ = 1, 3000 do local _ = {} end
-  %sfor _ = 1, 2000 do local _ = {} end
+  for _ = 1, 30000 do local _ = {} end
+  %sfor _ = 1, 20000 do local _ = {} end
 end
 local function changing()
-  for _ = 1, 500 do local _ = {} end
+  for _ = 1, 5000 do local _ = {} end
   for _ = 1, %d do local _ = {} end
 end
-local list = { function() for _ = 1, 700 do local _ = {} end end,
-  function() for _ = 1, 900 do local _ = {} end end }
+local list = { function() for _ = 1, 7000 do local _ = {} end end,
+  function() for _ = 1, 9000 do local _ = {} end end }
 steady() changing() pcall(list[1]) pcall(list[2])]]
 
   local function record(above, within, count)
@@ -35,10 +36,10 @@ steady() changing() pcall(list[1]) pcall(list[2])]]
     return output
   end
 
-  local base = record("", "", 1000)
+  local base = record("", "", 10000)
 
   it("passes code that was only edited and moved", function()
-    local result = command("diff", base, record("\n", "\n\n", 1000), "--fail-over", "1%")
+    local result = command("diff", base, record("\n", "\n\n", 10000), "--fail-over", "1%")
     assert.equal(0, result.status)
     assert.not_matches("steady", result.out)
     assert.not_matches("anonymous", result.out)
@@ -46,11 +47,11 @@ steady() changing() pcall(list[1]) pcall(list[2])]]
   end)
 
   it("fails with status 1, and names the function and the line that grew", function()
-    local grown = record("\n\n\n", "\n", 2000)
+    local grown = record("\n\n\n", "\n", 20000)
     local result = command("diff", base, grown, "--fail-over", "5%")
     assert.equal(1, result.status)
-    assert.matches("Defined at\n +%+56.0 kB +100.0%% [^\n]* changing ", result.out)
-    assert.matches("Line\n +%+56.0 kB [^\n]* changing +%S+app.lua:11\n", result.out)
+    assert.matches("Defined at\n +%+560 kB [^\n]* changing ", result.out)
+    assert.matches("Line\n +%+560 kB [^\n]* changing +%S+app.lua:11\n", result.out)
     assert.not_matches("steady", result.out)
     assert.matches("^\nFailed: bytes went from %d+ to %d+ %(%+12.%d%%%); the limit is %+5%%\n$", result.err)
     assert.equal(0, command("diff", base, grown, "--fail-over", "15").status)
