@@ -4,7 +4,7 @@
 # make test       takes LUA=interpreter, SPEC=file, SANITIZE=1 and BUSTED_FLAGS=options
 # make bench      takes SUITE=name and ROUNDS=count
 # make fuzz       takes SECONDS=count
-# make lint       checks; make format applies the formatters
+# make lint       checks, JOBS=count files at a time; make format applies the formatters
 # make rock       packs a source rock; make rockspec writes one that installs from this git checkout
 #
 # demo, test, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.

@@ -14,7 +14,7 @@ check() {
 }
 
 tidy() {
-  files '*.c' | xargs -d '\n' -P "$(nproc)" -I {} clang-tidy --quiet {} -- "${compiler_flags[@]}" 2>&1 |
+  files '*.c' | xargs -d '\n' -P "${JOBS:-$(nproc)}" -I {} clang-tidy --quiet {} -- "${compiler_flags[@]}" 2>&1 |
     sed -E '/^[0-9]+ warnings? generated/d'
 }
 
