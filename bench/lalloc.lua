@@ -50,7 +50,8 @@ local suite = {
 function suite.run(rounds)
   overhead.compare(suite, rounds)
   print()
-  io.write(process.read { assert(os.getenv("LUA")), "bench/harness/alloc_worker.lua" })
+  local blocks = rounds > 1 and "3000000" or "300000"
+  io.write(process.read { assert(os.getenv("LUA")), "bench/harness/alloc_worker.lua", blocks })
 end
 
 return suite

@@ -56,7 +56,7 @@ end
 local function run(rounds)
   print(("lheap: medians of %d rounds"):format(rounds))
   local with_node = process.exists("node")
-  for _, size in ipairs(rounds > 1 and SIZES or { SIZES[1] }) do
+  for _, size in ipairs(rounds > 1 and SIZES or { SIZES[1] // 20 }) do
     for _, shape in ipairs { "fresh", "churned" } do
       local series = {}
       for _ = 1, rounds do

@@ -27,7 +27,7 @@ local function run(rounds)
     local ratios = { {}, {}, {} }
     for round = 1, rounds do
       -- Tables grow by doubling, so the rounds are spread over one doubling.
-      local size = math.floor(SIZES[subject] * 2 ^ ((round - 1) / rounds))
+      local size = math.floor(SIZES[subject] * 2 ^ ((round - 1) / rounds) / (rounds > 1 and 1 or 10))
       local small, large = measure(subject, size), measure(subject, 10 * size)
       for index = 1, #small do
         ratios[index][round] = large[index] / small[index]

@@ -67,7 +67,7 @@ $(BUILD)/fuzzer: spec/fuzz/load.c $(OBJECTS)
 	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -llua5.4 -o $@
 
 run-fuzz: all
-	@$(MAKE) --no-print-directory CC=clang SANITIZE=1 CFLAGS="-O1 -g -fsanitize=fuzzer-no-link" \
+	@$(MAKE) --no-print-directory CC=clang SANITIZE=1 CFLAGS="-O1 -g1 -fsanitize=fuzzer-no-link" \
 	  BUILD=$(FUZZING) $(FUZZING)/fuzzer
 	@mkdir -p $(FUZZING)/inputs
 	@$(WITH_LUA) $(LUA_COMMAND) spec/fuzz/seed.lua $(FUZZING)/inputs

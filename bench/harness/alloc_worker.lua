@@ -1,9 +1,11 @@
 -- Measures exact lalloc's memory, as the growth of the process beyond that of the same work unprofiled.
+-- usage: alloc_worker.lua BLOCKS
 
 local lalloc = require "lalloc"
 local process = require "bench.harness.process"
 
-local BLOCKS, STEP = 3000000, 100000
+local BLOCKS = tonumber(arg[1])
+local STEP = BLOCKS // 30
 local kept = {}
 
 ---Fills `kept`, and gives the resident size at each step.
@@ -36,5 +38,5 @@ for round = 1, 8 do
   fill()
   sizes[round] = process.memory("VmRSS")
 end
-print(("Resident size after 24 million blocks / after 12 million  %.3f"):format(sizes[8] / sizes[4]))
+print(("Resident size after %d blocks / after half of them  %.3f"):format(8 * BLOCKS, sizes[8] / sizes[4]))
 recording:stop()

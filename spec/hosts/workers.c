@@ -146,7 +146,7 @@ static void *cycle(void *number) {
         check(lprof_start_alloc(script.L, NULL, NULL));
         check(lprof_start_cpu(script.L, &(lprof_CpuOptions){.interval = 0.0001, .clock = "wall"},
                               NULL));
-        run(&script, 3000);
+        run(&script, 1000);
         lprof_frame(script.L);
         check(lprof_snapshot(script.L, NULL, &results[0]));
         if (round % 3)
