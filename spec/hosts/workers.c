@@ -14,6 +14,10 @@
 
 enum { THREADS = 8 };
 
+#ifndef CYCLES
+#define CYCLES 1000
+#endif
+
 static const char *directory;
 
 static void check(int code) {
@@ -140,13 +144,13 @@ static int count_kernel_objects(void) {
 }
 
 static void *cycle(void *number) {
-    for (int round = 0; round < 1000 / THREADS; round++) {
+    for (int round = 0; round < CYCLES / THREADS; round++) {
         Script script = open_script((int)(size_t)number, round % 2);
         lprof_Result *results[2];
         check(lprof_start_alloc(script.L, NULL, NULL));
         check(lprof_start_cpu(script.L, &(lprof_CpuOptions){.interval = 0.0001, .clock = "wall"},
                               NULL));
-        run(&script, 1000);
+        run(&script, 3000);
         lprof_frame(script.L);
         check(lprof_snapshot(script.L, NULL, &results[0]));
         if (round % 3)
