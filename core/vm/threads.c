@@ -85,9 +85,9 @@ static lua_State *kept_near(const Search *search, const uintptr_t *return_addres
 static lua_State *found_on_c_stack(const Search *search) {
     bool at_a_buffer = search->limit != search->interrupt->stack_end;
     const uintptr_t *slot = search->limit - (at_a_buffer ? REST_OF_OWN_FRAME : 0);
-    while (slot > search->interrupt->stack) {
-        lua_State *thread =
-            is_protected_return(read_doubtful(--slot, 0)) ? kept_near(search, slot) : NULL;
+    for (const uintptr_t *end = search->interrupt->stack; slot > end;) {
+        uintptr_t word = read_doubtful(--slot, 0);
+        lua_State *thread = word && is_protected_return(word) ? kept_near(search, slot) : NULL;
         if (thread)
             return thread;
     }
@@ -130,10 +130,13 @@ static bool has_thread_nearby(const Interrupt *interrupt, const uintptr_t *retur
 }
 
 bool vm_any_thread_runs(const Interrupt *interrupt) {
-    for (const uintptr_t *slot = interrupt->stack; slot < interrupt->stack_end; slot++) {
-        for (size_t i = 0; i < COUNT_OF(protected_callers); i++) {
+    for (const uintptr_t *slot = interrupt->stack, *end = interrupt->stack_end; slot < end;
+         slot++) {
+        /* A thread's stack ends with its thread-local storage, which may be megabytes of zeros. */
+        uintptr_t word = read_doubtful(slot, 0);
+        for (size_t i = 0; word && i < COUNT_OF(protected_callers); i++) {
             const CodeRange *caller = &protected_callers[i];
-            if (read_doubtful(slot, 0) - caller->start < caller->size &&
+            if (word - caller->start < caller->size &&
                 has_thread_nearby(interrupt, slot, (uintptr_t)slot + caller->to_buffer))
                 return true;
         }
