@@ -58,6 +58,8 @@ local suite = {
       end,
     },
     { name = "lprof, 1 kHz, native", start = sampler(0.001, nil, true), target = overhead.at_most(1.08) },
+    { name = "lprof, 1 kHz, first 30 ms", start = sampler(0.001), cold = true },
+    { name = "lprof, native, first 30 ms", start = sampler(0.001, nil, true), cold = true },
     { name = "lprof, 100 Hz", start = sampler(0.01), target = overhead.at_most(1.01) },
     { name = "lprof, 1 kHz, LPROF_PERF=0", start = sampler(0.001, "0"), target = overhead.at_most(1.05) },
   },

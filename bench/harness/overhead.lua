@@ -12,6 +12,7 @@ local statistics = require "bench.harness.statistics"
 ---@field name string
 ---@field start bench.Start
 ---@field target? bench.Target The highest ratio allowed.
+---@field cold? boolean Times the very start of the recording.
 
 ---@class bench.Comparison: bench.Suite
 ---@field module string The suite's own module, for the worker to load.

@@ -12,20 +12,27 @@ local suite = require(arg[1])
 local workload = workloads[arg[2]]
 local steps = 0
 
+---@param count integer
+local function work(count)
+  for _ = 1, count do
+    workload.step()
+  end
+end
+
 ---Times a fixed amount of work. Starting and stopping the profiler are not part of it.
----@param start? bench.Start
+---@param setting? bench.Setting
 ---@return number seconds
 ---@return number? rate
 ---@return string? timer
-local function slice(start)
+local function slice(setting)
+  local stop = setting and not setting.cold and setting.start()
+  work(stop and 2 * steps or 0)
   if workload.allocates then
     collectgarbage()
   end
-  local stop = start and start()
+  stop = stop or setting and setting.start()
   local began = probes.now()
-  for _ = 1, steps do
-    workload.step()
-  end
+  work(steps)
   local seconds = probes.now() - began
   if stop then
     return seconds, stop()
@@ -41,7 +48,7 @@ local function compare(settings, before)
   local waiting = table.move(settings, 1, #settings, 1, {})
   while #waiting > 0 do
     local setting = table.remove(waiting, math.random(#waiting))
-    local profiled, rate, timer = slice(setting.start)
+    local profiled, rate, timer = slice(setting)
     local after = slice()
     print(setting.name, profiled / ((before + after) / 2), rate or "", timer or "")
     before = after
