@@ -26,9 +26,13 @@ end
 ---@return string? timer
 local function slice(setting)
   local stop = setting and not setting.cold and setting.start()
-  work(stop and 2 * steps or 0)
+  -- Plain slices warm up too, so that all are evenly spaced and find the heap in a like state.
+  -- The length varies so that no setting keeps meeting one phase of the heap's ageing.
+  work(steps // 2 + math.random(steps))
   if workload.allocates then
     collectgarbage()
+    -- A large block makes malloc merge the small free ones, as starting a profiler would.
+    local _ = (" "):rep(4096)
   end
   stop = stop or setting and setting.start()
   local began = probes.now()
