@@ -120,12 +120,13 @@ static int terminal(lua_State *L) {
     return style.width ? 2 : 0;
 }
 
-/* 0 for anything but a regular file. */
+/* 0 for anything but a regular file; and whether it is a stream, which can be read only once. */
 static int file_size(lua_State *L) {
     struct stat file;
-    lua_pushinteger(
-        L, stat(luaL_checkstring(L, 1), &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0);
-    return 1;
+    bool exists = stat(luaL_checkstring(L, 1), &file) == 0;
+    lua_pushinteger(L, exists && S_ISREG(file.st_mode) ? file.st_size : 0);
+    lua_pushboolean(L, exists && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
+    return 2;
 }
 
 /* So that a gate's exit status survives `| head`. */

@@ -128,6 +128,13 @@ local function settings_of(options, mode)
   return settings
 end
 
+---@param script string
+---@return boolean
+local function fails_to_load(script)
+  local _, is_stream = launch.file_size(script)
+  return script ~= "-" and not is_stream and not loadfile(script)
+end
+
 ---@param options table
 ---@param arg table<integer, string>
 function run.execute(options, arg)
@@ -140,6 +147,10 @@ function run.execute(options, arg)
     first = first - 1
   end
   local words = { arg[first], "-e", PRELUDE:format(serialize(library), serialize({ settings, summary, mode })) }
+  -- The interpreter says what is wrong, and no empty profile replaces a good one.
+  if fails_to_load(options.script) then
+    words = { arg[first] }
+  end
   if options.script:find("^%-.") then
     words[#words + 1] = "--"
   end

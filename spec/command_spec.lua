@@ -68,9 +68,18 @@ describe("lprof run", function()
     end)
   end
 
-  it("reports a script that is missing or malformed like the interpreter", function()
-    same_as_lua("local = 1")
-    assert.same(shell.run({ shell.LUA, "missing.lua" }), lprof_command("run", "-q", "missing.lua"))
+  it("reports a script that is missing or malformed like the interpreter, and keeps the old output", function()
+    local output = shell.path(".lprof")
+    lprof_command("run", "-qo", output, shell.script(BURN))
+    for _, script in ipairs({ shell.script("local = 1"), "missing.lua", "spec" }) do
+      assert.same(shell.run({ shell.LUA, script }), lprof_command("run", "-o", output, script))
+      assert_profiled(assert(lprof.load(output)))
+    end
+  end)
+
+  it("reads a script from a pipe only once", function()
+    local words = { "sh", "-c", [[echo 'print(42)' | "$0" run -q /dev/stdin]], shell.LPROF }
+    assert.equal("42\n", shell.output(words))
   end)
 
   it("keeps its own frames out of the profile", function()
