@@ -1,6 +1,18 @@
 -- lprof.auto: profiles the program that loads it, as the LPROF variable says. Whatever goes wrong is
 -- reported on standard error, and the program runs on.
 
+local wanted = os.getenv("LPROF") or ""
+if not wanted:find("%S") then
+  return
+end
+
+-- LUA_INIT reaches every version of Lua, and others have to meet this refusal before any syntax of 5.4.
+local supported, launch = pcall(require, "lprof.launch")
+if not supported then
+  io.stderr:write("lprof: not profiling: ", tostring(launch), "\n")
+  return
+end
+
 local quantities = require "lprof.cli.quantities"
 
 ---@alias lprof.auto.Reader { read: fun(text: string): any, expected: string }
@@ -90,16 +102,13 @@ local function start(text)
   schedule.output = schedule.output or (repeats and "%s-%%p-%%n.lprof" or "%s-%%p.lprof"):format(mode)
   options.mode, options.clock = nil, mode == "wall" and mode or nil
   options.title = options.title or arg and type(arg[0]) == "string" and arg[0] or nil
-  local started, problem = require("lprof.launch").watch(options, schedule, mode)
+  local started, problem = launch.watch(options, schedule, mode)
   if not started then
     error(problem, 0)
   end
 end
 
-local text = os.getenv("LPROF") or ""
-if text:find("%S") then
-  local started, problem = pcall(start, text)
-  if not started then
-    io.stderr:write("lprof: not profiling: LPROF: ", (tostring(problem):gsub("^.-auto%.lua:%d+: ", "")), "\n")
-  end
+local started, problem = pcall(start, wanted)
+if not started then
+  io.stderr:write("lprof: not profiling: LPROF: ", (tostring(problem):gsub("^.-auto%.lua:%d+: ", "")), "\n")
 end
