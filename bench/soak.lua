@@ -22,6 +22,10 @@ local function run(minutes)
   local sampled <close> = assert(lalloc.start({ sample_bytes = 64 * 1024 }))
   local exact <close> = assert(lalloc.start())
   assert(lheap.track())
+  -- A recording keeps this many frames, and would grow until it had them.
+  for _ = 1, 131072 do
+    lprof.frame()
+  end
   local base, began, round = assert(lheap.snapshot()), probes.now(), 0
   print("soak: resident size after each minute")
   for minute = 1, minutes do
