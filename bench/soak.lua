@@ -35,7 +35,9 @@ local function run(minutes)
       if round % 200 == 0 then
         local snapshot <close> = assert(lheap.snapshot())
         local profile <close> = exact:rotate()
-        assert(snapshot:leaks(base) and profile:render("pprof") and cpu:peek():render("text") and sampled:peek())
+        local times <close> = assert(cpu:peek())
+        local _ <close> = assert(sampled:peek())
+        assert(snapshot:leaks(base) and profile:render("pprof") and times:render("text"))
       end
     until probes.now() >= began + 60 * minute
     print(("  %2d  %.1f MB  %d frames"):format(minute, process.memory("VmRSS") / 1e6, round))
