@@ -85,9 +85,9 @@ static lua_State *kept_near(const Search *search, const uintptr_t *return_addres
 static lua_State *found_on_c_stack(const Search *search) {
     bool at_a_buffer = search->limit != search->interrupt->stack_end;
     const uintptr_t *slot = search->limit - (at_a_buffer ? REST_OF_OWN_FRAME : 0);
-    for (const uintptr_t *end = search->interrupt->stack; slot > end;) {
-        uintptr_t word = read_doubtful(--slot, 0);
-        lua_State *thread = word && is_protected_return(word) ? kept_near(search, slot) : NULL;
+    while (slot > search->interrupt->stack) {
+        lua_State *thread =
+            is_protected_return(read_doubtful(--slot, 0)) ? kept_near(search, slot) : NULL;
         if (thread)
             return thread;
     }
