@@ -50,6 +50,7 @@ void heap_answer_info(const void *report, Data *data, const char *key) {
     data_integer(data, "bytes", (int64_t)graph->bytes);
     data_integer(data, "gc_bytes", (int64_t)graph->gc_bytes);
     data_integer(data, "external_bytes", graph->external_bytes);
+    warnings_put_data(&graph->warnings, data);
     data_close(data, '}');
 }
 

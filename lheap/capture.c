@@ -7,6 +7,13 @@
 
 enum { PROGRESS_REPORTS = 100, LEAST_BETWEEN_REPORTS = 4096 };
 
+static const char NOT_COLLECTED[] =
+    "Lua allows no collection inside a finalizer, so this snapshot includes garbage. Take it from "
+    "ordinary code.";
+static const char UNBALANCED[] =
+    "The objects do not add up to Lua's own count, so some sizes are wrong. A C library may have "
+    "changed the count; compare bytes with gc_bytes in info().";
+
 typedef struct {
     Walk walk;
     bool stale; /* an object that the walk listed has been freed */
@@ -54,6 +61,8 @@ static Status scan_with_progress(lua_State *L, const CaptureOptions *options, At
 
 static Status complete(lua_State *L, const CaptureOptions *options, Walk *walk) {
     Status status = walk_finish(walk);
+    if (!status && walk->graph->bytes != walk->graph->gc_bytes)
+        status = warnings_add(&walk->graph->warnings, UNBALANCED);
     if (!status)
         status = annotations_add(L, walk, !options->asked_about);
     if (!status && options->asked_about)
@@ -65,10 +74,11 @@ static Status complete(lua_State *L, const CaptureOptions *options, Walk *walk) 
 
 static Status try_walk(lua_State *L, const CaptureOptions *options, bool reporting,
                        Attempt *attempt, Graph *graph) {
-    if (options->collect)
-        vm_collect_fully(L);
+    bool collection_refused = options->collect && !vm_collect_fully(L);
     graph_free(graph);
     Status status = graph_init(graph, options->title);
+    if (!status && collection_refused)
+        status = warnings_add(&graph->warnings, NOT_COLLECTED);
     if (status)
         return status;
     attempt->stale = false;

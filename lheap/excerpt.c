@@ -209,6 +209,7 @@ static void cut(Cutter *cutter) {
                                                  copy_label(cutter, given.name)})));
     }
     stored(cutter, !from->allocations || copy_sites(cutter));
+    stored(cutter, !warnings_add_all(&cutter->to->warnings, &from->warnings));
     cutter->to->sizes = from->sizes;
     cutter->to->gc_bytes = from->gc_bytes;
 }

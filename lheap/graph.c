@@ -70,6 +70,7 @@ void graph_free(Graph *graph) {
     VEC_FREE(&graph->edge_kinds);
     VEC_FREE(&graph->text);
     pool_free(&graph->labels);
+    pool_free(&graph->warnings);
     VEC_FREE(&graph->extras);
     VEC_FREE(&graph->literals);
     VEC_FREE(&graph->stack_slots);

@@ -66,6 +66,7 @@ typedef struct {
 
 typedef struct {
     StringId title;
+    Warnings warnings;
     uint64_t bytes;
     uint64_t gc_bytes;
     HeapSizes sizes;

@@ -40,6 +40,7 @@ static void put_facts(HtmlPage *page, const char *key, const Graph *graph) {
     data_integer(&page->data, "objects", (int64_t)graph_count_objects(graph));
     data_integer(&page->data, "bytes", (int64_t)graph->bytes);
     data_integer(&page->data, "external", graph->external_bytes);
+    page_warnings(page, &graph->warnings);
     data_close(&page->data, '}');
 }
 

@@ -94,7 +94,8 @@ static void put_graph(const void *document, Sink *sink) {
 }
 
 void heap_write_native(const HeapReport *report, Sink *sink) {
-    container_write(CONTENT_SNAPSHOT, put_graph, &report->snapshot->graph, sink);
+    const Graph *graph = &report->snapshot->graph;
+    container_write(CONTENT_SNAPSHOT, put_graph, graph, &graph->warnings, sink);
 }
 
 typedef struct {
@@ -290,7 +291,7 @@ Status snapshot_load(const char *path, Snapshot **snapshot) {
     Snapshot *loaded = snapshot_new();
     Status status = loaded ? graph_init(&loaded->graph, span_of("")) : ENOMEM;
     if (!status)
-        status = container_load(path, get_graph, &loaded->graph);
+        status = container_load(path, get_graph, &loaded->graph, &loaded->graph.warnings);
     if (status) {
         snapshot_release(loaded);
         return status;

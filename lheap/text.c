@@ -270,10 +270,13 @@ void heap_write_text(const HeapReport *report, Sink *sink) {
     if (report->base) {
         put_heading(&report->base->graph, "From ", sink);
         put_heading(&report->snapshot->graph, "  to ", sink);
+        warnings_put_text(&report->base->graph.warnings, "Warning, of the first:", sink);
+        warnings_put_text(&report->snapshot->graph.warnings, "Warning, of the second:", sink);
         put_leaks(&page);
         put_growth(&page);
     } else {
         put_heading(&report->snapshot->graph, "", sink);
+        warnings_put_text(&report->snapshot->graph.warnings, "Warning:", sink);
         put_view(&page, report->view);
     }
     VEC_FREE(&page.text);

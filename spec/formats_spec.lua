@@ -148,7 +148,7 @@ describe("a native file", function()
     assert.matches("Is a directory", (select(2, lprof.load("spec"))))
     assert.matches("is empty", problem(""))
     assert.matches("not an lprof file", problem(profile:render("json")))
-    assert.matches("newer lprof", problem(require("spec.support.envelope").wrap("", 1, 2)))
+    assert.matches("newer lprof", problem(require("spec.support.envelope").wrap("", 1, 3)))
   end)
 
   it("is refused if it is cut short or altered anywhere", function()

@@ -77,7 +77,7 @@ describe("a file that cannot be read", function()
         truncated = bytes:sub(1, #bytes // 2),
         damaged = bytes:sub(1, 60) .. string.char(bytes:byte(61) ~ 1) .. bytes:sub(62),
         ["not an lprof file"] = "{}",
-        newer = envelope.wrap(envelope.unwrap(bytes), 1, 2),
+        newer = envelope.wrap(envelope.unwrap(bytes), 1, 3),
       }) do
         local path = content and shell.write(shell.path(" x.lprof"), content) or shell.path(".lprof")
         for _, words in ipairs({ { "report", path }, { "diff", good, path }, { "leaks", path, good } }) do

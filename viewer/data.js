@@ -46,6 +46,7 @@
  * @property {number} dropped
  * @property {number} slowFrames Unless 0, only longer frames have stacks.
  * @property {number} frameCount
+ * @property {string[]} warnings
  * @property {Metric[]} metrics
  * @property {string[]} typeNames
  * @property {List<Account>[]} types By metric.
@@ -60,7 +61,7 @@
  */
 
 /**
- * @typedef {{title: string, objects: number, bytes: number, external: number}} HeapFacts
+ * @typedef {{title: string, objects: number, bytes: number, external: number, warnings: string[]}} HeapFacts
  * @typedef {{name: string, count: number, bytes: number, external: number}} Amounts
  * @typedef {{path?: string, site?: string}} Origin
  * @typedef {Amounts & {retained: number}} Group

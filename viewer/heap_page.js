@@ -32,7 +32,7 @@ function heapHeading({facts, base, boxes}) {
       ['Garbage', garbage > 0 && spellBytes(garbage)],
       ['Outside Lua', facts.external > 0 && spellBytes(facts.external)],
     ],
-    warnings: [],
+    warnings: [...new Set([...(base?.warnings ?? []), ...facts.warnings])],
     remarks: [
       boxes.omitted > 0 &&
         `To keep this page small, the chart's ${spellCount(boxes.omitted)} smallest boxes are folded into their holders.`,

@@ -50,6 +50,7 @@ function profileHeading(data) {
       ['Elapsed', !isDiff && spellTime(data.duration)],
     ],
     warnings: [
+      ...data.warnings,
       isSampled &&
         samples < ENOUGH_SAMPLES &&
         `Too few samples to trust small shares: ${samples}. Profile a longer run.`,

@@ -6,7 +6,8 @@
 #include <zlib.h>
 
 static const char MAGIC[8] = "\x89LPROF\r\n";
-enum { VERSION = 1 };
+enum { FIRST_VERSION = 1, VERSION = 2 };
+enum { SECTION_BODY = 1, SECTION_WARNINGS = 2 };
 
 typedef struct {
     Sink *sink;
@@ -16,6 +17,7 @@ typedef struct {
 struct Reader {
     FILE *file;
     Status status;
+    uint32_t version;
     uLong crc;
     size_t at;
     size_t size;
@@ -47,13 +49,37 @@ static Status put_block(void *context, Span bytes) {
     return writer->sink->status;
 }
 
-void container_write(Content content, Producer produce, const void *document, Sink *sink) {
+typedef struct {
+    uint64_t tag;
+    Producer produce;
+    const void *document;
+} Section;
+
+static void put_tagged(const void *document, Sink *sink) {
+    const Section *section = document;
+    sink_varint(sink, section->tag);
+    section->produce(section->document, sink);
+}
+
+static void put_section(Writer *writer, Section section) {
+    sink_fail(writer->sink, sink_run(put_tagged, &section, put_block, writer));
+    put_block(writer, span_of(""));
+}
+
+static void put_warnings(const void *warnings, Sink *sink) {
+    container_put_pool(sink, warnings);
+}
+
+void container_write(Content content, Producer produce, const void *document,
+                     const Warnings *warnings, Sink *sink) {
     Writer writer = {.sink = sink};
     put_bytes(&writer, MAGIC, sizeof MAGIC);
     put_u32(&writer, VERSION);
     put_u32(&writer, content);
     put_crc(&writer);
-    sink_fail(sink, sink_run(produce, document, put_block, &writer));
+    put_section(&writer, (Section){SECTION_BODY, produce, document});
+    if (pool_count(warnings))
+        put_section(&writer, (Section){SECTION_WARNINGS, put_warnings, warnings});
     put_block(&writer, span_of(""));
 }
 
@@ -163,24 +189,52 @@ static Content get_header(Reader *reader) {
         reader->status = STATUS_FILE_EMPTY;
     else if (memcmp(magic, MAGIC, got) != 0)
         reader->status = STATUS_FILE_FOREIGN;
-    uint32_t version = get_u32(reader);
+    reader->version = get_u32(reader);
     Content content = get_u32(reader);
     check_crc(reader);
-    if (version != VERSION)
-        reader_fail(reader, version > VERSION ? STATUS_FILE_NEWER : STATUS_FILE_DAMAGED);
+    if (reader->version < FIRST_VERSION || reader->version > VERSION)
+        reader_fail(reader, reader->version > VERSION ? STATUS_FILE_NEWER : STATUS_FILE_DAMAGED);
     if (content != CONTENT_PROFILE && content != CONTENT_SNAPSHOT)
         reader_fail(reader, STATUS_FILE_NEWER);
     return content;
 }
 
-static void check_end(Reader *reader) {
+static void end_section(Reader *reader) {
     bool content_left = reader->at < reader->size;
     get_block(reader);
-    if (content_left || reader->size || fgetc(reader->file) != EOF)
+    if (content_left || reader->size)
         reader_fail(reader, STATUS_FILE_DAMAGED);
 }
 
-Status container_load(const char *path, Consumer consume, void *result) {
+/* Later releases may add sections, which are skipped. */
+static void get_other_sections(Reader *reader, Warnings *warnings) {
+    for (get_block(reader); reader->size; get_block(reader)) {
+        if (reader_uint(reader, UINT64_MAX) == SECTION_WARNINGS) {
+            reader_pool(reader, warnings);
+            end_section(reader);
+        }
+        while (reader->size)
+            get_block(reader);
+    }
+}
+
+/* The first version has only the body, without a tag. */
+static void get_file(Reader *reader, Consumer consume, void *result, Warnings *warnings) {
+    Content content = get_header(reader);
+    bool has_sections = reader->version > FIRST_VERSION;
+    if (has_sections && reader_uint(reader, UINT64_MAX) != SECTION_BODY)
+        reader_fail(reader, STATUS_FILE_DAMAGED);
+    if (reader->status)
+        return;
+    consume(reader, content, result);
+    end_section(reader);
+    if (has_sections)
+        get_other_sections(reader, warnings);
+    if (!reader->status && fgetc(reader->file) != EOF)
+        reader_fail(reader, STATUS_FILE_DAMAGED);
+}
+
+Status container_load(const char *path, Consumer consume, void *result, Warnings *warnings) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return errno;
@@ -188,11 +242,7 @@ Status container_load(const char *path, Consumer consume, void *result) {
     Reader *reader = calloc(1, sizeof *reader);
     if (reader) {
         reader->file = file;
-        Content content = get_header(reader);
-        if (!reader->status)
-            consume(reader, content, result);
-        if (!reader->status)
-            check_end(reader);
+        get_file(reader, consume, result, warnings);
         status = reader->status;
     }
     free(reader);

@@ -2,15 +2,17 @@
  * grammar. */
 #pragma once
 
-#include "core/base/pool.h"
-#include "core/base/sink.h"
+#include "core/base/warnings.h"
 
 typedef enum {
     CONTENT_PROFILE = 1,
     CONTENT_SNAPSHOT = 2,
 } Content;
 
-void container_write(Content content, Producer produce, const void *document, Sink *sink);
+/* `produce` writes the body. */
+void container_write(Content content, Producer produce, const void *document,
+                     const Warnings *warnings, Sink *sink);
+
 /* Writes each argument as a uint. */
 #define CONTAINER_PUT(sink, ...)                                                                   \
     container_put_all(sink, (const uint64_t[]){__VA_ARGS__},                                       \
@@ -25,8 +27,8 @@ typedef struct Reader Reader;
 
 typedef void (*Consumer)(Reader *reader, Content content, void *result);
 
-/* Checks the envelope around `consume`, which must read the whole content or fail. */
-Status container_load(const char *path, Consumer consume, void *result);
+/* Checks the envelope around `consume`, which must read the whole body or fail. */
+Status container_load(const char *path, Consumer consume, void *result, Warnings *warnings);
 
 /* A value of `limit` or more means that the file is damaged. */
 uint64_t reader_uint(Reader *reader, uint64_t limit);

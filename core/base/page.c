@@ -116,6 +116,15 @@ void page_text(HtmlPage *page, const char *key, Span text) {
     data_string(&page->data, key, text);
 }
 
+void page_warnings(HtmlPage *page, const Warnings *warnings) {
+    enum { ROOM = 20 * KILOBYTE };
+    size_t end = page_allow(page, ROOM);
+    data_open(&page->data, "warnings", '[');
+    for (StringId id = 0; id < pool_count(warnings) && page_room(page, end); id++)
+        page_text(page, NULL, pool_get(warnings, id));
+    data_close(&page->data, ']');
+}
+
 void page_numbers(HtmlPage *page, const int64_t *numbers, size_t count) {
     for (size_t i = 0; i < count; i++)
         data_integer(&page->data, NULL, numbers[i]);

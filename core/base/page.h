@@ -4,8 +4,7 @@
  * first, for as long as there is room. */
 #pragma once
 
-#include "core/base/data.h"
-#include "core/base/vec.h"
+#include "core/base/warnings.h"
 
 enum { KILOBYTE = 1000 };
 
@@ -39,6 +38,9 @@ static inline bool page_fail(HtmlPage *page, Status status) {
 
 /* Writes a string, without its middle if it is very long. */
 void page_text(HtmlPage *page, const char *key, Span text);
+
+/* The field `warnings`. */
+void page_warnings(HtmlPage *page, const Warnings *warnings);
 
 void page_numbers(HtmlPage *page, const int64_t *numbers, size_t count);
 

@@ -48,6 +48,7 @@ void answer_info(const void *report, Data *data, const char *key) {
     if (facts->slow_laps)
         data_decimal(data, "slow_frames", facts->slow_laps, NANO_DIGITS);
     put_totals(data, profile, profile->totals, metrics_of(facts->kind)->count);
+    warnings_put_data(&profile->warnings, data);
     data_close(data, '}');
 }
 

@@ -118,7 +118,7 @@ void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t 
     data_string(data, "scriptId", label_span(&script));
     data_string(data, "url", is_lua ? profile_string(profile, function.source) : span_of(""));
     data_integer(data, "lineNumber", (int64_t)line - 1);
-    data_integer(data, "columnNumber", line ? (int64_t)function.variant : -1);
+    data_integer(data, "columnNumber", line || function.variant ? (int64_t)function.variant : -1);
     data_close(data, '}');
 }
 

@@ -34,11 +34,13 @@ static void add_part(Profile *profile, const Profile *other, const CallTree *tre
     free(functions);
 }
 
-static Profile *begin(ProfileFacts facts, const Profile *titled) {
+Profile *profile_derive(ProfileFacts facts, const Profile *origin) {
     facts.lap_count = 0;
     Profile *profile = profile_new(facts);
-    if (profile)
-        profile->title = profile_add_string(profile, profile_string(titled, titled->title));
+    if (profile) {
+        profile->title = profile_add_string(profile, profile_string(origin, origin->title));
+        profile_fail(profile, warnings_add_all(&profile->warnings, &origin->warnings));
+    }
     return profile;
 }
 
@@ -59,9 +61,10 @@ Status profile_combine(const Profile *first, const Profile *second, bool subtrac
         !add_within_limit(&facts.blocks_seen, other->blocks_seen) ||
         !add_within_limit(&facts.duration, subtract ? 0 : other->duration))
         return STATUS_TOO_LARGE;
-    Profile *profile = begin(facts, first);
+    Profile *profile = profile_derive(facts, first);
     if (!profile)
         return ENOMEM;
+    profile_fail(profile, warnings_add_all(&profile->warnings, &second->warnings));
     add_part(profile, first, &first->tree, NULL, 1);
     add_part(profile, second, &second->tree, NULL, subtract ? -1 : 1);
     return profile_finish(profile, result);
@@ -70,7 +73,7 @@ Status profile_combine(const Profile *first, const Profile *second, bool subtrac
 /* Frees the part's cells. */
 static Status finish_part(const Profile *whole, ProfileFacts facts, CallTree *part,
                           const bool *hidden, bool ready, Profile **result) {
-    Profile *profile = ready ? begin(facts, whole) : NULL;
+    Profile *profile = ready ? profile_derive(facts, whole) : NULL;
     part->nodes = whole->tree.nodes;
     if (profile)
         add_part(profile, whole, part, hidden, 1);

@@ -15,3 +15,6 @@ Status profile_of_lap(const Profile *profile, const Lap *lap, Profile **result);
 
 /* One owner's amounts. Other owners' frames leave its stacks, and their names leave the profile. */
 Status profile_of_owner(const Profile *profile, Span owner, Profile **result);
+
+/* Begins an empty profile with the title and the warnings of `origin`. NULL for lack of memory. */
+Profile *profile_derive(ProfileFacts facts, const Profile *origin);

@@ -6,11 +6,7 @@
 
 #include <errno.h>
 
-static void put_frame(const Profile *profile, FunctionId id, Sink *sink) {
-    Function function = profile_function(profile, id);
-    escape_plain(sink, profile_string(profile, function.name), ";");
-    if (function.kind != FUNCTION_LUA)
-        return;
+static void put_place(const Profile *profile, Function function, Sink *sink) {
     sink_text(sink, " (");
     escape_plain(sink, profile_string(profile, function.source), ";");
     if (function.line) {
@@ -18,6 +14,17 @@ static void put_frame(const Profile *profile, FunctionId id, Sink *sink) {
         sink_integer(sink, function.line);
     }
     sink_char(sink, ')');
+}
+
+static void put_frame(const Profile *profile, FunctionId id, Sink *sink) {
+    Function function = profile_function(profile, id);
+    escape_plain(sink, profile_string(profile, function.name), ";");
+    if (function.kind == FUNCTION_LUA)
+        put_place(profile, function, sink);
+    if (function.variant) {
+        sink_text(sink, " #");
+        sink_integer(sink, (int64_t)function.variant + 1);
+    }
 }
 
 void write_folded(const Report *report, Sink *sink) {

@@ -34,6 +34,7 @@ static void put_facts(const Report *report, HtmlPage *page) {
     data_integer(data, "dropped", facts->dropped);
     data_integer(data, "slowFrames", facts->slow_laps);
     data_integer(data, "frameCount", facts->lap_count);
+    page_warnings(page, &profile->warnings);
 }
 
 /* Unlike the profile's magnitude, this leaves out what cancelled in a diff. */

@@ -186,10 +186,9 @@ static void move_lines(const Profile *older, const Profile *newer, const Functio
 
 static Status rewrite(const Profile *older, const Profile *newer, const FunctionId *partners,
                       const Map *lines, Profile **matched) {
-    Profile *profile = profile_new(older->facts);
+    Profile *profile = profile_derive(older->facts, older);
     if (!profile)
         return ENOMEM;
-    profile->title = profile_add_string(profile, profile_string(older, older->title));
     CallTree tree = {.nodes = older->tree.nodes};
     NodeId *line_owners = query_line_owners(older);
     FunctionId *functions = tree_functions_in_use(&older->tree);

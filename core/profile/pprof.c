@@ -32,7 +32,10 @@ typedef struct {
     Bytes inner;
     Sink *text; /* escapes into `message` */
     Pool strings;
-    Map locations; /* by function and line */
+    Map location_ids;
+    VEC(uint64_t) locations; /* a function and a line each, in the order of their ids */
+    Ids name_counts;         /* by the profile's string: how many functions have that name */
+    Bytes name;
 } Encoder;
 
 static void add_varint(Encoder *encoder, Bytes *bytes, uint64_t value) {
@@ -104,19 +107,36 @@ static void put_mapping(Encoder *encoder) {
     put_message(encoder, PROFILE_MAPPING);
 }
 
-/* pprof merges functions by name, so those that have none get their place instead. */
+static void add_to_name(Encoder *encoder, const char *separator, Span text) {
+    sink_fail(encoder->sink, sink_to_vec(&encoder->name.any, span_of(separator)));
+    sink_fail(encoder->sink, sink_to_vec(&encoder->name.any, text));
+}
+
+static void add_number_to_name(Encoder *encoder, const char *separator, int64_t number) {
+    Label digits = units_decimal(number, 0);
+    add_to_name(encoder, separator, label_span(&digits));
+}
+
+/* pprof merges functions by name, so namesakes and the nameless get their place added. */
 static uint64_t name_index(Encoder *encoder, Function function) {
     Span name = profile_string(encoder->profile, function.name);
-    if (function.kind != FUNCTION_LUA || !name.size || name.bytes[0] != '(')
+    Span source = profile_string(encoder->profile, function.source);
+    bool nameless = function.kind == FUNCTION_LUA && span_starts_with(name, span_of("("));
+    if (!nameless && encoder->name_counts.items[function.name] == 1)
         return string_index(encoder, name);
-    Label label = {0};
-    Label line = units_decimal(function.line, 0);
-    label_add(&label, name);
-    label_add_member(&label, " ",
-                     span_after_last(profile_string(encoder->profile, function.source), "/"));
+    encoder->name.count = 0;
+    add_to_name(encoder, "", name);
+    add_to_name(encoder, " ", source);
     if (function.line)
-        label_add_member(&label, ":", label_span(&line));
-    return string_index(encoder, label_span(&label));
+        add_number_to_name(encoder, ":", function.line);
+    if (function.variant)
+        add_number_to_name(encoder, " #", (int64_t)function.variant + 1);
+    return string_index(encoder, bytes_span(&encoder->name));
+}
+
+static void count_names(Encoder *encoder) {
+    for (FunctionId id = 0; id < pool_count(&encoder->profile->functions); id++)
+        encoder->name_counts.items[profile_function(encoder->profile, id).name]++;
 }
 
 /* system_name stays empty, or pprof demangles the name and drops anything in angle brackets. */
@@ -134,22 +154,27 @@ static void put_function(Encoder *encoder, FunctionId id) {
 
 static uint32_t location_id(Encoder *encoder, FunctionId function, uint32_t line) {
     uint64_t key = (uint64_t)function << 32 | line;
-    uint32_t id = map_get(&encoder->locations, key);
+    uint32_t id = map_get(&encoder->location_ids, key);
     if (id == NO_ID) {
         id = (uint32_t)encoder->locations.count + 1;
-        sink_fail(encoder->sink, map_put(&encoder->locations, key, id) ? STATUS_OK : ENOMEM);
+        if (!VEC_PUSH(&encoder->locations, key) || !map_put(&encoder->location_ids, key, id))
+            sink_fail(encoder->sink, ENOMEM);
     }
     return id;
 }
 
-static void put_location(Encoder *encoder, const MapSlot *slot) {
+/* Parca accepts locations only in the order of their ids. */
+static void put_locations(Encoder *encoder) {
     enum { ID = 1, MAPPING = 2, LINE = 4, LINE_FUNCTION = 1, LINE_NUMBER = 2 };
-    add_field(encoder, &encoder->message, ID, slot->id_plus_one - 1);
-    add_field(encoder, &encoder->message, MAPPING, 1);
-    add_field(encoder, &encoder->inner, LINE_FUNCTION, (slot->key >> 32) + 1);
-    add_field(encoder, &encoder->inner, LINE_NUMBER, (uint32_t)slot->key);
-    add_inner(encoder, LINE);
-    put_message(encoder, PROFILE_LOCATION);
+    for (size_t i = 0; i < encoder->locations.count; i++) {
+        uint64_t key = encoder->locations.items[i];
+        add_field(encoder, &encoder->message, ID, i + 1);
+        add_field(encoder, &encoder->message, MAPPING, 1);
+        add_field(encoder, &encoder->inner, LINE_FUNCTION, (key >> 32) + 1);
+        add_field(encoder, &encoder->inner, LINE_NUMBER, (uint32_t)key);
+        add_inner(encoder, LINE);
+        put_message(encoder, PROFILE_LOCATION);
+    }
 }
 
 typedef struct {
@@ -220,6 +245,8 @@ static void put_header(Encoder *encoder) {
     Span title = profile_string(profile, profile->title);
     if (title.size)
         put_field(encoder, PROFILE_COMMENT, string_index(encoder, title));
+    for (StringId id = 0; id < pool_count(&profile->warnings); id++)
+        put_field(encoder, PROFILE_COMMENT, string_index(encoder, pool_get(&profile->warnings, id)));
     put_mapping(encoder);
 }
 
@@ -229,7 +256,9 @@ static void put_profile(const void *document, Sink *sink) {
     encoder.text = sink_new(sink_to_vec, &encoder.message.any);
     NodeId *line_owners = query_line_owners(profile);
     StringId *owners = query_node_owners(profile);
-    if (encoder.text && line_owners && owners) {
+    if (encoder.text && line_owners && owners &&
+        VEC_EXTEND(&encoder.name_counts, pool_count(&profile->strings))) {
+        count_names(&encoder);
         put_header(&encoder);
         for (FunctionId id = 0; id < pool_count(&profile->functions); id++)
             put_function(&encoder, id);
@@ -237,10 +266,7 @@ static void put_profile(const void *document, Sink *sink) {
             const Cell *cell = &profile->tree.cells.items[i];
             put_sample(&encoder, cell, line_owners[cell->node], owners[cell->node]);
         }
-        for (size_t i = 0; i < encoder.locations.slots.count; i++) {
-            if (encoder.locations.slots.items[i].id_plus_one)
-                put_location(&encoder, &encoder.locations.slots.items[i]);
-        }
+        put_locations(&encoder);
     } else {
         sink_fail(sink, ENOMEM);
     }
@@ -250,7 +276,10 @@ static void put_profile(const void *document, Sink *sink) {
     VEC_FREE(&encoder.message);
     VEC_FREE(&encoder.inner);
     pool_free(&encoder.strings);
-    map_free(&encoder.locations);
+    map_free(&encoder.location_ids);
+    VEC_FREE(&encoder.locations);
+    VEC_FREE(&encoder.name_counts);
+    VEC_FREE(&encoder.name);
 }
 
 void write_pprof(const Report *report, Sink *sink) {

@@ -126,6 +126,7 @@ Profile *profile_retain(Profile *profile) {
 void profile_release(Profile *profile) {
     if (!profile || --profile->references)
         return;
+    pool_free(&profile->warnings);
     pool_free(&profile->strings);
     pool_free(&profile->functions);
     tree_free(&profile->tree);

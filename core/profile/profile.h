@@ -4,7 +4,7 @@
 
 #include "core/base/block_type.h"
 #include "core/base/label.h"
-#include "core/base/pool.h"
+#include "core/base/warnings.h"
 #include "core/profile/tree.h"
 
 /* The numbers of these three enumerations are written to files. */
@@ -113,6 +113,7 @@ typedef struct {
     unsigned references;
     ProfileFacts facts;
     StringId title;
+    Warnings warnings;
     Pool strings;
     Pool functions; /* the bytes of a Function each */
     CallTree tree;

@@ -202,6 +202,7 @@ static void put_summary(const Report *report, Sink *sink) {
 void write_text(const Report *report, Sink *sink) {
     size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
     put_heading(report, sink);
+    warnings_put_text(&report->profile->warnings, "Warning:", sink);
     if (report->view == VIEW_SUMMARY)
         put_summary(report, sink);
     else if (report->view == VIEW_FRAMES)

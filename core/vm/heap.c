@@ -56,13 +56,13 @@ static bool may_collect(lua_State *L) {
     return !finalizing;
 }
 
-void vm_collect_fully(lua_State *L) {
-    if (!may_collect(L))
-        return;
+bool vm_collect_fully(lua_State *L) {
     uintptr_t before = digest_of_finalizable(L);
-    lua_gc(L, LUA_GCCOLLECT);
+    if (!may_collect(L) || lua_gc(L, LUA_GCCOLLECT) < 0)
+        return false;
     if (digest_of_finalizable(L) != before)
         lua_gc(L, LUA_GCCOLLECT);
+    return true;
 }
 
 /* The collector then looks finalizers up under the text of the out-of-memory error. */

@@ -122,8 +122,8 @@ static inline lua_State *vm_state_in_block(void *block) {
     return field_at(block, vm_layout.thread_offset);
 }
 
-/* Collects until finalized objects are gone too. Does nothing where Lua forbids it. */
-void vm_collect_fully(lua_State *L);
+/* Collects until finalized objects are gone too. Returns false where Lua forbids it. */
+bool vm_collect_fully(lua_State *L);
 
 /* From now on the collector frees objects without finalizing them. Only for a forked child. */
 void vm_disable_finalizers(lua_State *L);

@@ -22,7 +22,7 @@ static void put_content(const void *content, Sink *sink) {
 static void put_file(const void *document, Sink *sink) {
     const Span *input = document;
     container_write(input->bytes[0] & 1 ? CONTENT_PROFILE : CONTENT_SNAPSHOT, put_content,
-                    &(Span){input->bytes + 1, input->size - 1}, sink);
+                    &(Span){input->bytes + 1, input->size - 1}, &(Warnings){0}, sink);
 }
 
 static void write_profile(Profile *profile) {
