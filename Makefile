@@ -41,8 +41,10 @@ PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' -I. \
 COMPILE = $(CC) $(PROJECT_CFLAGS) -MMD -MP $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
+# no-plt, now: resolving a symbol inside the signal handler would take the loader's lock. The first
+# holds however a host links liblprof.a.
 # nodelete: the signal handler and the exit handler must outlive any Lua state.
-# now: resolving a symbol inside the signal handler would take the loader's lock.
+OBJECT_CFLAGS := -fPIC -fvisibility=hidden -fno-plt
 LIBRARY_LDFLAGS := -shared -pthread -Wl,-z,nodelete -Wl,-z,now
 LIBRARY_LIBS := -lz -lm -lrt -ldl
 
@@ -68,13 +70,13 @@ $(BUILD)/settings: FORCE
 	@test -n "$(LUA_INCDIR)" || { echo "The Lua 5.4 headers are missing: install them" \
 	  "(liblua5.4-dev on Debian), or set LUA_INCDIR." >&2; exit 1; }
 	@mkdir -p $(@D)
-	@echo '$(COMPILE) $(LDFLAGS)' > $@.new
+	@echo '$(COMPILE) $(OBJECT_CFLAGS) $(LDFLAGS)' > $@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
-	@$(COMPILE) -fPIC -fvisibility=hidden -c $< -o $@
+	@$(COMPILE) $(OBJECT_CFLAGS) -c $< -o $@
 
 # The assembler includes these, which the compiler's list of dependencies leaves out.
 $(BUILD)/obj/core/base/page.o: $(wildcard viewer/*)

@@ -88,9 +88,59 @@ local function measure_frame_mark(rounds)
   print(("\nA frame mark, in empty Lua calls  %.1f  10 %s"):format(median, median < 10 and "met" or "MISSED"))
 end
 
+local IN_EACH_STATE = [[
+  local lprof, recording = require "lprof", nil
+  local function fibonacci(n) return n < 2 and n or fibonacci(n - 1) + fibonacci(n - 2) end
+  function job() return fibonacci(14) end
+  function start() recording = assert(lprof.start()) end
+  function stop() local _ <close> = assert(recording:stop()) end
+]]
+
+---One thread does a thousand short jobs, in one state or in one each. Every state is recorded.
+---@param rounds integer
+local function measure_many_states(rounds)
+  local JOBS = 1000
+  local states, ratios = {}, { [1] = {}, [JOBS] = {} }
+  for index = 1, JOBS do
+    states[index] = probes.new_state(IN_EACH_STATE)
+  end
+  ---@param name string
+  ---@param count integer
+  ---@param calls integer
+  local function call(name, count, calls)
+    for index = 1, calls do
+      probes.call_in_state(states[index % count + 1], name)
+    end
+  end
+  ---@param count integer
+  ---@return number seconds
+  local function slice(count)
+    call("job", count, JOBS)
+    local began = probes.now()
+    call("job", count, JOBS)
+    return probes.now() - began
+  end
+  for round = 1, rounds do
+    for count, list in pairs(ratios) do
+      local before = slice(count)
+      call("start", count, count)
+      local profiled = slice(count)
+      call("stop", count, count)
+      list[round] = profiled / ((before + slice(count)) / 2)
+    end
+  end
+  print(("\n%-32s Ratio  Spread"):format("short jobs, lprof at 1 kHz"))
+  for _, row in ipairs({ { "1 state", ratios[1] }, { "1,000 states on one thread", ratios[JOBS] } }) do
+    print(
+      ("  %-30s %5.3f  %5.3f to %5.3f"):format(row[1], statistics.median(row[2]), statistics.median_interval(row[2]))
+    )
+  end
+end
+
 ---@param rounds integer
 function suite.run(rounds)
   overhead.compare(suite, rounds)
+  measure_many_states(rounds)
   measure_frame_mark(rounds)
 end
 

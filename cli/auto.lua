@@ -62,6 +62,7 @@ local SETTINGS = {
   keep = COUNT,
   title = { read = tostring, expected = "text" },
   interval = TIME,
+  timer = one_of({ auto = "auto", monotonic = "monotonic" }, "auto or monotonic"),
   depth = COUNT,
   native = SWITCH,
   timeline = SWITCH,

@@ -182,11 +182,29 @@ local function check_output(returned, result, message, errno)
   return returned and (result or errno == EPIPE) or common.fail(returned and message or result)
 end
 
+-- Their readers would not show a warning.
+local MUTE_FORMATS = { "folded", "cpuprofile", "heapprofile", "heapsnapshot", "heaptimeline" }
+
+---@param result lprof.Profile|lheap.Snapshot
+---@param options table parsed from the command line
+local function warn_if_mute(result, options)
+  local is_mute = false
+  for _, name in ipairs(options.format and { options.format } or options.output) do
+    for _, format in ipairs(MUTE_FORMATS) do
+      is_mute = is_mute or name:lower():match("%a*$") == format
+    end
+  end
+  for _, warning in ipairs(is_mute and result:info().warnings or {}) do
+    io.stderr:write("lprof: warning: ", (warning:gsub("%c", " ")), "\n")
+  end
+end
+
 ---Writes a profile or a snapshot where the command line says.
 ---@param result lprof.Profile|lheap.Snapshot
 ---@param options table parsed from the command line
 ---@param render_options table
 function common.deliver(result, options, render_options)
+  warn_if_mute(result, options)
   for _, path in ipairs(options.output) do
     check_output(pcall(result.save, result, path, options.format, render_options))
   end

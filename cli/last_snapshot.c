@@ -2,7 +2,6 @@
 #include "cli/last_snapshot.h"
 
 #include "cli/summary.h"
-#include "core/base/file.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
 #include "core/os/child.h"
@@ -23,6 +22,7 @@ static struct {
     HeapReport summary;
     bool quiet;
     bool taken;
+    bool lost;
     const void *script_call;
     const void *os_exit;
     const void *get_hook;
@@ -41,6 +41,9 @@ static void clear_temporaries(lua_State *L, const lua_Debug *frame) {
         }
     }
 }
+
+/* The child has already said why. */
+enum { OUTPUT_FAILED = STATUS_WRITER_FAILED };
 
 typedef struct {
     lua_State *L;
@@ -66,8 +69,8 @@ static Status write_all(void *context) {
     bool written = true;
     for (size_t i = 0; i < last.outputs.count && !status; i++) {
         const Output *output = &last.outputs.items[i];
-        Status failure = file_save(output->path, heap_write,
-                                   &(HeapReport){last.summary.snapshot, .format = output->format});
+        Status failure = outputs_save(
+            output, heap_write, &(HeapReport){last.summary.snapshot, .format = output->format});
         if (failure)
             outputs_complain(output->path, failure);
         written = written && !failure;
@@ -76,20 +79,27 @@ static Status write_all(void *context) {
         (void)fprintf(stderr, "%30s\r", "");
     if (!status && !last.quiet)
         summary_print(heap_write, &last.summary, written ? &last.outputs : NULL);
-    return status;
+    return status || written ? status : OUTPUT_FAILED;
 }
 
 static void take(lua_State *L, const lua_Debug *returning) {
     if (last.taken || last.process != getpid())
         return;
     last.taken = true;
-    (void)fflush(NULL);
+    last.runtime->writing++;
+    (void)fflush(stdout);
     Child child;
-    Status status = child_start(write_all, &(Ending){L, returning}, &child);
+    Status status = child_start(write_all, &(Ending){L, returning}, CHILD_KEEPS_ALL, &child);
     if (!status && child_ended(&child, true))
         status = child.status;
-    if (status)
+    if (status && status != OUTPUT_FAILED)
         outputs_complain("the snapshot", status);
+    last.lost = status;
+    last.runtime->writing--;
+}
+
+bool last_snapshot_is_lost(void) {
+    return last.lost;
 }
 
 /* A script that saves and restores the hook could not restore ours. */
@@ -175,10 +185,12 @@ void last_snapshot_watch(lua_State *L) {
 /* For a script that has set a hook of its own, or ends in some other way. */
 static void finish(Activity *activity) {
     runtime_remove_activity(last.runtime, activity);
-    if (!last.taken && !last.quiet && vm_closing(last.runtime->main))
+    if (!last.runtime->main)
+        last.lost = true;
+    else if (!last.taken && !last.quiet && vm_closing(last.runtime->main))
         (void)fputs("lprof: the script set a debug hook, so its top-level locals are gone by now\n",
                     stderr);
-    if (last.script_call)
+    if (last.script_call && last.runtime->main)
         take(last.runtime->main, NULL);
 }
 

@@ -3,8 +3,13 @@
 
 #include "core/vm/lua_api.h"
 
+#include <stdbool.h>
+
 /* Takes the options and the summary's options, as `begin` does. */
 int last_snapshot_begin(lua_State *L);
 
 /* Call it from the hook of the script's own call. Does nothing in other modes. */
 void last_snapshot_watch(lua_State *L);
+
+/* Whether the snapshot, or one of its outputs, has failed. */
+bool last_snapshot_is_lost(void);

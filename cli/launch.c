@@ -5,9 +5,9 @@
  */
 #include "cli/last_snapshot.h"
 #include "cli/summary.h"
+#include "cli/termination.h"
 #include "cli/watch.h"
 #include "core/binding/profile_object.h"
-#include "core/os/machine.h"
 #include "core/profile/writers.h"
 #include "lalloc/module.h"
 #include "lprof/module.h"
@@ -20,18 +20,14 @@
 
 /* The command profiles one state in a process of its own. */
 static struct {
-    Runtime *runtime;
-    StackBounds bounds;
+    Activity activity;
+    Runtime *runtime; /* NULL once it has finished */
+    pid_t process;
+    bool owes_profile;
+    bool quiet;
     Report summary;
     void (*interpreters_handler)(int);
 } launch;
-
-static void finish_and_die(lua_State *L, lua_Debug *event) {
-    (void)L;
-    (void)event;
-    runtime_finish_activities(launch.runtime);
-    (void)raise(SIGINT);
-}
 
 static void handle_interrupt(int number, siginfo_t *signal, void *context);
 
@@ -51,12 +47,7 @@ static void handle_interrupt(int number, siginfo_t *signal, void *context) {
         launch.interpreters_handler = NULL;
         catch_interrupt();
     } else {
-        static Chain chain;
-        Interrupt interrupt = machine_interrupt(context, launch.bounds);
-        vm_find_chain(launch.runtime->main, &interrupt, &chain);
-        for (size_t i = 0; i < chain.count; i++)
-            lua_sethook(chain.threads[i], finish_and_die,
-                        LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+        termination_request(SIGINT, context);
     }
     errno = saved_errno;
 }
@@ -74,10 +65,12 @@ static void on_script_start(lua_State *L, lua_Debug *event) {
     }
 }
 
-static void print_summary(const Recording *recording) {
+static void on_stop(const Recording *recording) {
+    launch.owes_profile = recording->failed_output;
     launch.summary.profile = recording->result;
-    summary_print(profile_write, &launch.summary,
-                  recording->failed_output ? NULL : &recording->outputs);
+    if (!launch.quiet)
+        summary_print(profile_write, &launch.summary,
+                      recording->failed_output ? NULL : &recording->outputs);
 }
 
 static int begin_recording(lua_State *L, Starter start) {
@@ -85,15 +78,40 @@ static int begin_recording(lua_State *L, Starter start) {
     if (!recording)
         return 3;
     launch.summary = profile_object_report(L, 2, recording->facts.kind, FORMAT_TEXT);
-    recording->on_stop = lua_isnil(L, 2) ? NULL : print_summary;
+    launch.quiet = lua_isnil(L, 2);
+    launch.owes_profile = true;
+    recording->on_stop = on_stop;
     return 1;
+}
+
+/* It is the oldest activity, and so the last to end. */
+static void finish(Activity *activity) {
+    runtime_remove_activity(launch.runtime, activity);
+    termination_unwatch(launch.runtime);
+    launch.runtime = NULL;
+}
+
+/* glibc lets a handler call exit again, and then runs the remaining ones. */
+static void check_outputs(int status, void *context) {
+    enum { OUTPUT_LOST = 2 };
+    (void)context;
+    if (launch.process != getpid())
+        return;
+    if (launch.runtime && runtime_is_on(launch.runtime, pthread_self()) && !launch.runtime->busy)
+        runtime_finish_at_exit(launch.runtime);
+    if ((status & 0xFF) == 0 && (launch.owes_profile || last_snapshot_is_lost()))
+        exit(OUTPUT_LOST);
 }
 
 /* begin(options, summary, mode): `summary` has the options of a text report, or is nil for none. */
 static int begin(lua_State *L) {
     Span mode = span_of(luaL_checkstring(L, 3));
     launch.runtime = runtime_find(L);
-    launch.bounds = machine_stack();
+    launch.process = getpid();
+    launch.activity.finish = finish;
+    runtime_add_activity(launch.runtime, &launch.activity);
+    on_exit(check_outputs, NULL);
+    termination_watch(launch.runtime);
     Starter start = span_is(mode, "alloc") ? start_tracking : start_sampling;
     int results = span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start);
     if (results == 1 && !lua_gethook(L))

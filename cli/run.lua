@@ -40,13 +40,17 @@ function run.declare(parser)
   option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(
     common.duration("--interval")
   )
+  option("--timer", "TIMER", "monotonic samples between the kernel's ticks, and may cause EINTR."):choices({
+    "auto",
+    "monotonic",
+  })
   option("--sample-bytes", "SIZE", "Sample allocations, such as 512k apart. The default is all."):convert(
     common.size("--sample-bytes")
   )
   option("--slow-frames", "TIME", "Keep stacks only for frames longer than this; see lprof.frame."):convert(
     common.duration("--slow-frames")
   )
-  option("--depth", "N", "Keep the innermost N frames of a stack. The default is 128."):convert(
+  option("--depth", "N", "Keep the innermost N frames of a stack, and the outermost. The default is 128."):convert(
     common.whole_number("--depth", 1)
   )
   option("--title", "TEXT", "Name the result. The default is the script's name.")
@@ -95,7 +99,9 @@ local first = -1
 while arg[first - 1] do first = first - 1 end
 arg[-1] = arg[first]
 for index = first, -2 do arg[index] = nil end
-package.preload.lprof = package.loadlib(library, "luaopen_lprof")
+for _, name in ipairs({ "lprof", "lheap", "lalloc" }) do
+  package.preload[name] = package.loadlib(library, "luaopen_" .. name)
+end
 local begin = package.loadlib(library, "luaopen_lprof_launch")().begin
 local returned, started, problem = pcall(begin, table.unpack(arguments, 1, 3))
 if not (returned and started) then
@@ -107,6 +113,7 @@ end
 -- The options that only some modes take.
 local MODE_OPTIONS = {
   interval = { cpu = true, wall = true },
+  timer = { cpu = true, wall = true },
   timeline = { cpu = true, wall = true },
   native = { cpu = true, wall = true },
   depth = { cpu = true, wall = true, alloc = true },

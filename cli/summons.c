@@ -7,7 +7,9 @@
 #include "core/base/units.h"
 #include "core/os/machine.h"
 #include "core/os/metronome.h"
+#include "core/os/process.h"
 #include "core/os/ticker.h"
+#include "core/runtime/running.h"
 #include "core/runtime/safe_point.h"
 
 #include <errno.h>
@@ -17,7 +19,7 @@
 #define CPU_BETWEEN_LOOKS (20000 * NS_PER_MICROSECOND)
 
 static struct {
-    _Atomic(Runtime *) runtime;
+    atomic_uintptr_t main; /* of the state; 0 once closed */
     SummonsListener listener;
     atomic_uint reasons;
     pthread_t thread;
@@ -31,20 +33,21 @@ static struct {
 } summons;
 
 static void summon(unsigned reason, const void *signal_context) {
-    Runtime *runtime = summons.runtime;
-    if (!(atomic_fetch_or(&summons.reasons, reason) | reason) || !runtime ||
-        !runtime_try_enter(runtime))
+    if (!(atomic_fetch_or(&summons.reasons, reason) | reason))
+        return;
+    Runtime *runtime = running_enter(summons.main, &(bool){false});
+    if (!runtime)
         return;
     bool here = pthread_equal(summons.thread, pthread_self());
     if (here) {
         Interrupt interrupt = machine_interrupt(signal_context, summons.bounds);
-        vm_find_chain(runtime->main, &interrupt, &summons.chain);
+        running_chain(runtime, &interrupt, &summons.chain);
     }
     lua_State *running =
         here && summons.chain.count ? summons.chain.threads[summons.chain.count - 1] : NULL;
     if (running)
         safe_point_demand(runtime, running);
-    else
+    else if (runtime_state_exists(runtime))
         safe_point_request(runtime, runtime->main);
     runtime_leave(runtime);
 }
@@ -53,22 +56,18 @@ static void on_beat(void) {
     summon(SUMMONS_DUE, NULL);
 }
 
-static void on_tick(void *context, const Tick *tick) {
+static bool on_tick(void *context, const Tick *tick) {
     (void)context;
-    summon(0, tick->signal_context);
+    if (tick->signal_context)
+        summon(0, tick->signal_context);
+    return false;
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context) {
     int saved_errno = errno;
     summon(SUMMONS_DUE, context);
     errno = saved_errno;
-    const struct sigaction *theirs = &summons.programs_action;
-    if (theirs->sa_handler == SIG_DFL || theirs->sa_handler == SIG_IGN)
-        return;
-    if (theirs->sa_flags & SA_SIGINFO)
-        theirs->sa_sigaction(number, signal, context);
-    else
-        theirs->sa_handler(number);
+    process_pass_signal(&summons.programs_action, number, signal, context);
 }
 
 static void on_fork(void) {
@@ -76,11 +75,22 @@ static void on_fork(void) {
     summon(SUMMONS_FORKED, NULL);
 }
 
+/* The program may have reset its signals since the start. */
+static void revive_ticker(void) {
+    if (!summons.ticker)
+        return;
+    ticker_lock(summons.ticker);
+    ticker_flush(summons.ticker);
+    ticker_unlock(summons.ticker);
+}
+
 static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug *event) {
-    (void)runtime, (void)event;
+    (void)event;
     unsigned reasons = atomic_exchange(&summons.reasons, 0);
-    if (reasons && summons.runtime)
+    if (reasons && summons.main == runtime->registered_as) {
+        revive_ticker();
         summons.listener(running, reasons);
+    }
 }
 
 static void stop_timers(void) {
@@ -94,7 +104,8 @@ static void stop_timers(void) {
 
 Status summons_reopen(void) {
     stop_timers();
-    Status status = ticker_open(TICKER_CPU, CPU_BETWEEN_LOOKS, on_tick, NULL, &summons.ticker);
+    Status status = ticker_open((TickerSettings){CPU_BETWEEN_LOOKS, .coarse = true}, on_tick, NULL,
+                                &summons.ticker);
     if (!status && summons.metronome.period)
         status = metronome_start(&summons.metronome);
     summons.metronome_process = !status && summons.metronome.period ? getpid() : 0;
@@ -113,9 +124,10 @@ Status summons_open(Runtime *runtime, int64_t period, int signal, SummonsListene
     summons.bounds = machine_stack();
     summons.metronome = (Metronome){period, on_beat};
     runtime->at_safe_point[MODULE_AUTO] = at_safe_point;
-    summons.runtime = runtime;
+    summons.main = runtime->registered_as;
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigaddset(&action.sa_mask, SIGINT);
+    sigaddset(&action.sa_mask, TICK_SIGNAL);
     summons.signal = signal;
     if (summons_lost_signal() && sigaction(signal, &action, &summons.programs_action) != 0)
         return errno;
@@ -135,9 +147,5 @@ void summons_again(void) {
 /* The signal's handler stays, so that a late one does not end the process. */
 void summons_close(void) {
     stop_timers();
-    Runtime *runtime = atomic_exchange(&summons.runtime, NULL);
-    if (runtime) {
-        runtime_enter(runtime);
-        runtime_leave(runtime);
-    }
+    summons.main = 0;
 }

@@ -2,6 +2,7 @@
 
 #include "cli/series.h"
 #include "cli/summons.h"
+#include "cli/termination.h"
 #include "core/base/file.h"
 #include "core/binding/profile_object.h"
 #include "core/os/child.h"
@@ -32,6 +33,9 @@ static struct {
     Child child;
     char *childs_path; /* NULL unless a child is writing */
 } watch;
+
+/* Several threads may load lprof.auto at once, and only one of them gets `watch`. */
+static atomic_bool watch_is_taken;
 
 /* Takes over the path. */
 static void conclude(char *path, Status status) {
@@ -75,12 +79,16 @@ static void write_next(lua_State *running) {
     if (watch.childs_path)
         return;
     char *path = series_next(&watch.series);
+    if (!running && !watch.recording) {
+        conclude(path, STATUS_STATE_CLOSING);
+        return;
+    }
     if (!path || watch.recording) {
         conclude(path, path ? write_profile(running, path) : ENOMEM);
         return;
     }
     watch.childs_path = path;
-    Status status = child_start(write_snapshot, running, &watch.child);
+    Status status = child_start(write_snapshot, running, file_descriptor_of(path), &watch.child);
     if (status) {
         watch.childs_path = NULL;
         conclude(path, status);
@@ -100,7 +108,8 @@ static void finish(Activity *activity) {
     }
     series_free(&watch.series);
     VEC_FREE(&watch.title);
-    watch.runtime = NULL;
+    termination_unwatch(watch.runtime);
+    watch_is_taken = false;
 }
 
 static Status restart_recording(void) {
@@ -110,6 +119,7 @@ static Status restart_recording(void) {
     if (!fresh)
         return ENOMEM;
     fresh->native = old->native;
+    fresh->monotonic = old->monotonic;
     fresh->keeps_timeline = old->keeps_timeline;
     Status status =
         (old->facts.kind == PROFILE_ALLOC ? hook_start : sampler_start)(watch.runtime, fresh);
@@ -129,6 +139,8 @@ static void follow_fork(void) {
     if (!series_uses(&watch.series, 'p') || (watch.recording && restart_recording()) ||
         summons_reopen())
         return;
+    termination_unwatch(watch.runtime);
+    termination_watch(watch.runtime);
     watch.process = getpid();
     /* To end before the new recording does. */
     runtime_remove_activity(watch.runtime, &watch.activity);
@@ -140,9 +152,11 @@ static void on_summons(lua_State *running, unsigned reasons) {
         follow_fork();
     if (watch.process != getpid())
         return;
+    watch.runtime->writing++;
     reap(false);
     if (reasons & SUMMONS_DUE)
         write_next(running);
+    watch.runtime->writing--;
     if (watch.childs_path)
         summons_again();
 }
@@ -171,11 +185,9 @@ static void check_first_path(void) {
         free(path);
 }
 
-int watch_begin(lua_State *L) {
+static int begin(lua_State *L) {
     enum { DEFAULT_KEEP = 100, SHORTEST_PERIOD_MS = 10, LONGEST_PERIOD_DAYS = 366 };
     static const int SIGNALS[] = {0, SIGUSR1, SIGUSR2, SIGHUP};
-    if (watch.runtime)
-        return push_failure(L, "another state is being watched", EBUSY);
     Span mode = span_of(luaL_checkstring(L, 3));
     Options schedule =
         options_open(L, 2, (const char *[]){"output", "every", "signal", "keep", NULL});
@@ -206,6 +218,19 @@ int watch_begin(lua_State *L) {
     watch.process = getpid();
     watch.activity.finish = finish;
     runtime_add_activity(runtime, &watch.activity);
+    termination_watch(runtime);
     check_first_path();
     return push_outcome(L, NULL, STATUS_OK);
+}
+
+int watch_begin(lua_State *L) {
+    runtime_hide(runtime_find(L), begin);
+    if (atomic_exchange(&watch_is_taken, true))
+        return push_failure(L, "another state is being watched", EBUSY);
+    lua_pushcfunction(L, begin);
+    lua_insert(L, 1);
+    bool raised = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0) != LUA_OK;
+    if (raised || lua_isnil(L, 1))
+        watch_is_taken = false;
+    return raised ? lua_error(L) : lua_gettop(L);
 }

@@ -36,6 +36,7 @@ typedef struct {
     int timeline;
     double slow_frames;
     const char *output;
+    const char *timer; /* "auto" or "monotonic" */
 } lprof_CpuOptions;
 
 typedef struct {
@@ -84,6 +85,9 @@ int lprof_attach_thread(struct lua_State *L);
 /* The value at `index` owns so many bytes outside Lua. */
 int lprof_set_external(struct lua_State *L, int index, size_t bytes);
 
+/* Names the function at `index`, as lprof.name, or the class of a metatable, as lheap.name. */
+int lprof_set_name(struct lua_State *L, int index, const char *name);
+
 /* As lprof.owner. `source` may be NULL, and `env_index` 0. */
 int lprof_set_owner(struct lua_State *L, const char *name, const char *source, int env_index);
 
@@ -94,6 +98,10 @@ int lprof_save(const lprof_Result *result, const char *path);
 void lprof_free(lprof_Result *result);
 
 const char *lprof_strerror(int code);
+
+/* The calling thread's last failure in full, with the option or the path that it is about. Empty if
+ * there was none. Valid until that thread's next failure. */
+const char *lprof_last_error(void);
 
 #ifdef __cplusplus
 }

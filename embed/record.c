@@ -1,5 +1,6 @@
 /* The functions of the C API that make results. */
 #include "core/profile/writers.h"
+#include "embed/errors.h"
 #include "embed/result.h"
 #include "embed/state.h"
 #include "lalloc/hook.h"
@@ -8,6 +9,10 @@
 
 #include <errno.h>
 
+static Status reject(const char *why) {
+    return error_note_detail(STATUS_BAD_OPTION, why);
+}
+
 /* Fills zeroed options from a caller's, which may be older or newer than ours. A size of 0 stands
  * for `first_size`, which is that of the first release and must never change. */
 static Status read_options(const void *given, void *options, size_t size, size_t first_size) {
@@ -15,7 +20,7 @@ static Status read_options(const void *given, void *options, size_t size, size_t
     given_size = given && !given_size ? first_size : given_size;
     for (size_t at = size; at < given_size; at++) {
         if (((const char *)given)[at])
-            return STATUS_BAD_OPTION;
+            return reject("the options set a field that this version of lprof does not have");
     }
     if (given)
         memcpy(options, given, given_size < size ? given_size : size);
@@ -47,6 +52,7 @@ typedef struct {
     const char *output;
     bool native;
     bool timeline;
+    bool monotonic;
 } Settings;
 
 static Status add_output(Recording *recording, const char *path) {
@@ -59,10 +65,11 @@ static Status add_output(Recording *recording, const char *path) {
 
 static Status start(lua_State *L, Settings settings, Status (*begin)(Runtime *, Recording *),
                     lprof_Recording **out) {
-    if (settings.depth < 0 || settings.depth > MAX_DEPTH ||
-        !read_seconds(settings.slow_frames, NS_PER_MICROSECOND, LONGEST_SLOW_LAP,
+    if (settings.depth < 0 || settings.depth > MAX_DEPTH)
+        return reject("option 'depth' must be from 1 to 100000");
+    if (!read_seconds(settings.slow_frames, NS_PER_MICROSECOND, LONGEST_SLOW_LAP,
                       &settings.facts.slow_laps))
-        return STATUS_BAD_OPTION;
+        return reject("option 'slow_frames' must be a number of seconds from 0.000001 to 86400");
     Runtime *runtime;
     Status status = state_runtime(L, &runtime);
     if (status)
@@ -71,12 +78,14 @@ static Status start(lua_State *L, Settings settings, Status (*begin)(Runtime *, 
         recording_new(text_or_empty(settings.title),
                       settings.depth ? (size_t)settings.depth : DEFAULT_DEPTH, settings.facts);
     if (!recording)
-        return ENOMEM;
+        return error_note(ENOMEM, NULL);
     recording->native = settings.native;
     recording->keeps_timeline = settings.timeline;
-    status = settings.output ? add_output(recording, settings.output) : STATUS_OK;
+    recording->monotonic = settings.monotonic;
+    status = settings.output ? error_note(add_output(recording, settings.output), settings.output)
+                             : STATUS_OK;
     if (!status)
-        status = begin(runtime, recording);
+        status = error_note(begin(runtime, recording), "cannot start recording");
     if (status || !out)
         recording_drop_handle(recording);
     else
@@ -91,12 +100,18 @@ EXPORTED int lprof_start_cpu(lua_State *L, const lprof_CpuOptions *given, lprof_
     Status status = READ_OPTIONS(given, &options, output);
     bool wall = span_is(text_or_empty(options.clock), "wall");
     ProfileFacts facts = {.kind = wall ? PROFILE_WALL : PROFILE_CPU, .interval = DEFAULT_INTERVAL};
-    if (status || (options.clock && !wall && strcmp(options.clock, "cpu") != 0) ||
-        !read_seconds(options.interval, SHORTEST_INTERVAL, LONGEST_INTERVAL, &facts.interval))
-        return STATUS_BAD_OPTION;
+    bool monotonic = span_is(text_or_empty(options.timer), "monotonic");
+    if (status)
+        return status;
+    if (options.clock && !wall && strcmp(options.clock, "cpu") != 0)
+        return reject("option 'clock' must be 'cpu' or 'wall'");
+    if (options.timer && !monotonic && strcmp(options.timer, "auto") != 0)
+        return reject("option 'timer' must be 'auto' or 'monotonic'");
+    if (!read_seconds(options.interval, SHORTEST_INTERVAL, LONGEST_INTERVAL, &facts.interval))
+        return reject("option 'interval' must be a number of seconds from 0.0001 to 60");
     Settings settings = {
-        facts,          options.title,      options.depth,       options.slow_frames,
-        options.output, options.native > 0, options.timeline > 0};
+        facts,          options.title,      options.depth,        options.slow_frames,
+        options.output, options.native > 0, options.timeline > 0, monotonic};
     return start(L, settings, sampler_start, out);
 }
 
@@ -105,8 +120,10 @@ EXPORTED int lprof_start_alloc(lua_State *L, const lprof_AllocOptions *given,
     lprof_AllocOptions options = {0};
     if (out)
         *out = NULL;
-    if (READ_OPTIONS(given, &options, output) || options.sample_bytes > MAX_SAMPLE_BYTES)
+    if (READ_OPTIONS(given, &options, output))
         return STATUS_BAD_OPTION;
+    if (options.sample_bytes > MAX_SAMPLE_BYTES)
+        return reject("option 'sample_bytes' must be at most 2^40");
     ProfileFacts facts = {.kind = PROFILE_ALLOC, .interval = (int64_t)options.sample_bytes};
     return start(
         L, (Settings){facts, options.title, options.depth, options.slow_frames, options.output},
@@ -118,14 +135,17 @@ EXPORTED int lprof_stop(lprof_Recording *handle, lprof_Result **out) {
     if (out)
         *out = NULL;
     if (!recording)
-        return EINVAL;
-    Status status =
-        recording_stop(recording, recording->runtime ? recording->runtime->main : NULL, false);
+        return error_note_detail(EINVAL, "the recording is NULL");
+    Runtime *runtime = recording->runtime;
+    if (runtime)
+        runtime_check_state(runtime);
+    Status status = recording_stop(recording, runtime ? runtime->main : NULL, false);
     Status handed = recording->result ? STATUS_OK : ENOMEM;
     if (out && !handed)
         handed = result_new(profile_retain(recording->result), NULL, out);
+    status = error_note(status ? status : handed, status ? recording->failed_output : NULL);
     recording_drop_handle(recording);
-    return status ? status : handed;
+    return status;
 }
 
 static bool report_progress(void *context, size_t done, size_t total) {
@@ -136,10 +156,12 @@ static bool report_progress(void *context, size_t done, size_t total) {
 EXPORTED int lprof_snapshot(lua_State *L, const lprof_HeapOptions *given, lprof_Result **out) {
     lprof_HeapOptions options = {0};
     if (!out)
-        return EINVAL;
+        return error_note_detail(EINVAL, "the place for the snapshot is NULL");
     *out = NULL;
-    if (READ_OPTIONS(given, &options, progress_ud) || options.strings > MAX_KEPT_TEXT)
+    if (READ_OPTIONS(given, &options, progress_ud))
         return STATUS_BAD_OPTION;
+    if (options.strings > MAX_KEPT_TEXT)
+        return reject("option 'strings' must be at most 1048576");
     size_t kept_text = options.strings > 0 ? (size_t)options.strings : 0;
     CaptureOptions capturing = {text_or_empty(options.title), options.collect >= 0,
                                 options.strings ? kept_text : DEFAULT_KEPT_TEXT,
@@ -147,7 +169,8 @@ EXPORTED int lprof_snapshot(lua_State *L, const lprof_HeapOptions *given, lprof_
     Runtime *runtime;
     Snapshot *snapshot;
     Status status = state_runtime(L, &runtime);
-    if (!status)
-        status = capture(L, &capturing, &snapshot);
-    return status ? status : result_new(NULL, snapshot, out);
+    if (status)
+        return status;
+    status = capture(L, &capturing, &snapshot);
+    return error_note(status ? status : result_new(NULL, snapshot, out), "cannot take a snapshot");
 }

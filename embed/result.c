@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/profile/writers.h"
 #include "core/vm/lua_api.h"
+#include "embed/errors.h"
 #include "lheap/report.h"
 
 #include <errno.h>
@@ -56,21 +57,22 @@ static Status to_writer(void *context, Span bytes) {
 EXPORTED int lprof_write(const lprof_Result *result, const char *format, lprof_Writer writer,
                          void *ud) {
     if (!result || !format || !writer)
-        return EINVAL;
+        return error_note_detail(EINVAL, "the result, the format or the writer is NULL");
     Document document = {result, 0};
     while (document.format < FORMAT_COUNT && strcmp(format, format_name(document.format)) != 0)
         document.format++;
-    return can_hold(&document) ? sink_run(produce, &document, to_writer, &(Destination){writer, ud})
-                               : STATUS_BAD_FORMAT;
+    return can_hold(&document)
+               ? error_note(sink_run(produce, &document, to_writer, &(Destination){writer, ud}),
+                            NULL)
+               : error_note(STATUS_BAD_FORMAT, format);
 }
 
 EXPORTED int lprof_save(const lprof_Result *result, const char *path) {
     if (!result || !path)
-        return EINVAL;
+        return error_note_detail(EINVAL, "the result or the path is NULL");
     Document document = {result, 0};
-    return format_from_path(path, &document.format) && can_hold(&document)
-               ? file_save(path, produce, &document)
-               : STATUS_BAD_FORMAT;
+    bool known = format_from_path(path, &document.format) && can_hold(&document);
+    return error_note(known ? file_save(path, produce, &document) : STATUS_BAD_FORMAT, path);
 }
 
 EXPORTED void lprof_free(lprof_Result *result) {
@@ -79,8 +81,4 @@ EXPORTED void lprof_free(lprof_Result *result) {
     profile_release(result->profile);
     snapshot_release(result->snapshot);
     free(result);
-}
-
-EXPORTED const char *lprof_strerror(int code) {
-    return status_message(code);
 }

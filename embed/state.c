@@ -3,6 +3,7 @@
 
 #include "core/runtime/marks.h"
 #include "core/vm/vm.h"
+#include "embed/errors.h"
 #include "embed/lprof.h"
 #include "lheap/module.h"
 #include "lprof/module.h"
@@ -39,12 +40,12 @@ static lua_State *caller_for(lua_State *L) {
 static Status call_protected(lua_State *L, lua_CFunction function, const void *context, int index) {
     enum { SLOTS = 3 };
     if (!L)
-        return EINVAL;
+        return error_note_detail(EINVAL, "the state is NULL");
     if (!vm_is_supported())
-        return STATUS_UNKNOWN_LUA;
+        return error_note(STATUS_UNKNOWN_LUA, vm_release_name());
     lua_State *caller = lua_checkstack(L, SLOTS) ? caller_for(L) : NULL;
     if (!caller || !lua_checkstack(caller, SLOTS))
-        return ENOMEM;
+        return error_note(ENOMEM, "cannot grow the Lua stack");
     Call call = {function, context};
     if (index)
         lua_pushvalue(L, index);
@@ -57,10 +58,11 @@ static Status call_protected(lua_State *L, lua_CFunction function, const void *c
     int outcome = lua_pcall(caller, 2, 0, 0);
     if (outcome == LUA_OK)
         return STATUS_OK;
+    Status status = call.opened ? EINVAL : STATUS_UNKNOWN_LUA;
+    const char *message = lua_type(caller, -1) == LUA_TSTRING ? lua_tostring(caller, -1) : NULL;
+    status = error_note_detail(outcome == LUA_ERRMEM ? ENOMEM : status, message);
     lua_pop(caller, 1);
-    if (outcome == LUA_ERRMEM)
-        return ENOMEM;
-    return call.opened ? EINVAL : STATUS_UNKNOWN_LUA;
+    return status;
 }
 
 static Runtime *find_runtime(lua_State *L) {
@@ -93,7 +95,7 @@ EXPORTED void lprof_frame(lua_State *L) {
 EXPORTED int lprof_attach_thread(lua_State *L) {
     Runtime *runtime;
     Status status = state_runtime(L, &runtime);
-    return status ? status : sampler_follow(runtime);
+    return status ? status : error_note(sampler_follow(runtime), "cannot sample this thread");
 }
 
 static int set_external(lua_State *L) {
@@ -105,6 +107,21 @@ static int set_external(lua_State *L) {
 
 EXPORTED int lprof_set_external(lua_State *L, int index, size_t bytes) {
     return call_protected(L, set_external, &bytes, index);
+}
+
+static int set_name(lua_State *L) {
+    lua_pushstring(L, lua_touserdata(L, 1));
+    lua_remove(L, 1);
+    if (lua_istable(L, 1))
+        return lheap_name(L);
+    if (!lua_isfunction(L, 1) || lua_isnil(L, 2))
+        return luaL_error(L, "a function or a metatable, and a name, expected; got %s and %s",
+                          luaL_typename(L, 1), luaL_typename(L, 2));
+    return name_function(L) == 1 ? 0 : luaL_error(L, "not enough memory");
+}
+
+EXPORTED int lprof_set_name(lua_State *L, int index, const char *name) {
+    return call_protected(L, set_name, name, index);
 }
 
 static int set_owner(lua_State *L) {

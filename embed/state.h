@@ -3,5 +3,5 @@
 
 #include "core/runtime/runtime.h"
 
-/* Makes the runtime if need be. */
+/* Makes the runtime if need be. Notes its own failure. */
 Status state_runtime(lua_State *L, Runtime **runtime);

@@ -150,7 +150,7 @@ static void *see_every_block(void *ud, void *block, size_t old_size, size_t size
         return record(ud, block, old_size, size, layer);
     if (!block)
         return layer->below(ud, block, old_size, size);
-    if (vm_may_be_proto(block, old_size))
+    if (vm_may_be_known_code(block, old_size))
         locator_forget_sites(&hook->locator);
     if (vm_thread_in_block(block, old_size))
         vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(block, old_size), false);

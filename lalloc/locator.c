@@ -1,6 +1,7 @@
 #include "lalloc/locator.h"
 
 #include "core/os/machine.h"
+#include "core/vm/deep_stack.h"
 
 #include <errno.h>
 
@@ -12,6 +13,7 @@ static void find_threads(Locator *locator) {
     Interrupt here = machine_interrupt(NULL, machine_stack());
     vm_refind_chain(locator->recording->runtime->main, &here, locator->sees_every_request,
                     &locator->threads);
+    locator->beyond_reach = !locator->threads.chain.count && here.extent == EXTENT_TOO_SHORT;
     errno = saved_errno;
 }
 
@@ -25,7 +27,9 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
     CaptureResult result = stack_capture(&recording->runtime->code, &request, &locator->stack);
     runtime_leave(recording->runtime);
     CellId cell = result == CAPTURE_DONE ? OWN_ALLOCATION : NO_ID;
-    if (result == CAPTURE_DONE && !locator->stack.in_profiler) {
+    if (result == CAPTURE_STACK_MOVING || locator->beyond_reach) {
+        cell = recording_unknown_cell(recording, (uint8_t)origin.type);
+    } else if (result == CAPTURE_DONE && !locator->stack.in_profiler) {
         NodeId node = stack_node(&locator->stack, recording->depth, &recording->tree);
         cell = tree_cell(&recording->tree, node, locator->stack.line, (uint8_t)origin.type);
     }
@@ -34,9 +38,9 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
 }
 
 static CellId recall_site(Locator *locator, BlockOrigin origin) {
-    uint64_t key =
-        (locator->epoch << 36 ^ (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor) +
-        locator->digest;
+    uint64_t key = ((locator->epoch + locator->recording->runtime->code.names_given) << 36 ^
+                    (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor) +
+                   locator->digest;
     RecentSite *site = &locator->recent[key * 0x9E3779B97F4A7C15U >> (64 - RECENT_SITE_BITS)];
     if (site->key != key || site->cell == NO_ID)
         *site = (RecentSite){key, capture_site(locator, origin)};
@@ -56,11 +60,13 @@ CellId locator_find(Locator *locator, Allocation *allocation) {
                       origin.constructor + 1 == locator->constructor_plus_one &&
                       origin.constructor >= 0;
     locator->constructor_plus_one = origin.constructor + 1;
-    if (!locator->sees_every_request || (origin.type == BLOCK_STACK && allocation->block))
+    if (!locator->sees_every_request || locator->beyond_reach ||
+        (origin.type == BLOCK_STACK && allocation->block))
         return capture_site(locator, origin);
+    size_t depth = locator->recording->depth;
     if (!same_stack)
-        locator->digest = vm_stack_digest(chain, locator->recording->depth + MOST_HIDDEN_FRAMES,
-                                          origin.constructor < 0);
+        locator->digest = vm_stack_digest(chain, depth + MOST_HIDDEN_FRAMES,
+                                          stack_outer_reach(depth), origin.constructor < 0);
     return recall_site(locator, origin);
 }
 

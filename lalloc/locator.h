@@ -20,6 +20,7 @@ typedef struct {
     Recording *recording;
     bool sees_every_request; /* and so may remember threads and stacks */
     ChainMemory threads;
+    bool beyond_reach; /* Lua may be running further up a fiber's stack than was searched */
     CounterHints hints;
     Stack stack;
     uint64_t digest;          /* of the latest stack */

@@ -44,7 +44,7 @@ static int run(lua_State *L) {
 
 EXPORTED int luaopen_lalloc(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"start", start}, {"run", run}, {NULL, NULL}};
-    runtime_hide(L, runtime_open(L, luaopen_lalloc), descend);
+    runtime_hide(runtime_open(L, luaopen_lalloc), descend);
     recording_object_register(L);
     lua_newtable(L);
     runtime_set_functions(L, FUNCTIONS, 0);

@@ -16,10 +16,10 @@ static StringId add_label(Walk *walk, Span text) {
     return id;
 }
 
-static void name_child(void *walk, const Proto *child, Span name) {
-    Extra *extra = extra_of(walk, child);
+static void name_child(void *walk, const Definition *found) {
+    Extra *extra = found->name.size ? extra_of(walk, found->child) : NULL;
     if (extra)
-        extra->name = add_label(walk, name);
+        extra->name = add_label(walk, found->name);
 }
 
 static void describe_protos(Walk *walk) {
@@ -49,6 +49,13 @@ static void keep_marked(Walk *walk, uint8_t *is_name) {
     }
 }
 
+static void mark_pointer_fields(const Graph *graph, ObjectIndex table, uint8_t *is_name) {
+    EACH_EDGE (graph, table, edge) {
+        if (edge_kind(graph, edge) == EDGE_POINTER)
+            mark_string(graph, edge_target(graph, edge), is_name);
+    }
+}
+
 /* A table with a metamethod or the like may be a class, and then its name is not data. */
 static void mark_class_names(const Graph *graph, ObjectIndex table, uint8_t *is_name) {
     EACH_EDGE (graph, table, edge) {
@@ -58,6 +65,8 @@ static void mark_class_names(const Graph *graph, ObjectIndex table, uint8_t *is_
             mark_string(graph, object_field(graph, table, "__name"), is_name);
             mark_string(graph, object_field(graph, table, "_name"), is_name);
             mark_string(graph, object_field(graph, table, "name"), is_name);
+            mark_string(graph, object_field(graph, table, "__type"), is_name);
+            mark_pointer_fields(graph, table, is_name);
             return;
         }
     }

@@ -78,9 +78,9 @@ int dump_object_start(lua_State *L, const CaptureOptions *options, const char *p
     Dump *dump = handle->object = calloc(1, sizeof *dump);
     if (dump)
         dump->path = file_absolute(path);
-    Status status = dump && dump->path
-                        ? child_start(do_job, &(Job){L, options, path, format}, &dump->child)
-                        : errno;
+    Status status = dump && dump->path ? child_start(do_job, &(Job){L, options, path, format},
+                                                     file_descriptor_of(path), &dump->child)
+                                       : errno;
     if (status || !dump) {
         handle_close(handle);
         return push_failure(L, path, status);
@@ -106,7 +106,7 @@ static int method_wait(lua_State *L) {
 
 /* A dropped handle must neither block nor leave a zombie, so it comes back in each cycle. */
 static int metamethod_gc(lua_State *L) {
-    Handle *handle = luaL_checkudata(L, 1, DUMP.name);
+    Handle *handle = handle_at(L, 1, &DUMP);
     if (!handle->object || has_ended(handle->object, vm_closing(L))) {
         handle_close(handle);
     } else {

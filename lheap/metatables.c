@@ -1,5 +1,7 @@
 #include "lheap/metatables.h"
 
+#include "core/base/class_name.h"
+
 #include <ctype.h>
 #include <errno.h>
 
@@ -130,6 +132,20 @@ static Span own_name_field(const Graph *graph, ObjectIndex table, const char *ke
     return object_text(graph, name);
 }
 
+/* LuaBridge keeps the name under a light userdata, and its first version under `__type`. */
+static Span bound_name(const Graph *graph, ObjectIndex table) {
+    Span name = object_text(graph, field(graph, table, "__type"));
+    bool is_class = false;
+    EACH_EDGE (graph, table, edge) {
+        Span text = object_text(graph, edge_target(graph, edge));
+        is_class |= edge_kind(graph, edge) == EDGE_KEY && span_is(text, "__index");
+        name = edge_kind(graph, edge) == EDGE_POINTER && text.size ? text : name;
+        if (edge - graph->first_edges.items[table] > MOST_CLASS_EDGES)
+            break;
+    }
+    return is_class ? name : span_of("");
+}
+
 static Span declared_name(const Graph *graph, const Classes *classes, ObjectIndex table) {
     StringId given = map_get(&classes->holders, GIVEN_NAME(table));
     if (given != NO_ID)
@@ -145,7 +161,7 @@ static Span declared_name(const Graph *graph, const Classes *classes, ObjectInde
     bool like_30log = map_get(&classes->holders, CLASS_OF_INSTANCES(table)) != NO_ID;
     if (!name.size && (like_30log || field(graph, table, "__instanceDict") != NO_ID))
         name = object_text(graph, field(graph, table, "name"));
-    return name;
+    return class_name_bare(name.size ? name : bound_name(graph, table));
 }
 
 static Span holder_name(const Graph *graph, const Classes *classes, ObjectIndex table) {

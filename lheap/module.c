@@ -116,7 +116,7 @@ static int track(lua_State *L) {
                         tracker_set(runtime_find(L), lua_isnoneornil(L, 1) || lua_toboolean(L, 1)));
 }
 
-static int name(lua_State *L) {
+int lheap_name(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     if (!lua_isnil(L, 2))
         luaL_checktype(L, 2, LUA_TSTRING);
@@ -144,7 +144,7 @@ EXPORTED int luaopen_lheap(lua_State *L) {
                                          {"load", load},
                                          {"why", why},
                                          {"track", track},
-                                         {"name", name},
+                                         {"name", lheap_name},
                                          {"external", lheap_external},
                                          {NULL, NULL}};
     tracker_open(runtime_open(L, luaopen_lheap));

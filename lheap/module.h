@@ -9,3 +9,6 @@ int luaopen_lheap(lua_State *L);
 int luaopen_lprof_lheap(lua_State *L);
 
 int lheap_external(lua_State *L);
+
+/* lheap.name */
+int lheap_name(lua_State *L);

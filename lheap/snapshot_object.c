@@ -118,7 +118,7 @@ HeapReport snapshot_object_report(lua_State *L, int index) {
     report.class_name = option_string(options, "class");
     if (options_push(options, "base") == LUA_TNIL)
         return report;
-    if (!luaL_testudata(L, -1, SNAPSHOT.name))
+    if (!handle_test(L, -1, &SNAPSHOT))
         options_reject(L, "base", "a snapshot");
     report.base = handle_hold(L, -1, &SNAPSHOT);
     return report;

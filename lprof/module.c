@@ -4,12 +4,14 @@
 #include "core/binding/profile_object.h"
 #include "core/runtime/marks.h"
 #include "core/runtime/notes.h"
+#include "core/runtime/pruning.h"
 #include "lprof/sampler.h"
 
 Recording *start_sampling(lua_State *L, int index) {
     static const char *const KEYS[] = {"title",  "interval",    "clock",  "depth", "timeline",
-                                       "output", "slow_frames", "native", NULL};
+                                       "output", "slow_frames", "native", "timer", NULL};
     static const char *const CLOCKS[] = {"cpu", "wall", NULL};
+    static const char *const TIMERS[] = {"auto", "monotonic", NULL};
     Options options = options_open(L, index, KEYS);
     ProfileFacts facts = {.kind =
                               option_choice(options, "clock", CLOCKS) ? PROFILE_WALL : PROFILE_CPU};
@@ -17,10 +19,12 @@ Recording *start_sampling(lua_State *L, int index) {
         option_duration(options, "interval", DEFAULT_INTERVAL, SHORTEST_INTERVAL, LONGEST_INTERVAL);
     bool timeline = option_boolean(options, "timeline", false);
     bool native = option_boolean(options, "native", false);
+    bool monotonic = option_choice(options, "timer", TIMERS);
     Recording *recording = recording_object_push(options, facts);
     if (!recording)
         return NULL;
     recording->native = native;
+    recording->monotonic = monotonic;
     recording->keeps_timeline = timeline;
     Status status = sampler_start(runtime_find(L), recording);
     return recording_object_started(L, "cannot start sampling", status);
@@ -34,10 +38,26 @@ static int run(lua_State *L) {
     return recording_object_run(L, start_sampling);
 }
 
-/* The runtime is the upvalue. */
+/* The runtime's handle is the upvalue. */
 static int frame(lua_State *L) {
-    marks_end_lap(lua_touserdata(L, lua_upvalueindex(1)));
+    marks_end_lap(*(Runtime **)lua_touserdata(L, lua_upvalueindex(1)));
     return 0;
+}
+
+int name_function(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    luaL_checktype(L, 2, LUA_TSTRING);
+    Span name;
+    name.bytes = lua_tolstring(L, 2, &name.size);
+    luaL_argcheck(L, name.size, 2, "the name is empty");
+    Value function = vm_argument(L, 1);
+    Runtime *runtime = runtime_find(L);
+    runtime_enter(runtime);
+    Status status = runtime->closed ? STATUS_OK : code_give_name(&runtime->code, function, name);
+    if (!runtime->recordings)
+        pruning_drop_unused_code(runtime);
+    runtime_leave(runtime);
+    return push_outcome(L, NULL, status);
 }
 
 int declare_owner(lua_State *L) {
@@ -62,13 +82,17 @@ int declare_owner(lua_State *L) {
 }
 
 EXPORTED int luaopen_lprof(lua_State *L) {
-    static const luaL_Reg FUNCTIONS[] = {
-        {"start", start},         {"run", run}, {"load", profile_object_load}, {"frame", frame},
-        {"owner", declare_owner}, {NULL, NULL}};
-    Runtime *runtime = runtime_open(L, luaopen_lprof);
+    static const luaL_Reg FUNCTIONS[] = {{"start", start},
+                                         {"run", run},
+                                         {"load", profile_object_load},
+                                         {"frame", frame},
+                                         {"owner", declare_owner},
+                                         {"name", name_function},
+                                         {NULL, NULL}};
+    runtime_open(L, luaopen_lprof);
     recording_object_register(L);
     lua_newtable(L);
-    lua_pushlightuserdata(L, runtime);
+    lua_pushlightuserdata(L, (void *)runtime_handle(L));
     runtime_set_functions(L, FUNCTIONS, 1);
     set_string(L, "_VERSION", span_of(LPROF_VERSION));
     return 1;

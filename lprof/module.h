@@ -10,3 +10,6 @@ Recording *start_sampling(lua_State *L, int index);
 
 /* lprof.owner */
 int declare_owner(lua_State *L);
+
+/* lprof.name */
+int name_function(lua_State *L);

@@ -1,127 +1,187 @@
-/* A thread that the state has left keeps its sampler, whose ticks are ignored. Starting a new timer
- * at each move would never sample a job that is shorter than the interval. */
+/* A thread that the state has left keeps its sampler. Starting a new timer at each move would never
+ * sample a job that is shorter than the interval. */
 #include "lprof/sampler.h"
 
 #include "core/os/clock.h"
-#include "lprof/tick.h"
+#include "lprof/diagnosis.h"
+#include "lprof/subscriptions.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <unistd.h>
 
-static Samplers *samplers_of(Runtime *runtime) {
-    return runtime_module(runtime, MODULE_SAMPLER, sizeof(Samplers));
-}
-
-static bool is_needed(const Sampler *sampler, const Recording *leaving) {
-    for (const Recording *each = sampler->runtime->recordings; each; each = each->next) {
-        if (each != leaving && sampler_feeds(sampler, each))
-            return true;
-    }
-    return false;
-}
-
-static void remove_sampler(Sampler **link) {
-    Sampler *sampler = *link;
-    *link = sampler->next;
-    ticker_close(sampler->ticker);
-    VEC_FREE(&sampler->stack.functions);
-    VEC_FREE(&sampler->lua_stack.functions);
-    backtrace_free(&sampler->backtrace);
-    free(sampler);
-}
-
-static void remove_idle_samplers(Samplers *samplers, const Recording *leaving) {
-    for (Sampler **link = &samplers->first; *link;) {
-        if (is_needed(*link, leaving) && !ticker_inherited((*link)->ticker) &&
-            machine_thread_exists((*link)->thread))
-            link = &(*link)->next;
-        else
-            remove_sampler(link);
-    }
-}
-
-static Status add_sampler(Runtime *runtime, Samplers *samplers, const Recording *recording) {
-    Sampler *sampler = malloc(sizeof *sampler);
-    if (!sampler)
-        return ENOMEM;
-    remove_idle_samplers(samplers, NULL);
-    *sampler = (Sampler){.next = samplers->first,
-                         .runtime = runtime,
-                         .kind = recording->facts.kind,
-                         .interval = recording->facts.interval,
-                         .native = recording->native,
-                         .process = recording->process,
-                         .thread = samplers->thread,
-                         .bounds = machine_stack()};
-    Status status = ticker_open(sampler->kind == PROFILE_WALL ? TICKER_WALL : TICKER_CPU,
-                                sampler->interval, tick_handle, sampler, &sampler->ticker);
-    if (status)
-        free(sampler);
-    else
-        samplers->first = sampler;
-    return status;
-}
-
-static Status feed_here(Runtime *runtime, Samplers *samplers, Recording *recording) {
-    Sampler *sampler = samplers->first;
-    while (sampler && !(sampler->thread == samplers->thread && sampler_feeds(sampler, recording)))
-        sampler = sampler->next;
-    Status status = sampler ? STATUS_OK : add_sampler(runtime, samplers, recording);
-    if (status)
-        return status;
-    sampler = sampler ? sampler : samplers->first;
-    TimerKind cpu_timer = ticker_uses_perf(sampler->ticker) ? TIMER_PERF : TIMER_KERNEL_TICK;
-    recording->facts.timer = sampler->kind == PROFILE_WALL ? TIMER_MONOTONIC : cpu_timer;
-    sampler->depth = sampler->depth > recording->depth ? sampler->depth : recording->depth;
-    return STATUS_OK;
-}
-
-/* The caller holds the guard. */
-static Status move_here(Runtime *runtime, Samplers *samplers) {
-    pid_t thread = gettid();
-    if (samplers->thread == thread)
-        return STATUS_OK;
-    samplers->thread = thread;
-    Status status = STATUS_OK;
-    for (Recording *each = runtime->recordings; each && !status; each = each->next) {
-        if (each->facts.kind != PROFILE_ALLOC && each->process == getpid())
-            status = feed_here(runtime, samplers, each);
-    }
-    samplers->thread = status ? 0 : thread;
-    return status;
-}
-
-static void detach(Recording *recording) {
+static void add_doubts(Recording *recording, Doubts doubts) {
     runtime_enter(recording->runtime);
-    remove_idle_samplers(samplers_of(recording->runtime), recording);
+    feed_of(recording)->evidence.doubts |= doubts;
     runtime_leave(recording->runtime);
 }
 
+static TimerKind timer_of(const Sampler *sampler) {
+    if (sampler->settings.wall || sampler->settings.monotonic)
+        return TIMER_MONOTONIC;
+    return ticker_perf_use(sampler->ticker) == PERF_USED ? TIMER_PERF : TIMER_KERNEL_TICK;
+}
+
+/* The time since a recording's last sample. */
+typedef struct {
+    int64_t unclaimed; /* still the sampler's */
+    bool in_place;     /* the last tick found this state */
+} Remainder;
+
+/* Looking must not disturb the weights, so unless `claim` the remainder stays with the sampler. */
+static void settle_with(Sampler *sampler, Recording *recording, bool claim, Remainder *remainder) {
+    const Feed *feed = feed_of(recording);
+    uintptr_t key = recording->runtime->registered_as;
+    ticker_lock(sampler->ticker);
+    Tick rest = ticker_remainder(sampler->ticker);
+    bool at_home = runtime_is_on(recording->runtime, sampler->thread);
+    if (rest.unseen && at_home && ticker_is_here(sampler->ticker))
+        tick_note_state(sampler, key);
+    bool is_latest = at_home && sampler->recent[0] == key;
+    Doubts doubts = doubt_if(rest.signal_lost && !is_latest, DOUBT_SIGNAL_LOST) |
+                    doubt_if(timer_of(sampler) == TIMER_KERNEL_TICK &&
+                                 ticker_perf_use(sampler->ticker) == PERF_CLOSED_BY_HOST,
+                             DOUBT_PERF_CLOSED);
+    if (at_home)
+        recording->facts.timer = timer_of(sampler);
+    if (is_latest && (claim || rest.unseen))
+        ticker_flush(sampler->ticker);
+    else if (is_latest)
+        remainder->unclaimed =
+            smaller(rest.waited + rest.weight,
+                    feed->first_sampler == sampler ? rest.end - feed->joined : INT64_MAX);
+    for (size_t i = 0; i < sampler->found_count; i++)
+        remainder->in_place |= sampler->found[i] == key;
+    remainder->in_place |= at_home && !is_latest;
+    ticker_unlock(sampler->ticker);
+    add_doubts(recording, doubts);
+}
+
+/* The last sample stands for the time after it too, as far as is plausible. Less than the shortest
+ * interval is only the cost of starting and stopping. */
+static Tail choose_tail(Recording *recording, int64_t time, bool in_place) {
+    const Feed *feed = feed_of(recording);
+    int64_t longest = 4 * feed->settings.interval + 5 * clock_kernel_tick();
+    if (feed->cell != NO_ID && in_place && time <= longest)
+        return (Tail){feed->cell, time};
+    return time < SHORTEST_INTERVAL ? (Tail){0}
+                                    : (Tail){recording_unknown_cell(recording, 0), time};
+}
+
+static void settle(Recording *recording, bool claim) {
+    Feed *feed = feed_of(recording);
+    if (recording->process != getpid())
+        return;
+    Remainder remainder = {0};
+    for (size_t i = 0; i < feed->samplers.count; i++)
+        settle_with(feed->samplers.items[i], recording, claim, &remainder);
+    runtime_enter(recording->runtime);
+    recording->tail = choose_tail(recording, feed->owed + remainder.unclaimed, remainder.in_place);
+    feed->owed = claim ? 0 : feed->owed;
+    Evidence evidence = feed->evidence;
+    runtime_leave(recording->runtime);
+    recording->doubts = diagnosis_make(feed, evidence, clock_monotonic() - recording->started);
+}
+
+static void restart(Recording *recording) {
+    Feed *feed = feed_of(recording);
+    feed->cell = NO_ID;
+    feed->due = 0;
+    feed->evidence = diagnosis_begin();
+}
+
+static void free_feed(Feed *feed) {
+    unsubscribe_all(feed);
+    free(feed);
+}
+
+static void detach(Recording *recording) {
+    Feed *feed = feed_of(recording);
+    runtime_enter(recording->runtime);
+    recording->source = NULL;
+    runtime_leave(recording->runtime);
+    free_feed(feed);
+}
+
+static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug *event) {
+    (void)running;
+    for (Recording *each = runtime->recordings; each; each = each->next) {
+        Sampler *sampler = feed_of(each) ? subscription_here(feed_of(each)) : NULL;
+        if (!sampler)
+            continue;
+        ticker_lock(sampler->ticker);
+        ticker_wait_ended(sampler->ticker);
+        tick_finish_in_hook(sampler, runtime, event);
+        ticker_unlock(sampler->ticker);
+    }
+}
+
+static Status follow(Recording *recording) {
+    Feed *feed = feed_of(recording);
+    Sampler *sampler = subscription_here(feed);
+    if (!sampler && recording->process != getpid())
+        return STATUS_OK;
+    Status status = sampler ? STATUS_OK : subscribe_here(feed, &sampler);
+    if (status) {
+        add_doubts(recording, doubt_if(true, DOUBT_THREAD_REFUSED));
+        return status;
+    }
+    ticker_lock(sampler->ticker);
+    ticker_wait_ended(sampler->ticker);
+    tick_note_state(sampler, recording->runtime->registered_as);
+    ticker_unlock(sampler->ticker);
+    return STATUS_OK;
+}
+
 Status sampler_follow(Runtime *runtime) {
-    Samplers *samplers = runtime->modules[MODULE_SAMPLER];
     runtime_claim(runtime);
-    runtime_enter(runtime);
-    Status status = samplers ? move_here(runtime, samplers) : STATUS_OK;
-    runtime_leave(runtime);
-    return status;
+    Status first_failure = STATUS_OK;
+    for (Recording *each = runtime->recordings; each; each = each->next) {
+        Status status = feed_of(each) ? follow(each) : STATUS_OK;
+        first_failure = first_failure ? first_failure : status;
+    }
+    return first_failure;
+}
+
+/* A sampler that has lost its signal gets another chance here. */
+static void join(Sampler *sampler, Runtime *runtime, Recording *recording) {
+    Feed *feed = feed_of(recording);
+    ticker_lock(sampler->ticker);
+    Tick rest = ticker_remainder(sampler->ticker);
+    if (rest.unseen)
+        ticker_flush(sampler->ticker);
+    feed->first_sampler = sampler;
+    feed->joined = rest.end;
+    recording->facts.timer = timer_of(sampler);
+    tick_note_state(sampler, runtime->registered_as);
+    recording_begin(recording, runtime);
+    ticker_unlock(sampler->ticker);
 }
 
 Status sampler_start(Runtime *runtime, Recording *recording) {
-    Samplers *samplers = samplers_of(runtime);
-    if (!samplers)
-        return runtime->closed ? STATUS_STATE_CLOSING : ENOMEM;
+    if (runtime->closed)
+        return STATUS_STATE_CLOSING;
     Status status = recording->native ? unwind_rules_open() : STATUS_OK;
-    runtime->at_safe_point[MODULE_SAMPLER] = tick_settle;
+    Feed *feed = status ? NULL : malloc(sizeof *feed);
+    if (!feed)
+        return status ? status : ENOMEM;
+    *feed = (Feed){.settings = {recording->facts.interval, recording->facts.kind == PROFILE_WALL,
+                                recording->monotonic},
+                   .cadence.random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)feed),
+                   .cell = NO_ID};
+    runtime->at_safe_point[MODULE_SAMPLER] = at_safe_point;
+    Sampler *sampler;
+    status = runtime_is_on(runtime, pthread_self()) ? STATUS_OK : sampler_follow(runtime);
+    if (!status)
+        status = subscribe_here(feed, &sampler);
+    if (status) {
+        free_feed(feed);
+        return status;
+    }
+    feed->evidence = diagnosis_begin();
+    recording->source = feed;
+    recording->settle = settle;
+    recording->on_restart = restart;
     recording->detach = detach;
-    recording->process = getpid();
-    recording->joined = clock_monotonic();
-    runtime_enter(runtime);
-    if (!status)
-        status = move_here(runtime, samplers);
-    if (!status)
-        status = feed_here(runtime, samplers, recording);
-    runtime_leave(runtime);
-    if (!status)
-        recording_begin(recording, runtime);
-    return status;
+    join(sampler, runtime, recording);
+    return STATUS_OK;
 }

@@ -1,5 +1,5 @@
-/* Feeds recordings with samples. On each OS thread, those with the same settings share one sampler.
- */
+/* Feeds recordings with samples. An OS thread has one sampler for each clock in use, however many
+ * states and recordings there are. */
 #pragma once
 
 #include "core/runtime/recording.h"

@@ -1,142 +1,238 @@
-/* Runs in the signal handler: no locks, malloc, stdio or Lua API, and only pages for memory. The
- * one exception is tick_settle.
+/* Runs in the signal handler: no locks, malloc, stdio or Lua API, and only pages for memory.
  *
  * A tick reads the stack where it lands, which is what puts time on the right function and line. It
  * arms the one-shot hook for the two things that it cannot see: a stack that is being reallocated,
  * and the end of a blocking call. */
 #include "lprof/tick.h"
 
-#include "core/os/clock.h"
+#include "core/os/machine.h"
 #include "core/runtime/safe_point.h"
 #include "core/vm/collector.h"
 #include "lprof/weave.h"
 
-static void charge_recording(const Sampler *sampler, Recording *recording, int64_t weight,
-                             int64_t now) {
-    if (weight > now - recording->joined)
-        weight = now - recording->joined;
-    if (weight <= 0)
-        return;
-    CallTree *tree = &recording->tree;
-    NodeId node = sampler->stack_state == STACK_WHOLE
-                      ? stack_node(&sampler->stack, recording->depth, tree)
-                      : NO_ID;
-    CellId cell = tree_cell(tree, node, sampler->stack.line, 0);
-    if (cell == NO_ID || !laps_charge(&recording->laps, tree, cell, weight, 1)) {
-        recording->facts.dropped++;
-        return;
-    }
-    recording->laps.open.gc_time += sampler->stack.in_collector ? weight : 0;
-    if (recording->keeps_timeline)
-        ring_add(&recording->timeline,
-                 &(Moment){now > recording->started ? now - recording->started : 0, weight, cell},
-                 sizeof(Moment), TIMELINE_CAPACITY);
+static _Atomic int64_t sampled_cpu;
+
+int64_t tick_sampled_cpu(void) {
+    return sampled_cpu;
 }
 
-/* Gives the latest stack a sample of `weight`, which ended at the monotonic time `now`. */
-static void charge(const Sampler *sampler, int64_t weight, int64_t now) {
-    if (weight <= 0 || sampler->stack_state == STACK_FOREIGN)
-        return;
-    for (Recording *each = sampler->runtime->recordings; each; each = each->next) {
-        if (sampler_feeds(sampler, each))
-            charge_recording(sampler, each, weight, now);
-    }
+/* The first recording from `recording` on that takes this sampler's ticks. */
+static Recording *next_fed(const Sampler *sampler, Recording *recording) {
+    while (recording && !(feed_of(recording) && recording->process == sampler->process &&
+                          same_clock(feed_of(recording)->settings, sampler->settings)))
+        recording = recording->next;
+    return recording;
 }
 
-static CaptureResult capture_stack(Sampler *sampler, StackRequest request,
-                                   const void *signal_context) {
-    Code *code = &sampler->runtime->code;
-    request.chain = &sampler->chain;
-    request.depth = sampler->depth;
-    request.with_hidden = sampler->native && signal_context;
-    if (!request.with_hidden)
-        return stack_capture(code, &request, &sampler->stack);
-    CaptureResult result = stack_capture(code, &request, &sampler->lua_stack);
-    if (result != CAPTURE_DONE)
+#define EACH_FED(sampler, runtime, each)                                                           \
+    for (Recording * (each) = next_fed(sampler, (runtime)->recordings); (each);                    \
+         (each) = next_fed(sampler, (each)->next))
+
+/* How much of the time that ends at `end` is the recording's. */
+static int64_t take_share(const Sampler *sampler, const Recording *recording, int64_t time,
+                          int64_t end) {
+    Feed *feed = feed_of(recording);
+    if (feed->first_sampler == sampler)
+        time = larger(smaller(time, end - feed->joined), 0);
+    feed->evidence.time += time;
+    return time;
+}
+
+void tick_note_state(Sampler *sampler, uintptr_t main) {
+    size_t at = 0;
+    while (at + 1 < COUNT_OF(sampler->recent) && sampler->recent[at] != main)
+        at++;
+    memmove(sampler->recent + 1, sampler->recent, at * sizeof main);
+    sampler->recent[0] = main;
+}
+
+/* Enters the guard of the latest state that is still on this thread, and recorded. */
+static Runtime *enter_latest(Sampler *sampler, bool *busy) {
+    for (size_t i = 0; i < COUNT_OF(sampler->recent) && !*busy; i++) {
+        Runtime *runtime = running_enter(sampler->recent[i], busy);
+        if (runtime && runtime_is_on(runtime, sampler->thread) &&
+            next_fed(sampler, runtime->recordings)) {
+            tick_note_state(sampler, sampler->recent[i]);
+            return runtime;
+        }
+        if (runtime)
+            runtime_leave(runtime);
+    }
+    return NULL;
+}
+
+/* Time that meets a busy guard stays unpaid, and the tick is sent again. */
+static void pay_wait(Sampler *sampler, int64_t end) {
+    int64_t time = sampler->unpaid_wait;
+    bool busy = false;
+    sampler->unpaid_wait = 0;
+    for (size_t i = 0; i < sampler->found_count; i++) {
+        Runtime *runtime = running_enter(sampler->found[i], &busy);
+        if (!runtime)
+            continue;
+        if (!sampler->found_outside_lua || runtime_is_on(runtime, sampler->thread)) {
+            EACH_FED (sampler, runtime, each)
+                feed_pay(each, take_share(sampler, each, time, end), sampler->settings.interval);
+        }
+        runtime_leave(runtime);
+    }
+    sampler->unpaid_wait = busy && sampler->found_count == 1 ? time : 0;
+}
+
+/* For a tick that has no stack. What is not unseen waits for the state's next sample. */
+static void pay_blind(Sampler *sampler, const Tick *tick) {
+    bool busy = false;
+    Runtime *runtime = enter_latest(sampler, &busy);
+    int64_t deferred = sampler->unpaid + tick->weight;
+    sampler->unpaid = busy ? deferred + tick->unseen : 0;
+    if (!runtime)
+        return;
+    EACH_FED (sampler, runtime, each) {
+        Feed *feed = feed_of(each);
+        int64_t unseen = take_share(sampler, each, tick->unseen, tick->end - tick->weight);
+        feed_pay_unknown(each, unseen);
+        *(tick->signal_lost ? &feed->evidence.time_without_signal
+                            : &feed->evidence.time_at_kernel_ticks) += unseen;
+        feed->owed += take_share(sampler, each, deferred, tick->end);
+    }
+    runtime_leave(runtime);
+}
+
+/* One look at the thread, for all the states that it finds. */
+typedef struct {
+    const Tick *tick;
+    const Interrupt *interrupt;
+    int64_t time;
+    bool skip_top;
+    bool has_backtrace;
+    uint64_t landing;
+} Look;
+
+static CaptureResult capture(Sampler *sampler, Runtime *runtime, Look *look, bool native,
+                             bool in_state) {
+    StackRequest request = {&sampler->chain, look->interrupt, .with_hidden = native,
+                            .skip_top = look->skip_top};
+    request.collecting =
+        in_state && look->interrupt->asynchronous &&
+        (vm_collecting(runtime->main) || vm_between_collector_steps(look->interrupt));
+    EACH_FED (sampler, runtime, each)
+        request.depth = each->depth > request.depth ? each->depth : request.depth;
+    CaptureResult result = stack_capture(&runtime->code, &request, &sampler->stack);
+    if (result != CAPTURE_DONE || !native)
         return result;
-    backtrace_take(&sampler->backtrace, signal_context, request.interrupt);
-    return weave(code, &sampler->backtrace, &sampler->lua_stack, sampler->depth, &sampler->stack)
+    if (!look->has_backtrace)
+        backtrace_take(&sampler->backtrace, look->tick->signal_context, look->interrupt);
+    look->has_backtrace = true;
+    return weave(&runtime->code, &sampler->backtrace, &sampler->stack, &sampler->woven)
                ? CAPTURE_DONE
                : CAPTURE_NO_MEMORY;
 }
 
+static void pay(const Sampler *sampler, Recording *recording, Look *look, bool moving) {
+    Feed *feed = feed_of(recording);
+    int64_t time = take_share(sampler, recording, look->time, look->tick->end);
+    feed->evidence.time_running += look->tick->resting ? 0 : time;
+    feed->evidence.time_at_kernel_ticks += look->tick->at_kernel_tick ? time : 0;
+    feed->evidence.kernel_ticks += look->tick->at_kernel_tick;
+    if (moving)
+        feed->owed += time;
+    else if (time || !look->tick->resting)
+        feed_pay(recording, time, sampler->settings.interval);
+}
+
 /* Returns false, with the time still owed, if a stack is moving. */
-static bool sample(Sampler *sampler, StackRequest request, const void *signal_context,
-                   int64_t now) {
-    vm_find_chain(sampler->runtime->main, request.interrupt, &sampler->chain);
-    sampler->owed_to_hook = false;
-    if (!sampler->chain.count && !request.collecting && vm_any_thread_runs(request.interrupt)) {
-        sampler->stack_state = STACK_FOREIGN;
-    } else {
-        request.collecting |= vm_between_collector_steps(request.interrupt);
-        CaptureResult result = capture_stack(sampler, request, signal_context);
-        sampler->stack_state = result == CAPTURE_DONE ? STACK_WHOLE : STACK_LOST;
-        if (result == CAPTURE_STACK_MOVING)
-            return false;
+static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state) {
+    sampler->chain.count = 0;
+    if (in_state)
+        vm_find_chain(runtime->main, look->interrupt, &sampler->chain);
+    bool unknown = !in_state && look->interrupt->extent == EXTENT_TOO_SHORT;
+    int captured = -1; /* whether with native frames */
+    CaptureResult result = CAPTURE_DONE;
+    EACH_FED (sampler, runtime, each) {
+        bool native = each->native && look->tick->signal_context;
+        if (captured != native && !unknown)
+            result = capture(sampler, runtime, look, native, in_state);
+        captured = native;
+        if (unknown)
+            feed_visit_unknown(each);
+        else if (result == CAPTURE_DONE)
+            feed_visit(each, native ? &sampler->woven : &sampler->stack);
+        else if (result == CAPTURE_NO_MEMORY)
+            feed_visit(each, NULL);
+        pay(sampler, each, look, result == CAPTURE_STACK_MOVING);
     }
-    charge(sampler, sampler->owed, now);
-    sampler->owed = 0;
-    return true;
+    for (size_t i = 0; look->tick->at_kernel_tick && i < sampler->stack.functions.count; i++)
+        look->landing =
+            hash_word(look->landing + (uintptr_t)runtime, sampler->stack.functions.items[i]);
+    return result != CAPTURE_STACK_MOVING;
 }
 
-static void take_tick(Sampler *sampler, const Tick *tick, int64_t now) {
-    Interrupt interrupt = machine_interrupt(tick->signal_context, sampler->bounds);
+/* Returns whether a hook will fire as the interrupted function returns. */
+static bool ask_for_hook(Sampler *sampler, Runtime *runtime, bool sampled, bool resting) {
     const Chain *chain = &sampler->chain;
-    StackRequest request = {.interrupt = &interrupt,
-                            .collecting = vm_collecting(sampler->runtime->main)};
-    bool taken = sample(sampler, request, tick->signal_context, now);
     lua_State *running = chain->count ? chain->threads[chain->count - 1] : NULL;
-    if (!running)
-        return;
-    /* A C function could see the hook, or hand it to a new coroutine; then the next tick pays. */
-    if (!taken && vm_runs_bytecode(running) && !vm_has_hook(running))
-        sampler->owed_to_hook = safe_point_request(sampler->runtime, running);
-    else if (tick->resting)
-        safe_point_request(sampler->runtime, running);
+    /* Outside bytecode, a C function could read the hook or copy it to a new coroutine. Then the
+     * next tick pays instead. */
+    bool pays = !sampled && running && vm_runs_bytecode(running) && !vm_has_hook(running);
+    if (!(pays || resting) || !runtime_state_exists(runtime))
+        return false;
+    bool armed = safe_point_request(runtime, running ? running : runtime->main);
+    sampler->owes_to_hook |= pays && armed;
+    return running && armed;
 }
 
-static void handle_here(Sampler *sampler, Samplers *samplers, const Tick *tick) {
-    int64_t entered = clock_monotonic();
-    charge(sampler, tick->waited, entered);
-    sampler->owed += tick->weight;
-    /* However costly samples get, the program keeps half of the time. */
-    if (entered >= samplers->quiet_until || tick->resting) {
-        take_tick(sampler, tick, entered);
-        int64_t left = clock_monotonic();
-        samplers->quiet_until = left + (left - entered);
+static bool charge_states(Sampler *sampler, const RunningStates *states, Look *look) {
+    bool hooked = false;
+    for (size_t i = states->count; i-- > 0;) {
+        Runtime *runtime = states->runtimes[i];
+        if (next_fed(sampler, runtime->recordings)) {
+            bool sampled = sample(sampler, runtime, look, !sampler->found_outside_lua);
+            hooked = ask_for_hook(sampler, runtime, sampled, look->tick->resting);
+            sampler->found[sampler->found_count++] = runtime->registered_as;
+            tick_note_state(sampler, runtime->registered_as);
+        }
+        runtime_leave(runtime);
     }
+    return hooked;
 }
 
-void tick_handle(void *context, const Tick *tick) {
+static bool look_at_thread(Sampler *sampler, const Tick *tick) {
+    Interrupt interrupt = machine_interrupt(tick->signal_context, sampler->bounds);
+    RunningStates states = running_states(&interrupt, sampler->recent[0]);
+    sampler->found_count = 0;
+    sampler->found_outside_lua = !states.count && !states.in_lua;
+    if (sampler->found_outside_lua) {
+        states.runtimes[0] = enter_latest(sampler, &states.some_busy);
+        states.count = states.runtimes[0] != NULL;
+    }
+    Look look = {tick, &interrupt, sampler->unpaid + tick->weight};
+    sampler->unpaid = !states.count && states.some_busy ? look.time : 0;
+    bool hooked = charge_states(sampler, &states, &look);
+    if (tick->at_kernel_tick)
+        lockstep_note(&sampler->lockstep, look.landing);
+    return hooked;
+}
+
+bool tick_handle(void *context, const Tick *tick) {
     Sampler *sampler = context;
-    if (!runtime_try_enter(sampler->runtime))
-        return; /* the time is the profiler's own */
-    Samplers *samplers = sampler->runtime->modules[MODULE_SAMPLER];
-    if (samplers->thread == sampler->thread)
-        handle_here(sampler, samplers, tick);
-    else
-        sampler->stack_state = STACK_FOREIGN;
-    runtime_leave(sampler->runtime);
+    if (!sampler->settings.wall)
+        sampled_cpu += tick->waited + tick->unseen + tick->weight;
+    sampler->unpaid_wait += tick->waited;
+    if (sampler->unpaid_wait)
+        pay_wait(sampler, tick->end - tick->weight - tick->unseen);
+    if (!tick->signal_context && (tick->weight || tick->unseen || sampler->unpaid))
+        pay_blind(sampler, tick);
+    return tick->signal_context && (tick->weight || tick->resting || sampler->unpaid) &&
+           look_at_thread(sampler, tick);
 }
 
-static void settle(Sampler *sampler, const lua_Debug *event) {
-    charge(sampler, ticker_wait_ended(sampler->ticker), clock_monotonic());
-    if (sampler->owed_to_hook) {
-        Interrupt here = machine_interrupt(NULL, sampler->bounds);
-        sample(sampler,
-               (StackRequest){.interrupt = &here, .skip_top = event->event == LUA_HOOKCALL}, NULL,
-               clock_monotonic());
-    }
-}
-
-void tick_settle(Runtime *runtime, lua_State *running, const lua_Debug *event) {
-    (void)running;
-    const Samplers *samplers = runtime->modules[MODULE_SAMPLER];
-    pid_t thread = gettid();
+void tick_finish_in_hook(Sampler *sampler, Runtime *runtime, const lua_Debug *event) {
+    if (!sampler->owes_to_hook)
+        return;
+    sampler->owes_to_hook = false;
+    Interrupt here = machine_interrupt(NULL, sampler->bounds);
+    Look look = {&(Tick){0}, &here, .skip_top = event->event == LUA_HOOKCALL};
     runtime_enter(runtime);
-    for (Sampler *sampler = samplers->first; sampler; sampler = sampler->next) {
-        if (sampler->thread == thread)
-            settle(sampler, event);
-    }
+    sample(sampler, runtime, &look, true);
     runtime_leave(runtime);
 }

@@ -1,52 +1,57 @@
-/* What a sampler does at each tick. */
+/* What a sampler does at each tick.
+ *
+ * Each stretch of a thread's time goes to one state: the one that is running, or outside Lua the
+ * one that ran last. A state that has called another gets that time too. */
 #pragma once
 
 #include "core/os/backtrace.h"
-#include "core/os/machine.h"
-#include "core/os/ticker.h"
-#include "core/runtime/recording.h"
-#include "core/runtime/stack.h"
+#include "core/runtime/running.h"
+#include "lprof/feed.h"
+#include "lprof/lockstep.h"
 
-#include <unistd.h>
+typedef struct {
+    int64_t interval;
+    size_t recordings;
+} Demand;
 
-/* The runtime's guard covers all of this. */
-typedef struct Sampler Sampler;
+/* One OS thread's timer for one clock, which all states share. Its ticker's lock covers it. It
+ * knows states by their main threads, since they may be closed on any thread at any time. */
 struct Sampler {
     Sampler *next;
-    Runtime *runtime;
-    ProfileKind kind;
-    int64_t interval;
-    bool native;
-    pid_t process;
-    pid_t thread;
-    StackBounds bounds;
     Ticker *ticker;
-    size_t depth; /* the greatest that a recording has asked for */
+    TickerSettings settings;
+    VEC(Demand) demands;
+    pid_t process;
+    pthread_t thread;
+    StackBounds bounds;
+
+    uintptr_t recent[MOST_NESTED_STATES]; /* the states that ran or came here, latest first */
+    uintptr_t found[MOST_NESTED_STATES];  /* those that the last tick was charged to */
+    size_t found_count;
+    bool found_outside_lua;
+    int64_t unpaid; /* time of ticks that met a busy guard, as is the next */
+    int64_t unpaid_wait;
+    bool owes_to_hook; /* a stack was moving */
+    Lockstep lockstep;
 
     Chain chain;
-    Stack stack;     /* the latest */
-    Stack lua_stack; /* the same before native frames are woven in */
+    Stack stack;
+    Stack woven; /* the same with native frames */
     Backtrace backtrace;
-    enum { STACK_LOST, STACK_WHOLE, STACK_FOREIGN } stack_state;
-    int64_t owed; /* time of ticks that took no sample */
-    bool owed_to_hook;
 };
 
-/* The samplers of one state. */
-typedef struct {
-    Sampler *first;
-    pid_t thread;        /* where the state runs */
-    int64_t quiet_until; /* monotonic */
-} Samplers;
-
-static inline bool sampler_feeds(const Sampler *sampler, const Recording *recording) {
-    return sampler->kind == recording->facts.kind &&
-           sampler->interval == recording->facts.interval && sampler->native == recording->native &&
-           sampler->process == recording->process;
+static inline bool same_clock(TickerSettings a, TickerSettings b) {
+    return a.wall == b.wall && a.monotonic == b.monotonic;
 }
 
 /* A TickHandler whose context is a Sampler. */
-void tick_handle(void *sampler, const Tick *tick);
+bool tick_handle(void *sampler, const Tick *tick);
 
-/* Finishes at a safe point what a tick could not. */
-void tick_settle(Runtime *runtime, lua_State *running, const lua_Debug *event);
+/* The state is the latest to be on the sampler's thread. */
+void tick_note_state(Sampler *sampler, uintptr_t main);
+
+/* Takes at a safe point the sample that a tick could not. */
+void tick_finish_in_hook(Sampler *sampler, Runtime *runtime, const lua_Debug *event);
+
+/* The CPU time that all the process's samplers have seen. */
+int64_t tick_sampled_cpu(void);

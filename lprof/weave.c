@@ -14,6 +14,7 @@ typedef struct {
     Stack *woven;
     size_t next_native;
     size_t next_lua;
+    size_t lua_end; /* where the stack was cut, or its size */
     bool out_of_memory;
 } Loom;
 
@@ -44,12 +45,11 @@ static void take_native_frames(Loom *loom, size_t end) {
     }
 }
 
-/* The next C frame on Lua's stack that runs `function`, or with 0 any; else the stack's size. */
+/* The next C frame on Lua's stack that runs `function`, or with 0 any; else `lua_end`. */
 static size_t find_c_frame(const Loom *loom, uintptr_t function) {
     size_t at = loom->next_lua;
-    while (at < loom->lua->functions.count &&
-           (lua_entry(loom, at)->kind != FUNCTION_C ||
-            (function && lua_entry(loom, at)->fingerprint != function)))
+    while (at < loom->lua_end && (lua_entry(loom, at)->kind != FUNCTION_C ||
+                                  (function && lua_entry(loom, at)->shape != function)))
         at++;
     return at;
 }
@@ -65,8 +65,8 @@ static void pin(Loom *loom, size_t c_frame, size_t native_end) {
 
 static void pin_if_called_by_lua(Loom *loom, size_t index) {
     const NativeFrame *frame = &loom->native->frames.items[index];
-    size_t none = loom->lua->functions.count;
-    size_t c_frame = code_find(loom->code, NULL, (const void *)frame->function) != NO_ID
+    size_t none = loom->lua_end;
+    size_t c_frame = code_knows_c_function(loom->code, (const void *)frame->function)
                          ? find_c_frame(loom, frame->function)
                          : none;
     if (c_frame != none) {
@@ -80,19 +80,21 @@ static void pin_if_called_by_lua(Loom *loom, size_t index) {
         pin(loom, find_c_frame(loom, 0), index + 1);
 }
 
-bool weave(Code *code, const Backtrace *native, const Stack *lua, size_t depth, Stack *woven) {
+bool weave(Code *code, const Backtrace *native, const Stack *lua, Stack *woven) {
     Loom loom = {code, native, lua, woven};
     size_t lua_count = lua->functions.count;
+    while (loom.lua_end < lua_count && lua->functions.items[loom.lua_end] != CODE_TRUNCATED)
+        loom.lua_end++;
     woven->functions.any.source = MEMORY_PAGES;
     woven->functions.count = 0;
     woven->line = lua->line;
     woven->in_collector = lua->in_collector;
-    for (size_t i = 0; i < native->frames.count && loom.next_lua < lua_count; i++)
+    for (size_t i = 0; i < native->frames.count && loom.next_lua < loom.lua_end; i++)
         pin_if_called_by_lua(&loom, i);
-    if (!native->complete && find_c_frame(&loom, 0) < lua_count)
+    if (!native->complete && find_c_frame(&loom, 0) < loom.lua_end)
         pin(&loom, find_c_frame(&loom, 0), native->frames.count);
     take_lua_frames(&loom, lua_count);
-    if (!lua_count || (native->complete && lua_count <= depth))
+    if (!lua_count || native->complete)
         take_native_frames(&loom, native->frames.count);
     if (!lua_count)
         push(&loom, CODE_PROGRAM);

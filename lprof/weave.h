@@ -5,4 +5,4 @@
 #include "core/runtime/stack.h"
 
 /* `lua` was captured with its hidden frames. Fails for lack of memory. */
-bool weave(Code *code, const Backtrace *native, const Stack *lua, size_t depth, Stack *woven);
+bool weave(Code *code, const Backtrace *native, const Stack *lua, Stack *woven);

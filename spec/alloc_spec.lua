@@ -216,11 +216,28 @@ describe("an allocation's stack", function()
     assert.equal(0, profile:info().dropped)
   end)
 
-  it("keeps its innermost frames", function()
+  it("keeps its innermost and outermost frames", function()
     local function descend(levels)
       local _ = levels > 0 and descend(levels - 1) or levels == 0 and make_tables(3, { 1 })
     end
-    assert.equal(3, stacks({ depth = 2 }, descend, 150)["(truncated);descend;make_tables"])
+    local function import()
+      descend(150)
+    end
+    local function export()
+      for _ = 1, 2 do
+        descend(150)
+      end
+    end
+    local profile = lalloc.run({ depth = 64 }, function()
+      import()
+      export()
+    end)
+    local tables = {}
+    for stack, count in pairs(profiles.stacks(profile, { metric = "count" })) do
+      local caller = stack:match("(%a+port);.*;%(truncated%);" .. ("descend;"):rep(63) .. "make_tables$")
+      tables[caller or "other"] = count
+    end
+    assert.same({ 3, 6 }, { tables.import, tables.export })
   end)
 
   it("never takes the name of a collected function at the same address", function()
@@ -471,7 +488,8 @@ describe("an allocation profile", function()
   end)
 
   it("of the first version still opens whole", function()
-    assert.equal(shell.read("spec/fixtures/v1-alloc.json"), lprof.load("spec/fixtures/v1-alloc.lprof"):render("json"))
+    local json = lprof.load("spec/fixtures/v1-alloc.lprof"):render("json")
+    assert.equal(shell.read("spec/fixtures/v1-alloc.json"), (json:gsub(',"warnings":%[%]', "")))
   end)
 
   it("comes from lprof run --mode alloc", function()

@@ -134,13 +134,27 @@ describe("time", function()
     assert.near(98, share(lprof.run(descend, 20), "descend"), 2.001)
   end)
 
-  it("keeps the innermost frames of a deep stack", function()
-    local function descend(levels)
-      local _ = levels == 0 and burn(0.1) or levels > 0 and descend(levels - 1)
-    end
-    local profile = lprof.run({ depth = 3 }, descend, 150)
-    assert.equal("(truncated)", profile:tree().children[1].name)
-    at_least(85, stack_share(profile, "(truncated);descend;descend;burn"))
+  it("keeps both ends of a deep stack, across coroutines, and says that it cut the rest", function()
+    local result = shell.evaluate([[
+      local lprof, profiles = require "lprof", require "spec.support.profiles"
+      local function descend(levels, seconds)
+        local next_level = levels % 100 == 0 and coroutine.wrap(descend) or descend
+        local _ = levels == 0 and profiles.burn(seconds) or levels > 0 and next_level(levels - 1, seconds)
+      end
+      local function import() descend(1000, 0.3) end
+      local function export() descend(1000, 0.1) end
+      local shallow, whole = lprof.start({ depth = 8 }), lprof.start({ depth = 2000 })
+      import() export()
+      shallow, whole = shallow:stop(), whole:stop()
+      return { profiles.share(shallow, "import"), profiles.share(shallow, "export"),
+        profiles.stack_share(shallow, "(truncated);" .. ("descend;"):rep(7) .. "burn"),
+        shallow:info().warnings, whole:info().warnings, profiles.share(whole, "(truncated)") }
+    ]])
+    assert.near(75, result[1], 4)
+    assert.near(25, result[2], 4)
+    at_least(85, result[3])
+    assert.matches("Raise depth", result[4][1])
+    assert.same({ {}, 0 }, { result[5], result[6] })
   end)
 end)
 

@@ -131,25 +131,25 @@ describe("the program's own hook", function()
 end)
 
 describe("the host", function()
-  it("keeps its SIGPROF handler, which gets its own signals and no others", function()
+  it("keeps its SIGURG handler, which gets its own signals and no others", function()
     assert.equal(
       "1\n",
       shell.lua([[
       local native = require "native"
-      native.handle_sigprof()
+      native.handle_sigurg()
       require("lprof").start()
       native.spin(0.05)
-      print(native.raise_sigprof())
+      print(native.raise_sigurg())
     ]])
     )
   end)
 
-  it("is told when it has blocked SIGPROF", function()
-    native.block_sigprof(true)
+  it("is told when it has blocked SIGURG", function()
+    native.block_sigurg(true)
     local recording, message = lprof.start()
-    native.block_sigprof(false)
+    native.block_sigurg(false)
     assert.is_nil(recording)
-    assert.matches("SIGPROF is blocked", message)
+    assert.matches("SIGURG is blocked", message)
   end)
 
   it("cannot start a recording that would outlive its state", function()

@@ -1,11 +1,14 @@
-/* What the benchmarks need from C: a clock, setenv, lua_resume, and a timer and a hook that only
- * count. */
+/* What the benchmarks need from C: a clock, setenv, lua_resume, more states, and a timer and a
+ * hook that only count. */
 #include "core/os/perf.h"
 
 #include <lauxlib.h>
+#include <linux/perf_event.h>
 #include <lua.h>
+#include <lualib.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <time.h>
 
 /* Not lprof's signal, so that neither replaces the other's handler. */
@@ -32,9 +35,10 @@ static int start_timer(lua_State *L) {
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(TIMER_SIGNAL, &action, NULL);
     events = 0;
-    perf = perf_open(period, TIMER_SIGNAL);
+    /* In step with the kernel's tick, the same periods would end in the kernel every time. */
+    perf = perf_open(period - period / 100, TIMER_SIGNAL);
     if (perf.open) {
-        perf_enable(&perf);
+        ioctl(perf.descriptor, PERF_EVENT_IOC_ENABLE, 0);
     } else {
         struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = TIMER_SIGNAL};
         struct itimerspec setting = {{0, period}, {0, period}};
@@ -91,6 +95,36 @@ static int resume_next(lua_State *L) {
     return 1;
 }
 
+static int close_state(lua_State *L) {
+    lua_close(*(lua_State **)lua_touserdata(L, 1));
+    return 0;
+}
+
+/* Returns a new state that has run some source. */
+static int new_state(lua_State *L) {
+    const char *source = luaL_checkstring(L, 1);
+    lua_State **state = lua_newuserdatauv(L, sizeof(lua_State *), 0);
+    *state = luaL_newstate();
+    luaL_newmetatable(L, "probes.state");
+    lua_pushcfunction(L, close_state);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+    luaL_openlibs(*state);
+    return luaL_dostring(*state, source) ? luaL_error(L, "%s", lua_tostring(*state, -1)) : 1;
+}
+
+/* Takes such a state and the name of one of its functions, and returns the number that this does.
+ */
+static int call_in_state(lua_State *L) {
+    lua_State *state = *(lua_State **)luaL_checkudata(L, 1, "probes.state");
+    lua_getglobal(state, luaL_checkstring(L, 2));
+    if (lua_pcall(state, 0, 1, 0) != LUA_OK)
+        return luaL_error(L, "%s", lua_tostring(state, -1));
+    lua_pushnumber(L, lua_tonumber(state, -1));
+    lua_pop(state, 1);
+    return 1;
+}
+
 /* A nil value removes the variable. */
 static int set_variable(lua_State *L) {
     const char *name = luaL_checkstring(L, 1);
@@ -109,6 +143,8 @@ int luaopen_probes(lua_State *L) {
                                          {"stop_hook", stop_hook},
                                          {"now", now},
                                          {"resume_next", resume_next},
+                                         {"new_state", new_state},
+                                         {"call_in_state", call_in_state},
                                          {"setenv", set_variable},
                                          {NULL, NULL}};
     luaL_newlib(L, FUNCTIONS);

@@ -1,130 +1,212 @@
 #include "core/base/file.h"
 
+#include "core/base/destination.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
-    char *target;    /* symbolic links resolved, so that they survive the rename */
-    char *temporary; /* NULL when writing in place */
-    int descriptor;
-} Output;
+    Producer produce;
+    const void *document;
+} Content;
 
+/* The host may have made its descriptor non-blocking. */
 static Status to_descriptor(void *context, Span bytes) {
-    const Output *output = context;
+    const int *descriptor = context;
     while (bytes.size) {
-        ssize_t written = write(output->descriptor, bytes.bytes, bytes.size);
-        if (written < 0 && errno != EINTR)
-            return errno;
-        if (written > 0)
+        ssize_t written = write(*descriptor, bytes.bytes, bytes.size);
+        if (written >= 0)
             bytes = (Span){bytes.bytes + written, bytes.size - (size_t)written};
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){*descriptor, POLLOUT, 0}, 1, -1);
+        else if (errno != EINTR)
+            return errno;
     }
     return STATUS_OK;
 }
 
-static char *temporary_name(const char *target, pid_t process, unsigned attempt) {
-    int directory_size = (int)(span_after_last(span_of(target), "/").bytes - target);
-    char *name;
-    return asprintf(&name, "%.*s.lprof-%d-%u", directory_size, target, process, attempt) < 0 ? NULL
-                                                                                             : name;
-}
-
-/* mkstemp would ignore the umask. */
-static Status create_temporary(Output *output) {
-    for (unsigned attempt = 0;; attempt++) {
-        char *name = temporary_name(output->target, getpid(), attempt);
-        if (!name)
-            return ENOMEM;
-        output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (output->descriptor >= 0) {
-            output->temporary = name;
-            return STATUS_OK;
-        }
-        Status status = errno;
-        free(name);
-        if (status != EEXIST)
-            return status;
-    }
-}
-
-/* Opens a temporary file beside a regular target; leaves any other kind unopened. */
-static Status prepare(Output *output, const char *path) {
-    *output = (Output){.descriptor = -1};
-    struct stat existing;
-    bool exists = stat(path, &existing) == 0;
-    if (!exists && (errno != ENOENT || !*path))
-        return errno;
-    if (exists && S_ISDIR(existing.st_mode))
-        return EISDIR;
-    if (exists && access(path, W_OK) != 0)
-        return errno;
-    /* /dev/stdout may lead to a regular file, which others are writing too. */
-    if (exists && (!S_ISREG(existing.st_mode) || strncmp(path, "/dev/std", 8) == 0))
-        return STATUS_OK;
-    output->target = exists ? realpath(path, NULL) : strdup(path);
-    Status status = output->target ? create_temporary(output) : errno;
-    if (!status && exists)
-        (void)fchmod(output->descriptor, existing.st_mode & ACCESSPERMS);
-    return status;
-}
-
-/* Keeps the output if `keep` is set and nothing has failed. */
-static Status finish(Output *output, Status status, bool keep) {
-    if (output->descriptor >= 0 && close(output->descriptor) != 0 && !status)
-        status = errno;
-    if (output->temporary && keep && !status && rename(output->temporary, output->target) != 0)
-        status = errno;
-    if (output->temporary && (status || !keep))
-        unlink(output->temporary);
-    free(output->target);
-    free(output->temporary);
-    return status;
-}
-
 /* A closed pipe or a file size limit must give an error, not end the host. */
-static Status write_without_signals(Producer produce, const void *document, Output *output) {
+static Status write_without_signals(Content content, SinkTarget target, void *context) {
     sigset_t fatal;
     sigset_t mask;
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &mask);
-    Status status = sink_run(produce, document, to_descriptor, output);
+    Status status = sink_run(content.produce, content.document, target, context);
     if (status == EPIPE || status == EFBIG)
         sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return status;
 }
 
-Status file_save(const char *path, Producer produce, const void *document) {
-    Output output;
-    Status status = prepare(&output, path);
-    if (!status && !output.temporary) {
-        output.descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-        status = output.descriptor < 0 ? errno : STATUS_OK;
+static Status write_in_place(const char *path, Content content) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return errno;
+    Status status = write_without_signals(content, to_descriptor, &descriptor);
+    return close(descriptor) != 0 && !status ? errno : status;
+}
+
+/* A new file that will take the destination's place. */
+typedef struct {
+    int descriptor;
+    char *name; /* NULL while it has none, and then it vanishes if the process is killed */
+    off_t size;
+    off_t on_its_way; /* to the disk */
+} Draft;
+
+static char *draft_name(const char *target, pid_t process, unsigned attempt) {
+    int directory_size = (int)(span_after_last(span_of(target), "/").bytes - target);
+    char *name;
+    return asprintf(&name, "%.*s.lprof-%d-%u", directory_size, target, process, attempt) < 0 ? NULL
+                                                                                             : name;
+}
+
+/* Creates the draft under a free name, or links it there if it is open. mkstemp would ignore the
+ * umask. */
+static Status name_draft(Draft *draft, const char *target) {
+    char open_file[32];
+    (void)snprintf(open_file, sizeof open_file, "/proc/self/fd/%d", draft->descriptor);
+    for (unsigned attempt = 0;; attempt++) {
+        char *name = draft_name(target, getpid(), attempt);
+        if (!name)
+            return ENOMEM;
+        bool named = draft->descriptor >= 0
+                         ? linkat(AT_FDCWD, open_file, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0
+                         : (draft->descriptor =
+                                open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0;
+        Status status = named ? STATUS_OK : errno;
+        draft->name = named ? name : NULL;
+        if (!named)
+            free(name);
+        if (status != EEXIST)
+            return status;
     }
-    if (!status)
-        status = write_without_signals(produce, document, &output);
-    return finish(&output, status, true);
+}
+
+/* Not every file system has nameless files. */
+static Status open_draft(Draft *draft, const Destination *destination) {
+    char *directory = destination_directory(destination->path);
+    *draft = (Draft){.descriptor = -1};
+    if (!directory)
+        return ENOMEM;
+    draft->descriptor = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    free(directory);
+    return draft->descriptor >= 0 ? STATUS_OK : name_draft(draft, destination->path);
+}
+
+static void close_draft(Draft *draft) {
+    if (draft->descriptor >= 0)
+        close(draft->descriptor);
+    if (draft->name)
+        unlink(draft->name);
+    free(draft->name);
+}
+
+/* The disk works while the rest is being made, which leaves fsync little to wait for. */
+static Status to_draft(void *context, Span bytes) {
+    enum { STRETCH = 4 << 20 };
+    Draft *draft = context;
+    draft->size += (off_t)bytes.size;
+    Status status = to_descriptor(&draft->descriptor, bytes);
+    if (draft->size - draft->on_its_way >= STRETCH) {
+        sync_file_range(draft->descriptor, draft->on_its_way, STRETCH, SYNC_FILE_RANGE_WRITE);
+        draft->on_its_way += STRETCH;
+    }
+    return status;
+}
+
+/* Another name for the file would keep the old content, and a new owner would show. */
+static bool can_replace(const Destination *destination) {
+    struct stat resolved;
+    const struct stat *file = &destination->file;
+    return !destination->exists ||
+           (S_ISREG(file->st_mode) && file->st_nlink == 1 &&
+            lstat(destination->path, &resolved) == 0 && resolved.st_ino == file->st_ino);
+}
+
+static bool imitate(const Draft *draft, const struct stat *file) {
+    struct stat own;
+    bool same_owner = fstat(draft->descriptor, &own) == 0 && own.st_uid == file->st_uid &&
+                      own.st_gid == file->st_gid;
+    (void)fchmod(draft->descriptor, file->st_mode & ACCESSPERMS);
+    return same_owner || fchown(draft->descriptor, file->st_uid, file->st_gid) == 0;
+}
+
+/* Clears `replaced` if only writing in place can work, as for a bind mount or in a directory that
+ * is not ours. */
+static Status replace(const Destination *destination, Content content, bool *replaced) {
+    Draft draft;
+    Status status = open_draft(&draft, destination);
+    bool refused = status == EACCES || status == EPERM || status == EROFS;
+    *replaced = !destination->exists || (status ? !refused : imitate(&draft, &destination->file));
+    if (!status && *replaced)
+        status = write_without_signals(content, to_draft, &draft);
+    if (!status && *replaced && fsync(draft.descriptor) != 0 && errno != EINVAL)
+        status = errno;
+    if (!status && *replaced) {
+        status = draft.name ? STATUS_OK : name_draft(&draft, destination->path);
+        *replaced = status == ENOMEM || (!status && rename(draft.name, destination->path) == 0);
+    }
+    if (!status && *replaced) {
+        free(draft.name);
+        draft.name = NULL;
+    }
+    close_draft(&draft);
+    return status;
+}
+
+Status file_save(const char *path, Producer produce, const void *document) {
+    Content content = {produce, document};
+    Destination destination;
+    Status status = destination_find(path, &destination);
+    bool done = status;
+    if (!done && destination.descriptor >= 0) {
+        /* What the program has printed so far comes first. */
+        if (destination.descriptor == STDOUT_FILENO)
+            (void)fflush(stdout);
+        status = write_without_signals(content, to_descriptor, &destination.descriptor);
+        done = true;
+    }
+    if (!done && can_replace(&destination))
+        status = replace(&destination, content, &done);
+    free(destination.path);
+    return done ? status : write_in_place(path, content);
 }
 
 Status file_check(const char *path) {
-    Output output;
-    Status status = prepare(&output, path);
-    return finish(&output, status, false);
+    Destination destination;
+    Status status = destination_find(path, &destination);
+    if (!status && !destination.exists) {
+        Draft draft;
+        status = open_draft(&draft, &destination);
+        close_draft(&draft);
+    }
+    free(destination.path);
+    return status;
+}
+
+int file_descriptor_of(const char *path) {
+    Destination destination;
+    destination_find(path, &destination);
+    free(destination.path);
+    return destination.descriptor;
 }
 
 void file_discard(const char *path, pid_t process) {
-    char *resolved = realpath(path, NULL);
-    char *name = temporary_name(resolved ? resolved : path, process, 0);
+    Destination destination;
+    char *name =
+        destination_find(path, &destination) ? NULL : draft_name(destination.path, process, 0);
     if (name)
         unlink(name);
     free(name);
-    free(resolved);
+    free(destination.path);
 }
 
 char *file_absolute(const char *path) {

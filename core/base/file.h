@@ -1,4 +1,5 @@
-/* Output files that appear whole or not at all. Devices and pipes are written in place. */
+/* Writes an output as the shell's > would, except that a file appears whole or not at all wherever
+ * it can be replaced unnoticed. */
 #pragma once
 
 #include "core/base/sink.h"
@@ -10,7 +11,10 @@ Status file_save(const char *path, Producer produce, const void *document);
 /* Says whether file_save could create `path` now, and leaves nothing behind. */
 Status file_check(const char *path);
 
-/* Removes what a process that died inside file_save has left. */
+/* The process's own descriptor that file_save would write to, or -1. */
+int file_descriptor_of(const char *path);
+
+/* Removes what a process that died inside file_save may have left. */
 void file_discard(const char *path, pid_t process);
 
 /* A malloc'd path that names the same file after a chdir, or NULL with errno set. */

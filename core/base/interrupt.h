@@ -12,9 +12,27 @@ typedef enum {
 } Probe;
 
 typedef struct {
+    uintptr_t low;
+    uintptr_t high;
+} StackBounds;
+
+static inline bool within_bounds(StackBounds bounds, uintptr_t address) {
+    return address >= bounds.low && address < bounds.high;
+}
+
+/* A fiber's stack is the host's own making, so its end may be unknown. */
+typedef enum {
+    EXTENT_EXACT,
+    EXTENT_TOO_LONG,  /* it may take in other memory, such as other fibers' stacks */
+    EXTENT_TOO_SHORT, /* the same, or the stack may go on beyond it */
+} StackExtent;
+
+typedef struct {
     /* The live part of the C stack, lowest address first. All of it can be read. */
     const uintptr_t *stack;
     const uintptr_t *stack_end;
+    StackExtent extent;
+    StackBounds thread_stack; /* the OS thread's own, which a fiber has left */
 
     /* The next instruction and the callee-saved registers; zeros when the thread stopped by calling
      * us. */

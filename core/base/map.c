@@ -1,6 +1,10 @@
 #include "core/base/map.h"
 
 static bool grow(Map *map) {
+    if (!map->slots.count && map->slots.any.borrowed) {
+        map->slots.count = map->slots.any.capacity_bytes / sizeof(MapSlot);
+        return true;
+    }
     Map larger = {.slots.any.source = map->slots.any.source, .count = map->count};
     if (!VEC_EXTEND(&larger.slots, map->slots.count ? 2 * map->slots.count : 64))
         return false;
@@ -20,6 +24,12 @@ bool map_put(Map *map, uint64_t key, uint32_t id) {
     map->count += !slot->id_plus_one;
     *slot = (MapSlot){key, id + 1};
     return true;
+}
+
+void map_clear(Map *map) {
+    if (map->count)
+        memset(map->slots.items, 0, map->slots.count * sizeof(MapSlot));
+    map->count = 0;
 }
 
 void map_free(Map *map) {

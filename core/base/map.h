@@ -12,7 +12,7 @@ typedef struct {
 } MapSlot;
 
 typedef struct {
-    VEC(MapSlot) slots; /* none, or a power of two */
+    VEC(MapSlot) slots; /* none, or a power of two; so is a seed's room */
     size_t count;
 } Map;
 
@@ -33,9 +33,18 @@ static inline uint32_t map_get(const Map *map, uint64_t key) {
 /* Adds or replaces. Fails only for lack of memory. */
 bool map_put(Map *map, uint64_t key, uint32_t id);
 
+/* Changes the id of a key that is there, and adds none. */
+static inline void map_replace(Map *map, uint64_t key, uint32_t id) {
+    if (map_get(map, key) != NO_ID)
+        map_slot(map, key)->id_plus_one = id + 1;
+}
+
 static inline void map_use_pages(Map *map) {
     map->slots.any.source = MEMORY_PAGES;
 }
+
+/* Keeps the room, so that as many keys can be put back without fail. */
+void map_clear(Map *map);
 
 /* Leaves the map empty and usable. */
 void map_free(Map *map);

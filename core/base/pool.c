@@ -32,12 +32,6 @@ StringId pool_intern(Pool *pool, Span text) {
     return (StringId)id;
 }
 
-void pool_use_pages(Pool *pool) {
-    pool->bytes.any.source = MEMORY_PAGES;
-    pool->ends.any.source = MEMORY_PAGES;
-    map_use_pages(&pool->by_hash);
-}
-
 void pool_free(Pool *pool) {
     VEC_FREE(&pool->bytes);
     VEC_FREE(&pool->ends);

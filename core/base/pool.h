@@ -27,5 +27,4 @@ static inline size_t pool_count(const Pool *pool) {
     return pool->ends.count;
 }
 
-void pool_use_pages(Pool *pool);
 void pool_free(Pool *pool);

@@ -32,6 +32,19 @@ static inline bool span_is(Span span, const char *text) {
     return span_equal(span, span_of(text));
 }
 
+/* Each leaves a span that has no such start or end as it is. */
+static inline Span span_without_start(Span span, const char *start) {
+    size_t size = strlen(start);
+    return span_starts_with(span, span_of(start)) ? (Span){span.bytes + size, span.size - size}
+                                                  : span;
+}
+
+static inline Span span_without_end(Span span, const char *end) {
+    size_t size = strlen(end);
+    bool has_it = span.size >= size && span_is((Span){span.bytes + span.size - size, size}, end);
+    return has_it ? (Span){span.bytes, span.size - size} : span;
+}
+
 /* What follows the last of any of the `separators`; the whole span if it has none. */
 static inline Span span_after_last(Span span, const char *separators) {
     size_t start = span.size;

@@ -8,6 +8,14 @@
 #define NS_PER_SECOND INT64_C(1000000000)
 #define NS_PER_MICROSECOND INT64_C(1000)
 
+static inline int64_t smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t larger(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
 Label units_count(int64_t count);                  /* 12,345 */
 Label units_duration(int64_t nanoseconds);         /* 12.3 ms */
 Label units_bytes(int64_t bytes);                  /* 12.3 MB, in powers of 1000 */

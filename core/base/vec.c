@@ -7,12 +7,16 @@ bool vec_reserve(Vec *vec, size_t bytes) {
     if (vec->items && bytes <= vec->capacity_bytes)
         return true;
     size_t smallest = vec->source == MEMORY_PAGES ? 4096 : 64;
-    size_t capacity = vec->items ? 2 * vec->capacity_bytes : smallest;
+    size_t capacity = 2 * vec->capacity_bytes > smallest ? 2 * vec->capacity_bytes : smallest;
     if (capacity < bytes)
         capacity = bytes;
-    void *items = memory_resize(vec->source, vec->items, vec->capacity_bytes, capacity);
+    void *items = memory_resize(vec->source, vec->borrowed ? NULL : vec->items, vec->capacity_bytes,
+                                capacity);
     if (!items)
         return false;
+    if (vec->borrowed && vec->items)
+        memcpy(items, vec->items, vec->capacity_bytes);
+    vec->borrowed = false;
     vec->items = items;
     vec->capacity_bytes = capacity;
     return true;
@@ -35,9 +39,19 @@ void *vec_large(Vec *vec, size_t item_size, size_t count) {
     return vec->items;
 }
 
+void *vec_seed(const VecSeed *seeds, size_t count) {
+    size_t total = sizeof(uint64_t);
+    for (size_t i = 0; i < count; i++)
+        total += seeds[i].bytes;
+    char *block = calloc(1, total);
+    for (size_t i = 0, at = 0; block && i < count; at += seeds[i++].bytes)
+        *seeds[i].vec = (Vec){block + at, 0, seeds[i].bytes, MEMORY_PAGES, true};
+    return block;
+}
+
 void vec_trim(Vec *vec, size_t item_size) {
     size_t bytes = vec->count * item_size + 1;
-    void *items = bytes < vec->capacity_bytes
+    void *items = bytes < vec->capacity_bytes && !vec->borrowed
                       ? memory_resize(vec->source, vec->items, vec->capacity_bytes, bytes)
                       : NULL;
     if (items) {
@@ -47,6 +61,7 @@ void vec_trim(Vec *vec, size_t item_size) {
 }
 
 void vec_free(Vec *vec) {
-    memory_free(vec->source, vec->items, vec->capacity_bytes);
+    if (!vec->borrowed)
+        memory_free(vec->source, vec->items, vec->capacity_bytes);
     *vec = (Vec){.source = vec->source};
 }

@@ -13,6 +13,7 @@ typedef struct {
     size_t count;
     size_t capacity_bytes;
     MemorySource source;
+    bool borrowed; /* `items` is part of a block that vec_seed has made */
 } Vec;
 
 /* A Vec whose `items` have a type. */
@@ -33,6 +34,15 @@ bool vec_reserve(Vec *vec, size_t bytes);
 /* Gives a vector that has no memory yet `count` zeroed items, in fresh pages. NULL on failure. */
 void *vec_large(Vec *vec, size_t item_size, size_t count);
 
+typedef struct {
+    Vec *vec;
+    size_t bytes; /* a multiple of 8 */
+} VecSeed;
+
+/* Gives empty vectors their first, zeroed room in one malloc'd block, so that those which stay
+ * small need no page each. The caller frees the block after them. NULL for lack of memory. */
+void *vec_seed(const VecSeed *seeds, size_t count);
+
 /* Gives spare capacity back. */
 void vec_trim(Vec *vec, size_t item_size);
 
@@ -50,6 +60,8 @@ static inline bool vec_has_room(Vec *vec, size_t item_size) {
 #define VEC_LARGE(vec, count) vec_large(&(vec)->any, VEC_ITEM_SIZE(vec), count)
 #define VEC_TRIM(vec) vec_trim(&(vec)->any, VEC_ITEM_SIZE(vec))
 #define VEC_FREE(vec) vec_free(&(vec)->any)
+
+#define VEC_SEED(vec, room) ((VecSeed){&(vec)->any, (room)*VEC_ITEM_SIZE(vec)})
 
 /* False for lack of memory. */
 #define VEC_PUSH(vec, item)                                                                        \

@@ -5,7 +5,30 @@
 
 #include <limits.h>
 
-#define SCRATCH "lprof.scratch"
+static const HandleType SCRATCH = {"lprof.scratch"};
+
+/* Metatables are kept under their types' addresses. Under a name, another copy of this library in
+ * the same state would share them. */
+static void set_metatable(lua_State *L, const HandleType *type) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+    lua_setmetatable(L, -2);
+}
+
+void *handle_test(lua_State *L, int index, const HandleType *type) {
+    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index))
+        return NULL;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+    bool matches = lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+    return matches ? lua_touserdata(L, index) : NULL;
+}
+
+void *handle_at(lua_State *L, int index, const HandleType *type) {
+    void *handle = handle_test(L, index, type);
+    if (!handle)
+        luaL_typeerror(L, index, type->name);
+    return handle;
+}
 
 void handle_close(Handle *handle) {
     void *object = handle->object;
@@ -14,29 +37,33 @@ void handle_close(Handle *handle) {
         handle->type->release(object);
 }
 
-/* The type's name is the upvalue. */
+/* The type is the upvalue. */
 static int close_handle(lua_State *L) {
-    handle_close(luaL_checkudata(L, 1, lua_tostring(L, lua_upvalueindex(1))));
+    handle_close(handle_at(L, 1, lua_touserdata(L, lua_upvalueindex(1))));
     return 0;
 }
 
 static int free_scratch(lua_State *L) {
-    vec_free(luaL_checkudata(L, 1, SCRATCH));
+    vec_free(handle_at(L, 1, &SCRATCH));
     return 0;
 }
 
-/* Sets the finalizers of the metatable on top, with its name as their upvalue. */
-static void set_finalizers(lua_State *L, const char *name, lua_CFunction finalize) {
+static void push_metatable(lua_State *L, const HandleType *type, lua_CFunction finalize) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, type) == LUA_TNIL) {
+        lua_pop(L, 1);
+        lua_newtable(L);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, LUA_REGISTRYINDEX, type);
+    }
+    set_string(L, "__name", span_of(type->name));
     const luaL_Reg finalizers[] = {{"__gc", finalize}, {"__close", finalize}, {NULL, NULL}};
-    lua_pushstring(L, name);
+    lua_pushlightuserdata(L, (void *)type);
     runtime_set_functions(L, finalizers, 1);
 }
 
 void handle_register(lua_State *L, const HandleType *type) {
-    luaL_newmetatable(L, SCRATCH);
-    set_finalizers(L, SCRATCH, free_scratch);
-    luaL_newmetatable(L, type->name);
-    set_finalizers(L, type->name, close_handle);
+    push_metatable(L, &SCRATCH, free_scratch);
+    push_metatable(L, type, close_handle);
     if (type->metamethods)
         runtime_set_functions(L, type->metamethods, 0);
     lua_newtable(L);
@@ -48,12 +75,12 @@ void handle_register(lua_State *L, const HandleType *type) {
 Handle *handle_push(lua_State *L, const HandleType *type) {
     Handle *handle = lua_newuserdatauv(L, sizeof *handle, 1);
     *handle = (Handle){.type = type};
-    luaL_setmetatable(L, type->name);
+    set_metatable(L, type);
     return handle;
 }
 
 void *handle_check(lua_State *L, int index, const HandleType *type) {
-    Handle *handle = luaL_checkudata(L, index, type->name);
+    Handle *handle = handle_at(L, index, type);
     if (!handle->object)
         luaL_error(L, "attempt to use a closed %s",
                    span_after_last(span_of(type->name), ".").bytes);
@@ -77,7 +104,7 @@ void handle_weigh(lua_State *L, size_t bytes) {
 Vec *push_scratch(lua_State *L) {
     Vec *vec = lua_newuserdatauv(L, sizeof *vec, 0);
     *vec = (Vec){0};
-    luaL_setmetatable(L, SCRATCH);
+    set_metatable(L, &SCRATCH);
     lua_toclose(L, -1);
     return vec;
 }

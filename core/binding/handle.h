@@ -25,6 +25,11 @@ void handle_register(lua_State *L, const HandleType *type);
  */
 Handle *handle_push(lua_State *L, const HandleType *type);
 
+/* The handle at `index`, open or closed. For any other value the first gives NULL, and the second
+ * raises. */
+void *handle_test(lua_State *L, int index, const HandleType *type);
+void *handle_at(lua_State *L, int index, const HandleType *type);
+
 /* Raises unless argument `index` is an open handle of the type. */
 void *handle_check(lua_State *L, int index, const HandleType *type);
 

@@ -90,7 +90,7 @@ static int method_rotate(lua_State *L) {
 }
 
 static int metamethod_close(lua_State *L) {
-    Handle *handle = luaL_checkudata(L, 1, RECORDING.name);
+    Handle *handle = handle_at(L, 1, &RECORDING);
     if (handle->object)
         recording_stop(handle->object, L, true);
     handle_close(handle);

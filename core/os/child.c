@@ -1,25 +1,33 @@
 #include "core/os/child.h"
 
+#include "core/os/signal_dispatch.h"
+
 #include <errno.h>
-#include <signal.h>
+#include <stdio.h>
+#include <stdio_ext.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A peer of one of the host's sockets must not wait for us to close it too. */
-static void leave_host(const sigset_t *mask) {
+/* A peer of one of the host's sockets must not wait for us to close it too, and what the host has
+ * buffered is for the host to write. */
+static void leave_host(const sigset_t *mask, int kept) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
         if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             (void)signal(number, SIG_DFL);
     }
     sigprocmask(SIG_SETMASK, mask, NULL);
-    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
+    __fpurge(stdout);
+    if (kept > STDERR_FILENO + 1)
+        syscall(SYS_close_range, STDERR_FILENO + 1, kept - 1, 0);
+    if (kept != CHILD_KEEPS_ALL)
+        syscall(SYS_close_range, (kept > STDERR_FILENO ? kept : STDERR_FILENO) + 1, ~0U, 0);
 }
 
 /* The result travels through shared memory, since the host may reap every child itself. */
-Status child_start(Status (*job)(void *context), void *context, Child *child) {
+Status child_start(Status (*job)(void *context), void *context, int kept, Child *child) {
     Status *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
@@ -28,10 +36,11 @@ Status child_start(Status (*job)(void *context), void *context, Child *child) {
     sigset_t all;
     sigset_t mask;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    sigdelset(&all, TICK_SIGNAL);
+    pthread_sigmask(SIG_BLOCK, &all, &mask);
     pid_t process = fork();
     if (process == 0) {
-        leave_host(&mask);
+        leave_host(&mask, kept);
         *shared = job(context);
         _exit(0);
     }

@@ -13,8 +13,11 @@ typedef struct {
     Status status;
 } Child;
 
-/* The child has none of the host's signal handlers, and only its three standard descriptors. */
-Status child_start(Status (*job)(void *context), void *context, Child *child);
+enum { CHILD_KEEPS_ALL = -2 };
+
+/* The child has none of the host's signal handlers. Of its descriptors it has the three standard
+ * ones and `kept`, which may also be -1 or CHILD_KEEPS_ALL. */
+Status child_start(Status (*job)(void *context), void *context, int kept, Child *child);
 
 /* Returns whether it has ended, and then `status` is the job's or STATUS_CHILD_DIED. */
 bool child_ended(Child *child, bool wait);

@@ -4,20 +4,25 @@
 
 #include "core/base/interrupt.h"
 
-#include <sys/types.h>
-
-typedef struct {
-    uintptr_t low;
-    uintptr_t high;
-} StackBounds;
-
 /* Zeros if the bounds are unknown. */
 StackBounds machine_stack(void);
 
 /* Describes a signal handler's third argument, or with NULL the caller itself. */
 Interrupt machine_interrupt(const void *signal_context, StackBounds bounds);
 
-/* Whether the signal made a blocking system call fail with EINTR. */
-bool machine_broke_a_wait(const void *signal_context);
+/* Compares four aligned bytes at any address, without faulting. May change errno. */
+Probe machine_probe(const void *address, uint32_t expected);
 
-bool machine_thread_exists(pid_t thread);
+typedef enum {
+    SYSCALL_NONE,
+    SYSCALL_RETURNING,
+    SYSCALL_BROKEN,     /* the signal made a blocking call fail with EINTR */
+    SYSCALL_RESTARTING, /* it interrupted one that the kernel will make again */
+} SyscallState;
+
+SyscallState machine_syscall_state(const void *signal_context);
+
+uintptr_t machine_instruction(const void *signal_context);
+
+/* `top` is aligned to 16 bytes. */
+void machine_call_on_stack(void (*function)(void *argument), void *argument, void *top);

@@ -22,8 +22,7 @@ PerfEvent perf_open(int64_t period, int signal) {
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof attributes,
         .config = PERF_COUNT_SW_TASK_CLOCK,
-        /* In step with the kernel's tick, the same periods would end in the kernel every time. */
-        .sample_period = (uint64_t)(period - period / 100),
+        .sample_period = (uint64_t)period,
         .disabled = 1,
         .exclude_kernel = 1,
         .exclude_hv = 1,
@@ -46,17 +45,28 @@ PerfEvent perf_open(int64_t period, int signal) {
     return event;
 }
 
-void perf_enable(const PerfEvent *event) {
-    ioctl(event->descriptor, PERF_EVENT_IOC_ENABLE, 0);
+/* A daemon closes every descriptor, after which the number may be one of its own. */
+static bool is_still_ours(PerfEvent *event) {
+    uint64_t id = 0;
+    event->open =
+        event->open && ioctl(event->descriptor, PERF_EVENT_IOC_ID, &id) == 0 && id == event->id;
+    return event->open;
+}
+
+bool perf_arm(PerfEvent *event, int64_t period, int signals) {
+    if (!is_still_ours(event))
+        return false;
+    ioctl(event->descriptor, PERF_EVENT_IOC_PERIOD, &period);
+    if (signals)
+        ioctl(event->descriptor, PERF_EVENT_IOC_REFRESH, signals);
+    return true;
 }
 
 void perf_close(PerfEvent *event, bool disable) {
-    /* A daemon closes every descriptor, after which the number may be one of its own. */
-    uint64_t id = 0;
-    if (event->open && ioctl(event->descriptor, PERF_EVENT_IOC_ID, &id) == 0 && id == event->id) {
-        if (disable)
-            ioctl(event->descriptor, PERF_EVENT_IOC_DISABLE, 0);
-        close(event->descriptor);
-    }
+    if (!is_still_ours(event))
+        return;
+    if (disable)
+        ioctl(event->descriptor, PERF_EVENT_IOC_DISABLE, 0);
+    close(event->descriptor);
     event->open = false;
 }

@@ -16,16 +16,16 @@ static void load_demangler(void) {
     demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
 }
 
-/* The compiler's copies of a function, such as f.cold and f.isra.0, go by its name. */
-static void add_symbol(char *name, Label *label) {
+static Symbol symbol_of(char *name) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    Symbol symbol = {.is_copy = strchr(name, '.')};
     name[strcspn(name, ".")] = '\0';
     bool mangled = span_starts_with(span_of(name), span_of("_Z"));
     if (mangled)
         pthread_once(&once, load_demangler);
-    char *plain = mangled && demangle ? demangle(name, NULL, NULL, &(int){0}) : NULL;
-    label_add(label, span_of(plain ? plain : name));
-    free(plain);
+    symbol.name = mangled && demangle ? demangle(name, NULL, NULL, &(int){0}) : NULL;
+    symbol.name = symbol.name ? symbol.name : strdup(name);
+    return symbol;
 }
 
 Span symbol_file_name(const char *path) {
@@ -45,11 +45,10 @@ bool symbol_is_in(uintptr_t address, Span file_name) {
     return span_equal(locate(address, &found), file_name);
 }
 
-void symbol_by_offset(Span file_name, size_t offset, Label *label) {
-    char digits[24];
-    (void)snprintf(digits, sizeof digits, "+0x%zx", offset);
-    label_add(label, file_name);
-    label_add(label, span_of(digits));
+Symbol symbol_by_offset(Span file_name, size_t offset) {
+    char *name;
+    bool made = asprintf(&name, "%.*s+0x%zx", (int)file_name.size, file_name.bytes, offset) >= 0;
+    return (Symbol){made ? name : NULL};
 }
 
 /* libunwind gives the nearest symbol below, which in a stripped library is some other function's.
@@ -63,15 +62,19 @@ static bool find_static_name(uintptr_t address, char *name, size_t size) {
     return !past && *name;
 }
 
-void symbol_name(uintptr_t address, Label *label) {
-    char name[1024] = "";
+Symbol symbol_at(uintptr_t address) {
+    enum { LONGEST_MANGLED_NAME = 16384 };
+    char *name = calloc(1, LONGEST_MANGLED_NAME);
+    if (!name)
+        return (Symbol){0};
     Dl_info found;
     Span file_name = locate(address, &found);
     bool exported = found.dli_sname && (uintptr_t)found.dli_saddr == address;
     if (exported)
-        (void)snprintf(name, sizeof name, "%s", found.dli_sname);
-    if (exported || find_static_name(address, name, sizeof name))
-        add_symbol(name, label);
-    else
-        symbol_by_offset(file_name, address - (uintptr_t)found.dli_fbase, label);
+        (void)snprintf(name, LONGEST_MANGLED_NAME, "%s", found.dli_sname);
+    Symbol symbol = exported || find_static_name(address, name, LONGEST_MANGLED_NAME)
+                        ? symbol_of(name)
+                        : symbol_by_offset(file_name, address - (uintptr_t)found.dli_fbase);
+    free(name);
+    return symbol;
 }

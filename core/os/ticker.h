@@ -1,5 +1,8 @@
-/* Interrupts the thread that opened it at a steady interval of CPU or wall time, and says how much
- * measured time each interruption stands for. */
+/* Interrupts the thread that opened it, at random gaps of CPU or wall time, and says how much
+ * measured time each interruption stands for. All of its clock's time is handed out exactly once.
+ *
+ * Its timers fire once or a few times, and only the handler arms them again. So a host that blocks
+ * or takes over the signal stops the ticker, and no cost can starve the thread. */
 #pragma once
 
 #include "core/base/status.h"
@@ -7,36 +10,65 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum {
-    TICKER_CPU,
-    TICKER_WALL,
-} TickerClock;
-
 typedef struct {
-    const void *signal_context;
-    int64_t weight; /* nanoseconds that belong to the interrupted code */
-    int64_t waited; /* time that still belongs to the code of the tick before */
+    int64_t interval;
+    bool wall;
+    bool monotonic; /* accuracy comes before leaving the host's waits alone */
+    bool coarse;    /* the kernel's tick will do, so ask for no perf event */
+} TickerSettings;
 
-    /* The tick broke a blocking call. So as not to break its retry too, the ticker now rests until
-     * ticker_wait_ended is called or the thread has used an interval of CPU time. */
+/* The stretch of the ticker's clock that ends at `end`, in three parts. */
+typedef struct {
+    const void *signal_context; /* NULL if no stack can be read now */
+    int64_t end;
+    int64_t waited; /* still belongs to the code that the last tick found */
+    int64_t unseen; /* belongs to code that no tick could see */
+    int64_t weight; /* belongs to the code that this tick found, or else the next one finds */
+
+    bool signal_lost;    /* the host kept the signal from us, which is why time is unseen */
+    bool at_kernel_tick; /* so the moment was not ours to choose */
+
+    /* The tick found a blocking call. So as not to break its retry too, the ticker now rests until
+     * it learns that the call has returned, as from ticker_wait_ended. */
     bool resting;
 } Tick;
 
-/* Runs in a signal handler. */
-typedef void (*TickHandler)(void *context, const Tick *tick);
+/* Runs with the ticker locked, mostly in a signal handler. For a resting tick, returns whether
+ * ticker_wait_ended is sure to be called. */
+typedef bool (*TickHandler)(void *context, const Tick *tick);
 
 typedef struct Ticker Ticker;
 
-Status ticker_open(TickerClock clock, int64_t interval, TickHandler handler, void *context,
-                   Ticker **ticker);
+/* Makes the fork handlers, if ticker_open has not yet. */
+void ticker_watch_process(void);
 
-/* On return the handler is not running, and never will again. */
+Status ticker_open(TickerSettings settings, TickHandler handler, void *context, Ticker **ticker);
+
+/* From any thread, while unlocked. On return the handler is not running, and never will again. */
 void ticker_close(Ticker *ticker);
 
-bool ticker_uses_perf(const Ticker *ticker);
+/* Whether its thread has ended, or was left behind by a fork. */
+bool ticker_is_orphan(const Ticker *ticker);
 
-/* Whether this is a forked child's copy, which never ticks. */
-bool ticker_inherited(const Ticker *ticker);
+/* Whether the calling thread is the one that it interrupts. */
+bool ticker_is_here(const Ticker *ticker);
 
-/* Ends a rest, and returns the time since the tick that began it; 0 if there was none. */
-int64_t ticker_wait_ended(Ticker *ticker);
+/* Keeps the handler out. Any thread may lock it, and the rest needs the lock. */
+void ticker_lock(Ticker *ticker);
+void ticker_unlock(Ticker *ticker);
+
+void ticker_set_interval(Ticker *ticker, int64_t interval);
+
+typedef enum { PERF_UNUSED, PERF_USED, PERF_CLOSED_BY_HOST } PerfUse;
+
+PerfUse ticker_perf_use(const Ticker *ticker);
+
+/* The time that no tick has stood for yet. */
+Tick ticker_remainder(const Ticker *ticker);
+
+/* Gives the remainder to the handler. On its own thread, a ticker that lost its signal or its perf
+ * event also tries to get it back. */
+void ticker_flush(Ticker *ticker);
+
+/* Ends a rest, if there is one, and gives the time of the wait to the handler. */
+void ticker_wait_ended(Ticker *ticker);

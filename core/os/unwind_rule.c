@@ -26,6 +26,7 @@ typedef struct {
 
 static const Libunwind *unwinder;
 static unw_addr_space_t space;
+static atomic_bool busy;
 
 #if __GLIBC_PREREQ(2, 35)
 #pragma weak _dl_find_object
@@ -105,6 +106,11 @@ static int read_register(unw_addr_space_t in, unw_regnum_t number, unw_word_t *v
     return 0;
 }
 
+/* The thread that was busy does not exist in the child. */
+static void enter_forked_child(void) {
+    busy = false;
+}
+
 static void make_space(void) {
     static unw_accessors_t accessors = {find_procedure, release_procedure, no_generated_code,
                                         read_word, read_register};
@@ -112,6 +118,7 @@ static void make_space(void) {
     space = unwinder ? unwinder->create_addr_space(&accessors, 0) : NULL;
     if (space)
         unwinder->set_caching_policy(space, UNW_CACHE_NONE);
+    pthread_atfork(NULL, NULL, enter_forked_child);
 }
 
 Status unwind_rules_open(void) {
@@ -131,7 +138,6 @@ static Operand operand_of(unw_cursor_t *cursor, unw_regnum_t number) {
 }
 
 bool unwind_rule_at(uintptr_t address, const NativeModule *module, UnwindRule *rule) {
-    static atomic_bool busy;
     static unw_cursor_t cursor; /* a signal's stack may be small */
     if (atomic_exchange(&busy, true))
         return false;

@@ -1,7 +1,7 @@
 /* The source lines of an HTML page: the profiled functions, and what is around their costly lines.
  */
 #include "core/profile/html.h"
-#include "core/profile/html_script.h"
+#include "core/profile/script.h"
 
 #include <errno.h>
 
@@ -119,8 +119,8 @@ void html_put_sources(ProfilePage *writer) {
         }
         Function function = profile_function(writer->profile, writer->functions.items[group->file]);
         Script script = {0};
-        if (page_fail(page,
-                      script_read(profile_string(writer->profile, function.source), &script)) &&
+        if (page_fail(page, script_read(profile_string(writer->profile, function.source), false,
+                                        &script)) &&
             all_fit(&script, group, count))
             put_file(page, &script, group, count, end);
         bytes_read += script.text.count;

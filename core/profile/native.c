@@ -55,7 +55,8 @@ void profile_put_content(const void *document, Sink *sink) {
 }
 
 void write_native(const Report *report, Sink *sink) {
-    container_write(CONTENT_PROFILE, profile_put_content, report->profile, &report->profile->warnings, sink);
+    container_write(CONTENT_PROFILE, profile_put_content, report->profile,
+                    &report->profile->warnings, sink);
 }
 
 static int64_t get_fact(Reader *reader) {

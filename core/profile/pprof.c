@@ -246,7 +246,8 @@ static void put_header(Encoder *encoder) {
     if (title.size)
         put_field(encoder, PROFILE_COMMENT, string_index(encoder, title));
     for (StringId id = 0; id < pool_count(&profile->warnings); id++)
-        put_field(encoder, PROFILE_COMMENT, string_index(encoder, pool_get(&profile->warnings, id)));
+        put_field(encoder, PROFILE_COMMENT,
+                  string_index(encoder, pool_get(&profile->warnings, id)));
     put_mapping(encoder);
 }
 

@@ -38,6 +38,8 @@ extern const char *const TIMER_NAMES[];
 extern const char *const BLOCK_TYPE_NAMES[];
 
 #define PROGRAM_NAME "(program)"
+#define TRUNCATED_NAME "(truncated)"
+#define UNKNOWN_NAME "(unknown)"
 #define SHARED_OWNER "(shared)"
 
 /* No fact or time is as large: over a century in nanoseconds. Two can still be added. */

@@ -3,10 +3,15 @@
 #include <errno.h>
 
 Status tree_init(CallTree *tree, MemorySource source) {
-    *tree = (CallTree){.nodes.any.source = source,
-                       .cells.any.source = source,
-                       .node_ids.slots.any.source = source,
-                       .cell_ids.slots.any.source = source};
+    *tree = (CallTree){0};
+    if (source == MEMORY_PAGES) {
+        VecSeed seeds[] = {VEC_SEED(&tree->nodes, 16), VEC_SEED(&tree->cells, 16),
+                           VEC_SEED(&tree->node_ids.slots, 32),
+                           VEC_SEED(&tree->cell_ids.slots, 32)};
+        tree->seed = vec_seed(seeds, COUNT_OF(seeds));
+        if (!tree->seed)
+            return ENOMEM;
+    }
     return VEC_PUSH(&tree->nodes, ((Node){NO_ID, NO_ID})) ? STATUS_OK : ENOMEM;
 }
 
@@ -15,6 +20,8 @@ void tree_free(CallTree *tree) {
     VEC_FREE(&tree->cells);
     map_free(&tree->node_ids);
     map_free(&tree->cell_ids);
+    free(tree->seed);
+    tree->seed = NULL;
 }
 
 static uint32_t add(CallTree *tree, Vec *items, const void *item, size_t size, size_t limit,
@@ -48,6 +55,15 @@ CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type) {
         return id;
     Cell cell = {.node = node, .line = line, .type = type};
     return add(tree, &tree->cells.any, &cell, sizeof cell, MAX_CELLS, &tree->cell_ids, key);
+}
+
+void tree_renumber(CallTree *tree, const FunctionId *new_ids) {
+    map_clear(&tree->node_ids);
+    for (NodeId id = 1; id < tree->nodes.count; id++) {
+        Node *node = &tree->nodes.items[id];
+        node->function = new_ids[node->function];
+        map_put(&tree->node_ids, (uint64_t)node->parent << 32 | node->function, id);
+    }
 }
 
 FunctionId *tree_functions_in_use(const CallTree *tree) {

@@ -33,6 +33,7 @@ typedef struct {
     VEC(Cell) cells;
     Map node_ids;
     Map cell_ids;
+    void *seed;
     Status failure; /* why the last NO_ID was returned */
 } CallTree;
 
@@ -43,6 +44,18 @@ void tree_free(CallTree *tree);
 /* These find or add. They return NO_ID on failure, and when given it. */
 NodeId tree_child(CallTree *tree, NodeId parent, FunctionId function);
 CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type);
+
+/* tree_child for each step down a stack. A new path's nodes are made in a row, so the next one is
+ * often the answer. */
+static inline NodeId tree_descend(CallTree *tree, NodeId parent, FunctionId function) {
+    size_t next = (size_t)parent + 1;
+    bool found = next < tree->nodes.count && tree->nodes.items[next].parent == parent &&
+                 tree->nodes.items[next].function == function;
+    return found ? (NodeId)next : tree_child(tree, parent, function);
+}
+
+/* Gives the nodes' functions the ids that `new_ids` has for them. Cannot fail. */
+void tree_renumber(CallTree *tree, const FunctionId *new_ids);
 
 static inline uint64_t tree_cell_key(NodeId node, uint32_t line, uint8_t type) {
     return (uint64_t)type << 56 | (uint64_t)node << 32 | line;

@@ -3,86 +3,172 @@
 
 #include "core/os/symbols.h"
 #include "core/os/unwind_rule.h"
+#include "core/runtime/origins.h"
+#include "core/vm/builtins.h"
 #include "core/vm/definition.h"
-#include "core/vm/vm.h"
+#include "core/vm/fingerprint.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
-enum { MOST_CALL_SITES = 8, MOST_FRAMES_SEARCHED = 1000 };
+enum { MOST_CALL_SITES = 8, MOST_HIDDEN = 512 };
+
+/* So many functions that only their addresses tell apart get entries of their own. The rest share.
+ */
+enum { MOST_CLOSURES_OF_A_FUNCTION = 4096, MOST_STRIPPED_TWINS = 64 };
+
+static _Atomic(const void *) hidden_functions[MOST_HIDDEN];
+
+/* The place that holds the function, or the free one where it belongs. */
+static _Atomic(const void *) *hidden_place(const void *function) {
+    size_t at = hash_word(0, (uintptr_t)function) % MOST_HIDDEN;
+    for (const void *held; (held = hidden_functions[at]) && held != function;)
+        at = (at + 1) % MOST_HIDDEN;
+    return &hidden_functions[at];
+}
+
+static bool is_hidden(const void *function) {
+    return function && *hidden_place(function) == function;
+}
 
 static FunctionId add_entry(Code *code, CodeEntry entry, Span name, Span source) {
     entry.name = pool_intern(&code->strings, name);
     entry.source = pool_intern(&code->strings, source);
-    if (entry.name == NO_ID || entry.source == NO_ID || code->entries.count == MAX_CODE_ENTRIES ||
+    FunctionId id = (FunctionId)code->entries.count;
+    if (entry.name == NO_ID || entry.source == NO_ID || id == MAX_CODE_ENTRIES ||
         !VEC_PUSH(&code->entries, entry))
         return NO_ID;
-    return (FunctionId)code->entries.count - 1;
+    return !entry.identity || map_put(&code->by_identity, entry.identity, id) ? id : NO_ID;
 }
 
-Status code_init(Code *code) {
-    *code = (Code){.entries.any.source = MEMORY_PAGES};
-    pool_use_pages(&code->strings);
-    map_use_pages(&code->by_address);
-    map_use_pages(&code->by_identity);
+static FunctionId find_or_add(Code *code, CodeEntry entry, Span name, Span source) {
+    FunctionId id = map_get(&code->by_identity, entry.identity);
+    return id != NO_ID ? id : add_entry(code, entry, name, source);
+}
+
+static FunctionId keep_at(Code *code, uint64_t address, FunctionId id) {
+    return id != NO_ID && map_put(&code->by_address, address, id) ? id : NO_ID;
+}
+
+static FunctionId kept_at(const Code *code, uint64_t address) {
+    FunctionId id = map_get(&code->by_address, address);
+    return id == STALE_ID ? NO_ID : id;
+}
+
+Status code_init(Code *code, const int *copies) {
+    static const char *const NAMES[FIXED_CODE_ENTRIES] = {"(garbage collector)", TRUNCATED_NAME,
+                                                          PROGRAM_NAME, UNKNOWN_NAME};
+    *code = (Code){.copies = copies};
+    VecSeed seeds[] = {VEC_SEED(&code->entries, 16),
+                       VEC_SEED(&code->origins, 16),
+                       VEC_SEED(&code->strings.bytes, 512),
+                       VEC_SEED(&code->strings.ends, 32),
+                       VEC_SEED(&code->strings.by_hash.slots, 64),
+                       VEC_SEED(&code->by_address.slots, 32),
+                       VEC_SEED(&code->by_identity.slots, 32),
+                       VEC_SEED(&code->own_entries.slots, 8),
+                       VEC_SEED(&code->origin_ids.slots, 32),
+                       VEC_SEED(&code->namesakes.slots, 8)};
+    code->seed = vec_seed(seeds, COUNT_OF(seeds));
+    bool done = code->seed && pool_intern(&code->strings, span_of("")) == NO_TEXT;
     CodeEntry entry = {.kind = FUNCTION_VM, .rank = NAME_FIXED, .settled = true};
-    if (add_entry(code, entry, span_of("(garbage collector)"), span_of("")) != CODE_COLLECTOR ||
-        add_entry(code, entry, span_of("(truncated)"), span_of("")) != CODE_TRUNCATED ||
-        add_entry(code, entry, span_of(PROGRAM_NAME), span_of("")) != CODE_PROGRAM)
-        return ENOMEM;
-    return STATUS_OK;
+    for (FunctionId id = 0; done && id < FIXED_CODE_ENTRIES; id++)
+        done = add_entry(code, entry, span_of(NAMES[id]), span_of("")) == id;
+    return done ? STATUS_OK : ENOMEM;
 }
 
 void code_free(Code *code) {
     VEC_FREE(&code->entries);
+    VEC_FREE(&code->origins);
     pool_free(&code->strings);
     map_free(&code->by_address);
     map_free(&code->by_identity);
+    map_free(&code->own_entries);
+    map_free(&code->origin_ids);
+    map_free(&code->namesakes);
+    free(code->seed);
 }
 
 void code_rename(Code *code, FunctionId id, Span name, NameRank rank) {
     StringId interned = name.size ? pool_intern(&code->strings, name) : NO_ID;
     if (interned != NO_ID) {
         code->entries.items[id].name = interned;
-        code->entries.items[id].rank = rank;
+        code->entries.items[id].rank = (uint8_t)rank;
     }
 }
 
-static void name_by_call_site(const Frame *frame, FrameWalk callers, Label *name) {
+void code_drop_closure_name(CodeEntry *entry) {
+    entry->name = entry->defined_as;
+    entry->rank = entry->defined_as == NO_TEXT ? NAME_NONE : NAME_DEFINITION;
+}
+
+FunctionId code_find_proto(const Code *code, const Proto *proto) {
+    return vm_is_marked(proto) ? kept_at(code, proto_key(code, proto)) : NO_ID;
+}
+
+FunctionId code_find(const Code *code, Value function) {
+    bool is_closure = function.tag & TAG_COLLECTABLE;
+    FunctionId id = !is_closure || vm_is_marked(function.pointer)
+                        ? kept_at(code, (uintptr_t)function.pointer)
+                        : NO_ID;
+    if (id != NO_ID || !is_closure)
+        return id;
+    const void *shared = vm_function_code(function);
+    if (vm_is_lua_closure(function))
+        return code_find_proto(code, shared);
+    return is_builtin(shared) || is_hidden(shared) ? kept_at(code, (uintptr_t)shared) : NO_ID;
+}
+
+bool code_knows_c_function(const Code *code, const void *address) {
+    FunctionId id = kept_at(code, (uintptr_t)address);
+    return id != NO_ID ? code->entries.items[id].shape == (uintptr_t)address
+                       : is_builtin(address) || is_hidden(address) ||
+                             map_get(&code->own_entries, (uintptr_t)address) != NO_ID;
+}
+
+/* Returns whether it is the call of a method. */
+static bool name_by_call_site(const Frame *frame, FrameWalk callers, Label *name) {
     Frame caller;
     if (frame->tail_called || !vm_next_frame(&callers, &caller))
-        return;
+        return false;
     if (caller.in_finalizer)
         label_add(name, span_of("__gc"));
     else if (caller.in_hook)
         label_add(name, span_of("(debug hook)"));
     else if (caller.proto)
-        vm_call_name(caller.proto, caller.pc, name);
+        return vm_call_name(caller.proto, caller.pc, name);
+    return false;
 }
 
-/* The parent may be collected soon, but now it is often on the stack. */
-static void name_by_definition(const Proto *proto, const Interrupt *interrupt, const Chain *chain,
-                               Label *name) {
-    int budget = MOST_FRAMES_SEARCHED;
-    for (size_t i = chain->count; i-- > 0;) {
-        FrameWalk walk = vm_walk_interrupted(chain->threads[i], interrupt);
-        for (Frame frame; budget > 0 && vm_next_frame(&walk, &frame); budget--) {
-            if (frame.proto && vm_nested_definition_name(frame.proto, proto, name))
-                return;
-        }
-    }
+/* An identity for this one object, while `group` has fewer than `limit` such; else `shared`. */
+static uint64_t own_identity(Code *code, uint64_t shared, const void *object, uint64_t group,
+                             uint32_t limit) {
+    uint64_t own = hash_word(shared, (uintptr_t)object);
+    if (map_get(&code->by_identity, own) != NO_ID)
+        return own;
+    uint32_t count = map_get(&code->own_entries, group) + 1;
+    return count < limit && map_put(&code->own_entries, group, count) ? own : shared;
 }
 
-static NameRank first_name(const Frame *frame, const FrameWalk *callers, const Chain *chain,
-                           Label *name) {
-    if (vm_proto_first_line(frame->proto) == 0) {
-        label_add(name, span_of("(main chunk)"));
-        return NAME_FIXED;
-    }
-    name_by_definition(frame->proto, callers->interrupt, chain, name);
-    if (name->size)
-        return NAME_DEFINITION;
-    name_by_call_site(frame, *callers, name);
-    return name->size ? NAME_CALL_SITE : NAME_NONE;
+/* Two functions can have one source, name and shape only if both lie on one line, or are stripped
+ * of their source. A parent tells the first kind apart; otherwise all that we have must count. */
+static CodeEntry describe_proto(const Proto *proto, Origin origin) {
+    CodeEntry entry = {.defined_as = origin.name,
+                       .table_key = origin.table_key,
+                       .line = (uint32_t)vm_proto_first_line(proto),
+                       .last_line = (uint32_t)vm_proto_last_line(proto),
+                       .parameters = (uint32_t)vm_proto_parameters(proto),
+                       .kind = FUNCTION_LUA,
+                       .parent_known = origin.is_known,
+                       .from_file = span_starts_with(vm_proto_chunk_name(proto), span_of("@"))};
+    bool stripped = vm_proto_is_stripped(proto);
+    bool on_one_line = entry.line && entry.line == entry.last_line;
+    entry.may_have_twin = stripped || (on_one_line && !origin.is_known);
+    entry.shape = hash_word(stripped ? vm_proto_fingerprint(proto) : vm_proto_shape(proto),
+                            on_one_line ? origin.ordinal : 0);
+    entry.identity =
+        entry.may_have_twin ? hash_word(entry.shape, vm_proto_fingerprint(proto)) : entry.shape;
+    return entry;
 }
 
 /* A reloaded chunk finds its old entries. The name is part of the identity, because two functions
@@ -90,34 +176,27 @@ static NameRank first_name(const Frame *frame, const FrameWalk *callers, const C
 static FunctionId add_proto(Code *code, const Frame *frame, const FrameWalk *callers,
                             const Chain *chain) {
     const Proto *proto = frame->proto;
+    bool is_chunk = vm_proto_first_line(proto) == 0;
+    origins_adopt(code, proto, proto_key(code, proto));
+    Origin origin = is_chunk ? (Origin){0} : origins_find(code, proto, callers->interrupt, chain);
+    CodeEntry entry = describe_proto(proto, origin);
     Label name = {0};
-    CodeEntry entry = {.kind = FUNCTION_LUA,
-                       .line = (uint32_t)vm_proto_first_line(proto),
-                       .fingerprint = vm_proto_fingerprint(proto),
-                       .rank = first_name(frame, callers, chain, &name)};
-    entry.settled = entry.rank == NAME_FIXED;
-    uint64_t identity = hash_span(entry.fingerprint, label_span(&name));
-    FunctionId id = map_get(&code->by_identity, identity);
-    if (id == NO_ID) {
-        Label scratch = {0};
-        id = add_entry(code, entry, label_span(&name), vm_proto_source(proto, &scratch));
+    label_add(&name, is_chunk ? span_of("(main chunk)") : code_text(code, origin.name));
+    entry.rank = is_chunk ? NAME_FIXED : NAME_DEFINITION;
+    entry.settled = is_chunk;
+    if (!name.size) {
+        name_by_call_site(frame, *callers, &name);
+        entry.rank = name.size ? NAME_CALL_SITE : NAME_NONE;
     }
-    if (id == NO_ID || !map_put(&code->by_identity, identity, id) ||
-        !map_put(&code->by_address, (uintptr_t)proto, id))
-        return NO_ID;
-    vm_proto_mark(proto);
-    return id;
-}
-
-static FunctionId add_c_function(Code *code, const void *function, bool hosts_main) {
-    const char *name = vm_builtin_name(function);
-    CodeEntry entry = {.kind = FUNCTION_C,
-                       .fingerprint = (uintptr_t)function,
-                       .rank = name ? NAME_FIXED : NAME_NONE,
-                       .settled = name != NULL,
-                       .hosts_main = hosts_main};
-    FunctionId id = add_entry(code, entry, span_of(name ? name : ""), span_of("[C]"));
-    return id != NO_ID && map_put(&code->by_address, (uintptr_t)function, id) ? id : NO_ID;
+    entry.identity = hash_span(entry.identity, label_span(&name));
+    if (vm_proto_is_stripped(proto) && !is_chunk)
+        entry.identity =
+            own_identity(code, entry.identity, proto, entry.identity, MOST_STRIPPED_TWINS);
+    Label scratch = {0};
+    FunctionId id = find_or_add(code, entry, label_span(&name), vm_proto_source(proto, &scratch));
+    if (id != NO_ID)
+        code->entries.items[id].closure = frame->function.pointer;
+    return keep_at(code, proto_key(code, proto), id);
 }
 
 static bool called_by_host(FrameWalk callers) {
@@ -125,21 +204,99 @@ static bool called_by_host(FrameWalk callers) {
     return callers.thread == vm_main_thread(callers.thread) && !vm_next_frame(&callers, &caller);
 }
 
+/* Binding libraries make all their functions as closures of a few C functions. Iterators are made
+ * like that too, but by the million, and there is nothing to tell them apart by. */
+static FunctionId add_c_function(Code *code, const Frame *frame, const FrameWalk *callers) {
+    const void *function = frame->c_function;
+    Label name = {0};
+    label_add(&name, builtin_name(function));
+    CodeEntry entry = {.shape = (uintptr_t)function,
+                       .identity = hash_word(FUNCTION_C, (uintptr_t)function),
+                       .closure = function,
+                       .kind = FUNCTION_C,
+                       .hosts_main = called_by_host(*callers),
+                       .hidden = is_hidden(function)};
+    entry.settled = name.size || entry.hidden;
+    entry.rank = entry.settled ? NAME_FIXED : NAME_NONE;
+    if (!entry.settled && frame->function.pointer != function) {
+        entry.closure = frame->function.pointer;
+        origins_adopt(code, entry.closure, (uintptr_t)entry.closure);
+        if (name_by_call_site(frame, *callers, &name))
+            entry.receivers_class = vm_receivers_metatable(frame, *callers);
+        entry.rank = name.size ? NAME_CALL_SITE : NAME_NONE;
+        entry.identity =
+            hash_span(entry.identity + (uintptr_t)entry.receivers_class, label_span(&name));
+        if (!span_is(label_span(&name), ITERATOR_NAME))
+            entry.identity = own_identity(code, entry.identity, entry.closure, entry.shape,
+                                          MOST_CLOSURES_OF_A_FUNCTION);
+    }
+    return keep_at(code, (uintptr_t)entry.closure,
+                   find_or_add(code, entry, label_span(&name), span_of("[C]")));
+}
+
+/* A name that a variable or a call gives is one closure's. It stands for the entry only as long as
+ * the other closures seem to go by it too. */
+static void meet_other_closure(Code *code, FunctionId id, const Frame *frame,
+                               const FrameWalk *callers) {
+    CodeEntry *entry = &code->entries.items[id];
+    bool was_alone = !entry->many_closures;
+    entry->closure = frame->function.pointer;
+    entry->many_closures = true;
+    if (entry->defined_as != NO_TEXT || entry->rank == NAME_NONE || entry->rank == NAME_SPELLED_OUT)
+        return;
+    if (entry->rank > NAME_CALL_SITE && was_alone) {
+        code_drop_closure_name(entry);
+        entry->settled = false;
+    } else if (entry->rank == NAME_CALL_SITE) {
+        Label name = {0};
+        name_by_call_site(frame, *callers, &name);
+        entry->many_names = name.size && !span_equal(name_last_part(label_span(&name)),
+                                                     name_last_part(code_name(code, id)));
+        if (entry->many_names)
+            code_drop_closure_name(entry);
+    }
+}
+
 FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers,
                       const Chain *chain) {
-    FunctionId id = code_find(code, frame->proto, frame->c_function);
-    if (id == NO_ID) {
+    FunctionId id = code_find(code, frame->function);
+    if (id == NO_ID)
         id = frame->proto ? add_proto(code, frame, callers, chain)
-                          : add_c_function(code, frame->c_function, called_by_host(*callers));
-    }
+                          : add_c_function(code, frame, callers);
     CodeEntry *entry = id == NO_ID ? NULL : &code->entries.items[id];
-    if (entry && !entry->rank && !entry->settled && entry->call_sites_tried < MOST_CALL_SITES) {
+    if (!entry || entry->rank >= NAME_FIXED)
+        return id;
+    if (entry->closure != frame->function.pointer)
+        meet_other_closure(code, id, frame, callers);
+    if (!entry->rank && !entry->settled && !entry->many_names &&
+        entry->call_sites_tried < MOST_CALL_SITES) {
         Label name = {0};
         entry->call_sites_tried++;
         name_by_call_site(frame, *callers, &name);
         code_rename(code, id, label_span(&name), NAME_CALL_SITE);
     }
     return id;
+}
+
+FunctionId code_enter_property(Code *code, FunctionId id, const FrameWalk *callers) {
+    const CodeEntry *metamethod = &code->entries.items[id];
+    if (metamethod->kind != FUNCTION_C || metamethod->rank >= NAME_FIXED)
+        return id;
+    FrameWalk walk = *callers;
+    Frame caller;
+    if (!vm_next_frame(&walk, &caller) || !caller.proto || caller.in_finalizer || caller.in_hook)
+        return id;
+    bool writes;
+    Span key = vm_accessed_field(caller.proto, caller.pc, &writes);
+    if (!key.size)
+        return id;
+    CodeEntry entry = {.property_of = id,
+                       .identity = hash_span(metamethod->identity + writes, key),
+                       .shape = metamethod->shape,
+                       .kind = FUNCTION_C,
+                       .rank = NAME_FIXED,
+                       .writes = writes};
+    return find_or_add(code, entry, key, span_of("[C]"));
 }
 
 /* lua, lua5.4 or liblua5.4-c++.so.0, if it is where the API is. */
@@ -159,22 +316,64 @@ FunctionId code_enter_native(Code *code, uintptr_t function) {
     if (id != NO_ID)
         return id;
     Span file_name = symbol_file_name(module.path);
-    CodeEntry entry = {.kind = FUNCTION_NATIVE,
-                       .fingerprint = function,
-                       .offset = (uint32_t)(function - module.start),
+    CodeEntry entry = {.identity = identity,
+                       .shape = function,
+                       .twin = function - module.start,
+                       .kind = FUNCTION_NATIVE,
                        .settled = true,
                        .in_interpreter = is_all_lua(&module, file_name)};
-    id = add_entry(code, entry, span_of(""), file_name);
-    return id != NO_ID && map_put(&code->by_identity, identity, id) ? id : NO_ID;
+    return add_entry(code, entry, span_of(""), file_name);
 }
 
-Status code_hide(Code *code, lua_CFunction function) {
-    FunctionId id = code_find(code, NULL, (const void *)function);
-    if (id == NO_ID)
-        id = add_c_function(code, (const void *)function, false);
-    if (id == NO_ID)
-        return ENOMEM;
-    code->entries.items[id].hidden = true;
-    code->entries.items[id].settled = true;
-    return STATUS_OK;
+void code_hide(Code *code, const void *function) {
+    const void *none = NULL;
+    while (!is_hidden(function) &&
+           !atomic_compare_exchange_strong(hidden_place(function), &none, function))
+        none = NULL;
+    FunctionId id = kept_at(code, (uintptr_t)function);
+    if (id != NO_ID) {
+        code->entries.items[id].hidden = true;
+        code->entries.items[id].settled = true;
+        code->entries.items[id].rank = NAME_FIXED;
+    }
+}
+
+/* What the closure has used so far is in `old`. If that is all its own, it gets the name, and its
+ * prototype goes on with a copy. */
+static void rename_past(Code *code, FunctionId old, Value function, Span name) {
+    CodeEntry entry = code->entries.items[old];
+    if (entry.closure != function.pointer || entry.many_closures || entry.hidden)
+        return;
+    if (vm_is_lua_closure(function) && entry.rank != NAME_GIVEN) {
+        FunctionId copy = (FunctionId)code->entries.count;
+        if (copy == MAX_CODE_ENTRIES || !VEC_PUSH(&code->entries, entry))
+            return;
+        map_replace(&code->by_address, proto_key(code, vm_closure_proto(function.pointer)), copy);
+        map_replace(&code->by_identity, entry.identity, copy);
+    }
+    code_rename(code, old, name, NAME_GIVEN);
+    code->entries.items[old].settled = true;
+}
+
+Status code_give_name(Code *code, Value function, Span name) {
+    FunctionId old = code_find(code, function);
+    const void *shared = vm_function_code(function);
+    CodeEntry entry = {.shape = (uintptr_t)shared, .kind = FUNCTION_C, .hidden = is_hidden(shared)};
+    Label scratch = {0};
+    Span source = span_of("[C]");
+    if (vm_is_lua_closure(function)) {
+        entry = describe_proto(shared, (Origin){0});
+        entry.shape = old == NO_ID ? entry.shape : code->entries.items[old].shape;
+        source = vm_proto_source(shared, &scratch);
+    }
+    entry.identity = hash_span(entry.shape + NAME_GIVEN, name);
+    entry.rank = NAME_GIVEN;
+    entry.settled = true;
+    FunctionId id = find_or_add(code, entry, name, source);
+    if (id != NO_ID && old != NO_ID)
+        rename_past(code, old, function, name);
+    if (function.tag & TAG_COLLECTABLE)
+        origins_adopt(code, function.pointer, (uintptr_t)function.pointer);
+    code->names_given++;
+    return keep_at(code, (uintptr_t)function.pointer, id) == NO_ID ? ENOMEM : STATUS_OK;
 }

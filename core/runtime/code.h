@@ -1,5 +1,6 @@
-/* One entry for each prototype and each C function that a recording has seen. Entries hold copies
- * of what they need, and neither keep a prototype alive nor mind when it dies.
+/* An entry for each function that a recording has seen: a prototype, a C function, or a closure
+ * that needs one of its own. Entries hold copies of what they need, and neither keep a function
+ * alive nor mind when it dies.
  *
  * Everything but code_init and code_free is safe in a signal handler and inside the allocator. */
 #pragma once
@@ -13,62 +14,122 @@ typedef enum {
     NAME_NONE,
     NAME_CALL_SITE,
     NAME_VARIABLE,
+    NAME_SPELLED_OUT, /* by an assignment in the source text, or by a call of a class's method */
     NAME_FIELD,
     NAME_GLOBAL,
     NAME_DEFINITION,
     NAME_EXPORT,     /* a field of some module */
     NAME_OWN_EXPORT, /* a field of the module that defines it */
     NAME_FIXED,
+    NAME_GIVEN,
 } NameRank;
+
+/* The first string, which is empty. */
+enum { NO_TEXT = 0 };
 
 typedef struct {
     StringId name;
     StringId source;
+    StringId defined_as; /* the name that is true of all its closures */
+    StringId table_key;  /* tells it from namesakes */
     uint32_t line;
-    FunctionKind kind;
-    uint64_t fingerprint; /* of native code, its address */
-    uint32_t offset;      /* of a native function, in its module */
-    NameRank rank;
+    uint32_t last_line;
+    uint32_t parameters;    /* a hash, for finding it in the source text */
+    FunctionId property_of; /* for a property, the entry of the metamethod; else 0 */
+
+    uint64_t identity; /* by which the same function finds this entry again */
+
+    /* Entries that look alike and have one shape are one row, unless their `twin`s differ. The
+     * shape of C and native code is its address. */
+    uint64_t shape;
+    uint64_t twin;
+
+    /* These two are only compared, never read through. */
+    const void *closure;         /* the last one that ran */
+    const void *receivers_class; /* the metatable of the userdata that it was a method of */
+
+    uint8_t kind; /* a FunctionKind */
+    uint8_t rank; /* a NameRank */
     uint8_t call_sites_tried;
-    bool settled;        /* the state has been searched for a name, which now stays */
-    bool hosts_main;     /* a C function that the host called directly */
-    bool in_interpreter; /* a native function in a module that is all Lua's */
-    bool hidden;         /* one of our own */
+    bool many_closures : 1;  /* more than one has run */
+    bool many_names : 1;     /* and they go by different names, so none of those is its own */
+    bool parent_known : 1;   /* `defined_as` is from the bytecode that defines it */
+    bool may_have_twin : 1;  /* another function may be like it in all that we know */
+    bool from_file : 1;      /* `source` is a path */
+    bool writes : 1;         /* a property that is being set */
+    bool settled : 1;        /* the state has been searched for a name, which now stays */
+    bool hosts_main : 1;     /* a C function that the host called directly */
+    bool in_interpreter : 1; /* a native function in a module that is all Lua's */
+    bool hidden : 1;         /* one of our own */
 } CodeEntry;
 
-enum { CODE_COLLECTOR, CODE_TRUNCATED, CODE_PROGRAM, MAX_CODE_ENTRIES = 1 << 22 };
+enum { CODE_COLLECTOR, CODE_TRUNCATED, CODE_PROGRAM, CODE_UNKNOWN, FIXED_CODE_ENTRIES };
+enum { MAX_CODE_ENTRIES = 1 << 22 };
+
+/* What a prototype's parent says of it, kept for when it first runs. */
+typedef struct {
+    StringId name;
+    StringId table_key;
+    uint32_t ordinal;
+    bool is_known;
+    bool children_known;
+} Origin;
 
 typedef struct {
     VEC(CodeEntry) entries; /* by FunctionId */
     Pool strings;
     Map by_address;
     Map by_identity;
+    Map own_entries; /* how many like functions have been given entries of their own */
+
+    VEC(Origin) origins;
+    Map origin_ids; /* by prototype */
+    Map namesakes;  /* by source and name: where it is defined, or that several are */
+
+    void *seed;
+    const int *copies; /* of this library in the state, all of which mark its objects */
+    size_t size_after_pruning;
+    uint64_t names_given;
 } Code;
 
-Status code_init(Code *code);
+Status code_init(Code *code, const int *copies);
 void code_free(Code *code);
 
-/* The entry of a live prototype or a C function, or NO_ID if it has none. */
-static inline FunctionId code_find(const Code *code, const Proto *proto, const void *c_function) {
-    if (proto && !vm_proto_marked(proto))
-        return NO_ID;
-    return map_get(&code->by_address, (uintptr_t)(proto ? (const void *)proto : c_function));
-}
+/* The entry of a live prototype, or of a live function; NO_ID if it has none. */
+FunctionId code_find_proto(const Code *code, const Proto *proto);
+FunctionId code_find(const Code *code, Value function);
 
-/* The entry of a frame in `chain`, which `callers` has just passed. NO_ID for lack of memory. */
+/* Whether an address, which may be any number, is known to be that of a C function for Lua. */
+bool code_knows_c_function(const Code *code, const void *address);
+
+/* The entry of a frame in `chain`, which `callers` has just passed. NO_ID for lack of memory, as
+ * for the next two. */
 FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers, const Chain *chain);
 
-/* The entry of a native frame's function. NO_ID for lack of memory. */
+/* If that entry is a C metamethod that its caller has called for a field, the field's own entry. */
+FunctionId code_enter_property(Code *code, FunctionId id, const FrameWalk *callers);
+
+/* The entry of a native frame's function. */
 FunctionId code_enter_native(Code *code, uintptr_t function);
 
-/* Keeps a C function out of all stacks. */
-Status code_hide(Code *code, lua_CFunction function);
+/* Keeps a C function out of all stacks, in every state. */
+void code_hide(Code *code, const void *function);
+
+/* Names this one function value. Other closures of its code keep their names. */
+Status code_give_name(Code *code, Value function, Span name);
 
 /* Does nothing for lack of memory. */
 void code_rename(Code *code, FunctionId id, Span name, NameRank rank);
 
+/* Takes away a name that is true of only some of the entry's closures. */
+void code_drop_closure_name(CodeEntry *entry);
+
+static inline Span code_text(const Code *code, StringId id) {
+    return pool_get(&code->strings, id);
+}
+
 static inline Span code_name(const Code *code, FunctionId id) {
-    return pool_get(&code->strings, code->entries.items[id].name);
+    return code_text(code, code->entries.items[id].name);
 }
 
 /* `update`, of `Player:update`. */

@@ -2,7 +2,6 @@
 
 #include "core/os/clock.h"
 #include "core/os/symbols.h"
-#include "core/runtime/names.h"
 #include "core/runtime/natives.h"
 
 #include <errno.h>
@@ -12,18 +11,44 @@ typedef struct {
     const Code *code;
     const Owners *owners;
     Profile *profile;
-    Map by_content;    /* what a function shows, and its fingerprint */
+    uintptr_t last_symbol_address;
+    StringId last_symbol;
+    Map by_content;    /* what a function shows, its shape, and which twin it is */
+    Map first_twins;   /* by the first two of those */
     Map variant_count; /* by what it shows */
 } Translation;
 
-static Span final_name(const Code *code, FunctionId id, Label *scratch) {
-    const CodeEntry *entry = &code->entries.items[id];
-    if (entry->rank != NAME_NONE)
-        return code_name(code, id);
-    if (entry->kind == FUNCTION_LUA)
-        return span_of("(anonymous)");
-    symbol_name(entry->fingerprint, scratch);
-    return label_span(scratch);
+static StringId add_name(Translation *translation, FunctionId id) {
+    const CodeEntry *entry = &translation->code->entries.items[id];
+    if (entry->rank != NAME_NONE || entry->kind == FUNCTION_LUA)
+        return profile_add_string(translation->profile, entry->rank
+                                                            ? code_name(translation->code, id)
+                                                            : span_of("(anonymous)"));
+    /* The closures of one C function come in a row, and a symbol is slow to find. */
+    if (translation->last_symbol_address != entry->shape) {
+        Symbol symbol = symbol_at(entry->shape);
+        profile_fail(translation->profile, symbol.name ? STATUS_OK : ENOMEM);
+        translation->last_symbol =
+            profile_add_string(translation->profile, span_of(symbol.name ? symbol.name : ""));
+        translation->last_symbol_address = entry->shape;
+        free(symbol.name);
+    }
+    return translation->last_symbol;
+}
+
+/* The first twin shares a row with the entries that are not known to be anyone's twin. */
+static uint64_t content_of(Translation *translation, FunctionId id, uint64_t appearance) {
+    const CodeEntry *entries = translation->code->entries.items;
+    uint64_t group =
+        hash_word(appearance, entries[id].kind == FUNCTION_NATIVE ? 0 : entries[id].shape);
+    if (!entries[id].twin)
+        return group;
+    FunctionId first = map_get(&translation->first_twins, group);
+    if (first == NO_ID && !map_put(&translation->first_twins, group, id))
+        profile_fail(translation->profile, ENOMEM);
+    return first == NO_ID || entries[first].twin == entries[id].twin
+               ? group
+               : hash_word(group, entries[id].twin);
 }
 
 static FunctionId translate(Translation *translation, FunctionId id) {
@@ -32,20 +57,18 @@ static FunctionId translate(Translation *translation, FunctionId id) {
     /* The host's nameless entry point, such as the lua command's, is just the program. */
     if (entry->hosts_main && entry->rank == NAME_NONE)
         return NO_ID;
-    Label scratch = {0};
-    Span source = pool_get(&translation->code->strings, entry->source);
+    Span source = code_text(translation->code, entry->source);
     Span owner =
         entry->kind == FUNCTION_LUA ? owners_find(translation->owners, source) : span_of("");
     Function function = {
-        .name = profile_add_string(profile, final_name(translation->code, id, &scratch)),
+        .name = add_name(translation, id),
         .source = profile_add_string(profile, source),
         .line = entry->line,
         .kind = entry->kind,
         .owner = owner.size ? profile_add_string(profile, owner) : NO_ID,
     };
     uint64_t appearance = hash_span(0, (Span){(const char *)&function, sizeof function});
-    uint64_t content =
-        hash_word(appearance, entry->kind == FUNCTION_NATIVE ? 0 : entry->fingerprint);
+    uint64_t content = content_of(translation, id, appearance);
     FunctionId translated = map_get(&translation->by_content, content);
     if (translated != NO_ID)
         return translated;
@@ -73,6 +96,7 @@ static void translate_nodes(const Recording *recording, Profile *profile, Functi
     for (size_t i = 1; i < nodes; i++)
         by_node[i] = by_node[i] == NO_ID ? NO_ID : by_entry[by_node[i]];
     map_free(&translation.by_content);
+    map_free(&translation.first_twins);
     map_free(&translation.variant_count);
 }
 
@@ -99,6 +123,20 @@ static void copy_timeline(const Ring *timeline, size_t end, const CellId *cells,
     }
 }
 
+static void shift_by_tail(CallTree *tree, Tail tail, int sign) {
+    if (tail.time)
+        tree->cells.items[tail.cell].values[METRIC_TIME] += sign * tail.time;
+}
+
+static void lengthen_last_moment(Profile *profile, CellId cell, int64_t time) {
+    Moment *last =
+        profile->timeline.count ? &profile->timeline.items[profile->timeline.count - 1] : NULL;
+    if (last && last->cell == cell) {
+        last->weight += time;
+        last->end = larger(last->end, profile->facts.duration);
+    }
+}
+
 static bool all_settled(const CallTree *tree, const Code *code) {
     for (size_t i = 1; i < tree->nodes.count; i++) {
         if (!code->entries.items[tree->nodes.items[i].function].settled)
@@ -111,7 +149,7 @@ Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profi
     int64_t now = clock_monotonic();
     Code *code = &recording->runtime->code;
     if (!all_settled(&recording->tree, code))
-        names_settle(code, running);
+        runtime_settle_names(recording->runtime, running);
     Profile *built = profile_new(recording->facts);
     if (!built)
         return ENOMEM;
@@ -120,16 +158,22 @@ Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profi
     built->title =
         profile_add_string(built, (Span){recording->title.items, recording->title.count});
     bool with_open_lap = recording_keeps_lap(recording, now);
+    Tail tail = with_open_lap && recording->tail.cell != NO_ID ? recording->tail : (Tail){0};
     if (!with_open_lap)
         laps_toggle_open(&recording->laps, &recording->tree);
+    shift_by_tail(&recording->tree, tail, 1);
     copy_tree(recording, built, cells);
+    shift_by_tail(&recording->tree, tail, -1);
     if (!with_open_lap)
         laps_toggle_open(&recording->laps, &recording->tree);
     if (!built->status) {
         copy_timeline(&recording->timeline,
                       with_open_lap ? recording->timeline.end : recording->lap_start.moment,
                       cells->items, built);
+        lengthen_last_moment(built, tail.time ? cells->items[tail.cell] : NO_ID, tail.time);
         laps_copy(&recording->laps, cells->items, built);
+        bool uncounted = recording->laps.open.index && !recording->runtime->counter;
+        doubts_put_warnings(recording->doubts | doubt_if(uncounted, DOUBT_UNCOUNTED_FRAMES), built);
     }
     return profile_finish(built, profile);
 }

@@ -21,6 +21,7 @@ typedef struct {
     Ring recent;
     VEC(KeptLap) slowest;
     size_t fastest_kept;
+    Share first_touched[8]; /* spares a small recording a page */
 } Laps;
 
 /* Adds to a cell's first two metrics. Safe in a signal handler. Fails for lack of memory. */
@@ -28,7 +29,9 @@ static inline bool laps_charge(Laps *laps, CallTree *tree, CellId id, int64_t fi
                                int64_t second) {
     Cell *cell = &tree->cells.items[id];
     if (!cell->touched) {
-        laps->touched.any.source = MEMORY_PAGES;
+        if (!laps->touched.items)
+            laps->touched.any =
+                (Vec){laps->first_touched, 0, sizeof laps->first_touched, MEMORY_PAGES, true};
         if (!VEC_PUSH(&laps->touched, ((Share){id, {cell->values[0], cell->values[1]}})))
             return false;
         cell->touched = true;

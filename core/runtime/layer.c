@@ -132,13 +132,13 @@ static Layer *layer_above(size_t index) {
 void layer_remove(lua_State *L, Layer *layer) {
     size_t index = (size_t)(layer - layers);
     void *ud;
-    bool on_top = lua_getallocf(L, &ud) == ENTRIES[index];
+    bool on_top = L && lua_getallocf(L, &ud) == ENTRIES[index];
     Layer *above = on_top ? NULL : layer_above(index);
     layer->function = pass_through;
     if (on_top)
         lua_setallocf(L, layer->below, ud);
     if (above)
         above->below = layer->below;
-    if (on_top || above)
+    if (on_top || above || !L)
         owners[index] = NULL;
 }

@@ -21,5 +21,5 @@ struct Layer {
 Status layer_add(lua_State *L, LayerFunction function, void *context, Layer **layer);
 
 /* `function` is not called again. Under a wrapper of the host's, the layer stays as a pass-through
- * until the state is freed. */
+ * until the state is freed. `L` is NULL if the state is gone. */
 void layer_remove(lua_State *L, Layer *layer);

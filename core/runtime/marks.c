@@ -5,8 +5,11 @@
 
 static void *count_allocation(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
     Runtime *runtime = layer->context;
-    runtime->allocated += size > (block ? old_size : 0) ? (int64_t)size : 0;
-    return layer->below(ud, block, old_size, size);
+    if (size <= (block ? old_size : 0))
+        return layer->below(ud, block, old_size, size);
+    void *result = layer->below(ud, block, old_size, size);
+    runtime->allocated += result ? (int64_t)size : 0;
+    return result;
 }
 
 void marks_count_allocations(Runtime *runtime) {

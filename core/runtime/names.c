@@ -1,213 +1,28 @@
 #include "core/runtime/names.h"
 
-#include "core/vm/definition.h"
+#include "core/runtime/name_search.h"
+#include "core/runtime/origins.h"
+#include "core/runtime/source_names.h"
 
-#include <ctype.h>
-
-enum {
-    MOST_OBJECTS = 50000,
-    MOST_SLOTS = 2000000,
-    MOST_MODULE_FIELDS = 65536,
-    MOST_FIELDS = 1024,
-    MOST_ELEMENTS = 32,
-    MOST_FRAMES = 200,
-    MOST_REGISTERS = 255,
-};
-
-/* A table, function, userdata or prototype that the search has reached, and what it goes by. */
+/* A name that some closure goes by. */
 typedef struct {
-    Value value;
-    const Proto *proto;
-    uint32_t part_of; /* for `__index` and the like, the table whose names apply */
-    Span module;
-    Span class_name;
-    Span variable;
-} Holder;
+    Label text;
+    NameRank rank;
+    Span owner;
+} Offer;
 
-/* A function in a table's field. It is named last, when all of the table's names are known. */
-typedef struct {
-    FunctionId id;
-    Value function;
-    uint32_t table;
-    Span key;
-} Sighting;
-
-typedef struct {
-    Code *code;
-    VEC(Holder) holders;
-    Map holder_ids;
-    VEC(Sighting) sightings;
-    size_t slots_read;
-} Search;
-
-static bool is_tidier(Span a, Span b) {
-    return !b.size || a.size < b.size || (a.size == b.size && span_compare(a, b) < 0);
-}
-
-/* Player, but not M, _M or player. */
-static bool looks_like_a_class(Span name) {
-    return name.size > 2 && isupper((unsigned char)name.bytes[0]) && name.bytes[1] != '.' &&
-           name.bytes[1] != ':';
-}
-
-static bool is_standard_module(Span name) {
-    static const char *const MODULES[] = {"_G", "coroutine", "debug",  "io",    "math",
-                                          "os", "package",   "string", "table", "utf8"};
-    for (size_t i = 0; i < COUNT_OF(MODULES); i++) {
-        if (span_is(name, MODULES[i]))
-            return true;
+static bool is_identifier(Span key) {
+    for (size_t i = 0; i < key.size; i++) {
+        if (!is_name_character(key.bytes[i]))
+            return false;
     }
-    return false;
+    return key.size && !(key.bytes[0] >= '0' && key.bytes[0] <= '9');
 }
 
-/* Ties are broken by the text, so that the order of a hash table does not matter. */
-static void offer(Code *code, FunctionId id, Span name, NameRank rank) {
-    const CodeEntry *entry = &code->entries.items[id];
-    Span current = code_name(code, id);
-    if (entry->settled || rank < entry->rank || (rank == entry->rank && !is_tidier(name, current)))
-        return;
-    /* A module may turn `M.decode` into `json.decode`, but not give it another name. */
-    if (entry->rank >= NAME_DEFINITION && entry->kind == FUNCTION_LUA &&
-        (looks_like_a_class(current) || !span_equal(name_last_part(current), name_last_part(name))))
-        return;
-    code_rename(code, id, name, rank);
-}
-
-static FunctionId entry_of(const Search *search, Value function) {
-    const void *code = vm_function_code(function);
-    FunctionId id = vm_is_lua_closure(function) ? code_find(search->code, code, NULL)
-                                                : code_find(search->code, NULL, code);
-    return id != NO_ID && search->code->entries.items[id].settled ? NO_ID : id;
-}
-
-/* Valid until the next call. NULL once the search is full. */
-static Holder *enqueue(Search *search, const void *address, Holder holder) {
-    uint32_t id = map_get(&search->holder_ids, (uintptr_t)address);
-    if (id != NO_ID)
-        return &search->holders.items[id];
-    id = (uint32_t)search->holders.count;
-    holder.part_of = id;
-    if (id == MOST_OBJECTS || !VEC_PUSH(&search->holders, holder) ||
-        !map_put(&search->holder_ids, (uintptr_t)address, id))
-        return NULL;
-    return &search->holders.items[id];
-}
-
-/* Notes that a variable or field called `name`, which may be empty, holds `value`. */
-static Holder *reach(Search *search, Value value, Span name) {
-    int type = vm_type(value);
-    if (type != LUA_TTABLE && type != LUA_TFUNCTION && type != LUA_TUSERDATA && type != LUA_TTHREAD)
-        return NULL;
-    Holder *holder = enqueue(search, value.pointer, (Holder){.value = value});
-    if (holder && looks_like_a_class(name) && !holder->class_name.size)
-        holder->class_name = name;
-    if (holder && !holder->variable.size)
-        holder->variable = name;
-    return holder;
-}
-
-static void reach_variable(Search *search, Value value, Span name) {
-    bool internal = name.size && name.bytes[0] == '(';
-    FunctionId id = vm_type(value) == LUA_TFUNCTION ? entry_of(search, value) : NO_ID;
-    if (id != NO_ID && name.size && !internal)
-        offer(search->code, id, name, NAME_VARIABLE);
-    reach(search, value, internal ? span_of("") : name);
-}
-
-static void reach_field(Search *search, uint32_t table, Span key, Value value) {
-    FunctionId id = vm_type(value) == LUA_TFUNCTION ? entry_of(search, value) : NO_ID;
-    if (id != NO_ID && key.size)
-        (void)VEC_PUSH(&search->sightings, ((Sighting){id, value, table, key}));
-    if ((span_is(key, "__name") || span_is(key, "_name")) && vm_text(value).size)
-        search->holders.items[table].class_name = vm_text(value);
-    size_t known = search->holders.count;
-    bool internal = key.size > 2 && key.bytes[0] == '_' && key.bytes[1] == '_';
-    Holder *holder = reach(search, value, internal ? span_of("") : key);
-    if (holder && internal && search->holders.count > known)
-        holder->part_of = search->holders.items[table].part_of;
-}
-
-static void visit_table(Search *search, uint32_t id) {
-    const void *table = search->holders.items[id].value.pointer;
-    size_t limit = search->holders.items[id].module.size ? MOST_MODULE_FIELDS : MOST_FIELDS;
-    for (size_t i = 0; i < vm_node_count(table) && i < limit; i++, search->slots_read++) {
-        Value value = vm_node_value(table, i);
-        if (vm_type(value) != LUA_TNIL)
-            reach_field(search, id, vm_text(vm_node_key(table, i)), value);
-    }
-    for (size_t i = 0; i < vm_array_size(table) && i < MOST_ELEMENTS; i++)
-        reach(search, vm_array_value(table, i), span_of(""));
-}
-
-static void visit_function(Search *search, Value function) {
-    const Proto *proto = vm_is_lua_closure(function) ? vm_closure_proto(function.pointer) : NULL;
-    for (size_t i = 0; i < vm_upvalue_count(function); i++, search->slots_read++) {
-        Span name = proto ? vm_upvalue_name(proto, i) : span_of("");
-        reach_variable(search, vm_upvalue(function, i), name);
-    }
-    if (proto && vm_proto_child_count(proto))
-        enqueue(search, proto, (Holder){.proto = proto});
-}
-
-static void visit_proto(Search *search, const Proto *proto) {
-    for (size_t i = 0; i < vm_proto_child_count(proto); i++) {
-        const Proto *child = vm_proto_child(proto, i);
-        FunctionId id = code_find(search->code, child, NULL);
-        if (id != NO_ID && !search->code->entries.items[id].settled) {
-            Label name = {0};
-            vm_definition_name(proto, i, &name);
-            offer(search->code, id, label_span(&name), NAME_DEFINITION);
-        }
-        if (vm_proto_child_count(child))
-            enqueue(search, child, (Holder){.proto = child});
-    }
-}
-
-static void visit_thread(Search *search, const lua_State *thread) {
-    FrameWalk walk = vm_walk_thread(thread);
-    Frame frame;
-    for (int level = 0; level < MOST_FRAMES && vm_next_frame(&walk, &frame); level++) {
-        reach(search, vm_frame_function(&frame), span_of(""));
-        for (int reg = 0; frame.proto && reg < MOST_REGISTERS; reg++, search->slots_read++) {
-            Span name = vm_local_name(frame.proto, reg, frame.pc);
-            if (!name.size)
-                break;
-            reach_variable(search, vm_frame_register(&frame, reg), name);
-        }
-    }
-}
-
-static void visit(Search *search, uint32_t id) {
-    Holder holder = search->holders.items[id];
-    int type = vm_type(holder.value);
-    if (holder.proto)
-        visit_proto(search, holder.proto);
-    else if (type == LUA_TFUNCTION)
-        visit_function(search, holder.value);
-    else if (type == LUA_TTHREAD)
-        visit_thread(search, holder.value.pointer);
-    else if (type == LUA_TTABLE)
-        visit_table(search, id);
-    if (type == LUA_TTABLE || type == LUA_TUSERDATA)
-        reach(search, vm_metatable_value(holder.value.pointer), span_of(""));
-}
-
-static void reach_modules(Search *search, Value loaded) {
-    size_t count = vm_type(loaded) == LUA_TTABLE ? vm_node_count(loaded.pointer) : 0;
-    /* Known but never visited, so that a module is not taken for a field of `loaded`. */
-    if (count)
-        enqueue(search, loaded.pointer, (Holder){0});
-    for (size_t i = 0; i < count; i++) {
-        Value module = vm_node_value(loaded.pointer, i);
-        Holder *holder = reach(search, module, span_of(""));
-        if (!holder)
-            continue;
-        Span name = vm_text(vm_node_key(loaded.pointer, i));
-        if (is_standard_module(name) ||
-            (name.size && !is_standard_module(holder->module) && is_tidier(name, holder->module)))
-            holder->module = name;
-        reach_variable(search, module, vm_type(module) == LUA_TFUNCTION ? name : span_of(""));
-    }
+/* A key may be data, such as a user's name. It is code if the program spells it out, or if it is
+ * part of an interface: one that a host has registered, or a module's or a class's. */
+static bool is_code(NameSearch *search, Span key, bool in_interface) {
+    return is_identifier(key) && (in_interface || name_search_code_uses(search, key));
 }
 
 /* Penlight copies a class's methods into its subclasses. */
@@ -217,51 +32,240 @@ static bool is_inherited(const Holder *table, const Sighting *sighting) {
 }
 
 static NameRank rank_of_field(const Code *code, const CodeEntry *entry, Span module) {
-    if (entry->kind == FUNCTION_C && is_standard_module(module))
-        return span_is(module, "_G") ? NAME_OWN_EXPORT : NAME_FIXED;
-    if (!module.size || span_is(module, "_G"))
+    if (!module.size || span_is(module, LUA_GNAME))
         return module.size ? NAME_GLOBAL : NAME_FIELD;
-    Span source = pool_get(&code->strings, entry->source);
+    Span source = code_text(code, entry->source);
     Span stem = name_last_part(module);
     return memmem(source.bytes, source.size, stem.bytes, stem.size) ? NAME_OWN_EXPORT : NAME_EXPORT;
 }
 
-static void name_sighting(Search *search, const Sighting *sighting) {
-    const Holder *table = &search->holders.items[sighting->table];
-    if (is_inherited(table, sighting))
-        return;
-    if (!table->module.size && !table->class_name.size)
+static Span variable_of(NameSearch *search, const Holder *table, bool is_c) {
+    bool trusted = !table->variable_is_key ||
+                   is_code(search, table->variable,
+                           table->is_class || (is_c && looks_like_a_class(table->variable)));
+    return trusted && !span_is(table->variable, "_ENV") ? table->variable : span_of("");
+}
+
+/* The table whose names apply to this one. */
+static const Holder *whole_of(const NameSearch *search, const Holder *table) {
+    enum { MOST_STEPS = 4 };
+    for (int step = 0; step < MOST_STEPS && !table->module.size && !table->class_name.size &&
+                       !looks_like_a_class(table->variable);
+         step++)
         table = &search->holders.items[table->part_of];
+    return table;
+}
+
+static Offer offer_of_field(NameSearch *search, const Sighting *sighting) {
     const CodeEntry *entry = &search->code->entries.items[sighting->id];
+    const Holder *own = &search->holders.items[sighting->table];
     bool is_c = entry->kind == FUNCTION_C;
-    bool by_class = table->class_name.size && !(is_c && table->module.size);
-    bool method =
-        is_c ? by_class : vm_proto_is_method(vm_closure_proto(sighting->function.pointer));
-    Span owner = table->module.size ? table->module : table->variable;
-    if (by_class)
-        owner = span_is(table->class_name, LUA_FILEHANDLE) ? span_of("file") : table->class_name;
+    const Holder *table = whole_of(search, own);
+    bool in_interface = table->module.size || table->class_name.size || table->is_class;
+    if (!is_code(search, sighting->key, is_c || (in_interface && !entry->parent_known)) ||
+        (own->is_class && is_inherited(own, sighting)))
+        return (Offer){0};
+    Span variable = variable_of(search, table, is_c);
+    Span class_name =
+        table->class_name.size || !looks_like_a_class(variable) ? table->class_name : variable;
+    bool by_class = class_name.size && !(is_c && table->module.size);
+    bool method = is_c ? by_class && table->class_name.size && !own->role
+                       : vm_proto_is_method(vm_closure_proto(sighting->function.pointer));
+    Offer offer = {.owner = table->module.size ? table->module : variable};
+    offer.owner = by_class ? class_name : offer.owner;
+    offer.owner = span_is(table->module, LUA_GNAME) ? span_of("") : offer.owner;
+    label_add(&offer.text, offer.owner);
+    label_add_member(&offer.text, method ? ":" : ".", sighting->key);
+    label_add(&offer.text, span_of(own->role ? own->role : ""));
+    offer.rank = offer.owner.size || table->module.size
+                     ? rank_of_field(search->code, entry, table->module)
+                     : NAME_VARIABLE;
+    return offer;
+}
+
+static Offer offer_of(NameSearch *search, const Sighting *sighting) {
+    if (sighting->table != NO_ID)
+        return offer_of_field(search, sighting);
+    Offer offer = {.rank = sighting->key.size ? NAME_VARIABLE : NAME_NONE};
+    label_add(&offer.text, sighting->key);
+    return offer;
+}
+
+static Span last_part(const Offer *offer) {
+    return name_last_part(label_span(&offer->text));
+}
+
+/* A module may turn `M.decode` into `json.decode`, but not give it another name. */
+static bool fits_definition(const Code *code, const CodeEntry *entry, const Offer *offer) {
+    Span defined = code_text(code, entry->defined_as);
+    return !defined.size || span_equal(name_last_part(defined), last_part(offer));
+}
+
+/* Leaves only the key, for a function that several owners have under it. */
+static void drop_owner(Offer *offer) {
+    Offer bare = {.rank = offer->rank};
+    label_add(&bare.text, last_part(offer));
+    *offer = bare;
+}
+
+/* The best of `count` sightings of one closure. Ties are broken by the text, so that the order of a
+ * hash table does not matter. */
+static Offer choose_for_closure(NameSearch *search, const Sighting *sightings, size_t count) {
+    const CodeEntry *entry = &search->code->entries.items[sightings->id];
+    Offer best = {0};
+    bool has_several_owners = false;
+    for (size_t i = 0; i < count; i++) {
+        Offer offer = offer_of(search, &sightings[i]);
+        if (!offer.rank || offer.rank < best.rank || !fits_definition(search->code, entry, &offer))
+            continue;
+        has_several_owners =
+            offer.rank == best.rank && (has_several_owners || !span_equal(offer.owner, best.owner));
+        if (offer.rank > best.rank || is_tidier(label_span(&offer.text), label_span(&best.text)))
+            best = offer;
+    }
+    /* A binding library gives all its classes the same metamethods. */
+    if (has_several_owners && entry->kind == FUNCTION_C &&
+        span_starts_with(last_part(&best), span_of("__")))
+        drop_owner(&best);
+    return best;
+}
+
+/* What all the closures of an entry that were sighted have in common. */
+typedef struct {
+    Offer offer;
+    size_t named_closures;
+    bool disagree;
+    bool has_the_one_that_ran;
+} Consensus;
+
+static Consensus find_consensus(NameSearch *search, const Sighting *sightings, size_t count) {
+    Consensus consensus = {0};
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const void *closure = sightings[first].function.pointer;
+        while (end < count && sightings[end].function.pointer == closure)
+            end++;
+        Offer offer = choose_for_closure(search, sightings + first, end - first);
+        if (!offer.rank)
+            continue;
+        consensus.has_the_one_that_ran |=
+            closure == search->code->entries.items[sightings->id].closure;
+        if (!consensus.named_closures++)
+            consensus.offer = offer;
+        consensus.disagree |= !span_equal(last_part(&offer), last_part(&consensus.offer));
+        if (!span_equal(label_span(&offer.text), label_span(&consensus.offer.text)))
+            drop_owner(&consensus.offer);
+        consensus.offer.rank =
+            offer.rank < consensus.offer.rank ? offer.rank : consensus.offer.rank;
+    }
+    return consensus;
+}
+
+static bool is_true_of_entry(const Code *code, const CodeEntry *entry, const Consensus *consensus) {
+    if (entry->defined_as != NO_TEXT)
+        return !looks_like_a_class(code_text(code, entry->defined_as));
+    bool confirmed =
+        consensus->named_closures > 1 ||
+        span_equal(last_part(&consensus->offer), name_last_part(code_text(code, entry->name)));
+    return !entry->many_names &&
+           (confirmed || (consensus->has_the_one_that_ran && !entry->many_closures));
+}
+
+static void name_entry(NameSearch *search, const Sighting *sightings, size_t count) {
+    Code *code = search->code;
+    CodeEntry *entry = &code->entries.items[sightings->id];
+    Consensus consensus = find_consensus(search, sightings, count);
+    if (consensus.disagree && entry->rank == NAME_CALL_SITE)
+        code_drop_closure_name(entry);
+    entry->many_names |= consensus.disagree;
+    if (consensus.offer.rank > entry->rank && is_true_of_entry(code, entry, &consensus))
+        code_rename(code, sightings->id, label_span(&consensus.offer.text), consensus.offer.rank);
+    /* Versions of one function follow one another, so two that are both alive are two functions.
+     * One that a field names is told apart by that. */
+    if (entry->may_have_twin &&
+        (entry->rank < NAME_SPELLED_OUT || span_is(code_text(code, entry->source), "?")))
+        entry->twin = entry->identity;
+}
+
+static int compare_sightings(const void *left, const void *right) {
+    const Sighting *a = left;
+    const Sighting *b = right;
+    return a->id != b->id
+               ? descending(b->id, a->id)
+               : descending((intptr_t)a->function.pointer, (intptr_t)b->function.pointer);
+}
+
+static void tell_from_namesakes(Code *code, FunctionId id) {
+    const CodeEntry *entry = &code->entries.items[id];
+    if (entry->table_key == NO_TEXT || entry->name != entry->defined_as ||
+        !origins_have_namesakes(code, code_text(code, entry->source), code_name(code, id)))
+        return;
     Label name = {0};
-    if (!span_is(table->module, "_G") && !span_is(owner, "_ENV"))
-        label_add(&name, owner);
-    label_add_member(&name, method ? ":" : ".", sighting->key);
-    NameRank rank = rank_of_field(search->code, entry, table->module);
-    offer(search->code, sighting->id, label_span(&name),
-          name.size > sighting->key.size || table->module.size ? rank : NAME_VARIABLE);
+    label_add(&name, code_text(code, entry->table_key));
+    label_add_member(&name, ".", code_name(code, id));
+    code_rename(code, id, label_span(&name), entry->rank);
+}
+
+/* `Player.health (get)`, for the key `health` and the metamethod `Player:__index`. */
+static void name_property(Code *code, FunctionId id) {
+    const CodeEntry *entry = &code->entries.items[id];
+    Span metamethod = code_name(code, entry->property_of);
+    size_t owner_size = metamethod.size - name_last_part(metamethod).size;
+    Label name = {0};
+    if (owner_size && span_starts_with(name_last_part(metamethod), span_of("__")))
+        label_add(&name, (Span){metamethod.bytes, owner_size - 1});
+    label_add_member(&name, ".", code_name(code, id));
+    label_add(&name, span_of(entry->writes ? " (set)" : " (get)"));
+    code_rename(code, id, label_span(&name), NAME_FIXED);
+}
+
+/* sol2 makes a method's closure anew for each call, so only the call can give its class. */
+static void name_by_receiver(NameSearch *search, FunctionId id) {
+    const CodeEntry *entry = &search->code->entries.items[id];
+    uint32_t holder = entry->settled || entry->rank != NAME_CALL_SITE || !entry->receivers_class
+                          ? NO_ID
+                          : map_get(&search->holder_ids, (uintptr_t)entry->receivers_class);
+    if (holder == NO_ID || !search->holders.items[holder].class_name.size)
+        return;
+    Label name = {0};
+    label_add(&name, search->holders.items[holder].class_name);
+    label_add_member(&name, ":", code_name(search->code, id));
+    code_rename(search->code, id, label_span(&name), NAME_SPELLED_OUT);
+}
+
+static void read_sources(NameSearch *search) {
+    SourceRequests requests = {0};
+    for (size_t i = 0; i < search->protos.count; i++) {
+        FunctionId id = code_find_proto(search->code, search->protos.items[i]);
+        if (id != NO_ID && !search->code->entries.items[id].from_file)
+            source_names_request(search->code, id, vm_proto_chunk_name(search->protos.items[i]),
+                                 &requests);
+    }
+    for (FunctionId id = 0; id < search->code->entries.count; id++) {
+        if (search->code->entries.items[id].from_file)
+            source_names_request(search->code, id, span_of(""), &requests);
+    }
+    source_names_read(search->code, &requests);
+    VEC_FREE(&requests);
 }
 
 void names_settle(Code *code, const lua_State *running) {
-    Search search = {.code = code};
-    Value registry = vm_registry(running);
-    reach_modules(&search, vm_field(registry, LUA_LOADED_TABLE));
-    visit_thread(&search, running);
-    reach(&search, registry, span_of(""));
-    for (uint32_t id = 0; id < search.holders.count && search.slots_read < MOST_SLOTS; id++)
-        visit(&search, id);
-    for (size_t i = 0; i < search.sightings.count; i++)
-        name_sighting(&search, &search.sightings.items[i]);
-    for (size_t i = 0; i < code->entries.count; i++)
-        code->entries.items[i].settled = true;
-    VEC_FREE(&search.holders);
-    VEC_FREE(&search.sightings);
-    map_free(&search.holder_ids);
+    NameSearch search = {.code = code};
+    if (running)
+        name_search_run(&search, running);
+    read_sources(&search);
+    for (FunctionId id = 0; id < code->entries.count; id++)
+        name_by_receiver(&search, id);
+    VEC_SORT(&search.sightings, compare_sightings);
+    const Sighting *sightings = search.sightings.items;
+    for (size_t first = 0, end = 0; first < search.sightings.count; first = end) {
+        while (end < search.sightings.count && sightings[end].id == sightings[first].id)
+            end++;
+        name_entry(&search, sightings + first, end - first);
+    }
+    name_search_free(&search);
+    for (FunctionId id = 0; id < code->entries.count; id++) {
+        if (!code->entries.items[id].settled)
+            (code->entries.items[id].property_of ? name_property : tell_from_namesakes)(code, id);
+        code->entries.items[id].settled = true;
+    }
 }

@@ -1,19 +1,22 @@
 #include "core/runtime/natives.h"
 
 #include "core/os/symbols.h"
-#include "core/vm/calibrate.h"
+#include "core/vm/builtins.h"
 
-static void settle_name(Code *code, FunctionId id) {
-    const CodeEntry *entry = &code->entries.items[id];
+/* A native entry's `twin` is its offset in its module, which tells static namesakes apart. */
+static bool settle_name(Code *code, FunctionId id) {
+    CodeEntry *entry = &code->entries.items[id];
     if (entry->rank == NAME_FIXED)
-        return;
-    Label name = {0};
-    Span file_name = pool_get(&code->strings, entry->source);
-    if (symbol_is_in(entry->fingerprint, file_name))
-        symbol_name(entry->fingerprint, &name);
-    else
-        symbol_by_offset(file_name, entry->offset, &name);
-    code_rename(code, id, label_span(&name), NAME_FIXED);
+        return true;
+    Span file_name = code_text(code, entry->source);
+    Symbol symbol = symbol_is_in(entry->shape, file_name)
+                        ? symbol_at(entry->shape)
+                        : symbol_by_offset(file_name, entry->twin);
+    if (symbol.name)
+        code_rename(code, id, span_of(symbol.name), NAME_FIXED);
+    entry->twin = symbol.is_copy ? 0 : entry->twin;
+    free(symbol.name);
+    return entry->rank == NAME_FIXED;
 }
 
 /* lua_pcallk, luaL_checkstack, luaV_execute; but a host's lua_spawn_enemy is found in no such list.
@@ -36,12 +39,13 @@ static bool is_interpreters_name(Span name) {
 }
 
 static bool is_builtin_entry(const CodeEntry *entry) {
-    return entry->kind == FUNCTION_C && is_builtin((const void *)entry->fingerprint);
+    return entry->kind == FUNCTION_C && is_builtin((const void *)entry->shape);
 }
 
 bool natives_hide_interpreter(Code *code, const CallTree *tree, FunctionId *by_node) {
     bool *inside = calloc(tree->nodes.count, sizeof *inside);
-    for (NodeId id = 1; inside && id < tree->nodes.count; id++) {
+    bool done = inside;
+    for (NodeId id = 1; done && id < tree->nodes.count; id++) {
         Node node = tree->nodes.items[id];
         if (by_node[id] == NO_ID || code->entries.items[node.function].kind != FUNCTION_NATIVE)
             continue;
@@ -49,12 +53,10 @@ bool natives_hide_interpreter(Code *code, const CallTree *tree, FunctionId *by_n
             node.parent == ROOT ? NULL
                                 : &code->entries.items[tree->nodes.items[node.parent].function];
         inside[id] = inside[node.parent] || (caller && is_builtin_entry(caller));
-        if (!inside[id])
-            settle_name(code, node.function);
+        done = inside[id] || settle_name(code, node.function);
         inside[id] = inside[id] || is_interpreters_name(code_name(code, node.function));
         by_node[id] = inside[id] ? NO_ID : by_node[id];
     }
-    bool done = inside;
     free(inside);
     return done;
 }

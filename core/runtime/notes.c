@@ -19,11 +19,10 @@ void notes_set(lua_State *L, NoteKind kind, int object, int note) {
     lua_pop(L, 1);
 }
 
-Status notes_each(lua_State *L, NoteKind kind,
+Status notes_each(const lua_State *L, NoteKind kind,
                   Status (*visit)(void *context, const void *object, Value note), void *context) {
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &KEYS[kind]);
-    const void *table = lua_topointer(L, -1);
-    lua_pop(L, 1);
+    Value notes = vm_field_at_pointer(vm_registry(L), &KEYS[kind]);
+    const void *table = vm_type(notes) == LUA_TTABLE ? notes.pointer : NULL;
     Status status = STATUS_OK;
     for (size_t i = 0; table && i < vm_node_count(table) && !status; i++) {
         Value note = vm_node_value(table, i);

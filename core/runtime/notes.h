@@ -15,6 +15,6 @@ typedef enum {
 /* Takes two absolute stack indices; a nil note removes the old one. May raise. */
 void notes_set(lua_State *L, NoteKind kind, int object, int note);
 
-/* Calls `visit` for each note until it fails. Allocates nothing in Lua. */
-Status notes_each(lua_State *L, NoteKind kind,
+/* Calls `visit` for each note until it fails. Calls no Lua. */
+Status notes_each(const lua_State *L, NoteKind kind,
                   Status (*visit)(void *context, const void *object, Value note), void *context);

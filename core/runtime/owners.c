@@ -2,22 +2,17 @@
 
 #include <errno.h>
 
-static Span without(Span text, const char *start) {
-    size_t size = strlen(start);
-    return span_starts_with(text, span_of(start)) ? (Span){text.bytes + size, text.size - size}
-                                                  : text;
-}
-
 /* So that "mods/a/" matches whether it was loaded as a file, by `require`, or from a string. */
 static Span bare(Span source) {
-    return without(without(source, "[string \""), "./");
+    return span_without_start(span_without_start(source, "[string \""), "./");
 }
 
 Status owners_add(Owners *owners, Span name, Span prefix) {
     StringId id = pool_intern(&owners->names, name);
     if (id == NO_ID || !vec_has_room(&owners->name_of_prefix.any, sizeof id))
         return ENOMEM;
-    StringId known = pool_intern(&owners->prefixes, bare(without(without(prefix, "@"), "=")));
+    StringId known = pool_intern(&owners->prefixes,
+                                 bare(span_without_start(span_without_start(prefix, "@"), "=")));
     if (known == NO_ID)
         return ENOMEM;
     owners->name_of_prefix.items[known] = id;

@@ -1,10 +1,10 @@
 #include "core/runtime/recording.h"
 
-#include "core/base/file.h"
 #include "core/os/clock.h"
 #include "core/profile/writers.h"
 #include "core/runtime/harvest.h"
 #include "core/runtime/marks.h"
+#include "core/runtime/pruning.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -73,6 +73,9 @@ static void leave_runtime(Recording *recording) {
         link = &(*link)->next;
     runtime_enter(runtime);
     *link = recording->next;
+    if (!runtime->recordings)
+        runtime->code.size_after_pruning = 0;
+    pruning_drop_unused_code(runtime);
     runtime_leave(runtime);
     if (!runtime->recordings)
         marks_stop_counting(runtime);
@@ -88,8 +91,14 @@ Status recording_peek_cells(Recording *recording, const lua_State *running, Ids 
     return status;
 }
 
-Status recording_peek(Recording *recording, const lua_State *running, bool restart,
-                      Profile **profile) {
+static void settle(Recording *recording, bool claim) {
+    recording->tail = (Tail){0};
+    if (recording->settle)
+        recording->settle(recording, claim);
+}
+
+static Status take_profile(Recording *recording, const lua_State *running, bool restart,
+                           Profile **profile) {
     CallTree empty = {0};
     Ids cells = {0};
     Status status = restart ? tree_init(&empty, MEMORY_PAGES) : STATUS_OK;
@@ -97,6 +106,7 @@ Status recording_peek(Recording *recording, const lua_State *running, bool resta
     if (!status)
         status = harvest(recording, running, &cells, profile);
     if (!status && restart) {
+        pruning_drop_unused_code(recording->runtime);
         free_samples(recording);
         recording->tree = empty;
         if (recording->on_restart)
@@ -110,12 +120,18 @@ Status recording_peek(Recording *recording, const lua_State *running, bool resta
     return status;
 }
 
+Status recording_peek(Recording *recording, const lua_State *running, bool restart,
+                      Profile **profile) {
+    settle(recording, restart);
+    return take_profile(recording, running, restart, profile);
+}
+
 static Status write_outputs(Recording *recording, bool complain) {
     Status first_failure = STATUS_OK;
     for (size_t i = 0; i < recording->outputs.count; i++) {
         const Output *output = &recording->outputs.items[i];
         Report report = {.profile = recording->result, .format = output->format};
-        Status status = file_save(output->path, profile_write, &report);
+        Status status = outputs_save(output, profile_write, &report);
         if (status && complain)
             outputs_complain(output->path, status);
         if (status && !first_failure) {
@@ -126,11 +142,10 @@ static Status write_outputs(Recording *recording, bool complain) {
     return first_failure;
 }
 
-Status recording_stop(Recording *recording, const lua_State *running, bool complain) {
-    if (!recording->runtime)
-        return STATUS_OK;
+static Status stop(Recording *recording, const lua_State *running, bool complain) {
+    settle(recording, true);
     recording->detach(recording);
-    Status status = recording_peek(recording, running, false, &recording->result);
+    Status status = take_profile(recording, running, false, &recording->result);
     leave_runtime(recording);
     free_samples(recording);
     /* The files are the parent's, and a forked child's copy is out of date. */
@@ -144,6 +159,16 @@ Status recording_stop(Recording *recording, const lua_State *running, bool compl
     status = write_outputs(recording, complain);
     if (recording->on_stop)
         recording->on_stop(recording);
+    return status;
+}
+
+Status recording_stop(Recording *recording, const lua_State *running, bool complain) {
+    Runtime *runtime = recording->runtime;
+    if (!runtime)
+        return STATUS_OK;
+    runtime->writing++;
+    Status status = stop(recording, running, complain);
+    runtime->writing--;
     return status;
 }
 

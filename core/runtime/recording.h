@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/units.h"
+#include "core/runtime/doubts.h"
 #include "core/runtime/laps.h"
 #include "core/runtime/outputs.h"
 #include "core/runtime/runtime.h"
@@ -20,6 +21,12 @@ typedef struct {
     int64_t gauge; /* of allocation */
 } LapStart;
 
+/* Time since the last sample. A profile counts it, but as no sample of its own. */
+typedef struct {
+    CellId cell;
+    int64_t time;
+} Tail;
+
 typedef struct Recording Recording;
 struct Recording {
     Activity activity;
@@ -32,6 +39,7 @@ struct Recording {
     size_t depth;
     bool keeps_timeline;
     bool native;
+    bool monotonic;
 
     /* Whoever fills these holds the runtime's guard. */
     ProfileFacts facts;
@@ -43,10 +51,14 @@ struct Recording {
 
     /* The module's. After `detach` it touches the recording no more. */
     void (*detach)(Recording *recording);
+    /* Sets `tail` and `doubts` for a profile, without the guard. With `claim`, no later profile
+     * gets that time again. May be NULL. */
+    void (*settle)(Recording *recording, bool claim);
     void (*on_restart)(Recording *recording); /* the old cells are gone; may be NULL */
     CellId (*find_block)(const Recording *recording, const void *block); /* may be NULL */
     void *source;
-    int64_t joined; /* monotonic */
+    Tail tail;
+    Doubts doubts;
 
     /* Called once the outputs are written, if set. */
     void (*on_stop)(const Recording *recording);
@@ -66,7 +78,13 @@ static inline bool recording_keeps_lap(const Recording *recording, int64_t now) 
            now - recording->lap_start.time > recording->facts.slow_laps;
 }
 
-/* The profile so far of a running recording. `running` is the thread that asks. */
+/* The cell of (unknown), or NO_ID. Safe in a signal handler. */
+static inline CellId recording_unknown_cell(Recording *recording, uint8_t type) {
+    return tree_cell(&recording->tree, tree_child(&recording->tree, ROOT, CODE_UNKNOWN), 0, type);
+}
+
+/* The profile so far of a running recording. `running` is the thread that asks, or NULL if the
+ * state is gone. */
 Status recording_peek(Recording *recording, const lua_State *running, bool restart,
                       Profile **profile);
 

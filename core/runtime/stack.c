@@ -1,17 +1,17 @@
 /* Runs in a signal handler: no locks, malloc, stdio or Lua API. */
 #include "core/runtime/stack.h"
 
+#include "core/vm/deep_stack.h"
+
 typedef struct {
     Code *code;
     const StackRequest *request;
     Stack *stack;
     bool at_top;
     bool has_line;
+    const void *last_closure; /* a recursion needs its entry looked up only once */
+    FunctionId last_id;
 } Capture;
-
-static bool is_full(const Capture *capture) {
-    return capture->stack->functions.count > capture->request->depth;
-}
 
 static bool push_collector(Stack *stack) {
     size_t count = stack->functions.count;
@@ -26,21 +26,54 @@ static int top_pc(const StackRequest *request, const Frame *frame) {
     return request->known_pc ? request->known_pc - 1 : frame->pc;
 }
 
+static FunctionId entry_of(Capture *capture, const Frame *frame, const FrameWalk *callers) {
+    if (frame->proto && frame->function.pointer == capture->last_closure &&
+        capture->code->entries.items[capture->last_id].rank != NAME_NONE)
+        return capture->last_id;
+    FunctionId id = code_enter(capture->code, frame, callers, capture->request->chain);
+    /* Only the innermost Lua frame's position is part of lalloc's digest of a stack. */
+    if (id != NO_ID && !capture->has_line)
+        id = code_enter_property(capture->code, id, callers);
+    capture->last_closure = frame->function.pointer;
+    capture->last_id = id;
+    return id;
+}
+
 static bool push_frame(Capture *capture, const Frame *frame, const FrameWalk *callers) {
     Stack *stack = capture->stack;
-    if (frame->unsure && code_find(capture->code, NULL, frame->c_function) == NO_ID)
+    if (frame->unsure && !code_knows_c_function(capture->code, frame->c_function))
         return true;
     if (frame->proto && !capture->has_line) {
         int pc = capture->at_top ? top_pc(capture->request, frame) : frame->pc;
         stack->line = (uint32_t)vm_proto_line(frame->proto, pc);
         capture->has_line = true;
     }
-    FunctionId id = code_enter(capture->code, frame, callers, capture->request->chain);
+    FunctionId id = entry_of(capture, frame, callers);
     if (id == NO_ID || (frame->in_finalizer && !push_collector(stack)))
         return false;
     bool hidden = capture->code->entries.items[id].hidden;
     stack->in_profiler |= hidden && capture->at_top;
     return (hidden && !capture->request->with_hidden) || VEC_PUSH(&stack->functions, id);
+}
+
+/* Moves `place` outward until the stack has `limit` entries, or the chain ends. */
+static CaptureResult push_frames(Capture *capture, ChainPlace *place, size_t limit) {
+    const StackRequest *request = capture->request;
+    for (;; place->call = NULL, place->thread--) {
+        FrameWalk walk =
+            vm_walk_interrupted(request->chain->threads[place->thread], request->interrupt);
+        walk.call = place->call ? place->call : walk.call;
+        for (Frame frame; capture->stack->functions.count < limit && vm_next_frame(&walk, &frame);
+             capture->at_top = false) {
+            if (!(capture->at_top && request->skip_top) && !push_frame(capture, &frame, &walk))
+                return CAPTURE_NO_MEMORY;
+        }
+        place->call = walk.call;
+        if (walk.moving)
+            return CAPTURE_STACK_MOVING;
+        if (capture->stack->functions.count >= limit || !place->thread)
+            return CAPTURE_DONE;
+    }
 }
 
 CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stack) {
@@ -52,23 +85,34 @@ CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stac
     stack->in_profiler = false;
     if (request->collecting && !push_collector(stack))
         return CAPTURE_NO_MEMORY;
-    for (size_t i = request->chain->count; i-- > 0 && !is_full(&capture);) {
-        FrameWalk walk = vm_walk_interrupted(request->chain->threads[i], request->interrupt);
-        for (Frame frame; !is_full(&capture) && vm_next_frame(&walk, &frame);
-             capture.at_top = false) {
-            if (!(capture.at_top && request->skip_top) && !push_frame(&capture, &frame, &walk))
-                return CAPTURE_NO_MEMORY;
-        }
-        if (walk.moving)
-            return CAPTURE_STACK_MOVING;
+    if (!request->chain->count)
+        return CAPTURE_DONE;
+    ChainPlace place = {request->chain->count - 1, NULL};
+    CaptureResult result = push_frames(&capture, &place, request->depth);
+    if (result != CAPTURE_DONE || stack->functions.count < request->depth)
+        return result;
+    ChainPlace outer;
+    if (vm_outermost_frames(request->chain, stack_outer_reach(request->depth), place, &outer)) {
+        place = outer;
+        capture.has_line = true;
+        if (!VEC_PUSH(&stack->functions, CODE_TRUNCATED))
+            return CAPTURE_NO_MEMORY;
     }
-    return CAPTURE_DONE;
+    return push_frames(&capture, &place, SIZE_MAX);
 }
 
 NodeId stack_node(const Stack *stack, size_t depth, CallTree *tree) {
-    size_t count = stack->functions.count;
-    NodeId node = count > depth ? tree_child(tree, ROOT, CODE_TRUNCATED) : ROOT;
-    for (size_t i = count > depth ? depth : count; i-- > 0;)
-        node = tree_child(tree, node, stack->functions.items[i]);
+    const FunctionId *functions = stack->functions.items;
+    size_t next = stack->functions.count;
+    NodeId node = ROOT;
+    if (next > depth + stack_outer_depth(depth)) {
+        for (size_t end = next - stack_outer_depth(depth);
+             next > end && functions[next - 1] != CODE_TRUNCATED;)
+            node = tree_descend(tree, node, functions[--next]);
+        node = tree_descend(tree, node, CODE_TRUNCATED);
+        next = depth;
+    }
+    while (next)
+        node = tree_descend(tree, node, functions[--next]);
     return node;
 }

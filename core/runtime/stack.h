@@ -1,4 +1,7 @@
-/* Captures the running Lua stack, resumers included, as code entries. Safe in a signal handler. */
+/* Captures the running Lua stack, resumers included, as code entries. Safe in a signal handler.
+ *
+ * A deep stack keeps its innermost `depth` frames, and some outermost ones so that callers keep
+ * their totals. CODE_TRUNCATED stands for those between. */
 #pragma once
 
 #include "core/runtime/code.h"
@@ -26,8 +29,18 @@ typedef enum {
     CAPTURE_NO_MEMORY,
 } CaptureResult;
 
-/* Takes one frame more than the depth, if there is one, to show that the stack goes on. */
+static inline size_t stack_outer_depth(size_t depth) {
+    enum { MOST_OUTER_FRAMES = 64 };
+    return depth < MOST_OUTER_FRAMES ? depth : MOST_OUTER_FRAMES;
+}
+
+/* How many outermost frames are read. Our own are among them, and do not count. */
+static inline size_t stack_outer_reach(size_t depth) {
+    enum { ROOM_FOR_HIDDEN_FRAMES = 4 };
+    return stack_outer_depth(depth) + ROOM_FOR_HIDDEN_FRAMES;
+}
+
 CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stack);
 
-/* The node for the innermost `depth` frames, or NO_ID. */
+/* The node of a stack that was captured with at least this depth, or NO_ID. */
 NodeId stack_node(const Stack *stack, size_t depth, CallTree *tree);

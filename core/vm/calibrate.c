@@ -1,8 +1,8 @@
 #include "core/vm/calibrate.h"
 
 #include "core/base/map.h"
+#include "core/vm/builtins.h"
 #include "core/vm/layout.h"
-#include "core/vm/vm.h"
 
 #include <unwind.h>
 
@@ -10,33 +10,22 @@ enum { COLLECTOR_DEPTH = 4 };
 
 CodeRange protected_callers[3];
 static CodeRange collector_code[2 * COLLECTOR_DEPTH];
-static Map may_resume; /* by built-in function */
 static Map call_sites;
-
-static struct {
-    lua_CFunction open_library;
-    const char *script; /* gets the library, returns the function */
-    const char *name;
-    lua_CFunction function;
-} builtins[] = {
-    {luaopen_coroutine, "return (...).wrap(function() end)", "(coroutine.wrap)", NULL},
-    {luaopen_base, "return (...).ipairs{}", "(ipairs iterator)", NULL},
-    {luaopen_string, "return (...).gmatch('', '')", "(string.gmatch iterator)", NULL},
-    {luaopen_package, "return (...).searchers[2]", "(Lua module searcher)", NULL},
-    {luaopen_package, "return (...).searchers[3]", "(C module searcher)", NULL},
-    {luaopen_utf8, "return (...).codes('')", "(utf8.codes iterator)", NULL},
-};
+static CodeRange collector_entry;
+static bool calibration_failed;
 
 typedef struct {
     uintptr_t error_jump;
     uintptr_t return_address;
     uintptr_t return_slot;
+    bool passed_buffer; /* false if the unwinder gave up before it got there */
 } Search;
 
 /* Ends on the outermost frame that starts below the jump buffer: the one that holds it. */
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *context) {
     Search *search = context;
-    if (_Unwind_GetCFA(frame) > search->error_jump)
+    search->passed_buffer = _Unwind_GetCFA(frame) > search->error_jump;
+    if (search->passed_buffer)
         return _URC_END_OF_STACK;
     search->return_address = _Unwind_GetIP(frame);
     search->return_slot = _Unwind_GetCFA(frame) - sizeof(uintptr_t);
@@ -55,11 +44,15 @@ static CodeRange function_around(uintptr_t return_address) {
 static int note_protected_return(lua_State *L) {
     Search search = {.error_jump = read_word(L, vm_layout.thread_error_jump)};
     _Unwind_Backtrace(visit_frame, &search);
-    for (size_t i = 0; i < COUNT_OF(protected_callers) && search.return_address; i++) {
-        if (!protected_callers[i].size && !is_protected_return(search.return_address)) {
-            protected_callers[i] = function_around(search.return_address);
-            protected_callers[i].to_buffer = search.error_jump - search.return_slot;
-        }
+    CodeRange found =
+        search.passed_buffer ? function_around(search.return_address) : (CodeRange){0};
+    found.to_buffer = search.error_jump - search.return_slot;
+    calibration_failed |= !found.size;
+    for (size_t i = 0; found.size && i < COUNT_OF(protected_callers); i++) {
+        if (!protected_callers[i].size)
+            protected_callers[i] = found;
+        if (memcmp(&protected_callers[i], &found, sizeof found) == 0)
+            break;
     }
     return 0;
 }
@@ -76,32 +69,6 @@ static int probe_coroutine(lua_State *L) {
     lua_pushnil(L);
     lua_pcallk(L, 0, 0, 0, 0, after_error);
     return 0;
-}
-
-static void note_builtins(lua_State *L) {
-    const lua_CFunction libraries[] = {luaopen_base,  luaopen_coroutine, luaopen_io,
-                                       luaopen_math,  luaopen_os,        luaopen_string,
-                                       luaopen_table, luaopen_utf8};
-    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-        if (!libraries[i])
-            continue;
-        lua_pushcfunction(L, libraries[i]);
-        lua_call(L, 0, 1);
-        for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-            if (lua_iscfunction(L, -1))
-                map_put(&may_resume, (uintptr_t)lua_tocfunction(L, -1),
-                        libraries[i] == luaopen_coroutine);
-        }
-        lua_pop(L, 1);
-    }
-}
-
-bool is_builtin(const void *c_function) {
-    return map_get(&may_resume, (uintptr_t)c_function) != NO_ID;
-}
-
-bool never_resumes(const void *c_function) {
-    return map_get(&may_resume, (uintptr_t)c_function) == false;
 }
 
 bool returns_from_c_function(uintptr_t address) {
@@ -181,6 +148,16 @@ __attribute__((noinline)) static void note_collector_code(lua_State *L, int what
     lua_setallocf(L, sweep.allocate, sweep.ud);
     for (size_t i = 0; i < COLLECTOR_DEPTH && i + 4 < sweep.count; i++)
         ranges[i] = function_around(sweep.addresses[sweep.count - 3 - i]);
+    if (sweep.count > 2)
+        collector_entry = function_around(sweep.addresses[sweep.count - 2]);
+}
+
+bool leads_to_collector(uintptr_t address) {
+    return address - collector_entry.start < collector_entry.size || is_collector_code(address);
+}
+
+bool calibration_is_whole(void) {
+    return !calibration_failed;
 }
 
 bool is_collector_code(uintptr_t address) {
@@ -198,18 +175,7 @@ static int run_probes(lua_State *L) {
     lua_pushcfunction(coroutine, probe_coroutine);
     if (lua_resume(coroutine, L, 0, &results) != LUA_OK)
         return lua_error(L);
-    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
-        if (!builtins[i].open_library)
-            continue;
-        luaL_loadstring(L, builtins[i].script);
-        lua_pushcfunction(L, builtins[i].open_library);
-        lua_call(L, 0, 1);
-        lua_call(L, 1, 1);
-        builtins[i].function = lua_tocfunction(L, -1);
-        map_put(&may_resume, (uintptr_t)builtins[i].function,
-                builtins[i].open_library == luaopen_coroutine);
-    }
-    note_builtins(L);
+    builtins_learn(L);
     note_call_sites(L);
     note_collector_code(L, LUA_GCCOLLECT, collector_code);
     note_collector_code(L, LUA_GCSTEP, collector_code + COLLECTOR_DEPTH);
@@ -224,12 +190,4 @@ bool calibrate(void) {
     bool done = lua_pcall(L, 0, 0, 0) == LUA_OK;
     lua_close(L);
     return done;
-}
-
-const char *vm_builtin_name(const void *c_function) {
-    for (size_t i = 0; i < COUNT_OF(builtins); i++) {
-        if ((const void *)builtins[i].function == c_function)
-            return builtins[i].name;
-    }
-    return NULL;
 }

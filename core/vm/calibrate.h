@@ -7,15 +7,17 @@
 /* Fails only for lack of memory. */
 bool calibrate(void);
 
-/* Whether a C function is one of the standard library's; and one that never runs another thread. */
-bool is_builtin(const void *c_function);
-bool never_resumes(const void *c_function);
+/* False if the interpreter lacks unwind tables, without which its native code cannot be found. */
+bool calibration_is_whole(void);
 
 /* Whether a native return address is where the interpreter calls a C function or a continuation. */
 bool returns_from_c_function(uintptr_t address);
 
 /* Whether a native address is in the loops that drive the incremental collector. */
 bool is_collector_code(uintptr_t address);
+
+/* Whether it is there, or in lua_gc. */
+bool leads_to_collector(uintptr_t address);
 
 typedef struct {
     uintptr_t start;

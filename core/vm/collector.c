@@ -39,6 +39,16 @@ bool vm_between_collector_steps(const Interrupt *interrupt) {
     return is_collector_code(interrupt->instruction);
 }
 
+bool vm_collector_on_stack(const Interrupt *interrupt) {
+    enum { REACH = 512 };
+    for (const uintptr_t *slot = interrupt->stack;
+         slot < interrupt->stack_end && slot < interrupt->stack + REACH; slot++) {
+        if (leads_to_collector(read_doubtful(slot, 0)))
+            return true;
+    }
+    return is_collector_code(interrupt->instruction);
+}
+
 bool vm_closing(const lua_State *thread) {
     const void *global = read_pointer(thread, THREAD_GLOBAL);
     return vm_release >= 4 && read_byte(global, GLOBAL_STOP_FLAGS) & STOP_CLOSING;

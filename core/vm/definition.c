@@ -1,9 +1,51 @@
+/* A prototype that is being loaded, or failed to load, has junk at the end of its code. Every
+ * operand that naming follows is therefore checked against the prototype's arrays. */
 #include "core/vm/definition.h"
 
+#include "core/base/memory.h"
 #include "core/vm/bytecode.h"
 
 /* These bound the time and the C stack that a signal handler spends here. */
-enum { MOST_QUALIFIERS = 3, DEEPEST_NESTING = 16, LONGEST_LOOK_BACK = 512 };
+enum { MOST_QUALIFIERS = 3, LONGEST_LOOK_BACK = 512, MOST_REGISTERS = 255 };
+
+/* The local variables at one place in the code. Moving it forward costs only the variables passed.
+ */
+typedef struct {
+    const Proto *proto;
+    int passed;
+    int count;
+    uint16_t variables[MOST_REGISTERS]; /* by register */
+} Scope;
+
+static const void *variable_at(const Scope *scope, int index) {
+    return field_at(read_pointer(scope->proto, PROTO_LOCALS), (size_t)index * VARIABLE_SIZE);
+}
+
+/* Where the nth variable still to come begins. */
+static int next_start(const Scope *scope, int nth) {
+    return scope->passed + nth < read_int(scope->proto, PROTO_LOCAL_COUNT)
+               ? read_int(variable_at(scope, scope->passed + nth), VARIABLE_FIRST_PC)
+               : INT32_MAX;
+}
+
+static void advance(Scope *scope, int pc) {
+    while (scope->count &&
+           read_int(variable_at(scope, scope->variables[scope->count - 1]), VARIABLE_END_PC) <= pc)
+        scope->count--;
+    for (; next_start(scope, 0) <= pc; scope->passed++) {
+        if (read_int(variable_at(scope, scope->passed), VARIABLE_END_PC) > pc &&
+            scope->count < MOST_REGISTERS)
+            scope->variables[scope->count++] = (uint16_t)scope->passed;
+    }
+}
+
+/* `pc` is in the statement that the scope has reached. */
+static Span local_name(const Scope *scope, int reg, int pc) {
+    const void *variable = reg < scope->count ? variable_at(scope, scope->variables[reg]) : NULL;
+    return vm_string(variable && read_int(variable, VARIABLE_FIRST_PC) <= pc
+                         ? read_pointer(variable, VARIABLE_NAME)
+                         : NULL);
+}
 
 /* The instruction before `pc` that filled `reg`, or -1 if a branch decides which one did. */
 static int find_writer(const Proto *proto, int reg, int pc) {
@@ -24,30 +66,48 @@ static Span constant_text(const Proto *proto, int index) {
                        : (Value){0});
 }
 
-/* A key is loaded into a register when it is long, or the function has over 255 constants. */
-static Span register_text(const Proto *proto, int reg, int pc) {
-    int at = vm_local_name(proto, reg, pc).size ? -1 : find_writer(proto, reg, pc);
-    if (at < 0 || instruction_at(proto, at).op != OP_LOADK)
-        return span_of("");
-    return constant_text(proto, instruction_at(proto, at).bx);
+static bool is_store(Opcode op) {
+    return op == OP_SETTABUP || op == OP_SETTABLE || op == OP_SETFIELD;
 }
 
-static void name_register(const Proto *proto, int reg, int pc, int qualifiers, Label *name);
+static bool is_fetch(Opcode op) {
+    return op == OP_GETTABUP || op == OP_GETTABLE || op == OP_GETFIELD || op == OP_SELF;
+}
 
-/* Names the place that a GET or SET instruction addresses by its operands `table` and `key`. */
+static bool has_key_in_register(Instruction access) {
+    return access.op == OP_GETTABLE || access.op == OP_SETTABLE ||
+           (access.op == OP_SELF && !access.k);
+}
+
+/* The key of a store or a fetch. It is loaded into a register when it is long, or the function has
+ * over 255 constants. */
+static Span key_text(const Scope *scope, int pc) {
+    Instruction access = instruction_at(scope->proto, pc);
+    int key = is_store(access.op) ? access.b : access.c;
+    if (!has_key_in_register(access))
+        return constant_text(scope->proto, key);
+    int at = local_name(scope, key, pc).size ? -1 : find_writer(scope->proto, key, pc);
+    if (at < 0 || instruction_at(scope->proto, at).op != OP_LOADK)
+        return span_of("");
+    return constant_text(scope->proto, instruction_at(scope->proto, at).bx);
+}
+
+static void name_register(const Scope *scope, int reg, int pc, int qualifiers, Label *name);
+
+/* Names the place that a store or a fetch addresses. */
 /* NOLINTNEXTLINE(misc-no-recursion): `qualifiers` bounds it */
-static void name_field(const Proto *proto, int pc, int table, int key, const char *separator,
-                       int qualifiers, Label *name) {
-    Opcode op = instruction_at(proto, pc).op;
-    bool key_in_register = op == OP_GETTABLE || op == OP_SETTABLE;
-    Span field = key_in_register ? register_text(proto, key, pc) : constant_text(proto, key);
+static void name_field(const Scope *scope, int pc, const char *separator, int qualifiers,
+                       Label *name) {
+    Instruction access = instruction_at(scope->proto, pc);
+    int table = is_store(access.op) ? access.a : access.b;
+    Span field = key_text(scope, pc);
     if (!field.size)
         return;
     size_t start = name->size;
-    if (qualifiers && (op == OP_GETTABUP || op == OP_SETTABUP))
-        label_add(name, vm_upvalue_name(proto, (size_t)table));
+    if (qualifiers && (access.op == OP_GETTABUP || access.op == OP_SETTABUP))
+        label_add(name, vm_upvalue_name(scope->proto, (size_t)table));
     else if (qualifiers)
-        name_register(proto, table, pc, qualifiers - 1, name);
+        name_register(scope, table, pc, qualifiers - 1, name);
     Span holder = {name->bytes + start, name->size - start};
     if (span_is(holder, "_ENV") || span_is(holder, "_G"))
         name->size = start;
@@ -57,114 +117,149 @@ static void name_field(const Proto *proto, int pc, int table, int key, const cha
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): `qualifiers` bounds it */
-static void name_register(const Proto *proto, int reg, int pc, int qualifiers, Label *name) {
-    Span local = vm_local_name(proto, reg, pc);
-    int at = local.size ? -1 : find_writer(proto, reg, pc);
+static void name_register(const Scope *scope, int reg, int pc, int qualifiers, Label *name) {
+    Span local = local_name(scope, reg, pc);
+    int at = local.size ? -1 : find_writer(scope->proto, reg, pc);
     label_add(name, local);
     if (at < 0)
         return;
-    Instruction writer = instruction_at(proto, at);
-    switch (writer.op) {
-    case OP_MOVE:
-        label_add(name, vm_local_name(proto, writer.b, at));
-        break;
-    case OP_GETUPVAL:
-        label_add(name, vm_upvalue_name(proto, (size_t)writer.b));
-        break;
-    case OP_GETTABUP:
-    case OP_GETTABLE:
-    case OP_GETFIELD:
-        name_field(proto, at, writer.b, writer.c, ".", qualifiers, name);
-        break;
-    case OP_SELF: /* the receiver is some instance, which does not name the class */
-        label_add(name,
-                  writer.k ? constant_text(proto, writer.c) : register_text(proto, writer.c, at));
-        break;
-    default:
-        break;
-    }
+    Instruction writer = instruction_at(scope->proto, at);
+    if (writer.op == OP_MOVE)
+        label_add(name, local_name(scope, writer.b, at));
+    else if (writer.op == OP_GETUPVAL)
+        label_add(name, vm_upvalue_name(scope->proto, (size_t)writer.b));
+    else if (writer.op ==
+             OP_SELF) /* the receiver is some instance, which does not name the class */
+        label_add(name, key_text(scope, at));
+    else if (is_fetch(writer.op))
+        name_field(scope, at, ".", qualifiers, name);
+}
+
+static bool stores_register(Instruction instruction, int reg) {
+    return is_store(instruction.op) && !instruction.k && instruction.c == reg;
 }
 
 /* `pc` follows the instruction that made the closure in `reg`. */
-static void name_destination(const Proto *parent, int reg, int pc, bool method, Label *name) {
-    Span local = vm_local_name(parent, reg, pc);
-    Instruction store = instruction_at(parent, pc);
-    bool stores_field =
-        store.op == OP_SETTABUP || store.op == OP_SETTABLE || store.op == OP_SETFIELD;
+static void name_destination(const Scope *scope, int reg, int pc, bool method, Label *name) {
+    Span local = local_name(scope, reg, pc);
+    Instruction store = instruction_at(scope->proto, pc);
     if (local.size)
         label_add(name, local);
-    else if (stores_field && !store.k && store.c == reg)
-        name_field(parent, pc, store.a, store.b, method ? ":" : ".", MOST_QUALIFIERS, name);
+    else if (stores_register(store, reg))
+        name_field(scope, pc, method ? ":" : ".", MOST_QUALIFIERS, name);
     else if (store.op == OP_MOVE && store.b == reg)
-        label_add(name, vm_local_name(parent, store.a, pc));
+        label_add(name, local_name(scope, store.a, pc));
     else if (store.op == OP_SETUPVAL && store.a == reg)
-        label_add(name, vm_upvalue_name(parent, (size_t)store.b));
+        label_add(name, vm_upvalue_name(scope->proto, (size_t)store.b));
 }
 
-void vm_definition_name(const Proto *parent, size_t child, Label *name) {
-    for (int pc = 0; pc + 1 < code_size(parent); pc++) {
-        Instruction instruction = instruction_at(parent, pc);
-        if (instruction.op == OP_CLOSURE && (size_t)instruction.bx == child) {
-            bool method = vm_proto_is_method(vm_proto_child(parent, child));
-            name_destination(parent, instruction.a, pc + 1, method, name);
-            return;
-        }
+/* A table that is being built in a register, and the key or variable that it will be stored in. */
+typedef struct {
+    int reg;
+    int end;
+    Span key;
+} Constructor;
+
+static Constructor follow_constructor(const Scope *scope, int reg, int pc) {
+    for (; pc < code_size(scope->proto) && pc < next_start(scope, 0); pc++) {
+        Instruction next = instruction_at(scope->proto, pc);
+        if (stores_register(next, reg))
+            return (Constructor){reg, pc, key_text(scope, pc)};
+        if (writes_register_a(next.op) ? next.a <= reg
+                                       : next.op >= OP_SETTABLE && next.a < reg &&
+                                             (next.op <= OP_SETFIELD || next.op == OP_SETLIST))
+            return (Constructor){reg, pc, span_of("")};
     }
+    bool is_local = next_start(scope, reg - scope->count) == pc;
+    const void *variable = is_local ? variable_at(scope, scope->passed + reg - scope->count) : NULL;
+    return (Constructor){reg, pc,
+                         vm_string(variable ? read_pointer(variable, VARIABLE_NAME) : NULL)};
 }
 
-/* A prototype that is being loaded, or failed to load, has junk at the end of its code. Every
- * operand that naming follows is therefore checked against the prototype's arrays. */
-void vm_each_definition(const Proto *parent,
-                        void (*visit)(void *context, const Proto *child, Span name),
+void vm_each_definition(const Proto *parent, void (*visit)(void *context, const Definition *found),
                         void *context) {
+    Scope scope = {parent};
+    Constructor open[8] = {0}; /* by register, so that each is followed once */
+    Definition found = {0};
     size_t children = vm_proto_child_count(parent);
-    for (int pc = 0, next = 0; (size_t)next < children && pc + 1 < code_size(parent); pc++) {
-        Instruction instruction = instruction_at(parent, pc);
-        if (instruction.op != OP_CLOSURE || instruction.bx != next)
+    for (int pc = 1, next = 0; (size_t)next < children && pc < code_size(parent); pc++) {
+        Instruction made = instruction_at(parent, pc - 1);
+        const Proto *child = made.op == OP_CLOSURE && made.bx == next
+                                 ? vm_proto_child(parent, (size_t)next++)
+                                 : NULL;
+        if (!child)
             continue;
-        const Proto *child = vm_proto_child(parent, (size_t)next++);
         Label name = {0};
-        if (child)
-            name_destination(parent, instruction.a, pc + 1, vm_proto_is_method(child), &name);
-        if (name.size)
-            visit(context, child, label_span(&name));
+        advance(&scope, pc);
+        name_destination(&scope, made.a, pc, vm_proto_is_method(child), &name);
+        bool shares_line =
+            found.child && vm_proto_first_line(found.child) == vm_proto_first_line(child);
+        found = (Definition){child, label_span(&name), span_of(""),
+                             shares_line ? found.ordinal + 1 : 0};
+        Instruction store = instruction_at(parent, pc);
+        if (stores_register(store, made.a) && store.op != OP_SETTABUP && store.a >= scope.count &&
+            name.size && span_equal(found.name, key_text(&scope, pc))) {
+            Constructor *table = &open[(size_t)store.a % COUNT_OF(open)];
+            if (table->reg != store.a || table->end <= pc)
+                *table = follow_constructor(&scope, store.a, pc);
+            found.table_key = table->key;
+        }
+        visit(context, &found);
     }
 }
 
-static bool may_contain(const Proto *outer, const Proto *inner) {
-    return vm_proto_first_line(outer) == 0 ||
-           (vm_proto_first_line(outer) <= vm_proto_first_line(inner) &&
-            read_int(outer, PROTO_LAST_LINE) >= read_int(inner, PROTO_LAST_LINE));
+bool vm_proto_may_contain(const Proto *outer, const Proto *inner) {
+    return outer != inner && vm_proto_child_count(outer) &&
+           read_pointer(outer, PROTO_SOURCE) == read_pointer(inner, PROTO_SOURCE) &&
+           (vm_proto_first_line(outer) == 0 ||
+            (vm_proto_first_line(outer) <= vm_proto_first_line(inner) &&
+             vm_proto_last_line(outer) >= vm_proto_last_line(inner)));
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): `levels` bounds it */
-static bool search(const Proto *outer, const Proto *proto, int levels, Label *name) {
-    if (!levels || !may_contain(outer, proto))
-        return false;
-    for (size_t i = 0; i < vm_proto_child_count(outer); i++) {
-        if (vm_proto_child(outer, i) == proto) {
-            vm_definition_name(outer, i, name);
-            return true;
-        }
-        if (search(vm_proto_child(outer, i), proto, levels - 1, name))
-            return true;
+bool vm_call_name(const Proto *caller, int pc, Label *name) {
+    Instruction call = instruction_at(caller, pc);
+    if (call.op == OP_CALL || call.op == OP_TAILCALL) {
+        Scope scope = {caller};
+        advance(&scope, pc);
+        name_register(&scope, call.a, pc, 1, name);
+        int writer = find_writer(caller, call.a, pc);
+        return writer >= 0 && instruction_at(caller, writer).op == OP_SELF;
+    }
+    if (call.op == OP_TFORCALL) {
+        label_add(name, span_of(ITERATOR_NAME));
+    } else if ((call.op >= OP_GETTABUP && call.op <= OP_GETFIELD) || call.op == OP_SELF) {
+        label_add(name, span_of("__index"));
+    } else if (call.op >= OP_SETTABUP && call.op <= OP_SETFIELD) {
+        label_add(name, span_of("__newindex"));
     }
     return false;
 }
 
-bool vm_nested_definition_name(const Proto *ancestor, const Proto *proto, Label *name) {
-    return read_pointer(ancestor, PROTO_SOURCE) == read_pointer(proto, PROTO_SOURCE) &&
-           search(ancestor, proto, DEEPEST_NESTING, name);
+/* Without the scope, a key in a register is known only if the instruction before has loaded it. */
+Span vm_accessed_field(const Proto *proto, int pc, bool *writes) {
+    Instruction access = instruction_at(proto, pc);
+    *writes = is_store(access.op);
+    if (!*writes && !is_fetch(access.op))
+        return span_of("");
+    int key = *writes ? access.b : access.c;
+    if (!has_key_in_register(access))
+        return constant_text(proto, key);
+    Instruction before = instruction_at(proto, pc ? pc - 1 : 0);
+    bool loaded = before.op == OP_LOADK && before.a == key && !vm_local_name(proto, key, pc).size;
+    return loaded ? constant_text(proto, before.bx) : span_of("");
 }
 
-void vm_call_name(const Proto *caller, int pc, Label *name) {
-    Instruction call = instruction_at(caller, pc);
-    if (call.op == OP_CALL || call.op == OP_TAILCALL)
-        name_register(caller, call.a, pc, 1, name);
-    else if (call.op == OP_TFORCALL)
-        label_add(name, span_of("(for iterator)"));
-    else if (call.op >= OP_GETTABUP && call.op <= OP_GETFIELD)
-        label_add(name, span_of("__index"));
-    else if (call.op >= OP_SETTABUP && call.op <= OP_SETFIELD)
-        label_add(name, span_of("__newindex"));
+size_t vm_each_field_name(const Proto *proto, void (*visit)(void *context, Span key),
+                          void *context) {
+    Scope scope = {proto};
+    for (int pc = 0; pc < code_size(proto); pc++) {
+        Instruction access = instruction_at(proto, pc);
+        if (!is_store(access.op) && !is_fetch(access.op))
+            continue;
+        advance(&scope, pc);
+        Span key = key_text(&scope, pc);
+        if (key.size)
+            visit(context, key);
+    }
+    return (size_t)code_size(proto);
 }

@@ -5,8 +5,8 @@
 #include "core/vm/frames.h"
 
 #include "core/base/memory.h"
+#include "core/vm/builtins.h"
 #include "core/vm/bytecode.h"
-#include "core/vm/calibrate.h"
 
 enum { PAGE_SIZE = 4096, MOST_RESULTS = 256, PUSHED_REGISTER_REACH = 64 };
 
@@ -112,7 +112,8 @@ static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
     bool light = function.tag == TAG_LIGHT_FUNCTION;
     if (doubtful && !light && !is_whole_closure(walk, function))
         return false;
-    *frame = (Frame){.slot = slot,
+    *frame = (Frame){.function = function,
+                     .slot = slot,
                      .call = call,
                      .unsure = top && doubtful && light && holds_a_result(walk, slot, function),
                      .tail_called = flags & vm_layout.call_is_tail,
@@ -143,6 +144,15 @@ bool vm_next_frame(FrameWalk *walk, Frame *frame) {
         }
     }
     return false;
+}
+
+const void *vm_receivers_metatable(const Frame *frame, FrameWalk walk) {
+    const void *slot = field_at(frame->slot, VALUE_SIZE);
+    Value receiver = slot_readable(&walk, slot) ? doubtful_value(slot) : (Value){0};
+    return vm_type(receiver) == LUA_TUSERDATA &&
+                   is_object(&walk, receiver.pointer, USERDATA_PLAIN_SIZE, TAG_USERDATA)
+               ? (const void *)read_doubtful(receiver.pointer, USERDATA_METATABLE)
+               : NULL;
 }
 
 int vm_live_pc(const Frame *frame, const Interrupt *interrupt) {

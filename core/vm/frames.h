@@ -9,6 +9,7 @@
 #include "core/vm/proto.h"
 
 typedef struct {
+    Value function;
     const Proto *proto;     /* NULL for a C function */
     const void *c_function; /* NULL for a Lua function */
     const void *slot;       /* where the function lies on the Lua stack */
@@ -45,11 +46,16 @@ bool vm_next_frame(FrameWalk *walk, Frame *frame);
 /* The instruction that a Lua frame is really at, if it is the one that a signal interrupted. */
 int vm_live_pc(const Frame *frame, const Interrupt *interrupt);
 
-/* These two are only for safe points. */
-static inline Value vm_frame_function(const Frame *frame) {
-    return vm_value_at(frame->slot);
+/* The metatable of a frame's first argument, if that is a userdata; else NULL. */
+const void *vm_receivers_metatable(const Frame *frame, FrameWalk walk);
+
+/* An argument of the running C function, counted from 1. */
+static inline Value vm_argument(const lua_State *thread, size_t index) {
+    const void *function = read_pointer(read_pointer(thread, THREAD_CALL), CALL_FUNCTION);
+    return vm_value_at(field_at(function, index * VALUE_SIZE));
 }
 
+/* Only for safe points. */
 static inline Value vm_frame_register(const Frame *frame, int reg) {
     return vm_value_at(field_at(frame->slot, (size_t)(reg + 1) * VALUE_SIZE));
 }

@@ -35,19 +35,19 @@
 #pragma weak lua_tointegerx
 #pragma weak lua_tonumberx
 #pragma weak lua_yieldk
+#pragma weak luaL_buffinitsize
 #pragma weak luaL_checkversion_
 #pragma weak luaL_getsubtable
 #pragma weak luaL_loadbufferx
 #pragma weak luaL_requiref
 #pragma weak luaL_setfuncs
-#pragma weak luaL_setmetatable
-#pragma weak luaL_testudata
 #pragma weak luaL_tolstring
 #pragma weak luaL_typeerror
 
 /* A host may leave any of the standard libraries out. */
 #pragma weak luaopen_base
 #pragma weak luaopen_coroutine
+#pragma weak luaopen_debug
 #pragma weak luaopen_io
 #pragma weak luaopen_math
 #pragma weak luaopen_os

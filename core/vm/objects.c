@@ -12,6 +12,15 @@ Value vm_field(Value table, const char *key) {
     return (Value){0};
 }
 
+Value vm_field_at_pointer(Value table, const void *key) {
+    for (size_t i = 0; i < vm_node_count(table.pointer); i++) {
+        Value found = vm_node_key(table.pointer, i);
+        if (vm_type(found) == LUA_TLIGHTUSERDATA && found.pointer == key)
+            return vm_node_value(table.pointer, i);
+    }
+    return (Value){0};
+}
+
 Value vm_upvalue(Value function, size_t index) {
     if (!vm_is_lua_closure(function))
         return vm_value_at(field_at(function.pointer, CLOSURE_UPVALUES + index * VALUE_SIZE));

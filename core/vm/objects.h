@@ -41,9 +41,13 @@ static inline const void *vm_metatable(const void *object) {
     return read_pointer(object, table ? TABLE_METATABLE : USERDATA_METATABLE);
 }
 
+/* nil for NULL. */
+static inline Value vm_table_value(const void *table) {
+    return (Value){table, table ? TAG_TABLE | TAG_COLLECTABLE : LUA_TNIL};
+}
+
 static inline Value vm_metatable_value(const void *object) {
-    const void *metatable = vm_metatable(object);
-    return (Value){metatable, metatable ? TAG_TABLE | TAG_COLLECTABLE : LUA_TNIL};
+    return vm_table_value(vm_metatable(object));
 }
 
 static inline size_t vm_array_size(const void *table) {
@@ -75,12 +79,26 @@ static inline Value vm_node_key(const void *table, size_t index) {
 /* table[key], by a linear search; nil if `table` is not a table. */
 Value vm_field(Value table, const char *key);
 
+/* The same for a key that is a light userdata. */
+Value vm_field_at_pointer(Value table, const void *key);
+
 static inline Value vm_registry(const lua_State *thread) {
     return vm_value_at(field_at(read_pointer(thread, THREAD_GLOBAL), GLOBAL_REGISTRY));
 }
 
+static inline Value vm_globals(Value registry) {
+    return vm_array_size(registry.pointer) >= LUA_RIDX_GLOBALS
+               ? vm_array_value(registry.pointer, LUA_RIDX_GLOBALS - 1)
+               : (Value){0};
+}
+
 static inline lua_State *vm_main_thread(const lua_State *thread) {
     return read_pointer(read_pointer(thread, THREAD_GLOBAL), vm_layout.global_main_thread);
+}
+
+/* The main thread too, but without reading the global state, which lies right behind it. */
+static inline lua_State *vm_state_of(const lua_State *thread) {
+    return (lua_State *)(read_doubtful(thread, THREAD_GLOBAL) - vm_layout.thread_size);
 }
 
 static inline bool vm_is_lua_closure(Value value) {
@@ -103,3 +121,14 @@ static inline size_t vm_upvalue_count(Value function) {
 }
 
 Value vm_upvalue(Value function, size_t index);
+
+/* A prototype or a closure can carry a mark that Lua ignores. One made later at the same address is
+ * unmarked, which is how we notice a collection without watching the allocator. A mark set from a
+ * signal handler may be lost again. */
+static inline bool vm_is_marked(const void *object) {
+    return read_byte(object, OBJECT_MARKS) & MARKS_SPARE;
+}
+
+static inline void vm_mark(const void *object) {
+    *(uint8_t *)field_at(object, OBJECT_MARKS) |= MARKS_SPARE;
+}

@@ -1,6 +1,25 @@
 #include "core/vm/proto.h"
 
-#include "core/base/hash.h"
+/* Code that does anything has an assignment, a call or a keyword. */
+bool vm_chunk_name_is_path(Span name) {
+    enum { LONGEST_PATH = 4096 };
+    if (name.size > LONGEST_PATH || memchr(name.bytes, '\n', name.size))
+        return false;
+    bool has_extension = span_without_end(name, ".lua").size < name.size;
+    return !strpbrk(name.bytes, has_extension ? "=\"'" : "=(){\"'") &&
+           !span_starts_with(name, span_of("return")) && !strstr(name.bytes, " end");
+}
+
+/* Its two ends say most: the owner's folder, and the file. */
+static void add_path(Label *label, Span path) {
+    enum { HEAD = 64, TAIL = 80 };
+    if (path.size > HEAD + TAIL + strlen("...")) {
+        label_add(label, (Span){path.bytes, HEAD});
+        label_add(label, span_of("..."));
+        path = (Span){path.bytes + path.size - TAIL, TAIL};
+    }
+    label_add(label, path);
+}
 
 Span vm_proto_source(const Proto *proto, Label *scratch) {
     enum { LONGEST_EXCERPT = 45 }; /* as in Lua's own messages */
@@ -9,11 +28,16 @@ Span vm_proto_source(const Proto *proto, Label *scratch) {
         return span_of("?");
     if (name.size && (name.bytes[0] == '@' || name.bytes[0] == '='))
         return (Span){name.bytes + 1, name.size - 1};
+    label_add(scratch, span_of("[string \""));
+    if (vm_chunk_name_is_path(name)) {
+        add_path(scratch, name);
+        label_add(scratch, span_of("\"]"));
+        return label_span(scratch);
+    }
     Span excerpt = {name.bytes, name.size < LONGEST_EXCERPT ? name.size : LONGEST_EXCERPT};
     const char *newline = memchr(excerpt.bytes, '\n', excerpt.size);
     if (newline)
         excerpt.size = (size_t)(newline - excerpt.bytes);
-    label_add(scratch, span_of("[string \""));
     label_add(scratch, excerpt);
     label_add(scratch, span_of(newline || name.size >= LONGEST_EXCERPT ? "...\"]" : "\"]"));
     return label_span(scratch);
@@ -66,18 +90,4 @@ Span vm_local_name(const Proto *proto, int reg, int pc) {
 
 bool vm_proto_is_method(const Proto *proto) {
     return read_byte(proto, PROTO_PARAMETERS) && span_is(vm_local_name(proto, 0, 1), "self");
-}
-
-uint64_t vm_proto_fingerprint(const Proto *proto) {
-    Span code = {read_pointer(proto, PROTO_CODE),
-                 (size_t)read_int(proto, PROTO_CODE_COUNT) * sizeof(uint32_t)};
-    uint64_t hash = hash_span(hash_span(0, code), vm_proto_chunk_name(proto));
-    hash = hash_word(hash, (uint32_t)read_int(proto, PROTO_FIRST_LINE));
-    hash = hash_word(hash, (uint32_t)read_int(proto, PROTO_LAST_LINE));
-    for (size_t i = 0; i < (size_t)read_int(proto, PROTO_CONSTANT_COUNT); i++) {
-        Value constant = vm_proto_constant(proto, i);
-        uintptr_t number = vm_type(constant) == LUA_TNUMBER ? (uintptr_t)constant.pointer : 0;
-        hash = hash_span(hash_word(hash, number), vm_text(constant));
-    }
-    return hash;
 }

@@ -10,12 +10,23 @@ static inline Span vm_proto_chunk_name(const Proto *proto) {
     return vm_string(read_pointer(proto, PROTO_SOURCE));
 }
 
+static inline bool vm_proto_is_stripped(const Proto *proto) {
+    return !read_int(proto, PROTO_LINE_DELTA_COUNT);
+}
+
+/* Whether a chunk name without '@' or '=' is a path that the host gave, rather than the code. */
+bool vm_chunk_name_is_path(Span name);
+
 /* The chunk name as people know it: a path, a given name, or [string "..."], built in `scratch`. */
 Span vm_proto_source(const Proto *proto, Label *scratch);
 
 /* 0 for a main chunk. */
 static inline int vm_proto_first_line(const Proto *proto) {
     return read_int(proto, PROTO_FIRST_LINE);
+}
+
+static inline int vm_proto_last_line(const Proto *proto) {
+    return read_int(proto, PROTO_LAST_LINE);
 }
 
 /* 0 in stripped code. */
@@ -39,17 +50,3 @@ Span vm_local_name(const Proto *proto, int reg, int pc);
 
 /* Whether the first parameter is `self`. */
 bool vm_proto_is_method(const Proto *proto);
-
-/* The same for two loads of the same text under the same chunk name. */
-uint64_t vm_proto_fingerprint(const Proto *proto);
-
-/* A prototype can carry a mark that Lua ignores. One made later at the same address is unmarked,
- * which is how we notice a collection without watching the allocator. A mark set from a signal
- * handler may be lost again. */
-static inline bool vm_proto_marked(const Proto *proto) {
-    return read_byte(proto, OBJECT_MARKS) & MARKS_SPARE;
-}
-
-static inline void vm_proto_mark(const Proto *proto) {
-    *(uint8_t *)field_at(proto, OBJECT_MARKS) |= MARKS_SPARE;
-}

@@ -7,141 +7,199 @@
 /* How far a protected call keeps its thread from its return address, in words. */
 enum { NEIGHBOURHOOD = 32 };
 
-enum { MOST_KNOWN = 1 << 18 };
+enum { MOST_KNOWN = 1 << 18, PAGE_SIZE = 4096 };
 
-/* Within so many words below a jump buffer lies the return address of its own protected call. */
-enum { REST_OF_OWN_FRAME = 12 };
-
-typedef struct {
-    const Interrupt *interrupt;
-    uintptr_t global;
-    const uintptr_t *limit; /* the innermost jump buffer so far */
-    Map *known;             /* may be NULL */
-} Search;
-
-static const uintptr_t *error_jump(const void *thread) {
-    return (const uintptr_t *)read_doubtful(thread, vm_layout.thread_error_jump);
+static uintptr_t error_jump(const void *thread) {
+    return read_doubtful(thread, vm_layout.thread_error_jump);
 }
 
-static bool within_search(const Search *search, const uintptr_t *address) {
-    return address >= search->interrupt->stack && address < search->limit;
+static bool is_on_stack(const Interrupt *interrupt, uintptr_t address) {
+    return address >= (uintptr_t)interrupt->stack && address < (uintptr_t)interrupt->stack_end;
 }
 
-static bool probes_as_thread(const Search *search, const void *thread) {
-    const Interrupt *interrupt = search->interrupt;
-    return interrupt->probe(field_at(thread, THREAD_GLOBAL), (uint32_t)search->global) ==
-               PROBE_EQUAL &&
-           vm_readable(interrupt, thread, vm_layout.thread_size) &&
-           read_doubtful(thread, THREAD_GLOBAL) == search->global &&
+/* One of its fields is known to be readable. */
+static bool is_whole_thread(const Interrupt *interrupt, const void *thread) {
+    bool on_one_page = (uintptr_t)thread % PAGE_SIZE + vm_layout.thread_size <= PAGE_SIZE;
+    return (on_one_page || vm_readable(interrupt, thread, vm_layout.thread_size)) &&
            (uint8_t)read_doubtful(thread, OBJECT_TAG) == TAG_THREAD;
 }
 
-static bool is_off_stack(const Interrupt *interrupt, uintptr_t word) {
-    return vm_could_be_address(word) &&
-           (word < (uintptr_t)interrupt->stack || word >= (uintptr_t)interrupt->stack_end);
-}
-
-/* `word` may be any number at all. */
-static bool is_thread(const Search *search, uintptr_t word) {
-    if (!is_off_stack(search->interrupt, word))
-        return false;
-    uint32_t verdict = search->known ? map_get(search->known, word) : NO_ID;
+/* `word` may be any address at all. */
+static bool is_thread_of_state(const ThreadScan *scan, uintptr_t word) {
+    uint32_t verdict = scan->known ? map_get(scan->known, word) : NO_ID;
     if (verdict != NO_ID)
         return verdict;
-    verdict = probes_as_thread(search, (const void *)word);
-    if (search->known && search->known->count == MOST_KNOWN)
-        map_free(search->known);
-    if (search->known)
-        map_put(search->known, word, verdict);
+    const void *thread = (const void *)word;
+    verdict = scan->interrupt->probe(field_at(thread, THREAD_GLOBAL), (uint32_t)scan->global) ==
+                  PROBE_EQUAL &&
+              is_whole_thread(scan->interrupt, thread) &&
+              read_doubtful(thread, THREAD_GLOBAL) == scan->global;
+    if (scan->known && scan->known->count == MOST_KNOWN)
+        map_free(scan->known);
+    if (scan->known)
+        map_put(scan->known, word, verdict);
     return verdict;
 }
 
-static bool is_inner_thread(const Search *search, uintptr_t word) {
-    return is_thread(search, word) && within_search(search, error_jump((const void *)word));
+/* Another state's memory may be freed at any moment, so nothing is read until a probe has shown
+ * that the thread is running here. */
+static bool owns_buffer(const ThreadScan *scan, uintptr_t word, uintptr_t buffer) {
+    const Interrupt *interrupt = scan->interrupt;
+    if (!vm_could_be_address(word) ||
+        (interrupt->extent == EXTENT_EXACT && is_on_stack(interrupt, word)))
+        return false;
+    const void *thread = (const void *)word;
+    bool readable = scan->known ? is_thread_of_state(scan, word)
+                                : interrupt->probe(field_at(thread, vm_layout.thread_error_jump),
+                                                   (uint32_t)buffer) == PROBE_EQUAL &&
+                                      is_whole_thread(interrupt, thread);
+    return readable && error_jump(thread) == buffer;
 }
 
-/* coroutine.resume and coroutine.close hold the thread as their argument, wrap as its upvalue. */
-static lua_State *held_by_frame(const Search *search, lua_State *resumer) {
-    Value held[2];
-    vm_top_operands(resumer, search->interrupt, held);
-    for (size_t i = 0; i < 2; i++) {
-        if (vm_type(held[i]) == LUA_TTHREAD && is_inner_thread(search, (uintptr_t)held[i].pointer))
-            return (lua_State *)held[i].pointer;
-    }
-    return NULL;
-}
-
-static lua_State *kept_near(const Search *search, const uintptr_t *return_address) {
+/* Probing costs a system call, which is why only the return address's neighbours are tried. */
+static lua_State *owner_of(const ThreadScan *scan, uintptr_t buffer) {
     for (int step = 2; step < 2 * NEIGHBOURHOOD; step++) {
-        const uintptr_t *slot = return_address + (step % 2 ? -(step / 2) : step / 2);
-        if (within_search(search, slot) && is_inner_thread(search, read_doubtful(slot, 0)))
+        const uintptr_t *slot = scan->slot + (step % 2 ? -(step / 2) : step / 2);
+        if (is_on_stack(scan->interrupt, (uintptr_t)slot) &&
+            owns_buffer(scan, read_doubtful(slot, 0), buffer))
             return (lua_State *)read_doubtful(slot, 0);
     }
     return NULL;
 }
 
-/* A C host keeps its coroutines wherever it likes, so look for the outermost protected call below
- * the limit. Probing costs a system call, which is why only its neighbours are tried. */
-static lua_State *found_on_c_stack(const Search *search) {
-    bool at_a_buffer = search->limit != search->interrupt->stack_end;
-    const uintptr_t *slot = search->limit - (at_a_buffer ? REST_OF_OWN_FRAME : 0);
-    while (slot > search->interrupt->stack) {
-        lua_State *thread =
-            is_protected_return(read_doubtful(--slot, 0)) ? kept_near(search, slot) : NULL;
-        if (thread)
+/* A buffer's first word points to the same thread's next one out. */
+static lua_State *thread_at_slot(ThreadScan *scan) {
+    for (size_t i = 0; i < COUNT_OF(protected_callers); i++) {
+        const CodeRange *caller = &protected_callers[i];
+        uintptr_t buffer = (uintptr_t)scan->slot + caller->to_buffer;
+        if (read_doubtful(scan->slot, 0) - caller->start >= caller->size ||
+            buffer >= (uintptr_t)scan->end)
+            continue;
+        lua_State *thread = buffer == scan->outer_buffer ? NULL : owner_of(scan, buffer);
+        if (thread || buffer == scan->outer_buffer) {
+            scan->outer_buffer = read_doubtful((const void *)buffer, 0);
             return thread;
+        }
     }
     return NULL;
 }
 
-static void find_chain(lua_State *main, const Interrupt *interrupt, Map *known, Chain *chain) {
-    Search search = {interrupt, read_word(main, THREAD_GLOBAL), interrupt->stack_end, known};
-    chain->count = 0;
-    if (error_jump(main) && !within_search(&search, error_jump(main)))
-        return; /* another OS thread is running the state */
-    for (lua_State *thread = main; thread && chain->count < VM_MAX_CHAIN;) {
-        if (vm_has_frames(thread))
-            chain->threads[chain->count++] = thread;
-        if (vm_runs_bytecode(thread) || vm_runs_plain_builtin(thread, interrupt))
-            return;
-        if (error_jump(thread))
-            search.limit = error_jump(thread);
-        lua_State *held = held_by_frame(&search, thread);
-        thread = held ? held : found_on_c_stack(&search);
+lua_State *vm_next_running_thread(ThreadScan *scan) {
+    for (const uintptr_t *slot = scan->slot, *end = scan->end; slot < end; slot++) {
+        if (!is_protected_return(read_doubtful(slot, 0)))
+            continue;
+        scan->slot = slot;
+        lua_State *thread = thread_at_slot(scan);
+        scan->slot++;
+        if (thread)
+            return thread;
     }
+    scan->slot = scan->end;
+    return NULL;
 }
 
-void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain) {
-    find_chain(main, interrupt, NULL, chain);
+bool vm_state_exists(const lua_State *main, Probe (*probe)(const void *, uint32_t)) {
+    uintptr_t global = (uintptr_t)main + vm_layout.thread_size;
+    return probe(field_at(main, THREAD_GLOBAL), (uint32_t)global) == PROBE_EQUAL &&
+           probe((const void *)(global + vm_layout.global_main_thread),
+                 (uint32_t)(uintptr_t)main) == PROBE_EQUAL;
 }
 
-/* Another state's memory may be freed at any moment, so it is only compared, never read. */
-static bool has_thread_nearby(const Interrupt *interrupt, const uintptr_t *return_slot,
-                              uintptr_t buffer) {
-    for (const uintptr_t *slot = return_slot + 1;
-         slot < return_slot + NEIGHBOURHOOD && slot < interrupt->stack_end; slot++) {
-        uintptr_t word = read_doubtful(slot, 0);
-        if (is_off_stack(interrupt, word) &&
-            interrupt->probe((const void *)(word + vm_layout.thread_error_jump),
-                             (uint32_t)buffer) == PROBE_EQUAL)
+MainWhereabouts vm_main_whereabouts(const lua_State *main, const Interrupt *interrupt) {
+    uintptr_t buffer = error_jump(main);
+    if (buffer)
+        return is_on_stack(interrupt, buffer) || within_bounds(interrupt->thread_stack, buffer)
+                   ? MAIN_HERE
+                   : MAIN_ELSEWHERE;
+    return read_doubtful(main, THREAD_CALL) == (uintptr_t)main + vm_layout.thread_base_call
+               ? MAIN_IDLE
+               : MAIN_UNPROTECTED;
+}
+
+static bool is_in_chain(const Chain *chain, const void *thread) {
+    for (size_t i = 0; i < chain->count; i++) {
+        if (chain->threads[i] == thread)
             return true;
     }
     return false;
 }
 
-bool vm_any_thread_runs(const Interrupt *interrupt) {
-    for (const uintptr_t *slot = interrupt->stack, *end = interrupt->stack_end; slot < end;
-         slot++) {
-        /* A thread's stack ends with its thread-local storage, which may be megabytes of zeros. */
-        uintptr_t word = read_doubtful(slot, 0);
-        for (size_t i = 0; word && i < COUNT_OF(protected_callers); i++) {
-            const CodeRange *caller = &protected_callers[i];
-            if (word - caller->start < caller->size &&
-                has_thread_nearby(interrupt, slot, (uintptr_t)slot + caller->to_buffer))
-                return true;
-        }
+/* coroutine.resume and coroutine.close hold the thread as their argument, wrap as its upvalue. It
+ * must be running, and on one stack its buffer must lie below its resumer's. */
+static lua_State *resumed_by(const ThreadScan *scan, const lua_State *resumer) {
+    Value held[2];
+    vm_top_operands(resumer, scan->interrupt, held);
+    for (size_t i = 0; i < 2; i++) {
+        uintptr_t word = (uintptr_t)held[i].pointer;
+        if (vm_type(held[i]) != LUA_TTHREAD || !vm_could_be_address(word) ||
+            !is_thread_of_state(scan, word))
+            continue;
+        uintptr_t inner = error_jump(held[i].pointer);
+        uintptr_t outer = error_jump(resumer);
+        if (is_on_stack(scan->interrupt, outer)
+                ? is_on_stack(scan->interrupt, inner) && inner < outer
+                : inner && (is_on_stack(scan->interrupt, inner) || inner < outer))
+            return (lua_State *)held[i].pointer;
+    }
+    return NULL;
+}
+
+/* A C host keeps its coroutines wherever it likes, so they are looked for on the C stack. Where its
+ * end is unknown, a thread further up may be another fiber's, and counts only as a known resumer.
+ */
+static void add_threads_on_stack(ThreadScan *scan, Chain *chain) {
+    size_t first = chain->count;
+    for (lua_State *thread;
+         chain->count < VM_MAX_CHAIN && (thread = vm_next_running_thread(scan));) {
+        if (read_word(thread, THREAD_GLOBAL) != scan->global || is_in_chain(chain, thread) ||
+            !vm_has_frames(thread))
+            continue;
+        if (scan->interrupt->extent != EXTENT_EXACT && chain->count > first &&
+            resumed_by(scan, thread) != chain->threads[chain->count - 1])
+            break;
+        chain->threads[chain->count++] = thread;
+    }
+    for (size_t outer = first, inner = chain->count; outer + 1 < inner; outer++) {
+        lua_State *thread = chain->threads[--inner];
+        chain->threads[inner] = chain->threads[outer];
+        chain->threads[outer] = thread;
+    }
+}
+
+/* Follows the resumers that Lua can see, from the main thread inward. Returns true if that ends at
+ * the running thread; otherwise the scan ends below the last one. */
+static bool add_resumers(ThreadScan *scan, lua_State *main, Chain *chain) {
+    for (lua_State *thread = main; thread && chain->count < VM_MAX_CHAIN;
+         thread = resumed_by(scan, thread)) {
+        bool on_stack = is_on_stack(scan->interrupt, error_jump(thread));
+        if (vm_has_frames(thread))
+            chain->threads[chain->count++] = thread;
+        if (vm_runs_bytecode(thread) ||
+            (on_stack && vm_runs_plain_builtin(thread, scan->interrupt)))
+            return true;
+        if (on_stack)
+            scan->end = (const uintptr_t *)error_jump(thread);
     }
     return false;
+}
+
+static void find_chain(lua_State *main, const Interrupt *interrupt, Map *known, Chain *chain) {
+    ThreadScan scan = vm_scan_threads(interrupt);
+    scan.global = read_word(main, THREAD_GLOBAL);
+    scan.known = known;
+    chain->count = 0;
+    if (add_resumers(&scan, main, chain))
+        return;
+    size_t resumers = chain->count;
+    add_threads_on_stack(&scan, chain);
+    /* The main thread is parked on a fiber, and has nothing to do with this code. */
+    if (chain->count == resumers && scan.end == interrupt->stack_end &&
+        vm_main_whereabouts(main, interrupt) == MAIN_ELSEWHERE)
+        chain->count = 0;
+}
+
+void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain) {
+    find_chain(main, interrupt, NULL, chain);
 }
 
 void vm_refind_chain(lua_State *main, const Interrupt *interrupt, bool remember,
@@ -149,33 +207,10 @@ void vm_refind_chain(lua_State *main, const Interrupt *interrupt, bool remember,
     map_use_pages(&memory->known);
     find_chain(main, interrupt, remember ? &memory->known : NULL, &memory->chain);
     for (size_t i = 0; i < memory->chain.count; i++)
-        memory->error_jumps[i] = (uintptr_t)error_jump(memory->chain.threads[i]);
+        memory->error_jumps[i] = error_jump(memory->chain.threads[i]);
 }
 
 void vm_chain_note_thread(ChainMemory *memory, const void *thread, bool exists) {
-    MapSlot *slot = memory->known.count ? map_slot(&memory->known, (uintptr_t)thread) : NULL;
-    if (slot && slot->id_plus_one)
-        slot->id_plus_one = exists + 1U;
+    map_replace(&memory->known, (uintptr_t)thread, exists);
     memory->chain.count = exists ? memory->chain.count : 0;
-}
-
-uint64_t vm_stack_digest(const Chain *chain, size_t depth, bool by_line) {
-    uint64_t digest = 1;
-    uintptr_t counter = by_line ? 0 : 1;
-    for (size_t i = chain->count; i-- > 0;) {
-        const void *base = field_at(chain->threads[i], vm_layout.thread_base_call);
-        for (const void *call = read_pointer(chain->threads[i], THREAD_CALL); call != base && depth;
-             call = read_pointer(call, CALL_PREVIOUS), depth--) {
-            Value function = vm_value_at(read_pointer(call, CALL_FUNCTION));
-            unsigned flags = read_short(call, CALL_FLAGS);
-            uintptr_t code = function.tag & TAG_COLLECTABLE
-                                 ? read_word(function.pointer, CLOSURE_CODE)
-                                 : (uintptr_t)function.pointer;
-            if (!counter && !(flags & CALL_IS_C))
-                counter = read_word(call, CALL_SAVED_PC);
-            digest = (digest << 23 | digest >> 41) * 0x9E3779B97F4A7C15U +
-                     (code ^ (uint64_t)(flags & vm_layout.call_in_finalizer) << 56);
-        }
-    }
-    return hash_word(hash_word(0, digest), counter);
 }

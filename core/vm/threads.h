@@ -12,10 +12,38 @@ typedef struct {
     size_t count;                     /* 0 when the host is outside Lua */
 } Chain;
 
-void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain);
+/* Goes through the threads, of any state, that are in a protected call or a resume on the stack. */
+typedef struct {
+    const Interrupt *interrupt;
+    const uintptr_t *slot;
+    const uintptr_t *end;
+    uintptr_t outer_buffer; /* of the last thread found, which needs no second finding */
+    uintptr_t global;       /* with `known`, the one state to look for */
+    Map *known;             /* may be NULL */
+} ThreadScan;
 
-/* Whether a thread of any state is running on this OS thread. */
-bool vm_any_thread_runs(const Interrupt *interrupt);
+static inline ThreadScan vm_scan_threads(const Interrupt *interrupt) {
+    return (ThreadScan){interrupt, interrupt->stack, interrupt->stack_end};
+}
+
+/* Innermost first, and then NULL. */
+lua_State *vm_next_running_thread(ThreadScan *scan);
+
+/* Whether the memory of a state that the host may have dropped still looks like that state. */
+bool vm_state_exists(const lua_State *main, Probe (*probe)(const void *, uint32_t));
+
+typedef enum {
+    MAIN_IDLE,
+    MAIN_UNPROTECTED, /* in a bare lua_call, on any OS thread */
+    MAIN_HERE,        /* on this stack, or under the fiber that this OS thread has switched to */
+    MAIN_ELSEWHERE,
+} MainWhereabouts;
+
+/* Safe while another OS thread runs the state. */
+MainWhereabouts vm_main_whereabouts(const lua_State *main, const Interrupt *interrupt);
+
+/* No other OS thread may be running the state. */
+void vm_find_chain(lua_State *main, const Interrupt *interrupt, Chain *chain);
 
 /* The rest is for the allocator, which asks far too often to search each time. */
 
@@ -41,7 +69,3 @@ static inline bool vm_chain_still_runs(const ChainMemory *memory) {
     const lua_State *last = count ? memory->chain.threads[count - 1] : NULL;
     return last && (vm_runs_bytecode(last) || vm_runs_plain_builtin(last, NULL));
 }
-
-/* Tells apart stacks that differ in their innermost `depth` functions, or `by_line` in where the
- * innermost Lua function is. No stack in the chain may be moving. */
-uint64_t vm_stack_digest(const Chain *chain, size_t depth, bool by_line);

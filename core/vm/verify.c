@@ -88,7 +88,7 @@ static void check_threads(lua_State *L) {
     const void *global = read_pointer(thread, THREAD_GLOBAL);
     expect(L, extent(check_of(L), global) == layout->global_size, "size of the global state");
     expect(L,
-           read_pointer(global, layout->global_main_thread) == L &&
+           read_pointer(global, layout->global_main_thread) == L && vm_state_of(thread) == L &&
                read_pointer(global, GLOBAL_OBJECTS) == thread &&
                read_pointer(global, GLOBAL_REGISTRY) == lua_topointer(L, LUA_REGISTRYINDEX),
            "fields of the global state");
@@ -228,6 +228,10 @@ static void check_heap(lua_State *L) {
     expect(L, walked == allocated && vm_heap_bytes(L) == allocated, "sizes of objects");
 }
 
+static void add_name(void *label, const Definition *found) {
+    label_add(label, found->name);
+}
+
 /* Called by SCRIPT, with the main chunk's closure as its upvalue. */
 static int check_frames(lua_State *L) {
     const void *call = read_pointer(L, THREAD_CALL);
@@ -244,7 +248,7 @@ static int check_frames(lua_State *L) {
                !caller.in_finalizer && vm_proto_line(method, caller.pc) == 3,
            "fields of a call frame");
     Label name = {0};
-    vm_definition_name(chunk, 0, &name);
+    vm_each_definition(chunk, add_name, &name);
     vm_call_name(method, caller.pc, &name);
     expect(L, span_is(label_span(&name), "t:methodcheck"), "instruction set");
     lua_newuserdatauv(L, 3, 2);

@@ -55,11 +55,15 @@ bool vm_is_supported(void) {
     return vm_release >= 0;
 }
 
+const char *vm_release_name(void) {
+    return *release_name ? release_name : "an interpreter that does not export lua_ident";
+}
+
 void vm_open(lua_State *L) {
     static pthread_once_t examined = PTHREAD_ONCE_INIT;
     if (!vm_is_supported()) {
         luaL_error(L, "lprof needs Lua 5.4.0 to 5.4.%d, but this is %s", NEWEST_RELEASE,
-                   *release_name ? release_name : "an interpreter that does not export lua_ident");
+                   vm_release_name());
     }
     luaL_checkversion(L);
     pthread_once(&examined, examine);

@@ -12,5 +12,5 @@ void vm_open(lua_State *L);
 /* Whether the interpreter is a release that we know. Needs no state. */
 bool vm_is_supported(void);
 
-/* The name of a function that the standard library hands out but stores nowhere, else NULL. */
-const char *vm_builtin_name(const void *c_function);
+/* After that: "Lua 5.4.4", or a phrase that says why it is unknown. */
+const char *vm_release_name(void);

@@ -11,7 +11,8 @@ for byte = 0, 255 do
   CRC_TABLE[byte] = crc
 end
 
-function envelope.wrap(content, kind, version)
+-- From version 2 on, `content` is the body's, and any further sections follow with their tags.
+function envelope.wrap(content, kind, version, ...)
   local parts, crc = {}, 0xFFFFFFFF
   local function add(bytes)
     for index = 1, #bytes do
@@ -20,19 +21,25 @@ function envelope.wrap(content, kind, version)
     parts[#parts + 1] = bytes .. string.pack("<I4", crc ~ 0xFFFFFFFF)
   end
   add("\x89LPROF\r\n" .. string.pack("<I4I4", version or 1, kind))
-  for at = 1, #content, 65536 do
-    add(string.pack("<s4", content:sub(at, at + 65535)))
+  for _, section in ipairs((version or 1) > 1 and { "\1" .. content, ... } or { content }) do
+    for at = 1, #section, 65536 do
+      add(string.pack("<s4", section:sub(at, at + 65535)))
+    end
+    add(string.pack("<s4", ""))
   end
-  add(string.pack("<s4", ""))
+  if (version or 1) > 1 then
+    add(string.pack("<s4", ""))
+  end
   return table.concat(parts)
 end
 
+-- The body's content.
 function envelope.unwrap(file)
   local blocks, at = {}, 21
-  while at < #file do
+  repeat
     blocks[#blocks + 1], at = string.unpack("<s4xxxx", file, at)
-  end
-  return table.concat(blocks)
+  until blocks[#blocks] == ""
+  return table.concat(blocks):sub(string.unpack("<I4", file, 9) > 1 and 2 or 1)
 end
 
 return envelope

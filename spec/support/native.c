@@ -109,10 +109,10 @@ static int interrupt_self(lua_State *L) {
     return 0;
 }
 
-static int block_sigprof(lua_State *L) {
+static int block_sigurg(lua_State *L) {
     sigset_t set;
     sigemptyset(&set);
-    sigaddset(&set, SIGPROF);
+    sigaddset(&set, SIGURG);
     sigprocmask(lua_toboolean(L, 1) ? SIG_BLOCK : SIG_UNBLOCK, &set, NULL);
     return 0;
 }
@@ -124,16 +124,16 @@ static void count_signal(int number) {
     signals_seen++;
 }
 
-static int handle_sigprof(lua_State *L) {
+static int handle_sigurg(lua_State *L) {
     (void)L;
     struct sigaction action = {.sa_handler = count_signal};
-    sigaction(SIGPROF, &action, NULL);
+    sigaction(SIGURG, &action, NULL);
     return 0;
 }
 
-/* Returns how many signals handle_sigprof's handler has seen. */
-static int raise_sigprof(lua_State *L) {
-    (void)raise(SIGPROF);
+/* Returns how many signals handle_sigurg's handler has seen. */
+static int raise_sigurg(lua_State *L) {
+    (void)raise(SIGURG);
     lua_pushinteger(L, signals_seen);
     return 1;
 }
@@ -195,9 +195,9 @@ int luaopen_native(lua_State *L) {
         {"fork", fork_process},
         {"wait_for", wait_for},
         {"interrupt_self", interrupt_self},
-        {"block_sigprof", block_sigprof},
-        {"handle_sigprof", handle_sigprof},
-        {"raise_sigprof", raise_sigprof},
+        {"block_sigurg", block_sigurg},
+        {"handle_sigurg", handle_sigurg},
+        {"raise_sigurg", raise_sigurg},
         {"userdata", new_userdata},
         {"c_closure", new_c_closure},
         {"ref", make_ref},

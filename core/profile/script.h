@@ -1,5 +1,4 @@
-/* Reads a Lua file for an HTML page. A loaded profile may name any path, and the page may be passed
- * on, so only what looks like Lua source is read. Never waits on a pipe or a device. */
+/* Lua source text, by line. Reading never waits on a pipe or a device. */
 #pragma once
 
 #include "core/base/status.h"
@@ -10,8 +9,11 @@ typedef struct {
     VEC(Span) lines; /* numbered as Lua numbers them, from 1; none if the file was refused */
 } Script;
 
-/* Fills a zeroed script, which the caller frees. Fails only for lack of memory. */
-Status script_read(Span path, Script *script);
+/* These fill a zeroed script, which the caller frees, and fail only for lack of memory. A loaded
+ * profile may name any path, so unless `trusted` only what looks like Lua source is read. */
+Status script_read(Span path, bool trusted, Script *script);
+Status script_of_text(Span text, Script *script);
+
 void script_free(Script *script);
 
 /* Whether a function can have been defined at that line. */

@@ -1,4 +1,4 @@
-#include "core/profile/html_script.h"
+#include "core/profile/script.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,7 +53,7 @@ static bool is_break(char byte) {
 }
 
 /* To Lua, CR and LF each end a line, and so do the two together in either order. */
-static Status split(Span text, Script *script) {
+Status script_of_text(Span text, Script *script) {
     if (!VEC_PUSH(&script->lines, span_of("")))
         return ENOMEM;
     for (size_t at = 0; at < text.size; at++) {
@@ -68,7 +68,7 @@ static Status split(Span text, Script *script) {
     return STATUS_OK;
 }
 
-Status script_read(Span path, Script *script) {
+Status script_read(Span path, bool trusted, Script *script) {
     char given[PATH_MAX] = {0};
     char real[PATH_MAX];
     if (!path.size || path.size >= sizeof given || memchr(path.bytes, '\0', path.size))
@@ -82,7 +82,8 @@ Status script_read(Span path, Script *script) {
     Span mark = span_of("\xEF\xBB\xBF");
     if (span_starts_with(text, mark))
         text = (Span){text.bytes + mark.size, text.size - mark.size};
-    return status || !looks_like_lua(real, text) ? status : split(text, script);
+    return status || !(trusted || looks_like_lua(real, text)) ? status
+                                                              : script_of_text(text, script);
 }
 
 void script_free(Script *script) {

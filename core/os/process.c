@@ -1,0 +1,58 @@
+#include "core/os/process.h"
+
+#include "core/base/memory.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <setjmp.h>
+
+static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGABRT};
+static struct sigaction hosts_fault_actions[COUNT_OF(FAULTS)];
+static THREAD_LOCAL sigjmp_buf *escape;
+
+void process_pin_library(void) {
+    struct link_map *module;
+    if (dladdr1(FAULTS, &(Dl_info){0}, (void **)&module, RTLD_DL_LINKMAP) && *module->l_name)
+        (void)dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+void process_pass_signal(const struct sigaction *action, int number, siginfo_t *signal,
+                         void *context) {
+    if (!process_has_handler(action))
+        return;
+    if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(number, signal, context);
+    else
+        action->sa_handler(number);
+}
+
+static void restore_fault_actions(void) {
+    for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
+        sigaction(FAULTS[i], &hosts_fault_actions[i], NULL);
+}
+
+/* Another thread's fault happens again on return, and then reaches the host's handler. */
+static void on_fault(int number) {
+    (void)number;
+    if (escape)
+        siglongjmp(*escape, 1);
+    restore_fault_actions();
+}
+
+bool process_try(void (*job)(void *context), void *context) {
+    sigjmp_buf here;
+    sigjmp_buf *outer = escape;
+    for (size_t i = 0; !outer && i < COUNT_OF(FAULTS); i++)
+        sigaction(FAULTS[i], &(struct sigaction){.sa_handler = on_fault}, &hosts_fault_actions[i]);
+    volatile bool finished = false;
+    if (sigsetjmp(here, true) == 0) {
+        escape = &here;
+        job(context);
+        finished = true;
+    }
+    escape = outer;
+    if (!outer)
+        restore_fault_actions();
+    return finished;
+}

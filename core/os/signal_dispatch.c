@@ -1,0 +1,275 @@
+/* All that handle_signal reaches runs in the signal handler: no locks, malloc or stdio. */
+#include "core/os/signal_dispatch.h"
+
+#include "core/base/memory.h"
+#include "core/os/machine.h"
+#include "core/os/process.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+
+enum { SLOTS_PER_THREAD = 8, HANDLER_STACK_SIZE = 96 * 1024 };
+
+/* A signal names its slot and its source by an address in here. So a late one is harmless, and
+ * neither the host's timers nor another copy's can be taken for ours. */
+struct ThreadSlots {
+    _Atomic(Slot *) slots[SLOTS_PER_THREAD];
+    char addresses[SLOTS_PER_THREAD][SOURCE_COUNT];
+    char resent;
+    atomic_bool in_handler;
+    atomic_uintptr_t landing; /* where the last resent signal found the thread */
+    ThreadSlots *next;
+
+    /* The host's stack may be a small fiber's, or a small sigaltstack. */
+    _Alignas(16) char stack[HANDLER_STACK_SIZE];
+};
+
+static THREAD_LOCAL ThreadSlots *own_slots;
+static pthread_key_t exit_key;
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static ThreadSlots *all_threads;
+static struct sigaction hosts_action;
+static atomic_uintptr_t after_unblocking; /* the instruction in libc where a held signal lands */
+
+typedef struct {
+    const siginfo_t *signal;
+    const void *context;
+    bool ours;
+} Delivery;
+
+static bool find_source(const ThreadSlots *thread, const Slot *slot, const siginfo_t *signal,
+                        TickSource *source) {
+    if (signal->si_code == POLL_IN || signal->si_code == POLL_HUP) {
+        *source = signal->si_code == POLL_IN ? SOURCE_PERF : SOURCE_PERF_LAST;
+        return signal->si_fd == slot->descriptor;
+    }
+    uintptr_t offset = (uintptr_t)signal->si_ptr - (uintptr_t)thread->addresses[slot->index];
+    *source = signal->si_code == SI_TIMER ? (TickSource)offset : SOURCE_RESENT;
+    return signal->si_code == SI_TIMER ? offset < SOURCE_COUNT : signal->si_ptr == &thread->resent;
+}
+
+static void dispatch(void *context) {
+    Delivery *delivery = context;
+    const siginfo_t *signal = delivery->signal;
+    ThreadSlots *thread = own_slots;
+    int saved_errno = errno;
+    delivery->ours = (signal->si_code == SI_TIMER || signal->si_code == SI_QUEUE) &&
+                     (uintptr_t)signal->si_ptr - (uintptr_t)thread < sizeof *thread;
+    if (delivery->ours && signal->si_code == SI_QUEUE)
+        thread->landing = machine_instruction(delivery->context);
+    for (size_t i = 0; i < SLOTS_PER_THREAD; i++) {
+        Slot *slot = thread->slots[i];
+        TickSource source;
+        if (slot && find_source(thread, slot, signal, &source)) {
+            delivery->ours = true;
+            slot->on_signal(slot, source, delivery->context);
+        }
+    }
+    errno = saved_errno;
+}
+
+static void handle_signal(int number, siginfo_t *signal, void *context) {
+    /* A host that installed its handler over ours may pass the signal back. */
+    static THREAD_LOCAL bool passing_on;
+    ThreadSlots *thread = own_slots;
+    Delivery delivery = {signal, context};
+    if (thread && signal && context && !atomic_exchange(&thread->in_handler, true)) {
+        machine_call_on_stack(dispatch, &delivery, thread->stack + sizeof thread->stack);
+        thread->in_handler = false;
+    }
+    if (delivery.ours || passing_on)
+        return;
+    passing_on = true;
+    process_pass_signal(&hosts_action, number, signal, context);
+    passing_on = false;
+}
+
+static void lock_table(void) {
+    pthread_mutex_lock(&table_lock);
+}
+
+static void unlock_table(void) {
+    pthread_mutex_unlock(&table_lock);
+}
+
+static void drop_slots(ThreadSlots *thread, bool forked) {
+    for (size_t i = 0; i < SLOTS_PER_THREAD; i++) {
+        Slot *slot = atomic_exchange(&thread->slots[i], NULL);
+        if (slot) {
+            slot->on_thread_gone(slot, forked);
+            slot->thread = NULL;
+        }
+    }
+}
+
+static void end_thread(void *slots) {
+    ThreadSlots *thread = slots;
+    lock_table();
+    drop_slots(thread, false);
+    ThreadSlots **link = &all_threads;
+    while (*link != thread)
+        link = &(*link)->next;
+    *link = thread->next;
+    unlock_table();
+    own_slots = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    free(thread);
+}
+
+static void enter_forked_child(void) {
+    for (ThreadSlots *thread = all_threads; thread; thread = thread->next)
+        drop_slots(thread, true);
+    unlock_table();
+}
+
+static void watch_process(void) {
+    pthread_key_create(&exit_key, end_thread);
+    pthread_atfork(lock_table, unlock_table, enter_forked_child);
+}
+
+static bool is_blocked(void) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    return sigismember(&blocked, TICK_SIGNAL);
+}
+
+/* Sends the calling thread a signal while it is blocked. Returns where that reached us, or 0. */
+static uintptr_t try_signal(void) {
+    sigset_t tick;
+    sigemptyset(&tick);
+    sigaddset(&tick, TICK_SIGNAL);
+    own_slots->landing = 0;
+    pthread_sigmask(SIG_BLOCK, &tick, NULL);
+    slots_resend();
+    pthread_sigmask(SIG_UNBLOCK, &tick, NULL);
+    return own_slots->landing;
+}
+
+static bool is_installed(const struct sigaction *action) {
+    return action->sa_sigaction == handle_signal && action->sa_flags & SA_SIGINFO;
+}
+
+/* The sigaltstack may be too small even for the kernel's frame. It is used only if the earlier
+ * handler needs it, as Go's does. */
+static Status install_over(const struct sigaction *earlier) {
+    if (earlier->sa_sigaction != handle_signal)
+        hosts_action = *earlier;
+    int on_stack = process_has_handler(&hosts_action) ? hosts_action.sa_flags & SA_ONSTACK : 0;
+    struct sigaction action = {.sa_sigaction = handle_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | on_stack};
+    /* Lua's Ctrl-C handler writes the same hook fields as ours does. Faults stay deliverable. */
+    sigfillset(&action.sa_mask);
+    sigdelset(&action.sa_mask, SIGSEGV);
+    sigdelset(&action.sa_mask, SIGBUS);
+    sigdelset(&action.sa_mask, SIGSYS);
+    return sigaction(TICK_SIGNAL, &action, NULL) == 0 ? STATUS_OK : errno;
+}
+
+/* A handler that lies over ours and passes signals on keeps its place. */
+static Status install_handler(void) {
+    struct sigaction action;
+    sigaction(TICK_SIGNAL, NULL, &action);
+    if (is_installed(&action) || (after_unblocking && process_has_handler(&action) &&
+                                  action.sa_sigaction != handle_signal && try_signal()))
+        return STATUS_OK;
+    Status status = install_over(&action);
+    if (!status && !after_unblocking)
+        after_unblocking = try_signal();
+    return status;
+}
+
+bool signal_restore(void) {
+    lock_table();
+    struct sigaction action;
+    sigaction(TICK_SIGNAL, NULL, &action);
+    bool taken = process_has_handler(&action) && action.sa_sigaction != handle_signal;
+    bool restored = !taken && !is_blocked() && !install_handler();
+    unlock_table();
+    return restored;
+}
+
+static Status add_thread(void) {
+    ThreadSlots *thread = malloc(sizeof *thread);
+    if (!thread || pthread_setspecific(exit_key, thread) != 0) {
+        free(thread);
+        return ENOMEM;
+    }
+    memset(thread, 0, offsetof(ThreadSlots, stack));
+    thread->next = all_threads;
+    all_threads = thread;
+    atomic_signal_fence(memory_order_seq_cst);
+    own_slots = thread;
+    return STATUS_OK;
+}
+
+static Status add_slot(Slot *slot) {
+    for (slot->index = 0; slot->index < SLOTS_PER_THREAD; slot->index++) {
+        if (!own_slots->slots[slot->index]) {
+            slot->thread = own_slots;
+            own_slots->slots[slot->index] = slot;
+            return STATUS_OK;
+        }
+    }
+    return STATUS_TOO_MANY_TIMERS;
+}
+
+void slots_watch_process(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_process);
+}
+
+Status slot_open(Slot *slot) {
+    slots_watch_process();
+    if (is_blocked())
+        return STATUS_SIGNAL_BLOCKED;
+    lock_table();
+    Status status = own_slots ? STATUS_OK : add_thread();
+    if (!status)
+        status = install_handler();
+    if (!status)
+        status = add_slot(slot);
+    unlock_table();
+    return status;
+}
+
+void slot_close(Slot *slot) {
+    lock_table();
+    ThreadSlots *thread = slot->thread;
+    if (thread)
+        thread->slots[slot->index] = NULL;
+    while (thread && thread != own_slots && thread->in_handler)
+        sched_yield();
+    slot->thread = NULL;
+    unlock_table();
+}
+
+union sigval slot_address(const Slot *slot, TickSource source) {
+    return (union sigval){.sival_ptr = &slot->thread->addresses[slot->index][source]};
+}
+
+unsigned slots_open_here(void) {
+    unsigned count = 0;
+    for (size_t i = 0; own_slots && i < SLOTS_PER_THREAD; i++)
+        count += own_slots->slots[i] != NULL;
+    return count;
+}
+
+void slots_resend(void) {
+    if (own_slots)
+        pthread_sigqueue(pthread_self(), TICK_SIGNAL,
+                         (union sigval){.sival_ptr = &own_slots->resent});
+}
+
+bool signal_stays_blocked(const void *signal_context) {
+    return sigismember(&((const ucontext_t *)signal_context)->uc_sigmask, TICK_SIGNAL);
+}
+
+bool signal_was_held(const void *signal_context) {
+    return machine_instruction(signal_context) == after_unblocking ||
+           signal_stays_blocked(signal_context);
+}

@@ -1,0 +1,67 @@
+/* The handler of the tick signal, and the slots through which a signal finds its listener.
+ *
+ * The signal is SIGURG, because a process ignores it by default. So a host that resets its handlers
+ * or calls exec comes to no harm from a late tick. The handler stays installed, and passes on the
+ * signals that are not its own, such as those of another copy of this library. */
+#pragma once
+
+#include "core/base/status.h"
+
+#include <signal.h>
+#include <stdbool.h>
+
+#define TICK_SIGNAL SIGURG
+
+typedef enum {
+    SOURCE_CPU_TIMER,
+    SOURCE_WALL_TIMER,
+    SOURCE_PERF,
+    SOURCE_PERF_LAST, /* the event has given the last signal that it was armed for */
+    SOURCE_RESENT,
+    SOURCE_COUNT,
+} TickSource;
+
+typedef struct Slot Slot;
+typedef struct ThreadSlots ThreadSlots;
+
+struct Slot {
+    /* Runs in the signal handler, on a stack of our own, with other signals blocked. */
+    void (*on_signal)(Slot *slot, TickSource source, const void *signal_context);
+    /* Runs as the slot's thread ends, or in a forked child, which has none of the timers. No signal
+     * reaches the slot afterwards. */
+    void (*on_thread_gone)(Slot *slot, bool forked);
+    _Atomic int descriptor; /* the perf event whose signals are this slot's, or -1 */
+
+    ThreadSlots *thread; /* NULL once it is gone */
+    unsigned index;
+};
+
+/* Makes the handlers for forks and for threads' ends, once. */
+void slots_watch_process(void);
+
+/* Opens a slot on the calling thread. The caller has set the first three fields. */
+Status slot_open(Slot *slot);
+
+/* From any thread. On return the listeners are not running, and never will again. */
+void slot_close(Slot *slot);
+
+/* The value that a timer's signal must carry to reach this slot. */
+union sigval slot_address(const Slot *slot, TickSource source);
+
+/* Installs the handler again if the host has reset it. Returns whether ticks can now reach the
+ * calling thread. A handler of the host's is left alone. */
+bool signal_restore(void);
+
+/* The rest is safe in a signal handler. */
+
+/* How many slots the calling thread has open. */
+unsigned slots_open_here(void);
+
+/* Sends SOURCE_RESENT to the calling thread's slots. */
+void slots_resend(void);
+
+/* Whether the signal had to wait until the host unblocked it. */
+bool signal_was_held(const void *signal_context);
+
+/* Whether the host lets it in only for the length of a wait, as ppoll can. */
+bool signal_stays_blocked(const void *signal_context);

@@ -1,0 +1,19 @@
+/* Looks at both ends of a chain's frames, at a cost that does not depend on how many lie between.
+ * Safe in a signal handler. */
+#pragma once
+
+#include "core/vm/threads.h"
+
+/* The place in a chain where its outermost frames begin: a thread, and a frame of that thread. */
+typedef struct {
+    size_t thread;
+    const void *call;
+} ChainPlace;
+
+/* Finds the innermost of the `count` outermost frames, without walking the rest. Returns false if
+ * it meets `stop` on the way, which is where a walk from the other end has got to. */
+bool vm_outermost_frames(const Chain *chain, size_t count, ChainPlace stop, ChainPlace *place);
+
+/* Tells apart stacks that differ in their `inner` innermost or `outer` outermost functions, or
+ * `by_line` in where the innermost Lua function is. No stack in the chain may be moving. */
+uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer, bool by_line);

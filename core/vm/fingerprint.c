@@ -1,0 +1,58 @@
+#include "core/vm/fingerprint.h"
+
+#include "core/base/hash.h"
+#include "core/vm/bytecode.h"
+
+static uint64_t hash_place(const Proto *proto) {
+    Label scratch = {0};
+    Span name = vm_proto_chunk_name(proto);
+    uint64_t hash =
+        hash_span(0, vm_chunk_name_is_path(name) ? name : vm_proto_source(proto, &scratch));
+    hash = hash_word(hash, (uint32_t)vm_proto_first_line(proto));
+    return hash_word(hash, (uint32_t)vm_proto_last_line(proto));
+}
+
+/* The compiler picks among an operation's instructions by the size and type of a constant, and may
+ * load it first. Returns one number for all of them, or 0 for an instruction that does not count.
+ */
+static unsigned operation_of(Instruction instruction) {
+    enum { ARITHMETIC = 128 };
+    Opcode op = instruction.op;
+    if ((op >= OP_LOADI && op <= OP_LOADNIL) || (op >= OP_ADDI && op <= OP_SHR) ||
+        op == OP_EXTRAARG)
+        return 0;
+    if (op >= OP_MMBIN && op <= OP_MMBINK) /* follows each arithmetic instruction, with its event */
+        return ARITHMETIC + (unsigned)instruction.c;
+    if (op >= OP_EQ && op <= OP_GEI)
+        return OP_EQ + 1U;
+    if (op >= OP_GETTABLE && op <= OP_GETFIELD)
+        return OP_GETTABLE + 1U;
+    return op >= OP_SETTABLE && op <= OP_SETFIELD ? OP_SETTABLE + 1U : op + 1U;
+}
+
+uint64_t vm_proto_shape(const Proto *proto) {
+    uint64_t hash = hash_place(proto);
+    for (int pc = 0; pc < code_size(proto); pc++) {
+        unsigned operation = operation_of(instruction_at(proto, pc));
+        hash = operation ? hash * 131 + operation : hash;
+    }
+    return hash_word(hash, read_byte(proto, PROTO_PARAMETERS));
+}
+
+uint64_t vm_proto_fingerprint(const Proto *proto) {
+    Span code = {read_pointer(proto, PROTO_CODE), (size_t)code_size(proto) * sizeof(uint32_t)};
+    uint64_t hash = hash_word(hash_span(hash_place(proto), code), vm_proto_chunk_name(proto).size);
+    for (size_t i = 0; i < (size_t)read_int(proto, PROTO_CONSTANT_COUNT); i++) {
+        Value constant = vm_proto_constant(proto, i);
+        uintptr_t number = vm_type(constant) == LUA_TNUMBER ? (uintptr_t)constant.pointer : 0;
+        hash = hash_span(hash_word(hash, number), vm_text(constant));
+    }
+    return hash;
+}
+
+uint64_t vm_proto_parameters(const Proto *proto) {
+    uint64_t hash = 0;
+    for (int reg = 0; reg < read_byte(proto, PROTO_PARAMETERS); reg++)
+        hash = hash_span(hash, vm_local_name(proto, reg, 1));
+    return hash;
+}

@@ -1,0 +1,8 @@
+/* The whole reason for the calling thread's last failure in the C API. */
+#pragma once
+
+#include "core/base/status.h"
+
+/* Each returns the status, and does nothing for success. `subject` and `detail` may be NULL. */
+Status error_note(Status status, const char *subject);
+Status error_note_detail(Status status, const char *detail);

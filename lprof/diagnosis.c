@@ -1,0 +1,66 @@
+#include "lprof/diagnosis.h"
+
+#include "core/os/clock.h"
+#include "lprof/tick.h"
+
+#define NOTABLE_LOSS (10000 * NS_PER_MICROSECOND)
+#define NOTABLE_WORK (50000 * NS_PER_MICROSECOND)
+#define NOTABLE_WAIT (200000 * NS_PER_MICROSECOND)
+
+/* The most that a busy machine is taken to hold a thread up each time that it preempts it. */
+#define TIME_SLICE (12000 * NS_PER_MICROSECOND)
+
+#define LONGEST_FRAME (100000 * NS_PER_MICROSECOND)
+
+enum { MANY_WAITS = 10 };
+
+Evidence diagnosis_begin(void) {
+    return (Evidence){pthread_self(), usage_so_far(), tick_sampled_cpu()};
+}
+
+static bool is_in_lockstep(const Feed *feed, const Evidence *evidence, bool sleeps) {
+    if (evidence->time_at_kernel_ticks <= larger(evidence->time_running / 10, NOTABLE_LOSS))
+        return false;
+    /* The ticks may fall in the waits, and hardly ever find the thread. */
+    int64_t expected =
+        evidence->time_at_kernel_ticks / larger(clock_kernel_tick(), feed->settings.interval);
+    bool likely = sleeps && evidence->kernel_ticks < expected / 3 - 1;
+    for (size_t i = 0; i < feed->samplers.count && !likely; i++) {
+        Sampler *sampler = feed->samplers.items[i];
+        ticker_lock(sampler->ticker);
+        likely = lockstep_is_likely(&sampler->lockstep, sleeps);
+        ticker_unlock(sampler->ticker);
+    }
+    return likely;
+}
+
+/* The wall clock shows such work as the wait for it. */
+static Doubts find_work_elsewhere(const Evidence *evidence, const Usage *used, int64_t idle) {
+    int64_t seen = larger(used->thread_cpu, tick_sampled_cpu() - evidence->sampled_cpu_before);
+    int64_t notable = larger(seen, NOTABLE_WORK);
+    Doubts doubts = doubt_if(used->process_cpu - seen > notable, DOUBT_OTHER_THREADS) |
+                    doubt_if(used->children_cpu > notable, DOUBT_CHILDREN);
+    int64_t waited = used->waits ? idle - used->preemptions * TIME_SLICE : 0;
+    /* A loop that sleeps between its frames does so on purpose, unless it does hardly anything
+     * else. */
+    bool is_paced = used->waits >= MANY_WAITS && waited / used->waits < LONGEST_FRAME;
+    int64_t ordinary = larger(used->thread_cpu * (is_paced ? 20 : 1), NOTABLE_WAIT);
+    return doubts ? doubts : doubt_if(waited > ordinary, DOUBT_WAITS);
+}
+
+Doubts diagnosis_make(const Feed *feed, Evidence evidence, int64_t elapsed) {
+    Usage used = usage_since(&evidence.usage_before);
+    /* Only a thread itself can learn how often it has waited. */
+    bool on_one_thread =
+        feed->samplers.count == 1 && pthread_equal(evidence.thread, pthread_self());
+    if (!on_one_thread)
+        used = (Usage){.process_cpu = used.process_cpu, .children_cpu = used.children_cpu};
+    Doubts doubts = evidence.doubts;
+    doubts |= doubt_if(evidence.time_without_signal > larger(evidence.time / 33, NOTABLE_LOSS),
+                       DOUBT_SIGNAL_LOST);
+    doubts |= doubt_if(is_in_lockstep(feed, &evidence, !on_one_thread || used.waits >= MANY_WAITS),
+                       DOUBT_LOCKSTEP);
+    return feed->settings.wall
+               ? doubts
+               : doubts | find_work_elsewhere(&evidence, &used, elapsed - used.thread_cpu);
+}

@@ -1,0 +1,11 @@
+/* Works out what is doubtful about a recording of time, from what its samplers have met and from
+ * what the process has used. */
+#pragma once
+
+#include "lprof/feed.h"
+
+/* Evidence starts to gather now, on the calling thread. */
+Evidence diagnosis_begin(void);
+
+/* Takes a copy of the feed's evidence, since ticks add to it. Locks the feed's samplers. */
+Doubts diagnosis_make(const Feed *feed, Evidence evidence, int64_t elapsed);

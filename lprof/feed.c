@@ -1,0 +1,50 @@
+/* Runs in the signal handler: no locks, malloc, stdio or Lua API. */
+#include "lprof/feed.h"
+
+#include "core/os/clock.h"
+
+static bool add_sample(Recording *recording, CellId cell, int64_t weight) {
+    if (cell == NO_ID || !laps_charge(&recording->laps, &recording->tree, cell, weight, 1))
+        return false;
+    if (recording->keeps_timeline)
+        ring_add(&recording->timeline,
+                 &(Moment){larger(clock_monotonic() - recording->started, 0), weight, cell},
+                 sizeof(Moment), TIMELINE_CAPACITY);
+    return true;
+}
+
+void feed_visit(Recording *recording, const Stack *stack) {
+    Feed *feed = feed_of(recording);
+    CallTree *tree = &recording->tree;
+    feed->cell =
+        stack ? tree_cell(tree, stack_node(stack, recording->depth, tree), stack->line, 0) : NO_ID;
+    feed->in_collector = stack && stack->in_collector;
+}
+
+void feed_visit_unknown(Recording *recording) {
+    feed_of(recording)->cell = recording_unknown_cell(recording, 0);
+    feed_of(recording)->in_collector = false;
+}
+
+void feed_pay(Recording *recording, int64_t time, int64_t interval) {
+    Feed *feed = feed_of(recording);
+    feed->owed += time;
+    if (feed->owed <= 0 || feed->owed < feed->due)
+        return;
+    if (add_sample(recording, feed->cell, feed->owed)) {
+        recording->laps.open.gc_time += feed->in_collector ? feed->owed : 0;
+    } else {
+        recording->facts.dropped++;
+        add_sample(recording, recording_unknown_cell(recording, 0), feed->owed);
+    }
+    feed->owed = 0;
+    /* On average, the tick that passes the mark overshoots it by half an interval. */
+    feed->due = feed->settings.interval > interval
+                    ? cadence_next(&feed->cadence, feed->settings.interval) - interval / 2
+                    : 0;
+}
+
+void feed_pay_unknown(Recording *recording, int64_t time) {
+    if (time > 0 && !add_sample(recording, recording_unknown_cell(recording, 0), time))
+        recording->facts.dropped++;
+}

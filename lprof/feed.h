@@ -1,0 +1,59 @@
+/* What the samplers keep for one recording. Charging is safe in a signal handler, and needs the
+ * runtime's guard. */
+#pragma once
+
+#include "core/base/cadence.h"
+#include "core/os/ticker.h"
+#include "core/os/usage.h"
+#include "core/runtime/recording.h"
+#include "core/runtime/stack.h"
+
+typedef struct Sampler Sampler;
+
+/* Since the recording began or was rotated. */
+typedef struct {
+    pthread_t thread;
+    Usage usage_before;
+    int64_t sampled_cpu_before;
+    int64_t time;
+    int64_t time_running; /* of samples that found no wait */
+    int64_t time_without_signal;
+    int64_t time_at_kernel_ticks; /* or unseen for want of them */
+    int64_t kernel_ticks;
+    Doubts doubts;
+} Evidence;
+
+typedef struct {
+    TickerSettings settings;
+    VEC(Sampler *) samplers; /* one on each thread that the state has been on */
+
+    /* That sampler's time up to here is from before the recording. */
+    const Sampler *first_sampler;
+    int64_t joined;
+
+    /* A sampler ticks for its keenest recording. Others let time add up until a sample is due. */
+    Cadence cadence;
+    int64_t owed;
+    int64_t due;
+
+    CellId cell; /* where the last tick found the state, or NO_ID */
+    bool in_collector;
+    Evidence evidence;
+} Feed;
+
+/* NULL for a recording of allocations, and for one that is stopping. */
+static inline Feed *feed_of(const Recording *recording) {
+    return recording->facts.kind == PROFILE_ALLOC ? NULL : recording->source;
+}
+
+/* The state has been found here. `stack` is NULL for lack of memory. */
+void feed_visit(Recording *recording, const Stack *stack);
+
+/* The state is somewhere that cannot be read. */
+void feed_visit_unknown(Recording *recording);
+
+/* Adds time that the last visit stands for, from a sampler that ticks at `interval`. */
+void feed_pay(Recording *recording, int64_t time, int64_t interval);
+
+/* Charges time to (unknown). */
+void feed_pay_unknown(Recording *recording, int64_t time);
