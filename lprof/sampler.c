@@ -56,15 +56,16 @@ static void settle_with(Sampler *sampler, Recording *recording, bool claim, Rema
     add_doubts(recording, doubts);
 }
 
-/* The last sample stands for the time after it too, as far as is plausible. Less than the shortest
- * interval is only the cost of starting and stopping. */
-static Tail choose_tail(Recording *recording, int64_t time, bool in_place) {
+/* The last sample stands for the time after it too, as far as the next one could have been away.
+ * Less than the shortest interval is only the cost of starting and stopping. */
+static void choose_tail(Recording *recording, int64_t time, bool in_place) {
     const Feed *feed = feed_of(recording);
-    int64_t longest = 4 * feed->settings.interval + 5 * clock_kernel_tick();
-    if (feed->cell != NO_ID && in_place && time <= longest)
-        return (Tail){feed->cell, time};
-    return time < SHORTEST_INTERVAL ? (Tail){0}
-                                    : (Tail){recording_unknown_cell(recording, 0), time};
+    int64_t kernel_ticks = recording->facts.timer == TIMER_KERNEL_TICK ? 3 : 1;
+    int64_t longest = 2 * feed->settings.interval + kernel_ticks * clock_kernel_tick();
+    int64_t placed = feed->cell != NO_ID && in_place ? smaller(time, longest) : 0;
+    recording->tail = (Tail){{feed->cell, placed}};
+    if (time - placed >= SHORTEST_INTERVAL)
+        recording->tail.unknown = (TailPart){recording_unknown_cell(recording, 0), time - placed};
 }
 
 static void settle(Recording *recording, bool claim) {
@@ -75,7 +76,7 @@ static void settle(Recording *recording, bool claim) {
     for (size_t i = 0; i < feed->samplers.count; i++)
         settle_with(feed->samplers.items[i], recording, claim, &remainder);
     runtime_enter(recording->runtime);
-    recording->tail = choose_tail(recording, feed->owed + remainder.unclaimed, remainder.in_place);
+    choose_tail(recording, feed->owed + remainder.unclaimed, remainder.in_place);
     feed->owed = claim ? 0 : feed->owed;
     Evidence evidence = feed->evidence;
     runtime_leave(recording->runtime);

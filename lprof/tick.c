@@ -79,14 +79,8 @@ static void pay_wait(Sampler *sampler, int64_t end) {
     sampler->unpaid_wait = busy && sampler->found_count == 1 ? time : 0;
 }
 
-/* For a tick that has no stack. What is not unseen waits for the state's next sample. */
-static void pay_blind(Sampler *sampler, const Tick *tick) {
-    bool busy = false;
-    Runtime *runtime = enter_latest(sampler, &busy);
-    int64_t deferred = sampler->unpaid + tick->weight;
-    sampler->unpaid = busy ? deferred + tick->unseen : 0;
-    if (!runtime)
-        return;
+static void pay_without_stack(const Sampler *sampler, const Runtime *runtime, const Tick *tick,
+                              int64_t deferred) {
     EACH_FED (sampler, runtime, each) {
         Feed *feed = feed_of(each);
         int64_t unseen = take_share(sampler, each, tick->unseen, tick->end - tick->weight);
@@ -95,7 +89,28 @@ static void pay_blind(Sampler *sampler, const Tick *tick) {
                             : &feed->evidence.time_at_kernel_ticks) += unseen;
         feed->owed += take_share(sampler, each, deferred, tick->end);
     }
-    runtime_leave(runtime);
+}
+
+/* For a tick that reads no stack. Time that is not unseen waits for the next sample of the latest
+ * state, and of those that have called it. */
+static void pay_blind(Sampler *sampler, const Tick *tick) {
+    bool busy = false;
+    Runtime *latest = enter_latest(sampler, &busy);
+    int64_t deferred = sampler->unpaid + tick->weight;
+    sampler->unpaid = busy ? deferred + tick->unseen : 0;
+    if (!latest)
+        return;
+    pay_without_stack(sampler, latest, tick, deferred);
+    runtime_leave(latest);
+    if (registry_count() == 1 || !pthread_equal(sampler->thread, pthread_self()))
+        return;
+    Interrupt here = machine_interrupt(tick->signal_context, sampler->bounds);
+    RunningStates states = running_states(&here, 0);
+    for (size_t i = 0; i < states.count; i++) {
+        if (states.runtimes[i] != latest)
+            pay_without_stack(sampler, states.runtimes[i], tick, deferred);
+        runtime_leave(states.runtimes[i]);
+    }
 }
 
 /* One look at the thread, for all the states that it finds. */
@@ -220,9 +235,10 @@ bool tick_handle(void *context, const Tick *tick) {
     sampler->unpaid_wait += tick->waited;
     if (sampler->unpaid_wait)
         pay_wait(sampler, tick->end - tick->weight - tick->unseen);
-    if (!tick->signal_context && (tick->weight || tick->unseen || sampler->unpaid))
+    bool is_blind = !tick->signal_context || tick->unseen;
+    if (is_blind && (tick->weight || tick->unseen || sampler->unpaid))
         pay_blind(sampler, tick);
-    return tick->signal_context && (tick->weight || tick->resting || sampler->unpaid) &&
+    return !is_blind && (tick->weight || tick->resting || sampler->unpaid) &&
            look_at_thread(sampler, tick);
 }
 

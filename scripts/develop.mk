@@ -42,8 +42,9 @@ FAULTY_CALLS := malloc calloc realloc mmap mremap munmap write
 $(BUILD)/spec/faulty: $(OBJECTS)
 $(BUILD)/spec/faulty: HOST_LIBS = $(OBJECTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
 
-$(BUILD)/spec/workers $(BUILD)/spec/embedded: $(ARCHIVE)
-$(BUILD)/spec/workers $(BUILD)/spec/embedded: HOST_LIBS = $(ARCHIVE) $(LIBRARY_LIBS)
+LINKING_HOSTS := $(addprefix $(BUILD)/spec/,workers embedded crowd reasons)
+$(LINKING_HOSTS): $(ARCHIVE)
+$(LINKING_HOSTS): HOST_LIBS = $(ARCHIVE) $(LIBRARY_LIBS)
 
 run-test: all $(SPEC_MODULES) $(HOSTS) $(BUILD)/spec/engine-cxx
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)

@@ -48,6 +48,62 @@ describe("a host that links liblprof.a #host", function()
   end)
 end)
 
+describe("the C API #host", function()
+  it("gives the whole reason for each thread's last failure, and names functions and classes", function()
+    local output = shell.output({ shell.BUILD .. "/spec/reasons" })
+    local expected = {
+      "option 'interval' must be a number of seconds from 0.0001 to 60",
+      "option 'timer' must be 'auto' or 'monotonic'",
+      "/missing/a.lprof: No such file or directory",
+      "a function or a metatable, and a name, expected; got number and string",
+      "another thread: ''",
+      "succeeded",
+      "succeeded",
+    }
+    assert.matches(table.concat(expected, "\n"), output, 1, true)
+    assert.matches("\nload_texture 10%d%d\n.* 1  Texture\n.*\na.svg: the format is unknown", output)
+  end)
+
+  it("in two plugins records each one's time, and outlives their unloading", function()
+    local directory = shell.directory()
+    shell.write(
+      directory .. "/plugin.c",
+      [[
+      #include <lauxlib.h>
+      #include <lprof.h>
+      #include <lualib.h>
+      static lua_State *L;
+      int run(const char *source) {
+        if (!L) L = luaL_newstate(), luaL_openlibs(L), lprof_openlibs(L);
+        return luaL_dostring(L, source);
+      }]]
+    )
+    shell.write(
+      directory .. "/host.c",
+      [[
+      #include <dlfcn.h>
+      #include <time.h>
+      int main(void) {
+        void *plugins[] = {dlopen("./a.so", RTLD_NOW), dlopen("./b.so", RTLD_NOW)};
+        int (*a)(const char *) = dlsym(plugins[0], "run"), (*b)(const char *) = dlsym(plugins[1], "run");
+        const char *start = "r = require('lprof').start()", *report = "print(r:peek():functions()[1].total)";
+        const char *work = "local stop = os.clock() + 0.1 repeat for _ = 1, 1e5 do end until os.clock() > stop";
+        int failed = a(start) || b(start) || a(work) || b(work) || b(work) || a(report) || b(report);
+        dlclose(plugins[0]), dlclose(plugins[1]);
+        for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;) {}
+        return failed;
+      }]]
+    )
+    local line = "cc $0 -shared -fPIC -Wl,-Bsymbolic plugin.c -I/usr/include/lua5.4 $(pkg-config --cflags --libs lprof) "
+      .. "-llua5.4 -o a.so; cp a.so b.so; cc $0 host.c -o host; ./host"
+    local output =
+      shell.output({ "env", "-C", directory, "sh", "-ec", line, SANITIZERS, env = "LD_PRELOAD= " .. PKG_CONFIG_PATH })
+    local first, second = output:match("(.-)\n(.-)\n")
+    assert.near(0.1, tonumber(first), 0.025)
+    assert.near(0.2, tonumber(second), 0.025)
+  end)
+end)
+
 describe("each state is charged only its own time #host", function()
   local function check_scene(scene, states, env)
     local directory, seen = shell.directory(), 0

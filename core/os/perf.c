@@ -62,6 +62,15 @@ bool perf_arm(PerfEvent *event, int64_t period, int signals) {
     return true;
 }
 
+bool perf_is_counting(PerfEvent *event) {
+    uint64_t counts[2] = {0};
+    for (size_t i = 0; i < 2 && is_still_ours(event); i++) {
+        if (read(event->descriptor, &counts[i], sizeof *counts) < 0)
+            return false;
+    }
+    return counts[1] > counts[0];
+}
+
 void perf_close(PerfEvent *event, bool disable) {
     if (!is_still_ours(event))
         return;

@@ -19,5 +19,8 @@ PerfEvent perf_open(int64_t period, int signal);
  * false, and is no longer `open`, if the host has closed the descriptor. */
 bool perf_arm(PerfEvent *event, int64_t period, int signals);
 
+/* Whether it is open and armed. Only its own thread can tell. */
+bool perf_is_counting(PerfEvent *event);
+
 /* A forked child shares the event with its parent, and must close it without disabling it. */
 void perf_close(PerfEvent *event, bool disable);

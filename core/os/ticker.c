@@ -48,7 +48,7 @@ int64_t ticker_least_gap(const Ticker *ticker) {
 /* A held signal lands where the host unblocks it, which says nothing of where the time went. */
 static void on_held_signal(Ticker *ticker, const void *signal_context) {
     int64_t held = larger(ticker_now(ticker) - ticker->charged_until, 0);
-    ticker_deliver(ticker, (Tick){.unseen = held, .signal_lost = true});
+    ticker_deliver(ticker, (Tick){signal_context, .unseen = held, .signal_lost = true});
     ticker->due = ticker->charged_until + cadence_next(&ticker->cadence, ticker->settings.interval);
     ticker->stopped = signal_stays_blocked(signal_context);
     if (!ticker->stopped)

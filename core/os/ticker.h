@@ -19,7 +19,7 @@ typedef struct {
 
 /* The stretch of the ticker's clock that ends at `end`, in three parts. */
 typedef struct {
-    const void *signal_context; /* NULL if no stack can be read now */
+    const void *signal_context; /* NULL outside the signal handler */
     int64_t end;
     int64_t waited; /* still belongs to the code that the last tick found */
     int64_t unseen; /* belongs to code that no tick could see */

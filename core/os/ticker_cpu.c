@@ -87,16 +87,6 @@ static void on_perf(Ticker *ticker, const void *signal_context, int64_t now) {
         arm_cpu_timer(ticker, now);
 }
 
-/* The event may have been closed, or its last signal merged with another one. */
-static void check_perf(Ticker *ticker, int64_t now) {
-    CpuDriver *cpu = &ticker->cpu;
-    if (now - larger(cpu->last_perf_tick, cpu->last_perf_check) >
-        2 * cpu->period + ticker->kernel_tick) {
-        cpu->last_perf_check = now;
-        arm_perf(ticker, now, cpu->period, 1);
-    }
-}
-
 static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int64_t now) {
     CpuDriver *cpu = &ticker->cpu;
     if (now >= cpu->hunting_until)
@@ -107,14 +97,17 @@ static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int
     cpu->system_time = system_time;
     /* The period under way is the next perf tick's. */
     int64_t backlog = now - ticker->charged_until - (now - cpu->last_perf_tick) % cpu->period;
-    if (backlog >= cpu->period / 2 && in_kernel) {
+    /* The event may have been closed, or its last signal merged with another one. */
+    bool perf_has_stopped =
+        now - cpu->last_perf_tick > cpu->period && !perf_is_counting(&ticker->perf);
+    if (backlog >= cpu->period / 2 && (in_kernel || perf_has_stopped)) {
         ticker_deliver(ticker, (Tick){signal_context, .weight = backlog, .at_kernel_tick = true});
         hunt(ticker, now);
     } else if (backlog > LONGEST_BACKLOG * ticker->kernel_tick + 4 * cpu->period) {
-        ticker_deliver(ticker, (Tick){.unseen = backlog});
+        ticker_deliver(ticker, (Tick){signal_context, .unseen = backlog});
     }
-    if (!in_kernel)
-        check_perf(ticker, now);
+    if (perf_has_stopped)
+        arm_perf(ticker, now, cpu->period, 1);
 }
 
 /* A thread that sleeps between two kernel ticks has used less time when the second finds it early

@@ -19,7 +19,6 @@ typedef struct {
 typedef struct {
     int64_t period;
     int64_t last_perf_tick;
-    int64_t last_perf_check;
     int64_t system_time;
     int64_t ticked_time;
     int64_t hunting_until; /* for time in the kernel, at every kernel tick */

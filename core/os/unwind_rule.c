@@ -34,7 +34,7 @@ static atomic_bool busy;
 
 bool native_module_at(uintptr_t address, NativeModule *module) {
     struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
+    if (!CAN_FIND_MODULES || _dl_find_object((void *)address, &found) != 0)
         return false;
     *module = (NativeModule){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end,
                              found.dlfo_eh_frame, found.dlfo_link_map->l_name};

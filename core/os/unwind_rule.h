@@ -31,7 +31,7 @@ typedef struct {
     const char *path; /* empty for the executable */
 } NativeModule;
 
-/* Loads libunwind. Nothing else here may be used before it has succeeded. */
+/* Loads libunwind. unwind_rule_at may not be used before it has succeeded. */
 Status unwind_rules_open(void);
 
 /* The rest is safe in a signal handler. */

@@ -11,7 +11,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-enum { MOST_CALL_SITES = 8, MOST_HIDDEN = 512 };
+enum { MOST_CALL_SITES = 8, MOST_SINGLED_OUT = 64, MOST_HIDDEN = 512 };
 
 /* So many functions that only their addresses tell apart get entries of their own. The rest share.
  */
@@ -55,10 +55,10 @@ static FunctionId kept_at(const Code *code, uint64_t address) {
     return id == STALE_ID ? NO_ID : id;
 }
 
-Status code_init(Code *code, const int *copies) {
+Status code_init(Code *code, MarkLog *mark_log) {
     static const char *const NAMES[FIXED_CODE_ENTRIES] = {"(garbage collector)", TRUNCATED_NAME,
                                                           PROGRAM_NAME, UNKNOWN_NAME};
-    *code = (Code){.copies = copies};
+    *code = (Code){.mark_log = mark_log};
     VecSeed seeds[] = {VEC_SEED(&code->entries, 16),
                        VEC_SEED(&code->origins, 16),
                        VEC_SEED(&code->strings.bytes, 512),
@@ -103,7 +103,7 @@ void code_drop_closure_name(CodeEntry *entry) {
 }
 
 FunctionId code_find_proto(const Code *code, const Proto *proto) {
-    return vm_is_marked(proto) ? kept_at(code, proto_key(code, proto)) : NO_ID;
+    return vm_is_marked(proto) ? kept_at(code, (uintptr_t)proto) : NO_ID;
 }
 
 FunctionId code_find(const Code *code, Value function) {
@@ -177,7 +177,7 @@ static FunctionId add_proto(Code *code, const Frame *frame, const FrameWalk *cal
                             const Chain *chain) {
     const Proto *proto = frame->proto;
     bool is_chunk = vm_proto_first_line(proto) == 0;
-    origins_adopt(code, proto, proto_key(code, proto));
+    origins_adopt(code, proto);
     Origin origin = is_chunk ? (Origin){0} : origins_find(code, proto, callers->interrupt, chain);
     CodeEntry entry = describe_proto(proto, origin);
     Label name = {0};
@@ -196,7 +196,7 @@ static FunctionId add_proto(Code *code, const Frame *frame, const FrameWalk *cal
     FunctionId id = find_or_add(code, entry, label_span(&name), vm_proto_source(proto, &scratch));
     if (id != NO_ID)
         code->entries.items[id].closure = frame->function.pointer;
-    return keep_at(code, proto_key(code, proto), id);
+    return keep_at(code, (uintptr_t)proto, id);
 }
 
 static bool called_by_host(FrameWalk callers) {
@@ -220,7 +220,7 @@ static FunctionId add_c_function(Code *code, const Frame *frame, const FrameWalk
     entry.rank = entry.settled ? NAME_FIXED : NAME_NONE;
     if (!entry.settled && frame->function.pointer != function) {
         entry.closure = frame->function.pointer;
-        origins_adopt(code, entry.closure, (uintptr_t)entry.closure);
+        origins_adopt(code, entry.closure);
         if (name_by_call_site(frame, *callers, &name))
             entry.receivers_class = vm_receivers_metatable(frame, *callers);
         entry.rank = name.size ? NAME_CALL_SITE : NAME_NONE;
@@ -257,6 +257,17 @@ static void meet_other_closure(Code *code, FunctionId id, const Frame *frame,
     }
 }
 
+/* lalloc takes unmarked closures of one prototype for the same, and would never show us a sibling
+ * that is called by another field's name. */
+static void single_out(Code *code, CodeEntry *entry, const Frame *frame) {
+    Span name = code_text(code, entry->name);
+    if (vm_is_marked(frame->function.pointer) || name_last_part(name).size == name.size)
+        return;
+    entry->closures_singled_out++;
+    origins_adopt(code, frame->function.pointer);
+    code->generation++;
+}
+
 FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers,
                       const Chain *chain) {
     FunctionId id = code_find(code, frame->function);
@@ -275,6 +286,9 @@ FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers,
         name_by_call_site(frame, *callers, &name);
         code_rename(code, id, label_span(&name), NAME_CALL_SITE);
     }
+    if (frame->proto && entry->rank == NAME_CALL_SITE &&
+        entry->closures_singled_out < MOST_SINGLED_OUT)
+        single_out(code, entry, frame);
     return id;
 }
 
@@ -348,7 +362,7 @@ static void rename_past(Code *code, FunctionId old, Value function, Span name) {
         FunctionId copy = (FunctionId)code->entries.count;
         if (copy == MAX_CODE_ENTRIES || !VEC_PUSH(&code->entries, entry))
             return;
-        map_replace(&code->by_address, proto_key(code, vm_closure_proto(function.pointer)), copy);
+        map_replace(&code->by_address, (uintptr_t)vm_closure_proto(function.pointer), copy);
         map_replace(&code->by_identity, entry.identity, copy);
     }
     code_rename(code, old, name, NAME_GIVEN);
@@ -356,6 +370,7 @@ static void rename_past(Code *code, FunctionId old, Value function, Span name) {
 }
 
 Status code_give_name(Code *code, Value function, Span name) {
+    origins_catch_up(code);
     FunctionId old = code_find(code, function);
     const void *shared = vm_function_code(function);
     CodeEntry entry = {.shape = (uintptr_t)shared, .kind = FUNCTION_C, .hidden = is_hidden(shared)};
@@ -373,7 +388,7 @@ Status code_give_name(Code *code, Value function, Span name) {
     if (id != NO_ID && old != NO_ID)
         rename_past(code, old, function, name);
     if (function.tag & TAG_COLLECTABLE)
-        origins_adopt(code, function.pointer, (uintptr_t)function.pointer);
-    code->names_given++;
+        origins_adopt(code, function.pointer);
+    code->generation++;
     return keep_at(code, (uintptr_t)function.pointer, id) == NO_ID ? ENOMEM : STATUS_OK;
 }

@@ -51,6 +51,7 @@ typedef struct {
     uint8_t kind; /* a FunctionKind */
     uint8_t rank; /* a NameRank */
     uint8_t call_sites_tried;
+    uint8_t closures_singled_out;
     bool many_closures : 1;  /* more than one has run */
     bool many_names : 1;     /* and they go by different names, so none of those is its own */
     bool parent_known : 1;   /* `defined_as` is from the bytecode that defines it */
@@ -75,6 +76,13 @@ typedef struct {
     bool children_known;
 } Origin;
 
+/* The objects that were marked last. Every copy of this library in a state uses the same mark, and
+ * this one log in the state's memory, so its layout must stay. */
+typedef struct {
+    uint64_t count;
+    uintptr_t latest[64];
+} MarkLog;
+
 typedef struct {
     VEC(CodeEntry) entries; /* by FunctionId */
     Pool strings;
@@ -87,12 +95,13 @@ typedef struct {
     Map namesakes;  /* by source and name: where it is defined, or that several are */
 
     void *seed;
-    const int *copies; /* of this library in the state, all of which mark its objects */
+    MarkLog *mark_log;
+    uint64_t marks_seen;
     size_t size_after_pruning;
-    uint64_t names_given;
+    uint64_t generation; /* changes when a closure that has run may now get another entry */
 } Code;
 
-Status code_init(Code *code, const int *copies);
+Status code_init(Code *code, MarkLog *mark_log);
 void code_free(Code *code);
 
 /* The entry of a live prototype, or of a live function; NO_ID if it has none. */

@@ -124,8 +124,11 @@ static void copy_timeline(const Ring *timeline, size_t end, const CellId *cells,
 }
 
 static void shift_by_tail(CallTree *tree, Tail tail, int sign) {
-    if (tail.time)
-        tree->cells.items[tail.cell].values[METRIC_TIME] += sign * tail.time;
+    const TailPart parts[] = {tail.placed, tail.unknown};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].time && parts[i].cell != NO_ID)
+            tree->cells.items[parts[i].cell].values[METRIC_TIME] += sign * parts[i].time;
+    }
 }
 
 static void lengthen_last_moment(Profile *profile, CellId cell, int64_t time) {
@@ -158,7 +161,7 @@ Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profi
     built->title =
         profile_add_string(built, (Span){recording->title.items, recording->title.count});
     bool with_open_lap = recording_keeps_lap(recording, now);
-    Tail tail = with_open_lap && recording->tail.cell != NO_ID ? recording->tail : (Tail){0};
+    Tail tail = with_open_lap ? recording->tail : (Tail){0};
     if (!with_open_lap)
         laps_toggle_open(&recording->laps, &recording->tree);
     shift_by_tail(&recording->tree, tail, 1);
@@ -170,7 +173,8 @@ Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profi
         copy_timeline(&recording->timeline,
                       with_open_lap ? recording->timeline.end : recording->lap_start.moment,
                       cells->items, built);
-        lengthen_last_moment(built, tail.time ? cells->items[tail.cell] : NO_ID, tail.time);
+        if (tail.placed.time)
+            lengthen_last_moment(built, cells->items[tail.placed.cell], tail.placed.time);
         laps_copy(&recording->laps, cells->items, built);
         bool uncounted = recording->laps.open.index && !recording->runtime->counter;
         doubts_put_warnings(recording->doubts | doubt_if(uncounted, DOUBT_UNCOUNTED_FRAMES), built);

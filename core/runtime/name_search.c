@@ -103,11 +103,30 @@ static void read_class(Holder *table, size_t nodes) {
         table->class_name = class_name_bare(own.size || !table->is_class ? own : bound);
 }
 
+/* Code that defines functions under keys gives each a prototype of its own. A table keyed by data
+ * holds other things, or closures of the same code. */
+static bool is_table_of_definitions(const void *table, size_t nodes) {
+    const void *protos[16];
+    size_t count = 0;
+    for (size_t i = 0; i < nodes && count < COUNT_OF(protos); i++) {
+        Value value = vm_node_value(table, i);
+        if (!vm_is_lua_closure(value))
+            continue;
+        for (size_t earlier = 0; earlier < count; earlier++) {
+            if (protos[earlier] == vm_function_code(value))
+                return false;
+        }
+        protos[count++] = vm_function_code(value);
+    }
+    return count > 1;
+}
+
 static void visit_table(NameSearch *search, uint32_t id) {
     const void *table = search->holders.items[id].value.pointer;
     size_t limit = search->holders.items[id].module.size ? MOST_MODULE_FIELDS : MOST_FIELDS;
     size_t nodes = vm_node_count(table) < limit ? vm_node_count(table) : limit;
     read_class(&search->holders.items[id], nodes);
+    search->holders.items[id].has_definitions = is_table_of_definitions(table, nodes);
     for (size_t i = 0; i < nodes; i++, search->slots_read++) {
         Value value = vm_node_value(table, i);
         if (vm_type(value) != LUA_TNIL)
@@ -210,6 +229,7 @@ static Status reach_named_class(void *context, const void *metatable, Value name
 
 void name_search_run(NameSearch *search, const lua_State *running) {
     Value registry = vm_registry(running);
+    origins_catch_up(search->code);
     reach_modules(search, registry);
     notes_each(running, NOTE_CLASS_NAME, reach_named_class, search);
     visit_thread(search, running);

@@ -14,7 +14,8 @@ typedef struct {
     Span variable;
     bool variable_is_key; /* of a table other than the globals, so it may be the program's data */
     bool is_class;
-    const char *role; /* " (get)" for a table of getters, and so on; or NULL */
+    bool has_definitions; /* several functions, each with code of its own */
+    const char *role;     /* " (get)" for a table of getters, and so on; or NULL */
 } Holder;
 
 /* A function in a variable or a field. `key` is empty if that has no name. */

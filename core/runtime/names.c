@@ -61,7 +61,8 @@ static Offer offer_of_field(NameSearch *search, const Sighting *sighting) {
     const Holder *own = &search->holders.items[sighting->table];
     bool is_c = entry->kind == FUNCTION_C;
     const Holder *table = whole_of(search, own);
-    bool in_interface = table->module.size || table->class_name.size || table->is_class;
+    bool in_interface =
+        table->module.size || table->class_name.size || table->is_class || own->has_definitions;
     if (!is_code(search, sighting->key, is_c || (in_interface && !entry->parent_known)) ||
         (own->is_class && is_inherited(own, sighting)))
         return (Offer){0};

@@ -2,31 +2,54 @@
 #include "core/runtime/origins.h"
 
 #include "core/vm/definition.h"
-#include "core/vm/fingerprint.h"
 
 enum { MOST_FRAMES_SEARCHED = 1000, DEEPEST_NESTING = 24 };
 #define SEVERAL_PLACES STALE_ID
 
-/* Another copy of this library may have marked a new prototype at an old address. */
-uint64_t proto_key(const Code *code, const Proto *proto) {
-    return *code->copies > 1 ? hash_word(vm_proto_fingerprint(proto), (uintptr_t)proto)
-                             : (uintptr_t)proto;
-}
-
-void origins_adopt(Code *code, const void *object, uint64_t key) {
-    if (vm_is_marked(object))
-        return;
-    map_replace(&code->by_address, key, STALE_ID);
-    uint32_t origin = map_get(&code->origin_ids, key);
+static void forget(Code *code, uintptr_t address) {
+    map_replace(&code->by_address, address, STALE_ID);
+    uint32_t origin = map_get(&code->origin_ids, address);
     if (origin != NO_ID)
         code->origins.items[origin] = (Origin){0};
+}
+
+void origins_adopt(Code *code, const void *object) {
+    if (vm_is_marked(object))
+        return;
+    MarkLog *log = code->mark_log;
+    forget(code, (uintptr_t)object);
+    code->marks_seen += code->marks_seen == log->count;
+    log->latest[log->count++ % COUNT_OF(log->latest)] = (uintptr_t)object;
     vm_mark(object);
+}
+
+/* A name that was given cannot be found again, so it is trusted. */
+static void forget_all(Code *code) {
+    for (size_t i = 0; i < code->by_address.slots.count; i++) {
+        MapSlot slot = code->by_address.slots.items[i];
+        FunctionId id = slot.id_plus_one - 1;
+        if (id < STALE_ID && code->entries.items[id].rank != NAME_GIVEN &&
+            code->entries.items[id].shape != slot.key)
+            forget(code, slot.key);
+    }
+    map_clear(&code->origin_ids);
+    code->origins.count = 0;
+}
+
+void origins_catch_up(Code *code) {
+    const MarkLog *log = code->mark_log;
+    if (log->count - code->marks_seen > COUNT_OF(log->latest)) {
+        forget_all(code);
+        code->marks_seen = log->count;
+    }
+    for (; code->marks_seen < log->count; code->marks_seen++)
+        forget(code, log->latest[code->marks_seen % COUNT_OF(log->latest)]);
 }
 
 /* Valid until the next call. NULL for lack of memory. */
 static Origin *origin_of(Code *code, const Proto *proto) {
-    uint64_t key = proto_key(code, proto);
-    origins_adopt(code, proto, key);
+    uintptr_t key = (uintptr_t)proto;
+    origins_adopt(code, proto);
     uint32_t id = map_get(&code->origin_ids, key);
     if (id != NO_ID)
         return &code->origins.items[id];
@@ -101,7 +124,7 @@ void origins_read(Code *code, const Proto *parent) {
 }
 
 static Origin known_origin(const Code *code, const Proto *proto) {
-    uint32_t id = vm_is_marked(proto) ? map_get(&code->origin_ids, proto_key(code, proto)) : NO_ID;
+    uint32_t id = vm_is_marked(proto) ? map_get(&code->origin_ids, (uintptr_t)proto) : NO_ID;
     return id == NO_ID ? (Origin){0} : code->origins.items[id];
 }
 

@@ -7,11 +7,11 @@
 /* Stands in a map for an id that no longer holds, since maps cannot remove. */
 #define STALE_ID (NO_ID - 1)
 
-/* The key of a live prototype in `by_address` and `origin_ids`. */
-uint64_t proto_key(const Code *code, const Proto *proto);
-
 /* Marks a prototype or a closure. If it is new, forgets what was known of its address. */
-void origins_adopt(Code *code, const void *object, uint64_t key);
+void origins_adopt(Code *code, const void *object);
+
+/* Does the forgetting for what other copies of this library have marked. The state must exist. */
+void origins_catch_up(Code *code);
 
 /* Notes the definitions in a parent and in all that it contains, and passes them to those that
  * already have entries. Does less for lack of memory. */

@@ -67,14 +67,15 @@ void pruning_drop_unused_code(Runtime *runtime) {
         return;
     Code pruned = {0};
     Ids ids = {0};
-    bool done = VEC_LARGE(&ids, code->entries.count) && !code_init(&pruned, code->copies);
+    bool done = VEC_LARGE(&ids, code->entries.count) && !code_init(&pruned, code->mark_log);
     if (done) {
         mark_entries_in_use(runtime, ids.items);
         done = copy_code(code, ids.items, &pruned);
     }
     for (Recording *each = runtime->recordings; done && each; each = each->next)
         tree_renumber(&each->tree, ids.items);
-    pruned.names_given = code->names_given;
+    pruned.marks_seen = code->marks_seen;
+    pruned.generation = code->generation;
     pruned.size_after_pruning = size_of(&pruned);
     code_free(done ? code : &pruned);
     if (done)

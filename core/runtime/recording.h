@@ -21,10 +21,15 @@ typedef struct {
     int64_t gauge; /* of allocation */
 } LapStart;
 
-/* Time since the last sample. A profile counts it, but as no sample of its own. */
 typedef struct {
     CellId cell;
     int64_t time;
+} TailPart;
+
+/* Time since the last sample. A profile counts it, but as no sample of its own. */
+typedef struct {
+    TailPart placed; /* where that sample was */
+    TailPart unknown;
 } Tail;
 
 typedef struct Recording Recording;

@@ -10,8 +10,8 @@
 #include <sched.h>
 #include <stdlib.h>
 
-/* Shared by all copies of this library, so its name and its type must stay. */
-#define COPIES_KEY "lprof.copies"
+/* Shared by all copies of this library, so it must stay. */
+#define MARK_LOG_KEY "lprof.marks"
 
 static const char REGISTRY_KEY;
 
@@ -144,32 +144,31 @@ Runtime *runtime_find(lua_State *L) {
     return handle ? *handle : NULL;
 }
 
-static int *count_of_copies(lua_State *L) {
-    if (lua_getfield(L, LUA_REGISTRYINDEX, COPIES_KEY) == LUA_TNIL) {
+static MarkLog *find_mark_log(lua_State *L) {
+    if (lua_getfield(L, LUA_REGISTRYINDEX, MARK_LOG_KEY) == LUA_TNIL) {
         lua_pop(L, 1);
-        *(int *)lua_newuserdatauv(L, sizeof(int), 0) = 0;
+        *(MarkLog *)lua_newuserdatauv(L, sizeof(MarkLog), 0) = (MarkLog){0};
         lua_pushvalue(L, -1);
-        lua_setfield(L, LUA_REGISTRYINDEX, COPIES_KEY);
+        lua_setfield(L, LUA_REGISTRYINDEX, MARK_LOG_KEY);
     }
-    int *copies = lua_touserdata(L, -1);
+    MarkLog *log = lua_touserdata(L, -1);
     lua_pop(L, 1);
-    return copies;
+    return log;
 }
 
-static Status start_runtime(Anchor *anchor, int *copies) {
+static Status start_runtime(Anchor *anchor, MarkLog *mark_log) {
     Runtime *runtime = malloc(sizeof *runtime);
     if (!runtime)
         return ENOMEM;
     *runtime = (Runtime){anchor->closed.main, (uintptr_t)anchor->closed.main, anchor};
     Runtime *replaced = NULL;
-    Status status = code_init(&runtime->code, copies);
+    Status status = code_init(&runtime->code, mark_log);
     if (!status)
         status = registry_add(runtime->registered_as, runtime, &replaced);
     if (status) {
         free_runtime(runtime);
         return status;
     }
-    ++*copies;
     anchor->runtime = runtime;
     if (replaced) {
         abandon_state(replaced);
@@ -186,7 +185,7 @@ static void add_runtime(lua_State *L) {
     /* Not under the once: this waits for the loader, which may be running a host's constructor. */
     if (!atomic_exchange(&pinned, true))
         process_pin_library();
-    int *copies = count_of_copies(L);
+    MarkLog *mark_log = find_mark_log(L);
     Anchor *anchor = lua_newuserdatauv(L, sizeof *anchor, 0);
     *anchor = (Anchor){&anchor->closed, {.main = vm_main_thread(L), .closed = true}};
     lua_createtable(L, 0, 1);
@@ -196,7 +195,7 @@ static void add_runtime(lua_State *L) {
     /* A closing state would never run our finalizer. */
     bool closing = vm_closing(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &REGISTRY_KEY);
-    if (!closing && start_runtime(anchor, copies)) {
+    if (!closing && start_runtime(anchor, mark_log)) {
         lua_pushnil(L);
         lua_rawsetp(L, LUA_REGISTRYINDEX, &REGISTRY_KEY);
         luaL_error(L, "not enough memory");

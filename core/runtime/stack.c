@@ -1,6 +1,8 @@
 /* Runs in a signal handler: no locks, malloc, stdio or Lua API. */
 #include "core/runtime/stack.h"
 
+#include "core/os/unwind_rule.h"
+#include "core/runtime/origins.h"
 #include "core/vm/deep_stack.h"
 
 typedef struct {
@@ -39,9 +41,15 @@ static FunctionId entry_of(Capture *capture, const Frame *frame, const FrameWalk
     return id;
 }
 
+static bool is_real(const Code *code, const Frame *frame) {
+    return code_knows_c_function(code, frame->c_function) ||
+           (frame->doubt == FRAME_SURE_IF_CODE &&
+            native_module_at((uintptr_t)frame->c_function, &(NativeModule){0}));
+}
+
 static bool push_frame(Capture *capture, const Frame *frame, const FrameWalk *callers) {
     Stack *stack = capture->stack;
-    if (frame->unsure && !code_knows_c_function(capture->code, frame->c_function))
+    if (frame->doubt && !is_real(capture->code, frame))
         return true;
     if (frame->proto && !capture->has_line) {
         int pc = capture->at_top ? top_pc(capture->request, frame) : frame->pc;
@@ -87,6 +95,7 @@ CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stac
         return CAPTURE_NO_MEMORY;
     if (!request->chain->count)
         return CAPTURE_DONE;
+    origins_catch_up(code);
     ChainPlace place = {request->chain->count - 1, NULL};
     CaptureResult result = push_frames(&capture, &place, request->depth);
     if (result != CAPTURE_DONE || stack->functions.count < request->depth)

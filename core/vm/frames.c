@@ -71,16 +71,21 @@ static bool is_object(FrameWalk *walk, const void *address, size_t size, unsigne
 }
 
 /* A returning C function's slot gets the bits of its first result before it gets the tag. */
-static bool holds_a_result(FrameWalk *walk, const void *slot, Value function) {
+static FrameDoubt compare_with_results(FrameWalk *walk, const void *slot, Value function) {
+    FrameDoubt doubt = FRAME_SURE;
     uintptr_t top = read_word(walk->thread, THREAD_TOP);
     for (size_t i = 1; i <= MOST_RESULTS && top - i * VALUE_SIZE > (uintptr_t)slot; i++) {
         const void *result = (const void *)(top - i * VALUE_SIZE);
         if (!slot_readable(walk, result))
             break;
-        if (doubtful_value(result).pointer == function.pointer)
-            return true;
+        Value value = doubtful_value(result);
+        if (value.pointer != function.pointer)
+            continue;
+        if (vm_type(value) > LUA_TBOOLEAN && value.tag != TAG_LIGHT_FUNCTION)
+            return FRAME_SURE_IF_KNOWN;
+        doubt = FRAME_SURE_IF_CODE;
     }
-    return false;
+    return doubt;
 }
 
 static bool is_whole_closure(FrameWalk *walk, Value function) {
@@ -115,7 +120,8 @@ static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
     *frame = (Frame){.function = function,
                      .slot = slot,
                      .call = call,
-                     .unsure = top && doubtful && light && holds_a_result(walk, slot, function),
+                     .doubt = top && doubtful && light ? compare_with_results(walk, slot, function)
+                                                       : FRAME_SURE,
                      .tail_called = flags & vm_layout.call_is_tail,
                      .in_hook = flags & vm_layout.call_in_hook,
                      .in_finalizer = flags & vm_layout.call_in_finalizer};

@@ -8,6 +8,13 @@
 #include "core/base/interrupt.h"
 #include "core/vm/proto.h"
 
+/* Whether a top frame's C function may really be the bits of its own result. */
+typedef enum {
+    FRAME_SURE,
+    FRAME_SURE_IF_CODE, /* a nil or the like has the same bits, which are more likely left over */
+    FRAME_SURE_IF_KNOWN,
+} FrameDoubt;
+
 typedef struct {
     Value function;
     const Proto *proto;     /* NULL for a C function */
@@ -15,7 +22,7 @@ typedef struct {
     const void *slot;       /* where the function lies on the Lua stack */
     const void *call;
     int pc;
-    bool unsure; /* c_function may be the bits of its own result; trust it only if it is known */
+    FrameDoubt doubt;
     bool tail_called;
     bool in_hook;      /* what this frame calls is a debug hook */
     bool in_finalizer; /* the collector interrupted this frame to run a finalizer */

@@ -95,6 +95,11 @@ static int fork_process(lua_State *L) {
     return 1;
 }
 
+static int process_id(lua_State *L) {
+    lua_pushinteger(L, getpid());
+    return 1;
+}
+
 /* Returns the child's wait status. */
 static int wait_for(lua_State *L) {
     int status = -1;
@@ -193,6 +198,7 @@ int luaopen_native(lua_State *L) {
         {"resume_first", resume_first},
         {"call_on_new_thread", call_on_new_thread},
         {"fork", fork_process},
+        {"process_id", process_id},
         {"wait_for", wait_for},
         {"interrupt_self", interrupt_self},
         {"block_sigurg", block_sigurg},

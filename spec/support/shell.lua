@@ -76,8 +76,9 @@ end
 
 -- The same, for source that returns a table of plain data. `words` may give `env`, or another interpreter.
 function shell.evaluate(source, words)
-  local wrapper = ("print(require('dkjson').encode((dofile(%q))))"):format(shell.script(source))
   words = words or {}
+  local audit = words[1] and "" or "require 'spec.support.books' "
+  local wrapper = ("%sprint(require('dkjson').encode((dofile(%q))))"):format(audit, shell.script(source))
   return (require("dkjson").decode(shell.output({ words[1] or shell.LUA, shell.script(wrapper), env = words.env })))
 end
 

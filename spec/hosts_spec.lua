@@ -1,0 +1,286 @@
+local books = require "spec.support.books"
+local lprof = require "lprof"
+local profiles = require "spec.support.profiles"
+local shell = require "spec.support.shell"
+
+local PRELUDE = [[
+  local habits, lalloc, lprof, native = require "habits", require "lalloc", require "lprof", require "native"
+  local profiles = require "spec.support.profiles"
+  local burn, share = profiles.burn, profiles.share
+  local function warnings(profile) return table.concat(profile:info().warnings, "\n") end
+]]
+
+local function evaluate(source, env)
+  return shell.evaluate(PRELUDE .. source, { env = env })
+end
+
+local TIMERS = {
+  { "the cpu clock", "{}" },
+  { "the kernel's tick", "{}", "LPROF_PERF=0" },
+  { "the wall clock", "{ clock = 'wall' }" },
+  { "the monotonic timer", "{ timer = 'monotonic' }" },
+}
+
+describe("a host that changes its signals after the start", function()
+  for _, timer in ipairs(TIMERS) do
+    it("lives, gets hardly a tick, and is told, under " .. timer[1], function()
+      local results = evaluate(
+        ([[
+        local results = {}
+        for _, habit in ipairs({ "default", "ignore", "catch", "block" }) do
+          local recording = assert(lprof.start(%s))
+          burn(0.03)
+          if habit == "block" then habits.block_signals(true) else habits.set_signals(habit) end
+          burn(0.09)
+          local strays = habit == "block" and habits.read_signalfd() or habits.signals_caught()
+          local profile = recording:stop()
+          results[habit] = { strays, share(profile, "(unknown)"), warnings(profile) }
+        end
+        return results
+      ]]):format(timer[2]),
+        timer[3]
+      )
+      for habit, result in pairs(results) do
+        assert.is_true(result[1] <= 10, habit)
+        assert.near(77, result[2], 22, habit)
+        assert.matches("timer was lost.*SIGURG", result[3])
+      end
+    end)
+  end
+
+  it("is sampled again from the next rotation if it only reset them", function()
+    local result = evaluate([[
+      local recording = lprof.start()
+      habits.set_signals("default")
+      burn(0.06)
+      local lost = recording:rotate()
+      burn(0.1)
+      local found = recording:stop()
+      return { warnings(lost) ~= "", warnings(found), share(found, "burn") > 90 }
+    ]])
+    assert.same({ true, "", true }, result)
+  end)
+
+  it("does not have the time that it blocked them for charged to where it unblocks them", function()
+    local result = evaluate([[
+      local profile = lprof.run(function()
+        for _ = 1, 10 do habits.block_signals(true) burn(0.015) habits.block_signals(false) burn(0.015) end
+      end)
+      return { share(profile, "(unknown)"), share(profile, "habits.block_signals"), warnings(profile) }
+    ]])
+    assert.near(55, result[1], 20)
+    assert.is_true(result[2] < 10)
+    assert.matches("blocked", result[3])
+  end)
+
+  it("has a wait that lets them in broken at most once", function()
+    local result = evaluate([[
+      local recording, broken = lprof.start(), 0
+      habits.block_signals(true)
+      for _ = 1, 15 do burn(0.005) broken = broken + (habits.wait_unmasked() and 0 or 1) end
+      return { broken <= 2, warnings(recording:stop()):find("blocked") ~= nil }
+    ]])
+    assert.same({ true, true }, result)
+  end)
+
+  it("can exec with a tick pending", function()
+    local source = [[
+      lprof.start() habits.block_signals(true) burn(0.02)
+      habits.exec(..., "-e", "require('habits').block_signals(false) print('lived')")
+    ]]
+    assert.equal("lived\n", shell.lua(PRELUDE .. source, shell.LUA))
+  end)
+end)
+
+describe("a host", function()
+  it("with the smallest sigaltstack is sampled, native frames included", function()
+    local source = "habits.set_signal_stack(2048) return { share(lprof.run({ native = true }, burn, 0.1), 'burn') }"
+    assert.is_true(evaluate(source)[1] > 90)
+  end)
+
+  it("that closes every descriptor keeps its shares, and its own files under the same numbers", function()
+    local result = evaluate(([[
+      local recording = lprof.start()
+      local had_perf = recording:peek():info().timer == "perf"
+      habits.close_descriptors()
+      local own = io.open(%q, "w")
+      local function in_kernel() native.spin_in_kernel(0.02) end
+      for _ = 1, 10 do burn(0.04) in_kernel() end
+      local profile = recording:stop()
+      return { share(profile, "burn"), own:write("mine"):close(), had_perf == (warnings(profile):find("closed") ~= nil) }
+    ]]):format(shell.path()))
+    assert.near(66, result[1], 10)
+    assert.same({ true, true }, { result[2], result[3] })
+  end)
+
+  for extent, kept in pairs({ all = 0, part = 40960 }) do
+    it("that unmaps " .. extent .. " of a recorded state's arena lives, and gets its output", function()
+      local path = shell.path(".lprof")
+      local inside = ("local burn = %s require('lprof').start({ output = %q }) require('lalloc').start() burn(0.05)"):format(
+        profiles.BURN,
+        path
+      )
+      local source = ("habits.in_arena(%q, %d) native.spin(0.03) native.wait_stubbornly(5)"):format(inside, kept)
+      shell.output({ shell.LUA, shell.script(PRELUDE .. source), env = "ASAN_OPTIONS=detect_leaks=0" })
+      assert.near(0.05, profiles.row(lprof.load(path), "burn").total, 0.02)
+    end)
+  end
+
+  it("that loads lprof.auto on many threads at once has one of them watched", function()
+    for _ = 1, 5 do
+      local directory = shell.directory()
+      local source = "require('habits').on_threads(6, 'require \"lprof.auto\" for _ = 1, 1e5 do end')"
+      local result = shell.run({ "env", "-C", directory, "LPROF=every=1s", shell.LUA, "-e", source })
+      assert.equal(0, result.status, result.err)
+      assert.equal(5, select(2, result.err:gsub("another state is being watched", "")))
+      assert.matches("^cpu%-%d+%-1.lprof\n$", shell.output({ "ls", directory }))
+    end
+  end)
+
+  it("with two copies of lprof in one state gets right profiles from both", function()
+    local copy = shell.path(".so")
+    shell.write(copy, shell.read(package.searchpath("lprof", package.cpath)))
+    local results = evaluate(([[
+      local other = package.loadlib(%q, "luaopen_lprof")()
+      local recordings, results = { lprof.start(), other.start(), lprof.start({ clock = "wall" }) }, {}
+      for index = 10, 17 do
+        load(("local function f%%d() (%%s)(0.03) end f%%d()"):format(index, profiles.BURN, index), "=same")()
+        collectgarbage()
+      end
+      for at, recording in ipairs(recordings) do
+        local profile = recording:stop()
+        results[at] = { warnings(profile) }
+        for index = 10, 17 do results[at][index - 8] = (profiles.row(profile, "f" .. index) or {}).total or 0 end
+      end
+      return { results[1], results[2] }
+    ]]):format(copy))
+    for _, result in ipairs(results) do
+      assert.equal("", table.remove(result, 1))
+      for _, seconds in ipairs(result) do
+        assert.near(0.03, seconds, 0.02)
+      end
+    end
+  end)
+end)
+
+describe("Lua on a fiber", function()
+  for _, case in ipairs({
+    { "from malloc", "'malloc', 1 << 16" },
+    { "from mmap", "'mmap', 1 << 16" },
+    { "whose top is not marked", "'malloc', 1 << 16, true" },
+    { "that is two megabytes deep", "'mmap', 1 << 22", 1 << 21 },
+  }) do
+    it(case[1] .. " is charged to its functions, under those that entered it", function()
+      local result = evaluate(([[
+        local function work() burn(0.1) for _ = 1, 4 do native.userdata(50000, nil) end end
+        local function body() habits.below(%d, work) end
+        local function enter() habits.on_fiber(function() coroutine.wrap(body)() end, %s) end
+        local timed, allocated = lprof.start(), lalloc.start()
+        enter()
+        timed, allocated = timed:stop(), allocated:stop()
+        local path = "enter;habits.on_fiber;(anonymous);(coroutine.wrap);body;habits.below;work;"
+        return { profiles.stack_share(timed, path .. "burn"), profiles.stack_share(allocated, path .. "native.userdata") }
+      ]]):format(case[3] or 16, case[2]))
+      assert.is_true(result[1] > 60, result[1])
+      assert.is_true(result[2] > 85, result[2])
+    end)
+  end
+end)
+
+describe("with lalloc running too", function()
+  it("time inside the allocator goes to the function that allocates", function()
+    local result = evaluate([[
+      local _ <close> = lalloc.start({ sample_bytes = 16 })
+      local function litter() for _ = 1, 1000 do local _ = {} end end
+      local spent = 0
+      local profile = lprof.run(function()
+        for _ = 1, 40 do
+          local started = native.cpu_time()
+          profiles.repeat_for(0.002, litter)
+          spent = spent + native.cpu_time() - started
+          burn(0.003)
+        end
+      end)
+      return { 100 * spent / profile:info().totals.time, share(profile, "litter"), share(profile, "(unknown)") }
+    ]])
+    assert.near(result[1], result[2], 14)
+    assert.is_true(result[3] < 5)
+  end)
+end)
+
+describe("many states #host", function()
+  local function run_scene(scene, env)
+    local output = shell.output({ shell.BUILD .. "/spec/crowd", scene, env = env })
+    return require("dkjson").decode(output)
+  end
+
+  for scene, what in pairs({
+    one = "on one thread",
+    wall = "on one thread, by the wall clock at 10 kHz",
+    bare = "that the host calls unprotected",
+    pool = "that move between four workers",
+  }) do
+    it(what .. " share its timers, and each gets its own time", function()
+      local result = run_scene(scene)
+      assert.is_true(result.timers <= 2 * result.threads, result.timers)
+      books.assert_balanced(result.recorded, result.spent, result.unrecorded)
+      assert.equal(0, result.strangers)
+      assert.near(result.heavy_spent / result.in_jobs, result.heavy_recorded / result.recorded_in_jobs, 0.15)
+      assert.is_true(result.recorded_in_jobs > 0.7 * result.in_jobs)
+    end)
+  end
+
+  it("leave the collector's time to the thread that collects", function()
+    local result = run_scene("elsewhere")
+    assert.is_true(result.idle_in_collector < 0.05, result.idle_in_collector)
+    assert.is_true(result.host_in_collector > 0.6, result.host_in_collector)
+  end)
+
+  it("lose no time on threads that end before their first tick", function()
+    local result = run_scene("brief")
+    assert.is_true(result.recorded > 0.97 * result.in_jobs and result.recorded < 1.03 * result.spent)
+  end)
+end)
+
+describe("memory", function()
+  it("is flat over ever-new chunks with rotate, and comes back on stop", function()
+    local result = evaluate(
+      [[
+      local function mapped()
+        return tonumber(io.open("/proc/self/status"):read("a"):match("RssAnon:%s*(%d+)")) / 1024
+      end
+      local kept = assert(load("local function old() return {} end return old", "=kept"))()
+      lprof.name(kept, "given")
+      local long, recording, count, sizes = lprof.start(), lalloc.start(), 0, {}
+      burn(0.02)
+      for round = 1, 12 do
+        for _ = 1, 10000 do count = count + 1 load("return {" .. count .. "}")() end
+        local _ <close> = recording:rotate()
+        collectgarbage()
+        sizes[round] = mapped()
+      end
+      kept()
+      local named = profiles.row(recording:stop(), "given") ~= nil and profiles.row(long:stop(), "burn") ~= nil
+      collectgarbage()
+      return { sizes[12] - sizes[4], mapped() - sizes[4], named }
+    ]],
+      "ASAN_OPTIONS=quarantine_size_mb=0"
+    )
+    assert.is_true(result[1] < 6, result[1])
+    assert.is_true(result[2] < 1, result[2])
+    assert.is_true(result[3])
+  end)
+end)
+
+describe("a host made of random habits", function()
+  for seed = 1, 3 * (math.tointeger(tonumber(os.getenv("TORTURE_SEEDS"))) or 4) do
+    it("lives, and balances its books or warns, for seed " .. seed, function()
+      local env = "ASAN_OPTIONS=detect_leaks=0 " .. (seed % 3 == 0 and "LPROF_PERF=0" or "")
+      local words =
+        { "timeout", "-s", "KILL", 60, shell.LUA, "spec/support/unruly.lua", seed, shell.directory(), env = env }
+      local result = shell.run(words)
+      assert.equal(0, result.status, result.out .. result.err)
+      assert.matches("lived\n$", result.out)
+    end)
+  end
+end)
