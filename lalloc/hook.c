@@ -195,6 +195,7 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)hook);
     hook->recording = recording;
     hook->locator.recording = recording;
+    hook->locator.code_generation = &runtime->code.generation;
     hook->locator.sees_every_request = !is_sampling(hook);
     wind_up(hook);
     Status status = layer_add(runtime->main, is_sampling(hook) ? sample_blocks : see_every_block,

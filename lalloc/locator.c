@@ -38,7 +38,7 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
 }
 
 static CellId recall_site(Locator *locator, BlockOrigin origin) {
-    uint64_t key = ((locator->epoch + locator->recording->runtime->code.generation) << 36 ^
+    uint64_t key = ((locator->epoch + *locator->code_generation) << 36 ^
                     (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor) +
                    locator->digest;
     RecentSite *site = &locator->recent[key * 0x9E3779B97F4A7C15U >> (64 - RECENT_SITE_BITS)];

@@ -15,7 +15,7 @@ typedef struct {
     CellId cell;
 } RecentSite;
 
-/* A zeroed one is ready, once it has a recording. */
+/* A zeroed one is ready, once it has a recording and `code_generation`. */
 typedef struct {
     Recording *recording;
     bool sees_every_request; /* and so may remember threads and stacks */
@@ -26,6 +26,7 @@ typedef struct {
     uint64_t digest;          /* of the latest stack */
     int constructor_plus_one; /* of the latest allocation */
     uint64_t epoch;
+    const uint64_t *code_generation;
     RecentSite recent[1 << RECENT_SITE_BITS];
 } Locator;
 

@@ -12,7 +12,7 @@ local function random_profile(seed)
     parts[#parts + 1] = one:format(name)
   end
   local functions = load(chunk:format(table.concat(parts)), "=random")()
-  return lprof.run({ timeline = true, interval = 0.0002 }, profiles.repeat_for, 0.2, functions.a, 6)
+  return (lprof.run({ timeline = true, interval = 0.0002 }, profiles.repeat_for, 0.2, functions.a, 6))
 end
 
 local function key(entry)

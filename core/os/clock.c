@@ -20,15 +20,6 @@ int64_t clock_calendar(void) {
     return ask(clock_gettime, CLOCK_REALTIME);
 }
 
-int64_t clock_thread_ticks(void) {
-    return ask(clock_gettime, THREAD_TICKS_CLOCK);
-}
-
-int64_t clock_thread_system(void) {
-    int64_t both = clock_thread_ticks();
-    return both - ask(clock_gettime, THREAD_USER_TICKS_CLOCK);
-}
-
 int64_t clock_of_last_kernel_tick(void) {
     return ask(clock_gettime, CLOCK_MONOTONIC_COARSE);
 }

@@ -4,17 +4,13 @@
 #include <stdint.h>
 #include <time.h>
 
-/* Linux's ids for the calling thread's tick-based CPU clocks. libc has no names for them. */
+/* Linux's ids for the calling thread's CPU time and user time, as counted by the kernel ticks that
+ * find it running. libc has no names for them. */
 enum { THREAD_TICKS_CLOCK = -4, THREAD_USER_TICKS_CLOCK = -3 };
 
 int64_t clock_read(clockid_t clock);
 int64_t clock_monotonic(void);
 int64_t clock_calendar(void); /* since 1970 */
-
-/* The calling thread's CPU time, and its time in the kernel. They advance only when a kernel tick
- * finds it running, or there. */
-int64_t clock_thread_ticks(void);
-int64_t clock_thread_system(void);
 
 /* The monotonic time of the latest kernel tick. */
 int64_t clock_of_last_kernel_tick(void);

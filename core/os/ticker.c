@@ -131,6 +131,7 @@ void ticker_flush(Ticker *ticker) {
     ticker->stopped = remainder.signal_lost;
     ticker->charged_until = remainder.end;
     ticker->cpu.last_perf_tick = remainder.end;
+    ticker->cpu.last_perf_tick_by_wall = 0;
     if (ticker->monotonic.wait_began)
         ticker->monotonic.cpu_at_wait = ticker_cpu_time(ticker);
     ticker->handler(ticker->context, &remainder);
@@ -197,7 +198,7 @@ static Status start(Ticker *ticker) {
         open_perf(ticker);
     ticker->wants_perf = ticker->perf.open;
     ticker->charged_until = ticker_now(ticker);
-    ticker->cpu.ticked_time = clock_thread_ticks();
+    ticker->cpu.ticked_time = clock_read(THREAD_TICKS_CLOCK);
     ticker->missed = false;
     begin(ticker);
     return STATUS_OK;

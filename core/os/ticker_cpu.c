@@ -7,12 +7,18 @@
 #include "core/os/machine.h"
 #include "core/os/ticker_state.h"
 
+#include <stdlib.h>
+
 /* Changing the period is costly, so short ones come in runs of up to so many. */
 enum { LONGEST_RUN = 8 };
 #define RUN_TIME (8000 * NS_PER_MICROSECOND)
 
 #define SHORTEST_PERIOD (20 * NS_PER_MICROSECOND)
-#define HUNTING_TIME (250000 * NS_PER_MICROSECOND)
+
+/* Looking for the kernel at every kernel tick has a cost. It goes on briefly after a missed period,
+ * which may be only an interrupt's, and longer once the thread has been found there. */
+#define BRIEF_HUNT (20000 * NS_PER_MICROSECOND)
+#define LONG_HUNT (250000 * NS_PER_MICROSECOND)
 
 /* How much missed time may wait for its kernel tick, in kernel ticks. */
 enum { LONGEST_BACKLOG = 10 };
@@ -37,36 +43,38 @@ static void arm_cpu_timer(Ticker *ticker, int64_t now) {
     timer_arm(&ticker->cpu_timer, larger(delay, ticker_least_gap(ticker)));
 }
 
-static void arm_perf(Ticker *ticker, int64_t now, int64_t period, int64_t signals) {
+/* Allows a run of so many ticks, and a spare one: an event that runs out is costly to start again.
+ */
+static void arm_perf(Ticker *ticker, int64_t now, int64_t period, int64_t run) {
     CpuDriver *cpu = &ticker->cpu;
+    int64_t signals_left = atomic_exchange(&ticker->perf_armed, true) ? cpu->signals_left : 0;
     cpu->period = larger(period, least_period(ticker));
     cpu->last_perf_tick = now;
     cpu->run_begins = true;
-    ticker->perf_armed = true;
-    perf_arm(&ticker->perf, cpu->period, (int)signals);
+    cpu->signals_left = larger(run + 1, signals_left);
+    perf_arm(&ticker->perf, cpu->period, (int)(cpu->signals_left - signals_left));
 }
 
 static void arm(Ticker *ticker) {
     int64_t now = ticker_now(ticker);
     if (ticker->perf.open)
-        arm_perf(ticker, now, ticker->due > now ? ticker->due - now : ticker->settings.interval,
-                 ticker->perf_armed ? 0 : 1);
+        arm_perf(ticker, now, ticker->due > now ? ticker->due - now : ticker->settings.interval, 1);
     arm_cpu_timer(ticker, now);
 }
 
 /* Returns whether the hunt is new. */
-static bool hunt(Ticker *ticker, int64_t now) {
+static bool hunt(Ticker *ticker, int64_t now, int64_t duration) {
     bool is_new = now >= ticker->cpu.hunting_until;
-    ticker->cpu.hunting_until = now + HUNTING_TIME + ticker->settings.interval;
+    ticker->cpu.hunting_until = larger(ticker->cpu.hunting_until, now + duration);
     if (is_new)
-        ticker->cpu.system_time = clock_thread_system();
+        ticker->cpu.user_time = clock_read(THREAD_USER_TICKS_CLOCK);
     return is_new;
 }
 
 static void on_perf(Ticker *ticker, const void *signal_context, int64_t now) {
     CpuDriver *cpu = &ticker->cpu;
     int64_t interval = ticker->settings.interval;
-    int64_t gap = now - cpu->last_perf_tick;
+    int64_t gap = larger(now - cpu->last_perf_tick, 0);
     int64_t expected = cpu->period + (cpu->run_begins ? ticker->cost : 0);
     bool missed_a_period = gap > expected + cpu->period / 2;
     if (cpu->run_begins)
@@ -74,8 +82,9 @@ static void on_perf(Ticker *ticker, const void *signal_context, int64_t now) {
     cpu->run_begins = false;
     cpu->last_perf_tick = now;
     ticker_deliver(ticker, (Tick){signal_context, .weight = missed_a_period ? expected : gap});
-    bool timer_changes = missed_a_period && hunt(ticker, now);
-    if (!ticker->perf_armed) {
+    bool timer_changes = (missed_a_period || now - ticker->charged_until > ticker->kernel_tick) &&
+                         hunt(ticker, now, BRIEF_HUNT);
+    if (--cpu->signals_left <= 1 || !ticker->perf_armed) {
         int64_t run = run_length(ticker);
         int64_t deviation = cadence_next(&ticker->cadence, interval) - interval;
         arm_perf(ticker, now, interval + deviation / run, run);
@@ -89,25 +98,29 @@ static void on_perf(Ticker *ticker, const void *signal_context, int64_t now) {
 
 static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int64_t now) {
     CpuDriver *cpu = &ticker->cpu;
-    if (now >= cpu->hunting_until)
-        hunt(ticker, now);
-    int64_t system_time = clock_thread_system();
-    bool in_kernel =
-        system_time > cpu->system_time || machine_syscall_state(signal_context) != SYSCALL_NONE;
-    cpu->system_time = system_time;
+    bool was_hunting = now < cpu->hunting_until;
+    int64_t user_time = clock_read(THREAD_USER_TICKS_CLOCK);
+    bool in_kernel = (was_hunting && user_time == cpu->user_time) ||
+                     machine_syscall_state(signal_context) != SYSCALL_NONE;
+    cpu->user_time = user_time;
     /* The period under way is the next perf tick's. */
-    int64_t backlog = now - ticker->charged_until - (now - cpu->last_perf_tick) % cpu->period;
+    int64_t backlog =
+        now - ticker->charged_until - larger(now - cpu->last_perf_tick, 0) % cpu->period;
     /* The event may have been closed, or its last signal merged with another one. */
     bool perf_has_stopped =
         now - cpu->last_perf_tick > cpu->period && !perf_is_counting(&ticker->perf);
     if (backlog >= cpu->period / 2 && (in_kernel || perf_has_stopped)) {
         ticker_deliver(ticker, (Tick){signal_context, .weight = backlog, .at_kernel_tick = true});
-        hunt(ticker, now);
+        hunt(ticker, now, LONG_HUNT);
     } else if (backlog > LONGEST_BACKLOG * ticker->kernel_tick + 4 * cpu->period) {
         ticker_deliver(ticker, (Tick){signal_context, .unseen = backlog});
     }
-    if (perf_has_stopped)
+    if (now - ticker->charged_until > cpu->period + ticker->kernel_tick)
+        hunt(ticker, now, BRIEF_HUNT);
+    if (perf_has_stopped) {
+        ticker->perf_armed = false;
         arm_perf(ticker, now, cpu->period, 1);
+    }
 }
 
 /* A thread that sleeps between two kernel ticks has used less time when the second finds it early
@@ -115,7 +128,7 @@ static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int
  * stands for the kernel ticks that found the thread running, and any difference is evened out
  * slowly. */
 static int64_t weigh_alone(Ticker *ticker, int64_t now) {
-    int64_t ticked_time = clock_thread_ticks();
+    int64_t ticked_time = clock_read(THREAD_TICKS_CLOCK);
     int64_t nominal = ticked_time - ticker->cpu.ticked_time;
     int64_t owed = larger(now - ticker->charged_until, 0);
     ticker->cpu.ticked_time = ticked_time;
@@ -129,13 +142,26 @@ static void on_timer_alone(Ticker *ticker, const void *signal_context, int64_t n
     ticker->due = now + cadence_next(&ticker->cadence, interval);
 }
 
+/* Asking for CPU time is a system call. A tick that comes one period after the last by the wall
+ * clock too needs none, since the thread has run throughout. The last of a run corrects any drift.
+ */
+static int64_t time_of_perf_tick(Ticker *ticker) {
+    CpuDriver *cpu = &ticker->cpu;
+    int64_t elapsed = -cpu->last_perf_tick_by_wall;
+    cpu->last_perf_tick_by_wall = clock_monotonic();
+    elapsed += cpu->last_perf_tick_by_wall;
+    bool is_known = !cpu->run_begins && cpu->signals_left > 2 &&
+                    llabs(elapsed - cpu->period) < cpu->period / 16;
+    return is_known ? cpu->last_perf_tick + cpu->period : ticker_now(ticker);
+}
+
 static void on_signal(Ticker *ticker, TickSource source, const void *signal_context) {
-    int64_t now = ticker_now(ticker);
     if (source != SOURCE_CPU_TIMER) {
         if (ticker->perf.open)
-            on_perf(ticker, signal_context, now);
+            on_perf(ticker, signal_context, time_of_perf_tick(ticker));
         return;
     }
+    int64_t now = ticker_now(ticker);
     (ticker->perf.open ? on_timer_beside_perf : on_timer_alone)(ticker, signal_context, now);
     arm_cpu_timer(ticker, now);
 }

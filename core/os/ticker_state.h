@@ -18,8 +18,10 @@ typedef struct {
 /* The state of ticker_cpu.c, in CPU time. */
 typedef struct {
     int64_t period;
+    int64_t signals_left; /* of the perf event */
     int64_t last_perf_tick;
-    int64_t system_time;
+    int64_t last_perf_tick_by_wall; /* monotonic; 0 after a flush */
+    int64_t user_time;              /* as the kernel's ticks count it, like the next */
     int64_t ticked_time;
     int64_t hunting_until; /* for time in the kernel, at every kernel tick */
     bool run_begins;       /* the next perf tick is the first since the event was armed */

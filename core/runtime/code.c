@@ -15,7 +15,7 @@ enum { MOST_CALL_SITES = 8, MOST_SINGLED_OUT = 64, MOST_HIDDEN = 512 };
 
 /* So many functions that only their addresses tell apart get entries of their own. The rest share.
  */
-enum { MOST_CLOSURES_OF_A_FUNCTION = 4096, MOST_STRIPPED_TWINS = 64 };
+enum { MOST_CLOSURES_OF_A_FUNCTION = 4096, MOST_TWINS = 64 };
 
 static _Atomic(const void *) hidden_functions[MOST_HIDDEN];
 
@@ -140,14 +140,13 @@ static bool name_by_call_site(const Frame *frame, FrameWalk callers, Label *name
     return false;
 }
 
-/* An identity for this one object, while `group` has fewer than `limit` such; else `shared`. */
-static uint64_t own_identity(Code *code, uint64_t shared, const void *object, uint64_t group,
-                             uint32_t limit) {
-    uint64_t own = hash_word(shared, (uintptr_t)object);
-    if (map_get(&code->by_identity, own) != NO_ID)
-        return own;
+/* An identity that no other function has, while `group` has fewer than `limit` such; else `shared`.
+ */
+static uint64_t own_identity(Code *code, uint64_t shared, uint64_t group, uint32_t limit) {
     uint32_t count = map_get(&code->own_entries, group) + 1;
-    return count < limit && map_put(&code->own_entries, group, count) ? own : shared;
+    return count < limit && map_put(&code->own_entries, group, count)
+               ? hash_word(hash_word(shared, count), code->mark_log->count)
+               : shared;
 }
 
 /* Two functions can have one source, name and shape only if both lie on one line, or are stripped
@@ -189,9 +188,8 @@ static FunctionId add_proto(Code *code, const Frame *frame, const FrameWalk *cal
         entry.rank = name.size ? NAME_CALL_SITE : NAME_NONE;
     }
     entry.identity = hash_span(entry.identity, label_span(&name));
-    if (vm_proto_is_stripped(proto) && !is_chunk)
-        entry.identity =
-            own_identity(code, entry.identity, proto, entry.identity, MOST_STRIPPED_TWINS);
+    if (entry.may_have_twin && !is_chunk)
+        entry.identity = own_identity(code, entry.identity, entry.identity, MOST_TWINS);
     Label scratch = {0};
     FunctionId id = find_or_add(code, entry, label_span(&name), vm_proto_source(proto, &scratch));
     if (id != NO_ID)
@@ -227,8 +225,8 @@ static FunctionId add_c_function(Code *code, const Frame *frame, const FrameWalk
         entry.identity =
             hash_span(entry.identity + (uintptr_t)entry.receivers_class, label_span(&name));
         if (!span_is(label_span(&name), ITERATOR_NAME))
-            entry.identity = own_identity(code, entry.identity, entry.closure, entry.shape,
-                                          MOST_CLOSURES_OF_A_FUNCTION);
+            entry.identity =
+                own_identity(code, entry.identity, entry.shape, MOST_CLOSURES_OF_A_FUNCTION);
     }
     return keep_at(code, (uintptr_t)entry.closure,
                    find_or_add(code, entry, label_span(&name), span_of("[C]")));

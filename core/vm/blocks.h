@@ -30,12 +30,10 @@ typedef struct {
 
 BlockOrigin vm_block_origin(const Allocation *allocation, CounterHints *hints);
 
-/* Whether a block that is being freed may be a prototype, or a closure that has been marked. */
+/* Whether a block that is being freed may be a prototype or a closure that has been marked. */
 static inline bool vm_may_be_known_code(const void *block, size_t size) {
-    if (size <= CLOSURE_UPVALUES)
+    if (size <= CLOSURE_UPVALUES || !vm_is_marked(block))
         return false;
     unsigned tag = read_byte(block, OBJECT_TAG);
-    return tag == TAG_PROTO
-               ? size == PROTO_SIZE
-               : (tag == TAG_C_CLOSURE || tag == TAG_LUA_CLOSURE) && vm_is_marked(block);
+    return tag == TAG_PROTO || tag == TAG_C_CLOSURE || tag == TAG_LUA_CLOSURE;
 }

@@ -23,57 +23,74 @@ bool vm_outermost_frames(const Chain *chain, size_t count, ChainPlace stop, Chai
     return false;
 }
 
-/* Closures count by their code, unless they may have entries of their own. */
-static inline uintptr_t identity_of(Value function, unsigned flags) {
+/* A closure counts by its code, unless it may have an entry of its own. */
+static uintptr_t identity_of(Value function) {
     if (!(function.tag & TAG_COLLECTABLE))
         return (uintptr_t)function.pointer;
     const void *code = read_pointer(function.pointer, CLOSURE_CODE);
-    bool is_distinct = vm_is_marked(function.pointer) || (flags & CALL_IS_C && !is_builtin(code));
+    bool is_distinct =
+        vm_is_marked(function.pointer) || (!vm_is_lua_closure(function) && !is_builtin(code));
     return (uintptr_t)(is_distinct ? function.pointer : code);
 }
 
-typedef struct {
-    uint64_t hash;
-    uintptr_t counter; /* of the innermost Lua frame */
-} Digest;
-
-/* Moves `place` outward by up to `count` frames. Returns whether any are left. */
-__attribute__((always_inline)) static inline bool add_frames(Digest *digest, const Chain *chain,
-                                                             ChainPlace *place, size_t count) {
-    for (;; place->call = read_pointer(chain->threads[--place->thread], THREAD_CALL)) {
-        for (const void *base = base_call(chain->threads[place->thread]); place->call != base;
-             place->call = read_pointer(place->call, CALL_PREVIOUS)) {
-            if (!count--)
-                return true;
-            unsigned flags = read_short(place->call, CALL_FLAGS);
-            if (!digest->counter && !(flags & CALL_IS_C))
-                digest->counter = read_word(place->call, CALL_SAVED_PC);
-            uintptr_t code =
-                identity_of(vm_value_at(read_pointer(place->call, CALL_FUNCTION)), flags);
-            digest->hash = (digest->hash << 23 | digest->hash >> 41) * 0x9E3779B97F4A7C15U +
-                           (code ^ (uint64_t)(flags & vm_layout.call_in_finalizer) << 56);
+/* Adds up to `count` frames from `place` outward. `place` is left after them, or with a NULL call.
+ */
+__attribute__((always_inline)) static inline uint64_t add_frames(uint64_t hash, const Chain *chain,
+                                                                 ChainPlace *place, size_t count) {
+    const unsigned in_finalizer = vm_layout.call_in_finalizer;
+    const void *call = place->call;
+    for (size_t thread = place->thread;;
+         call = read_pointer(chain->threads[--thread], THREAD_CALL)) {
+        for (const void *base = base_call(chain->threads[thread]); call != base;
+             call = read_pointer(call, CALL_PREVIOUS)) {
+            if (__builtin_expect(!count--, false)) {
+                *place = (ChainPlace){thread, call};
+                return hash;
+            }
+            Value function = vm_value_at(read_pointer(call, CALL_FUNCTION));
+            bool is_usual = vm_is_lua_closure(function) && !vm_is_marked(function.pointer);
+            uintptr_t code = __builtin_expect(is_usual, true)
+                                 ? read_word(function.pointer, CLOSURE_CODE)
+                                 : identity_of(function);
+            hash = (hash << 23 | hash >> 41) * 0x9E3779B97F4A7C15U + code;
+            if (__builtin_expect(read_short(call, CALL_FLAGS) & in_finalizer, 0))
+                hash = ~hash;
         }
-        if (!place->thread)
-            return false;
+        if (!thread) {
+            place->call = NULL;
+            return hash;
+        }
     }
 }
 
-__attribute__((noinline)) static Digest add_outermost(Digest digest, const Chain *chain,
-                                                      ChainPlace stop, size_t count) {
+__attribute__((noinline)) static uint64_t add_outermost(uint64_t hash, const Chain *chain,
+                                                        ChainPlace stop, size_t count) {
     ChainPlace place;
     if (!vm_outermost_frames(chain, count, stop, &place))
         place = stop;
-    add_frames(&digest, chain, &place, count);
-    return digest;
+    return add_frames(hash, chain, &place, count);
+}
+
+/* The program counter of the innermost Lua frame, if it is among the first `count`. */
+static uintptr_t innermost_counter(const Chain *chain, size_t count) {
+    for (size_t i = chain->count; i-- > 0;) {
+        for (const void *call = read_pointer(chain->threads[i], THREAD_CALL);
+             call != base_call(chain->threads[i]) && count;
+             call = read_pointer(call, CALL_PREVIOUS), count--) {
+            if (!(read_short(call, CALL_FLAGS) & CALL_IS_C))
+                return read_word(call, CALL_SAVED_PC);
+        }
+    }
+    return 0;
 }
 
 uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer, bool by_line) {
-    Digest digest = {1, by_line ? 0 : 1};
-    if (chain->count) {
-        size_t last = chain->count - 1;
-        ChainPlace place = {last, read_pointer(chain->threads[last], THREAD_CALL)};
-        if (add_frames(&digest, chain, &place, inner))
-            digest = add_outermost(digest, chain, place, outer);
-    }
-    return hash_word(hash_word(0, digest.hash), digest.counter);
+    if (!chain->count)
+        return hash_word(0, 1);
+    size_t last = chain->count - 1;
+    ChainPlace place = {last, read_pointer(chain->threads[last], THREAD_CALL)};
+    uint64_t hash = add_frames(1, chain, &place, inner);
+    if (place.call)
+        hash = add_outermost(hash, chain, place, outer);
+    return hash_word(hash_word(0, hash), by_line ? innermost_counter(chain, inner) : 1);
 }
