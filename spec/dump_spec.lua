@@ -41,6 +41,13 @@ describe("a saved snapshot", function()
     assert.matches("^BUS.listeners%[%d%] %-> upvalue payload$", path.text)
   end)
 
+  it("of the second version still opens whole", function()
+    local snapshot = assert(lheap.load("spec/fixtures/v2-heap.lprof"))
+    assert.equal(snapshot:info().gc_bytes, snapshot:info().bytes)
+    assert.equal(3, heaps.row(snapshot:classes(), "{id}").count)
+    assert.matches("inside a finalizer", snapshot:info().warnings[1])
+  end)
+
   it("is not taken for a profile, nor a profile for it", function()
     assert.matches("holds a heap snapshot", (select(2, lprof.load("spec/fixtures/v1-heap.lprof"))))
     assert.matches("holds a profile", (select(2, lheap.load("spec/fixtures/v1-cpu.lprof"))))

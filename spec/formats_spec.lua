@@ -143,6 +143,14 @@ describe("a native file", function()
     assert.equal(loaded:info().samples, #loaded:timeline())
   end)
 
+  it("of version 2 still opens, with its warnings", function()
+    for kind, warnings in pairs({ cpu = 1, alloc = 0 }) do
+      local loaded = assert(lprof.load(("spec/fixtures/v2-%s.lprof"):format(kind)))
+      assert.equal(shell.read(("spec/fixtures/v2-%s.folded"):format(kind)), loaded:render("folded"))
+      assert.equal(warnings, #loaded:info().warnings)
+    end
+  end)
+
   it("is refused with the cause if it is missing, empty, foreign or newer", function()
     assert.same({ nil, "spec/none.lprof: No such file or directory", 2 }, { lprof.load("spec/none.lprof") })
     assert.matches("Is a directory", (select(2, lprof.load("spec"))))

@@ -31,6 +31,7 @@ local lheap = {}
 ---@field bytes integer The sum of the objects' sizes.
 ---@field gc_bytes integer Lua's own count at the time.
 ---@field external_bytes integer What the objects own outside Lua.
+---@field warnings string[] What is doubtful about the snapshot, each with a cause and a remedy.
 
 ---@class lheap.Amount
 ---@field name string

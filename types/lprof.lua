@@ -10,13 +10,14 @@ local lprof = {}
 
 ---@class lprof.RecordingOptions
 ---@field title? string
----@field depth? integer How many innermost frames to keep. Default 128.
+---@field depth? integer How many innermost frames to keep, beside as many outermost, up to 64. Default 128.
 ---@field slow_frames? number Keep stacks only for frames longer than so many seconds.
 ---@field output? string|string[] Files to write when the recording stops.
 
 ---@class lprof.Options: lprof.RecordingOptions
 ---@field interval? number Seconds between samples, from 0.0001 to 60. Default 0.001.
 ---@field clock? "cpu"|"wall" Default "cpu".
+---@field timer? "auto"|"monotonic" "monotonic" samples between the kernel's ticks, and may cause EINTR.
 ---@field native? boolean Show C and C++ frames between Lua's.
 ---@field timeline? boolean Keep the order of the newest samples.
 
@@ -35,6 +36,7 @@ local lprof = {}
 ---@field timer? "perf"|"tick"|"monotonic"|"mixed" What drove the samples.
 ---@field dropped integer Samples lost for lack of memory, or past a limit.
 ---@field totals table<lprof.Metric, number>
+---@field warnings string[] What is doubtful about the profile, each with a cause and a remedy.
 
 ---@class lprof.Function
 ---@field name string
@@ -187,6 +189,14 @@ function lprof.load(path) end
 
 ---Ends a frame for every recording of this state. Makes no garbage.
 function lprof.frame() end
+
+---Names one Lua or C closure in profiles.
+---@param f function
+---@param name string
+---@return true? done
+---@return string? message
+---@return integer? errno
+function lprof.name(f, name) end
 
 ---Gives a mod or a sandbox its code, by the start of its chunk names, and its environment.
 ---@param name string
