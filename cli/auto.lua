@@ -60,6 +60,7 @@ local SETTINGS = {
   every = TIME,
   signal = { read = signal, expected = "USR1, USR2 or HUP" },
   keep = COUNT,
+  sigterm = SWITCH,
   title = { read = tostring, expected = "text" },
   interval = TIME,
   timer = one_of({ auto = "auto", monotonic = "monotonic" }, "auto or monotonic"),
@@ -96,7 +97,7 @@ end
 local function start(text)
   local options, schedule = parse(text), {}
   local mode = options.mode or "cpu"
-  for _, name in ipairs({ "output", "every", "signal", "keep" }) do
+  for _, name in ipairs({ "output", "every", "signal", "keep", "sigterm" }) do
     schedule[name], options[name] = options[name], nil
   end
   local repeats = schedule.every or schedule.signal

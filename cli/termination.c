@@ -12,16 +12,18 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdio_ext.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MILLISECOND (1000 * NS_PER_MICROSECOND)
 #define BETWEEN_LOOKS (10 * MILLISECOND)
 #define PATIENCE (500 * MILLISECOND)
 
-/* After this long, a process that is still writing is killed. It may be waiting for a lock that the
- * interrupted code holds. */
+/* Writing is given up after so long. A pipe may have no reader, and code that was interrupted may
+ * hold a lock or have left the heap in disorder. */
 #define LONGEST_WRITING (120 * NS_PER_SECOND)
 #define LONGEST_FORCED_WRITING (5 * NS_PER_SECOND)
+#define LONGEST_STALL (2 * NS_PER_SECOND)
 
 static struct {
     _Atomic(Runtime *) runtime;
@@ -32,6 +34,8 @@ static struct {
     int signal;
     _Atomic int64_t requested_at;
     atomic_bool writing;
+    _Atomic int64_t deadline;
+    _Atomic int64_t last_progress;
     Chain chain;
 } termination;
 
@@ -45,12 +49,16 @@ static void send_later(int number, int64_t delay, int64_t period) {
             NULL);
 }
 
-static void die(int number) {
+static void unblock(int number) {
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
-    (void)signal(number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+}
+
+static void die(int number) {
+    (void)signal(number, SIG_DFL);
+    unblock(number);
     (void)raise(number);
 }
 
@@ -58,11 +66,15 @@ static void finish(void *runtime) {
     runtime_finish_at_exit(runtime);
 }
 
-static void finish_and_die(int64_t deadline) {
+static void finish_and_die(int64_t allowed) {
+    termination.last_progress = clock_monotonic();
+    termination.deadline = termination.last_progress + allowed;
     termination.writing = true;
-    send_later(SIGKILL, deadline, 0);
-    if (termination.signal == SIGTERM)
+    send_later(SIGKILL, allowed + NS_PER_SECOND, 0);
+    if (termination.signal == SIGTERM) {
         __fpurge(stdout);
+        unblock(SIGTERM);
+    }
     Runtime *runtime = termination.runtime;
     if (runtime)
         process_try(finish, runtime);
@@ -86,12 +98,26 @@ void termination_request(int number, const void *signal_context) {
                     LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
 }
 
-static void handle_here(Runtime *runtime, int64_t waited, const void *signal_context) {
+static bool is_blocked(const void *signal_context) {
     SyscallState call = machine_syscall_state(signal_context);
-    bool is_blocked = call == SYSCALL_BROKEN || call == SYSCALL_RESTARTING;
+    return call == SYSCALL_BROKEN || call == SYSCALL_RESTARTING;
+}
+
+/* A child process may be doing the writing. */
+static void supervise_writing(int64_t now, const void *signal_context) {
+    if (!is_blocked(signal_context) || machine_syscall_number(signal_context) == SYS_wait4)
+        termination.last_progress = now;
+    if (now > termination.deadline || now - termination.last_progress > LONGEST_STALL)
+        die(SIGTERM);
+}
+
+static void handle_here(Runtime *runtime, int64_t waited, const void *signal_context) {
+    bool blocked = is_blocked(signal_context);
     termination_request(SIGTERM, signal_context);
-    if (!runtime->busy && !runtime->writing && (is_blocked || waited > PATIENCE))
-        finish_and_die(is_blocked ? LONGEST_WRITING : LONGEST_FORCED_WRITING);
+    if (!runtime->busy && !runtime->writing && (blocked || waited > PATIENCE))
+        finish_and_die(blocked ? LONGEST_WRITING : LONGEST_FORCED_WRITING);
+    /* The program was already writing an output, and may be stuck in that. */
+    supervise_writing(termination.requested_at + waited, signal_context);
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context);
@@ -108,21 +134,27 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
     int64_t now = clock_monotonic();
     int64_t none = 0;
     Runtime *runtime = termination.runtime;
-    if (!is_caught() || termination.writing)
+    if (!is_caught())
         return;
-    if (!runtime || termination.process != getpid()) {
+    if ((!runtime && !termination.writing) || termination.process != getpid()) {
         die(number);
         return;
     }
-    if (atomic_compare_exchange_strong(&termination.requested_at, &none, now))
+    if (atomic_compare_exchange_strong(&termination.requested_at, &none, now)) {
+        termination.last_progress = now;
+        termination.deadline = now + LONGEST_WRITING;
         send_later(SIGTERM, BETWEEN_LOOKS, BETWEEN_LOOKS);
+    }
     int64_t waited = now - termination.requested_at;
-    if (gettid() == termination.thread)
+    if (gettid() != termination.thread) {
+        bool passed = tgkill(getpid(), termination.thread, number) == 0;
+        if (!termination.writing && (!passed || waited > LONGEST_FORCED_WRITING))
+            die(number);
+    } else if (termination.writing) {
+        supervise_writing(now, context);
+    } else {
         handle_here(runtime, waited, context);
-    else if (tgkill(getpid(), termination.thread, number) != 0 || waited > LONGEST_FORCED_WRITING)
-        die(number);
-    if (waited > LONGEST_WRITING)
-        die(number);
+    }
     errno = saved_errno;
 }
 
@@ -134,6 +166,7 @@ void termination_watch(Runtime *runtime) {
     termination.thread = gettid();
     termination.bounds = machine_stack();
     termination.requested_at = 0;
+    termination.deadline = termination.last_progress = INT64_MAX;
     termination.runtime = runtime;
     struct sigaction action;
     sigaction(SIGTERM, NULL, &action);

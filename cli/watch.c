@@ -32,6 +32,7 @@ static struct {
     Bytes title;
     Child child;
     char *childs_path; /* NULL unless a child is writing */
+    bool writes_on_sigterm;
 } watch;
 
 /* Several threads may load lprof.auto at once, and only one of them gets `watch`. */
@@ -108,7 +109,8 @@ static void finish(Activity *activity) {
     }
     series_free(&watch.series);
     VEC_FREE(&watch.title);
-    termination_unwatch(watch.runtime);
+    if (watch.writes_on_sigterm)
+        termination_unwatch(watch.runtime);
     watch_is_taken = false;
 }
 
@@ -139,8 +141,10 @@ static void follow_fork(void) {
     if (!series_uses(&watch.series, 'p') || (watch.recording && restart_recording()) ||
         summons_reopen())
         return;
-    termination_unwatch(watch.runtime);
-    termination_watch(watch.runtime);
+    if (watch.writes_on_sigterm) {
+        termination_unwatch(watch.runtime);
+        termination_watch(watch.runtime);
+    }
     watch.process = getpid();
     /* To end before the new recording does. */
     runtime_remove_activity(watch.runtime, &watch.activity);
@@ -190,13 +194,14 @@ static int begin(lua_State *L) {
     static const int SIGNALS[] = {0, SIGUSR1, SIGUSR2, SIGHUP};
     Span mode = span_of(luaL_checkstring(L, 3));
     Options schedule =
-        options_open(L, 2, (const char *[]){"output", "every", "signal", "keep", NULL});
+        options_open(L, 2, (const char *[]){"output", "every", "signal", "keep", "sigterm", NULL});
     int64_t period =
         option_duration(schedule, "every", 0, SHORTEST_PERIOD_MS * NS_PER_SECOND / 1000,
                         LONGEST_PERIOD_DAYS * NS_PER_SECOND * 86400);
     int signal = SIGNALS[option_choice(schedule, "signal",
                                        (const char *[]){"NONE", "USR1", "USR2", "HUP", NULL})];
     size_t keep = (size_t)option_integer(schedule, "keep", DEFAULT_KEEP, 1, LUA_MAXINTEGER);
+    watch.writes_on_sigterm = option_boolean(schedule, "sigterm", true);
     const char *pattern = option_string(schedule, "output").bytes;
     ProfileFacts facts = {.kind = span_is(mode, "alloc") ? PROFILE_ALLOC : PROFILE_CPU};
     watch.format = check_extension(
@@ -218,7 +223,8 @@ static int begin(lua_State *L) {
     watch.process = getpid();
     watch.activity.finish = finish;
     runtime_add_activity(runtime, &watch.activity);
-    termination_watch(runtime);
+    if (watch.writes_on_sigterm)
+        termination_watch(runtime);
     check_first_path();
     return push_outcome(L, NULL, STATUS_OK);
 }

@@ -133,7 +133,28 @@ static Status follow(Recording *recording) {
     return STATUS_OK;
 }
 
+/* A wait outside Lua is the state's until it leaves that thread, and not again if it comes back. */
+static void leave_old_thread(const Recording *recording) {
+    const Feed *feed = feed_of(recording);
+    for (size_t i = 0; feed && feed->settings.wall && i < feed->samplers.count; i++) {
+        Sampler *sampler = feed->samplers.items[i];
+        if (!runtime_is_on(recording->runtime, sampler->thread))
+            continue;
+        ticker_lock(sampler->ticker);
+        if (sampler->found_outside_lua && sampler->found_count &&
+            sampler->found[0] == recording->runtime->registered_as) {
+            ticker_catch_up(sampler->ticker);
+            sampler->found_count = 0;
+        }
+        ticker_unlock(sampler->ticker);
+    }
+}
+
 Status sampler_follow(Runtime *runtime) {
+    if (!runtime_is_on(runtime, pthread_self())) {
+        for (Recording *each = runtime->recordings; each; each = each->next)
+            leave_old_thread(each);
+    }
     runtime_claim(runtime);
     Status first_failure = STATUS_OK;
     for (Recording *each = runtime->recordings; each; each = each->next) {

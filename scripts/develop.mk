@@ -42,7 +42,7 @@ FAULTY_CALLS := malloc calloc realloc mmap mremap munmap write
 $(BUILD)/spec/faulty: $(OBJECTS)
 $(BUILD)/spec/faulty: HOST_LIBS = $(OBJECTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
 
-LINKING_HOSTS := $(addprefix $(BUILD)/spec/,workers embedded crowd reasons)
+LINKING_HOSTS := $(addprefix $(BUILD)/spec/,workers embedded crowd reasons rivals)
 $(LINKING_HOSTS): $(ARCHIVE)
 $(LINKING_HOSTS): HOST_LIBS = $(ARCHIVE) $(LIBRARY_LIBS)
 

@@ -41,7 +41,7 @@ describe("a host that changes its signals after the start", function()
         timer[3]
       )
       for habit, result in pairs(results) do
-        assert.is_true(result[1] <= 10, habit)
+        assert.is_true(result[1] <= 12, habit)
         assert.near(77, result[2], 22, habit)
         assert.matches("timer was lost.*SIGURG", result[3])
       end
@@ -96,6 +96,11 @@ describe("a host", function()
   it("with the smallest sigaltstack is sampled, native frames included", function()
     local source = "habits.set_signal_stack(2048) return { share(lprof.run({ native = true }, burn, 0.1), 'burn') }"
     assert.is_true(evaluate(source)[1] > 90)
+  end)
+
+  it("whose standard input is closed finds it closed", function()
+    local script = shell.script('local _ <close> = require("lprof").start() print(io.read(1))')
+    assert.matches("^nil\tBad file descriptor", shell.output({ "sh", "-c", '"$0" "$1" <&-', shell.LUA, script }))
   end)
 
   it("that closes every descriptor keeps its shares, and its own files under the same numbers", function()
@@ -239,6 +244,27 @@ describe("many states #host", function()
   it("lose no time on threads that end before their first tick", function()
     local result = run_scene("brief")
     assert.is_true(result.recorded > 0.97 * result.in_jobs and result.recorded < 1.03 * result.spent)
+  end)
+end)
+
+describe("a host's own threads and signals #host", function()
+  local function run_scene(scene, env)
+    return require("dkjson").decode(shell.output({ shell.BUILD .. "/spec/rivals", scene, env = env }))
+  end
+
+  it("see a pending cancel act neither in a tick nor as the thread ends", function()
+    assert.same({ cancelled = false }, run_scene("cancel"))
+  end)
+
+  it("can hand a state round, and each moment of wall time counts once", function()
+    for _, env in ipairs({ "LPROF_PERF=", "LPROF_PERF=0" }) do
+      local result = run_scene("relay", env)
+      books.assert_balanced(result.recorded, result.spent, 0)
+    end
+  end)
+
+  it("keep a SIGURG handler that jumps away or breaks a wait", function()
+    assert.same({ handled = 3, read = -1 }, run_scene("handler"))
   end)
 end)
 

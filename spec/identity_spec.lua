@@ -153,6 +153,27 @@ describe("a name", function()
     end
   end)
 
+  it("is not a module's key that the source computes, even if that code is gone", function()
+    local source = "local M = {}\nM[...] = function() return {} end\nreturn M"
+    local user = ("alice_%d"):format(7)
+    package.loaded.waiting = orphan(function()
+      return load(source)(user)
+    end)
+    finally(function()
+      package.loaded.waiting = nil
+    end)
+    assert.no.matches(user, lalloc.run(package.loaded.waiting[user]):render("folded"))
+  end)
+
+  it("is the one that it was defined by, not an alias", function()
+    local source = "local M = {}\nfunction M.search() return {} end\nM.find = M.search\nreturn M"
+    package.loaded.aliased = orphan(assert(loadfile(shell.script(source))))
+    finally(function()
+      package.loaded.aliased = nil
+    end)
+    assert.matches("aliased.search", lalloc.run(package.loaded.aliased.search):render("folded"))
+  end)
+
   it("is the key in a table of definitions, even if the code never spells it out", function()
     local handlers = orphan(function()
       return compile("local on = {} function on.login() return {} end function on.leave() return {} end return on")()
@@ -240,6 +261,29 @@ describe("different functions", function()
     collectgarbage()
     local profile = allocations("local f = ... pcall(f[1]) pcall(f[2]) pcall(f[2])", functions)
     assert.equal("(anonymous)=1 (anonymous)=2", rows(profile, "?"))
+  end)
+
+  it("stay apart when they share a chunk name and differ only in what they call", function()
+    local profile = lalloc.run(function()
+      for _, call in ipairs({ "math.abs(1)", "math.sin(1)", "math.abs(2)", "tostring(true)", "type(true)" }) do
+        compile(call .. " return {}", "=script")()
+      end
+    end)
+    local blocks = {}
+    for _, row in ipairs(profile:functions({ metric = "count" })) do
+      blocks[#blocks + 1] = row.source == "script" and row.self or nil
+    end
+    assert.same({ 2, 1, 1, 1 }, blocks)
+  end)
+
+  it("stay apart in a merge when they are stripped, and each profile has only one", function()
+    local function profile_of(source)
+      local stripped = load(string.dump(compile(source), true))
+      return (lalloc.run(stripped()))
+    end
+    local one, two = "return function() return {} end", "return function() return {}, {} end"
+    local sum = profile_of(one):merge(profile_of(two)):merge(profile_of(two))
+    assert.equal("(anonymous)=1 (anonymous)=4", rows(sum, "?"))
   end)
 
   it("stay apart when they share a line and differ only in a constant", function()

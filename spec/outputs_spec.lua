@@ -154,6 +154,18 @@ describe("SIGTERM", function()
     end
   end)
 
+  it("ends the program soon even if the output is a pipe that nobody reads", function()
+    local pipe, script = shell.path(), shell.script(PRELUDE .. "terminate() while true do end")
+    shell.output({ "mkfifo", pipe })
+    assert.equal(SIGTERM, shell.run({ shell.LPROF, "run", "-qo", pipe, script }).signal)
+  end)
+
+  it("is left alone by lprof.auto if the settings say so", function()
+    local result, path = run("auto", "terminate() while true do end", "cpu,sigterm=false")
+    assert.equal(SIGTERM, result.signal)
+    assert.is_nil(lfs.attributes(path))
+  end)
+
   it("is left to a program that handles or ignores it", function()
     for _, habit in ipairs({ "catch", "ignore" }) do
       local result = run("run", ("habits.set_signals(%q) native.interrupt_self(%d) burn(0.03)"):format(habit, SIGTERM))

@@ -104,6 +104,10 @@ SyscallState machine_syscall_state(const void *signal_context) {
                                                                    : SYSCALL_NONE;
 }
 
+long machine_syscall_number(const void *signal_context) {
+    return (long)registers_of(signal_context)[REG_RAX];
+}
+
 uintptr_t machine_instruction(const void *signal_context) {
     return (uintptr_t)registers_of(signal_context)[REG_RIP];
 }

@@ -22,6 +22,9 @@ typedef enum {
 
 SyscallState machine_syscall_state(const void *signal_context);
 
+/* The number of a call that is SYSCALL_RESTARTING. */
+long machine_syscall_number(const void *signal_context);
+
 uintptr_t machine_instruction(const void *signal_context);
 
 /* `top` is aligned to 16 bytes. */

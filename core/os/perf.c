@@ -17,6 +17,20 @@ static bool worth_asking(void) {
     return prctl(PR_GET_SECCOMP) <= 0;
 }
 
+/* The C library's close may act on a pthread_cancel, with our locks held. */
+static void close_descriptor(int descriptor) {
+    syscall(SYS_close, descriptor);
+}
+
+/* A program that has closed a standard stream must find it closed, and get its number back. */
+static int leave_standard_streams(int descriptor) {
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close_descriptor(descriptor);
+    return moved;
+}
+
 PerfEvent perf_open(int64_t period, int signal) {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
@@ -30,8 +44,8 @@ PerfEvent perf_open(int64_t period, int signal) {
     PerfEvent event = {0};
     if (!worth_asking())
         return event;
-    int descriptor =
-        (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int descriptor = leave_standard_streams(
+        (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
     if (descriptor < 0)
         return event;
     struct f_owner_ex owner = {F_OWNER_TID, gettid()};
@@ -41,7 +55,7 @@ PerfEvent perf_open(int64_t period, int signal) {
                  fcntl(descriptor, F_SETFL, O_ASYNC) == 0 &&
                  ioctl(descriptor, PERF_EVENT_IOC_ID, &event.id) == 0;
     if (!event.open)
-        close(descriptor);
+        close_descriptor(descriptor);
     return event;
 }
 
@@ -76,6 +90,6 @@ void perf_close(PerfEvent *event, bool disable) {
         return;
     if (disable)
         ioctl(event->descriptor, PERF_EVENT_IOC_DISABLE, 0);
-    close(event->descriptor);
+    close_descriptor(event->descriptor);
     event->open = false;
 }

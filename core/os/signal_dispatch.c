@@ -34,6 +34,7 @@ static pthread_key_t exit_key;
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static ThreadSlots *all_threads;
 static struct sigaction hosts_action;
+static unsigned slots_that_wake;
 static atomic_uintptr_t after_unblocking; /* the instruction in libc where a held signal lands */
 
 typedef struct {
@@ -73,20 +74,33 @@ static void dispatch(void *context) {
     errno = saved_errno;
 }
 
+/* A host that installed its handler over ours may pass the signal back. A flag would not do to
+ * notice that, since the host's handler may never return. */
+static void pass_on(int number, siginfo_t *signal, void *context) {
+    static THREAD_LOCAL uintptr_t outer_frame;
+    static THREAD_LOCAL const void *outer_context;
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (frame < outer_frame && (context == outer_context || !context))
+        return;
+    outer_frame = frame;
+    outer_context = context;
+    process_pass_signal(&hosts_action, number, signal, context);
+    outer_frame = 0;
+}
+
 static void handle_signal(int number, siginfo_t *signal, void *context) {
-    /* A host that installed its handler over ours may pass the signal back. */
-    static THREAD_LOCAL bool passing_on;
     ThreadSlots *thread = own_slots;
     Delivery delivery = {signal, context};
     if (thread && signal && context && !atomic_exchange(&thread->in_handler, true)) {
+        /* A thread that was cancelled in here would keep its locks. */
+        int cancel_state;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
         machine_call_on_stack(dispatch, &delivery, thread->stack + sizeof thread->stack);
         thread->in_handler = false;
+        pthread_setcancelstate(cancel_state, NULL);
     }
-    if (delivery.ours || passing_on)
-        return;
-    passing_on = true;
-    process_pass_signal(&hosts_action, number, signal, context);
-    passing_on = false;
+    if (!delivery.ours)
+        pass_on(number, signal, context);
 }
 
 static void lock_table(void) {
@@ -102,6 +116,7 @@ static void drop_slots(ThreadSlots *thread, bool forked) {
         Slot *slot = atomic_exchange(&thread->slots[i], NULL);
         if (slot) {
             slot->on_thread_gone(slot, forked);
+            slots_that_wake -= slot->wakes_thread;
             slot->thread = NULL;
         }
     }
@@ -155,15 +170,29 @@ static bool is_installed(const struct sigaction *action) {
 }
 
 /* The sigaltstack may be too small even for the kernel's frame. It is used only if the earlier
- * handler needs it, as Go's does. */
+ * handler needs it, as Go's does. That handler may also be meant to break a wait, which it can
+ * unless our own ticks would too. */
+static int handler_flags(void) {
+    int hosts = process_has_handler(&hosts_action) ? hosts_action.sa_flags : SA_RESTART;
+    return SA_SIGINFO | (hosts & (SA_ONSTACK | SA_RESTART)) | (slots_that_wake ? SA_RESTART : 0);
+}
+
+static void count_waking_slots(int change) {
+    struct sigaction action;
+    slots_that_wake += (unsigned)change;
+    if (change && sigaction(TICK_SIGNAL, NULL, &action) == 0 && is_installed(&action)) {
+        action.sa_flags = handler_flags();
+        sigaction(TICK_SIGNAL, &action, NULL);
+    }
+}
+
 static Status install_over(const struct sigaction *earlier) {
     if (earlier->sa_sigaction != handle_signal)
         hosts_action = *earlier;
-    int on_stack = process_has_handler(&hosts_action) ? hosts_action.sa_flags & SA_ONSTACK : 0;
-    struct sigaction action = {.sa_sigaction = handle_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | on_stack};
-    /* Lua's Ctrl-C handler writes the same hook fields as ours does. Faults stay deliverable. */
-    sigfillset(&action.sa_mask);
+    struct sigaction action = {.sa_sigaction = handle_signal, .sa_flags = handler_flags()};
+    /* Lua's Ctrl-C handler writes the same hook fields as ours does, and sigfillset would leave out
+     * the signal of pthread_cancel. Faults stay deliverable. */
+    memset(&action.sa_mask, 0xFF, sizeof action.sa_mask);
     sigdelset(&action.sa_mask, SIGSEGV);
     sigdelset(&action.sa_mask, SIGBUS);
     sigdelset(&action.sa_mask, SIGSYS);
@@ -212,6 +241,7 @@ static Status add_slot(Slot *slot) {
         if (!own_slots->slots[slot->index]) {
             slot->thread = own_slots;
             own_slots->slots[slot->index] = slot;
+            count_waking_slots(slot->wakes_thread);
             return STATUS_OK;
         }
     }
@@ -240,8 +270,10 @@ Status slot_open(Slot *slot) {
 void slot_close(Slot *slot) {
     lock_table();
     ThreadSlots *thread = slot->thread;
-    if (thread)
+    if (thread) {
         thread->slots[slot->index] = NULL;
+        count_waking_slots(-slot->wakes_thread);
+    }
     while (thread && thread != own_slots && thread->in_handler)
         sched_yield();
     slot->thread = NULL;

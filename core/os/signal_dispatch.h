@@ -31,6 +31,7 @@ struct Slot {
      * reaches the slot afterwards. */
     void (*on_thread_gone)(Slot *slot, bool forked);
     _Atomic int descriptor; /* the perf event whose signals are this slot's, or -1 */
+    bool wakes_thread;      /* its signals may come while the thread is blocked */
 
     ThreadSlots *thread; /* NULL once it is gone */
     unsigned index;
@@ -39,7 +40,7 @@ struct Slot {
 /* Makes the handlers for forks and for threads' ends, once. */
 void slots_watch_process(void);
 
-/* Opens a slot on the calling thread. The caller has set the first three fields. */
+/* Opens a slot on the calling thread. The caller has set the first four fields. */
 Status slot_open(Slot *slot);
 
 /* From any thread. On return the listeners are not running, and never will again. */

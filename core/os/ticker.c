@@ -209,7 +209,7 @@ Status ticker_open(TickerSettings settings, TickHandler handler, void *context, 
     if (!opened)
         return ENOMEM;
     *opened =
-        (Ticker){.slot = {on_signal, on_thread_gone, -1},
+        (Ticker){.slot = {on_signal, on_thread_gone, -1, settings.wall || settings.monotonic},
                  .settings = settings,
                  .driver = settings.wall || settings.monotonic ? &MONOTONIC_DRIVER : &CPU_DRIVER,
                  .handler = handler,

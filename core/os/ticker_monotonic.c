@@ -35,8 +35,13 @@ static int64_t next_gap(Ticker *ticker) {
     return cadence_next(&ticker->cadence, ticker->settings.interval);
 }
 
-/* Gives the wait the ticks that fell due during the rest. */
-static void catch_up(Ticker *ticker) {
+static bool is_resting(const Ticker *ticker) {
+    return ticker->monotonic.resting && !ticker->stopped && !ticker->orphan;
+}
+
+void ticker_catch_up(Ticker *ticker) {
+    if (!is_resting(ticker))
+        return;
     int64_t now = ticker_now(ticker);
     int64_t interval = ticker->settings.interval;
     int64_t last = ticker->charged_until;
@@ -49,10 +54,10 @@ static void catch_up(Ticker *ticker) {
 
 void ticker_wait_ended(Ticker *ticker) {
     MonotonicDriver *driver = &ticker->monotonic;
-    if (!driver->resting || ticker->stopped || ticker->orphan)
+    if (!is_resting(ticker))
         return;
     bool prompt = clock_monotonic() - driver->fires_at < PROMPT_RETURN;
-    catch_up(ticker);
+    ticker_catch_up(ticker);
     if (!prompt) {
         arm(ticker);
         return;

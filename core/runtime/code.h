@@ -55,6 +55,7 @@ typedef struct {
     bool many_closures : 1;  /* more than one has run */
     bool many_names : 1;     /* and they go by different names, so none of those is its own */
     bool parent_known : 1;   /* `defined_as` is from the bytecode that defines it */
+    bool computed_key : 1;   /* its source text stores it under a key that may be data */
     bool may_have_twin : 1;  /* another function may be like it in all that we know */
     bool from_file : 1;      /* `source` is a path */
     bool writes : 1;         /* a property that is being set */

@@ -51,6 +51,16 @@ static uint64_t content_of(Translation *translation, FunctionId id, uint64_t app
                : hash_word(group, entries[id].twin);
 }
 
+/* Stripped code without a name looks like any other at that line. So that `merge` and `diff` pair
+ * the right ones, its number comes from its content, not from the order in which it ran. */
+static uint32_t first_variant(const CodeEntry *entry, Span source) {
+    enum { STARTS = 99999, ROOM_FOR_TWINS = 100 };
+    bool has_own_name = entry->rank > NAME_CALL_SITE && entry->line;
+    return entry->kind == FUNCTION_LUA && span_is(source, "?") && !has_own_name
+               ? (uint32_t)(entry->shape % STARTS + 1) * ROOM_FOR_TWINS
+               : 0;
+}
+
 static FunctionId translate(Translation *translation, FunctionId id) {
     const CodeEntry *entry = &translation->code->entries.items[id];
     Profile *profile = translation->profile;
@@ -72,9 +82,11 @@ static FunctionId translate(Translation *translation, FunctionId id) {
     FunctionId translated = map_get(&translation->by_content, content);
     if (translated != NO_ID)
         return translated;
-    function.variant = map_get(&translation->variant_count, appearance) + 1;
+    uint32_t first = first_variant(entry, source);
+    uint32_t earlier = map_get(&translation->variant_count, hash_word(appearance, first)) + 1;
+    function.variant = first + earlier;
     translated = profile_add_function(profile, function);
-    if (!map_put(&translation->variant_count, appearance, function.variant) ||
+    if (!map_put(&translation->variant_count, hash_word(appearance, first), earlier) ||
         !map_put(&translation->by_content, content, translated))
         profile_fail(profile, ENOMEM);
     return translated;

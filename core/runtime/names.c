@@ -63,7 +63,8 @@ static Offer offer_of_field(NameSearch *search, const Sighting *sighting) {
     const Holder *table = whole_of(search, own);
     bool in_interface =
         table->module.size || table->class_name.size || table->is_class || own->has_definitions;
-    if (!is_code(search, sighting->key, is_c || (in_interface && !entry->parent_known)) ||
+    bool definition_is_lost = !entry->parent_known && !entry->computed_key;
+    if (!is_code(search, sighting->key, is_c || (in_interface && definition_is_lost)) ||
         (own->is_class && is_inherited(own, sighting)))
         return (Offer){0};
     Span variable = variable_of(search, table, is_c);
@@ -109,11 +110,20 @@ static void drop_owner(Offer *offer) {
     *offer = bare;
 }
 
-/* The best of `count` sightings of one closure. Ties are broken by the text, so that the order of a
- * hash table does not matter. */
+/* Of two aliases, the one that it was defined or called by. Else the text decides, so that the
+ * order of a hash table does not matter. */
+static bool wins_tie(Span known, const Offer *offer, const Offer *rival) {
+    bool is_known = span_equal(last_part(offer), known);
+    return is_known != span_equal(last_part(rival), known)
+               ? is_known
+               : is_tidier(label_span(&offer->text), label_span(&rival->text));
+}
+
+/* The best of `count` sightings of one closure. */
 static Offer choose_for_closure(NameSearch *search, const Sighting *sightings, size_t count) {
     const CodeEntry *entry = &search->code->entries.items[sightings->id];
     Offer best = {0};
+    Span known = name_last_part(code_name(search->code, sightings->id));
     bool has_several_owners = false;
     for (size_t i = 0; i < count; i++) {
         Offer offer = offer_of(search, &sightings[i]);
@@ -121,7 +131,7 @@ static Offer choose_for_closure(NameSearch *search, const Sighting *sightings, s
             continue;
         has_several_owners =
             offer.rank == best.rank && (has_several_owners || !span_equal(offer.owner, best.owner));
-        if (offer.rank > best.rank || is_tidier(label_span(&offer.text), label_span(&best.text)))
+        if (offer.rank > best.rank || wins_tie(known, &offer, &best))
             best = offer;
     }
     /* A binding library gives all its classes the same metamethods. */

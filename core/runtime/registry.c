@@ -22,7 +22,8 @@ typedef struct {
 
 static _Atomic(Table *) current;
 static atomic_size_t count;
-static atomic_uint readers;
+static atomic_uint readers[2];
+static atomic_uint side_for_new_readers;
 static pthread_mutex_t write_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static Place *place_of(Table *table, uintptr_t main) {
@@ -32,9 +33,13 @@ static Place *place_of(Table *table, uintptr_t main) {
     return &table->places[at];
 }
 
+/* New readers go to the other counter, or a busy process would never let this one reach zero. */
 static void wait_for_readers(void) {
-    while (readers)
-        sched_yield();
+    for (size_t i = 0; i < 2; i++) {
+        unsigned side = atomic_fetch_xor(&side_for_new_readers, 1);
+        while (readers[side])
+            sched_yield();
+    }
 }
 
 static Runtime *put(Table *table, uintptr_t main, Runtime *runtime) {
@@ -99,16 +104,18 @@ void registry_before_fork(void) {
 
 void registry_after_fork(bool in_child) {
     if (in_child)
-        readers = 0;
+        readers[0] = readers[1] = 0;
     pthread_mutex_unlock(&write_lock);
 }
 
-void registry_begin_reading(void) {
-    readers++;
+unsigned registry_begin_reading(void) {
+    unsigned side = side_for_new_readers;
+    readers[side]++;
+    return side;
 }
 
-void registry_end_reading(void) {
-    readers--;
+void registry_end_reading(unsigned ticket) {
+    readers[ticket]--;
 }
 
 Runtime *registry_find(uintptr_t main) {

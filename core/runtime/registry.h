@@ -26,8 +26,8 @@ void registry_before_fork(void);
 void registry_after_fork(bool in_child);
 
 /* The rest is safe in a signal handler. */
-void registry_begin_reading(void);
-void registry_end_reading(void);
+unsigned registry_begin_reading(void);
+void registry_end_reading(unsigned ticket);
 
 /* `main` may be any number at all. NULL if it is no state's. */
 Runtime *registry_find(uintptr_t main);

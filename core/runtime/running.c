@@ -17,11 +17,11 @@ static bool try_enter(Runtime *runtime, bool *busy) {
 }
 
 Runtime *running_enter(uintptr_t main, bool *busy) {
-    registry_begin_reading();
+    unsigned ticket = registry_begin_reading();
     Runtime *runtime = main ? registry_find(main) : NULL;
     if (runtime && !try_enter(runtime, busy))
         runtime = NULL;
-    registry_end_reading();
+    registry_end_reading(ticket);
     return runtime;
 }
 
@@ -103,13 +103,13 @@ static void add_unprotected(Search *search) {
 
 RunningStates running_states(const Interrupt *interrupt, uintptr_t likely) {
     Search search = {interrupt};
-    registry_begin_reading();
+    unsigned ticket = registry_begin_reading();
     add_protected(&search);
     if (!is_finished(&search))
         add_unprotected(&search);
     if (!is_finished(&search) && !search.states.in_lua)
         consider(&search, likely, false);
-    registry_end_reading();
+    registry_end_reading(ticket);
     return search.states;
 }
 

@@ -63,6 +63,7 @@ static bool has_parameters(Cursor *cursor, bool is_method, uint32_t expected) {
 typedef struct {
     Span name;
     bool is_local;
+    bool has_computed_key; /* as in `handlers[user] = function` */
 } Heading;
 
 /* The cursor is at the keyword `function`. Returns false if that is not the entry's. */
@@ -81,7 +82,9 @@ static bool read_heading(Cursor before, const CodeEntry *entry, Heading *heading
     /* After a comma it may be one of several variables, and after a bracket only part of one. */
     bool is_whole = name.size && is_name_character(name.bytes[0]) &&
                     (previous.at == previous.start || is_local || previous.at[-1] != ',');
-    *heading = (Heading){is_whole ? name : span_of(""), is_local};
+    bool has_computed_key = !name.size && before.at - before.start > 1 && before.at[-1] == ']' &&
+                            before.at[-2] != '"' && before.at[-2] != '\'';
+    *heading = (Heading){is_whole ? name : span_of(""), is_local, has_computed_key};
     return true;
 }
 
@@ -102,8 +105,10 @@ static void name_from(Code *code, FunctionId id, const Script *source) {
         Cursor cursor = {line.bytes, at, final.bytes + final.size};
         matches += *at == 'f' && read_heading(cursor, entry, &heading);
     }
-    if (matches != 1 || !heading.name.size ||
-        !memmem(last_line.bytes, last_line.size, "end", strlen("end")))
+    if (matches != 1 || !memmem(last_line.bytes, last_line.size, "end", strlen("end")))
+        return;
+    entry->computed_key = heading.has_computed_key;
+    if (!heading.name.size)
         return;
     code_rename(code, id, heading.name, heading.is_local ? NAME_DEFINITION : NAME_SPELLED_OUT);
     entry->defined_as = entry->rank == NAME_DEFINITION ? entry->name : NO_TEXT;

@@ -30,11 +30,27 @@ static unsigned operation_of(Instruction instruction) {
     return op >= OP_SETTABLE && op <= OP_SETFIELD ? OP_SETTABLE + 1U : op + 1U;
 }
 
+/* `paths` has a hash for each register of the global and the fields that its value came through.
+ * Returns that of the function that the instruction calls, or 0. */
+static uint32_t follow_callee(const Proto *proto, Instruction instruction, uint32_t *paths) {
+    Opcode op = instruction.op;
+    uint32_t callee = op == OP_CALL || op == OP_TAILCALL ? paths[instruction.a] : 0;
+    uint32_t path = op == OP_MOVE || op == OP_GETFIELD ? paths[instruction.b] : 0;
+    if (op == OP_GETTABUP || op == OP_GETFIELD || (op == OP_SELF && instruction.k))
+        path = (uint32_t)hash_span(path, vm_text(vm_proto_constant(proto, (size_t)instruction.c)));
+    if (writes_register_a(op))
+        paths[instruction.a] = path;
+    return callee;
+}
+
 uint64_t vm_proto_shape(const Proto *proto) {
     uint64_t hash = hash_place(proto);
+    uint32_t paths[UINT8_MAX + 1] = {0};
     for (int pc = 0; pc < code_size(proto); pc++) {
-        unsigned operation = operation_of(instruction_at(proto, pc));
-        hash = operation ? hash * 131 + operation : hash;
+        Instruction instruction = instruction_at(proto, pc);
+        unsigned operation = operation_of(instruction);
+        uint32_t callee = follow_callee(proto, instruction, paths);
+        hash = operation ? hash * 131 + operation + callee : hash;
     }
     return hash_word(hash, read_byte(proto, PROTO_PARAMETERS));
 }

@@ -4,7 +4,8 @@
 
 #include "core/vm/proto.h"
 
-/* The same for a function that is compiled again with other constants. */
+/* Of its place, its operations and what it calls, so it is the same for a function that is compiled
+ * again with other constants. */
 uint64_t vm_proto_shape(const Proto *proto);
 
 /* The same only for two loads of the same text. */

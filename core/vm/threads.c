@@ -72,7 +72,7 @@ static lua_State *thread_at_slot(ThreadScan *scan) {
     for (size_t i = 0; i < COUNT_OF(protected_callers); i++) {
         const CodeRange *caller = &protected_callers[i];
         uintptr_t buffer = (uintptr_t)scan->slot + caller->to_buffer;
-        if (read_doubtful(scan->slot, 0) - caller->start >= caller->size ||
+        if (read_doubtful(scan->slot, 0) - caller->start >= caller->size || !buffer ||
             buffer >= (uintptr_t)scan->end)
             continue;
         lua_State *thread = buffer == scan->outer_buffer ? NULL : owner_of(scan, buffer);
