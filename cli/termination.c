@@ -134,9 +134,10 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
     int64_t now = clock_monotonic();
     int64_t none = 0;
     Runtime *runtime = termination.runtime;
+    bool writing = termination.writing;
     if (!is_caught())
         return;
-    if ((!runtime && !termination.writing) || termination.process != getpid()) {
+    if ((!runtime && !writing) || termination.process != getpid()) {
         die(number);
         return;
     }
@@ -150,7 +151,7 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
         bool passed = tgkill(getpid(), termination.thread, number) == 0;
         if (!termination.writing && (!passed || waited > LONGEST_FORCED_WRITING))
             die(number);
-    } else if (termination.writing) {
+    } else if (writing) {
         supervise_writing(now, context);
     } else {
         handle_here(runtime, waited, context);

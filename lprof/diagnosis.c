@@ -3,6 +3,8 @@
 #include "core/os/clock.h"
 #include "lprof/tick.h"
 
+#include <math.h>
+
 #define NOTABLE_LOSS (10000 * NS_PER_MICROSECOND)
 #define NOTABLE_WORK (50000 * NS_PER_MICROSECOND)
 #define NOTABLE_WAIT (200000 * NS_PER_MICROSECOND)
@@ -18,13 +20,19 @@ Evidence diagnosis_begin(void) {
     return (Evidence){pthread_self(), usage_so_far(), tick_sampled_cpu()};
 }
 
+/* The ticks may fall in the waits. A busy machine also starts many bursts just after a tick. */
+static bool ticks_miss_the_thread(int64_t found, int64_t expected) {
+    enum { STANDARD_DEVIATIONS = 4 };
+    int64_t by_chance = expected - (int64_t)(STANDARD_DEVIATIONS * sqrt((double)expected));
+    return found < larger(expected / 3 - 1, smaller(expected * 2 / 3, by_chance));
+}
+
 static bool is_in_lockstep(const Feed *feed, const Evidence *evidence, bool sleeps) {
     if (evidence->time_at_kernel_ticks <= larger(evidence->time_running / 10, NOTABLE_LOSS))
         return false;
-    /* The ticks may fall in the waits, and hardly ever find the thread. */
     int64_t expected =
         evidence->time_at_kernel_ticks / larger(clock_kernel_tick(), feed->settings.interval);
-    bool likely = sleeps && evidence->kernel_ticks < expected / 3 - 1;
+    bool likely = sleeps && ticks_miss_the_thread(evidence->kernel_ticks, expected);
     for (size_t i = 0; i < feed->samplers.count && !likely; i++) {
         Sampler *sampler = feed->samplers.items[i];
         ticker_lock(sampler->ticker);

@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#define LONGEST_SCRAP (400 * NS_PER_MICROSECOND)
+
 static void add_doubts(Recording *recording, Doubts doubts) {
     runtime_enter(recording->runtime);
     feed_of(recording)->evidence.doubts |= doubts;
@@ -57,14 +59,14 @@ static void settle_with(Sampler *sampler, Recording *recording, bool claim, Rema
 }
 
 /* The last sample stands for the time after it too, as far as the next one could have been away.
- * Less than the shortest interval is only the cost of starting and stopping. */
+ * A scrap that is far below an interval is only the cost of starting and stopping. */
 static void choose_tail(Recording *recording, int64_t time, bool in_place) {
     const Feed *feed = feed_of(recording);
     int64_t kernel_ticks = recording->facts.timer == TIMER_KERNEL_TICK ? 3 : 1;
     int64_t longest = 2 * feed->settings.interval + kernel_ticks * clock_kernel_tick();
     int64_t placed = feed->cell != NO_ID && in_place ? smaller(time, longest) : 0;
     recording->tail = (Tail){{feed->cell, placed}};
-    if (time - placed >= SHORTEST_INTERVAL)
+    if (time - placed >= smaller(feed->settings.interval / 10, LONGEST_SCRAP))
         recording->tail.unknown = (TailPart){recording_unknown_cell(recording, 0), time - placed};
 }
 
@@ -133,7 +135,7 @@ static Status follow(Recording *recording) {
     return STATUS_OK;
 }
 
-/* A wait outside Lua is the state's until it leaves that thread, and not again if it comes back. */
+/* Time outside Lua is the state's until it leaves that thread, and not again if it comes back. */
 static void leave_old_thread(const Recording *recording) {
     const Feed *feed = feed_of(recording);
     for (size_t i = 0; feed && feed->settings.wall && i < feed->samplers.count; i++) {
@@ -141,11 +143,7 @@ static void leave_old_thread(const Recording *recording) {
         if (!runtime_is_on(recording->runtime, sampler->thread))
             continue;
         ticker_lock(sampler->ticker);
-        if (sampler->found_outside_lua && sampler->found_count &&
-            sampler->found[0] == recording->runtime->registered_as) {
-            ticker_catch_up(sampler->ticker);
-            sampler->found_count = 0;
-        }
+        tick_note_departure(sampler, recording->runtime);
         ticker_unlock(sampler->ticker);
     }
 }

@@ -242,6 +242,19 @@ bool tick_handle(void *context, const Tick *tick) {
            look_at_thread(sampler, tick);
 }
 
+void tick_note_departure(Sampler *sampler, Runtime *runtime) {
+    if (sampler->recent[0] != runtime->registered_as)
+        return;
+    /* Waking the next thread often gets this one preempted, with the state outside Lua. */
+    if (ticker_catch_up(sampler->ticker)) {
+        runtime_enter(runtime);
+        sample(sampler, runtime, &(Look){&(Tick){0}, &(Interrupt){.extent = EXTENT_EXACT}}, false);
+        runtime_leave(runtime);
+    }
+    if (sampler->found_count == 1 && sampler->found[0] == runtime->registered_as)
+        sampler->found_count = 0;
+}
+
 void tick_finish_in_hook(Sampler *sampler, Runtime *runtime, const lua_Debug *event) {
     if (!sampler->owes_to_hook)
         return;

@@ -50,6 +50,9 @@ bool tick_handle(void *sampler, const Tick *tick);
 /* The state is the latest to be on the sampler's thread. */
 void tick_note_state(Sampler *sampler, uintptr_t main);
 
+/* The state is leaving the sampler's thread, and takes the wall time that is due there. */
+void tick_note_departure(Sampler *sampler, Runtime *runtime);
+
 /* Takes at a safe point the sample that a tick could not. */
 void tick_finish_in_hook(Sampler *sampler, Runtime *runtime, const lua_Debug *event);
 

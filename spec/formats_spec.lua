@@ -95,7 +95,7 @@ describe("an export", function()
   end)
 
   it("of an empty profile is valid", function()
-    local empty = lprof.start({ interval = 60 }):stop()
+    local empty = require("spec.support.books").start_unaudited({ interval = 60 }):stop()
     assert.same({}, readers.strict_json(saved(empty, ".json")).functions)
     assert.same({}, readers.strict_json(saved(empty, ".cpuprofile")).samples)
     assert.same({}, lprof.load(saved(empty, ".lprof")):functions())

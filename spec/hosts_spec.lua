@@ -173,11 +173,12 @@ describe("Lua on a fiber", function()
     { "from malloc", "'malloc', 1 << 16" },
     { "from mmap", "'mmap', 1 << 16" },
     { "whose top is not marked", "'malloc', 1 << 16, true" },
-    { "that is two megabytes deep", "'mmap', 1 << 22", 1 << 21 },
+    -- Each tick searches all of it, so ticks are few.
+    { "that is two megabytes deep", "'mmap', 1 << 22", bytes = 1 << 21, seconds = 0.8 },
   }) do
     it(case[1] .. " is charged to its functions, under those that entered it", function()
       local result = evaluate(([[
-        local function work() burn(0.1) for _ = 1, 4 do native.userdata(50000, nil) end end
+        local function work() burn(%g) for _ = 1, 4 do native.userdata(50000, nil) end end
         local function body() habits.below(%d, work) end
         local function enter() habits.on_fiber(function() coroutine.wrap(body)() end, %s) end
         local timed, allocated = lprof.start(), lalloc.start()
@@ -185,7 +186,7 @@ describe("Lua on a fiber", function()
         timed, allocated = timed:stop(), allocated:stop()
         local path = "enter;habits.on_fiber;(anonymous);(coroutine.wrap);body;habits.below;work;"
         return { profiles.stack_share(timed, path .. "burn"), profiles.stack_share(allocated, path .. "native.userdata") }
-      ]]):format(case[3] or 16, case[2]))
+      ]]):format(case.seconds or 0.1, case.bytes or 16, case[2]))
       assert.is_true(result[1] > 60, result[1])
       assert.is_true(result[2] > 85, result[2])
     end)

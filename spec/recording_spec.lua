@@ -51,7 +51,8 @@ describe("a recording", function()
     for _, recording in ipairs(others) do
       local part = recording:stop()
       assert.equal(0, total(part, "first_half"))
-      assert.is_true(profiles.share(part, "second_half") > 75)
+      -- The rest of its time goes to stopping the others.
+      assert.is_true(total(part, "second_half") > 0.17)
     end
   end)
 
@@ -65,7 +66,7 @@ describe("a recording", function()
     first_half()
     local rest = recording:stop()
     assert.equal(before, early:render("json"))
-    assert.near(0.3, rotated:info().totals.time, 0.04)
+    assert.near(0.3, total(rotated, "first_half") + total(rotated, "second_half"), 0.03)
     assert.near(0.1, total(rest, "first_half"), 0.02)
     assert.equal(0, total(rest, "second_half"))
   end)

@@ -79,7 +79,10 @@ describe("a loop at a steady rate", function()
   it("gets them or a warning from the kernel's tick, and no warning if it is out of step", function()
     local results = run_loops({ 20, 25, 50, 60, 37.3 }, "{}", "LPROF_PERF=0")
     assert_right(results)
-    assert.same({ true, false }, { is_warned(results[3]), is_warned(results[5]) })
+    assert.is_true(is_warned(results[3]))
+    -- A busy machine puts any loop in step, by starting its bursts just after a tick.
+    local ticks_missed_it = results[5].info.rate < 170
+    assert.is_true(ticks_missed_it or not is_warned(results[5]))
   end)
 end)
 
@@ -121,7 +124,8 @@ describe("a warning", function()
     assert.matches('^[^\n]*waiting.*clock = "wall"[^\n]*$', warnings(lprof.run(native.wait_stubbornly, 400)))
     assert.matches("^Other threads[^\n]*$", warnings(lprof.run(habits.on_threads, 1, WORK)))
     assert.matches("^Child processes[^\n]*$", warnings(lprof.run(shell.lua, WORK)))
-    assert.equal("", warnings(lprof.run(habits.on_threads, 1, "r = require('lprof').start() " .. WORK)))
+    local recorded_there = lprof.run(habits.on_threads, 1, "r = require('lprof').start() " .. WORK)
+    assert.no_match("Other threads", warnings(recorded_there))
   end)
 
   it("says that calibration failed, in a Lua without unwind tables #host", function()

@@ -70,8 +70,9 @@ Tick ticker_remainder(const Ticker *ticker);
  * event also tries to get it back. */
 void ticker_flush(Ticker *ticker);
 
-/* During a rest, gives the handler the time of the ticks that have fallen due so far. */
-void ticker_catch_up(Ticker *ticker);
+/* For the wall clock: gives the handler the time of the ticks that have fallen due, while the
+ * ticker rests or its thread is preempted. Returns whether some fell due in the second way. */
+bool ticker_catch_up(Ticker *ticker);
 
 /* Ends a rest, if there is one, and gives the time of the wait to the handler. */
 void ticker_wait_ended(Ticker *ticker);

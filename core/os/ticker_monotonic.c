@@ -17,6 +17,9 @@
 #define WAKING_PERIOD (25 * NS_PER_MICROSECOND)
 #define LONGEST_POLLING (100000 * NS_PER_MICROSECOND)
 
+/* A signal that is later than this has more likely been lost. */
+#define LONGEST_PREEMPTION (50000 * NS_PER_MICROSECOND)
+
 static void arm_wall_timer(Ticker *ticker, int64_t delay) {
     delay = larger(larger(delay, SHORTEST_DELAY), ticker_least_gap(ticker));
     ticker->monotonic.fires_at = clock_monotonic() + delay;
@@ -39,24 +42,37 @@ static bool is_resting(const Ticker *ticker) {
     return ticker->monotonic.resting && !ticker->stopped && !ticker->orphan;
 }
 
-void ticker_catch_up(Ticker *ticker) {
-    if (!is_resting(ticker))
-        return;
+/* Moves the schedule on, and returns the time that the ticks on the way stand for. */
+static int64_t pass_due_ticks(Ticker *ticker) {
     int64_t now = ticker_now(ticker);
     int64_t interval = ticker->settings.interval;
     int64_t last = ticker->charged_until;
     ticker->due += larger((now - ticker->due) / interval - 2, 0) * interval;
     for (; ticker->due <= now; ticker->due += next_gap(ticker))
         last = ticker->due;
-    if (last > ticker->charged_until)
-        ticker_deliver(ticker, (Tick){.waited = last - ticker->charged_until});
+    return last - ticker->charged_until;
+}
+
+bool ticker_catch_up(Ticker *ticker) {
+    bool resting = is_resting(ticker);
+    bool may_be_preempted = !resting && !ticker->stopped && !ticker->orphan &&
+                            clock_monotonic() - ticker->monotonic.fires_at < LONGEST_PREEMPTION;
+    int64_t time = resting || may_be_preempted ? pass_due_ticks(ticker) : 0;
+    if (time <= 0)
+        return false;
+    ticker_deliver(ticker, resting ? (Tick){.waited = time} : (Tick){.weight = time});
+    return may_be_preempted;
+}
+
+static bool has_just_broken_a_wait(const Ticker *ticker) {
+    return clock_monotonic() - ticker->monotonic.fires_at < PROMPT_RETURN;
 }
 
 void ticker_wait_ended(Ticker *ticker) {
     MonotonicDriver *driver = &ticker->monotonic;
     if (!is_resting(ticker))
         return;
-    bool prompt = clock_monotonic() - driver->fires_at < PROMPT_RETURN;
+    bool prompt = has_just_broken_a_wait(ticker);
     ticker_catch_up(ticker);
     if (!prompt) {
         arm(ticker);
@@ -86,12 +102,27 @@ static bool may_poll(Ticker *ticker, int64_t now, bool is_new_wait) {
     return false;
 }
 
-static void rest(Ticker *ticker) {
-    ticker->monotonic.resting = true;
-    timer_arm(&ticker->cpu_timer, ticker->settings.interval);
-    ticker->monotonic.fires_at = clock_monotonic();
+static void listen_for_life(Ticker *ticker) {
     if (ticker->perf.open)
         perf_arm(&ticker->perf, WAKING_PERIOD, !atomic_exchange(&ticker->perf_armed, true));
+}
+
+static void rest(Ticker *ticker) {
+    ticker->monotonic.resting = true;
+    ticker->monotonic.stirred = false;
+    timer_arm(&ticker->cpu_timer, ticker->settings.interval);
+    ticker->monotonic.fires_at = clock_monotonic();
+    listen_for_life(ticker);
+}
+
+/* The first period can end while the thread is only on its way back into the wait. */
+static void on_perf(Ticker *ticker) {
+    if (is_resting(ticker) && !ticker->monotonic.stirred && has_just_broken_a_wait(ticker)) {
+        ticker->monotonic.stirred = true;
+        listen_for_life(ticker);
+    } else {
+        ticker_wait_ended(ticker);
+    }
 }
 
 /* The cpu clock stands still while the thread sleeps, so then its tick is not yet due. */
@@ -139,7 +170,7 @@ static void on_timer(Ticker *ticker, TickSource source, const void *signal_conte
 static void on_signal(Ticker *ticker, TickSource source, const void *signal_context) {
     const MonotonicDriver *driver = &ticker->monotonic;
     if (source == SOURCE_PERF || source == SOURCE_PERF_LAST)
-        ticker_wait_ended(ticker);
+        on_perf(ticker);
     else if (source == SOURCE_WALL_TIMER || driver->resting || driver->retry_delay)
         on_timer(ticker, source, signal_context);
 }

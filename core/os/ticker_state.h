@@ -34,6 +34,7 @@ typedef struct {
     int64_t cpu_at_wait;
     int64_t retry_delay; /* while the host seems to retry a broken wait; else 0 */
     bool resting;
+    bool stirred; /* the perf event has fired once in this rest */
     unsigned polling_failures;
     uint64_t waits_until_polling;
 } MonotonicDriver;

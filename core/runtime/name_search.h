@@ -1,5 +1,5 @@
 /* Looks through a state for the variables and fields that hold the functions of unsettled entries.
- * The search is breadth-first and bounded, so a large heap costs no more than a few milliseconds.
+ * The search is breadth-first and bounded, so a large heap costs at most tens of milliseconds.
  * It runs no Lua code, and the state must be at a safe point. */
 #pragma once
 

@@ -40,7 +40,7 @@ end
 local start, run, accounts = lprof.start, lprof.run, setmetatable({}, { __mode = "k" })
 local audited_methods = {}
 
--- For a spec that counts every allocation, since the audit makes some.
+-- For a spec that counts every allocation or wants an empty profile, since the audit is work too.
 books.start_unaudited = start
 
 local function audit_methods(methods)
