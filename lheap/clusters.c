@@ -155,8 +155,8 @@ static void count_reference(Builder *builder, ObjectIndex from, EdgeIndex edge, 
     uint32_t id = map_get(&builder->ids, key);
     if (id != NO_ID)
         result->retentions.items[id].references++;
-    else if (!map_put(&builder->ids, key, (uint32_t)result->retentions.count) ||
-             !VEC_PUSH(&result->retentions, retention))
+    else if (!VEC_PUSH(&result->retentions, retention) ||
+             !map_put(&builder->ids, key, (uint32_t)result->retentions.count - 1))
         builder->out_of_memory = true;
 }
 
