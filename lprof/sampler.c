@@ -82,7 +82,7 @@ static void settle(Recording *recording, bool claim) {
     feed->owed = claim ? 0 : feed->owed;
     Evidence evidence = feed->evidence;
     runtime_leave(recording->runtime);
-    recording->doubts = diagnosis_make(feed, evidence, clock_monotonic() - recording->started);
+    recording->doubts = diagnosis_make(feed, evidence, recording->ended - recording->started);
 }
 
 static void restart(Recording *recording) {

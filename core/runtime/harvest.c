@@ -161,18 +161,17 @@ static bool all_settled(const CallTree *tree, const Code *code) {
 }
 
 Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profile **profile) {
-    int64_t now = clock_monotonic();
     Code *code = &recording->runtime->code;
     if (!all_settled(&recording->tree, code))
         runtime_settle_names(recording->runtime, running);
     Profile *built = profile_new(recording->facts);
     if (!built)
         return ENOMEM;
-    built->facts.duration = now - recording->started;
+    built->facts.duration = recording->ended - recording->started;
     built->facts.lap_count = recording->laps.open.index;
     built->title =
         profile_add_string(built, (Span){recording->title.items, recording->title.count});
-    bool with_open_lap = recording_keeps_lap(recording, now);
+    bool with_open_lap = recording_keeps_lap(recording, recording->ended);
     Tail tail = with_open_lap ? recording->tail : (Tail){0};
     if (!with_open_lap)
         laps_toggle_open(&recording->laps, &recording->tree);

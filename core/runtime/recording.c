@@ -85,6 +85,7 @@ static void leave_runtime(Recording *recording) {
 
 Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells,
                             Profile **profile) {
+    recording->ended = clock_monotonic();
     runtime_enter(recording->runtime);
     Status status = harvest(recording, running, cells, profile);
     runtime_leave(recording->runtime);
@@ -92,6 +93,7 @@ Status recording_peek_cells(Recording *recording, const lua_State *running, Ids 
 }
 
 static void settle(Recording *recording, bool claim) {
+    recording->ended = clock_monotonic();
     recording->tail = (Tail){0};
     if (recording->settle)
         recording->settle(recording, claim);

@@ -48,7 +48,8 @@ struct Recording {
 
     /* Whoever fills these holds the runtime's guard. */
     ProfileFacts facts;
-    int64_t started; /* monotonic */
+    int64_t started; /* monotonic, like the next */
+    int64_t ended;   /* when the latest profile was asked for; taking it is not recorded */
     CallTree tree;
     Ring timeline; /* of Moments */
     Laps laps;
