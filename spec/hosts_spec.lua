@@ -49,16 +49,25 @@ describe("a host that changes its signals after the start", function()
   end
 
   it("is sampled again from the next rotation if it only reset them", function()
-    local result = evaluate([[
-      local recording = lprof.start()
-      habits.set_signals("default")
-      burn(0.06)
-      local lost = recording:rotate()
-      burn(0.1)
-      local found = recording:stop()
-      return { warnings(lost) ~= "", warnings(found), share(found, "burn") > 90 }
-    ]])
-    assert.same({ true, "", true }, result)
+    local BETWEEN_KERNEL_TICKS = [[
+      profiles.repeat_for(0.05, function()
+        habits.sleep_until((native.wall_time() // 0.004 + 1.1) * 0.004)
+        habits.work_for(0.002)
+      end)
+    ]]
+    for _, work in ipairs({ "burn(0.06)", BETWEEN_KERNEL_TICKS }) do
+      local result = evaluate(([[
+        local recording = lprof.start({ interval = 0.01 })
+        burn(0.025)
+        habits.set_signals("default")
+        %s
+        local lost = recording:rotate()
+        burn(0.2)
+        local found = recording:stop()
+        return { warnings(lost):match("timer was lost"), warnings(found), share(found, "burn") > 90 }
+      ]]):format(work))
+      assert.same({ "timer was lost", "", true }, result)
+    end
   end)
 
   it("does not have the time that it blocked them for charged to where it unblocks them", function()

@@ -222,6 +222,11 @@ bool signal_restore(void) {
     return restored;
 }
 
+bool signal_was_reset(void) {
+    struct sigaction action;
+    return sigaction(TICK_SIGNAL, NULL, &action) == 0 && !process_has_handler(&action);
+}
+
 static Status add_thread(void) {
     ThreadSlots *thread = malloc(sizeof *thread);
     if (!thread || pthread_setspecific(exit_key, thread) != 0) {

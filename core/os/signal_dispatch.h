@@ -55,6 +55,9 @@ bool signal_restore(void);
 
 /* The rest is safe in a signal handler. */
 
+/* Whether the host has set the signal back to its default, or to be ignored. */
+bool signal_was_reset(void);
+
 /* How many slots the calling thread has open. */
 unsigned slots_open_here(void);
 

@@ -91,6 +91,12 @@ void ticker_unlock(Ticker *ticker) {
     } while (ticker->missed && try_lock(ticker));
 }
 
+/* A timer that is overdue but still armed is only waiting for a kernel tick to find the thread. */
+static bool no_tick_will_come(const Ticker *ticker) {
+    return (!timer_is_armed(&ticker->cpu_timer) && !timer_is_armed(&ticker->wall_timer)) ||
+           signal_was_reset();
+}
+
 Tick ticker_remainder(const Ticker *ticker) {
     enum { KERNEL_TICKS_OF_GRACE = 4 };
     if (ticker->orphan)
@@ -103,8 +109,7 @@ Tick ticker_remainder(const Ticker *ticker) {
     bool overdue = ticker->stopped || rest > 2 * (ticker->settings.interval + ticker->cost) +
                                                  KERNEL_TICKS_OF_GRACE * ticker->kernel_tick;
     *(overdue ? &tick.unseen : &tick.weight) = rest;
-    tick.signal_lost = ticker->stopped || (overdue && !timer_is_armed(&ticker->cpu_timer) &&
-                                           !timer_is_armed(&ticker->wall_timer));
+    tick.signal_lost = ticker->stopped || (overdue && no_tick_will_come(ticker));
     return tick;
 }
 
