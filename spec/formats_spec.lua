@@ -60,7 +60,9 @@ describe("an export", function()
     with_devtools("to cpuprofile " .. kind .. " has the same times in DevTools", function()
       local summary, seen = readers.devtools("cpu-summary", saved(each, ".cpuprofile")), {}
       assert.equal(each:info().samples, summary.hitCount)
-      assert.near(each:info().samples, summary.samples, 1)
+      -- The last sample may be split in two, and unknown time at the stop needs one to carry it.
+      local added = summary.samples - each:info().samples
+      assert(added >= 0 and added <= 2, added)
       for _, row in ipairs(summary.functions) do
         seen[row.name] = row
       end

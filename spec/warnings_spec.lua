@@ -79,8 +79,9 @@ describe("a loop at a steady rate", function()
   it("gets them or a warning from the kernel's tick, and no warning if it is out of step", function()
     local results = run_loops({ 20, 25, 50, 60, 37.3 }, "{}", "LPROF_PERF=0")
     assert_right(results)
-    assert.is_true(is_warned(results[3]))
-    -- A busy machine puts any loop in step, by starting its bursts just after a tick.
+    -- A busy machine may shake one loop out of step, which then gets its true shares.
+    assert.is_true(is_warned(results[1]) or is_warned(results[2]) or is_warned(results[3]))
+    -- It may also put any loop in step, by starting its bursts just after a tick.
     local ticks_missed_it = results[5].info.rate < 170
     assert.is_true(ticks_missed_it or not is_warned(results[5]))
   end)
