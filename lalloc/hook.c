@@ -131,30 +131,38 @@ __attribute__((noinline)) static void *record(void *ud, void *block, size_t old_
     return result;
 }
 
-/* For any request that is not recorded, about a block that may be tracked. One that shrinks stays
- * in the sample only as often as a block of its new size would be there. */
+__attribute__((noinline)) static void *release(void *ud, void *block, size_t size, Layer *layer) {
+    Hook *hook = layer->context;
+    if (hook->locator.sees_every_request) {
+        if (vm_may_be_known_code(block, size))
+            locator_forget_sites(&hook->locator);
+        if (vm_thread_in_block(block, size))
+            vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(block, size), false);
+    }
+    forget(hook, block, size);
+    return layer->below(ud, block, size, 0);
+}
+
+/* For a new size that is not recorded, of a block that may be tracked. One that shrinks stays in
+ * the sample only as often as a block of its new size would be there. */
 __attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_size, size_t size,
                                               Layer *layer) {
     Hook *hook = layer->context;
     void *result = layer->below(ud, block, old_size, size);
-    CellId cell = result || !size ? forget(hook, block, old_size) : NO_ID;
-    if (cell != NO_ID && size && size <= old_size &&
+    CellId cell = result ? forget(hook, block, old_size) : NO_ID;
+    if (cell != NO_ID && size <= old_size &&
         (!is_sampling(hook) || draw(hook) * chance(hook, old_size) < chance(hook, size)))
         hook->recording->facts.dropped += !remember(hook, result, size, cell);
     return result;
 }
 
+/* These two only choose where to jump, so they save no registers. */
 static void *see_every_block(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
-    Hook *hook = layer->context;
     if (size > (block ? old_size : 0))
         return record(ud, block, old_size, size, layer);
     if (!block)
         return layer->below(ud, block, old_size, size);
-    if (vm_may_be_known_code(block, old_size))
-        locator_forget_sites(&hook->locator);
-    if (vm_thread_in_block(block, old_size))
-        vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(block, old_size), false);
-    return resize(ud, block, old_size, size, layer);
+    return size ? resize(ud, block, old_size, size, layer) : release(ud, block, old_size, layer);
 }
 
 static void *sample_blocks(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
@@ -162,7 +170,8 @@ static void *sample_blocks(void *ud, void *block, size_t old_size, size_t size, 
     if (size > (block ? old_size : 0) && (hook->countdown -= (int64_t)(size & INT64_MAX)) < 0)
         return record(ud, block, old_size, size, layer);
     if (block && *filter_count(hook, block))
-        return resize(ud, block, old_size, size, layer);
+        return size ? resize(ud, block, old_size, size, layer)
+                    : release(ud, block, old_size, layer);
     return layer->below(ud, block, old_size, size);
 }
 

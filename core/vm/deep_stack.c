@@ -52,9 +52,9 @@ __attribute__((always_inline)) static inline uint64_t add_frames(uint64_t hash, 
             uintptr_t code = __builtin_expect(is_usual, true)
                                  ? read_word(function.pointer, CLOSURE_CODE)
                                  : identity_of(function);
+            /* Each frame waits for the hash of the one before, so the flag joins the address. */
+            code ^= (uint64_t)(read_short(call, CALL_FLAGS) & in_finalizer) << 48;
             hash = (hash << 23 | hash >> 41) * 0x9E3779B97F4A7C15U + code;
-            if (__builtin_expect(read_short(call, CALL_FLAGS) & in_finalizer, 0))
-                hash = ~hash;
         }
         if (!thread) {
             place->call = NULL;
@@ -89,8 +89,8 @@ uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer, bool by
         return hash_word(0, 1);
     size_t last = chain->count - 1;
     ChainPlace place = {last, read_pointer(chain->threads[last], THREAD_CALL)};
-    uint64_t hash = add_frames(1, chain, &place, inner);
+    uint64_t hash = add_frames(by_line ? innermost_counter(chain, inner) : 1, chain, &place, inner);
     if (place.call)
         hash = add_outermost(hash, chain, place, outer);
-    return hash_word(hash_word(0, hash), by_line ? innermost_counter(chain, inner) : 1);
+    return hash_word(0, hash);
 }
