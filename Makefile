@@ -36,7 +36,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pr
   -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(filter 1,$(SANITIZE)),\
   -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' -I. \
+PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' -I. $(SYSTEM_FOLDERS:%=-I%) \
   $(addprefix -isystem ,$(LUA_INCDIR)) $(WARNINGS)
 COMPILE = $(CC) $(PROJECT_CFLAGS) -MMD -MP $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
@@ -49,16 +49,19 @@ LIBRARY_LDFLAGS := -shared -pthread -Wl,-z,nodelete -Wl,-z,now
 LIBRARY_LIBS := -lz -lm -lrt -ldl
 
 MODULES := lprof lheap lalloc
-SOURCES := $(wildcard core/*/*.c $(MODULES:=/*.c) embed/*.c cli/*.c)
+SYSTEM_FOLDERS := core/os/linux core/os/cpu/x86_64
+FOLDERS := $(addprefix core/,base format profile profile/export vm vm/probe binding) $(SYSTEM_FOLDERS) \
+  $(wildcard core/runtime/*) $(MODULES) $(addprefix lheap/,model analysis export capture) embed agent
+SOURCES := $(wildcard $(FOLDERS:=/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 LIBRARY := $(BUILD)/lib/lua/5.4/lprof.so
 ARCHIVE := $(BUILD)/lib/liblprof.a
 HEADER := $(BUILD)/include/lprof.h
 PKGCONFIG := $(BUILD)/lib/pkgconfig/lprof.pc
 COMMAND := $(BUILD)/bin/lprof
-HELPERS := cli/auto.lua cli/busted.lua
-BUILT_HELPERS := $(HELPERS:cli/%=$(BUILD)/share/lua/5.4/lprof/%)
-SCRIPTS := $(patsubst cli/%,$(BUILD)/share/lua/5.4/lprof/cli/%,$(filter-out $(HELPERS),$(wildcard cli/*.lua)))
+HELPERS := agent/auto.lua agent/busted.lua
+BUILT_HELPERS := $(HELPERS:agent/%=$(BUILD)/share/lua/5.4/lprof/%)
+SCRIPTS := $(patsubst cli/%,$(BUILD)/share/lua/5.4/lprof/cli/%,$(wildcard cli/*.lua))
 LOADERS := $(wildcard $(foreach module,$(MODULES),$(module)/$(module).lua))
 BUILT_LOADERS := $(addprefix $(BUILD)/share/lua/5.4/,$(notdir $(LOADERS)))
 
@@ -79,7 +82,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings
 	@$(COMPILE) $(OBJECT_CFLAGS) -c $< -o $@
 
 # The assembler includes these, which the compiler's list of dependencies leaves out.
-$(BUILD)/obj/core/base/page.o: $(wildcard viewer/*)
+$(BUILD)/obj/core/format/html_page.o: $(wildcard viewer/*)
 
 $(LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)
@@ -87,7 +90,7 @@ $(LIBRARY): $(OBJECTS)
 	@$(LINK) $(LIBRARY_LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
 # One object, so that its inner names can be made local and cannot clash with the host's.
-$(ARCHIVE): $(filter-out $(BUILD)/obj/cli/%,$(OBJECTS))
+$(ARCHIVE): $(filter-out $(BUILD)/obj/agent/%,$(OBJECTS))
 	@mkdir -p $(@D)
 	@echo "  AR  $@"
 	@$(CC) -r -nostdlib $(CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) $^ -o $(BUILD)/obj/lprof.o
@@ -102,7 +105,7 @@ $(BUILD)/share/lua/5.4/lprof/cli/%.lua: cli/%.lua
 	@mkdir -p $(@D)
 	@cp $< $@
 
-$(BUILT_HELPERS): $(BUILD)/share/lua/5.4/lprof/%: cli/%
+$(BUILT_HELPERS): $(BUILD)/share/lua/5.4/lprof/%: agent/%
 	@mkdir -p $(@D)
 	@cp $< $@
 
@@ -147,7 +150,7 @@ uninstall:
 	rm -f $(foreach file,$(notdir $(LOADERS)),"$(DESTDIR)$(LUADIR)/$(file)") \
 	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
 
-PACKED := Makefile scripts/develop.mk LICENSE rockspec core cli embed types $(MODULES) \
+PACKED := Makefile scripts/develop.mk LICENSE rockspec core agent cli embed types $(MODULES) \
   $(wildcard README.md docs examples viewer)
 ROCK := $(BUILD)/$(notdir $(ROCKSPEC:.rockspec=.src.rock))
 

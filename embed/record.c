@@ -1,10 +1,10 @@
 /* The functions of the C API that make results. */
-#include "core/profile/writers.h"
+#include "core/profile/export/writers.h"
 #include "embed/errors.h"
 #include "embed/result.h"
 #include "embed/state.h"
 #include "lalloc/hook.h"
-#include "lheap/capture.h"
+#include "lheap/capture/capture.h"
 #include "lprof/sampler.h"
 
 #include <errno.h>
@@ -67,8 +67,8 @@ static Status start(lua_State *L, Settings settings, Status (*begin)(Runtime *, 
                     lprof_Recording **out) {
     if (settings.depth < 0 || settings.depth > MAX_DEPTH)
         return reject("option 'depth' must be from 1 to 100000");
-    if (!read_seconds(settings.slow_frames, NS_PER_MICROSECOND, LONGEST_SLOW_LAP,
-                      &settings.facts.slow_laps))
+    if (!read_seconds(settings.slow_frames, NS_PER_MICROSECOND, LONGEST_SLOW_HOST_FRAME,
+                      &settings.facts.slow_frames))
         return reject("option 'slow_frames' must be a number of seconds from 0.000001 to 86400");
     Runtime *runtime;
     Status status = state_runtime(L, &runtime);

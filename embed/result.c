@@ -1,10 +1,10 @@
 #include "embed/result.h"
 
 #include "core/base/file.h"
-#include "core/profile/writers.h"
+#include "core/profile/export/writers.h"
 #include "core/vm/lua_api.h"
 #include "embed/errors.h"
-#include "lheap/report.h"
+#include "lheap/export/report.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 /* The functions of the C API that work on Lua values. */
 #include "embed/state.h"
 
-#include "core/runtime/marks.h"
+#include "core/runtime/recording/frame_boundary.h"
 #include "core/vm/vm.h"
 #include "embed/errors.h"
 #include "embed/lprof.h"
@@ -89,7 +89,7 @@ EXPORTED int lprof_openlibs(lua_State *L) {
 EXPORTED void lprof_frame(lua_State *L) {
     Runtime *runtime = find_runtime(L);
     if (runtime)
-        marks_end_lap(runtime);
+        frame_boundary_cross(runtime);
 }
 
 EXPORTED int lprof_attach_thread(lua_State *L) {

@@ -1,7 +1,7 @@
 /* How the C API gets into a state without raising errors. */
 #pragma once
 
-#include "core/runtime/runtime.h"
+#include "core/runtime/state/runtime.h"
 
 /* Makes the runtime if need be. Notes its own failure. */
 Status state_runtime(lua_State *L, Runtime **runtime);

@@ -19,7 +19,7 @@ typedef struct {
     double mean;
     uint64_t random;
     Recording *recording;
-    Layer *layer;
+    AllocatorLink *link;
     LiveBlocks live;
     uint8_t filter[FILTER_SIZE]; /* counts sampled blocks by address, and sticks at the top */
     Locator locator;
@@ -100,24 +100,24 @@ static void charge(Hook *hook, CellId cell, const void *block, size_t size) {
     Recording *recording = hook->recording;
     Weight weight =
         is_sampling(hook) ? sampled_weight(hook, size, draw(hook)) : (Weight){(int64_t)size, 1};
-    bool whole =
-        cell != NO_ID &&
-        laps_charge(&recording->laps, &recording->tree, cell, weight.bytes, weight.count) &&
-        remember(hook, block, size, cell);
+    bool whole = cell != NO_ID &&
+                 host_frames_charge(&recording->host_frames, &recording->tree, cell, weight.bytes,
+                                    weight.count) &&
+                 remember(hook, block, size, cell);
     recording->facts.blocks_seen += whole;
     recording->facts.dropped += !whole;
 }
 
 /* The stack is read first, since the block may be the stack itself. */
 __attribute__((noinline)) static void *record(void *ud, void *block, size_t old_size, size_t size,
-                                              Layer *layer) {
-    Hook *hook = layer->context;
+                                              AllocatorLink *link) {
+    Hook *hook = link->context;
     __builtin_unwind_init();
     Allocation allocation = {
         NULL,     NULL, block,
         old_size, size, (const uintptr_t *)__builtin_frame_address(0) - CALLEE_SAVED_REGISTERS};
     CellId cell = locator_find(&hook->locator, &allocation);
-    void *result = layer->below(ud, block, old_size, size);
+    void *result = link->below(ud, block, old_size, size);
     if (is_sampling(hook))
         wind_up(hook);
     if (!result)
@@ -131,8 +131,9 @@ __attribute__((noinline)) static void *record(void *ud, void *block, size_t old_
     return result;
 }
 
-__attribute__((noinline)) static void *release(void *ud, void *block, size_t size, Layer *layer) {
-    Hook *hook = layer->context;
+__attribute__((noinline)) static void *release(void *ud, void *block, size_t size,
+                                               AllocatorLink *link) {
+    Hook *hook = link->context;
     if (hook->locator.sees_every_request) {
         if (vm_may_be_known_code(block, size))
             locator_forget_sites(&hook->locator);
@@ -140,15 +141,15 @@ __attribute__((noinline)) static void *release(void *ud, void *block, size_t siz
             vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(block, size), false);
     }
     forget(hook, block, size);
-    return layer->below(ud, block, size, 0);
+    return link->below(ud, block, size, 0);
 }
 
 /* For a new size that is not recorded, of a block that may be tracked. One that shrinks stays in
  * the sample only as often as a block of its new size would be there. */
 __attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_size, size_t size,
-                                              Layer *layer) {
-    Hook *hook = layer->context;
-    void *result = layer->below(ud, block, old_size, size);
+                                              AllocatorLink *link) {
+    Hook *hook = link->context;
+    void *result = link->below(ud, block, old_size, size);
     CellId cell = result ? forget(hook, block, old_size) : NO_ID;
     if (cell != NO_ID && size <= old_size &&
         (!is_sampling(hook) || draw(hook) * chance(hook, old_size) < chance(hook, size)))
@@ -157,22 +158,23 @@ __attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_
 }
 
 /* These two only choose where to jump, so they save no registers. */
-static void *see_every_block(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
+static void *see_every_block(void *ud, void *block, size_t old_size, size_t size,
+                             AllocatorLink *link) {
     if (size > (block ? old_size : 0))
-        return record(ud, block, old_size, size, layer);
+        return record(ud, block, old_size, size, link);
     if (!block)
-        return layer->below(ud, block, old_size, size);
-    return size ? resize(ud, block, old_size, size, layer) : release(ud, block, old_size, layer);
+        return link->below(ud, block, old_size, size);
+    return size ? resize(ud, block, old_size, size, link) : release(ud, block, old_size, link);
 }
 
-static void *sample_blocks(void *ud, void *block, size_t old_size, size_t size, Layer *layer) {
-    Hook *hook = layer->context;
+static void *sample_blocks(void *ud, void *block, size_t old_size, size_t size,
+                           AllocatorLink *link) {
+    Hook *hook = link->context;
     if (size > (block ? old_size : 0) && (hook->countdown -= (int64_t)(size & INT64_MAX)) < 0)
-        return record(ud, block, old_size, size, layer);
+        return record(ud, block, old_size, size, link);
     if (block && *filter_count(hook, block))
-        return size ? resize(ud, block, old_size, size, layer)
-                    : release(ud, block, old_size, layer);
-    return layer->below(ud, block, old_size, size);
+        return size ? resize(ud, block, old_size, size, link) : release(ud, block, old_size, link);
+    return link->below(ud, block, old_size, size);
 }
 
 static CellId find_block(const Recording *recording, const void *block) {
@@ -188,7 +190,7 @@ static void restart(Recording *recording) {
 
 static void detach(Recording *recording) {
     Hook *hook = recording->source;
-    layer_remove(recording->runtime->main, hook->layer);
+    allocator_chain_remove(recording->runtime->main, hook->link);
     live_free(&hook->live);
     locator_free(&hook->locator);
     free(hook);
@@ -207,8 +209,8 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->locator.code_generation = &runtime->code.generation;
     hook->locator.sees_every_request = !is_sampling(hook);
     wind_up(hook);
-    Status status = layer_add(runtime->main, is_sampling(hook) ? sample_blocks : see_every_block,
-                              hook, &hook->layer);
+    Status status = allocator_chain_add(
+        runtime->main, is_sampling(hook) ? sample_blocks : see_every_block, hook, &hook->link);
     if (status) {
         free(hook);
         return status;

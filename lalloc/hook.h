@@ -1,7 +1,7 @@
-/* Feeds a recording with allocations. Each recording has an allocator layer of its own. */
+/* Feeds a recording with allocations. Each recording has an allocator link of its own. */
 #pragma once
 
-#include "core/runtime/recording.h"
+#include "core/runtime/recording/recording.h"
 
 #define MAX_SAMPLE_BYTES ((int64_t)1 << 40)
 

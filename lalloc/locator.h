@@ -1,8 +1,8 @@
 /* Finds the cell that an allocation belongs to. Runs inside the allocator: no Lua API. */
 #pragma once
 
-#include "core/runtime/recording.h"
-#include "core/runtime/stack.h"
+#include "core/runtime/code/stack.h"
+#include "core/runtime/recording/recording.h"
 #include "core/vm/blocks.h"
 
 /* For an allocation that one of our own functions asks for. */

@@ -4,10 +4,10 @@
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
 #include "core/os/child.h"
-#include "core/runtime/outputs.h"
+#include "core/runtime/recording/outputs.h"
 #include "core/vm/collector.h"
-#include "lheap/report.h"
-#include "lheap/tracker.h"
+#include "lheap/capture/tracker.h"
+#include "lheap/export/report.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* lheap.dump in a child process, and its handle. */
 #pragma once
 
-#include "core/base/format.h"
-#include "lheap/capture.h"
+#include "core/format/format.h"
+#include "lheap/capture/capture.h"
 
 void dump_object_register(lua_State *L);
 

@@ -3,11 +3,11 @@
 #include "core/base/file.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
-#include "core/runtime/notes.h"
-#include "lheap/answers.h"
+#include "core/runtime/names/object_tags.h"
+#include "lheap/capture/tracker.h"
 #include "lheap/dump_object.h"
+#include "lheap/export/records.h"
 #include "lheap/snapshot_object.h"
-#include "lheap/tracker.h"
 
 /* Stack slots of the functions that capture. */
 enum { PROGRESS = 3, PROGRESS_ERROR, PROGRESS_FAILED };
@@ -106,7 +106,7 @@ static int why(lua_State *L) {
     lua_toclose(L, -1);
     Status status = capture(L, &options, &report.snapshot);
     handle->object = report.snapshot;
-    return status ? push_failure(L, NULL, status) : push_answer(L, heap_answer_paths, &report);
+    return status ? push_failure(L, NULL, status) : push_record(L, heap_record_paths, &report);
 }
 
 static int track(lua_State *L) {
@@ -120,7 +120,7 @@ int lheap_name(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     if (!lua_isnil(L, 2))
         luaL_checktype(L, 2, LUA_TSTRING);
-    notes_set(L, NOTE_CLASS_NAME, 1, 2);
+    object_tags_set(L, TAGGED_CLASS_NAME, 1, 2);
     return 0;
 }
 
@@ -134,7 +134,7 @@ int lheap_external(lua_State *L) {
     if (bytes)
         lua_pushinteger(L, bytes);
     lua_settop(L, 2);
-    notes_set(L, NOTE_EXTERNAL, 1, 2);
+    object_tags_set(L, TAGGED_EXTERNAL, 1, 2);
     return 0;
 }
 

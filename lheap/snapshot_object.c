@@ -3,8 +3,8 @@
 #include "core/base/file.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
-#include "lheap/answers.h"
-#include "lheap/excerpt.h"
+#include "lheap/analysis/owner_filter.h"
+#include "lheap/export/records.h"
 
 static const HandleType SNAPSHOT;
 static const char *const ONLY_LIMIT[] = {"limit", NULL};
@@ -28,29 +28,29 @@ static HeapReport hold(lua_State *L, int arguments) {
 
 static int method_info(lua_State *L) {
     HeapReport report = hold(L, 1);
-    return push_answer(L, heap_answer_info, &report);
+    return push_record(L, heap_record_info, &report);
 }
 
-static int push_rows(lua_State *L, Answer answer) {
+static int push_rows(lua_State *L, RecordWriter write_record) {
     HeapReport report = hold(L, 2);
     report.limit = option_limit(options_open(L, 2, ONLY_LIMIT));
-    return push_answer(L, answer, &report);
+    return push_record(L, write_record, &report);
 }
 
 static int method_types(lua_State *L) {
-    return push_rows(L, heap_answer_types);
+    return push_rows(L, heap_record_types);
 }
 
 static int method_classes(lua_State *L) {
-    return push_rows(L, heap_answer_classes);
+    return push_rows(L, heap_record_classes);
 }
 
 static int method_clusters(lua_State *L) {
-    return push_rows(L, heap_answer_clusters);
+    return push_rows(L, heap_record_clusters);
 }
 
 static int method_owners(lua_State *L) {
-    return push_rows(L, heap_answer_owners);
+    return push_rows(L, heap_record_owners);
 }
 
 static int method_filter(lua_State *L) {
@@ -59,7 +59,7 @@ static int method_filter(lua_State *L) {
     luaL_argcheck(L, owner.size, 2, "option 'owner' expected");
     Handle *handle = snapshot_object_push(L);
     Snapshot *excerpt = NULL;
-    Status status = excerpt_take(whole, owner, &excerpt);
+    Status status = owner_filter_apply(whole, owner, &excerpt);
     handle->object = excerpt;
     return status ? push_failure(L, NULL, status) : 1;
 }
@@ -69,43 +69,43 @@ static int method_objects(lua_State *L) {
     Options options = options_open(L, 2, (const char *[]){"class", "limit", NULL});
     report.limit = option_limit(options);
     report.class_name = option_string(options, "class");
-    return push_answer(L, heap_answer_objects, &report);
+    return push_record(L, heap_record_objects, &report);
 }
 
-static int push_about_object(lua_State *L, Answer answer, lua_Integer usual_limit) {
+static int push_about_object(lua_State *L, RecordWriter write_record, lua_Integer usual_limit) {
     HeapReport report = hold(L, 3);
     lua_Integer id = luaL_checkinteger(L, 2);
     report.limit = (size_t)option_integer(options_open(L, 3, ONLY_LIMIT), "limit", usual_limit, 0,
                                           LUA_MAXINTEGER);
     report.object = graph_find_id(&report.snapshot->graph, (uint64_t)id);
     if (report.object != NO_ID)
-        return push_answer(L, answer, &report);
+        return push_record(L, write_record, &report);
     lua_pushnil(L);
     lua_pushfstring(L, "the snapshot has no object with id %I", id);
     return 2;
 }
 
 static int method_object(lua_State *L) {
-    return push_about_object(L, heap_answer_object, LUA_MAXINTEGER);
+    return push_about_object(L, heap_record_object, LUA_MAXINTEGER);
 }
 
 static int method_paths(lua_State *L) {
-    return push_about_object(L, heap_answer_paths, DEFAULT_PATHS);
+    return push_about_object(L, heap_record_paths, DEFAULT_PATHS);
 }
 
-static int push_growth(lua_State *L, Answer answer) {
+static int push_growth(lua_State *L, RecordWriter write_record) {
     HeapReport report = hold(L, 3);
     report.base = handle_hold(L, 2, &SNAPSHOT);
     report.limit = option_limit(options_open(L, 3, ONLY_LIMIT));
-    return push_answer(L, answer, &report);
+    return push_record(L, write_record, &report);
 }
 
 static int method_diff(lua_State *L) {
-    return push_growth(L, heap_answer_diff);
+    return push_growth(L, heap_record_diff);
 }
 
 static int method_leaks(lua_State *L) {
-    return push_growth(L, heap_answer_leaks);
+    return push_growth(L, heap_record_leaks);
 }
 
 HeapReport snapshot_object_report(lua_State *L, int index) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/binding/handle.h"
-#include "lheap/report.h"
+#include "lheap/export/report.h"
 
 /* How many paths are given unless `limit` says. */
 enum { DEFAULT_PATHS = 5 };

@@ -4,7 +4,8 @@
 #include "core/os/clock.h"
 
 static bool add_sample(Recording *recording, CellId cell, int64_t weight) {
-    if (cell == NO_ID || !laps_charge(&recording->laps, &recording->tree, cell, weight, 1))
+    if (cell == NO_ID ||
+        !host_frames_charge(&recording->host_frames, &recording->tree, cell, weight, 1))
         return false;
     if (recording->keeps_timeline)
         ring_add(&recording->timeline,
@@ -32,7 +33,7 @@ void feed_pay(Recording *recording, int64_t time, int64_t interval) {
     if (feed->owed <= 0 || feed->owed < feed->due)
         return;
     if (add_sample(recording, feed->cell, feed->owed)) {
-        recording->laps.open.gc_time += feed->in_collector ? feed->owed : 0;
+        recording->host_frames.open.gc_time += feed->in_collector ? feed->owed : 0;
     } else {
         recording->facts.dropped++;
         add_sample(recording, recording_unknown_cell(recording, 0), feed->owed);

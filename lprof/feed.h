@@ -5,8 +5,8 @@
 #include "core/base/cadence.h"
 #include "core/os/ticker.h"
 #include "core/os/usage.h"
-#include "core/runtime/recording.h"
-#include "core/runtime/stack.h"
+#include "core/runtime/code/stack.h"
+#include "core/runtime/recording/recording.h"
 
 typedef struct Sampler Sampler;
 

@@ -2,9 +2,9 @@
 
 #include "core/base/units.h"
 #include "core/binding/profile_object.h"
-#include "core/runtime/marks.h"
-#include "core/runtime/notes.h"
-#include "core/runtime/pruning.h"
+#include "core/runtime/names/object_tags.h"
+#include "core/runtime/recording/frame_boundary.h"
+#include "core/runtime/recording/pruning.h"
 #include "lprof/sampler.h"
 
 Recording *start_sampling(lua_State *L, int index) {
@@ -40,7 +40,7 @@ static int run(lua_State *L) {
 
 /* The runtime's handle is the upvalue. */
 static int frame(lua_State *L) {
-    marks_end_lap(*(Runtime **)lua_touserdata(L, lua_upvalueindex(1)));
+    frame_boundary_cross(*(Runtime **)lua_touserdata(L, lua_upvalueindex(1)));
     return 0;
 }
 
@@ -74,7 +74,7 @@ int declare_owner(lua_State *L) {
         options_reject(L, "env", "a table");
     luaL_argcheck(L, has_source || type == LUA_TTABLE, 2, "option 'source' or 'env' expected");
     if (type == LUA_TTABLE)
-        notes_set(L, NOTE_OWNER, lua_gettop(L), 1);
+        object_tags_set(L, TAGGED_OWNER, lua_gettop(L), 1);
     Runtime *runtime = runtime_find(L);
     return push_outcome(L, NULL,
                         has_source && !runtime->closed ? owners_add(&runtime->owners, name, prefix)

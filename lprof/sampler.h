@@ -2,7 +2,7 @@
  * states and recordings there are. */
 #pragma once
 
-#include "core/runtime/recording.h"
+#include "core/runtime/recording/recording.h"
 
 #define DEFAULT_INTERVAL (1000 * NS_PER_MICROSECOND)
 #define SHORTEST_INTERVAL (100 * NS_PER_MICROSECOND)

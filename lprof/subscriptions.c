@@ -26,7 +26,7 @@ static void watch_forks(void) {
 static void free_sampler(Sampler *sampler) {
     VEC_FREE(&sampler->demands);
     VEC_FREE(&sampler->stack.functions);
-    VEC_FREE(&sampler->woven.functions);
+    VEC_FREE(&sampler->merged.functions);
     backtrace_free(&sampler->backtrace);
     free(sampler);
 }

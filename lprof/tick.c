@@ -6,9 +6,9 @@
 #include "lprof/tick.h"
 
 #include "core/os/machine.h"
-#include "core/runtime/safe_point.h"
+#include "core/runtime/state/safe_point.h"
 #include "core/vm/collector.h"
-#include "lprof/weave.h"
+#include "lprof/merge_stacks.h"
 
 static _Atomic int64_t sampled_cpu;
 
@@ -138,7 +138,7 @@ static CaptureResult capture(Sampler *sampler, Runtime *runtime, Look *look, boo
     if (!look->has_backtrace)
         backtrace_take(&sampler->backtrace, look->tick->signal_context, look->interrupt);
     look->has_backtrace = true;
-    return weave(&runtime->code, &sampler->backtrace, &sampler->stack, &sampler->woven)
+    return merge_stacks(&runtime->code, &sampler->backtrace, &sampler->stack, &sampler->merged)
                ? CAPTURE_DONE
                : CAPTURE_NO_MEMORY;
 }
@@ -171,7 +171,7 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
         if (unknown)
             feed_visit_unknown(each);
         else if (result == CAPTURE_DONE)
-            feed_visit(each, native ? &sampler->woven : &sampler->stack);
+            feed_visit(each, native ? &sampler->merged : &sampler->stack);
         else if (result == CAPTURE_NO_MEMORY)
             feed_visit(each, NULL);
         pay(sampler, each, look, result == CAPTURE_STACK_MOVING);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/os/backtrace.h"
-#include "core/runtime/running.h"
+#include "core/runtime/state/running.h"
 #include "lprof/feed.h"
 #include "lprof/lockstep.h"
 
@@ -36,7 +36,7 @@ struct Sampler {
 
     Chain chain;
     Stack stack;
-    Stack woven; /* the same with native frames */
+    Stack merged; /* the same with native frames */
     Backtrace backtrace;
 };
 

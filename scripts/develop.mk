@@ -52,7 +52,7 @@ run-test: all $(SPEC_MODULES) $(HOSTS) $(BUILD)/spec/engine-cxx
 SUITE ?= $(filter-out run soak,$(basename $(notdir $(wildcard bench/*.lua))))
 PROBES := $(BUILD)/bench/probes.so
 
-$(PROBES): bench/harness/probes.c $(BUILD)/obj/core/os/perf.o
+$(PROBES): bench/harness/probes.c $(BUILD)/obj/core/os/linux/perf.o
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE) -fPIC -shared $(LDFLAGS) $< $(filter %.o,$^) -lrt -o $@

@@ -3,7 +3,7 @@
 
 #include "core/base/span.h"
 
-/* `Player`, of sol2's `sol.Player*` or `sol.sol::d::u<Player>`, or LuaBridge's `const Player`. */
+/* `Plink`, of sol2's `sol.Player*` or `sol.sol::d::u<Player>`, or LuaBridge's `const Player`. */
 static inline Span class_name_bare(Span name) {
     if (span_starts_with(name, span_of("sol."))) {
         name = span_without_end(span_without_end(span_without_start(name, "sol."), ".user"), "*");

@@ -71,9 +71,9 @@ void sink_span(Sink *sink, Span bytes) {
     }
 }
 
-void sink_label(Sink *sink, const char *before, Label label, const char *after) {
+void sink_between(Sink *sink, const char *before, ShortString words, const char *after) {
     sink_text(sink, before);
-    sink_span(sink, label_span(&label));
+    sink_span(sink, short_string_span(&words));
     sink_text(sink, after);
 }
 

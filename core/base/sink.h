@@ -2,7 +2,7 @@
  * checks once, at the end. */
 #pragma once
 
-#include "core/base/label.h"
+#include "core/base/short_string.h"
 #include "core/base/status.h"
 
 #include <endian.h>
@@ -55,7 +55,7 @@ void sink_fail(Sink *sink, Status status);
 
 void sink_flush(Sink *sink);
 void sink_span(Sink *sink, Span bytes);
-void sink_label(Sink *sink, const char *before, Label label, const char *after);
+void sink_between(Sink *sink, const char *before, ShortString words, const char *after);
 void sink_integer(Sink *sink, int64_t value);
 
 /* Seven bits a byte, lowest first, as in protocol buffers. */

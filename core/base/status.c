@@ -19,7 +19,7 @@ static const struct {
     [-STATUS_SIGNAL_BLOCKED] = {EPERM, "SIGURG is blocked in this thread; unblock it to profile"},
     [-STATUS_TOO_MANY_TIMERS] = {EAGAIN, "too many profiling timers on this thread"},
     [-STATUS_STATE_CLOSING] = {ECANCELED, "the Lua state is closing"},
-    [-STATUS_TOO_MANY_LAYERS] = {EAGAIN, "too many allocator hooks in this process"},
+    [-STATUS_TOO_MANY_ALLOCATOR_LINKS] = {EAGAIN, "too many allocator hooks in this process"},
     [-STATUS_NOT_A_SNAPSHOT] = {EMEDIUMTYPE, "the file holds a profile, not a heap snapshot"},
     [-STATUS_CANCELLED] = {ECANCELED, "cancelled"},
     [-STATUS_CHILD_DIED] = {ECHILD, "the child process was killed before it finished"},

@@ -8,32 +8,32 @@ int64_t units_round(int64_t value, int64_t unit) {
     return (value + (value < 0 ? -unit : unit) / 2) / unit;
 }
 
-Label units_decimal(int64_t scaled, int decimals) {
+ShortString units_decimal(int64_t scaled, int decimals) {
     char digits[32];
     int count = snprintf(digits, sizeof digits, "%0*" PRIdMAX, decimals + 1, imaxabs(scaled));
     size_t whole = (size_t)(count - decimals);
-    Label label = {0};
-    label_add(&label, span_of(scaled < 0 ? "-" : ""));
-    label_add(&label, (Span){digits, whole});
+    ShortString words = {0};
+    short_string_add(&words, span_of(scaled < 0 ? "-" : ""));
+    short_string_add(&words, (Span){digits, whole});
     if (decimals)
-        label_add_member(&label, ".", span_of(digits + whole));
-    return label;
+        short_string_add_member(&words, ".", span_of(digits + whole));
+    return words;
 }
 
-Label units_count(int64_t count) {
-    Label digits = units_decimal(imaxabs(count), 0);
-    Label label = {0};
-    label_add(&label, span_of(count < 0 ? "-" : ""));
+ShortString units_count(int64_t count) {
+    ShortString digits = units_decimal(imaxabs(count), 0);
+    ShortString words = {0};
+    short_string_add(&words, span_of(count < 0 ? "-" : ""));
     for (size_t i = 0; i < digits.size; i++) {
         if (i && (digits.size - i) % 3 == 0)
-            label_add(&label, span_of(","));
-        label_add(&label, (Span){digits.bytes + i, 1});
+            short_string_add(&words, span_of(","));
+        short_string_add(&words, (Span){digits.bytes + i, 1});
     }
-    return label;
+    return words;
 }
 
 /* Three significant digits in the largest unit that fits; each unit is 1000 of the one before. */
-static Label scaled(int64_t value, const char *const *units, int unit_count) {
+static ShortString scaled(int64_t value, const char *const *units, int unit_count) {
     int64_t step = 1;
     int unit = 0;
     int decimals = 0;
@@ -42,35 +42,35 @@ static Label scaled(int64_t value, const char *const *units, int unit_count) {
         unit += decimals == 0;
         decimals = (decimals + 2) % 3;
     }
-    Label label = units_decimal(units_round(value, step), decimals);
-    label_add_member(&label, " ", span_of(units[unit]));
-    return label;
+    ShortString words = units_decimal(units_round(value, step), decimals);
+    short_string_add_member(&words, " ", span_of(units[unit]));
+    return words;
 }
 
-Label units_duration(int64_t nanoseconds) {
+ShortString units_duration(int64_t nanoseconds) {
     static const char *const UNITS[] = {"ns", "us", "ms", "s"};
     return nanoseconds ? scaled(nanoseconds, UNITS, 4) : units_count(0);
 }
 
-Label units_bytes(int64_t bytes) {
+ShortString units_bytes(int64_t bytes) {
     static const char *const UNITS[] = {"B", "kB", "MB", "GB", "TB"};
     return scaled(bytes, UNITS, 5);
 }
 
-Label units_percent(int64_t part, int64_t whole) {
+ShortString units_percent(int64_t part, int64_t whole) {
     const double limit = 1e15;
     double tenths = whole ? 1000.0 * (double)part / (double)whole : 0;
     tenths = tenths > limit ? limit : tenths;
     tenths = tenths < -limit ? -limit : tenths;
-    Label label = units_decimal((int64_t)(tenths + (tenths < 0 ? -0.5 : 0.5)), 1);
-    label_add(&label, span_of("%"));
-    return label;
+    ShortString words = units_decimal((int64_t)(tenths + (tenths < 0 ? -0.5 : 0.5)), 1);
+    short_string_add(&words, span_of("%"));
+    return words;
 }
 
-Label units_signed(int64_t value, Label (*spell)(int64_t)) {
-    Label label = {0};
-    Label number = spell(value);
-    label_add(&label, span_of(value > 0 ? "+" : ""));
-    label_add(&label, label_span(&number));
-    return label;
+ShortString units_signed(int64_t value, ShortString (*spell)(int64_t)) {
+    ShortString words = {0};
+    ShortString number = spell(value);
+    short_string_add(&words, span_of(value > 0 ? "+" : ""));
+    short_string_add(&words, short_string_span(&number));
+    return words;
 }

@@ -1,7 +1,7 @@
 /* Numbers as people read them. Nothing here depends on the host's locale. */
 #pragma once
 
-#include "core/base/label.h"
+#include "core/base/short_string.h"
 
 #include <stdint.h>
 
@@ -16,14 +16,14 @@ static inline int64_t larger(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-Label units_count(int64_t count);                  /* 12,345 */
-Label units_duration(int64_t nanoseconds);         /* 12.3 ms */
-Label units_bytes(int64_t bytes);                  /* 12.3 MB, in powers of 1000 */
-Label units_percent(int64_t part, int64_t whole);  /* 12.3% */
-Label units_decimal(int64_t scaled, int decimals); /* (1230, 2) is 12.30 */
+ShortString units_count(int64_t count);                  /* 12,345 */
+ShortString units_duration(int64_t nanoseconds);         /* 12.3 ms */
+ShortString units_bytes(int64_t bytes);                  /* 12.3 MB, in powers of 1000 */
+ShortString units_percent(int64_t part, int64_t whole);  /* 12.3% */
+ShortString units_decimal(int64_t scaled, int decimals); /* (1230, 2) is 12.30 */
 
 /* With a plus sign if it is positive. */
-Label units_signed(int64_t value, Label (*spell)(int64_t));
+ShortString units_signed(int64_t value, ShortString (*spell)(int64_t));
 
 /* Rounds to the nearest whole number of `unit`. */
 int64_t units_round(int64_t value, int64_t unit);

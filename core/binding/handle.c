@@ -1,7 +1,7 @@
 #include "core/binding/handle.h"
 
 #include "core/base/units.h"
-#include "core/runtime/runtime.h"
+#include "core/runtime/state/runtime.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 /* Reads option tables. Misuse raises an error that names the option and what it accepts. */
 #pragma once
 
-#include "core/runtime/outputs.h"
+#include "core/runtime/recording/outputs.h"
 #include "core/vm/lua_api.h"
 
 #include <stdint.h>

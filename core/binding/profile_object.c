@@ -2,11 +2,11 @@
 
 #include "core/base/file.h"
 #include "core/binding/options.h"
-#include "core/profile/answers.h"
 #include "core/profile/derive.h"
+#include "core/profile/export/records.h"
+#include "core/profile/export/writers.h"
 #include "core/profile/matching.h"
 #include "core/profile/query.h"
-#include "core/profile/writers.h"
 
 static const HandleType PROFILE;
 
@@ -51,39 +51,39 @@ static void push_function(lua_State *L, const Profile *profile, FunctionId id) {
 }
 
 static int method_info(lua_State *L) {
-    return push_answer(L, answer_info, &(Report){.profile = hold(L, 1)});
+    return push_record(L, record_info, &(Report){.profile = hold(L, 1)});
 }
 
 static size_t option_metric(Options options, ProfileKind kind) {
     return option_choice(options, "metric", metrics_of(kind)->names);
 }
 
-static int push_rows(lua_State *L, Answer answer) {
+static int push_rows(lua_State *L, RecordWriter write_record) {
     Report report = {.profile = hold(L, 2)};
     Options options = options_open(L, 2, (const char *[]){"metric", "limit", NULL});
     report.metric = option_metric(options, report.profile->facts.kind);
     report.limit = option_limit(options);
-    return push_answer(L, answer, &report);
+    return push_record(L, write_record, &report);
 }
 
 static int method_functions(lua_State *L) {
-    return push_rows(L, answer_functions);
+    return push_rows(L, record_functions);
 }
 
 static int method_lines(lua_State *L) {
-    return push_rows(L, answer_lines);
+    return push_rows(L, record_lines);
 }
 
 static int method_types(lua_State *L) {
-    return push_rows(L, answer_types);
+    return push_rows(L, record_types);
 }
 
 static int method_owners(lua_State *L) {
-    return push_rows(L, answer_owners);
+    return push_rows(L, record_owners);
 }
 
 static int method_frames(lua_State *L) {
-    return push_rows(L, answer_frames);
+    return push_rows(L, record_frames);
 }
 
 /* Pushes a node, and stores its list of children in `families` under its depth. */
@@ -210,9 +210,9 @@ static int method_filter(lua_State *L) {
     bool by_owner = !lua_isnil(L, -1);
     lua_Integer index = option_integer(options, "frame", 0, 1, LUA_MAXINTEGER);
     luaL_argcheck(L, by_owner || index, 2, "option 'owner' or 'frame' expected");
-    const Lap *lap = profile_find_lap(profile, index);
-    if (index && !(lap && lap->kept)) {
-        bool exists = index <= profile->facts.lap_count;
+    const HostFrame *frame = profile_find_host_frame(profile, index);
+    if (index && !(frame && frame->kept)) {
+        bool exists = index <= profile->facts.host_frame_count;
         lua_pushnil(L);
         lua_pushfstring(
             L, exists ? "the stacks of frame %I were not kept" : "the profile has no frame %I",
@@ -221,11 +221,11 @@ static int method_filter(lua_State *L) {
     }
     Handle *handle = profile_object_push(L);
     Profile *result = NULL;
-    Status status = lap ? profile_of_lap(profile, lap, &result) : STATUS_OK;
+    Status status = frame ? profile_of_host_frame(profile, frame, &result) : STATUS_OK;
     if (!status && by_owner) {
-        Profile *of_lap = result;
-        status = profile_of_owner(of_lap ? of_lap : profile, owner, &result);
-        profile_release(of_lap);
+        Profile *of_host_frame = result;
+        status = profile_of_owner(of_host_frame ? of_host_frame : profile, owner, &result);
+        profile_release(of_host_frame);
     }
     return profile_object_fill(L, handle, status, &result);
 }

@@ -3,7 +3,7 @@
 
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
-#include "core/profile/writers.h"
+#include "core/profile/export/writers.h"
 
 void profile_object_register(lua_State *L);
 

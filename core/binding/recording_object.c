@@ -23,8 +23,8 @@ Recording *recording_object_push(Options options, ProfileFacts facts) {
     lua_State *L = options.L;
     Span title = option_string(options, "title");
     lua_Integer depth = option_integer(options, "depth", DEFAULT_DEPTH, 1, MAX_DEPTH);
-    facts.slow_laps =
-        option_duration(options, "slow_frames", 0, NS_PER_MICROSECOND, LONGEST_SLOW_LAP);
+    facts.slow_frames =
+        option_duration(options, "slow_frames", 0, NS_PER_MICROSECOND, LONGEST_SLOW_HOST_FRAME);
     Handle *handle = handle_push(L, &RECORDING);
     int top = lua_gettop(L);
     Recording *recording = handle->object = recording_new(title, (size_t)depth, facts);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/binding/options.h"
-#include "core/runtime/recording.h"
+#include "core/runtime/recording/recording.h"
 
 /* Also registers the Profile object. */
 void recording_object_register(lua_State *L);

@@ -27,13 +27,13 @@ int push_rendered(lua_State *L, Producer produce, const void *document) {
 }
 
 typedef struct {
-    Answer answer;
-    const void *question;
+    RecordWriter write_record;
+    const void *subject;
 } Request;
 
 static void record(const void *document, Sink *sink) {
     const Request *request = document;
-    request->answer(request->question, &(Data){.sink = sink, .tape = true}, NULL);
+    request->write_record(request->subject, &(Data){.sink = sink, .tape = true}, NULL);
 }
 
 static void push_value(lua_State *L, const TapeEntry *entry, const char *bytes) {
@@ -63,10 +63,10 @@ static void store_value(lua_State *L, const TapeEntry *entry) {
         lua_rawseti(L, table, (lua_Integer)lua_rawlen(L, table) + 1);
 }
 
-int push_answer(lua_State *L, Answer answer, const void *question) {
+int push_record(lua_State *L, RecordWriter write_record, const void *subject) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     Bytes *tape = (Bytes *)push_scratch(L);
-    Status status = sink_run(record, &(Request){answer, question}, sink_to_vec, tape);
+    Status status = sink_run(record, &(Request){write_record, subject}, sink_to_vec, tape);
     if (status)
         return push_failure(L, NULL, status);
     lua_newtable(L);

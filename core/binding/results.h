@@ -1,7 +1,7 @@
 /* Return values for functions of the Lua API. Each returns how many it has pushed. */
 #pragma once
 
-#include "core/base/data.h"
+#include "core/format/data.h"
 #include "core/vm/lua_api.h"
 
 /* nil, "subject: cause" and an errno. `subject` may be NULL. */
@@ -14,4 +14,4 @@ int push_outcome(lua_State *L, const char *subject, Status status);
 int push_rendered(lua_State *L, Producer produce, const void *document);
 
 /* A table, or a failure. */
-int push_answer(lua_State *L, Answer answer, const void *question);
+int push_record(lua_State *L, RecordWriter write_record, const void *subject);

@@ -21,15 +21,15 @@ typedef enum {
     SOURCE_COUNT,
 } TickSource;
 
-typedef struct Slot Slot;
+typedef struct SignalSlot SignalSlot;
 typedef struct ThreadSlots ThreadSlots;
 
-struct Slot {
+struct SignalSlot {
     /* Runs in the signal handler, on a stack of our own, with other signals blocked. */
-    void (*on_signal)(Slot *slot, TickSource source, const void *signal_context);
+    void (*on_signal)(SignalSlot *slot, TickSource source, const void *signal_context);
     /* Runs as the slot's thread ends, or in a forked child, which has none of the timers. No signal
      * reaches the slot afterwards. */
-    void (*on_thread_gone)(Slot *slot, bool forked);
+    void (*on_thread_gone)(SignalSlot *slot, bool forked);
     _Atomic int descriptor; /* the perf event whose signals are this slot's, or -1 */
     bool wakes_thread;      /* its signals may come while the thread is blocked */
 
@@ -38,16 +38,16 @@ struct Slot {
 };
 
 /* Makes the handlers for forks and for threads' ends, once. */
-void slots_watch_process(void);
+void signal_slots_watch_process(void);
 
 /* Opens a slot on the calling thread. The caller has set the first four fields. */
-Status slot_open(Slot *slot);
+Status signal_slot_open(SignalSlot *slot);
 
 /* From any thread. On return the listeners are not running, and never will again. */
-void slot_close(Slot *slot);
+void signal_slot_close(SignalSlot *slot);
 
 /* The value that a timer's signal must carry to reach this slot. */
-union sigval slot_address(const Slot *slot, TickSource source);
+union sigval signal_slot_address(const SignalSlot *slot, TickSource source);
 
 /* Installs the handler again if the host has reset it. Returns whether ticks can now reach the
  * calling thread. A handler of the host's is left alone. */
@@ -59,10 +59,10 @@ bool signal_restore(void);
 bool signal_was_reset(void);
 
 /* How many slots the calling thread has open. */
-unsigned slots_open_here(void);
+unsigned signal_slots_open_here(void);
 
 /* Sends SOURCE_RESENT to the calling thread's slots. */
-void slots_resend(void);
+void signal_slots_resend(void);
 
 /* Whether the signal had to wait until the host unblocked it. */
 bool signal_was_held(const void *signal_context);

@@ -35,7 +35,7 @@ static void add_part(Profile *profile, const Profile *other, const CallTree *tre
 }
 
 Profile *profile_derive(ProfileFacts facts, const Profile *origin) {
-    facts.lap_count = 0;
+    facts.host_frame_count = 0;
     Profile *profile = profile_new(facts);
     if (profile) {
         profile->title = profile_add_string(profile, profile_string(origin, origin->title));
@@ -81,18 +81,18 @@ static Status finish_part(const Profile *whole, ProfileFacts facts, CallTree *pa
     return profile ? profile_finish(profile, result) : ENOMEM;
 }
 
-Status profile_of_lap(const Profile *profile, const Lap *lap, Profile **result) {
+Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Profile **result) {
     CallTree part = {0};
-    bool ready = VEC_EXTEND(&part.cells, lap->share_count);
+    bool ready = VEC_EXTEND(&part.cells, frame->share_count);
     for (size_t i = 0; i < part.cells.count; i++) {
-        const Share *share = &profile->shares.items[lap->first_share + i];
+        const Share *share = &profile->shares.items[frame->first_share + i];
         const Cell *cell = &profile->tree.cells.items[share->cell];
         part.cells.items[i] = (Cell){cell->node, cell->line, cell->type,
                                      .values = {share->values[0], share->values[1]}};
     }
     ProfileFacts facts = profile->facts;
-    facts.duration = lap->duration;
-    facts.slow_laps = 0;
+    facts.duration = frame->duration;
+    facts.slow_frames = 0;
     return finish_part(profile, facts, &part, NULL, ready, result);
 }
 

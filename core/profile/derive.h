@@ -1,4 +1,4 @@
-/* Profiles made from other profiles. None has a timeline or laps. */
+/* Profiles made from other profiles. None has a timeline or host frames. */
 #pragma once
 
 #include "core/profile/profile.h"
@@ -10,8 +10,8 @@ FunctionId profile_copy_function(Profile *profile, const Profile *other, Functio
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
                        Profile **result);
 
-/* The amounts of a lap whose stacks were kept. */
-Status profile_of_lap(const Profile *profile, const Lap *lap, Profile **result);
+/* The amounts of a host frame whose stacks were kept. */
+Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Profile **result);
 
 /* One owner's amounts. Other owners' frames leave its stacks, and their names leave the profile. */
 Status profile_of_owner(const Profile *profile, Span owner, Profile **result);

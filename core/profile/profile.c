@@ -131,7 +131,7 @@ void profile_release(Profile *profile) {
     pool_free(&profile->functions);
     tree_free(&profile->tree);
     VEC_FREE(&profile->timeline);
-    VEC_FREE(&profile->laps);
+    VEC_FREE(&profile->host_frames);
     VEC_FREE(&profile->shares);
     free(profile);
 }
@@ -150,14 +150,15 @@ Function profile_function(const Profile *profile, FunctionId id) {
     return function;
 }
 
-static int compare_with_lap(const void *index, const void *lap) {
-    return descending(((const Lap *)lap)->index, *(const int64_t *)index);
+static int compare_with_host_frame(const void *index, const void *frame) {
+    return descending(((const HostFrame *)frame)->index, *(const int64_t *)index);
 }
 
-const Lap *profile_find_lap(const Profile *profile, int64_t index) {
-    return profile->laps.count ? bsearch(&index, profile->laps.items, profile->laps.count,
-                                         sizeof(Lap), compare_with_lap)
-                               : NULL;
+const HostFrame *profile_find_host_frame(const Profile *profile, int64_t index) {
+    return profile->host_frames.count
+               ? bsearch(&index, profile->host_frames.items, profile->host_frames.count,
+                         sizeof(HostFrame), compare_with_host_frame)
+               : NULL;
 }
 
 double profile_rate(const Profile *profile) {
@@ -170,6 +171,6 @@ double profile_rate(const Profile *profile) {
 size_t profile_footprint(const Profile *profile) {
     return profile->strings.bytes.count + 4 * profile->functions.bytes.count +
            profile->tree.nodes.any.capacity_bytes + profile->tree.cells.any.capacity_bytes +
-           profile->timeline.any.capacity_bytes + profile->laps.any.capacity_bytes +
+           profile->timeline.any.capacity_bytes + profile->host_frames.any.capacity_bytes +
            profile->shares.any.capacity_bytes;
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/base/block_type.h"
-#include "core/base/label.h"
-#include "core/base/warnings.h"
+#include "core/base/short_string.h"
+#include "core/format/warnings.h"
 #include "core/profile/tree.h"
 
 /* The numbers of these three enumerations are written to files. */
@@ -49,8 +49,8 @@ extern const char *const BLOCK_TYPE_NAMES[];
 enum { METRIC_TIME, METRIC_SAMPLES };
 enum { METRIC_BYTES, METRIC_COUNT, METRIC_LIVE_BYTES, METRIC_LIVE_COUNT };
 
-/* A lap has only the first two. */
-enum { LAP_METRICS = 2 };
+/* A host frame has only the first two. */
+enum { HOST_FRAME_METRICS = 2 };
 
 typedef enum {
     UNIT_NANOSECONDS,
@@ -80,10 +80,10 @@ typedef struct {
     CellId cell;
 } Moment;
 
-/* What one lap added to one cell. */
+/* What one host frame added to one cell. */
 typedef struct {
     CellId cell;
-    int64_t values[LAP_METRICS];
+    int64_t values[HOST_FRAME_METRICS];
 } Share;
 
 /* What users call a frame; here that word is for calls. */
@@ -92,11 +92,11 @@ typedef struct {
     int64_t duration;
     int64_t gc_time;
     int64_t allocated;
-    int64_t totals[LAP_METRICS];
+    int64_t totals[HOST_FRAME_METRICS];
     bool kept; /* whether its shares are known */
     size_t first_share;
     size_t share_count;
-} Lap;
+} HostFrame;
 
 typedef struct {
     ProfileKind kind;
@@ -107,8 +107,8 @@ typedef struct {
     int64_t interval; /* for alloc, in bytes; 0 if every block was recorded */
     int64_t dropped;
     int64_t blocks_seen; /* for alloc: the samples */
-    int64_t slow_laps;   /* unless 0, only longer laps are in the tree */
-    int64_t lap_count;
+    int64_t slow_frames; /* unless 0, only longer host frames are in the tree */
+    int64_t host_frame_count;
 } ProfileFacts;
 
 typedef struct {
@@ -120,7 +120,7 @@ typedef struct {
     Pool functions; /* the bytes of a Function each */
     CallTree tree;
     VEC(Moment) timeline;
-    VEC(Lap) laps; /* by index: the latest, and the slowest of the earlier ones */
+    VEC(HostFrame) host_frames; /* by index: the latest, and the slowest of the earlier ones */
     VEC(Share) shares;
     int64_t totals[MAX_METRICS];
     int64_t magnitudes[MAX_METRICS]; /* sums of absolute values; no other sum can be larger */
@@ -157,7 +157,7 @@ static inline int64_t profile_samples(const Profile *profile) {
 }
 
 /* NULL if there is none with that index. */
-const Lap *profile_find_lap(const Profile *profile, int64_t index);
+const HostFrame *profile_find_host_frame(const Profile *profile, int64_t index);
 
 /* Samples for each second of measured time. */
 double profile_rate(const Profile *profile);

@@ -58,16 +58,16 @@ Status query_owners(const Profile *profile, size_t metric, Accounts *rows);
 /* For each node its function's owner, else its caller's, else NO_ID. The caller frees it. */
 StringId *query_node_owners(const Profile *profile);
 
-typedef VEC(Lap) LapList;
+typedef VEC(HostFrame) HostFrameList;
 
 /* Longest first. */
-Status query_laps(const Profile *profile, LapList *laps);
+Status query_host_frames(const Profile *profile, HostFrameList *host_frames);
 
 enum { PERCENTILE_COUNT = 5 };
 
-/* The median, 90%, 99%, 99.9% and the most, over the latest unbroken run of laps. */
+/* The median, 90%, 99%, 99.9% and the most, over the latest unbroken run of host frames. */
 typedef struct {
-    int64_t laps;
+    int64_t host_frames;
     int64_t duration[PERCENTILE_COUNT];
     int64_t gc_time[PERCENTILE_COUNT];
     int64_t allocated[PERCENTILE_COUNT];

@@ -24,7 +24,7 @@ typedef struct {
     NodeId node;
     uint32_t line; /* 0 if unknown */
     uint8_t type;  /* a BlockType, for allocations */
-    bool touched;  /* by a recording's open lap */
+    bool touched;  /* by a recording's open host frame */
     int64_t values[MAX_METRICS];
 } Cell;
 

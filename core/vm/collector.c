@@ -1,7 +1,7 @@
 #include "core/vm/collector.h"
 
-#include "core/vm/calibrate.h"
 #include "core/vm/layout.h"
+#include "core/vm/probe/calibrate.h"
 
 /* Between collections the generational collector rests in the mark phase, and its survivors are
  * older than new. A major collection starts by making every object new again. */

@@ -1,6 +1,6 @@
 #include "core/vm/deep_stack.h"
 
-#include "core/vm/builtins.h"
+#include "core/vm/probe/builtins.h"
 
 static const void *base_call(const lua_State *thread) {
     return field_at(thread, vm_layout.thread_base_call);

@@ -92,12 +92,12 @@ static Span key_text(const Scope *scope, int pc) {
     return constant_text(scope->proto, instruction_at(scope->proto, at).bx);
 }
 
-static void name_register(const Scope *scope, int reg, int pc, int qualifiers, Label *name);
+static void name_register(const Scope *scope, int reg, int pc, int qualifiers, ShortString *name);
 
 /* Names the place that a store or a fetch addresses. */
 /* NOLINTNEXTLINE(misc-no-recursion): `qualifiers` bounds it */
 static void name_field(const Scope *scope, int pc, const char *separator, int qualifiers,
-                       Label *name) {
+                       ShortString *name) {
     Instruction access = instruction_at(scope->proto, pc);
     int table = is_store(access.op) ? access.a : access.b;
     Span field = key_text(scope, pc);
@@ -105,32 +105,32 @@ static void name_field(const Scope *scope, int pc, const char *separator, int qu
         return;
     size_t start = name->size;
     if (qualifiers && (access.op == OP_GETTABUP || access.op == OP_SETTABUP))
-        label_add(name, vm_upvalue_name(scope->proto, (size_t)table));
+        short_string_add(name, vm_upvalue_name(scope->proto, (size_t)table));
     else if (qualifiers)
         name_register(scope, table, pc, qualifiers - 1, name);
     Span holder = {name->bytes + start, name->size - start};
     if (span_is(holder, "_ENV") || span_is(holder, "_G"))
         name->size = start;
     if (name->size > start)
-        label_add(name, span_of(separator));
-    label_add(name, field);
+        short_string_add(name, span_of(separator));
+    short_string_add(name, field);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): `qualifiers` bounds it */
-static void name_register(const Scope *scope, int reg, int pc, int qualifiers, Label *name) {
+static void name_register(const Scope *scope, int reg, int pc, int qualifiers, ShortString *name) {
     Span local = local_name(scope, reg, pc);
     int at = local.size ? -1 : find_writer(scope->proto, reg, pc);
-    label_add(name, local);
+    short_string_add(name, local);
     if (at < 0)
         return;
     Instruction writer = instruction_at(scope->proto, at);
     if (writer.op == OP_MOVE)
-        label_add(name, local_name(scope, writer.b, at));
+        short_string_add(name, local_name(scope, writer.b, at));
     else if (writer.op == OP_GETUPVAL)
-        label_add(name, vm_upvalue_name(scope->proto, (size_t)writer.b));
+        short_string_add(name, vm_upvalue_name(scope->proto, (size_t)writer.b));
     else if (writer.op ==
              OP_SELF) /* the receiver is some instance, which does not name the class */
-        label_add(name, key_text(scope, at));
+        short_string_add(name, key_text(scope, at));
     else if (is_fetch(writer.op))
         name_field(scope, at, ".", qualifiers, name);
 }
@@ -140,17 +140,17 @@ static bool stores_register(Instruction instruction, int reg) {
 }
 
 /* `pc` follows the instruction that made the closure in `reg`. */
-static void name_destination(const Scope *scope, int reg, int pc, bool method, Label *name) {
+static void name_destination(const Scope *scope, int reg, int pc, bool method, ShortString *name) {
     Span local = local_name(scope, reg, pc);
     Instruction store = instruction_at(scope->proto, pc);
     if (local.size)
-        label_add(name, local);
+        short_string_add(name, local);
     else if (stores_register(store, reg))
         name_field(scope, pc, method ? ":" : ".", MOST_QUALIFIERS, name);
     else if (store.op == OP_MOVE && store.b == reg)
-        label_add(name, local_name(scope, store.a, pc));
+        short_string_add(name, local_name(scope, store.a, pc));
     else if (store.op == OP_SETUPVAL && store.a == reg)
-        label_add(name, vm_upvalue_name(scope->proto, (size_t)store.b));
+        short_string_add(name, vm_upvalue_name(scope->proto, (size_t)store.b));
 }
 
 /* A table that is being built in a register, and the key or variable that it will be stored in. */
@@ -189,12 +189,12 @@ void vm_each_definition(const Proto *parent, void (*visit)(void *context, const 
                                  : NULL;
         if (!child)
             continue;
-        Label name = {0};
+        ShortString name = {0};
         advance(&scope, pc);
         name_destination(&scope, made.a, pc, vm_proto_is_method(child), &name);
         bool shares_line =
             found.child && vm_proto_first_line(found.child) == vm_proto_first_line(child);
-        found = (Definition){child, label_span(&name), span_of(""),
+        found = (Definition){child, short_string_span(&name), span_of(""),
                              shares_line ? found.ordinal + 1 : 0};
         Instruction store = instruction_at(parent, pc);
         if (stores_register(store, made.a) && store.op != OP_SETTABUP && store.a >= scope.count &&
@@ -216,7 +216,7 @@ bool vm_proto_may_contain(const Proto *outer, const Proto *inner) {
              vm_proto_last_line(outer) >= vm_proto_last_line(inner)));
 }
 
-bool vm_call_name(const Proto *caller, int pc, Label *name) {
+bool vm_call_name(const Proto *caller, int pc, ShortString *name) {
     Instruction call = instruction_at(caller, pc);
     if (call.op == OP_CALL || call.op == OP_TAILCALL) {
         Scope scope = {caller};
@@ -226,11 +226,11 @@ bool vm_call_name(const Proto *caller, int pc, Label *name) {
         return writer >= 0 && instruction_at(caller, writer).op == OP_SELF;
     }
     if (call.op == OP_TFORCALL) {
-        label_add(name, span_of(ITERATOR_NAME));
+        short_string_add(name, span_of(ITERATOR_NAME));
     } else if ((call.op >= OP_GETTABUP && call.op <= OP_GETFIELD) || call.op == OP_SELF) {
-        label_add(name, span_of("__index"));
+        short_string_add(name, span_of("__index"));
     } else if (call.op >= OP_SETTABUP && call.op <= OP_SETFIELD) {
-        label_add(name, span_of("__newindex"));
+        short_string_add(name, span_of("__newindex"));
     }
     return false;
 }

@@ -22,7 +22,7 @@ bool vm_proto_may_contain(const Proto *outer, const Proto *inner);
 
 /* Appends what the instruction at `pc` calls, if the code says. Returns whether that is a method.
  */
-bool vm_call_name(const Proto *caller, int pc, Label *name);
+bool vm_call_name(const Proto *caller, int pc, ShortString *name);
 
 /* The key that the instruction at `pc` reads or writes, if the code spells it out; else empty. */
 Span vm_accessed_field(const Proto *proto, int pc, bool *writes);

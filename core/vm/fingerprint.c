@@ -4,7 +4,7 @@
 #include "core/vm/bytecode.h"
 
 static uint64_t hash_place(const Proto *proto) {
-    Label scratch = {0};
+    ShortString scratch = {0};
     Span name = vm_proto_chunk_name(proto);
     uint64_t hash =
         hash_span(0, vm_chunk_name_is_path(name) ? name : vm_proto_source(proto, &scratch));

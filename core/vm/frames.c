@@ -5,8 +5,8 @@
 #include "core/vm/frames.h"
 
 #include "core/base/memory.h"
-#include "core/vm/builtins.h"
 #include "core/vm/bytecode.h"
+#include "core/vm/probe/builtins.h"
 
 enum { PAGE_SIZE = 4096, MOST_RESULTS = 256, PUSHED_REGISTER_REACH = 64 };
 

@@ -11,36 +11,36 @@ bool vm_chunk_name_is_path(Span name) {
 }
 
 /* Its two ends say most: the owner's folder, and the file. */
-static void add_path(Label *label, Span path) {
+static void add_path(ShortString *text, Span path) {
     enum { HEAD = 64, TAIL = 80 };
     if (path.size > HEAD + TAIL + strlen("...")) {
-        label_add(label, (Span){path.bytes, HEAD});
-        label_add(label, span_of("..."));
+        short_string_add(text, (Span){path.bytes, HEAD});
+        short_string_add(text, span_of("..."));
         path = (Span){path.bytes + path.size - TAIL, TAIL};
     }
-    label_add(label, path);
+    short_string_add(text, path);
 }
 
-Span vm_proto_source(const Proto *proto, Label *scratch) {
+Span vm_proto_source(const Proto *proto, ShortString *scratch) {
     enum { LONGEST_EXCERPT = 45 }; /* as in Lua's own messages */
     Span name = vm_proto_chunk_name(proto);
     if (!read_pointer(proto, PROTO_SOURCE))
         return span_of("?");
     if (name.size && (name.bytes[0] == '@' || name.bytes[0] == '='))
         return (Span){name.bytes + 1, name.size - 1};
-    label_add(scratch, span_of("[string \""));
+    short_string_add(scratch, span_of("[string \""));
     if (vm_chunk_name_is_path(name)) {
         add_path(scratch, name);
-        label_add(scratch, span_of("\"]"));
-        return label_span(scratch);
+        short_string_add(scratch, span_of("\"]"));
+        return short_string_span(scratch);
     }
     Span excerpt = {name.bytes, name.size < LONGEST_EXCERPT ? name.size : LONGEST_EXCERPT};
     const char *newline = memchr(excerpt.bytes, '\n', excerpt.size);
     if (newline)
         excerpt.size = (size_t)(newline - excerpt.bytes);
-    label_add(scratch, excerpt);
-    label_add(scratch, span_of(newline || name.size >= LONGEST_EXCERPT ? "...\"]" : "\"]"));
-    return label_span(scratch);
+    short_string_add(scratch, excerpt);
+    short_string_add(scratch, span_of(newline || name.size >= LONGEST_EXCERPT ? "...\"]" : "\"]"));
+    return short_string_span(scratch);
 }
 
 int vm_proto_line(const Proto *proto, int pc) {

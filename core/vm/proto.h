@@ -2,7 +2,7 @@
  * is the index of an instruction. */
 #pragma once
 
-#include "core/base/label.h"
+#include "core/base/short_string.h"
 #include "core/vm/objects.h"
 
 /* The chunk name as Lua holds it, with its '@' or '='; empty in stripped code. */
@@ -18,7 +18,7 @@ static inline bool vm_proto_is_stripped(const Proto *proto) {
 bool vm_chunk_name_is_path(Span name);
 
 /* The chunk name as people know it: a path, a given name, or [string "..."], built in `scratch`. */
-Span vm_proto_source(const Proto *proto, Label *scratch);
+Span vm_proto_source(const Proto *proto, ShortString *scratch);
 
 /* 0 for a main chunk. */
 static inline int vm_proto_first_line(const Proto *proto) {

@@ -2,7 +2,7 @@
  * error jump buffer on the C stack, and each thread's buffer lies below its resumer's. */
 #include "core/vm/threads.h"
 
-#include "core/vm/calibrate.h"
+#include "core/vm/probe/calibrate.h"
 
 /* How far a protected call keeps its thread from its return address, in words. */
 enum { NEIGHBOURHOOD = 32 };

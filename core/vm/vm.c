@@ -1,9 +1,9 @@
 #include "core/vm/vm.h"
 
 #include "core/base/memory.h"
-#include "core/vm/calibrate.h"
 #include "core/vm/layout.h"
-#include "core/vm/verify.h"
+#include "core/vm/probe/calibrate.h"
+#include "core/vm/probe/verify.h"
 
 #include <pthread.h>
 #include <stdio.h>

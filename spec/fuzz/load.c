@@ -1,10 +1,10 @@
-/* A libFuzzer target for the native file reader. The input is a file's content, after a byte that
+/* A libFuzzer target for the .lprof file reader. The input is a file's content, after a byte that
  * says what it holds; it gets sound checksums here. Whatever loads is queried in every way. */
 #include "core/profile/derive.h"
+#include "core/profile/export/writers.h"
 #include "core/profile/matching.h"
-#include "core/profile/writers.h"
-#include "lheap/answers.h"
-#include "lheap/excerpt.h"
+#include "lheap/analysis/owner_filter.h"
+#include "lheap/export/records.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -50,8 +50,8 @@ static void query_profile(Profile *profile) {
 }
 
 static void put_object(const void *report, Sink *sink) {
-    heap_answer_object(report, &(Data){sink}, NULL);
-    heap_answer_paths(report, &(Data){sink}, NULL);
+    heap_record_object(report, &(Data){sink}, NULL);
+    heap_record_paths(report, &(Data){sink}, NULL);
 }
 
 static void write_snapshot(Snapshot *snapshot, Snapshot *base) {
@@ -67,7 +67,7 @@ static void query_snapshot(Snapshot *snapshot) {
     write_snapshot(snapshot, NULL);
     for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object += 1 + object)
         sink_run(put_object, &(HeapReport){snapshot, .limit = 5, .object = object}, discard, NULL);
-    if (!excerpt_take(snapshot, span_of("mod"), &excerpt)) {
+    if (!owner_filter_apply(snapshot, span_of("mod"), &excerpt)) {
         write_snapshot(snapshot, excerpt);
         write_snapshot(excerpt, snapshot);
     }

@@ -1,0 +1,24 @@
+/* Brings one state of the process to a safe point: every so often, on a signal, and after a fork.
+ */
+#pragma once
+
+#include "core/runtime/state/runtime.h"
+
+typedef enum { TRIGGER_DUE = 1, TRIGGER_FORKED = 2, TRIGGER_AGAIN = 4 } TriggerReason;
+
+/* Gets the TriggerReason bits that are new. */
+typedef void (*TriggerListener)(lua_State *running, unsigned reasons);
+
+/* `period` and `signal` may be 0. A handler that the program has for it still runs. */
+Status dump_trigger_open(Runtime *runtime, int64_t period, int signal, TriggerListener listener);
+
+/* Whether the program has since put its own handler in place of ours. */
+bool dump_trigger_lost_signal(void);
+
+/* For a forked child, whose timers are gone. */
+Status dump_trigger_reopen(void);
+
+/* Asks for another call, once the program has run a little. */
+void dump_trigger_again(void);
+
+void dump_trigger_close(void);

@@ -1,0 +1,95 @@
+#include "agent/file_series.h"
+
+#include "core/base/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+Status series_open(Series *series, const char *pattern, size_t keep) {
+    series->keep = keep;
+    series->pattern = strdup(pattern);
+    series->directory = series->pattern ? file_absolute(*pattern == '/' ? "" : ".") : NULL;
+    if (!series->directory)
+        return errno;
+    series->directory[*series->directory ? strlen(series->directory) - 1 : 0] = '\0';
+    return STATUS_OK;
+}
+
+bool series_uses(const Series *series, char letter) {
+    for (const char *at = series->pattern; (at = strchr(at, '%')) && at[1]; at += 2) {
+        if (at[1] == letter)
+            return true;
+    }
+    return false;
+}
+
+/* To the millisecond, since a file with the name of the one before would replace it. */
+static void write_time(char *text, size_t size) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t used = strftime(text, size, "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &(struct tm){0}));
+    (void)snprintf(text + used, size - used, ".%03dZ", (int)(now.tv_nsec / 1000000));
+}
+
+static void put_field(const Series *series, char letter, Sink *sink) {
+    char text[HOST_NAME_MAX + 1] = {letter};
+    if (letter == 'p')
+        (void)snprintf(text, sizeof text, "%d", getpid());
+    else if (letter == 'n')
+        (void)snprintf(text, sizeof text, "%zu", series->number + 1);
+    else if (letter == 't')
+        write_time(text, sizeof text);
+    else if (letter == 'h')
+        gethostname(text, sizeof text - 1);
+    sink_text(sink, text);
+}
+
+static void put_path(const void *document, Sink *sink) {
+    const Series *series = document;
+    sink_text(sink, series->directory);
+    for (const char *at = series->pattern; *at; at++) {
+        if (*at == '%' && at[1])
+            put_field(series, *++at, sink);
+        else
+            sink_char(sink, *at);
+    }
+    sink_char(sink, '\0');
+}
+
+char *series_next(const Series *series) {
+    Bytes path = {0};
+    if (sink_run(put_path, series, sink_to_vec, &path))
+        VEC_FREE(&path);
+    return path.items;
+}
+
+void series_add(Series *series, char *path) {
+    size_t count = series->written.count;
+    series->number++;
+    if ((count && strcmp(series->written.items[count - 1], path) == 0) ||
+        !VEC_PUSH(&series->written, path)) {
+        free(path);
+    } else if (count == series->keep) {
+        unlink(series->written.items[0]);
+        free(series->written.items[0]);
+        memmove(series->written.items, series->written.items + 1,
+                --series->written.count * sizeof path);
+    }
+}
+
+void series_restart(Series *series) {
+    while (series->written.count)
+        free(series->written.items[--series->written.count]);
+    series->number = 0;
+}
+
+void series_free(Series *series) {
+    series_restart(series);
+    VEC_FREE(&series->written);
+    free(series->pattern);
+    free(series->directory);
+    *series = (Series){0};
+}

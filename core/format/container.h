@@ -1,0 +1,49 @@
+/* The .lprof file's envelope, and the values that its content is made of. docs/formats.md has the
+ * grammar. */
+#pragma once
+
+#include "core/format/warnings.h"
+
+typedef enum {
+    CONTENT_PROFILE = 1,
+    CONTENT_SNAPSHOT = 2,
+} Content;
+
+/* `produce` writes the body. */
+void container_write(Content content, Producer produce, const void *document,
+                     const Warnings *warnings, Sink *sink);
+
+/* Writes each argument as a uint. */
+#define CONTAINER_PUT(sink, ...)                                                                   \
+    container_put_all(sink, (const uint64_t[]){__VA_ARGS__},                                       \
+                      COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
+void container_put_all(Sink *sink, const uint64_t *values, size_t count);
+void container_put_int(Sink *sink, int64_t value);
+void container_put_pool(Sink *sink, const Pool *pool);
+
+/* After the first failure every read gives 0. Nothing is allocated on the strength of a count:
+ * collections grow as their items arrive. */
+typedef struct Reader Reader;
+
+typedef void (*Consumer)(Reader *reader, Content content, void *result);
+
+/* Checks the envelope around `consume`, which must read the whole body or fail. */
+Status container_load(const char *path, Consumer consume, void *result, Warnings *warnings);
+
+/* A value of `limit` or more means that the file is damaged. */
+uint64_t reader_uint(Reader *reader, uint64_t limit);
+static inline uint32_t reader_id(Reader *reader, uint64_t limit) {
+    return (uint32_t)reader_uint(reader, limit);
+}
+
+/* Reads a count below `limit`, and loops that many times or until a failure. */
+#define EACH_ITEM(reader, limit)                                                                   \
+    for (uint64_t left = reader_uint(reader, limit); left && reader_ok(reader); left--)
+
+int64_t reader_int(Reader *reader);
+uint8_t reader_byte(Reader *reader);
+void reader_pool(Reader *reader, Pool *empty);
+
+/* Records a failure; does nothing for STATUS_OK. */
+void reader_fail(Reader *reader, Status status);
+bool reader_ok(const Reader *reader);

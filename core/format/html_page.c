@@ -1,0 +1,155 @@
+#include "core/format/html_page.h"
+
+#include <errno.h>
+
+#define FILE_OF(name) ".incbin \"viewer/" name "\"\n"
+#define EMBED(symbol, files)                                                                       \
+    __asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol ":\n" files  \
+            ".byte 0\n.popsection");                                                               \
+    extern const char symbol[] /* NOLINT(bugprone-macro-parentheses) */
+
+/* clang-format off */
+EMBED(VIEWER_PAGE, FILE_OF("page.html"));
+
+EMBED(VIEWER_STYLE,
+      FILE_OF("theme.css")
+      FILE_OF("layout.css")
+      FILE_OF("tables.css")
+      FILE_OF("charts.css"));
+
+/* These become one module, so their top-level names must differ, and main.js must be last. */
+EMBED(VIEWER_SCRIPT,
+      FILE_OF("dom.js")
+      FILE_OF("units.js")
+      FILE_OF("tooltip.js")
+      FILE_OF("table.js")
+      FILE_OF("icicle.js")
+      FILE_OF("shell.js")
+      FILE_OF("profile.js")
+      FILE_OF("scope.js")
+      FILE_OF("columns.js")
+      FILE_OF("flame_boxes.js")
+      FILE_OF("flame_view.js")
+      FILE_OF("source_view.js")
+      FILE_OF("functions_view.js")
+      FILE_OF("frame_chart.js")
+      FILE_OF("frames_view.js")
+      FILE_OF("profile_page.js")
+      FILE_OF("retained_view.js")
+      FILE_OF("heap_tables.js")
+      FILE_OF("heap_page.js")
+      FILE_OF("main.js"));
+/* clang-format on */
+
+enum { LONGEST_TEXT = 600 };
+
+/* Leaves out imports and blank lines. */
+static void join(const char *files, Sink *sink) {
+    bool in_import = false;
+    for (const char *at = files; *at;) {
+        Span line = {at, strcspn(at, "\r\n")};
+        in_import |= span_starts_with(line, span_of("import "));
+        if (in_import) {
+            in_import = !memchr(line.bytes, ';', line.size);
+        } else if (line.size) {
+            sink_span(sink, line);
+            sink_char(sink, '\n');
+        }
+        at += line.size + (at[line.size] != '\0');
+    }
+}
+
+static Status drain(void *context, Span bytes) {
+    HtmlPage *page = context;
+    page->drained += bytes.size;
+    sink_span(page->file, bytes);
+    return page->file->status;
+}
+
+static void put_record(PageFiller fill, const void *report, Sink *file) {
+    HtmlPage page = {.file = file};
+    page.data.sink = sink_new(drain, &page);
+    if (!page.data.sink) {
+        sink_fail(file, ENOMEM);
+        return;
+    }
+    data_open(&page.data, NULL, '{');
+    fill(report, &page);
+    data_close(&page.data, '}');
+    sink_flush(page.data.sink);
+    sink_fail(file, page.data.sink->status);
+    free(page.data.sink);
+}
+
+/* The page's blanks are names between dollar signs. */
+void page_write(PageFiller fill, const void *report, Sink *sink) {
+    bool is_blank = false;
+    for (const char *at = VIEWER_PAGE; *at && !sink->status; is_blank = !is_blank) {
+        Span piece = {at, strcspn(at, "$")};
+        if (!is_blank)
+            sink_span(sink, piece);
+        else if (span_is(piece, "data"))
+            put_record(fill, report, sink);
+        else
+            join(span_is(piece, "style") ? VIEWER_STYLE : VIEWER_SCRIPT, sink);
+        at += piece.size + (at[piece.size] != '\0');
+    }
+}
+
+static size_t character_start(Span text, size_t at) {
+    for (int back = 0; back < 3 && (text.bytes[at] & 0xC0) == 0x80; back++)
+        at--;
+    return at;
+}
+
+void page_text(HtmlPage *page, const char *key, Span text) {
+    static const char ELLIPSIS[] = "\xE2\x80\xA6";
+    char cut[LONGEST_TEXT + 2 * sizeof ELLIPSIS];
+    if (text.size > LONGEST_TEXT) {
+        size_t head = character_start(text, LONGEST_TEXT / 2);
+        size_t tail = character_start(text, text.size - LONGEST_TEXT / 2);
+        char *end = mempcpy(cut, text.bytes, head);
+        end = mempcpy(end, ELLIPSIS, strlen(ELLIPSIS));
+        end = mempcpy(end, text.bytes + tail, text.size - tail);
+        text = (Span){cut, (size_t)(end - cut)};
+    }
+    data_string(&page->data, key, text);
+}
+
+void page_warnings(HtmlPage *page, const Warnings *warnings) {
+    enum { ROOM = 20 * KILOBYTE };
+    size_t end = page_allow(page, ROOM);
+    data_open(&page->data, "warnings", '[');
+    for (StringId id = 0; id < pool_count(warnings) && page_room(page, end); id++)
+        page_text(page, NULL, pool_get(warnings, id));
+    data_close(&page->data, ']');
+}
+
+void page_numbers(HtmlPage *page, const int64_t *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        data_integer(&page->data, NULL, numbers[i]);
+}
+
+size_t page_open_list(HtmlPage *page, const char *key, size_t allowance) {
+    data_open(&page->data, key, '{');
+    data_open(&page->data, "rows", '[');
+    return page_allow(page, allowance);
+}
+
+void page_close_list(HtmlPage *page, size_t omitted) {
+    data_close(&page->data, ']');
+    data_integer(&page->data, "omitted", (int64_t)omitted);
+    data_close(&page->data, '}');
+}
+
+static int compare_weighed(const void *left, const void *right) {
+    const Weighed *a = left;
+    const Weighed *b = right;
+    if (a->weight != b->weight)
+        return a->weight < b->weight ? 1 : -1;
+    return descending(b->id, a->id);
+}
+
+void page_rank(Weights *weights) {
+    VEC_SORT(weights, compare_weighed);
+}

@@ -1,0 +1,59 @@
+/* The HTML report: the files of viewer/ around one JSON record, whose shape is in viewer/data.js.
+ *
+ * A page stays small because each list has an allowance of bytes. Its rows are written heaviest
+ * first, for as long as there is room. */
+#pragma once
+
+#include "core/format/warnings.h"
+
+enum { KILOBYTE = 1000 };
+
+typedef struct {
+    Data data;
+    Sink *file;
+    size_t drained;
+} HtmlPage;
+
+/* Writes the record's fields, and reports failure through page_fail. */
+typedef void (*PageFiller)(const void *report, HtmlPage *page);
+
+void page_write(PageFiller fill, const void *report, Sink *sink);
+
+/* Where an allowance that starts now ends. */
+static inline size_t page_allow(const HtmlPage *page, size_t bytes) {
+    return page->drained + page->data.sink->used + bytes;
+}
+
+/* What is left of it; nothing after a failure. */
+static inline size_t page_room(const HtmlPage *page, size_t end) {
+    size_t now = page_allow(page, 0);
+    return now < end && !page->data.sink->status ? end - now : 0;
+}
+
+/* Returns whether the page is still sound. */
+static inline bool page_fail(HtmlPage *page, Status status) {
+    sink_fail(page->data.sink, status);
+    return !page->data.sink->status;
+}
+
+/* Writes a string, without its middle if it is very long. */
+void page_text(HtmlPage *page, const char *key, Span text);
+
+/* The field `warnings`. */
+void page_warnings(HtmlPage *page, const Warnings *warnings);
+
+void page_numbers(HtmlPage *page, const int64_t *numbers, size_t count);
+
+/* A list is a record of `rows` and of how many were `omitted`. Returns where its allowance ends. */
+size_t page_open_list(HtmlPage *page, const char *key, size_t allowance);
+void page_close_list(HtmlPage *page, size_t omitted);
+
+typedef struct {
+    double weight;
+    uint32_t id;
+} Weighed;
+
+typedef VEC(Weighed) Weights;
+
+/* Heaviest first, and of equals the lowest id, so that a parent precedes its children. */
+void page_rank(Weights *weights);

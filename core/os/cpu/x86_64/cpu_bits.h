@@ -1,0 +1,12 @@
+/* Bit tricks that depend on the processor. */
+#pragma once
+
+#include <stdint.h>
+
+/* Some virtual machines lack the instruction, so the compiler would call a slow routine always. */
+static inline uint32_t count_bits(uint64_t bits) {
+    if (!__builtin_cpu_supports("popcnt"))
+        return (uint32_t)__builtin_popcountll(bits);
+    __asm__("popcnt %0, %0" : "+r"(bits) : : "cc");
+    return (uint32_t)bits;
+}

@@ -1,0 +1,203 @@
+/* Chrome DevTools' .cpuprofile. A sample lasts until the next one, so stamps are on the profile's
+ * own clock, where there are no gaps. What the timeline lacks is laid out first, node by node. */
+#include "core/base/units.h"
+#include "core/format/data.h"
+#include "core/profile/export/writers.h"
+#include "core/profile/query.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Beyond this many, samples without a time of their own are joined into longer ones. */
+enum { MOST_SAMPLES = 1 << 20 };
+
+typedef struct {
+    NodeId first_child;
+    NodeId next_sibling;
+    CellId first_cell_plus_one;
+    int64_t hits;
+    int64_t untimed[2]; /* by metric: what the timeline does not cover */
+} Links;
+
+typedef struct {
+    NodeId node;
+    int64_t start;
+} Sample;
+
+typedef struct {
+    const Profile *profile;
+    Data data;
+    VEC(Links) links;
+    VEC(CellId) next_cell_plus_one;
+    VEC(Sample) samples;
+    int64_t end;
+} Export;
+
+static void link_tree(Export *export) {
+    const CallTree *tree = &export->profile->tree;
+    Links *links = export->links.items;
+    for (NodeId id = (NodeId)tree->nodes.count - 1; id > ROOT; id--) {
+        links[id].next_sibling = links[tree->nodes.items[id].parent].first_child;
+        links[tree->nodes.items[id].parent].first_child = id;
+    }
+    for (CellId id = 0; id < tree->cells.count; id++) {
+        const Cell *cell = &tree->cells.items[id];
+        export->next_cell_plus_one.items[id] = links[cell->node].first_cell_plus_one;
+        links[cell->node].first_cell_plus_one = id + 1;
+        links[cell->node].hits += cell->values[METRIC_SAMPLES];
+        links[cell->node].untimed[METRIC_SAMPLES] += cell->values[METRIC_SAMPLES];
+        links[cell->node].untimed[METRIC_TIME] += cell->values[METRIC_TIME];
+    }
+    for (size_t i = 0; i < export->profile->timeline.count; i++) {
+        const Moment *moment = &export->profile->timeline.items[i];
+        int64_t *untimed = links[tree->cells.items[moment->cell].node].untimed;
+        untimed[METRIC_SAMPLES]--;
+        untimed[METRIC_TIME] -= moment->weight;
+    }
+}
+
+static void add_sample(Export *export, NodeId node, int64_t weight) {
+    if (!VEC_PUSH(&export->samples, ((Sample){node, export->end})))
+        sink_fail(export->data.sink, ENOMEM);
+    export->end += weight;
+}
+
+static NodeId next_in_preorder(const Export *export, NodeId id) {
+    if (export->links.items[id].first_child)
+        return export->links.items[id].first_child;
+    while (id != ROOT && !export->links.items[id].next_sibling)
+        id = export->profile->tree.nodes.items[id].parent;
+    return export->links.items[id].next_sibling;
+}
+
+/* DevTools gives the last sample the average length, so it must start that long before the end,
+ * after another sample of the same node. */
+static void end_samples(Export *export) {
+    size_t count = export->samples.count;
+    if (!count)
+        return;
+    NodeId node = export->samples.items[count - 1].node;
+    if (count == 1 || export->samples.items[count - 2].node != node)
+        add_sample(export, node, 0);
+    count = export->samples.count;
+    if (count < 2) /* out of memory */
+        return;
+    Sample *last = &export->samples.items[count - 1];
+    int64_t start = export->end - export->end / (int64_t)count;
+    last->start = start > last[-1].start ? start : last[-1].start;
+}
+
+static void lay_out_samples(Export *export) {
+    const Profile *profile = export->profile;
+    int64_t joined = 1 + profile->totals[METRIC_SAMPLES] / MOST_SAMPLES;
+    for (NodeId id = next_in_preorder(export, ROOT); id != ROOT;
+         id = next_in_preorder(export, id)) {
+        const int64_t *untimed = export->links.items[id].untimed;
+        int64_t time = untimed[METRIC_TIME];
+        int64_t left = untimed[METRIC_SAMPLES] > joined ? untimed[METRIC_SAMPLES] / joined : 1;
+        for (; time > 0; left--) {
+            add_sample(export, id, time / left);
+            time -= time / left;
+        }
+    }
+    for (size_t i = 0; i < profile->timeline.count; i++) {
+        const Moment *moment = &profile->timeline.items[i];
+        add_sample(export, profile->tree.cells.items[moment->cell].node, moment->weight);
+    }
+    end_samples(export);
+}
+
+void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t line) {
+    Function function =
+        id == NO_ID ? (Function){.kind = FUNCTION_VM} : profile_function(profile, id);
+    bool is_lua = function.kind == FUNCTION_LUA;
+    ShortString script = units_decimal(is_lua ? (int64_t)function.source + 1 : 0, 0);
+    data_open(data, "callFrame", '{');
+    data_string(data, "functionName",
+                id == NO_ID ? span_of("(root)") : profile_string(profile, function.name));
+    data_string(data, "scriptId", short_string_span(&script));
+    data_string(data, "url", is_lua ? profile_string(profile, function.source) : span_of(""));
+    data_integer(data, "lineNumber", (int64_t)line - 1);
+    data_integer(data, "columnNumber", line || function.variant ? (int64_t)function.variant : -1);
+    data_close(data, '}');
+}
+
+static void put_line_ticks(Export *export, NodeId id) {
+    const Profile *profile = export->profile;
+    Data *data = &export->data;
+    if (id == ROOT ||
+        profile_function(profile, profile->tree.nodes.items[id].function).kind != FUNCTION_LUA)
+        return;
+    data_open(data, "positionTicks", '[');
+    for (CellId next = export->links.items[id].first_cell_plus_one; next;
+         next = export->next_cell_plus_one.items[next - 1]) {
+        const Cell *cell = &profile->tree.cells.items[next - 1];
+        if (!cell->line)
+            continue;
+        data_open(data, NULL, '{');
+        data_integer(data, "line", cell->line);
+        data_integer(data, "ticks", cell->values[METRIC_SAMPLES]);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+}
+
+static void put_node(Export *export, NodeId id) {
+    Data *data = &export->data;
+    const Links *links = export->links.items;
+    data_open(data, NULL, '{');
+    data_integer(data, "id", id + 1);
+    FunctionId function = export->profile->tree.nodes.items[id].function;
+    put_call_frame(data, export->profile, function,
+                   id == ROOT ? 0 : profile_function(export->profile, function).line);
+    data_integer(data, "hitCount", links[id].hits);
+    data_open(data, "children", '[');
+    for (NodeId child = links[id].first_child; child; child = links[child].next_sibling)
+        data_integer(data, NULL, child + 1);
+    data_close(data, ']');
+    put_line_ticks(export, id);
+    data_close(data, '}');
+}
+
+static void put_document(Export *export) {
+    /* DevTools takes a start of zero to mean that there is none. */
+    enum { START = 1 };
+    Data *data = &export->data;
+    data_open(data, NULL, '{');
+    data_open(data, "nodes", '[');
+    for (NodeId id = ROOT; id < export->links.count; id++)
+        put_node(export, id);
+    data_close(data, ']');
+    data_integer(data, "startTime", START);
+    data_integer(data, "endTime", START + export->end / NS_PER_MICROSECOND);
+    data_open(data, "samples", '[');
+    for (size_t i = 0; i < export->samples.count; i++)
+        data_integer(data, NULL, export->samples.items[i].node + 1);
+    data_close(data, ']');
+    data_open(data, "timeDeltas", '[');
+    int64_t previous = 0;
+    for (size_t i = 0; i < export->samples.count; i++) {
+        int64_t stamp = export->samples.items[i].start / NS_PER_MICROSECOND;
+        data_integer(data, NULL, stamp - previous);
+        previous = stamp;
+    }
+    data_close(data, ']');
+    data_close(data, '}');
+    sink_char(data->sink, '\n');
+}
+
+void write_cpuprofile(const Report *report, Sink *sink) {
+    const CallTree *tree = &report->profile->tree;
+    Export export = {.profile = report->profile, .data.sink = sink};
+    if (VEC_EXTEND(&export.links, tree->nodes.count) &&
+        VEC_EXTEND(&export.next_cell_plus_one, tree->cells.count)) {
+        link_tree(&export);
+        lay_out_samples(&export);
+        put_document(&export);
+    } else {
+        sink_fail(sink, ENOMEM);
+    }
+    VEC_FREE(&export.links);
+    VEC_FREE(&export.next_cell_plus_one);
+    VEC_FREE(&export.samples);
+}

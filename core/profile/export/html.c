@@ -1,0 +1,162 @@
+/* A profile's HTML page: its facts, and its amounts by line, type and owner. */
+#include "core/profile/export/html.h"
+
+#include "core/profile/export/writers.h"
+
+#include <errno.h>
+
+double html_weigh(const Profile *profile, const int64_t *values) {
+    double weight = 0;
+    for (size_t metric = 0; metric < MAX_METRICS; metric++) {
+        if (profile->magnitudes[metric])
+            weight += (double)llabs(values[metric]) / (double)profile->magnitudes[metric];
+    }
+    return weight;
+}
+
+static void put_facts(const Report *report, HtmlPage *page) {
+    static const char *const VIEWS[] = {
+        [VIEW_SUMMARY] = "",      [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "source",
+        [VIEW_TREE] = "flame",    [VIEW_INVERTED] = "inverted",   [VIEW_TYPES] = "types",
+        [VIEW_FRAMES] = "frames", [VIEW_OWNERS] = "owners"};
+    const Profile *profile = report->profile;
+    const ProfileFacts *facts = &profile->facts;
+    Data *data = &page->data;
+    data_text(data, "kind", PROFILE_KIND_NAMES[facts->kind]);
+    page_text(page, "title", profile_string(profile, profile->title));
+    data_text(data, "view", VIEWS[report->view]);
+    data_integer(data, "metric", (int64_t)report->metric);
+    data_boolean(data, "isDiff", facts->is_diff);
+    data_integer(data, "duration", facts->duration);
+    data_integer(data, "interval", facts->interval);
+    data_integer(data, "samples", profile_samples(profile));
+    data_integer(data, "rate", (int64_t)(profile_rate(profile) + 0.5));
+    data_integer(data, "dropped", facts->dropped);
+    data_integer(data, "slowFrames", facts->slow_frames);
+    data_integer(data, "frameCount", facts->host_frame_count);
+    page_warnings(page, &profile->warnings);
+}
+
+/* Unlike the profile's magnitude, this leaves out what cancelled in a diff. */
+static int64_t sum_of_sizes(const Profile *profile, size_t metric) {
+    int64_t sum = 0;
+    for (size_t i = 0; i < profile->tree.cells.count; i++)
+        sum += llabs(profile->tree.cells.items[i].values[metric]);
+    return sum;
+}
+
+static void put_metrics(const Profile *profile, Data *data) {
+    static const char *const UNITS[] = {
+        [UNIT_NANOSECONDS] = "time", [UNIT_COUNT] = "count", [UNIT_BYTES] = "bytes"};
+    const Metrics *metrics = metrics_of(profile->facts.kind);
+    data_open(data, "metrics", '[');
+    for (size_t metric = 0; metric < metrics->count; metric++) {
+        data_open(data, NULL, '{');
+        data_text(data, "name", metrics->names[metric]);
+        data_text(data, "unit", UNITS[metrics->units[metric]]);
+        data_integer(data, "total", profile->totals[metric]);
+        data_integer(data, "magnitude", sum_of_sizes(profile, metric));
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    data_open(data, "typeNames", '[');
+    for (size_t type = 0; type < BLOCK_TYPE_COUNT; type++)
+        data_text(data, NULL, BLOCK_TYPE_NAMES[type]);
+    data_close(data, ']');
+}
+
+static void put_breakdown(const ProfilePage *writer, const char *key,
+                          Status (*query)(const Profile *, size_t, Accounts *)) {
+    HtmlPage *page = writer->page;
+    data_open(&page->data, key, '[');
+    for (size_t metric = 0; metric < writer->metrics; metric++) {
+        Accounts rows = {0};
+        page_fail(page, query(writer->profile, metric, &rows));
+        size_t end = page_open_list(page, NULL, ROOM_FOR_ACCOUNTS / writer->metrics);
+        size_t shown = 0;
+        for (; shown < rows.count && page_room(page, end); shown++) {
+            data_open(&page->data, NULL, '{');
+            page_text(page, "name", rows.items[shown].name);
+            data_integer(&page->data, "self", rows.items[shown].self);
+            data_close(&page->data, '}');
+        }
+        page_close_list(page, rows.count - shown);
+        VEC_FREE(&rows);
+    }
+    data_close(&page->data, ']');
+}
+
+typedef VEC(LineCost) LineCosts;
+
+static bool add_lines(const Rows *rows, size_t metric, Map *ids, LineCosts *lines) {
+    for (size_t i = 0; i < rows->count; i++) {
+        Row row = rows->items[i];
+        uint64_t key = (uint64_t)row.function << 32 | row.line;
+        if (map_get(ids, key) == NO_ID && !(map_put(ids, key, (uint32_t)lines->count) &&
+                                            VEC_PUSH(lines, ((LineCost){row.function, row.line}))))
+            return false;
+        lines->items[map_get(ids, key)].values[metric] = row.self;
+    }
+    return true;
+}
+
+static Status rank_lines(const ProfilePage *writer, LineCosts *lines, Weights *ranking) {
+    Map ids = {0};
+    Status status = STATUS_OK;
+    for (size_t metric = 0; metric < writer->metrics && !status; metric++) {
+        Rows rows = {0};
+        status = query_lines(writer->profile, metric, &rows);
+        if (!status && !add_lines(&rows, metric, &ids, lines))
+            status = ENOMEM;
+        VEC_FREE(&rows);
+    }
+    for (uint32_t id = 0; id < lines->count && !status; id++) {
+        Weighed line = {html_weigh(writer->profile, lines->items[id].values), id};
+        status = VEC_PUSH(ranking, line) ? STATUS_OK : ENOMEM;
+    }
+    page_rank(ranking);
+    map_free(&ids);
+    return status;
+}
+
+static void put_lines(ProfilePage *writer) {
+    HtmlPage *page = writer->page;
+    LineCosts lines = {0};
+    Weights ranking = {0};
+    page_fail(page, rank_lines(writer, &lines, &ranking));
+    size_t end = page_open_list(page, "lines", ROOM_FOR_LINES);
+    for (size_t i = 0; i < ranking.count && page_room(page, end); i++) {
+        LineCost line = lines.items[ranking.items[i].id];
+        uint32_t function = writer->function_rows.items[line.function];
+        if (function == NO_ID)
+            continue;
+        page_numbers(page, (int64_t[]){function, line.line}, 2);
+        page_numbers(page, line.values, writer->metrics);
+        page_fail(page, VEC_PUSH(&writer->lines, line) ? STATUS_OK : ENOMEM);
+    }
+    page_close_list(page, lines.count - writer->lines.count);
+    VEC_FREE(&lines);
+    VEC_FREE(&ranking);
+}
+
+static void fill(const void *subject, HtmlPage *page) {
+    static void (*const PARTS[])(ProfilePage *) = {html_put_tree, put_lines, html_put_sources,
+                                                   html_put_host_frames};
+    const Report *report = subject;
+    ProfilePage writer = {page, report->profile, metrics_of(report->profile->facts.kind)->count};
+    put_facts(report, page);
+    put_metrics(report->profile, &page->data);
+    put_breakdown(&writer, "types", query_types);
+    put_breakdown(&writer, "owners", query_owners);
+    for (size_t i = 0; i < COUNT_OF(PARTS) && !page->data.sink->status; i++)
+        PARTS[i](&writer);
+    VEC_FREE(&writer.functions);
+    VEC_FREE(&writer.function_rows);
+    VEC_FREE(&writer.node_rows);
+    VEC_FREE(&writer.folded);
+    VEC_FREE(&writer.lines);
+}
+
+void write_html(const Report *report, Sink *sink) {
+    page_write(fill, report, sink);
+}

@@ -1,0 +1,100 @@
+/* The host frames of an HTML page: the bars of the chart, and the stacks of the slowest. */
+#include "core/profile/export/html.h"
+
+#include <errno.h>
+
+enum { MOST_BARS = 4096, MOST_OPENABLE = 500, FOLDED_LINE = -1 };
+
+static void put_host_frame(HtmlPage *page, const HostFrame *frame) {
+    data_integer(&page->data, "index", frame->index);
+    data_integer(&page->data, "duration", frame->duration);
+    data_integer(&page->data, "gc", frame->gc_time);
+    data_integer(&page->data, "allocated", frame->allocated);
+}
+
+static void put_series(HtmlPage *page, const char *key, const int64_t *values, size_t count) {
+    data_open(&page->data, key, '[');
+    page_numbers(page, values, count);
+    data_close(&page->data, ']');
+}
+
+static void put_percentiles(const ProfilePage *writer) {
+    HtmlPage *page = writer->page;
+    Percentiles found;
+    page_fail(page, query_percentiles(writer->profile, &found));
+    data_open(&page->data, "percentiles", '{');
+    data_integer(&page->data, "frames", found.host_frames);
+    put_series(page, "duration", found.duration, PERCENTILE_COUNT);
+    put_series(page, "gc", found.gc_time, PERCENTILE_COUNT);
+    put_series(page, "allocated", found.allocated, PERCENTILE_COUNT);
+    data_close(&page->data, '}');
+}
+
+/* Of each run of host frames that would share a bar, the slowest. */
+static void put_bars(const ProfilePage *writer) {
+    HtmlPage *page = writer->page;
+    const HostFrame *host_frames = writer->profile->host_frames.items;
+    size_t count = writer->profile->host_frames.count;
+    size_t run = (count + MOST_BARS - 1) / MOST_BARS;
+    data_open(&page->data, "bars", '[');
+    for (size_t first = 0; first < count; first += run) {
+        const HostFrame *slowest = &host_frames[first];
+        for (size_t i = first; i < first + run && i < count; i++)
+            slowest = host_frames[i].duration > slowest->duration ? &host_frames[i] : slowest;
+        data_open(&page->data, NULL, '{');
+        put_host_frame(page, slowest);
+        data_close(&page->data, '}');
+    }
+    data_close(&page->data, ']');
+}
+
+static void put_shares(const ProfilePage *writer, const HostFrame *frame, size_t allowance) {
+    HtmlPage *page = writer->page;
+    const Profile *profile = writer->profile;
+    Weights ranking = {0};
+    page_fail(page, VEC_EXTEND(&ranking, frame->share_count) ? STATUS_OK : ENOMEM);
+    for (uint32_t i = 0; i < ranking.count; i++)
+        ranking.items[i] =
+            (Weighed){(double)profile->shares.items[frame->first_share + i].values[0], i};
+    page_rank(&ranking);
+    size_t end = page_open_list(page, "shares", allowance);
+    size_t shown = 0;
+    for (; shown < ranking.count && page_room(page, end); shown++) {
+        const Share *share = &profile->shares.items[frame->first_share + ranking.items[shown].id];
+        const Cell *cell = &profile->tree.cells.items[share->cell];
+        int64_t line = writer->folded.items[cell->node] ? FOLDED_LINE : (int64_t)cell->line;
+        page_numbers(page, (int64_t[]){writer->node_rows.items[cell->node], line, cell->type}, 3);
+        page_numbers(page, share->values, HOST_FRAME_METRICS);
+    }
+    page_close_list(page, ranking.count - shown);
+    VEC_FREE(&ranking);
+}
+
+static void put_slowest(const ProfilePage *writer) {
+    HtmlPage *page = writer->page;
+    HostFrameList host_frames = {0};
+    page_fail(page, query_host_frames(writer->profile, &host_frames));
+    size_t count = 0;
+    for (size_t i = 0; i < host_frames.count && count < MOST_OPENABLE; i++) {
+        if (host_frames.items[i].kept)
+            host_frames.items[count++] = host_frames.items[i];
+    }
+    size_t end = page_allow(page, ROOM_FOR_SHARES);
+    data_open(&page->data, "slowest", '[');
+    for (size_t i = 0; i < count; i++) {
+        data_open(&page->data, NULL, '{');
+        put_host_frame(page, &host_frames.items[i]);
+        put_series(page, "totals", host_frames.items[i].totals, HOST_FRAME_METRICS);
+        /* The slower the host frame, the more room it gets: up to three times an even part. */
+        put_shares(writer, &host_frames.items[i], 3 * page_room(page, end) / (count - i + 2));
+        data_close(&page->data, '}');
+    }
+    data_close(&page->data, ']');
+    VEC_FREE(&host_frames);
+}
+
+void html_put_host_frames(ProfilePage *writer) {
+    put_percentiles(writer);
+    put_bars(writer);
+    put_slowest(writer);
+}

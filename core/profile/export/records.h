@@ -1,0 +1,12 @@
+/* What the Lua API and the JSON format say about a profile. Each is an RecordWriter to a Report. */
+#pragma once
+
+#include "core/format/data.h"
+#include "core/profile/export/writers.h"
+
+void record_info(const void *report, Data *data, const char *key);
+void record_functions(const void *report, Data *data, const char *key);
+void record_lines(const void *report, Data *data, const char *key);
+void record_types(const void *report, Data *data, const char *key);
+void record_owners(const void *report, Data *data, const char *key);
+void record_frames(const void *report, Data *data, const char *key);

@@ -1,0 +1,51 @@
+/* Writes a profile in each format. */
+#pragma once
+
+#include "core/format/container.h"
+#include "core/format/data.h"
+#include "core/format/format.h"
+#include "core/profile/profile.h"
+
+typedef enum {
+    VIEW_SUMMARY,
+    VIEW_FUNCTIONS,
+    VIEW_LINES,
+    VIEW_TREE,
+    VIEW_INVERTED,
+    VIEW_TYPES,
+    VIEW_FRAMES,
+    VIEW_OWNERS,
+} View;
+
+/* Zeros are the defaults. */
+typedef struct {
+    const Profile *profile;
+    Format format;
+    size_t metric; /* for text, json and folded; html opens with it */
+    View view;     /* for text; html opens with it */
+    size_t limit;  /* rows of text */
+} Report;
+
+/* The formats that can hold such a profile. */
+FormatSet profile_formats(const ProfileFacts *facts);
+
+/* A Producer of a Report in one of those formats. */
+void profile_write(const void *report, Sink *sink);
+
+Status profile_load(const char *path, Profile **profile);
+
+/* The content of a .lprof file, for one that holds a profile among other things. `empty` is new. */
+void profile_put_content(const void *profile, Sink *sink);
+void profile_get_content(Reader *reader, Profile *empty);
+
+/* DevTools' description of a function, or with NO_ID of the root. */
+void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t line);
+
+void write_lprof_file(const Report *report, Sink *sink);
+void write_text(const Report *report, Sink *sink);
+void write_json(const Report *report, Sink *sink);
+void write_html(const Report *report, Sink *sink);
+void write_pprof(const Report *report, Sink *sink);
+void write_folded(const Report *report, Sink *sink);
+void write_cpuprofile(const Report *report, Sink *sink);
+void write_heapprofile(const Report *report, Sink *sink);

@@ -1,0 +1,27 @@
+/* What prototypes' parents say of them. A parent's bytecode is read once for all its children, so
+ * the cost is linear in the size of a chunk. Safe in a signal handler. */
+#pragma once
+
+#include "core/runtime/code/code.h"
+
+/* Stands in a map for an id that no longer holds, since maps cannot remove. */
+#define STALE_ID (NO_ID - 1)
+
+/* Marks a prototype or a closure. If it is new, forgets what was known of its address. */
+void origins_adopt(Code *code, const void *object);
+
+/* Does the forgetting for what other copies of this library have marked. The state must exist. */
+void origins_catch_up(Code *code);
+
+/* Notes the definitions in a parent and in all that it contains, and passes them to those that
+ * already have entries. Does less for lack of memory. */
+void origins_read(Code *code, const Proto *parent);
+
+/* Looks for the prototype's parent among those on the stack, if need be. */
+Origin origins_find(Code *code, const Proto *proto, const Interrupt *interrupt, const Chain *chain);
+
+/* Notes that a source defines a name at a place. */
+void origins_note_name(Code *code, Span source, Span name, uint32_t place);
+
+/* Whether it does so at several places. */
+bool origins_have_namesakes(const Code *code, Span source, Span name);

@@ -1,8 +1,0 @@
-/* Copies a recording into a profile, giving its functions their final names. */
-#pragma once
-
-#include "core/runtime/recording.h"
-
-/* The caller holds the runtime's guard, at a safe point of the `running` thread. An empty `cells`
- * gets the profile's id for each of the recording's. */
-Status harvest(Recording *recording, const lua_State *running, Ids *cells, Profile **profile);

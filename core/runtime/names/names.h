@@ -1,0 +1,11 @@
+/* Gives code entries their final names, from the modules, classes and variables that hold their
+ * functions, and from their source text.
+ *
+ * A name must be true of the whole entry, and must come from the program's code rather than from
+ * its data. Where there is none such, the entry stays without. */
+#pragma once
+
+#include "core/runtime/code/code.h"
+
+/* Settles every entry. `running` is at a safe point, or NULL if the state is gone. */
+void names_settle(Code *code, const lua_State *running);

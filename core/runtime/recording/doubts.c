@@ -1,0 +1,84 @@
+#include "core/runtime/recording/doubts.h"
+
+#include "core/base/units.h"
+#include "core/vm/probe/calibrate.h"
+
+#include <errno.h>
+
+static const char *const SENTENCES[DOUBT_COUNT] = {
+    [DOUBT_CUT_STACKS] =
+        "Stacks deeper than the depth option were cut, and the functions in their middle count as "
+        "(truncated). Raise depth (--depth) to see them.",
+    [DOUBT_SIGNAL_LOST] =
+        "The timer was lost: the program blocked, reset or took over its signal, SIGURG, and the "
+        "time meanwhile is (unknown). Leave that signal alone, or start recording after the "
+        "program has set up its signals.",
+    [DOUBT_THREAD_REFUSED] =
+        "The state moved to a thread that could not get a timer, so its time there is missing. "
+        "Unblock the signal SIGURG in that thread, and check what lprof_attach_thread returns.",
+    [DOUBT_PERF_CLOSED] =
+        "The program closed the descriptor of the perf timer, so sampling went on at the kernel's "
+        "lower rate. Start recording after the program has closed its descriptors.",
+    [DOUBT_CALIBRATION] =
+        "Calibration failed because this Lua has no unwind tables, so coroutines that C code "
+        "resumes count as that code. Build Lua with -fasynchronous-unwind-tables.",
+    [DOUBT_LOCKSTEP] =
+        "The program is likely in lockstep with the kernel's tick, which timed these samples, so "
+        "the shares may be far off. Use timer = \"monotonic\" (--timer monotonic).",
+    [DOUBT_UNKNOWN] =
+        "Much of this profile is (unknown), since no stack could be read for it. Use a shorter "
+        "interval for short-lived threads, and keep the C frames on a fiber under 256 KiB.",
+    [DOUBT_WAITS] =
+        "The thread spent most of its time waiting, which the cpu clock leaves out. Use clock = "
+        "\"wall\" (--mode wall) to see where.",
+    [DOUBT_OTHER_THREADS] =
+        "Other threads did most of the process's work, and are not in this profile. Start a "
+        "recording in each, or call lprof_attach_thread when this state moves to one.",
+    [DOUBT_CHILDREN] =
+        "Child processes did most of the work, and are not in this profile. Profile them "
+        "themselves, as with lprof.auto.",
+    [DOUBT_UNCOUNTED_FRAMES] =
+        "The process has too many allocator hooks, so a frame's allocated bytes are only the "
+        "heap's growth. Mark frames in fewer states at once.",
+};
+
+/* The first metric's total at and under the entry of that name. -1 for lack of memory. */
+static int64_t total_under(const Profile *profile, const char *name) {
+    const CallTree *tree = &profile->tree;
+    StringId wanted = pool_find(&profile->strings, span_of(name));
+    bool *inside = wanted == NO_ID ? NULL : calloc(tree->nodes.count, sizeof *inside);
+    if (!inside)
+        return wanted == NO_ID ? 0 : -1;
+    for (NodeId id = 1; id < tree->nodes.count; id++) {
+        Function function = profile_function(profile, tree->nodes.items[id].function);
+        inside[id] = inside[tree->nodes.items[id].parent] ||
+                     (function.name == wanted && function.kind == FUNCTION_VM);
+    }
+    int64_t total = 0;
+    for (size_t i = 0; i < tree->cells.count; i++)
+        total += inside[tree->cells.items[i].node] ? tree->cells.items[i].values[0] : 0;
+    free(inside);
+    return total;
+}
+
+/* A run that is too short for a sample is all (unknown), and that is no fault. */
+static int64_t notable_amount(const ProfileFacts *facts) {
+    return facts->kind == PROFILE_ALLOC ? 0 : 40000 * NS_PER_MICROSECOND + 3 * facts->interval;
+}
+
+void doubts_put_warnings(Doubts doubts, Profile *profile) {
+    int64_t cut = total_under(profile, TRUNCATED_NAME);
+    int64_t unknown = total_under(profile, UNKNOWN_NAME);
+    int64_t total = profile->totals[0];
+    profile_fail(profile, cut < 0 || unknown < 0 ? ENOMEM : STATUS_OK);
+    bool explained = doubts & (doubt_if(true, DOUBT_SIGNAL_LOST) | doubt_if(true, DOUBT_LOCKSTEP));
+    doubts |= doubt_if(cut > total / 200, DOUBT_CUT_STACKS);
+    doubts |= doubt_if(!calibration_is_whole(), DOUBT_CALIBRATION);
+    doubts |=
+        doubt_if(!explained && unknown > total / 10 && unknown > notable_amount(&profile->facts),
+                 DOUBT_UNKNOWN);
+    for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
+        if (doubts & doubt_if(true, doubt))
+            profile_fail(profile, warnings_add(&profile->warnings, SENTENCES[doubt]));
+    }
+}

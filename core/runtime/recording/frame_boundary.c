@@ -1,0 +1,80 @@
+#include "core/runtime/recording/frame_boundary.h"
+
+#include "core/os/clock.h"
+#include "core/vm/heap.h"
+
+static void *count_allocation(void *ud, void *block, size_t old_size, size_t size,
+                              AllocatorLink *link) {
+    Runtime *runtime = link->context;
+    if (size <= (block ? old_size : 0))
+        return link->below(ud, block, old_size, size);
+    void *result = link->below(ud, block, old_size, size);
+    runtime->allocated += result ? (int64_t)size : 0;
+    return result;
+}
+
+void frame_boundary_count_allocations(Runtime *runtime) {
+    if (!runtime->counter)
+        allocator_chain_add(runtime->main, count_allocation, runtime, &runtime->counter);
+}
+
+void frame_boundary_stop_counting(Runtime *runtime) {
+    if (runtime->counter)
+        allocator_chain_remove(runtime->main, runtime->counter);
+    runtime->counter = NULL;
+}
+
+/* Counting starts with the first mark, so the host frame before it has only the heap's growth to go
+ * by. */
+static int64_t allocation_gauge(const Runtime *runtime, bool counted) {
+    return counted ? runtime->allocated : (int64_t)vm_heap_bytes(runtime->main);
+}
+
+void frame_boundary_begin(Recording *recording, int64_t now) {
+    bool counted = recording->runtime->counter;
+    recording->host_frame_start = (HostFrameStart){now, recording->timeline.end, counted,
+                                                   allocation_gauge(recording->runtime, counted)};
+}
+
+static void end_host_frame(Recording *recording, int64_t now) {
+    const HostFrameStart *start = &recording->host_frame_start;
+    HostFrame *frame = &recording->host_frames.open;
+    int64_t allocated = allocation_gauge(recording->runtime, start->counted) - start->gauge;
+    frame->duration = now - start->time;
+    frame->allocated = allocated > 0 ? allocated : 0;
+    bool keep = recording_keeps_host_frame(recording, now);
+    if (!keep)
+        ring_cut(&recording->timeline, start->moment);
+    host_frames_end(&recording->host_frames, &recording->tree, keep);
+    frame_boundary_begin(recording, now);
+}
+
+/* A host that puts back an allocator from before ours takes the counter off without a word. */
+static void keep_counting(Runtime *runtime) {
+    uint64_t heap_bytes = vm_heap_bytes(runtime->main);
+    if (heap_bytes > runtime->heap_bytes_at_boundary &&
+        runtime->allocated == runtime->allocated_at_boundary)
+        frame_boundary_stop_counting(runtime);
+    frame_boundary_count_allocations(runtime);
+    runtime->heap_bytes_at_boundary = heap_bytes;
+    runtime->allocated_at_boundary = runtime->allocated;
+}
+
+void frame_boundary_cross(Runtime *runtime) {
+    if (!runtime->recordings)
+        return;
+    keep_counting(runtime);
+    int64_t now = clock_monotonic();
+    runtime_enter(runtime);
+    /* Only a sampler sees the collector, and the others borrow its figure. */
+    int64_t gc_time = 0;
+    for (const Recording *each = runtime->recordings; each; each = each->next)
+        gc_time =
+            each->host_frames.open.gc_time > gc_time ? each->host_frames.open.gc_time : gc_time;
+    for (Recording *each = runtime->recordings; each; each = each->next) {
+        if (each->facts.kind == PROFILE_ALLOC)
+            each->host_frames.open.gc_time = gc_time;
+        end_host_frame(each, now);
+    }
+    runtime_leave(runtime);
+}

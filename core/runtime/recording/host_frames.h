@@ -1,0 +1,55 @@
+/* A recording's host frames, which users call frames: the stretches between calls of lprof.frame.
+ * The caller holds the runtime's guard, or is the only one to fill the tree. */
+#pragma once
+
+#include "core/base/ring.h"
+#include "core/profile/profile.h"
+
+enum { RECENT_HOST_FRAMES = 1 << 17, SLOWEST_HOST_FRAMES = 500 };
+
+typedef VEC(Share) Shares;
+
+typedef struct {
+    HostFrame frame;
+    Shares shares;
+} KeptHostFrame;
+
+/* A zeroed one is ready. */
+typedef struct {
+    HostFrame open; /* `index` is how many have ended */
+    Shares touched; /* the cells that the open host frame has added to, with their values before */
+    Ring recent;
+    VEC(KeptHostFrame) slowest;
+    size_t fastest_kept;
+    Share first_touched[8]; /* spares a small recording a page */
+} HostFrames;
+
+/* Adds to a cell's first two metrics. Safe in a signal handler. Fails for lack of memory. */
+static inline bool host_frames_charge(HostFrames *host_frames, CallTree *tree, CellId id,
+                                      int64_t first, int64_t second) {
+    Cell *cell = &tree->cells.items[id];
+    if (!cell->touched) {
+        if (!host_frames->touched.items)
+            host_frames->touched.any = (Vec){host_frames->first_touched, 0,
+                                             sizeof host_frames->first_touched, MEMORY_PAGES, true};
+        if (!VEC_PUSH(&host_frames->touched, ((Share){id, {cell->values[0], cell->values[1]}})))
+            return false;
+        cell->touched = true;
+    }
+    cell->values[0] += first;
+    cell->values[1] += second;
+    return true;
+}
+
+/* Takes the open host frame's amounts out of the tree, or puts them back. */
+void host_frames_toggle_open(HostFrames *host_frames, CallTree *tree);
+
+/* Ends the open host frame, whose duration the caller has set. Unless `keep`, its amounts leave the
+ * tree.
+ */
+void host_frames_end(HostFrames *host_frames, CallTree *tree, bool keep);
+
+/* `cells` translates the tree's ids. */
+void host_frames_copy(const HostFrames *host_frames, const CellId *cells, Profile *profile);
+
+void host_frames_free(HostFrames *host_frames);

@@ -1,0 +1,25 @@
+/* The files that a result is owed to when its recording ends. */
+#pragma once
+
+#include "core/base/sink.h"
+#include "core/base/vec.h"
+#include "core/format/format.h"
+
+typedef struct {
+    char *path; /* absolute, since the program may change directory */
+    Format format;
+    uint64_t open_file; /* which one the path named at the start, if it is /dev/fd/N; else 0 */
+} Output;
+
+typedef VEC(Output) Outputs;
+
+/* Fails now if the file could not be written later. */
+Status outputs_add(Outputs *outputs, const char *path, Format format);
+
+/* Refuses a descriptor that the program has since closed and used for something else. */
+Status outputs_save(const Output *output, Producer produce, const void *document);
+
+void outputs_free(Outputs *outputs);
+
+/* For failures that have no caller to return to. */
+void outputs_complain(const char *path, Status status);

@@ -1,0 +1,105 @@
+/* A recording: a call tree that a module fills, and the profiles taken from it. It belongs to the
+ * runtime while it runs and to its handle while it has one, and is freed when neither is left. */
+#pragma once
+
+#include "core/base/units.h"
+#include "core/runtime/recording/doubts.h"
+#include "core/runtime/recording/host_frames.h"
+#include "core/runtime/recording/outputs.h"
+#include "core/runtime/state/runtime.h"
+
+#include <sys/types.h>
+
+enum { DEFAULT_DEPTH = 128, MAX_DEPTH = 100000, TIMELINE_CAPACITY = 1 << 18 };
+
+#define LONGEST_SLOW_HOST_FRAME (86400 * NS_PER_SECOND)
+
+typedef struct {
+    int64_t time; /* monotonic */
+    size_t moment;
+    bool counted;
+    int64_t gauge; /* of allocation */
+} HostFrameStart;
+
+typedef struct {
+    CellId cell;
+    int64_t time;
+} TailPart;
+
+/* Time since the last sample. A profile counts it, but as no sample of its own. */
+typedef struct {
+    TailPart placed; /* where that sample was */
+    TailPart unknown;
+} Tail;
+
+typedef struct Recording Recording;
+struct Recording {
+    Activity activity;
+    Runtime *runtime; /* NULL unless running */
+    Recording *next;
+    bool has_handle;
+    pid_t process;
+    VEC(char) title;
+    Outputs outputs;
+    size_t depth;
+    bool keeps_timeline;
+    bool native;
+    bool monotonic;
+
+    /* Whoever fills these holds the runtime's guard. */
+    ProfileFacts facts;
+    int64_t started; /* monotonic, like the next */
+    int64_t ended;   /* when the latest profile was asked for; taking it is not recorded */
+    CallTree tree;
+    Ring timeline; /* of Moments */
+    HostFrames host_frames;
+    HostFrameStart host_frame_start;
+
+    /* The module's. After `detach` it touches the recording no more. */
+    void (*detach)(Recording *recording);
+    /* Sets `tail` and `doubts` for a profile, without the guard. With `claim`, no later profile
+     * gets that time again. May be NULL. */
+    void (*settle)(Recording *recording, bool claim);
+    void (*on_restart)(Recording *recording); /* the old cells are gone; may be NULL */
+    CellId (*find_block)(const Recording *recording, const void *block); /* may be NULL */
+    void *source;
+    Tail tail;
+    Doubts doubts;
+
+    /* Called once the outputs are written, if set. */
+    void (*on_stop)(const Recording *recording);
+
+    Profile *result;           /* once stopped */
+    const char *failed_output; /* the first that could not be written */
+};
+
+/* Has a handle, and is not yet running. NULL for lack of memory. */
+Recording *recording_new(Span title, size_t depth, ProfileFacts facts);
+
+/* Hands an attached recording to a runtime that is not closed, and starts its clock. */
+void recording_begin(Recording *recording, Runtime *runtime);
+
+static inline bool recording_keeps_host_frame(const Recording *recording, int64_t now) {
+    return !recording->facts.slow_frames ||
+           now - recording->host_frame_start.time > recording->facts.slow_frames;
+}
+
+/* The cell of (unknown), or NO_ID. Safe in a signal handler. */
+static inline CellId recording_unknown_cell(Recording *recording, uint8_t type) {
+    return tree_cell(&recording->tree, tree_child(&recording->tree, ROOT, CODE_UNKNOWN), 0, type);
+}
+
+/* The profile so far of a running recording. `running` is the thread that asks, or NULL if the
+ * state is gone. */
+Status recording_peek(Recording *recording, const lua_State *running, bool restart,
+                      Profile **profile);
+
+/* The same, and fills an empty vector with the profile's id for each of the recording's cells. */
+Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells,
+                            Profile **profile);
+
+/* Sets `result` and writes the outputs. Does nothing unless running. If there is nobody to tell,
+ * failures go to standard error. */
+Status recording_stop(Recording *recording, const lua_State *running, bool complain);
+
+void recording_drop_handle(Recording *recording);

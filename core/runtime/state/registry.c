@@ -1,0 +1,131 @@
+#include "core/runtime/state/registry.h"
+
+#include "core/base/hash.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* A key stays when its state goes, until the table is rebuilt. */
+typedef struct {
+    atomic_uintptr_t main;
+    _Atomic(Runtime *) runtime;
+} Place;
+
+typedef struct {
+    size_t size; /* a power of two */
+    size_t keys;
+    Place places[];
+} Table;
+
+static _Atomic(Table *) current;
+static atomic_size_t count;
+static atomic_uint readers[2];
+static atomic_uint side_for_new_readers;
+static pthread_mutex_t write_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static Place *place_of(Table *table, uintptr_t main) {
+    size_t at = hash_word(0, main) & (table->size - 1);
+    for (uintptr_t key; (key = table->places[at].main) && key != main;)
+        at = (at + 1) & (table->size - 1);
+    return &table->places[at];
+}
+
+/* New readers go to the other counter, or a busy process would never let this one reach zero. */
+static void wait_for_readers(void) {
+    for (size_t i = 0; i < 2; i++) {
+        unsigned side = atomic_fetch_xor(&side_for_new_readers, 1);
+        while (readers[side])
+            sched_yield();
+    }
+}
+
+static Runtime *put(Table *table, uintptr_t main, Runtime *runtime) {
+    Place *place = place_of(table, main);
+    table->keys += !place->main;
+    place->main = main;
+    return atomic_exchange(&place->runtime, runtime);
+}
+
+static bool rebuild(void) {
+    size_t size = 16;
+    while (size < 4 * count)
+        size *= 2;
+    Table *old = current;
+    Table *table = calloc(1, sizeof *table + size * sizeof(Place));
+    if (!table)
+        return false;
+    table->size = size;
+    for (size_t i = 0; old && i < old->size; i++) {
+        if (old->places[i].runtime)
+            put(table, old->places[i].main, old->places[i].runtime);
+    }
+    current = table;
+    wait_for_readers();
+    free(old);
+    return true;
+}
+
+Status registry_add(uintptr_t main, Runtime *runtime, Runtime **replaced) {
+    pthread_mutex_lock(&write_lock);
+    bool has_room = (current && 2 * current->keys < current->size) || rebuild();
+    *replaced = has_room ? put(current, main, runtime) : NULL;
+    count += has_room && !*replaced;
+    if (*replaced)
+        wait_for_readers();
+    pthread_mutex_unlock(&write_lock);
+    return has_room ? STATUS_OK : ENOMEM;
+}
+
+void registry_remove(uintptr_t main, const Runtime *runtime) {
+    pthread_mutex_lock(&write_lock);
+    if (registry_find(main) == runtime) {
+        place_of(current, main)->runtime = NULL;
+        count--;
+        wait_for_readers();
+    }
+    pthread_mutex_unlock(&write_lock);
+}
+
+void registry_each(void (*visit)(Runtime *runtime, void *context), void *context) {
+    pthread_mutex_lock(&write_lock);
+    for (size_t i = 0; current && i < current->size; i++) {
+        if (current->places[i].runtime)
+            visit(current->places[i].runtime, context);
+    }
+    pthread_mutex_unlock(&write_lock);
+}
+
+void registry_before_fork(void) {
+    pthread_mutex_lock(&write_lock);
+}
+
+void registry_after_fork(bool in_child) {
+    if (in_child)
+        readers[0] = readers[1] = 0;
+    pthread_mutex_unlock(&write_lock);
+}
+
+unsigned registry_begin_reading(void) {
+    unsigned side = side_for_new_readers;
+    readers[side]++;
+    return side;
+}
+
+void registry_end_reading(unsigned ticket) {
+    readers[ticket]--;
+}
+
+Runtime *registry_find(uintptr_t main) {
+    Table *table = current;
+    if (!table)
+        return NULL;
+    Place *place = place_of(table, main);
+    return place->main == main ? place->runtime : NULL;
+}
+
+size_t registry_count(void) {
+    return count;
+}

@@ -1,0 +1,230 @@
+#include "lheap/analysis/classes.h"
+
+#include "core/base/units.h"
+#include "lheap/analysis/metatables.h"
+
+#include <errno.h>
+
+enum { MOST_RECORD_KEYS = 64, KEYS_SHOWN = 5 };
+
+typedef struct {
+    const Graph *graph;
+    Classes *classes;
+    Map by_shape;
+    Map by_metatable; /* a class id, or `nameless` */
+    StringId type_names[TYPE_COUNT];
+    StringId nameless;
+    StringId array;
+    ObjectIndex globals;
+    ObjectIndex registry;
+    bool out_of_memory;
+} Namer;
+
+typedef struct {
+    size_t strings;
+    size_t fixed;
+    size_t constants;
+    size_t other_keys;
+    uint64_t digest; /* of the fixed keys, in any order */
+} Keys;
+
+static bool is_letter(char c) {
+    return c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+static bool is_spelled_with(Span text, bool digits) {
+    for (size_t i = 0; i < text.size; i++) {
+        if (!is_letter(text.bytes[i]) &&
+            !(digits && i && text.bytes[i] >= '0' && text.bytes[i] <= '9'))
+            return false;
+    }
+    return text.size;
+}
+
+bool is_identifier(Span text) {
+    return is_spelled_with(text, true);
+}
+
+static StringId intern(Namer *namer, Span name) {
+    StringId id = pool_intern(&namer->classes->names, name);
+    namer->out_of_memory |= id == NO_ID;
+    return id == NO_ID ? 0 : id;
+}
+
+static StringId remember(Namer *namer, Map *map, uint64_t key, const ShortString *name) {
+    StringId id = intern(namer, short_string_span(name));
+    namer->out_of_memory |= !map_put(map, key, id);
+    return id;
+}
+
+static Keys count_keys(Namer *namer, ObjectIndex table) {
+    const Graph *graph = namer->graph;
+    uint8_t *traits = namer->classes->traits.items;
+    Keys keys = {0};
+    EACH_EDGE (graph, table, edge) {
+        EdgeKind kind = edge_kind(graph, edge);
+        ObjectIndex key = edge_target(graph, edge);
+        if (kind != EDGE_KEY || object_type(graph, key) != TYPE_STRING) {
+            keys.other_keys += kind == EDGE_KEY || (kind >= EDGE_FLOAT && kind <= EDGE_POINTER);
+            continue;
+        }
+        if (!(traits[key] & TRAIT_SPELLED))
+            traits[key] |=
+                TRAIT_SPELLED | (is_spelled_with(object_text(graph, key), false) ? TRAIT_WORD : 0);
+        keys.strings++;
+        keys.constants += (traits[key] & TRAIT_CONSTANT) != 0;
+        if (traits[key] & (TRAIT_CONSTANT | TRAIT_WORD)) {
+            keys.fixed++;
+            keys.digest += hash_word(0, key + 1);
+        }
+    }
+    /* A module has many keys too, but the code mentions them. */
+    if (keys.strings > MOST_RECORD_KEYS && keys.constants < keys.strings / 4 &&
+        table != namer->globals && table != namer->registry)
+        traits[table] |= TRAIT_DICTIONARY;
+    return keys;
+}
+
+static int compare_spans(const void *left, const void *right) {
+    return span_compare(*(const Span *)left, *(const Span *)right);
+}
+
+static StringId name_shape(Namer *namer, ObjectIndex table, uint64_t digest) {
+    const Graph *graph = namer->graph;
+    Span keys[MOST_RECORD_KEYS];
+    size_t count = 0;
+    EACH_EDGE (graph, table, edge) {
+        ObjectIndex key = edge_target(graph, edge);
+        if (edge_kind(graph, edge) == EDGE_KEY && object_type(graph, key) == TYPE_STRING)
+            keys[count++] = object_text(graph, key);
+    }
+    qsort(keys, count, sizeof *keys, compare_spans);
+    ShortString name = {0};
+    for (size_t i = 0; i < count && i <= KEYS_SHOWN; i++) {
+        short_string_add(&name, span_of(i ? "," : "{"));
+        short_string_add(&name, i < KEYS_SHOWN || i + 1 == count ? keys[i] : span_of("..."));
+    }
+    short_string_add(&name, span_of("}"));
+    return remember(namer, &namer->by_shape, digest, &name);
+}
+
+static StringId plain_class(Namer *namer, ObjectIndex table, const Keys *keys) {
+    const Object *object = &namer->graph->objects.items[table];
+    const HeapSizes *sizes = &namer->graph->sizes;
+    if (keys->strings && keys->strings == keys->fixed && keys->strings <= MOST_RECORD_KEYS) {
+        StringId known = map_get(&namer->by_shape, keys->digest);
+        return known != NO_ID ? known : name_shape(namer, table, keys->digest);
+    }
+    uint64_t hash_bytes =
+        object->hash_order ? (uint64_t)sizes->hash_slot << (object->hash_order - 1) : 0;
+    bool has_elements = object->bytes > sizes->headers[TYPE_TABLE] + hash_bytes +
+                                            (uint64_t)object->unused_slots[0] * sizes->array_slot;
+    return has_elements && !keys->strings && !keys->other_keys ? namer->array
+                                                               : namer->type_names[TYPE_TABLE];
+}
+
+static StringId class_of_instance(Namer *namer, ObjectIndex object) {
+    ObjectIndex metatable = object_follow(namer->graph, object, EDGE_METATABLE);
+    StringId known =
+        metatable == NO_ID ? namer->nameless : map_get(&namer->by_metatable, metatable);
+    if (known == NO_ID) {
+        ShortString name = {0};
+        metatable_name(namer->graph, namer->classes, metatable, &name);
+        known = remember(namer, &namer->by_metatable, metatable, &name);
+    }
+    if (known != namer->nameless)
+        namer->classes->traits.items[object] |= TRAIT_INSTANCE;
+    return known;
+}
+
+static StringId class_of_class(Namer *namer, ObjectIndex table) {
+    ShortString name = {0};
+    short_string_add(&name, span_of("class "));
+    size_t prefix = name.size;
+    metatable_name(namer->graph, namer->classes, table, &name);
+    return name.size > prefix ? intern(namer, short_string_span(&name)) : namer->nameless;
+}
+
+static StringId class_of_table(Namer *namer, ObjectIndex table) {
+    Keys keys = count_keys(namer, table);
+    if (table == namer->globals || table == namer->registry)
+        return intern(namer, span_of(table == namer->globals ? "(globals)" : "(registry)"));
+    StringId name = namer->nameless;
+    if (namer->classes->traits.items[table] & (TRAIT_CLASS | TRAIT_METATABLE))
+        name = class_of_class(namer, table);
+    if (name == namer->nameless)
+        name = class_of_instance(namer, table);
+    return name == namer->nameless ? plain_class(namer, table, &keys) : name;
+}
+
+static void name_objects(Namer *namer) {
+    const Graph *graph = namer->graph;
+    namer->nameless = intern(namer, span_of(""));
+    namer->array = intern(namer, span_of("array"));
+    for (ObjectType type = 0; type < TYPE_COUNT; type++)
+        namer->type_names[type] = intern(namer, span_of(TYPE_NAMES[type]));
+    for (ObjectIndex object = 0; object < graph->objects.count && !namer->out_of_memory; object++) {
+        ObjectType type = object_type(graph, object);
+        StringId name = type == TYPE_TABLE ? class_of_table(namer, object) : namer->nameless;
+        if (type == TYPE_USERDATA)
+            name = class_of_instance(namer, object);
+        namer->classes->of.items[object] = name == namer->nameless ? namer->type_names[type] : name;
+    }
+}
+
+Status classes_compute(const Graph *graph, Classes *classes) {
+    Namer namer = {graph, classes, .globals = object_follow(graph, STATE, EDGE_GLOBALS),
+                   .registry = object_follow(graph, STATE, EDGE_REGISTRY)};
+    classes->modules = object_field(graph, namer.registry, "_LOADED");
+    namer.out_of_memory = !VEC_LARGE(&classes->of, graph->objects.count) ||
+                          !VEC_LARGE(&classes->traits, graph->objects.count) ||
+                          metatables_survey(graph, classes);
+    name_objects(&namer);
+    map_free(&namer.by_shape);
+    map_free(&namer.by_metatable);
+    if (namer.out_of_memory)
+        classes_free(classes);
+    return namer.out_of_memory ? ENOMEM : STATUS_OK;
+}
+
+void classes_free(Classes *classes) {
+    pool_free(&classes->names);
+    VEC_FREE(&classes->of);
+    VEC_FREE(&classes->traits);
+    map_free(&classes->holders);
+}
+
+/* A bit for each key of `{x,y}`; none for other names. */
+static uint64_t key_bits(Span name) {
+    uint64_t bits = 0;
+    for (size_t start = 1, at = 1; at < name.size && name.bytes[0] == '{'; at++) {
+        if (name.bytes[at] == ',' || name.bytes[at] == '}') {
+            bits |= (uint64_t)1 << hash_span(0, (Span){name.bytes + start, at - start}) % 64;
+            start = at + 1;
+        }
+    }
+    return bits;
+}
+
+bool classes_are_kin(Span a, Span b) {
+    uint64_t shared = key_bits(a) & key_bits(b);
+    return span_equal(a, b) || (shared && (shared == key_bits(a) || shared == key_bits(b)));
+}
+
+Span proto_name(const Graph *graph, const Classes *classes, ObjectIndex proto) {
+    const Extra *extra = object_extra(graph, proto);
+    if (extra->name || !extra->line)
+        return extra->name ? pool_get(&graph->captions, extra->name) : span_of("main chunk");
+    EdgeIndex holder = map_get(&classes->holders, proto);
+    return holder == NO_ID ? span_of("") : edge_variable(graph, holder);
+}
+
+void proto_place(const Graph *graph, ObjectIndex proto, ShortString *text) {
+    enum { LONGEST_SOURCE = 80 };
+    const Extra *extra = object_extra(graph, proto);
+    Span source = pool_get(&graph->captions, extra->source);
+    ShortString line = units_decimal(extra->line, 0);
+    short_string_add(text, source.size > LONGEST_SOURCE ? span_after_last(source, "/") : source);
+    if (extra->line)
+        short_string_add_member(text, ":", short_string_span(&line));
+}

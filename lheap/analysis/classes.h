@@ -1,0 +1,49 @@
+/* What people call each object: `Plink`, `class Player`, `{x,y}`, `array`, `string`. */
+#pragma once
+
+#include "core/base/short_string.h"
+#include "lheap/model/graph.h"
+
+typedef enum {
+    TRAIT_CONSTANT = 1,    /* a string in some function's code */
+    TRAIT_METATABLE = 2,   /* of some object */
+    TRAIT_CLASS = 4,       /* a table that describes other objects */
+    TRAIT_INSTANCE = 8,    /* named after its metatable */
+    TRAIT_DICTIONARY = 16, /* a table whose string keys are data */
+    TRAIT_WORD = 32,       /* a string that is an identifier without digits; known only for keys */
+    TRAIT_SPELLED = 64,    /* TRAIT_WORD has been worked out */
+} Trait;
+
+typedef struct {
+    Pool names;
+    Ids of;              /* by object: an id in `names` */
+    VEC(uint8_t) traits; /* by object */
+    Map holders;         /* for a class or a prototype, the edge whose name suits it best */
+    ObjectIndex modules; /* package.loaded */
+} Classes;
+
+Status classes_compute(const Graph *graph, Classes *classes);
+void classes_free(Classes *classes);
+
+static inline Span class_name(const Classes *classes, ObjectIndex object) {
+    return pool_get(&classes->names, classes->of.items[object]);
+}
+
+/* Whether a string key is part of its table's shape, like `x`, rather than data, like "user17". */
+static inline bool key_is_fixed(const Classes *classes, ObjectIndex table, ObjectIndex key) {
+    return table == classes->modules ||
+           (key != NO_ID && !(classes->traits.items[table] & TRAIT_DICTIONARY) &&
+            classes->traits.items[key] & (TRAIT_CONSTANT | TRAIT_WORD));
+}
+
+/* Whether two classes are the same, or are records of which one only lacks some of the other's
+ * keys, as the leaves and the branches of a tree do. */
+bool classes_are_kin(Span a, Span b);
+
+/* `Player:update`, `main chunk`, or empty if it has no name. */
+Span proto_name(const Graph *graph, const Classes *classes, ObjectIndex proto);
+
+/* Appends `game.lua:12`. */
+void proto_place(const Graph *graph, ObjectIndex proto, ShortString *text);
+
+bool is_identifier(Span text);

@@ -1,0 +1,184 @@
+#include "lheap/analysis/describe.h"
+
+#include "core/base/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void add(ShortString *words, const char *text) {
+    short_string_add(words, span_of(text));
+}
+
+static void add_short(ShortString *words, ShortString more) {
+    short_string_add(words, short_string_span(&more));
+}
+
+Span describe_object(const Snapshot *snapshot, ObjectIndex object, ShortString *scratch) {
+    const Graph *graph = &snapshot->graph;
+    ObjectIndex proto = object_proto(graph, object);
+    if (object_type(graph, object) == TYPE_STRING)
+        return object_text(graph, object);
+    if (proto == NO_ID)
+        return class_name(&snapshot->classes, object);
+    Span name = proto_name(graph, &snapshot->classes, proto);
+    short_string_add(scratch, name.size ? name : span_of("function"));
+    add(scratch, " <");
+    proto_place(graph, proto, scratch);
+    add(scratch, ">");
+    return short_string_span(scratch);
+}
+
+ShortString describe_site(const Graph *graph, Site site) {
+    enum { LONGEST_SOURCE = 120 };
+    Function function = profile_function(graph->allocations, site.function);
+    Span source = profile_string(graph->allocations, site.line ? function.source : function.name);
+    ShortString words = {0};
+    short_string_add(&words, source.size > LONGEST_SOURCE ? span_after_last(source, "/") : source);
+    if (site.line) {
+        add(&words, ":");
+        add_short(&words, units_decimal(site.line, 0));
+    }
+    return words;
+}
+
+ShortString describe_frame(const Snapshot *snapshot, EdgeIndex edge) {
+    const Graph *graph = &snapshot->graph;
+    ShortString words = {0};
+    ObjectIndex proto = edge_frame(graph, edge);
+    if (proto != NO_ID)
+        short_string_add(&words, proto_name(graph, &snapshot->classes, proto));
+    if (proto != NO_ID && !words.size)
+        describe_object(snapshot, proto, &words);
+    return words;
+}
+
+static ShortString describe_literal(EdgeKind kind, uint64_t bits) {
+    ShortString words = {0};
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    if (kind == EDGE_FLOAT)
+        (void)snprintf(words.bytes, sizeof words.bytes, "%.14g", number);
+    else
+        (void)snprintf(words.bytes, sizeof words.bytes,
+                       kind == EDGE_INTEGER ? "%" PRId64 : "0x%" PRIx64, bits);
+    words.size = strlen(words.bytes);
+    return words;
+}
+
+ShortString describe_edge_name(const Snapshot *snapshot, EdgeIndex edge) {
+    static const char *const LUA_TYPES[] = {"nil",      "boolean",  "light userdata",
+                                            "number",   "string",   "table",
+                                            "function", "userdata", "thread"};
+    const Graph *graph = &snapshot->graph;
+    EdgeKind kind = edge_kind(graph, edge);
+    uint32_t name = edge_name(graph, edge);
+    ShortString words = {0};
+    if (kind == EDGE_BOOLEAN)
+        add(&words, name ? "true" : "false");
+    else if (kind == EDGE_TYPE_METATABLE)
+        add(&words, LUA_TYPES[name % COUNT_OF(LUA_TYPES)]);
+    else if (EDGE_NAMINGS[kind] == NAMED_BY_NUMBER)
+        words = units_decimal(name, 0);
+    else if (EDGE_NAMINGS[kind] == NAMED_BY_LITERAL)
+        words = describe_literal(kind, graph->literals.items[name]);
+    else if (EDGE_NAMINGS[kind] == NAMED_BY_OBJECT)
+        short_string_add(&words, class_name(&snapshot->classes, name));
+    else
+        short_string_add(&words, edge_variable(graph, edge));
+    return words;
+}
+
+static void add_quoted(ShortString *words, Span text, bool cut) {
+    enum { LONGEST = 64 };
+    size_t start = words->size;
+    add(words, "[\"");
+    size_t at = 0;
+    for (; at < text.size && words->size - start < LONGEST; at++) {
+        unsigned char byte = (unsigned char)text.bytes[at];
+        char escaped[8] = {(char)byte};
+        if (byte < ' ' || byte == 0x7F)
+            (void)snprintf(escaped, sizeof escaped, "\\x%02x", byte);
+        add(words, byte == '"' || byte == '\\' ? "\\" : "");
+        add(words, escaped);
+    }
+    add(words, cut || at < text.size ? "...\"]" : "\"]");
+}
+
+static bool is_any_key(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge) {
+    EdgeKind kind = edge_kind(&snapshot->graph, edge);
+    if (kind == EDGE_FIELD)
+        return !key_is_fixed(&snapshot->classes, source, edge_name(&snapshot->graph, edge));
+    return kind <= EDGE_REF && kind != EDGE_BOOLEAN;
+}
+
+static void add_key(const Snapshot *snapshot, EdgeIndex edge, ShortString *words) {
+    const Graph *graph = &snapshot->graph;
+    EdgeKind kind = edge_kind(graph, edge);
+    Span text = edge_variable(graph, edge);
+    bool cut = text.size && object_text_is_cut(graph, edge_name(graph, edge));
+    if (kind == EDGE_FIELD && is_identifier(text) && !cut) {
+        add(words, ".");
+        short_string_add(words, text);
+    } else if (kind == EDGE_FIELD) {
+        add_quoted(words, text, cut);
+    } else {
+        add(words, kind == EDGE_ENTRY ? "[<" : "[");
+        add_short(words, describe_edge_name(snapshot, edge));
+        add(words, kind == EDGE_ENTRY ? ">]" : "]");
+    }
+}
+
+ShortString describe_edge(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge,
+                          bool general) {
+    EdgeKind kind = edge_kind(&snapshot->graph, edge);
+    ShortString words = {0};
+    if (general && is_any_key(snapshot, source, edge)) {
+        add(&words, "[*]");
+    } else if (kind <= EDGE_REF) {
+        add_key(snapshot, edge, &words);
+    } else if (kind == EDGE_TYPE_METATABLE) {
+        words = describe_edge_name(snapshot, edge);
+        add(&words, " metatable");
+    } else {
+        words = describe_frame(snapshot, edge);
+        short_string_add_member(&words, " -> ",
+                                span_of(kind == EDGE_GLOBALS ? "_G" : EDGE_KIND_NAMES[kind]));
+        ShortString name = describe_edge_name(snapshot, edge);
+        if (name.size && kind != EDGE_EPHEMERON && kind != EDGE_CONSTANT)
+            short_string_add_member(&words, " ", short_string_span(&name));
+    }
+    return words;
+}
+
+ObjectIndex ephemeron_table(const Graph *graph, EdgeIndex edge) {
+    if (edge_is_conditional(graph, edge))
+        return edge_source(graph, edge);
+    return edge_kind(graph, edge) == EDGE_EPHEMERON ? edge_name(graph, edge) : NO_ID;
+}
+
+static uint64_t plain_signature(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge) {
+    const Graph *graph = &snapshot->graph;
+    EdgeKind kind = edge_kind(graph, edge);
+    if (is_any_key(snapshot, source, edge))
+        return ANY_KEY;
+    uint64_t signature = hash_span(kind, edge_variable(graph, edge));
+    if (EDGE_NAMINGS[kind] == NAMED_BY_NUMBER && kind != EDGE_CONSTANT)
+        return hash_word(signature, edge_name(graph, edge));
+    ObjectIndex proto = edge_frame(graph, edge);
+    if (proto == NO_ID)
+        return signature;
+    const Extra *extra = object_extra(graph, proto);
+    return hash_span(hash_word(signature, extra->line), pool_get(&graph->captions, extra->source));
+}
+
+uint64_t edge_signature(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge) {
+    ObjectIndex table = ephemeron_table(&snapshot->graph, edge);
+    if (table == NO_ID)
+        return plain_signature(snapshot, source, edge);
+    Step step = snapshot->shortest_paths.steps.items[table];
+    if (table == STATE || !is_live(&snapshot->shortest_paths, table))
+        return EDGE_EPHEMERON;
+    if (edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE && step.from != STATE)
+        step = snapshot->shortest_paths.steps.items[step.from];
+    return hash_word(EDGE_EPHEMERON, plain_signature(snapshot, step.from, step.edge));
+}

@@ -1,0 +1,69 @@
+#include "lheap/analysis/objects.h"
+
+#include <errno.h>
+
+int64_t weigh_retained(const Snapshot *snapshot, ObjectIndex object) {
+    const Graph *graph = &snapshot->graph;
+    if (!object_bytes(graph, object))
+        return -1;
+    return retained_bytes(graph, &snapshot->dominators, object) +
+           retained_external(graph, &snapshot->dominators, object);
+}
+
+static int compare_ranked(const void *left, const void *right) {
+    const Ranked *a = left;
+    const Ranked *b = right;
+    return a->weight != b->weight ? descending(a->weight, b->weight)
+                                  : descending(b->object, a->object);
+}
+
+static void keep_heaviest(Ranking *ranking, size_t limit) {
+    VEC_SORT(ranking, compare_ranked);
+    ranking->count = ranking->count < limit ? ranking->count : limit;
+}
+
+Status objects_rank(const Snapshot *snapshot, Span class_name, Weigher weigh, size_t limit,
+                    Ranking *ranking) {
+    StringId wanted = pool_find(&snapshot->classes.names, class_name);
+    int64_t to_beat = -1;
+    for (ObjectIndex object = 0; object < snapshot->graph.objects.count && limit; object++) {
+        if (class_name.size && snapshot->classes.of.items[object] != wanted)
+            continue;
+        Ranked ranked = {object, weigh(snapshot, object)};
+        if (ranked.weight > to_beat && !VEC_PUSH(ranking, ranked))
+            return ENOMEM;
+        if (ranking->count / 2 > limit) {
+            keep_heaviest(ranking, limit);
+            to_beat = ranking->items[limit - 1].weight;
+        }
+    }
+    keep_heaviest(ranking, limit);
+    return STATUS_OK;
+}
+
+Status objects_reachable(const Snapshot *snapshot, ObjectIndex object, int64_t *bytes) {
+    const Graph *graph = &snapshot->graph;
+    VEC(bool) seen = {0};
+    Ids pending = {0};
+    bool ready =
+        VEC_LARGE(&seen, graph->objects.count) && VEC_LARGE(&pending, graph->objects.count);
+    *bytes = 0;
+    if (ready) {
+        pending.items[0] = object;
+        seen.items[object] = true;
+    }
+    for (size_t count = ready; count;) {
+        ObjectIndex from = pending.items[--count];
+        *bytes += object_bytes(graph, from);
+        EACH_EDGE (graph, from, edge) {
+            ObjectIndex target = edge_target(graph, edge);
+            if (!seen.items[target] && edge_retains(graph, &snapshot->shortest_paths, edge)) {
+                seen.items[target] = true;
+                pending.items[count++] = target;
+            }
+        }
+    }
+    VEC_FREE(&seen);
+    VEC_FREE(&pending);
+    return ready ? STATUS_OK : ENOMEM;
+}

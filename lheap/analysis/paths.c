@@ -1,0 +1,213 @@
+#include "lheap/analysis/paths.h"
+
+#include "core/base/units.h"
+
+#include <errno.h>
+
+/* Reports make a general path for every row, so those must not cost the depth of the heap. */
+enum { FARTHEST_GENERAL_WALK = 20000, INNER_STEPS = LONGEST_PATH / 2, UNNAMED_TOLL = 13 };
+
+static bool are_alike(const Snapshot *snapshot, Step a, Step b, bool general) {
+    const Graph *graph = &snapshot->graph;
+    if (general)
+        return edge_signature(snapshot, a.from, a.edge) == edge_signature(snapshot, b.from, b.edge);
+    return edge_kind(graph, a.edge) == edge_kind(graph, b.edge) &&
+           edge_name(graph, a.edge) == edge_name(graph, b.edge);
+}
+
+/* Steps arrive innermost first. Once the path is full, its outer half slides along. */
+static void prepend(const Snapshot *snapshot, Path *path, PathStep step) {
+    PathStep *newest = path->count ? &path->steps[path->count - 1] : NULL;
+    path->length++;
+    path->unnamed |= shortest_paths_toll(&snapshot->graph, step.step.edge) >= UNNAMED_TOLL;
+    if (newest && are_alike(snapshot, newest->step, step.step, path->general)) {
+        newest->step = step.step;
+        newest->repeats++;
+        return;
+    }
+    if (path->count == LONGEST_PATH) {
+        path->left_out += path->steps[INNER_STEPS].repeats;
+        memmove(&path->steps[INNER_STEPS], &path->steps[INNER_STEPS + 1],
+                (--path->count - INNER_STEPS) * sizeof step);
+    }
+    path->steps[path->count++] = step;
+}
+
+/* The best path to `last.from`, then `last`, which leads to `object`. */
+static void path_build(const Snapshot *snapshot, ObjectIndex object, Step last, bool general,
+                       Path *path) {
+    const Step *steps = snapshot->shortest_paths.steps.items;
+    *path = (Path){.general = general};
+    for (Step step = last; step.from != NO_ID; object = step.from, step = steps[step.from]) {
+        if (edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE && step.from != STATE)
+            step = steps[step.from];
+        prepend(snapshot, path, (PathStep){step, object, 1});
+        if (general && path->length == FARTHEST_GENERAL_WALK)
+            break;
+    }
+    path->gap = path->count - INNER_STEPS;
+    for (size_t i = 0; i < path->count / 2; i++) {
+        PathStep inner = path->steps[i];
+        path->steps[i] = path->steps[path->count - 1 - i];
+        path->steps[path->count - 1 - i] = inner;
+    }
+}
+
+typedef struct {
+    const Snapshot *snapshot;
+    Bytes *text;
+    Status status;
+} Writer;
+
+static void put(Writer *writer, Span text) {
+    if (!writer->status)
+        writer->status = sink_to_vec(&writer->text->any, text);
+}
+
+static void put_count(Writer *writer, const char *before, size_t count, const char *after) {
+    ShortString number = units_count((int64_t)count);
+    put(writer, span_of(before));
+    put(writer, short_string_span(&number));
+    put(writer, span_of(after));
+}
+
+static void put_path(Writer *writer, const Path *path, bool nested);
+
+/* An ephemeron needs its key and its table, so the step names both: `KEYS[*] -> CACHE[key]`. */
+/* NOLINTNEXTLINE(misc-no-recursion): one level deep */
+static void put_ephemeron(Writer *writer, ObjectIndex table, bool general, bool nested) {
+    if (nested) {
+        put(writer, span_of("weak table"));
+    } else {
+        Path path;
+        path_build(writer->snapshot, table, writer->snapshot->shortest_paths.steps.items[table],
+                   general, &path);
+        put_path(writer, &path, true);
+    }
+    put(writer, span_of("[key]"));
+}
+
+/* `_G` and `main thread` go without saying. */
+static bool is_implied(const Writer *writer, const Path *path) {
+    if (path->count < 2)
+        return false;
+    const Graph *graph = &writer->snapshot->graph;
+    Step next = path->steps[1].step;
+    ShortString words = describe_edge(writer->snapshot, next.from, next.edge, path->general);
+    EdgeKind root = edge_kind(graph, path->steps[0].step.edge);
+    return (root == EDGE_GLOBALS && words.bytes[0] == '.') ||
+           (root == EDGE_MAIN_THREAD && describe_frame(writer->snapshot, next.edge).size);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): one level deep */
+static void put_path(Writer *writer, const Path *path, bool nested) {
+    size_t first = is_implied(writer, path);
+    bool cut = path->count && path->steps[0].step.from != STATE;
+    put(writer, span_of(cut ? "..." : ""));
+    for (size_t i = first; i < path->count; i++) {
+        const PathStep *step = &path->steps[i];
+        if (path->left_out && i == path->gap)
+            put_count(writer, " ... (", path->left_out, " steps) ... ");
+        ObjectIndex table = ephemeron_table(&writer->snapshot->graph, step->step.edge);
+        ShortString words =
+            describe_edge(writer->snapshot, step->step.from, step->step.edge, path->general);
+        bool suffix =
+            table == NO_ID && edge_kind(&writer->snapshot->graph, step->step.edge) <= EDGE_REF;
+        for (uint32_t repeat = 0; repeat < (step->repeats <= 3 ? step->repeats : 1); repeat++) {
+            bool leads = i == first && !repeat && !cut;
+            size_t dot = leads && suffix && words.bytes[0] == '.';
+            put(writer, span_of(leads || suffix ? "" : " -> "));
+            if (table != NO_ID)
+                put_ephemeron(writer, table, path->general, nested);
+            else
+                put(writer, (Span){words.bytes + dot, words.size - dot});
+        }
+        if (step->repeats > 3)
+            put_count(writer, " (x", step->repeats, ")");
+    }
+}
+
+Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text) {
+    Writer writer = {snapshot, text};
+    put(&writer, span_of(path->count ? "" : "(roots)"));
+    put_path(&writer, path, false);
+    return writer.status;
+}
+
+Status path_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text) {
+    if (!is_live(&snapshot->shortest_paths, object))
+        return sink_to_vec(&text->any, span_of("(garbage)"));
+    Path path;
+    path_build(snapshot, object, snapshot->shortest_paths.steps.items[object], general, &path);
+    return path_text(snapshot, &path, text);
+}
+
+typedef struct {
+    Step step;
+    uint32_t cost;
+} Candidate;
+
+typedef VEC(Candidate) Candidates;
+
+static int compare_candidates(const void *left, const void *right) {
+    const Candidate *a = left;
+    const Candidate *b = right;
+    return a->cost != b->cost ? descending(b->cost, a->cost)
+                              : descending(b->step.edge, a->step.edge);
+}
+
+/* A retainer whose own path leads through the object is no reason for it to live. */
+static Status find_candidates(const Snapshot *snapshot, ObjectIndex object,
+                              Candidates *candidates) {
+    const Graph *graph = &snapshot->graph;
+    const ShortestPaths *shortest_paths = &snapshot->shortest_paths;
+    uint8_t *beyond = calloc(graph->objects.count, 1);
+    Status status = beyond ? STATUS_OK : ENOMEM;
+    for (size_t i = 0; i < shortest_paths->order.count && !status; i++) {
+        ObjectIndex from = shortest_paths->order.items[i];
+        beyond[from] =
+            from == object || (from != STATE && beyond[shortest_paths->steps.items[from].from]);
+        EACH_EDGE (graph, from, edge) {
+            if (beyond[from])
+                break;
+            /* Each closure that shares an upvalue is a way to its value. */
+            if (edge_kind(graph, edge) == EDGE_VALUE ||
+                !edge_retains(graph, shortest_paths, edge) ||
+                (edge_target(graph, edge) != object && edge_value(graph, edge) != object))
+                continue;
+            Candidate candidate = {
+                {from, edge}, shortest_paths->costs.items[from] + shortest_paths_toll(graph, edge)};
+            status = VEC_PUSH(candidates, candidate) ? status : ENOMEM;
+        }
+    }
+    free(beyond);
+    VEC_SORT(candidates, compare_candidates);
+    return status;
+}
+
+static bool comes_after(const Path *a, const Path *b) {
+    return a->unnamed != b->unnamed ? a->unnamed : a->length > b->length;
+}
+
+Status paths_find(const Snapshot *snapshot, ObjectIndex object, size_t limit, Paths *paths) {
+    enum { LEAST_CONSIDERED = 16 };
+    Candidates candidates = {0};
+    Status status = find_candidates(snapshot, object, &candidates);
+    for (size_t i = 0; i < candidates.count && (i < limit || i < LEAST_CONSIDERED) && !status;
+         i++) {
+        Path path;
+        path_build(snapshot, object, candidates.items[i].step, false, &path);
+        if (!VEC_EXTEND(paths, 1)) {
+            status = ENOMEM;
+            break;
+        }
+        /* Candidates are nearly in order already. */
+        size_t at = paths->count - 1;
+        for (; at && comes_after(&paths->items[at - 1], &path); at--)
+            paths->items[at] = paths->items[at - 1];
+        paths->items[at] = path;
+    }
+    paths->count = paths->count < limit ? paths->count : limit;
+    VEC_FREE(&candidates);
+    return status;
+}

@@ -1,0 +1,36 @@
+/* Retaining paths that read like Lua. All need the snapshot's shortest paths and classes. */
+#pragma once
+
+#include "core/base/sink.h"
+#include "lheap/analysis/describe.h"
+
+enum { LONGEST_PATH = 48 };
+
+typedef struct {
+    Step step;
+    ObjectIndex to;
+    uint32_t repeats; /* how many like steps in a row this stands for */
+} PathStep;
+
+/* From the state outwards. Upvalue objects are stepped over. */
+typedef struct {
+    PathStep steps[LONGEST_PATH];
+    size_t count;
+    size_t length;   /* with every repeat and every step left out */
+    size_t left_out; /* from the middle of a long path, just before steps[gap] */
+    size_t gap;
+    bool general;
+    bool unnamed; /* passes through a temporary or the like */
+} Path;
+
+/* Appends the text to `text`. */
+Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text);
+
+/* The same for an object's best path. A general path is cut short if it is very long. */
+Status path_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text);
+
+typedef VEC(Path) Paths;
+
+/* Fills an empty vector with a path through each of the object's nearest `limit` retainers: named
+ * ones first, and of those the shortest. */
+Status paths_find(const Snapshot *snapshot, ObjectIndex object, size_t limit, Paths *paths);

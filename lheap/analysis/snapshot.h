@@ -1,0 +1,38 @@
+/* A graph, and the analyses of it, each computed when it is first needed. */
+#pragma once
+
+#include "lheap/analysis/classes.h"
+#include "lheap/analysis/dominators.h"
+#include "lheap/analysis/shortest_paths.h"
+
+/* What a snapshot's own handle is called in later ones. */
+#define SNAPSHOT_CLASS "lheap.snapshot"
+
+typedef enum {
+    NEED_SHORTEST_PATHS = 1,
+    NEED_DOMINATORS = 2,
+    NEED_CLASSES = 4,
+    NEED_ALL = 7,
+} Need;
+
+typedef struct {
+    unsigned references;
+    unsigned ready; /* Need bits */
+    Graph graph;
+    ShortestPaths shortest_paths;
+    Dominators dominators;
+    Classes classes;
+} Snapshot;
+
+/* Has a zeroed graph. NULL for lack of memory. */
+Snapshot *snapshot_new(void);
+Snapshot *snapshot_retain(Snapshot *snapshot);
+void snapshot_release(Snapshot *snapshot);
+
+/* Takes Need bits. Fails only for lack of memory, and may be tried again. */
+Status snapshot_prepare(Snapshot *snapshot, unsigned needs);
+
+/* Fills an empty vector, whose groups are ids of the classes' names. */
+Status snapshot_total_classes(Snapshot *snapshot, GroupTotals *totals);
+
+size_t snapshot_footprint(const Snapshot *snapshot);

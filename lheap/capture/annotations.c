@@ -1,0 +1,92 @@
+#include "lheap/capture/annotations.h"
+
+#include "core/runtime/names/object_tags.h"
+#include "core/runtime/recording/recording.h"
+
+#include <errno.h>
+
+static Status add_name(Walk *walk, GivenNames *names, const void *object, Value name) {
+    GivenName given = {addresses_index(&walk->addresses, object),
+                       pool_intern(&walk->graph->captions, vm_text(name))};
+    if (given.object == NO_ID)
+        return STATUS_OK;
+    return given.name != NO_ID && VEC_PUSH(names, given) ? STATUS_OK : ENOMEM;
+}
+
+static Status add_class_name(void *walk, const void *metatable, Value name) {
+    return add_name(walk, &((Walk *)walk)->graph->given_names, metatable, name);
+}
+
+static Status add_environment(void *walk, const void *table, Value owner) {
+    return add_name(walk, &((Walk *)walk)->graph->environments, table, owner);
+}
+
+static Status add_external(void *context, const void *object, Value bytes) {
+    Walk *walk = context;
+    External external = {addresses_index(&walk->addresses, object),
+                         (int64_t)(intptr_t)bytes.pointer};
+    return external.object == NO_ID ? STATUS_OK : graph_add_external(walk->graph, external);
+}
+
+static int compare_externals(const void *left, const void *right) {
+    return descending(((const External *)right)->object, ((const External *)left)->object);
+}
+
+static Status add_code_owners(Graph *graph, const Owners *owners) {
+    for (size_t i = 0; i < graph->extras.count; i++) {
+        Extra *extra = &graph->extras.items[i];
+        extra->owner =
+            extra->source
+                ? pool_intern(&graph->captions,
+                              owners_find(owners, pool_get(&graph->captions, extra->source)))
+                : 0;
+        if (extra->owner == NO_ID)
+            return ENOMEM;
+    }
+    return STATUS_OK;
+}
+
+/* The finest, and of those the oldest. */
+static Recording *best_witness(const Runtime *runtime) {
+    Recording *best = NULL;
+    for (Recording *each = runtime->recordings; each; each = each->next) {
+        if (each->find_block && (!best || each->facts.interval <= best->facts.interval))
+            best = each;
+    }
+    return best;
+}
+
+static Status add_sites(lua_State *L, Walk *walk, Recording *witness) {
+    Graph *graph = walk->graph;
+    Ids cells = {0};
+    Profile *profile;
+    Status status = VEC_LARGE(&graph->sites, graph->objects.count)
+                        ? recording_peek_cells(witness, L, &cells, &profile)
+                        : ENOMEM;
+    if (!status)
+        status = graph_take_allocations(graph, profile);
+    AddressCursor cursor = {0};
+    for (ObjectIndex object = STATE; object < graph->objects.count && !status; object++) {
+        CellId cell = object == STATE
+                          ? NO_ID
+                          : witness->find_block(
+                                witness, vm_block_of(addresses_next(&walk->addresses, &cursor)));
+        graph->sites.items[object] = cell == NO_ID ? NO_ID : cells.items[cell];
+    }
+    VEC_FREE(&cells);
+    return status;
+}
+
+Status annotations_add(lua_State *L, Walk *walk, bool with_sites) {
+    const Runtime *runtime = runtime_find(L);
+    Status status = object_tags_each(L, TAGGED_CLASS_NAME, add_class_name, walk);
+    if (!status)
+        status = object_tags_each(L, TAGGED_OWNER, add_environment, walk);
+    if (!status)
+        status = object_tags_each(L, TAGGED_EXTERNAL, add_external, walk);
+    VEC_SORT(&walk->graph->externals, compare_externals);
+    if (!status)
+        status = add_code_owners(walk->graph, &runtime->owners);
+    Recording *witness = with_sites ? best_witness(runtime) : NULL;
+    return status || !witness ? status : add_sites(L, walk, witness);
+}

@@ -1,0 +1,114 @@
+#include "lheap/capture/capture.h"
+
+#include "lheap/capture/annotations.h"
+#include "lheap/capture/tracker.h"
+
+#include <errno.h>
+
+enum { PROGRESS_REPORTS = 100, LEAST_BETWEEN_REPORTS = 4096 };
+
+static const char NOT_COLLECTED[] =
+    "Lua allows no collection inside a finalizer, so this snapshot includes garbage. Take it from "
+    "ordinary code.";
+static const char UNBALANCED[] =
+    "The objects do not add up to Lua's own count, so some sizes are wrong. A C library may have "
+    "changed the count; compare bytes with gc_bytes in info().";
+
+typedef struct {
+    Walk walk;
+    bool stale; /* an object that the walk listed has been freed */
+} Attempt;
+
+/* What is freed is never used again, and the child is short-lived. */
+static void *allocate_in_child(void *ud, void *block, size_t old_size, size_t size) {
+    (void)ud;
+    if (!size || (block && size <= old_size))
+        return size ? block : NULL;
+    void *larger = malloc(size);
+    return larger && block ? memcpy(larger, block, old_size) : larger;
+}
+
+void capture_isolate(lua_State *L) {
+    lua_setallocf(L, allocate_in_child, NULL);
+    vm_disable_finalizers(L);
+}
+
+static void *notice_frees(void *ud, void *block, size_t old_size, size_t size,
+                          AllocatorLink *link) {
+    Attempt *attempt = link->context;
+    if (block && !size && freed_object_index(&attempt->walk.addresses, block, old_size) != NO_ID)
+        attempt->stale = true;
+    return link->below(ud, block, old_size, size);
+}
+
+/* Scans while the callback does as it likes. Leaves `stale` set unless the result is as exact as if
+ * it had done nothing. */
+static Status scan_with_progress(lua_State *L, const CaptureOptions *options, Attempt *attempt) {
+    Walk *walk = &attempt->walk;
+    size_t total = walk->graph->objects.count;
+    size_t stretch = total / PROGRESS_REPORTS + LEAST_BETWEEN_REPORTS;
+    AllocatorLink *link;
+    Status status = allocator_chain_add(L, notice_frees, attempt, &link);
+    if (status)
+        return status;
+    while (!status && !attempt->stale && walk_continue(walk, stretch) && walk->scanned < total)
+        status = options->progress(options->progress_context, walk->scanned, total)
+                     ? STATUS_OK
+                     : STATUS_CANCELLED;
+    allocator_chain_remove(L, link);
+    attempt->stale |= !walk->status && walk->graph->bytes != walk->graph->gc_bytes;
+    return status;
+}
+
+static Status complete(lua_State *L, const CaptureOptions *options, Walk *walk) {
+    Status status = walk_finish(walk);
+    if (!status && walk->graph->bytes != walk->graph->gc_bytes)
+        status = warnings_add(&walk->graph->warnings, UNBALANCED);
+    if (!status)
+        status = annotations_add(L, walk, !options->asked_about);
+    if (!status && options->asked_about)
+        *options->asked_index = addresses_index(&walk->addresses, options->asked_about);
+    else if (!status)
+        status = tracker_number(runtime_find(L), walk);
+    return status;
+}
+
+static Status try_walk(lua_State *L, const CaptureOptions *options, bool reporting,
+                       Attempt *attempt, Graph *graph) {
+    bool collection_refused = options->collect && !vm_collect_fully(L);
+    graph_free(graph);
+    Status status = graph_init(graph, options->title);
+    if (!status && collection_refused)
+        status = warnings_add(&graph->warnings, NOT_COLLECTED);
+    if (status)
+        return status;
+    attempt->stale = false;
+    walk_begin(&attempt->walk, graph, L, options->kept_text, options->asked_about);
+    if (reporting)
+        status = scan_with_progress(L, options, attempt);
+    else
+        walk_continue(&attempt->walk, SIZE_MAX);
+    if (!status && !attempt->stale)
+        status = complete(L, options, &attempt->walk);
+    walk_free(&attempt->walk);
+    return status;
+}
+
+Status capture(lua_State *L, const CaptureOptions *options, Snapshot **snapshot) {
+    Snapshot *taken = snapshot_new();
+    Attempt *attempt = calloc(1, sizeof *attempt);
+    Status status = taken && attempt && lua_checkstack(L, 1) ? STATUS_OK : ENOMEM;
+    if (!status)
+        status = try_walk(L, options, options->progress != NULL, attempt, &taken->graph);
+    if (!status && attempt->stale)
+        status = try_walk(L, options, false, attempt, &taken->graph);
+    size_t total = status ? 0 : taken->graph.objects.count;
+    if (!status && options->progress && !options->progress(options->progress_context, total, total))
+        status = STATUS_CANCELLED;
+    free(attempt);
+    if (status)
+        snapshot_release(taken);
+    else
+        *snapshot = taken;
+    return status;
+}

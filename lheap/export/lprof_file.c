@@ -1,0 +1,302 @@
+/* A snapshot as the content of a .lprof file. docs/formats.md has the grammar. */
+#include "core/profile/export/writers.h"
+#include "lheap/export/report.h"
+
+#include <errno.h>
+
+#define SERIAL_LIMIT ((uint64_t)1 << 60)
+
+static bool names_an_object(Naming naming) {
+    return naming == NAMED_BY_STRING || naming == NAMED_BY_OBJECT;
+}
+
+static uint32_t optional(ObjectIndex object) {
+    return object + 1;
+}
+
+static void put_detail(const Graph *graph, ObjectIndex index, Sink *sink) {
+    const Object *object = &graph->objects.items[index];
+    if (object->type == TYPE_STRING) {
+        sink_varint(sink, object->text.size);
+        sink_span(sink, object_text(graph, index));
+    } else if (object->type == TYPE_TABLE) {
+        CONTAINER_PUT(sink, object->hash_order, object->unused_slots[0], object->unused_slots[1]);
+    } else if (type_has_extra(object_type(graph, index))) {
+        const Extra *extra = object_extra(graph, index);
+        container_put_all(sink, extra->storage.sizes, COUNT_OF(extra->storage.sizes));
+        container_put_all(sink, extra->storage.unused, COUNT_OF(extra->storage.unused));
+        CONTAINER_PUT(sink, extra->name, extra->source, extra->owner, extra->line);
+    } else {
+        sink_varint(sink, object->payload);
+    }
+}
+
+static void put_object(const Graph *graph, ObjectIndex object, Sink *sink) {
+    CONTAINER_PUT(sink, object_type(graph, object), graph->objects.items[object].bytes);
+    put_detail(graph, object, sink);
+    sink_varint(sink, object_edge_count(graph, object));
+    EACH_EDGE (graph, object, edge) {
+        Naming naming = EDGE_NAMINGS[edge_kind(graph, edge)];
+        sink_char(sink, (char)graph->edge_kinds.items[edge]);
+        container_put_int(sink, (int64_t)edge_target(graph, edge) - object);
+        if (naming != NAMED_BY_NOTHING)
+            sink_varint(sink, names_an_object(naming) ? optional(edge_name(graph, edge))
+                                                      : edge_name(graph, edge));
+    }
+}
+
+static void put_names(const GivenNames *names, Sink *sink) {
+    CONTAINER_PUT(sink, names->count);
+    for (size_t i = 0; i < names->count; i++)
+        CONTAINER_PUT(sink, names->items[i].object, names->items[i].name);
+}
+
+static void put_externals(const Graph *graph, Sink *sink) {
+    CONTAINER_PUT(sink, graph->externals.count);
+    for (size_t i = 0; i < graph->externals.count; i++) {
+        const External *external = &graph->externals.items[i];
+        CONTAINER_PUT(sink, external->object - (i ? external[-1].object + 1 : 0),
+                      (uint64_t)external->bytes);
+    }
+}
+
+static void put_sites(const Graph *graph, Sink *sink) {
+    CONTAINER_PUT(sink, graph->allocations != NULL);
+    if (graph->allocations)
+        profile_put_content(graph->allocations, sink);
+    for (size_t i = 0; i < graph->sites.count; i++)
+        sink_varint(sink, optional(graph->sites.items[i]));
+}
+
+static void put_graph(const void *document, Sink *sink) {
+    const Graph *graph = document;
+    container_put_pool(sink, &graph->captions);
+    CONTAINER_PUT(sink, graph->title, graph->gc_bytes);
+    for (ObjectType type = 0; type < TYPE_COUNT; type++)
+        CONTAINER_PUT(sink, graph->sizes.headers[type]);
+    CONTAINER_PUT(sink, graph->sizes.array_slot, graph->sizes.hash_slot, graph->objects.count,
+                  graph->literals.count);
+    for (size_t i = 0; i < graph->literals.count; i++)
+        CONTAINER_PUT(sink, (uint32_t)graph->literals.items[i], graph->literals.items[i] >> 32);
+    CONTAINER_PUT(sink, graph->stack_slots.count);
+    for (size_t i = 0; i < graph->stack_slots.count; i++) {
+        const StackSlot *slot = &graph->stack_slots.items[i];
+        CONTAINER_PUT(sink, optional(slot->variable), optional(slot->proto), slot->passing);
+    }
+    put_names(&graph->given_names, sink);
+    put_names(&graph->environments, sink);
+    put_externals(graph, sink);
+    for (ObjectIndex object = 0; object < graph->objects.count && !sink->status; object++)
+        put_object(graph, object, sink);
+    CONTAINER_PUT(sink, graph->first_serial, graph->serials.count);
+    container_put_all(sink, graph->serials.items, graph->serials.count);
+    put_sites(graph, sink);
+}
+
+void heap_write_lprof_file(const HeapReport *report, Sink *sink) {
+    const Graph *graph = &report->snapshot->graph;
+    container_write(CONTENT_SNAPSHOT, put_graph, graph, &graph->warnings, sink);
+}
+
+typedef struct {
+    Reader *reader;
+    Graph *graph;
+    size_t count; /* of objects, as the file claims */
+} Loader;
+
+static void stored(Loader *loader, bool pushed) {
+    if (!pushed)
+        reader_fail(loader->reader, ENOMEM);
+}
+
+static void expect(Loader *loader, bool holds) {
+    if (!holds)
+        reader_fail(loader->reader, STATUS_FILE_DAMAGED);
+}
+
+static uint32_t get_word(Loader *loader) {
+    return reader_id(loader->reader, (uint64_t)UINT32_MAX + 1);
+}
+
+static StringId get_caption(Loader *loader) {
+    return reader_id(loader->reader, pool_count(&loader->graph->captions));
+}
+
+static ObjectIndex get_optional(Loader *loader) {
+    return reader_id(loader->reader, loader->count + 1) - 1;
+}
+
+static void get_names(Loader *loader, GivenNames *names) {
+    EACH_ITEM (loader->reader, NO_ID) {
+        GivenName given = {.object = reader_id(loader->reader, loader->count)};
+        given.name = get_caption(loader);
+        stored(loader, VEC_PUSH(names, given));
+    }
+}
+
+static void get_externals(Loader *loader) {
+    ObjectIndex next = 0;
+    EACH_ITEM (loader->reader, NO_ID) {
+        External external = {.object = next + reader_id(loader->reader, loader->count - next)};
+        external.bytes = (int64_t)reader_uint(loader->reader, MAX_EXTERNAL_TOTAL);
+        next = external.object + 1;
+        reader_fail(loader->reader, graph_add_external(loader->graph, external));
+    }
+}
+
+static void get_sites(Loader *loader) {
+    Reader *reader = loader->reader;
+    if (!reader_id(reader, 2))
+        return;
+    Profile *profile = profile_new((ProfileFacts){0});
+    stored(loader, profile);
+    if (!profile)
+        return;
+    profile_get_content(reader, profile);
+    expect(loader, profile->facts.kind == PROFILE_ALLOC && !profile->facts.is_diff);
+    if (!reader_ok(reader)) {
+        profile_release(profile);
+        return;
+    }
+    reader_fail(reader, graph_take_allocations(loader->graph, profile));
+    for (size_t i = 0; i < loader->count && reader_ok(reader); i++)
+        stored(loader, VEC_PUSH(&loader->graph->sites,
+                                reader_id(reader, profile->tree.cells.count + 1) - 1));
+}
+
+static void get_tables(Loader *loader) {
+    Reader *reader = loader->reader;
+    Graph *graph = loader->graph;
+    EACH_ITEM (reader, NO_ID) {
+        uint64_t low = get_word(loader);
+        stored(loader, VEC_PUSH(&graph->literals, (uint64_t)get_word(loader) << 32 | low));
+    }
+    EACH_ITEM (reader, NO_ID) {
+        StackSlot slot = {.variable = get_optional(loader)};
+        slot.proto = get_optional(loader);
+        slot.passing = reader_id(reader, 2);
+        stored(loader, VEC_PUSH(&graph->stack_slots, slot));
+    }
+    get_names(loader, &graph->given_names);
+    get_names(loader, &graph->environments);
+    get_externals(loader);
+}
+
+static Extra get_extra(Loader *loader) {
+    Extra extra;
+    for (size_t i = 0; i < COUNT_OF(extra.storage.sizes); i++)
+        extra.storage.sizes[i] = reader_uint(loader->reader, MAX_HEAP_BYTES);
+    for (size_t i = 0; i < COUNT_OF(extra.storage.unused); i++)
+        extra.storage.unused[i] = reader_uint(loader->reader, MAX_HEAP_BYTES);
+    extra.name = get_caption(loader);
+    extra.source = get_caption(loader);
+    extra.owner = get_caption(loader);
+    extra.line = get_word(loader);
+    return extra;
+}
+
+static void get_detail(Loader *loader, Object *object) {
+    enum { HASH_ORDERS = 33 };
+    Reader *reader = loader->reader;
+    Graph *graph = loader->graph;
+    if (object->type == TYPE_STRING) {
+        size_t start = graph->text.count;
+        EACH_ITEM (reader, MAX_KEPT_TEXT + 1) {
+            stored(loader, VEC_PUSH(&graph->text, (char)reader_byte(reader)));
+        }
+        object->text.start = start & 0xFFFFFFFFFF;
+        object->text.size = (graph->text.count - start) & 0xFFFFFF;
+    } else if (object->type == TYPE_TABLE) {
+        object->hash_order = (uint8_t)reader_id(reader, HASH_ORDERS);
+        object->unused_slots[0] = get_word(loader);
+        object->unused_slots[1] = get_word(loader);
+    } else if (type_has_extra((ObjectType)object->type)) {
+        object->extra = graph->extras.count;
+        stored(loader, VEC_PUSH(&graph->extras, get_extra(loader)));
+    } else {
+        object->payload = reader_uint(reader, MAX_HEAP_BYTES);
+    }
+}
+
+static uint32_t get_edge_name(Loader *loader, Naming naming) {
+    if (naming == NAMED_BY_LITERAL)
+        return reader_id(loader->reader, loader->graph->literals.count);
+    if (naming == NAMED_BY_SLOT)
+        return reader_id(loader->reader, loader->graph->stack_slots.count);
+    if (!names_an_object(naming))
+        return naming == NAMED_BY_NUMBER ? get_word(loader) : 0;
+    ObjectIndex name = get_optional(loader);
+    expect(loader, name != STATE && (name != NO_ID || naming == NAMED_BY_STRING));
+    return name;
+}
+
+static void get_edge(Loader *loader, ObjectIndex source, ObjectType type) {
+    Graph *graph = loader->graph;
+    uint8_t bits = reader_byte(loader->reader);
+    EdgeKind kind = bits & EDGE_KIND_MASK;
+    uint64_t target = (uint64_t)reader_int(loader->reader) + source;
+    expect(loader,
+           kind < EDGE_KIND_COUNT && target != STATE && target < loader->count &&
+               (kind != EDGE_VALUE || type == TYPE_UPVALUE) &&
+               (!(bits & EDGE_WHILE_KEY_LIVES) || (bits & EDGE_WEAK && kind == EDGE_ENTRY)));
+    if (!reader_ok(loader->reader))
+        return;
+    Edge edge = {(ObjectIndex)target, get_edge_name(loader, EDGE_NAMINGS[kind])};
+    stored(loader, VEC_PUSH(&graph->edges, edge) && VEC_PUSH(&graph->edge_kinds, bits));
+}
+
+static void get_object(Loader *loader, ObjectIndex index) {
+    Reader *reader = loader->reader;
+    Graph *graph = loader->graph;
+    Object object = {.type = (uint8_t)reader_id(reader, TYPE_COUNT)};
+    object.bytes = reader_uint(reader, MAX_HEAP_BYTES - graph->bytes) & (MAX_HEAP_BYTES - 1);
+    graph->bytes += object.bytes;
+    expect(loader, (object.type == TYPE_STATE) == (index == STATE));
+    get_detail(loader, &object);
+    EACH_ITEM (reader, MAX_EDGES - graph->edges.count) {
+        get_edge(loader, index, (ObjectType)object.type);
+    }
+    stored(loader, VEC_PUSH(&graph->objects, object) &&
+                       VEC_PUSH(&graph->first_edges, (uint32_t)graph->edges.count));
+}
+
+static void get_graph(Reader *reader, Content content, void *result) {
+    enum { SIZE_LIMIT = 1 << 24 };
+    Graph *graph = result;
+    Loader loader = {reader, graph};
+    reader_fail(reader, content == CONTENT_SNAPSHOT ? STATUS_OK : STATUS_NOT_A_SNAPSHOT);
+    pool_free(&graph->captions);
+    reader_pool(reader, &graph->captions);
+    graph->title = get_caption(&loader);
+    graph->gc_bytes = reader_uint(reader, MAX_HEAP_BYTES);
+    for (ObjectType type = 0; type < TYPE_COUNT; type++)
+        graph->sizes.headers[type] = reader_id(reader, SIZE_LIMIT);
+    graph->sizes.array_slot = reader_id(reader, SIZE_LIMIT);
+    graph->sizes.hash_slot = reader_id(reader, SIZE_LIMIT);
+    loader.count = reader_id(reader, MAX_OBJECTS + 1);
+    get_tables(&loader);
+    stored(&loader, VEC_PUSH(&graph->first_edges, 0));
+    for (ObjectIndex object = 0; object < loader.count && reader_ok(reader); object++)
+        get_object(&loader, object);
+    graph->first_serial = reader_uint(reader, SERIAL_LIMIT);
+    EACH_ITEM (reader, loader.count + 1) {
+        stored(&loader, VEC_PUSH(&graph->serials, reader_uint(reader, SERIAL_LIMIT)));
+    }
+    expect(&loader,
+           loader.count && (!graph->serials.count || graph->serials.count == loader.count));
+    get_sites(&loader);
+}
+
+Status snapshot_load(const char *path, Snapshot **snapshot) {
+    Snapshot *loaded = snapshot_new();
+    Status status = loaded ? graph_init(&loaded->graph, span_of("")) : ENOMEM;
+    if (!status)
+        status = container_load(path, get_graph, &loaded->graph, &loaded->graph.warnings);
+    if (status) {
+        snapshot_release(loaded);
+        return status;
+    }
+    graph_trim(&loaded->graph);
+    *snapshot = loaded;
+    return STATUS_OK;
+}

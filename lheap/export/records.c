@@ -1,0 +1,208 @@
+/* Records about the heap as a whole. */
+#include "lheap/export/records.h"
+
+#include "lheap/analysis/clusters.h"
+#include "lheap/analysis/leaks.h"
+#include "lheap/analysis/ownership.h"
+
+void heap_put_text(Data *data, const char *key, Status status, Bytes *text) {
+    sink_fail(data->sink, status);
+    data_string(data, key, bytes_span(text));
+    text->count = 0;
+}
+
+static void put_by_part(Data *data, const char *key, const int64_t *sizes) {
+    data_open(data, key, '{');
+    for (Part part = 0; part < PART_COUNT; part++) {
+        if (sizes[part])
+            data_integer(data, PART_NAMES[part], sizes[part]);
+    }
+    data_close(data, '}');
+}
+
+void heap_put_parts(Data *data, const Parts *parts) {
+    put_by_part(data, "parts", parts->sizes);
+    put_by_part(data, "unused", parts->unused);
+}
+
+void heap_put_site(Data *data, const Graph *graph, Site site) {
+    if (site.function == NO_ID)
+        return;
+    Function function = profile_function(graph->allocations, site.function);
+    data_open(data, "site", '{');
+    data_string(data, "name", profile_string(graph->allocations, function.name));
+    data_string(data, "source", profile_string(graph->allocations, function.source));
+    data_integer(data, "line", site.line);
+    data_close(data, '}');
+}
+
+static void put_amounts(Data *data, int64_t count, int64_t bytes) {
+    data_integer(data, "count", count);
+    data_integer(data, "bytes", bytes);
+}
+
+void heap_record_info(const void *report, Data *data, const char *key) {
+    const Graph *graph = &((const HeapReport *)report)->snapshot->graph;
+    data_open(data, key, '{');
+    data_string(data, "title", pool_get(&graph->captions, graph->title));
+    data_integer(data, "objects", (int64_t)graph_count_objects(graph));
+    data_integer(data, "edges", (int64_t)graph->edges.count);
+    data_integer(data, "bytes", (int64_t)graph->bytes);
+    data_integer(data, "gc_bytes", (int64_t)graph->gc_bytes);
+    data_integer(data, "external_bytes", graph->external_bytes);
+    warnings_put_data(&graph->warnings, data);
+    data_close(data, '}');
+}
+
+void heap_record_types(const void *subject, Data *data, const char *key) {
+    const HeapReport *report = subject;
+    TypeRow rows[TYPE_COUNT];
+    size_t count = parts_by_type(&report->snapshot->graph, rows);
+    data_open(data, key, '[');
+    for (size_t i = 0; i < count && i < report->limit; i++) {
+        data_open(data, NULL, '{');
+        data_text(data, "name", TYPE_NAMES[rows[i].type]);
+        put_amounts(data, rows[i].parts.count, rows[i].parts.bytes);
+        heap_put_parts(data, &rows[i].parts);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+}
+
+static void put_group(Data *data, const GroupTotal *total) {
+    put_amounts(data, total->count, total->bytes);
+    data_integer(data, "retained", total->retained);
+    data_integer(data, "external", total->external);
+}
+
+void heap_record_classes(const void *subject, Data *data, const char *key) {
+    const HeapReport *report = subject;
+    GroupTotals totals = {0};
+    sink_fail(data->sink, snapshot_total_classes(report->snapshot, &totals));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < totals.count && i < report->limit; i++) {
+        data_open(data, NULL, '{');
+        data_string(data, "name",
+                    pool_get(&report->snapshot->classes.names, totals.items[i].group));
+        put_group(data, &totals.items[i]);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&totals);
+}
+
+void heap_record_owners(const void *subject, Data *data, const char *key) {
+    const HeapReport *report = subject;
+    GroupTotals totals = {0};
+    sink_fail(data->sink, ownership_total(report->snapshot, &totals));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < totals.count && i < report->limit; i++) {
+        const GroupTotal *total = &totals.items[i];
+        data_open(data, NULL, '{');
+        data_string(data, "name", ownership_name(&report->snapshot->graph, total->group));
+        put_amounts(data, total->count, total->bytes);
+        data_integer(data, "external", total->external);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&totals);
+}
+
+static void put_retainers(const HeapReport *report, const Clusters *clusters, uint32_t cluster,
+                          Data *data, Bytes *text) {
+    const uint32_t *first = &clusters->first_retentions.items[cluster];
+    data_open(data, "retainers", '[');
+    for (uint32_t at = first[0]; at < first[1] && at - first[0] < report->limit; at++) {
+        const Retention *retention = &clusters->retentions.items[at];
+        ShortString field = retention_field(report->snapshot, retention);
+        data_open(data, NULL, '{');
+        heap_put_text(data, "name", retention_holder(report->snapshot, clusters, retention, text),
+                      text);
+        data_string(data, "field", short_string_span(&field));
+        data_integer(data, "references", retention->references);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+}
+
+void heap_record_clusters(const void *subject, Data *data, const char *key) {
+    const HeapReport *report = subject;
+    Clusters clusters = {0};
+    Bytes text = {0};
+    if (heap_prepare(report, NEED_ALL, data->sink))
+        sink_fail(data->sink, clusters_compute(report->snapshot, &clusters));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < clusters.totals.count && i < report->limit && !data->sink->status; i++) {
+        const GroupTotal *total = &clusters.totals.items[i];
+        data_open(data, NULL, '{');
+        heap_put_text(data, "name", cluster_name(report->snapshot, &clusters, total->group, &text),
+                      &text);
+        put_group(data, total);
+        put_retainers(report, &clusters, total->group, data, &text);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&text);
+    clusters_free(&clusters);
+}
+
+void heap_record_diff(const void *subject, Data *data, const char *key) {
+    const HeapReport *report = subject;
+    ClassGrowths rows = {0};
+    if (heap_prepare(report, NEED_SHORTEST_PATHS | NEED_CLASSES, data->sink))
+        sink_fail(data->sink, leaks_by_class(report->base, report->snapshot, &rows));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < rows.count && i < report->limit; i++) {
+        data_open(data, NULL, '{');
+        data_string(data, "name", rows.items[i].name);
+        put_amounts(data, rows.items[i].count, rows.items[i].bytes);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&rows);
+}
+
+void heap_record_leaks(const void *subject, Data *data, const char *key) {
+    const HeapReport *report = subject;
+    const Snapshot *snapshot = report->snapshot;
+    Leaks rows = {0};
+    Bytes text = {0};
+    if (heap_prepare(report, NEED_SHORTEST_PATHS | NEED_CLASSES, data->sink))
+        sink_fail(data->sink, leaks_by_holder(report->base, snapshot, &rows));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < rows.count && i < report->limit; i++) {
+        const Leak *leak = &rows.items[i];
+        data_open(data, NULL, '{');
+        heap_put_text(data, "path", path_text_of(snapshot, leak->example, true, &text), &text);
+        data_string(data, "class", class_name(&snapshot->classes, leak->example));
+        put_amounts(data, leak->count, leak->bytes);
+        data_integer(data, "external", leak->external);
+        heap_put_site(data, &snapshot->graph, leak->site);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    VEC_FREE(&rows);
+    VEC_FREE(&text);
+}
+
+void heap_write_json(const HeapReport *report, Sink *sink) {
+    enum { DEFAULT_ROWS = 1000 };
+    HeapReport limited = *report;
+    limited.limit = report->limit ? report->limit : DEFAULT_ROWS;
+    Data data = {.sink = sink};
+    data_open(&data, NULL, '{');
+    heap_record_info(&limited, &data, "info");
+    if (report->base) {
+        heap_record_info(&(HeapReport){.snapshot = report->base}, &data, "base");
+        heap_record_leaks(&limited, &data, "leaks");
+        heap_record_diff(&limited, &data, "diff");
+    } else {
+        heap_record_types(&limited, &data, "types");
+        heap_record_classes(&limited, &data, "classes");
+        heap_record_clusters(&limited, &data, "clusters");
+        heap_record_owners(&limited, &data, "owners");
+        heap_record_objects(&limited, &data, "objects");
+    }
+    data_close(&data, '}');
+    sink_char(sink, '\n');
+}

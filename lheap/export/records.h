@@ -1,0 +1,29 @@
+/* What the Lua API and the JSON format say about a snapshot. Each is an RecordWriter to a
+ * HeapReport, and gives at most `limit` rows to a list. */
+#pragma once
+
+#include "core/format/data.h"
+#include "lheap/export/report.h"
+#include "lheap/model/parts.h"
+
+void heap_record_info(const void *report, Data *data, const char *key);
+void heap_record_types(const void *report, Data *data, const char *key);
+void heap_record_classes(const void *report, Data *data, const char *key);
+void heap_record_clusters(const void *report, Data *data, const char *key);
+void heap_record_owners(const void *report, Data *data, const char *key);
+void heap_record_objects(const void *report, Data *data, const char *key);
+
+/* About the report's `object`. */
+void heap_record_object(const void *report, Data *data, const char *key);
+void heap_record_paths(const void *report, Data *data, const char *key);
+
+/* Against the report's `base`. */
+void heap_record_diff(const void *report, Data *data, const char *key);
+void heap_record_leaks(const void *report, Data *data, const char *key);
+
+/* Fields that several answers share. */
+void heap_put_parts(Data *data, const Parts *parts);
+void heap_put_site(Data *data, const Graph *graph, Site site);
+
+/* Writes text that was built with `status`, and empties it. */
+void heap_put_text(Data *data, const char *key, Status status, Bytes *text);

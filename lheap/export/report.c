@@ -1,0 +1,25 @@
+#include "lheap/export/report.h"
+
+FormatSet heap_formats(bool leaks) {
+    FormatSet reports = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML);
+    return leaks ? reports
+                 : reports | FORMAT_BIT(FORMAT_LPROF_FILE) | FORMAT_BIT(FORMAT_HEAPSNAPSHOT);
+}
+
+void heap_write(const void *report, Sink *sink) {
+    static void (*const WRITERS[FORMAT_COUNT])(const HeapReport *, Sink *) = {
+        [FORMAT_LPROF_FILE] = heap_write_lprof_file,
+        [FORMAT_TEXT] = heap_write_text,
+        [FORMAT_JSON] = heap_write_json,
+        [FORMAT_HTML] = heap_write_html,
+        [FORMAT_HEAPSNAPSHOT] = heap_write_devtools,
+    };
+    WRITERS[((const HeapReport *)report)->format](report, sink);
+}
+
+bool heap_prepare(const HeapReport *report, unsigned needs, Sink *sink) {
+    sink_fail(sink, snapshot_prepare(report->snapshot, needs));
+    if (report->base)
+        sink_fail(sink, snapshot_prepare(report->base, needs & ~(unsigned)NEED_DOMINATORS));
+    return !sink->status;
+}

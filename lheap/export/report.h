@@ -1,0 +1,43 @@
+/* Writes a snapshot, or its growth since another, in each format. */
+#pragma once
+
+#include "core/base/sink.h"
+#include "core/format/format.h"
+#include "lheap/analysis/snapshot.h"
+
+typedef enum {
+    HEAP_SUMMARY,
+    HEAP_TYPES,
+    HEAP_CLASSES,
+    HEAP_CLUSTERS,
+    HEAP_PATHS,
+    HEAP_OWNERS,
+} HeapView;
+
+/* Zeros are the defaults. */
+typedef struct {
+    Snapshot *snapshot;
+    Snapshot *base; /* makes it a report of leaks */
+    Format format;
+    HeapView view;
+    size_t limit;
+    Span class_name; /* empty for all classes */
+    ObjectIndex object;
+} HeapReport;
+
+/* The formats that can hold a snapshot, or a report of leaks. */
+FormatSet heap_formats(bool leaks);
+
+/* A Producer of a HeapReport in one of those formats. */
+void heap_write(const void *report, Sink *sink);
+
+/* Computes what a report's snapshots need. Returns whether the sink is still sound. */
+bool heap_prepare(const HeapReport *report, unsigned needs, Sink *sink);
+
+Status snapshot_load(const char *path, Snapshot **snapshot);
+
+void heap_write_lprof_file(const HeapReport *report, Sink *sink);
+void heap_write_text(const HeapReport *report, Sink *sink);
+void heap_write_json(const HeapReport *report, Sink *sink);
+void heap_write_html(const HeapReport *report, Sink *sink);
+void heap_write_devtools(const HeapReport *report, Sink *sink);
