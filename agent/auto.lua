@@ -62,15 +62,22 @@ local SETTINGS = {
   keep = COUNT,
   sigterm = SWITCH,
   title = { read = tostring, expected = "text" },
-  interval = TIME,
-  timer = one_of({ auto = "auto", monotonic = "monotonic" }, "auto or monotonic"),
-  depth = COUNT,
-  native = SWITCH,
-  timeline = SWITCH,
-  slow_frames = TIME,
-  sample_bytes = { read = quantities.bytes, expected = quantities.BYTES_LOOK_LIKE },
-  strings = COUNT,
 }
+
+local READERS_BY_KIND = {
+  switch = SWITCH,
+  count = COUNT,
+  time = TIME,
+  size = { read = quantities.bytes, expected = quantities.BYTES_LOOK_LIKE },
+}
+
+for _, setting in ipairs(launch.settings) do
+  local choices = {}
+  for _, choice in ipairs(setting.choices) do
+    choices[choice] = choice
+  end
+  SETTINGS[setting.name] = READERS_BY_KIND[setting.kind] or one_of(choices, table.concat(setting.choices, " or "))
+end
 
 ---@param text string
 ---@return table<string, any>

@@ -5,10 +5,9 @@
 #include "agent/termination.h"
 #include "core/base/file.h"
 #include "core/binding/profile_object.h"
-#include "core/os/child.h"
 #include "lalloc/hook.h"
 #include "lalloc/module.h"
-#include "lheap/dump_object.h"
+#include "lheap/dump.h"
 #include "lheap/export/report.h"
 #include "lprof/module.h"
 #include "lprof/sampler.h"
@@ -61,16 +60,9 @@ static Status write_profile(const lua_State *running, const char *path) {
     return status;
 }
 
-static Status write_snapshot(void *running) {
-    capture_isolate(running);
-    return dump_now(running, &auto_dump.capturing, auto_dump.childs_path, auto_dump.format);
-}
-
 static void reap(bool wait) {
-    if (!auto_dump.childs_path || !child_ended(&auto_dump.child, wait))
+    if (!auto_dump.childs_path || !dump_fork_ended(&auto_dump.child, auto_dump.childs_path, wait))
         return;
-    if (auto_dump.child.status == STATUS_CHILD_DIED)
-        file_discard(auto_dump.childs_path, auto_dump.child.process);
     conclude(auto_dump.childs_path, auto_dump.child.status);
     auto_dump.childs_path = NULL;
 }
@@ -89,8 +81,8 @@ static void write_next(lua_State *running) {
         return;
     }
     auto_dump.childs_path = path;
-    Status status =
-        child_start(write_snapshot, running, file_descriptor_of(path), &auto_dump.child);
+    Status status = dump_fork(&(DumpRequest){running, &auto_dump.capturing, path, auto_dump.format},
+                              &auto_dump.child);
     if (status) {
         auto_dump.childs_path = NULL;
         conclude(path, status);
@@ -118,12 +110,9 @@ static void finish(Activity *activity) {
 static Status restart_recording(void) {
     Recording *old = auto_dump.recording;
     Recording *fresh =
-        recording_new((Span){old->title.items, old->title.count}, old->depth, old->facts);
+        recording_new((Span){old->title.items, old->title.count}, old->options, old->facts);
     if (!fresh)
         return ENOMEM;
-    fresh->native = old->native;
-    fresh->monotonic = old->monotonic;
-    fresh->keeps_timeline = old->keeps_timeline;
     Status status =
         (old->facts.kind == PROFILE_ALLOC ? hook_start : sampler_start)(auto_dump.runtime, fresh);
     recording_drop_handle(fresh);
@@ -172,11 +161,10 @@ static bool choose_source(lua_State *L, Span mode) {
         auto_dump.recording = (span_is(mode, "alloc") ? start_tracking : start_sampling)(L, 1);
         return auto_dump.recording;
     }
-    Options options = options_open(L, 1, (const char *[]){"title", "strings", NULL});
-    size_t kept_text =
-        (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
-    sink_to_vec(&auto_dump.title.any, option_string(options, "title"));
-    auto_dump.capturing = (CaptureOptions){bytes_span(&auto_dump.title), true, kept_text};
+    Options options = settings_open(L, 1, FOR_SNAPSHOTS, (const char *[]){NULL});
+    auto_dump.capturing = capture_options(settings_read(options, FOR_SNAPSHOTS));
+    sink_to_vec(&auto_dump.title.any, auto_dump.capturing.title);
+    auto_dump.capturing.title = bytes_span(&auto_dump.title);
     auto_dump.recording = NULL;
     return true;
 }

@@ -7,7 +7,8 @@
 #include "core/base/units.h"
 #include "core/os/machine.h"
 #include "core/os/metronome.h"
-#include "core/os/process.h"
+#include "core/os/process_locks.h"
+#include "core/os/signal_chain.h"
 #include "core/os/ticker.h"
 #include "core/runtime/state/running.h"
 #include "core/runtime/state/safe_point.h"
@@ -28,8 +29,7 @@ static struct {
     Metronome metronome;
     pid_t metronome_process; /* 0 if it is not running */
     Chain chain;
-    int signal;
-    struct sigaction programs_action;
+    SignalChain signal; /* its number may be 0 */
 } trigger;
 
 static void fire(unsigned reason, const void *signal_context) {
@@ -64,10 +64,11 @@ static bool on_tick(void *context, const Tick *tick) {
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context) {
+    (void)number;
     int saved_errno = errno;
     fire(TRIGGER_DUE, context);
     errno = saved_errno;
-    process_pass_signal(&trigger.programs_action, number, signal, context);
+    signal_chain_pass_on(&trigger.signal, signal, context);
 }
 
 static void on_fork(void) {
@@ -112,32 +113,22 @@ Status dump_trigger_reopen(void) {
     return status;
 }
 
-static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, on_fork);
-}
-
 Status dump_trigger_open(Runtime *runtime, int64_t period, int signal, TriggerListener listener) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    process_after_fork(AFTER_FORK_DUMP_TRIGGER, on_fork);
     trigger.listener = listener;
     trigger.thread = pthread_self();
     trigger.bounds = machine_stack();
     trigger.metronome = (Metronome){period, on_beat};
     runtime->at_safe_point[MODULE_AUTO] = at_safe_point;
     trigger.main = runtime->registered_as;
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigaddset(&action.sa_mask, SIGINT);
-    sigaddset(&action.sa_mask, TICK_SIGNAL);
-    trigger.signal = signal;
-    if (dump_trigger_lost_signal() && sigaction(signal, &action, &trigger.programs_action) != 0)
-        return errno;
-    return dump_trigger_reopen();
+    trigger.signal.number = signal;
+    trigger.signal.ours = on_signal;
+    Status status = signal ? signal_chain_install(&trigger.signal, NULL) : STATUS_OK;
+    return status ? status : dump_trigger_reopen();
 }
 
 bool dump_trigger_lost_signal(void) {
-    struct sigaction action;
-    return trigger.signal && sigaction(trigger.signal, NULL, &action) == 0 &&
-           action.sa_sigaction != on_signal;
+    return trigger.signal.number && signal_chain_owner(&trigger.signal) != SIGNAL_OURS;
 }
 
 void dump_trigger_again(void) {

@@ -4,10 +4,9 @@
 #include "agent/summary.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
-#include "core/os/child.h"
 #include "core/vm/collector.h"
 #include "core/vm/frames.h"
-#include "lheap/capture/capture.h"
+#include "lheap/dump.h"
 #include "lheap/snapshot_object.h"
 
 #include <stdio.h>
@@ -62,7 +61,6 @@ static bool show_progress(void *context, size_t done, size_t total) {
 
 static Status write_all(void *context) {
     const Ending *ending = context;
-    capture_isolate(ending->L);
     if (ending->returning)
         clear_temporaries(ending->L, ending->returning);
     Status status = capture(ending->L, &last.options, &last.summary.snapshot);
@@ -89,7 +87,7 @@ static void take(lua_State *L, const lua_Debug *returning) {
     last.runtime->writing++;
     (void)fflush(stdout);
     Child child;
-    Status status = child_start(write_all, &(Ending){L, returning}, CHILD_KEEPS_ALL, &child);
+    Status status = dump_fork_job(L, write_all, &(Ending){L, returning}, CHILD_KEEPS_ALL, &child);
     if (!status && child_ended(&child, true))
         status = child.status;
     if (status && status != OUTPUT_FAILED)
@@ -201,11 +199,9 @@ static Span keep(Span text) {
 
 int last_snapshot_begin(lua_State *L) {
     lua_settop(L, 2);
-    Options options = options_open(L, 1, (const char *[]){"title", "strings", "output", NULL});
-    last.options.collect = true;
-    last.options.kept_text =
-        (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
-    last.options.title = keep(option_string(options, "title"));
+    Options options = settings_open(L, 1, FOR_SNAPSHOTS, (const char *[]){"output", NULL});
+    last.options = capture_options(settings_read(options, FOR_SNAPSHOTS));
+    last.options.title = keep(last.options.title);
     last.quiet = lua_isnil(L, 2);
     last.summary = snapshot_object_report(L, 2);
     last.summary.class_name = keep(last.summary.class_name);

@@ -168,5 +168,7 @@ EXPORTED int luaopen_lprof_launch(lua_State *L) {
     recording_object_register(L);
     lua_newtable(L);
     runtime_set_functions(L, FUNCTIONS, 0);
+    settings_push_descriptions(L);
+    lua_setfield(L, -2, "settings");
     return 1;
 }

@@ -99,13 +99,13 @@ void termination_request(int number, const void *signal_context) {
 }
 
 static bool is_blocked(const void *signal_context) {
-    SyscallState call = machine_syscall_state(signal_context);
+    SyscallState call = registers_syscall_state(signal_context);
     return call == SYSCALL_BROKEN || call == SYSCALL_RESTARTING;
 }
 
 /* A child process may be doing the writing. */
 static void supervise_writing(int64_t now, const void *signal_context) {
-    if (!is_blocked(signal_context) || machine_syscall_number(signal_context) == SYS_wait4)
+    if (!is_blocked(signal_context) || registers_syscall_number(signal_context) == SYS_wait4)
         termination.last_progress = now;
     if (now > termination.deadline || now - termination.last_progress > LONGEST_STALL)
         die(SIGTERM);

@@ -12,6 +12,13 @@ local takes_value = {}
 local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; "
   .. "alloc counts allocations; heap takes a snapshot as the script ends."
 
+---@type table<string, { argname: string, converter: fun(flag: string, least: integer): function }>
+local QUANTITIES = {
+  count = { argname = "N", converter = common.whole_number },
+  size = { argname = "SIZE", converter = common.size },
+  time = { argname = "TIME", converter = common.duration },
+}
+
 ---@param parser table
 function run.declare(parser)
   local command = parser
@@ -37,28 +44,19 @@ function run.declare(parser)
   end
   option("-m --mode", "MODE", MODES_HELP):choices({ "cpu", "wall", "alloc", "heap" })
   option("-o --output", "FILE", "Save the result. " .. common.FORMATS_HELP):count("*")
-  option("-i --interval", "TIME", "Time between samples, from 100us. The default is 1ms."):convert(
-    common.duration("--interval")
-  )
-  option("--timer", "TIMER", "monotonic samples between the kernel's ticks, and may cause EINTR."):choices({
-    "auto",
-    "monotonic",
-  })
-  option("--sample-bytes", "SIZE", "Sample allocations, such as 512k apart. The default is all."):convert(
-    common.size("--sample-bytes")
-  )
-  option("--slow-frames", "TIME", "Keep stacks only for frames longer than this; see lprof.frame."):convert(
-    common.duration("--slow-frames")
-  )
-  option("--depth", "N", "Keep the innermost N frames of a stack, and the outermost. The default is 128."):convert(
-    common.whole_number("--depth", 1)
-  )
   option("--title", "TEXT", "Name the result. The default is the script's name.")
-  option("--strings", "N", "Keep N bytes of each string in a snapshot. The default is 64."):convert(
-    common.whole_number("--strings", 0)
-  )
-  command:flag("--native", "Show the C and C++ functions between Lua's.")
-  command:flag("--timeline", "Keep the order of samples, for .cpuprofile viewers.")
+  for _, setting in ipairs(launch.settings) do
+    local flag = "--" .. setting.name:gsub("_", "-")
+    local spellings = setting.name == "interval" and "-i " .. flag or flag
+    if setting.kind == "switch" then
+      command:flag(flag, setting.help)
+    elseif setting.kind == "choice" then
+      option(spellings, setting.name:upper(), setting.help):choices(setting.choices)
+    else
+      local quantity = QUANTITIES[setting.kind]
+      option(spellings, quantity.argname, setting.help):convert(quantity.converter(flag, setting.least))
+    end
+  end
   common.declare_views(command)
   for _, spelling in ipairs({ "-n", "--limit", "--paths", "--metric" }) do
     takes_value[spelling] = true
@@ -110,27 +108,15 @@ if not (returned and started) then
 end
 ]]
 
--- The options that only some modes take.
-local MODE_OPTIONS = {
-  interval = { cpu = true, wall = true },
-  timer = { cpu = true, wall = true },
-  timeline = { cpu = true, wall = true },
-  native = { cpu = true, wall = true },
-  depth = { cpu = true, wall = true, alloc = true },
-  slow_frames = { cpu = true, wall = true, alloc = true },
-  sample_bytes = { alloc = true },
-  strings = { heap = true },
-}
-
 ---@param options table
 ---@param mode string
 ---@return table
 local function settings_of(options, mode)
   local settings = { title = options.title or options.script, output = options.output }
   settings.clock = mode == "wall" and mode or nil
-  for name, modes in pairs(MODE_OPTIONS) do
-    common.refuse(options, modes[mode] and {} or { name }, "--mode " .. mode)
-    settings[name] = options[name]
+  for _, setting in ipairs(launch.settings) do
+    common.refuse(options, setting.modes[mode] and {} or { setting.name }, "--mode " .. mode)
+    settings[setting.name] = options[setting.name]
   end
   return settings
 end

@@ -21,7 +21,7 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
     int saved_errno = errno;
     Recording *recording = locator->recording;
     StackRequest request = {.chain = &locator->threads.chain,
-                            .depth = recording->depth,
+                            .depth = recording->options.depth,
                             .known_pc = origin.constructor + 1};
     runtime_enter(recording->runtime);
     CaptureResult result = stack_capture(&recording->runtime->code, &request, &locator->stack);
@@ -30,7 +30,7 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
     if (result == CAPTURE_STACK_MOVING || locator->beyond_reach) {
         cell = recording_unknown_cell(recording, (uint8_t)origin.type);
     } else if (result == CAPTURE_DONE && !locator->stack.in_profiler) {
-        NodeId node = stack_node(&locator->stack, recording->depth, &recording->tree);
+        NodeId node = stack_node(&locator->stack, recording->options.depth, &recording->tree);
         cell = tree_cell(&recording->tree, node, locator->stack.line, (uint8_t)origin.type);
     }
     errno = saved_errno;
@@ -63,7 +63,7 @@ CellId locator_find(Locator *locator, Allocation *allocation) {
     if (!locator->sees_every_request || locator->beyond_reach ||
         (origin.type == BLOCK_STACK && allocation->block))
         return capture_site(locator, origin);
-    size_t depth = locator->recording->depth;
+    size_t depth = locator->recording->options.depth;
     if (!same_stack)
         locator->digest = vm_stack_digest(chain, depth + MOST_HIDDEN_FRAMES,
                                           stack_outer_reach(depth), origin.constructor < 0);

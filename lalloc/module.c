@@ -18,13 +18,7 @@ static int descend(lua_State *L) {
 
 Recording *start_tracking(lua_State *L, int index) {
     enum { PREPARED_LEVELS = 8 };
-    static const char *const KEYS[] = {"title",       "sample_bytes", "depth",
-                                       "slow_frames", "output",       NULL};
-    Options options = options_open(L, index, KEYS);
-    ProfileFacts facts = {.kind = PROFILE_ALLOC,
-                          .interval =
-                              option_integer(options, "sample_bytes", 0, 0, MAX_SAMPLE_BYTES)};
-    Recording *recording = recording_object_push(options, facts);
+    Recording *recording = recording_object_push(L, index, FOR_ALLOCATIONS);
     if (!recording)
         return NULL;
     lua_pushcfunction(L, descend);

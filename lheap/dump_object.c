@@ -3,11 +3,9 @@
 #include "core/base/file.h"
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
-#include "core/os/child.h"
 #include "core/runtime/recording/outputs.h"
 #include "core/vm/collector.h"
 #include "lheap/capture/tracker.h"
-#include "lheap/export/report.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -22,34 +20,10 @@ typedef struct {
     bool reported;
 } Dump;
 
-typedef struct {
-    lua_State *L;
-    const CaptureOptions *options;
-    const char *path;
-    Format format;
-} Job;
-
-Status dump_now(lua_State *L, const CaptureOptions *options, const char *path, Format format) {
-    HeapReport report = {.format = format};
-    Status status = capture(L, options, &report.snapshot);
-    if (!status)
-        status = file_save(path, heap_write, &report);
-    snapshot_release(report.snapshot);
-    return status;
-}
-
-static Status do_job(void *context) {
-    const Job *job = context;
-    capture_isolate(job->L);
-    return dump_now(job->L, job->options, job->path, job->format);
-}
-
 static bool has_ended(Dump *dump, bool wait) {
-    if (dump->runtime && child_ended(&dump->child, wait)) {
+    if (dump->runtime && dump_fork_ended(&dump->child, dump->path, wait)) {
         runtime_remove_activity(dump->runtime, &dump->activity);
         dump->runtime = NULL;
-        if (dump->child.status == STATUS_CHILD_DIED)
-            file_discard(dump->path, dump->child.process);
     }
     return !dump->runtime;
 }
@@ -69,8 +43,9 @@ static void release(void *object) {
     free(dump);
 }
 
-int dump_object_start(lua_State *L, const CaptureOptions *options, const char *path,
-                      Format format) {
+int dump_object_start(const DumpRequest *request) {
+    lua_State *L = request->L;
+    const char *path = request->path;
     Runtime *runtime = runtime_find(L);
     if (runtime->closed)
         return push_failure(L, path, STATUS_STATE_CLOSING);
@@ -78,9 +53,7 @@ int dump_object_start(lua_State *L, const CaptureOptions *options, const char *p
     Dump *dump = handle->object = calloc(1, sizeof *dump);
     if (dump)
         dump->path = file_absolute(path);
-    Status status = dump && dump->path ? child_start(do_job, &(Job){L, options, path, format},
-                                                     file_descriptor_of(path), &dump->child)
-                                       : errno;
+    Status status = dump && dump->path ? dump_fork(request, &dump->child) : errno;
     if (status || !dump) {
         handle_close(handle);
         return push_failure(L, path, status);

@@ -1,13 +1,9 @@
-/* lheap.dump in a child process, and its handle. */
+/* The handle of an lheap.dump that runs in a child process. */
 #pragma once
 
-#include "core/format/format.h"
-#include "lheap/capture/capture.h"
+#include "lheap/dump.h"
 
 void dump_object_register(lua_State *L);
 
-/* Captures and saves, in this process. */
-Status dump_now(lua_State *L, const CaptureOptions *options, const char *path, Format format);
-
-/* The return values of lheap.dump with `fork`. */
-int dump_object_start(lua_State *L, const CaptureOptions *options, const char *path, Format format);
+/* Pushes the handle, or a failure. Returns how many values that is. */
+int dump_object_start(const DumpRequest *request);

@@ -34,12 +34,9 @@ static CaptureOptions read_capture_options(Options options) {
     if (type != LUA_TNIL && type != LUA_TFUNCTION)
         options_reject(L, "progress", "a function");
     lua_settop(L, PROGRESS_FAILED);
-    CaptureOptions read = {.progress = type == LUA_TNIL ? NULL : call_progress,
-                           .progress_context = L};
-    read.collect = option_boolean(options, "collect", true);
-    read.kept_text =
-        (size_t)option_integer(options, "strings", DEFAULT_KEPT_TEXT, 0, MAX_KEPT_TEXT);
-    read.title = option_string(options, "title");
+    CaptureOptions read = capture_options(settings_read(options, FOR_SNAPSHOTS));
+    read.progress = type == LUA_TNIL ? NULL : call_progress;
+    read.progress_context = L;
     return read;
 }
 
@@ -52,8 +49,8 @@ static void pass_on_progress_error(lua_State *L) {
 
 /* The handle comes first, so that the snapshot counts it. */
 static int take_snapshot(lua_State *L) {
-    static const char *const KEYS[] = {"title", "collect", "strings", "progress", NULL};
-    CaptureOptions options = read_capture_options(options_open(L, 1, KEYS));
+    static const char *const KEYS[] = {"progress", NULL};
+    CaptureOptions options = read_capture_options(settings_open(L, 1, FOR_SNAPSHOTS, KEYS));
     Handle *handle = snapshot_object_push(L);
     Snapshot *snapshot = NULL;
     Status status = capture(L, &options, &snapshot);
@@ -63,19 +60,20 @@ static int take_snapshot(lua_State *L) {
 }
 
 static int dump(lua_State *L) {
-    static const char *const KEYS[] = {"title", "collect", "strings", "progress", "fork", NULL};
+    static const char *const KEYS[] = {"progress", "fork", NULL};
     const char *path = check_path(L, 1);
     Format format = check_extension(L, path, heap_formats(false));
-    Options given = options_open(L, 2, KEYS);
+    Options given = settings_open(L, 2, FOR_SNAPSHOTS, KEYS);
     bool forking = option_boolean(given, "fork", false);
     CaptureOptions options = read_capture_options(given);
     if (forking && options.progress)
         return luaL_error(L, "option 'progress' cannot be used with 'fork'");
+    DumpRequest request = {L, &options, path, format};
     Status status = file_check(path);
     if (!status && forking)
-        return dump_object_start(L, &options, path, format);
+        return dump_object_start(&request);
     if (!status)
-        status = dump_now(L, &options, path, format);
+        status = dump_now(&request);
     pass_on_progress_error(L);
     return push_outcome(L, path, status);
 }

@@ -7,7 +7,7 @@ static bool add_sample(Recording *recording, CellId cell, int64_t weight) {
     if (cell == NO_ID ||
         !host_frames_charge(&recording->host_frames, &recording->tree, cell, weight, 1))
         return false;
-    if (recording->keeps_timeline)
+    if (recording->options.keeps_timeline)
         ring_add(&recording->timeline,
                  &(Moment){larger(clock_monotonic() - recording->started, 0), weight, cell},
                  sizeof(Moment), TIMELINE_CAPACITY);
@@ -18,7 +18,8 @@ void feed_visit(Recording *recording, const Stack *stack) {
     Feed *feed = feed_of(recording);
     CallTree *tree = &recording->tree;
     feed->cell =
-        stack ? tree_cell(tree, stack_node(stack, recording->depth, tree), stack->line, 0) : NO_ID;
+        stack ? tree_cell(tree, stack_node(stack, recording->options.depth, tree), stack->line, 0)
+              : NO_ID;
     feed->in_collector = stack && stack->in_collector;
 }
 

@@ -5,6 +5,7 @@
  * the work of the Lua frames up to the next such function. */
 #include "lprof/merge_stacks.h"
 
+#include "core/runtime/code/code_entry.h"
 #include "core/vm/probe/calibrate.h"
 
 typedef struct {

@@ -1,31 +1,16 @@
 #include "lprof/module.h"
 
-#include "core/base/units.h"
 #include "core/binding/profile_object.h"
+#include "core/runtime/code/code_entry.h"
 #include "core/runtime/names/object_tags.h"
 #include "core/runtime/recording/frame_boundary.h"
 #include "core/runtime/recording/pruning.h"
 #include "lprof/sampler.h"
 
 Recording *start_sampling(lua_State *L, int index) {
-    static const char *const KEYS[] = {"title",  "interval",    "clock",  "depth", "timeline",
-                                       "output", "slow_frames", "native", "timer", NULL};
-    static const char *const CLOCKS[] = {"cpu", "wall", NULL};
-    static const char *const TIMERS[] = {"auto", "monotonic", NULL};
-    Options options = options_open(L, index, KEYS);
-    ProfileFacts facts = {.kind =
-                              option_choice(options, "clock", CLOCKS) ? PROFILE_WALL : PROFILE_CPU};
-    facts.interval =
-        option_duration(options, "interval", DEFAULT_INTERVAL, SHORTEST_INTERVAL, LONGEST_INTERVAL);
-    bool timeline = option_boolean(options, "timeline", false);
-    bool native = option_boolean(options, "native", false);
-    bool monotonic = option_choice(options, "timer", TIMERS);
-    Recording *recording = recording_object_push(options, facts);
+    Recording *recording = recording_object_push(L, index, FOR_TIME);
     if (!recording)
         return NULL;
-    recording->native = native;
-    recording->monotonic = monotonic;
-    recording->keeps_timeline = timeline;
     Status status = sampler_start(runtime_find(L), recording);
     return recording_object_started(L, "cannot start sampling", status);
 }

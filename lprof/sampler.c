@@ -180,12 +180,12 @@ static void join(Sampler *sampler, Runtime *runtime, Recording *recording) {
 Status sampler_start(Runtime *runtime, Recording *recording) {
     if (runtime->closed)
         return STATUS_STATE_CLOSING;
-    Status status = recording->native ? unwind_rules_open() : STATUS_OK;
+    Status status = recording->options.native ? unwind_rules_open() : STATUS_OK;
     Feed *feed = status ? NULL : malloc(sizeof *feed);
     if (!feed)
         return status ? status : ENOMEM;
     *feed = (Feed){.settings = {recording->facts.interval, recording->facts.kind == PROFILE_WALL,
-                                recording->monotonic},
+                                recording->options.monotonic},
                    .cadence.random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)feed),
                    .cell = NO_ID};
     runtime->at_safe_point[MODULE_SAMPLER] = at_safe_point;

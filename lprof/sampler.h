@@ -2,11 +2,7 @@
  * states and recordings there are. */
 #pragma once
 
-#include "core/runtime/recording/recording.h"
-
-#define DEFAULT_INTERVAL (1000 * NS_PER_MICROSECOND)
-#define SHORTEST_INTERVAL (100 * NS_PER_MICROSECOND)
-#define LONGEST_INTERVAL (60 * NS_PER_SECOND)
+#include "core/runtime/recording/recording_control.h"
 
 /* Begins a recording whose facts give its kind and interval, on the calling OS thread. */
 Status sampler_start(Runtime *runtime, Recording *recording);

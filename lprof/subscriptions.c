@@ -1,27 +1,14 @@
 #include "lprof/subscriptions.h"
 
 #include "core/os/machine.h"
+#include "core/os/process_locks.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-/* Covers the list and each sampler's demands. It is held while tickers open and close. */
-static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+/* LOCK_SAMPLERS covers the list and each sampler's demands, and is held while tickers open and
+ * close. */
 static Sampler *samplers;
-
-static void lock_list(void) {
-    pthread_mutex_lock(&list_lock);
-}
-
-static void unlock_list(void) {
-    pthread_mutex_unlock(&list_lock);
-}
-
-/* Fork handlers take their locks in the reverse order of their making, and ours comes first. */
-static void watch_forks(void) {
-    ticker_watch_process();
-    pthread_atfork(lock_list, unlock_list, unlock_list);
-}
 
 static void free_sampler(Sampler *sampler) {
     VEC_FREE(&sampler->demands);
@@ -119,11 +106,9 @@ Sampler *subscription_here(const Feed *feed) {
 }
 
 Status subscribe_here(Feed *feed, Sampler **sampler) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
     if (!vec_has_room(&feed->samplers.any, VEC_ITEM_SIZE(&feed->samplers)))
         return ENOMEM;
-    lock_list();
+    process_lock(LOCK_SAMPLERS);
     drop_orphans(feed);
     Sampler *found = samplers;
     while (found && !(ticker_is_here(found->ticker) && same_clock(found->settings, feed->settings)))
@@ -131,16 +116,16 @@ Status subscribe_here(Feed *feed, Sampler **sampler) {
     Status status = found ? STATUS_OK : open_sampler(feed->settings, &found);
     if (!status)
         status = add_demand(found, feed->settings.interval);
-    unlock_list();
+    process_unlock(LOCK_SAMPLERS);
     if (!status)
         feed->samplers.items[feed->samplers.count++] = *sampler = found;
     return status;
 }
 
 void unsubscribe_all(Feed *feed) {
-    lock_list();
+    process_lock(LOCK_SAMPLERS);
     for (size_t i = 0; i < feed->samplers.count; i++)
         drop_demand(feed->samplers.items[i], feed->settings.interval);
-    unlock_list();
+    process_unlock(LOCK_SAMPLERS);
     VEC_FREE(&feed->samplers);
 }

@@ -131,7 +131,7 @@ static CaptureResult capture(Sampler *sampler, Runtime *runtime, Look *look, boo
         in_state && look->interrupt->asynchronous &&
         (vm_collecting(runtime->main) || vm_between_collector_steps(look->interrupt));
     EACH_FED (sampler, runtime, each)
-        request.depth = each->depth > request.depth ? each->depth : request.depth;
+        request.depth = each->options.depth > request.depth ? each->options.depth : request.depth;
     CaptureResult result = stack_capture(&runtime->code, &request, &sampler->stack);
     if (result != CAPTURE_DONE || !native)
         return result;
@@ -164,7 +164,7 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     int captured = -1; /* whether with native frames */
     CaptureResult result = CAPTURE_DONE;
     EACH_FED (sampler, runtime, each) {
-        bool native = each->native && look->tick->signal_context;
+        bool native = each->options.native && look->tick->signal_context;
         if (captured != native && !unknown)
             result = capture(sampler, runtime, look, native, in_state);
         captured = native;

@@ -1,6 +1,6 @@
 /* What the benchmarks need from C: a clock, setenv, lua_resume, more states, and a timer and a
  * hook that only count. */
-#include "core/os/perf.h"
+#include "core/os/linux/perf.h"
 
 #include <lauxlib.h>
 #include <linux/perf_event.h>

@@ -19,17 +19,15 @@ static void stop_and_release(void *object) {
     recording_drop_handle(recording);
 }
 
-Recording *recording_object_push(Options options, ProfileFacts facts) {
-    lua_State *L = options.L;
-    Span title = option_string(options, "title");
-    lua_Integer depth = option_integer(options, "depth", DEFAULT_DEPTH, 1, MAX_DEPTH);
-    facts.slow_frames =
-        option_duration(options, "slow_frames", 0, NS_PER_MICROSECOND, LONGEST_SLOW_HOST_FRAME);
+Recording *recording_object_push(lua_State *L, int index, Purpose purpose) {
+    Options options = settings_open(L, index, purpose, (const char *[]){"output", NULL});
+    Settings settings = settings_read(options, purpose);
     Handle *handle = handle_push(L, &RECORDING);
     int top = lua_gettop(L);
-    Recording *recording = handle->object = recording_new(title, (size_t)depth, facts);
+    Recording *recording = handle->object = settings_new_recording(&settings);
     Status status =
-        recording ? option_outputs(options, profile_formats(&facts), &recording->outputs) : ENOMEM;
+        recording ? option_outputs(options, profile_formats(&recording->facts), &recording->outputs)
+                  : ENOMEM;
     if (status) {
         handle_close(handle);
         push_failure(L, recording ? lua_tostring(L, -1) : NULL, status);

@@ -1,15 +1,14 @@
 /* The Recording object of the Lua API, and what `start` and `run` share between modules. */
 #pragma once
 
-#include "core/binding/options.h"
-#include "core/runtime/recording/recording.h"
+#include "core/binding/settings.h"
 
 /* Also registers the Profile object. */
 void recording_object_register(lua_State *L);
 
-/* Reads `title`, `depth`, `slow_frames` and `output`, and pushes the handle of a recording that has
+/* Reads the options at `index`, and pushes the handle of a recording that has
  * not begun. Returns NULL if the environment fails, with nil, a message and an errno pushed. */
-Recording *recording_object_push(Options options, ProfileFacts facts);
+Recording *recording_object_push(lua_State *L, int index, Purpose purpose);
 
 /* Ends a start whose handle is on top: returns the recording, or fails as above. */
 Recording *recording_object_started(lua_State *L, const char *failure, Status status);

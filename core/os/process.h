@@ -1,21 +1,11 @@
 /* Living in a process that is somebody else's. */
 #pragma once
 
-#include <signal.h>
 #include <stdbool.h>
 
 /* Keeps the module that holds this library loaded for good. A plugin that links liblprof.a could
  * otherwise be unloaded under its own signal handler. */
 void process_pin_library(void);
-
-/* These two are safe in a signal handler. */
-static inline bool process_has_handler(const struct sigaction *action) {
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
-
-/* Calls the action's handler, if it has one. */
-void process_pass_signal(const struct sigaction *action, int number, siginfo_t *signal,
-                         void *context);
 
 /* Runs a job that may read memory which the host has given up. Returns false if a fault or an abort
  * cut it short. It borrows those signals meanwhile, so it is only for a process that is ending. */

@@ -37,9 +37,6 @@ struct SignalSlot {
     unsigned index;
 };
 
-/* Makes the handlers for forks and for threads' ends, once. */
-void signal_slots_watch_process(void);
-
 /* Opens a slot on the calling thread. The caller has set the first four fields. */
 Status signal_slot_open(SignalSlot *slot);
 

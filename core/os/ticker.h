@@ -6,41 +6,7 @@
 #pragma once
 
 #include "core/base/status.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef struct {
-    int64_t interval;
-    bool wall;
-    bool monotonic; /* accuracy comes before leaving the host's waits alone */
-    bool coarse;    /* the kernel's tick will do, so ask for no perf event */
-} TickerSettings;
-
-/* The stretch of the ticker's clock that ends at `end`, in three parts. */
-typedef struct {
-    const void *signal_context; /* NULL outside the signal handler */
-    int64_t end;
-    int64_t waited; /* still belongs to the code that the last tick found */
-    int64_t unseen; /* belongs to code that no tick could see */
-    int64_t weight; /* belongs to the code that this tick found, or else the next one finds */
-
-    bool signal_lost;    /* the host kept the signal from us, which is why time is unseen */
-    bool at_kernel_tick; /* so the moment was not ours to choose */
-
-    /* The tick found a blocking call. So as not to break its retry too, the ticker now rests until
-     * it learns that the call has returned, as from ticker_wait_ended. */
-    bool resting;
-} Tick;
-
-/* Runs with the ticker locked, mostly in a signal handler. For a resting tick, returns whether
- * ticker_wait_ended is sure to be called. */
-typedef bool (*TickHandler)(void *context, const Tick *tick);
-
-typedef struct Ticker Ticker;
-
-/* Makes the fork handlers, if ticker_open has not yet. */
-void ticker_watch_process(void);
+#include "core/os/tick.h"
 
 Status ticker_open(TickerSettings settings, TickHandler handler, void *context, Ticker **ticker);
 

@@ -57,6 +57,9 @@ typedef enum {
     EDGE_WEAK = 0x80,
 } EdgeKind;
 
+/* The most bytes of a string that a snapshot can keep. */
+enum { MAX_KEPT_TEXT = 1 << 20 };
+
 /* The constant sizes of one build of Lua. */
 typedef struct {
     uint32_t headers[TYPE_COUNT];

@@ -2,25 +2,7 @@
 #pragma once
 
 #include "core/base/short_string.h"
-#include "lheap/model/graph.h"
-
-typedef enum {
-    TRAIT_CONSTANT = 1,    /* a string in some function's code */
-    TRAIT_METATABLE = 2,   /* of some object */
-    TRAIT_CLASS = 4,       /* a table that describes other objects */
-    TRAIT_INSTANCE = 8,    /* named after its metatable */
-    TRAIT_DICTIONARY = 16, /* a table whose string keys are data */
-    TRAIT_WORD = 32,       /* a string that is an identifier without digits; known only for keys */
-    TRAIT_SPELLED = 64,    /* TRAIT_WORD has been worked out */
-} Trait;
-
-typedef struct {
-    Pool names;
-    Ids of;              /* by object: an id in `names` */
-    VEC(uint8_t) traits; /* by object */
-    Map holders;         /* for a class or a prototype, the edge whose name suits it best */
-    ObjectIndex modules; /* package.loaded */
-} Classes;
+#include "lheap/analysis/class_table.h"
 
 Status classes_compute(const Graph *graph, Classes *classes);
 void classes_free(Classes *classes);

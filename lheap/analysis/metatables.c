@@ -118,50 +118,35 @@ Status metatables_survey(const Graph *graph, Classes *classes) {
     return done ? STATUS_OK : ENOMEM;
 }
 
-/* Several class libraries copy a parent's fields into its subclasses. */
-static Span own_name_field(const Graph *graph, ObjectIndex table, const char *key) {
-    ObjectIndex name = field(graph, table, key);
-    if (name == NO_ID)
-        return span_of("");
-    const ObjectIndex parents[] = {object_follow(graph, table, EDGE_METATABLE),
-                                   field(graph, table, "super"), field(graph, table, "_base")};
-    for (size_t i = 0; i < COUNT_OF(parents); i++) {
-        if (parents[i] != table && field(graph, parents[i], key) == name)
-            return span_of("");
-    }
-    return object_text(graph, name);
-}
-
-/* LuaBridge keeps the name under a light userdata, and its first version under `__type`. */
-static Span bound_name(const Graph *graph, ObjectIndex table) {
-    Span name = object_text(graph, field(graph, table, "__type"));
-    bool is_class = false;
-    EACH_EDGE (graph, table, edge) {
-        Span text = object_text(graph, edge_target(graph, edge));
-        is_class |= edge_kind(graph, edge) == EDGE_KEY && span_is(text, "__index");
-        name = edge_kind(graph, edge) == EDGE_POINTER && text.size ? text : name;
-        if (edge - graph->first_edges.items[table] > MOST_CLASS_EDGES)
-            break;
-    }
-    return is_class ? name : span_of("");
+static ClassFields read_class(const Graph *graph, ObjectIndex table) {
+    ClassFields fields = {0};
+    if (table == NO_ID || object_edge_count(graph, table) > MOST_CLASS_EDGES)
+        return fields;
+    EACH_EDGE (graph, table, edge)
+        class_fields_add(&fields, edge_class_field(graph, table, edge));
+    return fields;
 }
 
 static Span declared_name(const Graph *graph, const Classes *classes, ObjectIndex table) {
     StringId given = map_get(&classes->holders, GIVEN_NAME(table));
     if (given != NO_ID)
         return pool_get(&graph->captions, given);
+    ClassFields fields = read_class(graph, table);
+    const ObjectIndex parents[] = {object_follow(graph, table, EDGE_METATABLE),
+                                   field(graph, table, "super"), field(graph, table, "_base")};
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        ClassFields parent = read_class(graph, parents[i] == table ? NO_ID : parents[i]);
+        class_fields_drop_inherited(&fields, &parent);
+    }
+    /* middleclass keeps the name in the class, and gives instances a metatable apart from it. */
     ObjectIndex middleclass = map_get(&classes->holders, MIDDLECLASS_OF(table));
-    Span name = span_of("");
-    if (middleclass == NO_ID)
-        name = own_name_field(graph, table, "__name");
-    if (!name.size && field(graph, table, "_class") == table) /* Penlight */
-        name = own_name_field(graph, table, "_name");
-    if (!name.size && middleclass != NO_ID)
-        name = object_text(graph, field(graph, middleclass, "name"));
-    bool like_30log = map_get(&classes->holders, CLASS_OF_INSTANCES(table)) != NO_ID;
-    if (!name.size && (like_30log || field(graph, table, "__instanceDict") != NO_ID))
-        name = object_text(graph, field(graph, table, "name"));
-    return class_name_bare(name.size ? name : bound_name(graph, table));
+    if (middleclass != NO_ID) {
+        fields.name.size = 0;
+        return class_fields_name(&fields, read_class(graph, middleclass).plain_name);
+    }
+    bool means_its_name = map_get(&classes->holders, CLASS_OF_INSTANCES(table)) != NO_ID ||
+                          field(graph, table, "__instanceDict") != NO_ID;
+    return class_fields_name(&fields, means_its_name ? fields.plain_name : span_of(""));
 }
 
 static Span holder_name(const Graph *graph, const Classes *classes, ObjectIndex table) {

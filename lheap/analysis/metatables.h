@@ -1,7 +1,8 @@
 /* Works out what the class behind a metatable is called. */
 #pragma once
 
-#include "lheap/analysis/classes.h"
+#include "core/base/short_string.h"
+#include "lheap/analysis/class_table.h"
 
 /* Marks the metatables and class tables, and finds the holders of classes and prototypes. */
 Status metatables_survey(const Graph *graph, Classes *classes);

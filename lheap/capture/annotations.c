@@ -1,7 +1,7 @@
 #include "lheap/capture/annotations.h"
 
 #include "core/runtime/names/object_tags.h"
-#include "core/runtime/recording/recording.h"
+#include "core/runtime/recording/recording_control.h"
 
 #include <errno.h>
 

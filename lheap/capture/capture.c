@@ -1,6 +1,8 @@
 #include "lheap/capture/capture.h"
 
 #include "lheap/capture/annotations.h"
+#include "lheap/capture/key_names.h"
+#include "lheap/capture/proto_names.h"
 #include "lheap/capture/tracker.h"
 
 #include <errno.h>
@@ -18,20 +20,6 @@ typedef struct {
     Walk walk;
     bool stale; /* an object that the walk listed has been freed */
 } Attempt;
-
-/* What is freed is never used again, and the child is short-lived. */
-static void *allocate_in_child(void *ud, void *block, size_t old_size, size_t size) {
-    (void)ud;
-    if (!size || (block && size <= old_size))
-        return size ? block : NULL;
-    void *larger = malloc(size);
-    return larger && block ? memcpy(larger, block, old_size) : larger;
-}
-
-void capture_isolate(lua_State *L) {
-    lua_setallocf(L, allocate_in_child, NULL);
-    vm_disable_finalizers(L);
-}
 
 static void *notice_frees(void *ud, void *block, size_t old_size, size_t size,
                           AllocatorLink *link) {
@@ -62,6 +50,11 @@ static Status scan_with_progress(lua_State *L, const CaptureOptions *options, At
 
 static Status complete(lua_State *L, const CaptureOptions *options, Walk *walk) {
     Status status = walk_finish(walk);
+    if (!status)
+        status = proto_names_add(walk);
+    if (!status)
+        status = key_names_keep(walk);
+    graph_trim(walk->graph);
     if (!status && walk->graph->bytes != walk->graph->gc_bytes)
         status = warnings_add(&walk->graph->warnings, UNBALANCED);
     if (!status)

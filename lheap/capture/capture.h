@@ -1,10 +1,8 @@
 /* Takes a snapshot of a state. */
 #pragma once
 
-#include "core/runtime/state/runtime.h"
+#include "core/binding/settings.h"
 #include "lheap/analysis/snapshot.h"
-
-enum { DEFAULT_KEPT_TEXT = 64 };
 
 typedef struct {
     Span title;
@@ -21,9 +19,10 @@ typedef struct {
     ObjectIndex *asked_index;
 } CaptureOptions;
 
+static inline CaptureOptions capture_options(Settings settings) {
+    return (CaptureOptions){settings.title, settings.values[SETTING_COLLECT],
+                            (size_t)settings.values[SETTING_STRINGS]};
+}
+
 /* `L` is the running thread. Raises no error. */
 Status capture(lua_State *L, const CaptureOptions *options, Snapshot **snapshot);
-
-/* For a forked child: keeps its collections from running finalizers or the host's allocator, whose
- * lock another thread may have held. */
-void capture_isolate(lua_State *L);

@@ -1,7 +1,6 @@
-/* The text that a graph needs for naming things, beyond its string values. */
+/* Gives a graph's prototypes their names, sources and lines. */
 #pragma once
 
 #include "lheap/capture/walk.h"
 
-/* Describes the prototypes, and keeps the strings that serve as names. The walk has scanned all. */
-Status captions_add(Walk *walk);
+Status proto_names_add(Walk *walk);

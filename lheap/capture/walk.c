@@ -2,7 +2,6 @@
 
 #include "core/vm/scan_table.h"
 #include "lheap/capture/object_list.h"
-#include "lheap/capture/proto_names.h"
 
 #include <errno.h>
 
@@ -241,9 +240,6 @@ Status walk_finish(Walk *walk) {
         add_compilers_buffers(walk->graph);
     if (!walk->status)
         fail(walk, insert_ephemerons(walk));
-    if (!walk->status)
-        fail(walk, captions_add(walk));
-    graph_trim(walk->graph);
     return walk->status;
 }
 

@@ -46,7 +46,7 @@ bool walk_continue(Walk *walk, size_t count);
 /* Copies up to `limit` bytes of a string object. */
 void walk_keep_text(Walk *walk, ObjectIndex index, const void *string, size_t limit);
 
-/* Completes the graph, once all is scanned. */
+/* Completes the graph's sizes and edges, once all is scanned. */
 Status walk_finish(Walk *walk);
 
 void walk_free(Walk *walk);

@@ -161,6 +161,15 @@ Span edge_variable(const Graph *graph, EdgeIndex edge) {
     return object_text(graph, naming == NAMED_BY_STRING ? name : NO_ID);
 }
 
+ClassField edge_class_field(const Graph *graph, ObjectIndex table, EdgeIndex edge) {
+    EdgeKind kind = edge_kind(graph, edge);
+    ObjectIndex target = edge_target(graph, edge);
+    if (kind == EDGE_KEY)
+        return (ClassField){.key = object_text(graph, target)};
+    return (ClassField){object_text(graph, kind == EDGE_FIELD ? edge_name(graph, edge) : NO_ID),
+                        kind == EDGE_POINTER, object_text(graph, target), target == table};
+}
+
 ObjectIndex edge_source(const Graph *graph, EdgeIndex edge) {
     size_t low = 0;
     size_t high = graph->objects.count;

@@ -2,13 +2,14 @@
  * once built. */
 #pragma once
 
+#include "core/base/class_name.h"
 #include "core/profile/sites.h"
 #include "core/vm/kinds.h"
 
 typedef uint32_t ObjectIndex;
 typedef uint32_t EdgeIndex;
 
-enum { STATE = 0, MAX_OBJECTS = 1 << 30, MAX_KEPT_TEXT = 1 << 20 };
+enum { STATE = 0, MAX_OBJECTS = 1 << 30 };
 #define MAX_EDGES (UINT32_MAX - 1)
 #define MAX_HEAP_BYTES ((uint64_t)1 << 47)
 #define MAX_EXTERNAL_TOTAL ((uint64_t)1 << 60)
@@ -200,6 +201,9 @@ ObjectIndex edge_value(const Graph *graph, EdgeIndex edge);
 
 /* The field, upvalue or local that an edge is, else empty. */
 Span edge_variable(const Graph *graph, EdgeIndex edge);
+
+/* An edge of `table`, as a field that may declare a class. The key of a function counts too. */
+ClassField edge_class_field(const Graph *graph, ObjectIndex table, EdgeIndex edge);
 
 ObjectIndex edge_source(const Graph *graph, EdgeIndex edge);
 

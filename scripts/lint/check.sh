@@ -26,6 +26,10 @@ lua_types() {
   return 1
 }
 
+includes() {
+  awk -f scripts/lint/includes.awk "${layered_files[@]}" | tsort >/dev/null
+}
+
 exports() {
   local symbols
   symbols=$(nm --dynamic --defined-only --format=just-symbols "$library") || return
@@ -39,7 +43,7 @@ check clang-format clang-format --dry-run --Werror "${c_files[@]}"
 check stylua $node_tools/stylua --check --output-format summary "${lua_files[@]}"
 check luacheck luacheck --quiet --no-color --codes "${lua_files[@]}"
 check eslint $node_tools/eslint --config scripts/lint/eslint.config.mjs --max-warnings 0 "${js_files[@]}"
-check includes awk -f scripts/lint/includes.awk "${layered_files[@]}"
+check includes includes
 check exports exports
 check lua-language-server lua_types
 check tsc $node_tools/tsc --project scripts/lint

@@ -1,10 +1,7 @@
 #include "core/os/machine.h"
 
 #include "core/base/memory.h"
-
-#if !defined(__linux__) || !defined(__x86_64__)
-#error "lprof runs on Linux on x86-64"
-#endif
+#include "core/os/registers.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -31,7 +28,7 @@ static void learn_fiber_start(void) {
     static ucontext_t fiber;
     fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     makecontext(&fiber, learn_fiber_start, 0);
-    fiber_start = *(const uintptr_t *)fiber.uc_mcontext.gregs[REG_RSP];
+    fiber_start = *registers_stack_pointer(&fiber);
 }
 
 StackBounds machine_stack(void) {
@@ -70,66 +67,17 @@ __attribute__((no_sanitize("address", "thread"))) static void find_fiber_end(Int
     futile_searches += interrupt->extent == EXTENT_TOO_SHORT && reach > SHORTEST_FIBER_SEARCH;
 }
 
-static const greg_t *registers_of(const void *signal_context) {
-    return ((const ucontext_t *)signal_context)->uc_mcontext.gregs;
-}
-
 Interrupt machine_interrupt(const void *signal_context, StackBounds bounds) {
-    static const int CALLEE_SAVED[] = {REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15};
     Interrupt interrupt = {
         .thread_stack = bounds, .asynchronous = signal_context != NULL, .probe = machine_probe};
-    uintptr_t pointer = (uintptr_t)__builtin_frame_address(0);
+    interrupt.stack = __builtin_frame_address(0);
     if (signal_context) {
-        const greg_t *registers = registers_of(signal_context);
-        pointer = (uintptr_t)registers[REG_RSP] & -sizeof(uintptr_t);
-        interrupt.instruction = (uintptr_t)registers[REG_RIP];
-        for (size_t i = 0; i < COUNT_OF(CALLEE_SAVED); i++)
-            interrupt.registers[i] = (uintptr_t)registers[CALLEE_SAVED[i]];
+        interrupt.stack = registers_stack_pointer(signal_context);
+        interrupt.instruction = registers_instruction(signal_context);
+        registers_copy(signal_context, interrupt.registers);
     }
-    interrupt.stack = (const uintptr_t *)pointer;
     interrupt.stack_end = (const uintptr_t *)bounds.high;
-    if (!within_bounds(bounds, pointer))
+    if (!within_bounds(bounds, (uintptr_t)interrupt.stack))
         find_fiber_end(&interrupt);
     return interrupt;
 }
-
-/* The syscall instruction leaves its return address in rcx. To restart it, the kernel steps back.
- */
-SyscallState machine_syscall_state(const void *signal_context) {
-    enum { SYSCALL_SIZE = 2 };
-    const greg_t *registers = registers_of(signal_context);
-    if (registers[REG_RCX] == registers[REG_RIP])
-        return registers[REG_RAX] == -EINTR ? SYSCALL_BROKEN : SYSCALL_RETURNING;
-    return registers[REG_RCX] == registers[REG_RIP] + SYSCALL_SIZE ? SYSCALL_RESTARTING
-                                                                   : SYSCALL_NONE;
-}
-
-long machine_syscall_number(const void *signal_context) {
-    return (long)registers_of(signal_context)[REG_RAX];
-}
-
-uintptr_t machine_instruction(const void *signal_context) {
-    return (uintptr_t)registers_of(signal_context)[REG_RIP];
-}
-
-__asm__(".pushsection .text\n"
-        ".globl machine_call_on_stack\n"
-        ".hidden machine_call_on_stack\n"
-        ".type machine_call_on_stack, @function\n"
-        "machine_call_on_stack:\n"
-        ".cfi_startproc\n"
-        "push %rbp\n"
-        ".cfi_def_cfa_offset 16\n"
-        ".cfi_offset %rbp, -16\n"
-        "mov %rsp, %rbp\n"
-        ".cfi_def_cfa_register %rbp\n"
-        "mov %rdx, %rsp\n"
-        "mov %rdi, %rax\n"
-        "mov %rsi, %rdi\n"
-        "call *%rax\n"
-        "leave\n"
-        ".cfi_def_cfa %rsp, 8\n"
-        "ret\n"
-        ".cfi_endproc\n"
-        ".size machine_call_on_stack, . - machine_call_on_stack\n"
-        ".popsection");

@@ -1,4 +1,4 @@
-#include "core/os/perf.h"
+#include "core/os/linux/perf.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>

@@ -6,6 +6,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 
 static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGABRT};
 static struct sigaction hosts_fault_actions[COUNT_OF(FAULTS)];
@@ -15,16 +16,6 @@ void process_pin_library(void) {
     struct link_map *module;
     if (dladdr1(FAULTS, &(Dl_info){0}, (void **)&module, RTLD_DL_LINKMAP) && *module->l_name)
         (void)dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
-
-void process_pass_signal(const struct sigaction *action, int number, siginfo_t *signal,
-                         void *context) {
-    if (!process_has_handler(action))
-        return;
-    if (action->sa_flags & SA_SIGINFO)
-        action->sa_sigaction(number, signal, context);
-    else
-        action->sa_handler(number);
 }
 
 static void restore_fault_actions(void) {

@@ -3,7 +3,8 @@
 
 #include "core/base/memory.h"
 #include "core/os/machine.h"
-#include "core/os/process.h"
+#include "core/os/process_locks.h"
+#include "core/os/signal_chain.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -31,9 +32,9 @@ struct ThreadSlots {
 
 static THREAD_LOCAL ThreadSlots *own_slots;
 static pthread_key_t exit_key;
-static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static ThreadSlots *all_threads;
-static struct sigaction hosts_action;
+static void handle_signal(int number, siginfo_t *signal, void *context);
+static SignalChain chain = {TICK_SIGNAL, handle_signal};
 static unsigned slots_that_wake;
 static atomic_uintptr_t after_unblocking; /* the instruction in libc where a held signal lands */
 
@@ -62,7 +63,7 @@ static void dispatch(void *context) {
     delivery->ours = (signal->si_code == SI_TIMER || signal->si_code == SI_QUEUE) &&
                      (uintptr_t)signal->si_ptr - (uintptr_t)thread < sizeof *thread;
     if (delivery->ours && signal->si_code == SI_QUEUE)
-        thread->landing = machine_instruction(delivery->context);
+        thread->landing = registers_instruction(delivery->context);
     for (size_t i = 0; i < SLOTS_PER_THREAD; i++) {
         SignalSlot *slot = thread->slots[i];
         TickSource source;
@@ -74,41 +75,20 @@ static void dispatch(void *context) {
     errno = saved_errno;
 }
 
-/* A host that installed its handler over ours may pass the signal back. A flag would not do to
- * notice that, since the host's handler may never return. */
-static void pass_on(int number, siginfo_t *signal, void *context) {
-    static THREAD_LOCAL uintptr_t outer_frame;
-    static THREAD_LOCAL const void *outer_context;
-    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (frame < outer_frame && (context == outer_context || !context))
-        return;
-    outer_frame = frame;
-    outer_context = context;
-    process_pass_signal(&hosts_action, number, signal, context);
-    outer_frame = 0;
-}
-
 static void handle_signal(int number, siginfo_t *signal, void *context) {
+    (void)number;
     ThreadSlots *thread = own_slots;
     Delivery delivery = {signal, context};
     if (thread && signal && context && !atomic_exchange(&thread->in_handler, true)) {
         /* A thread that was cancelled in here would keep its locks. */
         int cancel_state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        machine_call_on_stack(dispatch, &delivery, thread->stack + sizeof thread->stack);
+        call_on_stack(dispatch, &delivery, thread->stack + sizeof thread->stack);
         thread->in_handler = false;
         pthread_setcancelstate(cancel_state, NULL);
     }
     if (!delivery.ours)
-        pass_on(number, signal, context);
-}
-
-static void lock_table(void) {
-    pthread_mutex_lock(&table_lock);
-}
-
-static void unlock_table(void) {
-    pthread_mutex_unlock(&table_lock);
+        signal_chain_pass_on(&chain, signal, context);
 }
 
 static void drop_slots(ThreadSlots *thread, bool forked) {
@@ -124,13 +104,13 @@ static void drop_slots(ThreadSlots *thread, bool forked) {
 
 static void end_thread(void *slots) {
     ThreadSlots *thread = slots;
-    lock_table();
+    process_lock(LOCK_SIGNAL_SLOTS);
     drop_slots(thread, false);
     ThreadSlots **link = &all_threads;
     while (*link != thread)
         link = &(*link)->next;
     *link = thread->next;
-    unlock_table();
+    process_unlock(LOCK_SIGNAL_SLOTS);
     own_slots = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     free(thread);
@@ -139,12 +119,11 @@ static void end_thread(void *slots) {
 static void enter_forked_child(void) {
     for (ThreadSlots *thread = all_threads; thread; thread = thread->next)
         drop_slots(thread, true);
-    unlock_table();
 }
 
 static void watch_process(void) {
     pthread_key_create(&exit_key, end_thread);
-    pthread_atfork(lock_table, unlock_table, enter_forked_child);
+    process_after_fork(AFTER_FORK_SIGNAL_SLOTS, enter_forked_child);
 }
 
 static bool is_blocked(void) {
@@ -165,66 +144,41 @@ static uintptr_t try_signal(void) {
     return own_slots->landing;
 }
 
-static bool is_installed(const struct sigaction *action) {
-    return action->sa_sigaction == handle_signal && action->sa_flags & SA_SIGINFO;
-}
-
 /* The sigaltstack may be too small even for the kernel's frame. It is used only if the earlier
  * handler needs it, as Go's does. That handler may also be meant to break a wait, which it can
  * unless our own ticks would too. */
 static int handler_flags(void) {
-    int hosts = process_has_handler(&hosts_action) ? hosts_action.sa_flags : SA_RESTART;
-    return SA_SIGINFO | (hosts & (SA_ONSTACK | SA_RESTART)) | (slots_that_wake ? SA_RESTART : 0);
+    int hosts = signal_chain_displaced_a_handler(&chain) ? chain.hosts.sa_flags : SA_RESTART;
+    return (hosts & (SA_ONSTACK | SA_RESTART)) | (slots_that_wake ? SA_RESTART : 0);
 }
 
 static void count_waking_slots(int change) {
-    struct sigaction action;
     slots_that_wake += (unsigned)change;
-    if (change && sigaction(TICK_SIGNAL, NULL, &action) == 0 && is_installed(&action)) {
-        action.sa_flags = handler_flags();
-        sigaction(TICK_SIGNAL, &action, NULL);
-    }
-}
-
-static Status install_over(const struct sigaction *earlier) {
-    if (earlier->sa_sigaction != handle_signal)
-        hosts_action = *earlier;
-    struct sigaction action = {.sa_sigaction = handle_signal, .sa_flags = handler_flags()};
-    /* Lua's Ctrl-C handler writes the same hook fields as ours does, and sigfillset would leave out
-     * the signal of pthread_cancel. Faults stay deliverable. */
-    memset(&action.sa_mask, 0xFF, sizeof action.sa_mask);
-    sigdelset(&action.sa_mask, SIGSEGV);
-    sigdelset(&action.sa_mask, SIGBUS);
-    sigdelset(&action.sa_mask, SIGSYS);
-    return sigaction(TICK_SIGNAL, &action, NULL) == 0 ? STATUS_OK : errno;
+    if (change && signal_chain_owner(&chain) == SIGNAL_OURS)
+        signal_chain_install(&chain, handler_flags);
 }
 
 /* A handler that lies over ours and passes signals on keeps its place. */
 static Status install_handler(void) {
-    struct sigaction action;
-    sigaction(TICK_SIGNAL, NULL, &action);
-    if (is_installed(&action) || (after_unblocking && process_has_handler(&action) &&
-                                  action.sa_sigaction != handle_signal && try_signal()))
+    if (after_unblocking && signal_chain_owner(&chain) == SIGNAL_HOSTS && try_signal())
         return STATUS_OK;
-    Status status = install_over(&action);
+    Status status = signal_chain_install(&chain, handler_flags);
     if (!status && !after_unblocking)
         after_unblocking = try_signal();
     return status;
 }
 
 bool signal_restore(void) {
-    lock_table();
-    struct sigaction action;
-    sigaction(TICK_SIGNAL, NULL, &action);
-    bool taken = process_has_handler(&action) && action.sa_sigaction != handle_signal;
-    bool restored = !taken && !is_blocked() && !install_handler();
-    unlock_table();
+    process_lock(LOCK_SIGNAL_SLOTS);
+    bool restored =
+        signal_chain_owner(&chain) != SIGNAL_HOSTS && !is_blocked() && !install_handler();
+    process_unlock(LOCK_SIGNAL_SLOTS);
     return restored;
 }
 
 bool signal_was_reset(void) {
-    struct sigaction action;
-    return sigaction(TICK_SIGNAL, NULL, &action) == 0 && !process_has_handler(&action);
+    SignalOwner owner = signal_chain_owner(&chain);
+    return owner == SIGNAL_DEFAULT || owner == SIGNAL_IGNORED;
 }
 
 static Status add_thread(void) {
@@ -253,27 +207,23 @@ static Status add_slot(SignalSlot *slot) {
     return STATUS_TOO_MANY_TIMERS;
 }
 
-void signal_slots_watch_process(void) {
+Status signal_slot_open(SignalSlot *slot) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_process);
-}
-
-Status signal_slot_open(SignalSlot *slot) {
-    signal_slots_watch_process();
     if (is_blocked())
         return STATUS_SIGNAL_BLOCKED;
-    lock_table();
+    process_lock(LOCK_SIGNAL_SLOTS);
     Status status = own_slots ? STATUS_OK : add_thread();
     if (!status)
         status = install_handler();
     if (!status)
         status = add_slot(slot);
-    unlock_table();
+    process_unlock(LOCK_SIGNAL_SLOTS);
     return status;
 }
 
 void signal_slot_close(SignalSlot *slot) {
-    lock_table();
+    process_lock(LOCK_SIGNAL_SLOTS);
     ThreadSlots *thread = slot->thread;
     if (thread) {
         thread->slots[slot->index] = NULL;
@@ -282,7 +232,7 @@ void signal_slot_close(SignalSlot *slot) {
     while (thread && thread != own_slots && thread->in_handler)
         sched_yield();
     slot->thread = NULL;
-    unlock_table();
+    process_unlock(LOCK_SIGNAL_SLOTS);
 }
 
 union sigval signal_slot_address(const SignalSlot *slot, TickSource source) {
@@ -307,6 +257,6 @@ bool signal_stays_blocked(const void *signal_context) {
 }
 
 bool signal_was_held(const void *signal_context) {
-    return machine_instruction(signal_context) == after_unblocking ||
+    return registers_instruction(signal_context) == after_unblocking ||
            signal_stays_blocked(signal_context);
 }

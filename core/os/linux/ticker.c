@@ -10,39 +10,11 @@
 #include <unistd.h>
 
 #define TIME_TO_GET_GOING (200 * NS_PER_MICROSECOND)
-#define LONGEST_LATENCY (1000 * NS_PER_MICROSECOND)
-
-void timer_arm(const Timer *timer, int64_t delay) {
-    delay = larger(delay, 1);
-    timer_settime(timer->id, 0,
-                  &(struct itimerspec){.it_value = {delay / NS_PER_SECOND, delay % NS_PER_SECOND}},
-                  NULL);
-}
 
 static bool timer_is_armed(const Timer *timer) {
     struct itimerspec setting;
     return timer->created && timer_gettime(timer->id, &setting) == 0 &&
            (setting.it_value.tv_sec || setting.it_value.tv_nsec);
-}
-
-bool ticker_deliver(Ticker *ticker, Tick tick) {
-    int64_t entered = clock_monotonic();
-    ticker->charged_until += tick.waited + tick.unseen + tick.weight;
-    tick.end = ticker->charged_until;
-    bool answer = ticker->handler(ticker->context, &tick);
-    /* Leaving a handler is taken to cost as much as entering it. */
-    ticker->cost = clock_monotonic() - entered + 2 * ticker->latency;
-    return answer;
-}
-
-/* It falls at once and rises slowly, since a signal can be late for other reasons. */
-void ticker_note_latency(Ticker *ticker, int64_t lateness) {
-    int64_t raised = ticker->latency + ticker->latency / 8 + NS_PER_MICROSECOND;
-    ticker->latency = smaller(larger(lateness, 0), smaller(raised, LONGEST_LATENCY));
-}
-
-int64_t ticker_least_gap(const Ticker *ticker) {
-    return ticker->cost * (2 * larger(signal_slots_open_here(), 1) - 1);
 }
 
 /* A held signal lands where the host unblocks it, which says nothing of where the time went. */
@@ -229,10 +201,6 @@ Status ticker_open(TickerSettings settings, TickHandler handler, void *context, 
     else
         ticker_unlock(*ticker = opened);
     return status;
-}
-
-void ticker_watch_process(void) {
-    signal_slots_watch_process();
 }
 
 /* The timers go before the slot, so that their last signals are not passed on to the host. */

@@ -101,7 +101,7 @@ static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int
     bool was_hunting = now < cpu->hunting_until;
     int64_t user_time = clock_read(THREAD_USER_TICKS_CLOCK);
     bool in_kernel = (was_hunting && user_time == cpu->user_time) ||
-                     machine_syscall_state(signal_context) != SYSCALL_NONE;
+                     registers_syscall_state(signal_context) != SYSCALL_NONE;
     cpu->user_time = user_time;
     /* The period under way is the next perf tick's. */
     int64_t backlog =

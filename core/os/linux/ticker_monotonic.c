@@ -8,6 +8,7 @@
 #include "core/base/units.h"
 #include "core/os/linux/ticker_state.h"
 #include "core/os/machine.h"
+#include "core/os/ticker.h"
 
 /* A wait that ends this soon after we broke it was not retried in C. */
 #define PROMPT_RETURN (200 * NS_PER_MICROSECOND)
@@ -144,7 +145,7 @@ static Tick weigh(Ticker *ticker, Tick tick, int64_t cpu) {
 static void on_timer(Ticker *ticker, TickSource source, const void *signal_context) {
     MonotonicDriver *driver = &ticker->monotonic;
     int64_t now = clock_monotonic();
-    SyscallState call = machine_syscall_state(signal_context);
+    SyscallState call = registers_syscall_state(signal_context);
     Tick tick = {signal_context, .at_kernel_tick = source == SOURCE_CPU_TIMER,
                  .resting = call == SYSCALL_BROKEN ||
                             (call == SYSCALL_RESTARTING && !ticker->settings.wall)};

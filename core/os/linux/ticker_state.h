@@ -3,9 +3,9 @@
 
 #include "core/base/cadence.h"
 #include "core/os/clock.h"
-#include "core/os/perf.h"
+#include "core/os/linux/perf.h"
 #include "core/os/signal_dispatch.h"
-#include "core/os/ticker.h"
+#include "core/os/tick.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

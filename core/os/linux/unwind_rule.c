@@ -6,6 +6,7 @@
 #include "core/os/unwind_rule.h"
 
 #include "core/os/linux/unwinder.h"
+#include "core/os/process_locks.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -118,7 +119,7 @@ static void make_space(void) {
     space = unwinder ? unwinder->create_addr_space(&accessors, 0) : NULL;
     if (space)
         unwinder->set_caching_policy(space, UNW_CACHE_NONE);
-    pthread_atfork(NULL, NULL, enter_forked_child);
+    process_after_fork(AFTER_FORK_UNWINDER, enter_forked_child);
 }
 
 Status unwind_rules_open(void) {

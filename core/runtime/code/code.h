@@ -24,6 +24,9 @@ typedef enum {
     NAME_GIVEN,
 } NameRank;
 
+/* Stands in a map for an id that no longer holds, since maps cannot remove. */
+#define STALE_ID (NO_ID - 1)
+
 /* The first string, which is empty. */
 enum { NO_TEXT = 0 };
 
@@ -112,21 +115,14 @@ FunctionId code_find(const Code *code, Value function);
 /* Whether an address, which may be any number, is known to be that of a C function for Lua. */
 bool code_knows_c_function(const Code *code, const void *address);
 
-/* The entry of a frame in `chain`, which `callers` has just passed. NO_ID for lack of memory, as
- * for the next two. */
-FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers, const Chain *chain);
-
-/* If that entry is a C metamethod that its caller has called for a field, the field's own entry. */
-FunctionId code_enter_property(Code *code, FunctionId id, const FrameWalk *callers);
-
-/* The entry of a native frame's function. */
-FunctionId code_enter_native(Code *code, uintptr_t function);
+/* These three give NO_ID for lack of memory. The second first looks for the entry's identity. */
+FunctionId code_add(Code *code, CodeEntry entry, Span name, Span source);
+FunctionId code_find_or_add(Code *code, CodeEntry entry, Span name, Span source);
+FunctionId code_keep_at(Code *code, uint64_t address, FunctionId id);
 
 /* Keeps a C function out of all stacks, in every state. */
 void code_hide(Code *code, const void *function);
-
-/* Names this one function value. Other closures of its code keep their names. */
-Status code_give_name(Code *code, Value function, Span name);
+bool code_is_hidden(const void *function);
 
 /* Does nothing for lack of memory. */
 void code_rename(Code *code, FunctionId id, Span name, NameRank rank);

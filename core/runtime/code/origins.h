@@ -4,9 +4,6 @@
 
 #include "core/runtime/code/code.h"
 
-/* Stands in a map for an id that no longer holds, since maps cannot remove. */
-#define STALE_ID (NO_ID - 1)
-
 /* Marks a prototype or a closure. If it is new, forgets what was known of its address. */
 void origins_adopt(Code *code, const void *object);
 

@@ -2,6 +2,7 @@
 #include "core/runtime/code/stack.h"
 
 #include "core/os/unwind_rule.h"
+#include "core/runtime/code/code_entry.h"
 #include "core/runtime/code/origins.h"
 #include "core/vm/deep_stack.h"
 

@@ -81,26 +81,18 @@ static void reach_field(NameSearch *search, uint32_t table, Value key, Value val
     }
 }
 
-/* LuaBridge keeps the name under a light userdata, and its first version under `__type`. */
 static void read_class(Holder *table, size_t nodes) {
-    Span own = span_of("");
-    Span penlight = span_of("");
-    Span bound = span_of("");
-    bool is_penlight = false;
+    ClassFields fields = {0};
     for (size_t i = 0; i < nodes; i++) {
         Value value = vm_node_value(table->value.pointer, i);
         Value key = vm_type(value) == LUA_TNIL ? value : vm_node_key(table->value.pointer, i);
-        Span text = vm_text(key);
-        table->is_class |= span_is(text, "__index");
-        is_penlight |= span_is(text, "_class") && value.pointer == table->value.pointer;
-        own = span_is(text, "__name") ? vm_text(value) : own;
-        penlight = span_is(text, "_name") ? vm_text(value) : penlight;
-        if ((vm_type(key) == LUA_TLIGHTUSERDATA || span_is(text, "__type")) && vm_text(value).size)
-            bound = vm_text(value);
+        class_fields_add(&fields,
+                         (ClassField){vm_text(key), vm_type(key) == LUA_TLIGHTUSERDATA,
+                                      vm_text(value), value.pointer == table->value.pointer});
     }
-    own = own.size || !is_penlight ? own : penlight;
+    table->is_class |= fields.has_index;
     if (!table->class_name.size)
-        table->class_name = class_name_bare(own.size || !table->is_class ? own : bound);
+        table->class_name = class_fields_name(&fields, span_of(""));
 }
 
 /* Code that defines functions under keys gives each a prototype of its own. A table keyed by data

@@ -1,5 +1,4 @@
-/* A recording: a call tree that a module fills, and the profiles taken from it. It belongs to the
- * runtime while it runs and to its handle while it has one, and is freed when neither is left. */
+/* A recording: the call tree that a module fills, and all that a profile is built from. */
 #pragma once
 
 #include "core/base/units.h"
@@ -10,9 +9,7 @@
 
 #include <sys/types.h>
 
-enum { DEFAULT_DEPTH = 128, MAX_DEPTH = 100000, TIMELINE_CAPACITY = 1 << 18 };
-
-#define LONGEST_SLOW_HOST_FRAME (86400 * NS_PER_SECOND)
+enum { TIMELINE_CAPACITY = 1 << 18 };
 
 typedef struct {
     int64_t time; /* monotonic */
@@ -32,6 +29,13 @@ typedef struct {
     TailPart unknown;
 } Tail;
 
+typedef struct {
+    size_t depth;
+    bool keeps_timeline;
+    bool native;
+    bool monotonic;
+} RecordingOptions;
+
 typedef struct Recording Recording;
 struct Recording {
     Activity activity;
@@ -41,10 +45,7 @@ struct Recording {
     pid_t process;
     VEC(char) title;
     Outputs outputs;
-    size_t depth;
-    bool keeps_timeline;
-    bool native;
-    bool monotonic;
+    RecordingOptions options;
 
     /* Whoever fills these holds the runtime's guard. */
     ProfileFacts facts;
@@ -73,12 +74,6 @@ struct Recording {
     const char *failed_output; /* the first that could not be written */
 };
 
-/* Has a handle, and is not yet running. NULL for lack of memory. */
-Recording *recording_new(Span title, size_t depth, ProfileFacts facts);
-
-/* Hands an attached recording to a runtime that is not closed, and starts its clock. */
-void recording_begin(Recording *recording, Runtime *runtime);
-
 static inline bool recording_keeps_host_frame(const Recording *recording, int64_t now) {
     return !recording->facts.slow_frames ||
            now - recording->host_frame_start.time > recording->facts.slow_frames;
@@ -88,18 +83,3 @@ static inline bool recording_keeps_host_frame(const Recording *recording, int64_
 static inline CellId recording_unknown_cell(Recording *recording, uint8_t type) {
     return tree_cell(&recording->tree, tree_child(&recording->tree, ROOT, CODE_UNKNOWN), 0, type);
 }
-
-/* The profile so far of a running recording. `running` is the thread that asks, or NULL if the
- * state is gone. */
-Status recording_peek(Recording *recording, const lua_State *running, bool restart,
-                      Profile **profile);
-
-/* The same, and fills an empty vector with the profile's id for each of the recording's cells. */
-Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells,
-                            Profile **profile);
-
-/* Sets `result` and writes the outputs. Does nothing unless running. If there is nobody to tell,
- * failures go to standard error. */
-Status recording_stop(Recording *recording, const lua_State *running, bool complain);
-
-void recording_drop_handle(Recording *recording);

@@ -1,9 +1,9 @@
 #include "core/runtime/state/registry.h"
 
 #include "core/base/hash.h"
+#include "core/os/process_locks.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -24,7 +24,6 @@ static _Atomic(Table *) current;
 static atomic_size_t count;
 static atomic_uint readers[2];
 static atomic_uint side_for_new_readers;
-static pthread_mutex_t write_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static Place *place_of(Table *table, uintptr_t main) {
     size_t at = hash_word(0, main) & (table->size - 1);
@@ -68,44 +67,40 @@ static bool rebuild(void) {
     return true;
 }
 
+/* Readers on other threads do not exist in a forked child. */
+static void forget_readers(void) {
+    readers[0] = readers[1] = 0;
+}
+
 Status registry_add(uintptr_t main, Runtime *runtime, Runtime **replaced) {
-    pthread_mutex_lock(&write_lock);
+    process_after_fork(AFTER_FORK_REGISTRY, forget_readers);
+    process_lock(LOCK_REGISTRY);
     bool has_room = (current && 2 * current->keys < current->size) || rebuild();
     *replaced = has_room ? put(current, main, runtime) : NULL;
     count += has_room && !*replaced;
     if (*replaced)
         wait_for_readers();
-    pthread_mutex_unlock(&write_lock);
+    process_unlock(LOCK_REGISTRY);
     return has_room ? STATUS_OK : ENOMEM;
 }
 
 void registry_remove(uintptr_t main, const Runtime *runtime) {
-    pthread_mutex_lock(&write_lock);
+    process_lock(LOCK_REGISTRY);
     if (registry_find(main) == runtime) {
         place_of(current, main)->runtime = NULL;
         count--;
         wait_for_readers();
     }
-    pthread_mutex_unlock(&write_lock);
+    process_unlock(LOCK_REGISTRY);
 }
 
 void registry_each(void (*visit)(Runtime *runtime, void *context), void *context) {
-    pthread_mutex_lock(&write_lock);
+    process_lock(LOCK_REGISTRY);
     for (size_t i = 0; current && i < current->size; i++) {
         if (current->places[i].runtime)
             visit(current->places[i].runtime, context);
     }
-    pthread_mutex_unlock(&write_lock);
-}
-
-void registry_before_fork(void) {
-    pthread_mutex_lock(&write_lock);
-}
-
-void registry_after_fork(bool in_child) {
-    if (in_child)
-        readers[0] = readers[1] = 0;
-    pthread_mutex_unlock(&write_lock);
+    process_unlock(LOCK_REGISTRY);
 }
 
 unsigned registry_begin_reading(void) {

@@ -21,10 +21,6 @@ void registry_remove(uintptr_t main, const Runtime *runtime);
 /* Calls `visit` for each runtime, while none can come or go. */
 void registry_each(void (*visit)(Runtime *runtime, void *context), void *context);
 
-/* Around a fork; `in_child` forgets the readers that were on other threads. */
-void registry_before_fork(void);
-void registry_after_fork(bool in_child);
-
 /* The rest is safe in a signal handler. */
 unsigned registry_begin_reading(void);
 void registry_end_reading(unsigned ticket);

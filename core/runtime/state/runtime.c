@@ -2,6 +2,7 @@
 
 #include "core/os/machine.h"
 #include "core/os/process.h"
+#include "core/os/process_locks.h"
 #include "core/runtime/names/names.h"
 #include "core/vm/collector.h"
 #include "core/vm/vm.h"
@@ -91,18 +92,13 @@ static void release_guard(Runtime *runtime, void *context) {
     runtime->busy = false;
 }
 
-static void resume_parent(void) {
-    registry_after_fork(false);
-}
-
 /* A thread that held a guard does not exist in the child. */
 static void enter_forked_child(void) {
-    registry_after_fork(true);
     registry_each(release_guard, NULL);
 }
 
 static void watch_process(void) {
-    pthread_atfork(registry_before_fork, resume_parent, enter_forked_child);
+    process_after_fork(AFTER_FORK_RUNTIMES, enter_forked_child);
     (void)atexit(finish_at_exit);
 }
 

@@ -1,4 +1,4 @@
-#include "core/runtime/recording/recording.h"
+#include "core/runtime/recording/recording_control.h"
 
 #include "core/os/clock.h"
 #include "core/profile/export/writers.h"
@@ -26,12 +26,12 @@ static void finish(Activity *activity) {
     free_if_unowned(recording);
 }
 
-Recording *recording_new(Span title, size_t depth, ProfileFacts facts) {
+Recording *recording_new(Span title, RecordingOptions options, ProfileFacts facts) {
     Recording *recording = malloc(sizeof *recording);
     if (!recording)
         return NULL;
-    *recording =
-        (Recording){.activity.finish = finish, .has_handle = true, .depth = depth, .facts = facts};
+    *recording = (Recording){
+        .activity.finish = finish, .has_handle = true, .options = options, .facts = facts};
     if (tree_init(&recording->tree, MEMORY_PAGES) || sink_to_vec(&recording->title.any, title)) {
         recording_drop_handle(recording);
         return NULL;

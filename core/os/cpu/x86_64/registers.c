@@ -1,0 +1,66 @@
+#include "core/os/registers.h"
+
+#include "core/base/memory.h"
+
+#if !defined(__linux__) || !defined(__x86_64__)
+#error "lprof runs on Linux on x86-64"
+#endif
+
+#include <errno.h>
+#include <ucontext.h>
+
+static const greg_t *registers_of(const void *signal_context) {
+    return ((const ucontext_t *)signal_context)->uc_mcontext.gregs;
+}
+
+const uintptr_t *registers_stack_pointer(const void *signal_context) {
+    return (const uintptr_t *)((uintptr_t)registers_of(signal_context)[REG_RSP] &
+                               -sizeof(uintptr_t));
+}
+
+void registers_copy(const void *signal_context, uintptr_t *registers) {
+    static const int CALLEE_SAVED[] = {REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15};
+    for (size_t i = 0; i < COUNT_OF(CALLEE_SAVED); i++)
+        registers[i] = (uintptr_t)registers_of(signal_context)[CALLEE_SAVED[i]];
+}
+
+/* The syscall instruction leaves its return address in rcx. To restart it, the kernel steps back.
+ */
+SyscallState registers_syscall_state(const void *signal_context) {
+    enum { SYSCALL_SIZE = 2 };
+    const greg_t *registers = registers_of(signal_context);
+    if (registers[REG_RCX] == registers[REG_RIP])
+        return registers[REG_RAX] == -EINTR ? SYSCALL_BROKEN : SYSCALL_RETURNING;
+    return registers[REG_RCX] == registers[REG_RIP] + SYSCALL_SIZE ? SYSCALL_RESTARTING
+                                                                   : SYSCALL_NONE;
+}
+
+long registers_syscall_number(const void *signal_context) {
+    return (long)registers_of(signal_context)[REG_RAX];
+}
+
+uintptr_t registers_instruction(const void *signal_context) {
+    return (uintptr_t)registers_of(signal_context)[REG_RIP];
+}
+
+__asm__(".pushsection .text\n"
+        ".globl call_on_stack\n"
+        ".hidden call_on_stack\n"
+        ".type call_on_stack, @function\n"
+        "call_on_stack:\n"
+        ".cfi_startproc\n"
+        "push %rbp\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa_register %rbp\n"
+        "mov %rdx, %rsp\n"
+        "mov %rdi, %rax\n"
+        "mov %rsi, %rdi\n"
+        "call *%rax\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 8\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size call_on_stack, . - call_on_stack\n"
+        ".popsection");

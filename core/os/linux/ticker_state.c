@@ -1,0 +1,33 @@
+/* Runs in the signal handler: no waiting, malloc or stdio. */
+#include "core/os/linux/ticker_state.h"
+
+#include "core/base/units.h"
+
+#define LONGEST_LATENCY (1000 * NS_PER_MICROSECOND)
+
+void timer_arm(const Timer *timer, int64_t delay) {
+    delay = larger(delay, 1);
+    timer_settime(timer->id, 0,
+                  &(struct itimerspec){.it_value = {delay / NS_PER_SECOND, delay % NS_PER_SECOND}},
+                  NULL);
+}
+
+bool ticker_deliver(Ticker *ticker, Tick tick) {
+    int64_t entered = clock_monotonic();
+    ticker->charged_until += tick.waited + tick.unseen + tick.weight;
+    tick.end = ticker->charged_until;
+    bool answer = ticker->handler(ticker->context, &tick);
+    /* Leaving a handler is taken to cost as much as entering it. */
+    ticker->cost = clock_monotonic() - entered + 2 * ticker->latency;
+    return answer;
+}
+
+/* It falls at once and rises slowly, since a signal can be late for other reasons. */
+void ticker_note_latency(Ticker *ticker, int64_t lateness) {
+    int64_t raised = ticker->latency + ticker->latency / 8 + NS_PER_MICROSECOND;
+    ticker->latency = smaller(larger(lateness, 0), smaller(raised, LONGEST_LATENCY));
+}
+
+int64_t ticker_least_gap(const Ticker *ticker) {
+    return ticker->cost * (2 * larger(signal_slots_open_here(), 1) - 1);
+}

@@ -1,0 +1,28 @@
+/* The locks that the whole process shares, and what a forked child must put right.
+ *
+ * A fork waits for all of these locks, so the child finds what they cover whole. */
+#pragma once
+
+/* A thread that needs several takes them in this order. */
+typedef enum {
+    LOCK_SAMPLERS,
+    LOCK_SIGNAL_SLOTS,
+    LOCK_REGISTRY,
+    LOCK_COUNT,
+} ProcessLock;
+
+void process_lock(ProcessLock lock);
+void process_unlock(ProcessLock lock);
+
+/* A child takes these steps in this order, with its one thread and no lock held. */
+typedef enum {
+    AFTER_FORK_REGISTRY,
+    AFTER_FORK_RUNTIMES,
+    AFTER_FORK_UNWINDER,
+    AFTER_FORK_SIGNAL_SLOTS,
+    AFTER_FORK_DUMP_TRIGGER,
+    AFTER_FORK_COUNT,
+} AfterFork;
+
+/* May be repeated. */
+void process_after_fork(AfterFork step, void (*in_child)(void));

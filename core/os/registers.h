@@ -1,0 +1,27 @@
+/* What the processor's registers say of a stopped thread. Each function takes a signal handler's
+ * third argument, and is safe there. */
+#pragma once
+
+#include "core/base/interrupt.h"
+
+const uintptr_t *registers_stack_pointer(const void *signal_context);
+
+/* Fills an Interrupt's `registers`. */
+void registers_copy(const void *signal_context, uintptr_t *registers);
+
+typedef enum {
+    SYSCALL_NONE,
+    SYSCALL_RETURNING,
+    SYSCALL_BROKEN,     /* the signal made a blocking call fail with EINTR */
+    SYSCALL_RESTARTING, /* it interrupted one that the kernel will make again */
+} SyscallState;
+
+SyscallState registers_syscall_state(const void *signal_context);
+
+/* The number of a call that is SYSCALL_RESTARTING. */
+long registers_syscall_number(const void *signal_context);
+
+uintptr_t registers_instruction(const void *signal_context);
+
+/* `top` is aligned to 16 bytes. */
+void call_on_stack(void (*function)(void *argument), void *argument, void *top);

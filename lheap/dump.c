@@ -1,0 +1,59 @@
+#include "lheap/dump.h"
+
+#include "core/base/file.h"
+#include "core/vm/heap.h"
+#include "lheap/export/report.h"
+
+Status dump_now(const DumpRequest *request) {
+    HeapReport report = {.format = request->format};
+    Status status = capture(request->L, request->options, &report.snapshot);
+    if (!status)
+        status = file_save(request->path, heap_write, &report);
+    snapshot_release(report.snapshot);
+    return status;
+}
+
+/* Another thread may have held the lock of the host's allocator at the fork. This one frees
+ * nothing, since the child is short-lived. */
+static void *allocate_in_child(void *ud, void *block, size_t old_size, size_t size) {
+    (void)ud;
+    if (!size || (block && size <= old_size))
+        return size ? block : NULL;
+    void *larger = malloc(size);
+    return larger && block ? memcpy(larger, block, old_size) : larger;
+}
+
+typedef struct {
+    lua_State *L;
+    Status (*job)(void *context);
+    void *context;
+} IsolatedJob;
+
+static Status run_isolated(void *context) {
+    const IsolatedJob *isolated = context;
+    lua_setallocf(isolated->L, allocate_in_child, NULL);
+    vm_disable_finalizers(isolated->L);
+    return isolated->job(isolated->context);
+}
+
+Status dump_fork_job(lua_State *L, Status (*job)(void *context), void *context, int kept,
+                     Child *child) {
+    return child_start(run_isolated, &(IsolatedJob){L, job, context}, kept, child);
+}
+
+static Status run_dump(void *request) {
+    return dump_now(request);
+}
+
+Status dump_fork(const DumpRequest *request, Child *child) {
+    return dump_fork_job(request->L, run_dump, (void *)request, file_descriptor_of(request->path),
+                         child);
+}
+
+bool dump_fork_ended(Child *child, const char *path, bool wait) {
+    if (!child_ended(child, wait))
+        return false;
+    if (child->status == STATUS_CHILD_DIED)
+        file_discard(path, child->process);
+    return true;
+}
