@@ -1,5 +1,7 @@
-# make            builds into BUILD (build/), laid out like an installed tree
+# make            builds into BUILD (build/), laid out like an installed tree, for each Lua whose headers it finds
 # make install    honours PREFIX and DESTDIR; so does make uninstall
+#                 These three take LUA=interpreter, or LUA_INCDIR=directory, for one Lua alone. If that directory has
+#                 Lua's sources, the layout comes from them; LUA_LINKAGE=c++ says that they are compiled as C++.
 # make demo       profiles examples/routes.lua
 # make test       takes LUA=interpreter, SPEC=file, SANITIZE=1 and BUSTED_FLAGS=options
 # make bench      takes SUITE=name and ROUNDS=count
@@ -12,20 +14,27 @@
 ROCKSPEC := $(wildcard rockspec/lprof-*.rockspec)
 VERSION := $(word 2,$(subst -, ,$(ROCKSPEC)))
 
-# `lua` may be 5.1, and so may the first lua.h on the path.
-LUA ?= $(if $(shell command -v lua5.4),lua5.4,lua)
-LUA_COMMAND := $(if $(findstring /,$(LUA)),$(abspath $(LUA)),$(LUA))
-LUA_PREFIX := $(dir $(shell command -v $(LUA_COMMAND)))..
-ifndef LUA_INCDIR
-LUA_INCDIR := $(patsubst %/lua.h,%,$(firstword $(shell grep -ls 'LUA_VERSION_NUM.*504' \
-  $(addsuffix /lua.h,$(LUA_PREFIX)/include/lua5.4 $(LUA_PREFIX)/include/lua54 \
-  $(LUA_PREFIX)/include /usr/include/lua5.4 /usr/local/include /usr/include))))
+# The first that is found serves the plain names: lprof, liblprof.a and lprof.pc.
+LUA_VERSIONS := 5.4 5.5 5.3
+find_lua = $(shell scripts/find-lua.sh $(1))
+
+ifdef LUA_INCDIR
+LUA_VERSION := $(call find_lua,version-of-headers "$(LUA_INCDIR)")
+else ifdef LUA
+LUA_VERSION := $(call find_lua,version-of "$(LUA)")
+else ifndef LUA_VERSION
+FOUND_VERSIONS := $(foreach version,$(LUA_VERSIONS),$(if $(call find_lua,headers $(version)),$(version)))
+LUA_VERSION := $(firstword $(FOUND_VERSIONS) $(LUA_VERSIONS))
+OTHER_VERSIONS := $(if $(LIBDIR)$(LUADIR),,$(filter-out $(LUA_VERSION),$(FOUND_VERSIONS)))
 endif
+INTERPRETER := $(or $(LUA),$(call find_lua,interpreter $(LUA_VERSION)),lua$(LUA_VERSION))
+LUA_COMMAND := $(if $(findstring /,$(INTERPRETER)),$(abspath $(INTERPRETER)),$(INTERPRETER))
+LUA_HEADERS := $(or $(LUA_INCDIR),$(call find_lua,headers "$(LUA_VERSION)" "$(LUA_COMMAND)"))
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
-LIBDIR ?= $(PREFIX)/lib/lua/5.4
-LUADIR ?= $(PREFIX)/share/lua/5.4
+LIBDIR ?= $(PREFIX)/lib/lua/$(LUA_VERSION)
+LUADIR ?= $(PREFIX)/share/lua/$(LUA_VERSION)
 TYPESDIR ?= $(PREFIX)/share/lprof/types
 EMBEDDIR ?= $(PREFIX)
 BUILD ?= build
@@ -36,9 +45,11 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pr
   -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(filter 1,$(SANITIZE)),\
   -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' -I. $(SYSTEM_FOLDERS:%=-I%) \
-  $(addprefix -isystem ,$(LUA_INCDIR)) $(WARNINGS)
-COMPILE = $(CC) $(PROJECT_CFLAGS) -MMD -MP $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+COMMON_CFLAGS = -std=c11 -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' -I. $(SYSTEM_FOLDERS:%=-I%) $(WARNINGS)
+LUA_CFLAGS = -I$(VERSION_FOLDER) $(addprefix -isystem ,$(LUA_HEADERS)) \
+  $(if $(HOST_FACTS),-DLPROF_HOST_FACTS -I$(dir $(HOST_FACTS)))
+COMPILE_COMMON = $(CC) $(COMMON_CFLAGS) -MMD -MP $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(COMPILE_COMMON) $(LUA_CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 # no-plt, now: resolving a symbol inside the signal handler would take the loader's lock. The first
@@ -50,39 +61,79 @@ LIBRARY_LIBS := -lz -lm -lrt -ldl
 
 MODULES := lprof lheap lalloc
 SYSTEM_FOLDERS := core/os/linux core/os/cpu/x86_64
-FOLDERS := $(addprefix core/,base format profile profile/export vm vm/probe binding) $(SYSTEM_FOLDERS) \
-  $(wildcard core/runtime/*) $(MODULES) $(addprefix lheap/,model analysis export capture) embed agent
-SOURCES := $(wildcard $(FOLDERS:=/*.c))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
-LIBRARY := $(BUILD)/lib/lua/5.4/lprof.so
-ARCHIVE := $(BUILD)/lib/liblprof.a
+VERSION_FOLDER := core/vm/lua$(subst .,,$(LUA_VERSION))
+
+# The common folders know nothing of Lua, and are compiled once for all versions.
+COMMON_FOLDERS := core/base core/format $(SYSTEM_FOLDERS) core/profile core/profile/export \
+  lheap/model lheap/analysis lheap/export
+LUA_FOLDERS := $(VERSION_FOLDER) core/vm/layout core/vm core/vm/probe $(wildcard core/runtime/*) core/binding \
+  lheap/capture $(MODULES) embed agent
+COMMON_BUILD ?= $(BUILD)/obj/common
+LUA_BUILD := $(BUILD)/obj/$(LUA_VERSION)
+COMMON_OBJECTS := $(patsubst %.c,$(COMMON_BUILD)/%.o,$(wildcard $(COMMON_FOLDERS:=/*.c)))
+LUA_OBJECTS := $(patsubst %.c,$(LUA_BUILD)/%.o,$(wildcard $(LUA_FOLDERS:=/*.c)))
+OBJECTS := $(COMMON_OBJECTS) $(LUA_OBJECTS)
+HOST_FACTS := $(if $(LUA_LINKAGE)$(wildcard $(LUA_INCDIR)/lstate.h),$(LUA_BUILD)/host/host_facts.h)
+
+LIBRARY := $(BUILD)/lib/lua/$(LUA_VERSION)/lprof.so
+ARCHIVE := $(BUILD)/lib/liblprof$(LUA_VERSION).a
 HEADER := $(BUILD)/include/lprof.h
-PKGCONFIG := $(BUILD)/lib/pkgconfig/lprof.pc
 COMMAND := $(BUILD)/bin/lprof
-HELPERS := agent/auto.lua agent/busted.lua
-BUILT_HELPERS := $(HELPERS:agent/%=$(BUILD)/share/lua/5.4/lprof/%)
-SCRIPTS := $(patsubst cli/%,$(BUILD)/share/lua/5.4/lprof/cli/%,$(wildcard cli/*.lua))
-LOADERS := $(wildcard $(foreach module,$(MODULES),$(module)/$(module).lua))
-BUILT_LOADERS := $(addprefix $(BUILD)/share/lua/5.4/,$(notdir $(LOADERS)))
+SHARE := $(BUILD)/share/lua/$(LUA_VERSION)
+HELPERS := agent/auto.lua agent/busted.lua agent/loader.lua
+LOADERS := $(foreach module,$(MODULES),$(module)/$(module).lua)
+SCRIPTS := $(wildcard cli/*.lua)
+LUA_FILES := $(HELPERS:agent/%=$(SHARE)/lprof/%) $(SCRIPTS:%=$(SHARE)/lprof/%) $(MODULES:%=$(SHARE)/%.lua)
 
-.PHONY: all install uninstall rock rockspec clean FORCE
-all: $(LIBRARY) $(ARCHIVE) $(HEADER) $(PKGCONFIG) $(COMMAND) $(SCRIPTS) $(BUILT_HELPERS) $(BUILT_LOADERS)
+# $(call for_other_versions,target)
+for_other_versions = $(foreach version,$(OTHER_VERSIONS),$(MAKE) --no-print-directory LUA_VERSION=$(version) $(1) &&) true
 
-# Rewritten only when its text changes, so that other settings cause a rebuild.
-$(BUILD)/settings: FORCE
-	@test -n "$(LUA_INCDIR)" || { echo "The Lua 5.4 headers are missing: install them" \
-	  "(liblua5.4-dev on Debian), or set LUA_INCDIR." >&2; exit 1; }
+.PHONY: all one modules install install-modules uninstall uninstall-modules rock rockspec clean FORCE
+all: one
+	+@$(call for_other_versions,modules)
+
+one: modules $(HEADER)
+	@cp $(ARCHIVE) $(BUILD)/lib/liblprof.a
+	@$(call write_pkgconfig,$(BUILD),$(abspath $(BUILD)),lprof)
+	@$(call write_command,$(COMMAND),$(abspath $(SHARE)),$(abspath $(dir $(LIBRARY))))
+
+modules: $(LIBRARY) $(ARCHIVE) $(LUA_FILES)
+	@mkdir -p $(BUILD)/bin $(BUILD)/lib/pkgconfig
+	@$(call write_pkgconfig,$(BUILD),$(abspath $(BUILD)),lprof$(LUA_VERSION))
+	@$(call write_command,$(COMMAND)$(LUA_VERSION),$(abspath $(SHARE)),$(abspath $(dir $(LIBRARY))))
+
+# $(call keep_settings,text): rewrites the target only when its text changes, so that other settings cause a rebuild.
+keep_settings = mkdir -p $(@D) && echo '$(1)' > $@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
+
+$(COMMON_BUILD)/settings: FORCE
+	@$(call keep_settings,$(COMPILE_COMMON) $(OBJECT_CFLAGS) $(LDFLAGS))
+
+$(LUA_BUILD)/settings: FORCE
+	@test -n "$(filter $(LUA_VERSION),$(LUA_VERSIONS))" || { echo "lprof needs Lua 5.3, 5.4 or 5.5, which" \
+	  "$(if $(LUA_INCDIR),the lua.h in LUA_INCDIR=$(LUA_INCDIR),LUA=$(LUA)) is not." >&2; exit 1; }
+	@test -n "$(LUA_HEADERS)" || { echo "The Lua $(LUA_VERSION) headers are missing: install them" \
+	  "(liblua$(LUA_VERSION)-dev on Debian), or set LUA_INCDIR." >&2; exit 1; }
+	@$(call keep_settings,$(COMPILE) $(OBJECT_CFLAGS) $(LDFLAGS) $(LUA_LINKAGE))
+
+$(HOST_FACTS): $(VERSION_FOLDER)/version_facts.def $(wildcard $(LUA_HEADERS)/*.h) $(LUA_BUILD)/settings
 	@mkdir -p $(@D)
-	@echo '$(COMPILE) $(OBJECT_CFLAGS) $(LDFLAGS)' > $@.new
-	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+	@echo "  GEN $@"
+	@scripts/host-facts.sh $(if $(filter c++,$(LUA_LINKAGE)),$(CXX) -x c++,$(CC) -x c) \
+	  -I$(VERSION_FOLDER) -I$(LUA_HEADERS) $(CPPFLAGS) > $@.new
+	@mv $@.new $@
 
-$(BUILD)/obj/%.o: %.c $(BUILD)/settings
+$(COMMON_OBJECTS): $(COMMON_BUILD)/%.o: %.c $(COMMON_BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
+	@$(COMPILE_COMMON) $(OBJECT_CFLAGS) -c $< -o $@
+
+$(LUA_OBJECTS): $(LUA_BUILD)/%.o: %.c $(LUA_BUILD)/settings $(HOST_FACTS)
+	@mkdir -p $(@D)
+	@echo "  CC  $< ($(LUA_VERSION))"
 	@$(COMPILE) $(OBJECT_CFLAGS) -c $< -o $@
 
 # The assembler includes these, which the compiler's list of dependencies leaves out.
-$(BUILD)/obj/core/format/html_page.o: $(wildcard viewer/*)
+$(COMMON_BUILD)/core/format/html_page.o: $(wildcard viewer/*)
 
 $(LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)
@@ -90,67 +141,67 @@ $(LIBRARY): $(OBJECTS)
 	@$(LINK) $(LIBRARY_LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
 # One object, so that its inner names can be made local and cannot clash with the host's.
-$(ARCHIVE): $(filter-out $(BUILD)/obj/agent/%,$(OBJECTS))
+$(ARCHIVE): $(filter-out $(LUA_BUILD)/agent/%,$(OBJECTS))
 	@mkdir -p $(@D)
 	@echo "  AR  $@"
-	@$(CC) -r -nostdlib $(CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) $^ -o $(BUILD)/obj/lprof.o
-	@$(OBJCOPY) --localize-hidden $(BUILD)/obj/lprof.o
-	@rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/lprof.o
+	@$(CC) -r -nostdlib $(CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) $^ -o $(LUA_BUILD)/lprof.o
+	@$(OBJCOPY) --localize-hidden $(LUA_BUILD)/lprof.o
+	@rm -f $@ && $(AR) rcs $@ $(LUA_BUILD)/lprof.o
 
 $(HEADER): embed/lprof.h
-	@mkdir -p $(@D)
-	@cp $< $@
+	@install -D -m 644 $< $@
 
-$(BUILD)/share/lua/5.4/lprof/cli/%.lua: cli/%.lua
-	@mkdir -p $(@D)
-	@cp $< $@
+$(SHARE)/lprof/cli/%.lua: cli/%.lua
+	@install -D -m 644 $< $@
 
-$(BUILT_HELPERS): $(BUILD)/share/lua/5.4/lprof/%: agent/%
-	@mkdir -p $(@D)
-	@cp $< $@
+$(SHARE)/lprof/%.lua: agent/%.lua
+	@install -D -m 644 $< $@
 
-$(BUILT_LOADERS): $(LOADERS)
-	@mkdir -p $(@D)
-	@cp $(basename $(@F))/$(@F) $@
+$(MODULES:%=$(SHARE)/%.lua): $(LOADERS)
+	@install -D -m 644 $(basename $(@F))/$(@F) $@
 
 for_sed = $(subst |,\|,$(subst &,\&,$(1)))
 
 # $(call write_command,file,luadir,libdir)
-write_command = sed -e '1s|lua5.4|$(LUA_COMMAND)|' -e "s|@LUADIR@|$(call for_sed,$(2))|" \
+write_command = sed -e '1s|@LUA@|$(LUA_COMMAND)|' -e "s|@LUADIR@|$(call for_sed,$(2))|" \
   -e "s|@LIBDIR@|$(call for_sed,$(3))|" cli/lprof.in > "$(1)" && chmod 755 "$(1)"
 
-# $(call write_pkgconfig,file,prefix)
+# $(call write_pkgconfig,where,prefix,name)
 write_pkgconfig = sed -e "s|@PREFIX@|$(subst $() ,\\\\ ,$(call for_sed,$(2)))|" -e 's|@VERSION@|$(VERSION)|' \
-  -e 's|@LIBS@|$(LIBRARY_LIBS)|' embed/lprof.pc.in > "$(1)"
+  -e 's|@NAME@|$(3)|' -e 's|@LUA_VERSION@|$(LUA_VERSION)|' -e 's|@LIBS@|$(LIBRARY_LIBS)|' \
+  embed/lprof.pc.in > "$(1)/lib/pkgconfig/$(3).pc"
 
-$(PKGCONFIG): FORCE
-	@mkdir -p $(@D)
-	@$(call write_pkgconfig,$@,$(abspath $(BUILD)))
+install: one install-modules
+	install -m 644 $(HEADER) "$(DESTDIR)$(EMBEDDIR)/include"
+	install -m 644 types/*.lua "$(DESTDIR)$(TYPESDIR)"
+	ln -sf $(notdir $(ARCHIVE)) "$(DESTDIR)$(EMBEDDIR)/lib/liblprof.a"
+	@$(call write_pkgconfig,$(DESTDIR)$(EMBEDDIR),$(EMBEDDIR),lprof)
+	@$(call write_command,$(DESTDIR)$(BINDIR)/lprof,$(LUADIR),$(LIBDIR))
+	+@$(call for_other_versions,install-modules)
 
-$(COMMAND): FORCE
-	@mkdir -p $(@D)
-	@$(call write_command,$@,$(abspath $(BUILD))/share/lua/5.4,$(abspath $(BUILD))/lib/lua/5.4)
-
-install: all
+install-modules: modules
 	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBDIR)" "$(DESTDIR)$(LUADIR)/lprof/cli" \
 	  "$(DESTDIR)$(TYPESDIR)" "$(DESTDIR)$(EMBEDDIR)/include" "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig"
 	install -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)"
 	install -m 644 $(SCRIPTS) "$(DESTDIR)$(LUADIR)/lprof/cli"
 	install -m 644 $(HELPERS) "$(DESTDIR)$(LUADIR)/lprof"
 	install -m 644 $(LOADERS) "$(DESTDIR)$(LUADIR)"
-	install -m 644 $(HEADER) "$(DESTDIR)$(EMBEDDIR)/include"
 	install -m 644 $(ARCHIVE) "$(DESTDIR)$(EMBEDDIR)/lib"
-	@$(call write_pkgconfig,$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig/lprof.pc,$(EMBEDDIR))
-	install -m 644 types/*.lua "$(DESTDIR)$(TYPESDIR)"
-	@$(call write_command,$(DESTDIR)$(BINDIR)/lprof,$(LUADIR),$(LIBDIR))
+	@$(call write_pkgconfig,$(DESTDIR)$(EMBEDDIR),$(EMBEDDIR),lprof$(LUA_VERSION))
+	@$(call write_command,$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION),$(LUADIR),$(LIBDIR))
 
-uninstall:
-	rm -rf "$(DESTDIR)$(BINDIR)/lprof" "$(DESTDIR)$(LIBDIR)/lprof.so" "$(DESTDIR)$(LUADIR)/lprof"
-	rm -f $(foreach file,include/lprof.h lib/liblprof.a lib/pkgconfig/lprof.pc,"$(DESTDIR)$(EMBEDDIR)/$(file)")
-	rm -f $(foreach file,$(notdir $(LOADERS)),"$(DESTDIR)$(LUADIR)/$(file)") \
+uninstall: uninstall-modules
+	rm -f "$(DESTDIR)$(BINDIR)/lprof" \
+	  $(foreach file,include/lprof.h lib/liblprof.a lib/pkgconfig/lprof.pc,"$(DESTDIR)$(EMBEDDIR)/$(file)") \
 	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
+	+@$(call for_other_versions,uninstall-modules)
 
-PACKED := Makefile scripts/develop.mk LICENSE rockspec core agent cli embed types $(MODULES) \
+uninstall-modules:
+	rm -rf "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION)" "$(DESTDIR)$(LIBDIR)/lprof.so" "$(DESTDIR)$(LUADIR)/lprof"
+	rm -f $(MODULES:%="$(DESTDIR)$(LUADIR)/%.lua") "$(DESTDIR)$(EMBEDDIR)/lib/$(notdir $(ARCHIVE))" \
+	  "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig/lprof$(LUA_VERSION).pc"
+
+PACKED := Makefile $(addprefix scripts/,develop.mk find-lua.sh host-facts.sh) LICENSE rockspec core agent cli embed types $(MODULES) \
   $(wildcard README.md docs examples viewer)
 ROCK := $(BUILD)/$(notdir $(ROCKSPEC:.rockspec=.src.rock))
 

@@ -6,8 +6,8 @@ if not wanted:find("%S") then
   return
 end
 
--- LUA_INIT reaches every version of Lua, and others have to meet this refusal before any syntax of 5.4.
-local supported, launch = pcall(require, "lprof.launch")
+-- LUA_INIT reaches every version of Lua, and others have to meet this refusal before any syntax of 5.3.
+local supported, launch = pcall(require "lprof.loader", "launch")
 if not supported then
   io.stderr:write("lprof: not profiling: ", tostring(launch), "\n")
   return

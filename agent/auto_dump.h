@@ -1,7 +1,7 @@
 /* The C half of lprof.auto: writes a running program's results to a series of files. */
 #pragma once
 
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 /* watch(options, schedule, mode): `options` are those of the mode's `start` or `snapshot`, and
  * `schedule` has output, every, signal and keep. */

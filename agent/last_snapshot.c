@@ -34,7 +34,7 @@ static void clear_temporaries(lua_State *L, const lua_Debug *frame) {
     const char *name;
     for (int index = 1; (name = lua_getlocal(L, frame, index)); index++) {
         lua_pop(L, 1);
-        if (strcmp(name, "(temporary)") == 0) {
+        if (strcmp(name, VM_TEMPORARY_NAME) == 0) {
             lua_pushnil(L);
             lua_setlocal(L, frame, index);
         }
@@ -100,16 +100,14 @@ bool last_snapshot_is_lost(void) {
     return last.lost;
 }
 
-/* A script that saves and restores the hook could not restore ours. */
-static void hide_hook(lua_State *L, lua_Debug *event) {
-    lua_getinfo(L, "r", event);
-    lua_getlocal(L, event, event->ftransfer);
-    bool ours = lua_type(L, -1) == LUA_TSTRING;
-    lua_pop(L, 1);
-    for (int i = 0; ours && i < event->ntransfer; i++) {
-        lua_pushnil(L);
-        lua_setlocal(L, event, event->ftransfer + i);
-    }
+/* A script that saves and restores the hook could not restore ours, so it is told that it has none.
+ * The results of debug.gethook are on top of the stack, and a C hook shows as a string. */
+static void hide_hook(lua_State *L) {
+    enum { RESULTS = 3 };
+    if (lua_gettop(L) < RESULTS || lua_type(L, -RESULTS) != LUA_TSTRING)
+        return;
+    lua_pop(L, RESULTS);
+    lua_settop(L, lua_gettop(L) + RESULTS);
 }
 
 static void watch_calls(lua_State *L, lua_Debug *event) {
@@ -124,7 +122,7 @@ static void watch_calls(lua_State *L, lua_Debug *event) {
         take(L, NULL);
     } else if (event->event == LUA_HOOKRET && frame.c_function &&
                frame.c_function == last.get_hook) {
-        hide_hook(L, event);
+        hide_hook(L);
     }
 }
 
@@ -152,9 +150,10 @@ static const void *find_builtin(const lua_State *L, const char *module, const ch
 
 /* The interpreter's message handler is the last C function that its frame holds. */
 static void wrap_message_handler(lua_State *L) {
-    lua_Debug caller;
+    RoomyDebug caller;
     int found = 0;
-    for (int index = 1; lua_getstack(L, 1, &caller) && lua_getlocal(L, &caller, index); index++) {
+    for (int index = 1; lua_getstack(L, 1, &caller.frame) && lua_getlocal(L, &caller.frame, index);
+         index++) {
         if (lua_iscfunction(L, -1)) {
             last.message_handler = lua_tocfunction(L, -1);
             found = index;
@@ -163,7 +162,7 @@ static void wrap_message_handler(lua_State *L) {
     }
     if (found) {
         lua_pushcfunction(L, handle_error);
-        lua_setlocal(L, &caller, found);
+        lua_setlocal(L, &caller.frame, found);
     }
 }
 

@@ -1,7 +1,7 @@
 /* `lprof run --mode heap`: a snapshot as the script ends, while its top-level locals are alive. */
 #pragma once
 
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 #include <stdbool.h>
 

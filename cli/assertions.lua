@@ -28,11 +28,12 @@ local function allocates_at_most(state, arguments)
   if type(budget) ~= "number" or arguments[2] == nil then
     error("allocates_at_most takes a number of bytes and a function", 3)
   end
-  local profile <close> = assert((lalloc.run({}, table.unpack(arguments, 2, arguments.n))))
+  local profile = assert((lalloc.run({}, table.unpack(arguments, 2, arguments.n))))
   local bytes = profile:info().totals.bytes
   local message = "Expected %s %s bytes to be allocated, but %d were:%s"
   state.failure_message = rawget(state, "failure_message")
     or message:format(state.mod and "at most" or "more than", budget, bytes, describe_lines(profile))
+  profile:close()
   return bytes <= budget
 end
 
@@ -50,6 +51,16 @@ local function snapshot_after(action, calls, collecting)
   return assert(lheap.snapshot())
 end
 
+---@param action function
+---@param warm_up integer
+---@param collecting boolean
+---@return lheap.Snapshot ...
+local function take_snapshots(action, warm_up, collecting)
+  local first = snapshot_after(action, warm_up, collecting)
+  local second = snapshot_after(action, 2 * warm_up, collecting)
+  return first, second, (snapshot_after(action, 6 * warm_up, collecting))
+end
+
 ---Only what grows in two rounds running counts. The second is long enough to double any table that the
 ---first was filling.
 ---@param action function
@@ -58,16 +69,16 @@ end
 ---@return lheap.Leak[] leaks
 ---@return integer calls
 local function find_leaks(action, warm_up, collecting)
-  local _ <close> = assert(lalloc.start())
-  local first <close> = snapshot_after(action, warm_up, collecting)
-  local second <close> = snapshot_after(action, 2 * warm_up, collecting)
-  local third <close> = snapshot_after(action, 6 * warm_up, collecting)
+  local profile, first, second, third = assert(lalloc.run(take_snapshots, action, warm_up, collecting))
   local grew, leaks = {}, {}
   for _, row in ipairs(second:leaks(first)) do
     grew[row.path] = true
   end
   for _, row in ipairs(third:leaks(second)) do
     leaks[#leaks + 1] = grew[row.path] and row or nil
+  end
+  for _, result in ipairs({ profile, first, second, third }) do
+    result:close()
   end
   return leaks, 6 * warm_up
 end
@@ -80,7 +91,13 @@ local function describe_leaks(leaks)
     local row = leaks[index]
     local site = row.site and (", allocated at %s:%d"):format(row.site.source, row.site.line) or ""
     local count = row.count > 0 and row.count or "a larger"
-    lines[index] = ("\n  +%d bytes, %s %s, held by %s%s"):format(row.bytes, count, row.class, row.path, site)
+    lines[index] = ("\n  +%d bytes, %s %s, held by %s%s"):format(
+      row.bytes + row.external,
+      count,
+      row.class,
+      row.path,
+      site
+    )
   end
   return table.concat(lines)
 end

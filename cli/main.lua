@@ -20,7 +20,7 @@ local COMMANDS = {
 
 ---@return table
 local function make_parser()
-  local parser = argparse("lprof", "Find out where a Lua 5.4 program spends its time and its memory.")
+  local parser = argparse("lprof", "Find out where a Lua program spends its time and its memory.")
     :command_target("command")
     :help_max_width(80)
     :epilog("Start with:  lprof run script.lua\nSee `lprof COMMAND --help` for a command's options.")

@@ -24,12 +24,14 @@ end
 local function load_all(paths)
   local result, is_snapshot = common.load(paths[1])
   for index = 2, #paths do
-    local sum <close> = result
-    local other <close>, other_is_snapshot = common.load(paths[index])
+    local sum = result
+    local other, other_is_snapshot = common.load(paths[index])
     if is_snapshot or other_is_snapshot then
       common.fail("heap snapshots cannot be added together; `lprof leaks` compares two")
     end
     result = common.must(sum.merge, sum, other)
+    sum:close()
+    other:close()
   end
   return result, is_snapshot
 end

@@ -1,7 +1,7 @@
 #include "embed/errors.h"
 
 #include "core/base/memory.h"
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 #include "embed/lprof.h"
 
 #include <pthread.h>

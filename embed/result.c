@@ -2,7 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/profile/export/writers.h"
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 #include "embed/errors.h"
 #include "lheap/export/report.h"
 

@@ -1,8 +1,9 @@
 /* The functions of the C API that work on Lua values. */
 #include "embed/state.h"
 
+#include "core/binding/handle.h"
 #include "core/runtime/recording/frame_boundary.h"
-#include "core/vm/vm.h"
+#include "core/vm/probe/identify.h"
 #include "embed/errors.h"
 #include "embed/lprof.h"
 #include "lheap/module.h"
@@ -41,8 +42,8 @@ static Status call_protected(lua_State *L, lua_CFunction function, const void *c
     enum { SLOTS = 3 };
     if (!L)
         return error_note_detail(EINVAL, "the state is NULL");
-    if (!vm_is_supported())
-        return error_note(STATUS_UNKNOWN_LUA, vm_release_name());
+    if (vm_refusal())
+        return error_note_detail(STATUS_UNKNOWN_LUA, vm_refusal());
     lua_State *caller = lua_checkstack(L, SLOTS) ? caller_for(L) : NULL;
     if (!caller || !lua_checkstack(caller, SLOTS))
         return error_note(ENOMEM, "cannot grow the Lua stack");
@@ -66,7 +67,7 @@ static Status call_protected(lua_State *L, lua_CFunction function, const void *c
 }
 
 static Runtime *find_runtime(lua_State *L) {
-    return L && lua_checkstack(L, 1) ? runtime_find(L) : NULL;
+    return L && !vm_refusal() && lua_checkstack(L, 1) ? runtime_find(L) : NULL;
 }
 
 Status state_runtime(lua_State *L, Runtime **runtime) {
@@ -101,7 +102,7 @@ EXPORTED int lprof_attach_thread(lua_State *L) {
 static int set_external(lua_State *L) {
     const size_t *bytes = lua_touserdata(L, 1);
     lua_remove(L, 1);
-    lua_pushinteger(L, (lua_Integer)*bytes);
+    push_integer(L, (int64_t)*bytes);
     return lheap_external(L);
 }
 

@@ -1,1 +1,1 @@
-return require "lprof.lalloc"
+return require("lprof.loader")("lalloc")

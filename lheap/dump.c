@@ -1,7 +1,7 @@
 #include "lheap/dump.h"
 
 #include "core/base/file.h"
-#include "core/vm/heap.h"
+#include "core/vm/heap_control.h"
 #include "lheap/export/report.h"
 
 Status dump_now(const DumpRequest *request) {
@@ -23,6 +23,11 @@ static void *allocate_in_child(void *ud, void *block, size_t old_size, size_t si
     return larger && block ? memcpy(larger, block, old_size) : larger;
 }
 
+static lua_Alloc childs_allocator(lua_Alloc hosts) {
+    (void)hosts;
+    return allocate_in_child;
+}
+
 typedef struct {
     lua_State *L;
     Status (*job)(void *context);
@@ -32,6 +37,7 @@ typedef struct {
 static Status run_isolated(void *context) {
     const IsolatedJob *isolated = context;
     lua_setallocf(isolated->L, allocate_in_child, NULL);
+    vm_replace_string_allocators(isolated->L, childs_allocator);
     vm_disable_finalizers(isolated->L);
     return isolated->job(isolated->context);
 }

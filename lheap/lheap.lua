@@ -1,1 +1,1 @@
-return require "lprof.lheap"
+return require("lprof.loader")("lheap")

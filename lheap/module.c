@@ -4,6 +4,7 @@
 #include "core/binding/options.h"
 #include "core/binding/results.h"
 #include "core/runtime/names/object_tags.h"
+#include "core/vm/heap_control.h"
 #include "lheap/capture/tracker.h"
 #include "lheap/dump_object.h"
 #include "lheap/export/records.h"
@@ -101,10 +102,12 @@ static int why(lua_State *L) {
     report.limit = (size_t)option_integer(options_open(L, 2, (const char *[]){"limit", NULL}),
                                           "limit", DEFAULT_PATHS, 0, LUA_MAXINTEGER);
     Handle *handle = snapshot_object_push(L);
-    lua_toclose(L, -1);
     Status status = capture(L, &options, &report.snapshot);
     handle->object = report.snapshot;
-    return status ? push_failure(L, NULL, status) : push_record(L, heap_record_paths, &report);
+    int results =
+        status ? push_failure(L, NULL, status) : push_record(L, heap_record_paths, &report);
+    handle_close(handle);
+    return free_scratches(L, results);
 }
 
 static int track(lua_State *L) {
@@ -125,12 +128,12 @@ int lheap_name(lua_State *L) {
 int lheap_external(lua_State *L) {
     if (!vm_object_at(L, 1) || lua_type(L, 1) == LUA_TSTRING)
         return luaL_typeerror(L, 1, "table, closure, full userdata or thread");
-    lua_Integer bytes = luaL_checkinteger(L, 2);
-    luaL_argcheck(L, bytes >= 0 && bytes < (lua_Integer)MAX_HEAP_BYTES, 2,
+    int64_t bytes = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, bytes >= 0 && bytes < (int64_t)MAX_HEAP_BYTES, 2,
                   "a size from 0 to 2^47 expected");
     lua_settop(L, 1);
     if (bytes)
-        lua_pushinteger(L, bytes);
+        push_integer(L, bytes);
     lua_settop(L, 2);
     object_tags_set(L, TAGGED_EXTERNAL, 1, 2);
     return 0;

@@ -1,7 +1,7 @@
 /* The lheap module of the Lua API. */
 #pragma once
 
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 int luaopen_lheap(lua_State *L);
 

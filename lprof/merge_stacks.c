@@ -6,7 +6,7 @@
 #include "lprof/merge_stacks.h"
 
 #include "core/runtime/code/code_entry.h"
-#include "core/vm/probe/calibrate.h"
+#include "core/vm/landmarks.h"
 
 typedef struct {
     Code *code;

@@ -66,6 +66,10 @@ int declare_owner(lua_State *L) {
                                                        : STATUS_OK);
 }
 
+static int attach_thread(lua_State *L) {
+    return push_outcome(L, "cannot sample this thread", sampler_follow(runtime_find(L)));
+}
+
 EXPORTED int luaopen_lprof(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"start", start},
                                          {"run", run},
@@ -73,6 +77,7 @@ EXPORTED int luaopen_lprof(lua_State *L) {
                                          {"frame", frame},
                                          {"owner", declare_owner},
                                          {"name", name_function},
+                                         {"attach_thread", attach_thread},
                                          {NULL, NULL}};
     runtime_open(L, luaopen_lprof);
     recording_object_register(L);
@@ -81,4 +86,9 @@ EXPORTED int luaopen_lprof(lua_State *L) {
     runtime_set_functions(L, FUNCTIONS, 1);
     set_string(L, "_VERSION", span_of(LPROF_VERSION));
     return 1;
+}
+
+EXPORTED int luaopen_lprof_lprof(lua_State *L) {
+    runtime_open(L, luaopen_lprof_lprof);
+    return luaopen_lprof(L);
 }

@@ -3,6 +3,7 @@
 #include "lprof/sampler.h"
 
 #include "core/os/clock.h"
+#include "core/vm/collector.h"
 #include "lprof/diagnosis.h"
 #include "lprof/subscriptions.h"
 
@@ -180,7 +181,9 @@ static void join(Sampler *sampler, Runtime *runtime, Recording *recording) {
 Status sampler_start(Runtime *runtime, Recording *recording) {
     if (runtime->closed)
         return STATUS_STATE_CLOSING;
-    Status status = recording->options.native ? unwind_rules_open() : STATUS_OK;
+    bool wants_unwinder = recording->options.native || vm_hides_collector_steps();
+    Status status = wants_unwinder ? unwind_rules_open() : STATUS_OK;
+    status = recording->options.native ? status : STATUS_OK;
     Feed *feed = status ? NULL : malloc(sizeof *feed);
     if (!feed)
         return status ? status : ENOMEM;

@@ -8,6 +8,7 @@
 #include "core/os/machine.h"
 #include "core/runtime/state/safe_point.h"
 #include "core/vm/collector.h"
+#include "core/vm/landmarks.h"
 #include "lprof/merge_stacks.h"
 
 static _Atomic int64_t sampled_cpu;
@@ -123,22 +124,45 @@ typedef struct {
     uint64_t landing;
 } Look;
 
+static const Backtrace *backtrace_of(Sampler *sampler, Look *look) {
+    if (!look->has_backtrace)
+        backtrace_take(&sampler->backtrace, look->tick->signal_context, look->interrupt);
+    look->has_backtrace = true;
+    return &sampler->backtrace;
+}
+
+/* A finalizer runs in a protected call, and is not the collector's own work. */
+static bool unwinds_to_collector(const Backtrace *trace) {
+    for (size_t i = 0;
+         i < trace->frames.count && !is_protected_return(trace->frames.items[i].address); i++) {
+        if (is_collector_code(trace->frames.items[i].address))
+            return true;
+    }
+    return false;
+}
+
+/* No flag is set between two steps, so the interrupted instruction counts too. */
+static bool is_collecting(Sampler *sampler, const Runtime *runtime, Look *look) {
+    if (vm_collecting(runtime->main) || is_collector_code(look->interrupt->instruction))
+        return true;
+    return vm_hides_collector_steps() && unwind_rules_are_open() &&
+           vm_collector_on_stack(look->interrupt) &&
+           unwinds_to_collector(backtrace_of(sampler, look));
+}
+
 static CaptureResult capture(Sampler *sampler, Runtime *runtime, Look *look, bool native,
                              bool in_state) {
     StackRequest request = {&sampler->chain, look->interrupt, .with_hidden = native,
                             .skip_top = look->skip_top};
     request.collecting =
-        in_state && look->interrupt->asynchronous &&
-        (vm_collecting(runtime->main) || vm_between_collector_steps(look->interrupt));
+        in_state && look->interrupt->asynchronous && is_collecting(sampler, runtime, look);
     EACH_FED (sampler, runtime, each)
         request.depth = each->options.depth > request.depth ? each->options.depth : request.depth;
     CaptureResult result = stack_capture(&runtime->code, &request, &sampler->stack);
     if (result != CAPTURE_DONE || !native)
         return result;
-    if (!look->has_backtrace)
-        backtrace_take(&sampler->backtrace, look->tick->signal_context, look->interrupt);
-    look->has_backtrace = true;
-    return merge_stacks(&runtime->code, &sampler->backtrace, &sampler->stack, &sampler->merged)
+    return merge_stacks(&runtime->code, backtrace_of(sampler, look), &sampler->stack,
+                        &sampler->merged)
                ? CAPTURE_DONE
                : CAPTURE_NO_MEMORY;
 }

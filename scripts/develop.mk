@@ -4,60 +4,66 @@
 
 # make looks for Lua and its headers as it starts, so it has to start again after the set-up.
 demo test bench fuzz lint format:
-	@scripts/setup.sh $@
+	@LUA_VERSION="$(LUA_VERSION)" LUA="$(LUA)" LUA_INCDIR="$(LUA_INCDIR)" BUILD="$(abspath $(BUILD))" scripts/setup.sh $@
 	@$(MAKE) --no-print-directory run-$@
 
-WITH_LUA = LUA="$(LUA_COMMAND)" BUILD="$(abspath $(BUILD))" scripts/with-lua.sh
+# The Lua that the specs' hosts embed: the library beside the headers, or else Debian's.
+LUA_BESIDE := $(abspath $(LUA_HEADERS)/../lib)
+LUA_LIBS ?= $(if $(wildcard $(LUA_BESIDE)/liblua.so),-L$(LUA_BESIDE) -Xlinker -rpath=$(LUA_BESIDE) -llua,-llua$(LUA_VERSION))
 
-run-demo: all
+WITH_LUA = LUA="$(LUA_COMMAND)" LUA_VERSION=$(LUA_VERSION) LUA_HEADERS="$(LUA_HEADERS)" LUA_LIBS="$(LUA_LIBS)" \
+  BUILD="$(abspath $(BUILD))" scripts/with-lua.sh
+
+run-demo: one
 	@echo "$(COMMAND) run examples/routes.lua"
 	@$(WITH_LUA) $(COMMAND) run examples/routes.lua
 
-SPEC_MODULES := $(patsubst spec/support/%.c,$(BUILD)/spec/%.so,$(wildcard spec/support/*.c))
-HOSTS := $(patsubst spec/hosts/%.c,$(BUILD)/spec/%,$(wildcard spec/hosts/*.c))
-HOST_OBJECTS := $(HOSTS:$(BUILD)/spec/%=$(BUILD)/obj/spec/hosts/%.o)
+SPEC_BUILD := $(BUILD)/spec/$(LUA_VERSION)
+SPEC_MODULES := $(patsubst spec/support/%.c,$(SPEC_BUILD)/%.so,$(wildcard spec/support/*.c))
+HOSTS := $(patsubst spec/hosts/%.c,$(SPEC_BUILD)/%,$(wildcard spec/hosts/*.c))
+HOST_OBJECTS := $(HOSTS:$(SPEC_BUILD)/%=$(LUA_BUILD)/spec/hosts/%.o)
 
-$(SPEC_MODULES): $(BUILD)/spec/%.so: spec/support/%.c $(BUILD)/settings
+$(SPEC_MODULES): $(SPEC_BUILD)/%.so: spec/support/%.c $(LUA_BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE) -fPIC -shared -pthread $(LDFLAGS) $< -o $@
 
-# Hosts embed Debian's Lua, whichever interpreter is under test.
-$(HOST_OBJECTS): private override LUA_INCDIR := /usr/include/lua5.4
-$(HOST_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/settings
+$(HOST_OBJECTS): $(LUA_BUILD)/%.o: %.c $(LUA_BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE) -Iembed -pthread -c $< -o $@
 
-$(HOSTS): $(BUILD)/spec/%: $(BUILD)/obj/spec/hosts/%.o
+$(HOSTS): $(SPEC_BUILD)/%: $(LUA_BUILD)/spec/hosts/%.o
 	@mkdir -p $(@D)
-	@$(LINK) -pthread $< $(HOST_LIBS) -llua5.4 -lm -ldl -o $@
+	@$(LINK) -pthread $< $(HOST_LIBS) $(LUA_LIBS) -lm -ldl -o $@
 
-$(HOSTS:=-cxx): $(BUILD)/spec/%-cxx: $(BUILD)/obj/spec/hosts/%.o
+# Only Debian has Lua built as C++, and not 5.5.
+CXX_HOSTS := $(if $(filter -llua5%,$(LUA_LIBS)),$(SPEC_BUILD)/engine-cxx)
+$(HOSTS:=-cxx): $(SPEC_BUILD)/%-cxx: $(LUA_BUILD)/spec/hosts/%.o
 	@mkdir -p $(@D)
-	@$(LINK) -pthread $< -llua5.4-c++ -lm -ldl -o $@
+	@$(LINK) -pthread $< $(LUA_LIBS)-c++ -lm -ldl -o $@
 
 # This host has the modules built in, so that it can fail their calls.
 FAULTY_CALLS := malloc calloc realloc mmap mremap munmap write
-$(BUILD)/spec/faulty: $(OBJECTS)
-$(BUILD)/spec/faulty: HOST_LIBS = $(OBJECTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
+$(SPEC_BUILD)/faulty: $(OBJECTS)
+$(SPEC_BUILD)/faulty: HOST_LIBS = $(OBJECTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
 
-LINKING_HOSTS := $(addprefix $(BUILD)/spec/,workers embedded crowd reasons rivals)
+LINKING_HOSTS := $(addprefix $(SPEC_BUILD)/,workers embedded crowd reasons rivals)
 $(LINKING_HOSTS): $(ARCHIVE)
 $(LINKING_HOSTS): HOST_LIBS = $(ARCHIVE) $(LIBRARY_LIBS)
 
-run-test: all $(SPEC_MODULES) $(HOSTS) $(BUILD)/spec/engine-cxx
+run-test: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS)
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
 
 SUITE ?= $(filter-out run soak,$(basename $(notdir $(wildcard bench/*.lua))))
-PROBES := $(BUILD)/bench/probes.so
+PROBES := $(BUILD)/bench/$(LUA_VERSION)/probes.so
 
-$(PROBES): bench/harness/probes.c $(BUILD)/obj/core/os/linux/perf.o
+$(PROBES): bench/harness/probes.c $(COMMON_BUILD)/core/os/linux/perf.o
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE) -fPIC -shared $(LDFLAGS) $< $(filter %.o,$^) -lrt -o $@
 
-run-bench: all $(PROBES)
+run-bench: one $(PROBES)
 	@ROUNDS="$(ROUNDS)" $(WITH_LUA) $(LUA_COMMAND) bench/run.lua $(SUITE)
 
 SECONDS ?= 600
@@ -65,9 +71,9 @@ FUZZING := $(BUILD)/fuzz
 
 $(BUILD)/fuzzer: spec/fuzz/load.c $(OBJECTS)
 	@echo "  LD  $@"
-	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -llua5.4 -o $@
+	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) $(LUA_LIBS) -o $@
 
-run-fuzz: all
+run-fuzz: one
 	@$(MAKE) --no-print-directory CC=clang SANITIZE=1 CFLAGS="-O1 -g1 -fsanitize=fuzzer-no-link" \
 	  BUILD=$(FUZZING) $(FUZZING)/fuzzer
 	@mkdir -p $(FUZZING)/inputs
@@ -76,7 +82,7 @@ run-fuzz: all
 	  -artifact_prefix=$(FUZZING)/ -verbosity=0 -print_final_stats=1 $(FUZZING)/inputs
 
 run-lint: $(LIBRARY)
-	@BUILD="$(abspath $(BUILD))" scripts/lint/check.sh $(LIBRARY) $(PROJECT_CFLAGS) -Iembed
+	@BUILD="$(abspath $(BUILD))" scripts/lint/check.sh $(LIBRARY) $(COMMON_CFLAGS) $(LUA_CFLAGS) -Iembed
 
 run-format:
 	@scripts/lint/format.sh

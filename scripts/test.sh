@@ -10,7 +10,7 @@ if [[ ${SANITIZE:-} == 1 ]]; then
   options=$BUILD/asan-options
   mkdir -p "$options"
   interpreter=$(command -v "$LUA")
-  for program in "$interpreter" "$(realpath "$interpreter")" "$BUILD"/spec/*; do
+  for program in "$interpreter" "$(realpath "$interpreter")" "$BUILD/spec/$LUA_VERSION"/*; do
     [[ ! -x $program ]] || echo detect_leaks=1 >"$options/${program##*/}"
   done
   export ASAN_OPTIONS="detect_leaks=0:include_if_exists='$options/%b':${ASAN_OPTIONS:-}"

@@ -24,7 +24,7 @@ static const struct {
     [-STATUS_CANCELLED] = {ECANCELED, "cancelled"},
     [-STATUS_CHILD_DIED] = {ECHILD, "the child process was killed before it finished"},
     [-STATUS_NO_UNWINDER] = {ENOTSUP, "native frames need libunwind 8 and glibc 2.35 or later"},
-    [-STATUS_UNKNOWN_LUA] = {ENOTSUP, "lprof needs a stock build of Lua 5.4.0 to 5.4.8"},
+    [-STATUS_UNKNOWN_LUA] = {ENOTSUP, "lprof cannot read this Lua; lprof_last_error says why"},
     [-STATUS_BAD_OPTION] = {EINVAL, "an option is out of range, or unknown to this version"},
     [-STATUS_BAD_FORMAT] = {EINVAL, "the format is unknown, or cannot hold this data"},
     [-STATUS_WRITER_FAILED] = {EIO, "the writer failed"},

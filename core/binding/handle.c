@@ -3,7 +3,11 @@
 #include "core/base/units.h"
 #include "core/runtime/state/runtime.h"
 
-#include <limits.h>
+/* What a C function holds until it returns. After an error, the collector frees it. */
+typedef struct {
+    Vec vec;
+    Handle held;
+} Scratch;
 
 static const HandleType SCRATCH = {"lprof.scratch"};
 
@@ -43,9 +47,41 @@ static int close_handle(lua_State *L) {
     return 0;
 }
 
-static int free_scratch(lua_State *L) {
-    vec_free(handle_at(L, 1, &SCRATCH));
+static void free_scratch(Scratch *scratch) {
+    vec_free(&scratch->vec);
+    handle_close(&scratch->held);
+}
+
+static int finalize_scratch(lua_State *L) {
+    free_scratch(handle_at(L, 1, &SCRATCH));
     return 0;
+}
+
+int free_scratches(lua_State *L, int results) {
+    int below_results = lua_checkstack(L, 2) ? lua_gettop(L) - results : 0;
+    for (int index = 1; index <= below_results; index++) {
+        Scratch *scratch = handle_test(L, index, &SCRATCH);
+        if (scratch)
+            free_scratch(scratch);
+    }
+    return results;
+}
+
+/* The method is the upvalue, and runs in this frame so that its errors name it. */
+static int call_method(lua_State *L) {
+    return free_scratches(L, lua_tocfunction(L, lua_upvalueindex(1))(L));
+}
+
+/* `close` does what a to-be-closed variable would, which Lua 5.3 lacks. */
+static void set_methods(lua_State *L, const HandleType *type) {
+    lua_newtable(L);
+    for (const luaL_Reg *method = type->methods; method->name; method++) {
+        lua_pushcfunction(L, method->func);
+        runtime_set_functions(L, (luaL_Reg[]){{method->name, call_method}, {NULL, NULL}}, 1);
+    }
+    lua_getfield(L, -2, "__close");
+    lua_setfield(L, -2, "close");
+    lua_setfield(L, -2, "__index");
 }
 
 static void push_metatable(lua_State *L, const HandleType *type, lua_CFunction finalize) {
@@ -62,13 +98,11 @@ static void push_metatable(lua_State *L, const HandleType *type, lua_CFunction f
 }
 
 void handle_register(lua_State *L, const HandleType *type) {
-    push_metatable(L, &SCRATCH, free_scratch);
+    push_metatable(L, &SCRATCH, finalize_scratch);
     push_metatable(L, type, close_handle);
     if (type->metamethods)
         runtime_set_functions(L, type->metamethods, 0);
-    lua_newtable(L);
-    runtime_set_functions(L, type->methods, 0);
-    lua_setfield(L, -2, "__index");
+    set_methods(L, type);
     lua_pop(L, 2);
 }
 
@@ -89,24 +123,29 @@ void *handle_check(lua_State *L, int index, const HandleType *type) {
 
 void *handle_hold(lua_State *L, int index, const HandleType *type) {
     index = lua_absindex(L, index);
-    Handle *held = handle_push(L, type);
-    held->object = type->retain(handle_check(L, index, type));
-    lua_toclose(L, -1);
-    return held->object;
+    Scratch *scratch = (Scratch *)push_scratch(L);
+    scratch->held = (Handle){type, type->retain(handle_check(L, index, type))};
+    return scratch->held.object;
 }
 
 void handle_weigh(lua_State *L, size_t bytes) {
-    size_t kilobytes = bytes / 1024;
-    if (kilobytes && lua_gc(L, LUA_GCISRUNNING) == 1)
-        lua_gc(L, LUA_GCSTEP, kilobytes < INT_MAX ? (int)kilobytes : INT_MAX);
+    enum { NOTABLE = 1024 };
+    if (bytes >= NOTABLE && lua_gc(L, LUA_GCISRUNNING, 0) == 1)
+        vm_step_collector(L, bytes);
 }
 
 Vec *push_scratch(lua_State *L) {
-    Vec *vec = lua_newuserdatauv(L, sizeof *vec, 0);
-    *vec = (Vec){0};
+    Scratch *scratch = lua_newuserdatauv(L, sizeof *scratch, 0);
+    *scratch = (Scratch){0};
     set_metatable(L, &SCRATCH);
-    lua_toclose(L, -1);
-    return vec;
+    return &scratch->vec;
+}
+
+void push_integer(lua_State *L, int64_t value) {
+    if ((lua_Integer)value == value)
+        lua_pushinteger(L, (lua_Integer)value);
+    else
+        lua_pushnumber(L, (lua_Number)value);
 }
 
 void set_string(lua_State *L, const char *key, Span value) {
@@ -115,7 +154,7 @@ void set_string(lua_State *L, const char *key, Span value) {
 }
 
 void set_integer(lua_State *L, const char *key, int64_t value) {
-    lua_pushinteger(L, value);
+    push_integer(L, value);
     lua_setfield(L, -2, key);
 }
 

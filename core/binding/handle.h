@@ -3,7 +3,7 @@
 
 #include "core/base/span.h"
 #include "core/base/vec.h"
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 typedef struct {
     const char *name;
@@ -33,7 +33,7 @@ void *handle_at(lua_State *L, int index, const HandleType *type);
 /* Raises unless argument `index` is an open handle of the type. */
 void *handle_check(lua_State *L, int index, const HandleType *type);
 
-/* The same, and pushes a reference that lasts until the calling C function ends. Any allocation may
+/* The same, and pushes a reference that lasts until the calling method ends. Any allocation may
  * run a finalizer that closes the handle itself. */
 void *handle_hold(lua_State *L, int index, const HandleType *type);
 
@@ -42,8 +42,14 @@ void handle_close(Handle *handle);
 /* Lets the collector feel memory that a new handle holds, so that dropped ones do not pile up. */
 void handle_weigh(lua_State *L, size_t bytes);
 
-/* Pushes an empty vector that is freed when the calling C function returns or raises. */
+/* Pushes an empty vector that is freed when the calling method returns, or later if it raises. */
 Vec *push_scratch(lua_State *L);
+
+/* Does that for a C function that is no method, as it returns so many results. */
+int free_scratches(lua_State *L, int results);
+
+/* Pushes a float if the value is too large for a Lua with 32-bit integers. */
+void push_integer(lua_State *L, int64_t value);
 
 /* Each sets a field of the table on top. */
 void set_string(lua_State *L, const char *key, Span value);

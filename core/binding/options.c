@@ -78,16 +78,17 @@ bool option_boolean(Options options, const char *key, bool absent) {
     return value;
 }
 
-lua_Integer option_integer(Options options, const char *key, lua_Integer absent, lua_Integer least,
-                           lua_Integer most) {
+int64_t option_integer(Options options, const char *key, int64_t absent, int64_t least,
+                       int64_t most) {
+    most = smaller(most, LUA_MAXINTEGER);
     lua_State *L = options.L;
     int type = options_push(options, key);
     int is_integer = 0;
-    lua_Integer value = type == LUA_TNUMBER ? lua_tointegerx(L, -1, &is_integer) : absent;
+    int64_t value = type == LUA_TNUMBER ? lua_tointegerx(L, -1, &is_integer) : absent;
     if (type != LUA_TNIL && (!is_integer || value < least || value > most)) {
         const char *range =
             most == LUA_MAXINTEGER ? "an integer of at least %I" : "an integer from %I to %I";
-        reject_below(L, key, lua_pushfstring(L, range, least, most));
+        reject_below(L, key, lua_pushfstring(L, range, (lua_Integer)least, (lua_Integer)most));
     }
     lua_pop(L, 1);
     return value;
@@ -104,7 +105,7 @@ int64_t option_duration(Options options, const char *key, int64_t absent, int64_
     if (type != LUA_TNIL && !(type == LUA_TNUMBER && value >= low && value <= high))
         reject_below(L, key, lua_pushfstring(L, "a number of seconds from %f to %f", low, high));
     lua_pop(L, 1);
-    return type == LUA_TNIL ? absent : (int64_t)(value * second + 0.5);
+    return type == LUA_TNIL ? absent : (int64_t)((double)value * NS_PER_SECOND + 0.5);
 }
 
 Span option_string(Options options, const char *key) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/runtime/recording/outputs.h"
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 #include <stdint.h>
 
@@ -21,8 +21,8 @@ int options_push(Options options, const char *key);
 int options_reject(lua_State *L, const char *key, const char *expected);
 
 bool option_boolean(Options options, const char *key, bool absent);
-lua_Integer option_integer(Options options, const char *key, lua_Integer absent, lua_Integer least,
-                           lua_Integer most);
+int64_t option_integer(Options options, const char *key, int64_t absent, int64_t least,
+                       int64_t most);
 
 /* Given in seconds; the other arguments and the result are nanoseconds. */
 int64_t option_duration(Options options, const char *key, int64_t absent, int64_t least,

@@ -208,7 +208,7 @@ static int method_filter(lua_State *L) {
     Options options = options_open(L, 2, (const char *[]){"owner", "frame", NULL});
     Span owner = option_string(options, "owner");
     bool by_owner = !lua_isnil(L, -1);
-    lua_Integer index = option_integer(options, "frame", 0, 1, LUA_MAXINTEGER);
+    lua_Integer index = (lua_Integer)option_integer(options, "frame", 0, 1, LUA_MAXINTEGER);
     luaL_argcheck(L, by_owner || index, 2, "option 'owner' or 'frame' expected");
     const HostFrame *frame = profile_find_host_frame(profile, index);
     if (index && !(frame && frame->kept)) {

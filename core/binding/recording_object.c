@@ -96,9 +96,7 @@ static int metamethod_close(lua_State *L) {
 }
 
 /* The handle is at 1, and the function's results follow it. */
-static int finish_run(lua_State *L, int status, lua_KContext context) {
-    (void)status;
-    (void)context;
+static int finish_run(lua_State *L) {
     luaL_checkstack(L, LUA_MINSTACK, "too many results");
     recording_stop(handle_check(L, 1, &RECORDING), L, true);
     if (push_result(L, 1) > 1)
@@ -125,10 +123,8 @@ int recording_object_run(lua_State *L, Starter start) {
     lua_settop(L, top + 1);
     if (function == 2)
         lua_remove(L, 1);
-    /* No pcall here, so an error keeps its traceback; closing the handle stops the recording. */
-    lua_toclose(L, 1);
-    lua_callk(L, lua_gettop(L) - 2, LUA_MULTRET, 0, finish_run);
-    return finish_run(L, LUA_OK, 0);
+    /* Closing the handle stops the recording. */
+    return vm_call_and_close(L, finish_run);
 }
 
 static const luaL_Reg METHODS[] = {

@@ -49,7 +49,7 @@ static void push_value(lua_State *L, const TapeEntry *entry, const char *bytes) 
     else if (entry->decimals)
         lua_pushnumber(L, (lua_Number)entry->value / unit);
     else
-        lua_pushinteger(L, entry->value);
+        push_integer(L, entry->value);
 }
 
 /* Stores the value on top in the table below it. A table that has just opened stays on top too. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/format/data.h"
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 /* nil, "subject: cause" and an errno. `subject` may be NULL. */
 int push_failure(lua_State *L, const char *subject, Status status);

@@ -7,7 +7,7 @@
 
 static const char MAGIC[8] = "\x89LPROF\r\n";
 enum { FIRST_VERSION = 1, VERSION = 2 };
-enum { SECTION_BODY = 1, SECTION_WARNINGS = 2 };
+enum { SECTION_BODY = 1, SECTION_WARNINGS = 2, SECTION_ADDENDUM = 3 };
 
 typedef struct {
     Sink *sink;
@@ -70,7 +70,7 @@ static void put_warnings(const void *warnings, Sink *sink) {
     container_put_pool(sink, warnings);
 }
 
-void container_write(Content content, Producer produce, const void *document,
+void container_write(Content content, Producer produce, Producer add, const void *document,
                      const Warnings *warnings, Sink *sink) {
     Writer writer = {.sink = sink};
     put_bytes(&writer, MAGIC, sizeof MAGIC);
@@ -80,6 +80,8 @@ void container_write(Content content, Producer produce, const void *document,
     put_section(&writer, (Section){SECTION_BODY, produce, document});
     if (pool_count(warnings))
         put_section(&writer, (Section){SECTION_WARNINGS, put_warnings, warnings});
+    if (add)
+        put_section(&writer, (Section){SECTION_ADDENDUM, add, document});
     put_block(&writer, span_of(""));
 }
 
@@ -207,10 +209,15 @@ static void end_section(Reader *reader) {
 }
 
 /* Later releases may add sections, which are skipped. */
-static void get_other_sections(Reader *reader, Warnings *warnings) {
+static void get_other_sections(Reader *reader, Content content, Consumer amend, void *result,
+                               Warnings *warnings) {
     for (get_block(reader); reader->size; get_block(reader)) {
-        if (reader_uint(reader, UINT64_MAX) == SECTION_WARNINGS) {
+        uint64_t tag = reader_uint(reader, UINT64_MAX);
+        if (tag == SECTION_WARNINGS) {
             reader_pool(reader, warnings);
+            end_section(reader);
+        } else if (tag == SECTION_ADDENDUM && amend) {
+            amend(reader, content, result);
             end_section(reader);
         }
         while (reader->size)
@@ -219,7 +226,8 @@ static void get_other_sections(Reader *reader, Warnings *warnings) {
 }
 
 /* The first version has only the body, without a tag. */
-static void get_file(Reader *reader, Consumer consume, void *result, Warnings *warnings) {
+static void get_file(Reader *reader, Consumer consume, Consumer amend, void *result,
+                     Warnings *warnings) {
     Content content = get_header(reader);
     bool has_sections = reader->version > FIRST_VERSION;
     if (has_sections && reader_uint(reader, UINT64_MAX) != SECTION_BODY)
@@ -229,12 +237,13 @@ static void get_file(Reader *reader, Consumer consume, void *result, Warnings *w
     consume(reader, content, result);
     end_section(reader);
     if (has_sections)
-        get_other_sections(reader, warnings);
+        get_other_sections(reader, content, amend, result, warnings);
     if (!reader->status && fgetc(reader->file) != EOF)
         reader_fail(reader, STATUS_FILE_DAMAGED);
 }
 
-Status container_load(const char *path, Consumer consume, void *result, Warnings *warnings) {
+Status container_load(const char *path, Consumer consume, Consumer amend, void *result,
+                      Warnings *warnings) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return errno;
@@ -242,7 +251,7 @@ Status container_load(const char *path, Consumer consume, void *result, Warnings
     Reader *reader = calloc(1, sizeof *reader);
     if (reader) {
         reader->file = file;
-        get_file(reader, consume, result, warnings);
+        get_file(reader, consume, amend, result, warnings);
         status = reader->status;
     }
     free(reader);

@@ -9,8 +9,9 @@ typedef enum {
     CONTENT_SNAPSHOT = 2,
 } Content;
 
-/* `produce` writes the body. */
-void container_write(Content content, Producer produce, const void *document,
+/* `produce` writes the body. `add` writes the addendum, which older readers skip; it may be NULL.
+ */
+void container_write(Content content, Producer produce, Producer add, const void *document,
                      const Warnings *warnings, Sink *sink);
 
 /* Writes each argument as a uint. */
@@ -27,8 +28,10 @@ typedef struct Reader Reader;
 
 typedef void (*Consumer)(Reader *reader, Content content, void *result);
 
-/* Checks the envelope around `consume`, which must read the whole body or fail. */
-Status container_load(const char *path, Consumer consume, void *result, Warnings *warnings);
+/* Checks the envelope around `consume`, which must read the whole body or fail. So must `amend` the
+ * addendum, if the file has one; it may be NULL. */
+Status container_load(const char *path, Consumer consume, Consumer amend, void *result,
+                      Warnings *warnings);
 
 /* A value of `limit` or more means that the file is damaged. */
 uint64_t reader_uint(Reader *reader, uint64_t limit);

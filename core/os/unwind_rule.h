@@ -35,6 +35,8 @@ typedef struct {
 Status unwind_rules_open(void);
 
 /* The rest is safe in a signal handler. */
+bool unwind_rules_are_open(void);
+
 bool native_module_at(uintptr_t address, NativeModule *module);
 
 /* Fails, rather than wait, while another thread is in here. Code without tables gets a rule that

@@ -3,10 +3,8 @@
 #pragma once
 
 #include "core/base/block_type.h"
+#include "core/vm/program_counter.h"
 #include "core/vm/threads.h"
-
-/* So many words from `c_stack` can be read, and begin with the callee-saved registers. */
-enum { C_STACK_REACH = 64 };
 
 typedef struct {
     const Chain *chain;
@@ -14,14 +12,8 @@ typedef struct {
     const void *block;
     size_t old_size;
     size_t size;
-    const uintptr_t *c_stack;
+    const uintptr_t *c_stack; /* begins with the callee-saved registers */
 } Allocation;
-
-/* Where the interpreter's program counter has been turning up. Zeroed at first. */
-typedef struct {
-    uint64_t plausible[3]; /* a bit for each word of the C stack, by the path that leads to us */
-    uintptr_t latest;
-} CounterHints;
 
 typedef struct {
     BlockType type;
@@ -32,8 +24,8 @@ BlockOrigin vm_block_origin(const Allocation *allocation, CounterHints *hints);
 
 /* Whether a block that is being freed may be a prototype or a closure that has been marked. */
 static inline bool vm_may_be_known_code(const void *block, size_t size) {
-    if (size <= CLOSURE_UPVALUES || !vm_is_marked(block))
+    if (size < CLOSURE_UPVALUES || !vm_is_marked(block))
         return false;
-    unsigned tag = read_byte(block, OBJECT_TAG);
+    int tag = read_byte(block, OBJECT_TAG);
     return tag == TAG_PROTO || tag == TAG_C_CLOSURE || tag == TAG_LUA_CLOSURE;
 }

@@ -2,18 +2,25 @@
 #pragma once
 
 #include "core/base/interrupt.h"
-#include "core/vm/lua_api.h"
+#include "core/vm/objects.h"
 
-#include <stdbool.h>
+/* Whether the state shows that it is marking or sweeping right now. Running a finalizer is neither.
+ */
+static inline bool vm_collecting(const lua_State *thread) {
+    return collector_shows_work(global_of(thread));
+}
 
-/* Whether it is marking or sweeping right now. Running a finalizer is neither. */
-bool vm_collecting(const lua_State *thread);
+/* Before 5.4.3 nothing in the state shows an incremental step. Only unwinding the C stack can. */
+static inline bool vm_hides_collector_steps(void) {
+    return !GLOBAL_IN_STEP;
+}
 
-/* Whether some state's collector was stopped between two of its steps, which no flag shows. */
-bool vm_between_collector_steps(const Interrupt *interrupt);
-
-/* Whether the OS thread seems to be inside some state's collector, going by its C stack. */
+/* Whether the C stack has a trace of some state's collector, which may be left over from earlier.
+ */
 bool vm_collector_on_stack(const Interrupt *interrupt);
 
-/* Whether lua_close has begun. Always false before 5.4.4. */
+/* Whether the collector has interrupted one of the thread's frames to run a finalizer. */
+bool vm_is_finalizing(const lua_State *thread);
+
+/* Whether lua_close is running the last finalizers. */
 bool vm_closing(const lua_State *thread);

@@ -1,17 +1,13 @@
 #include "core/vm/deep_stack.h"
 
-#include "core/vm/probe/builtins.h"
-
-static const void *base_call(const lua_State *thread) {
-    return field_at(thread, vm_layout.thread_base_call);
-}
+#include "core/vm/builtins.h"
 
 bool vm_outermost_frames(const Chain *chain, size_t count, ChainPlace stop, ChainPlace *place) {
     *place = (ChainPlace){0, base_call(chain->threads[0])};
     while (place->call != stop.call) {
         if (!count)
             return true;
-        if (place->call != read_pointer(chain->threads[place->thread], THREAD_CALL)) {
+        if (place->call != top_call(chain->threads[place->thread])) {
             place->call = read_pointer(place->call, CALL_NEXT);
             count--;
         } else if (++place->thread < chain->count) {
@@ -37,10 +33,9 @@ static uintptr_t identity_of(Value function) {
  */
 __attribute__((always_inline)) static inline uint64_t add_frames(uint64_t hash, const Chain *chain,
                                                                  ChainPlace *place, size_t count) {
-    const unsigned in_finalizer = vm_layout.call_in_finalizer;
+    const unsigned in_finalizer = CALL_IN_FINALIZER;
     const void *call = place->call;
-    for (size_t thread = place->thread;;
-         call = read_pointer(chain->threads[--thread], THREAD_CALL)) {
+    for (size_t thread = place->thread;; call = top_call(chain->threads[--thread])) {
         for (const void *base = base_call(chain->threads[thread]); call != base;
              call = read_pointer(call, CALL_PREVIOUS)) {
             if (__builtin_expect(!count--, false)) {
@@ -53,7 +48,7 @@ __attribute__((always_inline)) static inline uint64_t add_frames(uint64_t hash, 
                                  ? read_word(function.pointer, CLOSURE_CODE)
                                  : identity_of(function);
             /* Each frame waits for the hash of the one before, so the flag joins the address. */
-            code ^= (uint64_t)(read_short(call, CALL_FLAGS) & in_finalizer) << 48;
+            code ^= (uint64_t)(call_flags(call) & in_finalizer) << 39;
             hash = (hash << 23 | hash >> 41) * 0x9E3779B97F4A7C15U + code;
         }
         if (!thread) {
@@ -74,10 +69,10 @@ __attribute__((noinline)) static uint64_t add_outermost(uint64_t hash, const Cha
 /* The program counter of the innermost Lua frame, if it is among the first `count`. */
 static uintptr_t innermost_counter(const Chain *chain, size_t count) {
     for (size_t i = chain->count; i-- > 0;) {
-        for (const void *call = read_pointer(chain->threads[i], THREAD_CALL);
+        for (const void *call = top_call(chain->threads[i]);
              call != base_call(chain->threads[i]) && count;
              call = read_pointer(call, CALL_PREVIOUS), count--) {
-            if (!(read_short(call, CALL_FLAGS) & CALL_IS_C))
+            if (!flags_say_c(call_flags(call)))
                 return read_word(call, CALL_SAVED_PC);
         }
     }
@@ -88,7 +83,7 @@ uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer, bool by
     if (!chain->count)
         return hash_word(0, 1);
     size_t last = chain->count - 1;
-    ChainPlace place = {last, read_pointer(chain->threads[last], THREAD_CALL)};
+    ChainPlace place = {last, top_call(chain->threads[last])};
     uint64_t hash = add_frames(by_line ? innermost_counter(chain, inner) : 1, chain, &place, inner);
     if (place.call)
         hash = add_outermost(hash, chain, place, outer);

@@ -17,34 +17,28 @@ typedef struct {
     uint16_t variables[MOST_REGISTERS]; /* by register */
 } Scope;
 
-static const void *variable_at(const Scope *scope, int index) {
-    return field_at(read_pointer(scope->proto, PROTO_LOCALS), (size_t)index * VARIABLE_SIZE);
-}
-
 /* Where the nth variable still to come begins. */
 static int next_start(const Scope *scope, int nth) {
-    return scope->passed + nth < read_int(scope->proto, PROTO_LOCAL_COUNT)
-               ? read_int(variable_at(scope, scope->passed + nth), VARIABLE_FIRST_PC)
+    return scope->passed + nth < proto_local_count(scope->proto)
+               ? proto_local(scope->proto, scope->passed + nth).first_pc
                : INT32_MAX;
 }
 
 static void advance(Scope *scope, int pc) {
     while (scope->count &&
-           read_int(variable_at(scope, scope->variables[scope->count - 1]), VARIABLE_END_PC) <= pc)
+           proto_local(scope->proto, scope->variables[scope->count - 1]).end_pc <= pc)
         scope->count--;
     for (; next_start(scope, 0) <= pc; scope->passed++) {
-        if (read_int(variable_at(scope, scope->passed), VARIABLE_END_PC) > pc &&
-            scope->count < MOST_REGISTERS)
+        if (proto_local(scope->proto, scope->passed).end_pc > pc && scope->count < MOST_REGISTERS)
             scope->variables[scope->count++] = (uint16_t)scope->passed;
     }
 }
 
 /* `pc` is in the statement that the scope has reached. */
 static Span local_name(const Scope *scope, int reg, int pc) {
-    const void *variable = reg < scope->count ? variable_at(scope, scope->variables[reg]) : NULL;
-    return vm_string(variable && read_int(variable, VARIABLE_FIRST_PC) <= pc
-                         ? read_pointer(variable, VARIABLE_NAME)
-                         : NULL);
+    Local local =
+        reg < scope->count ? proto_local(scope->proto, scope->variables[reg]) : (Local){0};
+    return vm_string(local.first_pc <= pc ? local.name : NULL);
 }
 
 /* The instruction before `pc` that filled `reg`, or -1 if a branch decides which one did. */
@@ -55,7 +49,7 @@ static int find_writer(const Proto *proto, int reg, int pc) {
             continue;
         Instruction before = instruction_at(proto, at ? at - 1 : 0);
         int target = at + before.jump;
-        return before.op == OP_JMP && target > at && target <= pc ? -1 : at;
+        return before.op == OP_JUMP && target > at && target <= pc ? -1 : at;
     }
     return -1;
 }
@@ -66,28 +60,15 @@ static Span constant_text(const Proto *proto, int index) {
                        : (Value){0});
 }
 
-static bool is_store(Opcode op) {
-    return op == OP_SETTABUP || op == OP_SETTABLE || op == OP_SETFIELD;
-}
-
-static bool is_fetch(Opcode op) {
-    return op == OP_GETTABUP || op == OP_GETTABLE || op == OP_GETFIELD || op == OP_SELF;
-}
-
-static bool has_key_in_register(Instruction access) {
-    return access.op == OP_GETTABLE || access.op == OP_SETTABLE ||
-           (access.op == OP_SELF && !access.k);
-}
-
 /* The key of a store or a fetch. It is loaded into a register when it is long, or the function has
  * over 255 constants. */
 static Span key_text(const Scope *scope, int pc) {
     Instruction access = instruction_at(scope->proto, pc);
     int key = is_store(access.op) ? access.b : access.c;
-    if (!has_key_in_register(access))
+    if (!access.key_in_register)
         return constant_text(scope->proto, key);
     int at = local_name(scope, key, pc).size ? -1 : find_writer(scope->proto, key, pc);
-    if (at < 0 || instruction_at(scope->proto, at).op != OP_LOADK)
+    if (at < 0 || instruction_at(scope->proto, at).op != OP_LOAD_CONSTANT)
         return span_of("");
     return constant_text(scope->proto, instruction_at(scope->proto, at).bx);
 }
@@ -104,7 +85,7 @@ static void name_field(const Scope *scope, int pc, const char *separator, int qu
     if (!field.size)
         return;
     size_t start = name->size;
-    if (qualifiers && (access.op == OP_GETTABUP || access.op == OP_SETTABUP))
+    if (qualifiers && (access.op == OP_GET_UPVALUE_FIELD || access.op == OP_SET_UPVALUE_FIELD))
         short_string_add(name, vm_upvalue_name(scope->proto, (size_t)table));
     else if (qualifiers)
         name_register(scope, table, pc, qualifiers - 1, name);
@@ -126,22 +107,25 @@ static void name_register(const Scope *scope, int reg, int pc, int qualifiers, S
     Instruction writer = instruction_at(scope->proto, at);
     if (writer.op == OP_MOVE)
         short_string_add(name, local_name(scope, writer.b, at));
-    else if (writer.op == OP_GETUPVAL)
+    else if (writer.op == OP_GET_UPVALUE)
         short_string_add(name, vm_upvalue_name(scope->proto, (size_t)writer.b));
-    else if (writer.op ==
-             OP_SELF) /* the receiver is some instance, which does not name the class */
+    else if (writer.op == OP_GET_METHOD) /* the receiver does not name the class */
         short_string_add(name, key_text(scope, at));
     else if (is_fetch(writer.op))
         name_field(scope, at, ".", qualifiers, name);
 }
 
 static bool stores_register(Instruction instruction, int reg) {
-    return is_store(instruction.op) && !instruction.k && instruction.c == reg;
+    return is_store(instruction.op) && !instruction.value_is_constant && instruction.c == reg;
 }
 
 /* `pc` follows the instruction that made the closure in `reg`. */
 static void name_destination(const Scope *scope, int reg, int pc, bool method, ShortString *name) {
     Span local = local_name(scope, reg, pc);
+    /* Lua 5.5 fetches a global that is being declared, to check that it is still nil. */
+    if (pc + 2 < code_size(scope->proto) &&
+        instruction_at(scope->proto, pc + 1).op == OP_CHECK_UNDEFINED)
+        pc += 2;
     Instruction store = instruction_at(scope->proto, pc);
     if (local.size)
         short_string_add(name, local);
@@ -149,7 +133,7 @@ static void name_destination(const Scope *scope, int reg, int pc, bool method, S
         name_field(scope, pc, method ? ":" : ".", MOST_QUALIFIERS, name);
     else if (store.op == OP_MOVE && store.b == reg)
         short_string_add(name, local_name(scope, store.a, pc));
-    else if (store.op == OP_SETUPVAL && store.a == reg)
+    else if (store.op == OP_SET_UPVALUE && store.a == reg)
         short_string_add(name, vm_upvalue_name(scope->proto, (size_t)store.b));
 }
 
@@ -165,15 +149,15 @@ static Constructor follow_constructor(const Scope *scope, int reg, int pc) {
         Instruction next = instruction_at(scope->proto, pc);
         if (stores_register(next, reg))
             return (Constructor){reg, pc, key_text(scope, pc)};
-        if (writes_register_a(next.op) ? next.a <= reg
-                                       : next.op >= OP_SETTABLE && next.a < reg &&
-                                             (next.op <= OP_SETFIELD || next.op == OP_SETLIST))
+        if (writes_register_a(next.op)
+                ? next.a <= reg
+                : next.a < reg && next.op >= OP_SET_FIELD && next.op <= OP_SET_LIST)
             return (Constructor){reg, pc, span_of("")};
     }
     bool is_local = next_start(scope, reg - scope->count) == pc;
-    const void *variable = is_local ? variable_at(scope, scope->passed + reg - scope->count) : NULL;
-    return (Constructor){reg, pc,
-                         vm_string(variable ? read_pointer(variable, VARIABLE_NAME) : NULL)};
+    const void *name =
+        is_local ? proto_local(scope->proto, scope->passed + reg - scope->count).name : NULL;
+    return (Constructor){reg, pc, vm_string(name)};
 }
 
 void vm_each_definition(const Proto *parent, void (*visit)(void *context, const Definition *found),
@@ -197,8 +181,8 @@ void vm_each_definition(const Proto *parent, void (*visit)(void *context, const 
         found = (Definition){child, short_string_span(&name), span_of(""),
                              shares_line ? found.ordinal + 1 : 0};
         Instruction store = instruction_at(parent, pc);
-        if (stores_register(store, made.a) && store.op != OP_SETTABUP && store.a >= scope.count &&
-            name.size && span_equal(found.name, key_text(&scope, pc))) {
+        if (stores_register(store, made.a) && store.op != OP_SET_UPVALUE_FIELD &&
+            store.a >= scope.count && name.size && span_equal(found.name, key_text(&scope, pc))) {
             Constructor *table = &open[(size_t)store.a % COUNT_OF(open)];
             if (table->reg != store.a || table->end <= pc)
                 *table = follow_constructor(&scope, store.a, pc);
@@ -218,18 +202,18 @@ bool vm_proto_may_contain(const Proto *outer, const Proto *inner) {
 
 bool vm_call_name(const Proto *caller, int pc, ShortString *name) {
     Instruction call = instruction_at(caller, pc);
-    if (call.op == OP_CALL || call.op == OP_TAILCALL) {
+    if (call.op == OP_CALL) {
         Scope scope = {caller};
         advance(&scope, pc);
         name_register(&scope, call.a, pc, 1, name);
         int writer = find_writer(caller, call.a, pc);
-        return writer >= 0 && instruction_at(caller, writer).op == OP_SELF;
+        return writer >= 0 && instruction_at(caller, writer).op == OP_GET_METHOD;
     }
-    if (call.op == OP_TFORCALL) {
+    if (call.op == OP_ITERATE) {
         short_string_add(name, span_of(ITERATOR_NAME));
-    } else if ((call.op >= OP_GETTABUP && call.op <= OP_GETFIELD) || call.op == OP_SELF) {
+    } else if (reads_table(call.op)) {
         short_string_add(name, span_of("__index"));
-    } else if (call.op >= OP_SETTABUP && call.op <= OP_SETFIELD) {
+    } else if (writes_table(call.op)) {
         short_string_add(name, span_of("__newindex"));
     }
     return false;
@@ -242,10 +226,11 @@ Span vm_accessed_field(const Proto *proto, int pc, bool *writes) {
     if (!*writes && !is_fetch(access.op))
         return span_of("");
     int key = *writes ? access.b : access.c;
-    if (!has_key_in_register(access))
+    if (!access.key_in_register)
         return constant_text(proto, key);
     Instruction before = instruction_at(proto, pc ? pc - 1 : 0);
-    bool loaded = before.op == OP_LOADK && before.a == key && !vm_local_name(proto, key, pc).size;
+    bool loaded =
+        before.op == OP_LOAD_CONSTANT && before.a == key && !vm_local_name(proto, key, pc).size;
     return loaded ? constant_text(proto, before.bx) : span_of("");
 }
 

@@ -16,28 +16,31 @@ static uint64_t hash_place(const Proto *proto) {
  * load it first. Returns one number for all of them, or 0 for an instruction that does not count.
  */
 static unsigned operation_of(Instruction instruction) {
-    enum { ARITHMETIC = 128 };
-    Opcode op = instruction.op;
-    if ((op >= OP_LOADI && op <= OP_LOADNIL) || (op >= OP_ADDI && op <= OP_SHR) ||
-        op == OP_EXTRAARG)
+    enum { BY_OPCODE = 64, BY_EVENT = BY_OPCODE + MOST_OPCODES };
+    Operation op = instruction.op;
+    if (op == OP_LOAD_VALUE || op == OP_LOAD_CONSTANT || op == OP_ARITHMETIC || op == OP_EXTRA)
         return 0;
-    if (op >= OP_MMBIN && op <= OP_MMBINK) /* follows each arithmetic instruction, with its event */
-        return ARITHMETIC + (unsigned)instruction.c;
-    if (op >= OP_EQ && op <= OP_GEI)
-        return OP_EQ + 1U;
-    if (op >= OP_GETTABLE && op <= OP_GETFIELD)
-        return OP_GETTABLE + 1U;
-    return op >= OP_SETTABLE && op <= OP_SETFIELD ? OP_SETTABLE + 1U : op + 1U;
+    if (op == OP_ARITHMETIC_EVENT)
+        return BY_EVENT + (unsigned)instruction.c;
+    if (op == OP_GET_BY_REGISTER || op == OP_GET_ELEMENT)
+        return OP_GET_FIELD;
+    if (op == OP_SET_BY_REGISTER || op == OP_SET_ELEMENT)
+        return OP_SET_FIELD;
+    return op == OP_COMPUTE || op == OP_CALL ? BY_OPCODE + instruction.opcode : op;
 }
 
 /* `paths` has a hash for each register of the global and the fields that its value came through.
  * Returns that of the function that the instruction calls, or 0. */
 static uint32_t follow_callee(const Proto *proto, Instruction instruction, uint32_t *paths) {
-    Opcode op = instruction.op;
-    uint32_t callee = op == OP_CALL || op == OP_TAILCALL ? paths[instruction.a] : 0;
-    uint32_t path = op == OP_MOVE || op == OP_GETFIELD ? paths[instruction.b] : 0;
-    if (op == OP_GETTABUP || op == OP_GETFIELD || (op == OP_SELF && instruction.k))
-        path = (uint32_t)hash_span(path, vm_text(vm_proto_constant(proto, (size_t)instruction.c)));
+    Operation op = instruction.op;
+    Value key = is_fetch(op) && !instruction.key_in_register
+                    ? vm_proto_constant(proto, (size_t)instruction.c)
+                    : (Value){0};
+    bool is_named = vm_type(key) == LUA_TSTRING;
+    uint32_t callee = op == OP_CALL ? paths[instruction.a] : 0;
+    uint32_t path = op == OP_MOVE || (op == OP_GET_FIELD && is_named) ? paths[instruction.b] : 0;
+    if (is_named)
+        path = (uint32_t)hash_span(path, vm_text(key));
     if (writes_register_a(op))
         paths[instruction.a] = path;
     return callee;
@@ -56,11 +59,12 @@ uint64_t vm_proto_shape(const Proto *proto) {
 }
 
 uint64_t vm_proto_fingerprint(const Proto *proto) {
-    Span code = {read_pointer(proto, PROTO_CODE), (size_t)code_size(proto) * sizeof(uint32_t)};
+    Span code =
+        read_span(read_pointer(proto, PROTO_CODE), (size_t)code_size(proto) * sizeof(uint32_t));
     uint64_t hash = hash_word(hash_span(hash_place(proto), code), vm_proto_chunk_name(proto).size);
     for (size_t i = 0; i < (size_t)read_int(proto, PROTO_CONSTANT_COUNT); i++) {
         Value constant = vm_proto_constant(proto, i);
-        uintptr_t number = vm_type(constant) == LUA_TNUMBER ? (uintptr_t)constant.pointer : 0;
+        uint64_t number = vm_type(constant) == LUA_TNUMBER ? vm_number_bits(constant) : 0;
         hash = hash_span(hash_word(hash, number), vm_text(constant));
     }
     return hash;

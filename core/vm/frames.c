@@ -5,10 +5,10 @@
 #include "core/vm/frames.h"
 
 #include "core/base/memory.h"
+#include "core/vm/builtins.h"
 #include "core/vm/bytecode.h"
-#include "core/vm/probe/builtins.h"
 
-enum { PAGE_SIZE = 4096, MOST_RESULTS = 256, PUSHED_REGISTER_REACH = 64 };
+enum { PAGE_SIZE = 4096, MOST_RESULTS = 256 };
 
 bool vm_readable(const Interrupt *interrupt, const void *address, size_t size) {
     const void *last = field_at(address, size - sizeof(uint32_t));
@@ -36,25 +36,26 @@ static bool readable(FrameWalk *walk, const void *address, size_t size) {
     return true;
 }
 
-/* Before 5.4.3, frames still point into a stack that realloc has freed. */
 static bool stack_may_be_freed(const FrameWalk *walk) {
-    return vm_release < 3 && is_asynchronous(walk);
+    return vm_measured.frees_stack_early && is_asynchronous(walk);
 }
 
 /* While a stack moves, frames point outside it, or from 5.4.5 on hold offsets. */
 static bool within_stack(const lua_State *thread, const void *slot) {
-    uintptr_t stack = read_word(thread, vm_layout.thread_stack);
-    uintptr_t end =
-        read_word(thread, vm_layout.thread_stack_end) + (size_t)STACK_SPARE_SLOTS * VALUE_SIZE;
+    uintptr_t stack = read_word(thread, THREAD_STACK);
+    uintptr_t end = read_word(thread, THREAD_STACK_END) + (size_t)STACK_SPARE_SLOTS * VALUE_SIZE;
     return (uintptr_t)slot >= stack && (uintptr_t)slot < end;
 }
 
-/* Seen from the allocator, the old stack is still whole. */
+/* Seen from the allocator, a stack that is about to move is still whole, so offsets can be
+ * followed. */
 static const void *function_slot(const FrameWalk *walk, const void *call) {
-    const void *slot = read_pointer(call, CALL_FUNCTION);
-    if (is_asynchronous(walk) || within_stack(walk->thread, slot))
+    if (is_asynchronous(walk))
+        return read_pointer(call, CALL_FUNCTION);
+    const void *slot = call_function(walk->thread, call);
+    if (within_stack(walk->thread, slot))
         return slot;
-    return field_at(read_pointer(walk->thread, vm_layout.thread_stack), (uintptr_t)slot);
+    return field_at(read_pointer(walk->thread, THREAD_STACK), (uintptr_t)slot);
 }
 
 static bool slot_readable(FrameWalk *walk, const void *slot) {
@@ -63,11 +64,11 @@ static bool slot_readable(FrameWalk *walk, const void *slot) {
 }
 
 static Value doubtful_value(const void *slot) {
-    return (Value){(const void *)read_doubtful(slot, 0), (uint8_t)read_doubtful(slot, VALUE_TAG)};
+    return (Value){(const void *)read_doubtful(slot, 0), read_doubtful_byte(slot, VALUE_TAG)};
 }
 
 static bool is_object(FrameWalk *walk, const void *address, size_t size, unsigned tag) {
-    return readable(walk, address, size) && (uint8_t)read_doubtful(address, OBJECT_TAG) == tag;
+    return readable(walk, address, size) && read_doubtful_byte(address, OBJECT_TAG) == tag;
 }
 
 /* A returning C function's slot gets the bits of its first result before it gets the tag. */
@@ -96,23 +97,15 @@ static bool is_whole_closure(FrameWalk *walk, Value function) {
                      TAG_PROTO);
 }
 
-/* A program counter points past its instruction. Returns -1 if it is not in this code. */
-static int instruction_before(const Proto *proto, uintptr_t counter) {
-    uintptr_t offset = counter - read_word(proto, PROTO_CODE);
-    if (offset % sizeof(uint32_t) || offset / sizeof(uint32_t) > (size_t)code_size(proto))
-        return -1;
-    return offset ? (int)(offset / sizeof(uint32_t)) - 1 : 0;
-}
-
 static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
     const void *slot = function_slot(walk, call);
     Value function = doubtful_value(slot);
-    unsigned flags = read_short(call, CALL_FLAGS);
+    unsigned flags = call_flags(call);
     bool is_c =
         function.tag == TAG_LIGHT_FUNCTION || function.tag == (TAG_C_CLOSURE | TAG_COLLECTABLE);
-    if (flags & CALL_IS_C ? !is_c : !vm_is_lua_closure(function))
+    if (flags_say_c(flags) ? !is_c : !vm_is_lua_closure(function))
         return false;
-    bool top = call == read_pointer(walk->thread, THREAD_CALL);
+    bool top = call == top_call(walk->thread);
     bool doubtful = top ? is_asynchronous(walk) : stack_may_be_freed(walk);
     bool light = function.tag == TAG_LIGHT_FUNCTION;
     if (doubtful && !light && !is_whole_closure(walk, function))
@@ -122,9 +115,9 @@ static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
                      .call = call,
                      .doubt = top && doubtful && light ? compare_with_results(walk, slot, function)
                                                        : FRAME_SURE,
-                     .tail_called = flags & vm_layout.call_is_tail,
-                     .in_hook = flags & vm_layout.call_in_hook,
-                     .in_finalizer = flags & vm_layout.call_in_finalizer};
+                     .tail_called = flags & CALL_IS_TAIL,
+                     .in_hook = flags & CALL_IN_HOOK,
+                     .in_finalizer = call_runs_finalizer(walk->thread, call)};
     if (is_c) {
         frame->c_function = vm_function_code(function);
         return true;
@@ -135,14 +128,14 @@ static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
 }
 
 bool vm_next_frame(FrameWalk *walk, Frame *frame) {
-    const void *base = field_at(walk->thread, vm_layout.thread_base_call);
+    const void *base = base_call(walk->thread);
     while (walk->call != base) {
         const void *call = walk->call;
         walk->call = read_pointer(call, CALL_PREVIOUS);
         if (slot_readable(walk, function_slot(walk, call))) {
             if (read_frame(walk, call, frame))
                 return true;
-        } else if (call != read_pointer(walk->thread, THREAD_CALL) ||
+        } else if (call != top_call(walk->thread) ||
                    !within_stack(walk->thread, read_pointer(walk->call, CALL_FUNCTION)) ||
                    !within_stack(walk->thread, read_pointer(walk->thread, THREAD_TOP))) {
             walk->moving = true;
@@ -161,25 +154,10 @@ const void *vm_receivers_metatable(const Frame *frame, FrameWalk walk) {
                : NULL;
 }
 
-int vm_live_pc(const Frame *frame, const Interrupt *interrupt) {
-    /* The interpreter saves its counter only now and then. It lives in a callee-saved register,
-     * which a helper that is running may have pushed. */
-    size_t registers = sizeof interrupt->registers / sizeof *interrupt->registers;
-    size_t pushed = (size_t)(interrupt->stack_end - interrupt->stack);
-    for (size_t i = 0; i < registers + pushed && i < registers + PUSHED_REGISTER_REACH; i++) {
-        uintptr_t word = i < registers ? interrupt->registers[i]
-                                       : read_doubtful(interrupt->stack + (i - registers), 0);
-        int pc = instruction_before(frame->proto, word);
-        if (pc >= 0)
-            return pc;
-    }
-    return frame->pc;
-}
-
 bool vm_runs_plain_builtin(const lua_State *thread, const Interrupt *interrupt) {
     FrameWalk walk = vm_walk_interrupted(thread, interrupt);
     const void *slot = function_slot(&walk, walk.call);
-    if (read_short(walk.call, CALL_FLAGS) & vm_layout.call_in_hook || !slot_readable(&walk, slot))
+    if (call_flags(walk.call) & CALL_IN_HOOK || !slot_readable(&walk, slot))
         return false;
     Value function = doubtful_value(slot);
     if (function.tag == TAG_LIGHT_FUNCTION ||

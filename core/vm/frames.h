@@ -38,7 +38,7 @@ typedef struct {
 
 /* For a thread at a safe point, as in a hook or a C function. */
 static inline FrameWalk vm_walk_thread(const lua_State *thread) {
-    return (FrameWalk){.thread = thread, .call = read_pointer(thread, THREAD_CALL)};
+    return (FrameWalk){.thread = thread, .call = top_call(thread)};
 }
 
 static inline FrameWalk vm_walk_interrupted(const lua_State *thread, const Interrupt *interrupt) {
@@ -50,31 +50,29 @@ static inline FrameWalk vm_walk_interrupted(const lua_State *thread, const Inter
 /* Innermost first. */
 bool vm_next_frame(FrameWalk *walk, Frame *frame);
 
-/* The instruction that a Lua frame is really at, if it is the one that a signal interrupted. */
-int vm_live_pc(const Frame *frame, const Interrupt *interrupt);
-
 /* The metatable of a frame's first argument, if that is a userdata; else NULL. */
 const void *vm_receivers_metatable(const Frame *frame, FrameWalk walk);
 
 /* An argument of the running C function, counted from 1. */
 static inline Value vm_argument(const lua_State *thread, size_t index) {
-    const void *function = read_pointer(read_pointer(thread, THREAD_CALL), CALL_FUNCTION);
+    const void *function = read_pointer(top_call(thread), CALL_FUNCTION);
     return vm_value_at(field_at(function, index * VALUE_SIZE));
 }
 
-/* Only for safe points. */
+/* Of a Lua frame at a safe point. */
 static inline Value vm_frame_register(const Frame *frame, int reg) {
-    return vm_value_at(field_at(frame->slot, (size_t)(reg + 1) * VALUE_SIZE));
+    const char *registers = call_slots(frame->call, frame->proto, frame->slot).registers;
+    return vm_value_at(field_at(registers, (size_t)reg * VALUE_SIZE));
 }
 
 static inline bool vm_has_frames(const lua_State *thread) {
-    return read_pointer(thread, THREAD_CALL) != field_at(thread, vm_layout.thread_base_call);
+    return top_call(thread) != base_call(thread);
 }
 
 /* Whether the top frame is Lua code, rather than C that could have resumed another thread. */
 static inline bool vm_runs_bytecode(const lua_State *thread) {
-    unsigned flags = read_short(read_pointer(thread, THREAD_CALL), CALL_FLAGS);
-    return !(flags & (CALL_IS_C | vm_layout.call_in_hook));
+    unsigned flags = call_flags(top_call(thread));
+    return !flags_say_c(flags) && !(flags & CALL_IN_HOOK);
 }
 
 /* Whether the top frame is one of the standard library's that never runs another thread. */

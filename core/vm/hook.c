@@ -2,7 +2,7 @@
  * frame and restart the program's instruction count. */
 #include "core/vm/hook.h"
 
-#include "core/vm/layout.h"
+#include "core/vm/objects.h"
 
 #include <stdatomic.h>
 
@@ -11,18 +11,17 @@
 enum { OUR_EVENTS = LUA_MASKCALL | LUA_MASKRET, ALL_EVENTS = 15, ADDED_SHIFT = 4 };
 
 static _Atomic(lua_Hook) *hook_of(lua_State *thread) {
-    return field_at(thread, vm_layout.thread_hook);
+    return field_at(thread, THREAD_HOOK);
 }
 
 static atomic_int *mask_of(lua_State *thread) {
-    return field_at(thread, vm_layout.thread_hook_mask);
+    return field_at(thread, THREAD_HOOK_MASK);
 }
 
 /* A hook needs 20 free slots, and near the limit asking for them is a stack overflow. */
 static bool far_from_overflow(const lua_State *thread) {
-    uintptr_t size =
-        read_word(thread, vm_layout.thread_stack_end) - read_word(thread, vm_layout.thread_stack);
-    return size / VALUE_SIZE < LUAI_MAXSTACK / 4;
+    uintptr_t size = read_word(thread, THREAD_STACK_END) - read_word(thread, THREAD_STACK);
+    return size / VALUE_SIZE < VM_LARGEST_STACK / 4;
 }
 
 bool vm_hook_arm(OneShot *shot, lua_State *thread) {

@@ -2,7 +2,7 @@
  * program's own hook, if it has one, misses no event. */
 #pragma once
 
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 #include <stdbool.h>
 

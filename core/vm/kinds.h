@@ -65,6 +65,9 @@ typedef struct {
     uint32_t headers[TYPE_COUNT];
     uint32_t array_slot;
     uint32_t hash_slot;
+    uint32_t array_extra; /* bytes that an array part has besides its slots */
+    uint32_t hash_extra;  /* the same for a hash part, if it has at least so many slots: */
+    uint32_t hash_extra_from;
 } HeapSizes;
 
 /* The variable parts of an object, in bytes. What they are depends on its type:

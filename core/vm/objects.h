@@ -1,33 +1,27 @@
 /* Raw, read-only views of Lua's values. No metamethod runs and nothing is allocated. */
 #pragma once
 
-#include "core/base/span.h"
-#include "core/vm/layout.h"
-#include "core/vm/lua_api.h"
+#include "version_access.h"
 
-typedef struct Proto Proto;
-
-typedef struct {
-    const void *pointer; /* or the bits of a number */
-    uint8_t tag;
-} Value;
-
-static inline Value vm_value_at(const void *slot) {
-    return (Value){read_pointer(slot, 0), read_byte(slot, VALUE_TAG)};
-}
-
-/* LUA_TNIL and so on. */
-static inline int vm_type(Value value) {
-    return value.tag & TAG_TYPE_MASK;
-}
-
+/* Empty for NULL. */
 static inline Span vm_string(const void *string) {
-    if (!string)
-        return span_of("");
-    size_t size = read_byte(string, OBJECT_TAG) == TAG_SHORT_STRING
-                      ? read_byte(string, STRING_SHORT_LENGTH)
-                      : read_word(string, STRING_LONG_LENGTH);
-    return (Span){field_at(string, STRING_BYTES), size};
+    return string ? string_text(string) : span_of("");
+}
+
+/* Takes an integer. */
+static inline int64_t vm_integer(Value value) {
+    return (lua_Integer)(intptr_t)value.pointer;
+}
+
+/* Takes a number: an integer widened to 64 bits, or the bits of a float as a double. */
+static inline uint64_t vm_number_bits(Value value) {
+    if (value.tag == TAG_INTEGER)
+        return (uint64_t)vm_integer(value);
+    lua_Number number;
+    memcpy(&number, &value.pointer, sizeof number);
+    uint64_t bits;
+    memcpy(&bits, &(double){number}, sizeof bits);
+    return bits;
 }
 
 /* Empty unless the value is a string. */
@@ -43,27 +37,23 @@ static inline const void *vm_metatable(const void *object) {
 
 /* nil for NULL. */
 static inline Value vm_table_value(const void *table) {
-    return (Value){table, table ? TAG_TABLE | TAG_COLLECTABLE : LUA_TNIL};
+    return (Value){table, (uint8_t)(table ? TAG_TABLE | TAG_COLLECTABLE : LUA_TNIL)};
 }
 
 static inline Value vm_metatable_value(const void *object) {
     return vm_table_value(vm_metatable(object));
 }
 
-static inline size_t vm_array_size(const void *table) {
-    uint32_t limit = (uint32_t)read_int(table, TABLE_ARRAY_LIMIT);
-    if (limit < 2 || !(read_byte(table, vm_layout.table_hint_flags) & TABLE_LIMIT_IS_A_HINT))
-        return limit;
-    return (size_t)1 << (32 - __builtin_clz(limit - 1));
-}
-
-static inline Value vm_array_value(const void *table, size_t index) {
-    return vm_value_at(field_at(read_pointer(table, TABLE_ARRAY), index * VALUE_SIZE));
-}
-
 static inline size_t vm_node_count(const void *table) {
-    return read_pointer(table, TABLE_LAST_FREE) ? (size_t)1 << read_byte(table, TABLE_LOG_NODES)
-                                                : 0;
+    return table_has_nodes(table) ? (size_t)1 << read_byte(table, TABLE_LOG_NODES) % 32 : 0;
+}
+
+static inline size_t array_bytes(size_t slots) {
+    return slots ? slots * ARRAY_SLOT_SIZE + ARRAY_EXTRA : 0;
+}
+
+static inline size_t hash_bytes(size_t nodes) {
+    return nodes * NODE_SIZE + ((ptrdiff_t)nodes >= HASH_EXTRA_FROM ? HASH_EXTRA : 0);
 }
 
 static inline Value vm_node_value(const void *table, size_t index) {
@@ -83,7 +73,7 @@ Value vm_field(Value table, const char *key);
 Value vm_field_at_pointer(Value table, const void *key);
 
 static inline Value vm_registry(const lua_State *thread) {
-    return vm_value_at(field_at(read_pointer(thread, THREAD_GLOBAL), GLOBAL_REGISTRY));
+    return vm_value_at(field_at(global_of(thread), GLOBAL_REGISTRY));
 }
 
 static inline Value vm_globals(Value registry) {
@@ -92,13 +82,10 @@ static inline Value vm_globals(Value registry) {
                : (Value){0};
 }
 
+/* It shares a block with the global state, so nothing but the thread itself is read. */
 static inline lua_State *vm_main_thread(const lua_State *thread) {
-    return read_pointer(read_pointer(thread, THREAD_GLOBAL), vm_layout.global_main_thread);
-}
-
-/* The main thread too, but without reading the global state, which lies right behind it. */
-static inline lua_State *vm_state_of(const lua_State *thread) {
-    return (lua_State *)(read_doubtful(thread, THREAD_GLOBAL) - vm_layout.thread_size);
+    return (lua_State *)(read_doubtful(thread, THREAD_GLOBAL) +
+                         (uintptr_t)vm_measured.main_from_global);
 }
 
 static inline bool vm_is_lua_closure(Value value) {
@@ -122,13 +109,31 @@ static inline size_t vm_upvalue_count(Value function) {
 
 Value vm_upvalue(Value function, size_t index);
 
+#define VM_SHARES_OBJECTS (AGE_SHARED != 0)
+
+/* Whether it belongs to no one state. Such an object is never freed, and must not be written to. */
+static inline bool vm_is_shared(const void *object) {
+    return VM_SHARES_OBJECTS && (read_byte(object, OBJECT_MARKS) & MARKS_AGE) == AGE_SHARED;
+}
+
 /* A prototype or a closure can carry a mark that Lua ignores. One made later at the same address is
  * unmarked, which is how we notice a collection without watching the allocator. A mark set from a
- * signal handler may be lost again. */
+ * signal handler may be lost again. A shared object counts as marked. */
 static inline bool vm_is_marked(const void *object) {
-    return read_byte(object, OBJECT_MARKS) & MARKS_SPARE;
+    return read_byte(object, OBJECT_MARKS) & MARKS_SPARE || vm_is_shared(object);
 }
 
 static inline void vm_mark(const void *object) {
     *(uint8_t *)field_at(object, OBJECT_MARKS) |= MARKS_SPARE;
+}
+
+/* Its address, as a key. A shared one's differs from that of anything that lay there before. */
+static inline uintptr_t vm_proto_key(const Proto *proto) {
+    return (uintptr_t)proto + vm_is_shared(proto);
+}
+
+/* Whether the collector has found it dead, and has yet to free it. */
+static inline bool vm_is_dead(const lua_State *L, const void *object) {
+    unsigned other_white = read_byte(global_of(L), GLOBAL_WHITE) ^ (unsigned)MARKS_WHITES;
+    return read_byte(object, OBJECT_MARKS) & other_white && !vm_is_shared(object);
 }

@@ -43,47 +43,15 @@ Span vm_proto_source(const Proto *proto, ShortString *scratch) {
     return short_string_span(scratch);
 }
 
-int vm_proto_line(const Proto *proto, int pc) {
-    if (pc >= read_int(proto, PROTO_LINE_DELTA_COUNT))
-        return 0;
-    /* The spacing of the anchors varies by release, so search for the last one at or before pc. */
-    const void *anchors = read_pointer(proto, PROTO_LINE_ANCHORS);
-    size_t low = 0;
-    size_t high = (size_t)read_int(proto, PROTO_LINE_ANCHOR_COUNT);
-    int at = -1;
-    int line = vm_proto_first_line(proto);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const void *anchor = field_at(anchors, middle * LINE_ANCHOR_SIZE);
-        if (read_int(anchor, LINE_ANCHOR_PC) > pc) {
-            high = middle;
-        } else {
-            at = read_int(anchor, LINE_ANCHOR_PC);
-            line = read_int(anchor, LINE_ANCHOR_LINE);
-            low = middle + 1;
-        }
-    }
-    const int8_t *deltas = read_pointer(proto, PROTO_LINE_DELTAS);
-    while (at < pc)
-        line += deltas[++at];
-    return line;
-}
-
 Span vm_upvalue_name(const Proto *proto, size_t index) {
-    if (index >= (size_t)read_int(proto, PROTO_UPVALUE_COUNT))
-        return span_of("");
-    const void *variable = field_at(read_pointer(proto, PROTO_UPVALUES), index * VARIABLE_SIZE);
-    return vm_string(read_pointer(variable, VARIABLE_NAME));
+    bool exists = index < (size_t)read_int(proto, PROTO_UPVALUE_COUNT);
+    return vm_string(exists ? proto_upvalue_name(proto, index) : NULL);
 }
 
 Span vm_local_name(const Proto *proto, int reg, int pc) {
-    size_t count = (size_t)read_int(proto, PROTO_LOCAL_COUNT);
-    for (size_t i = 0; i < count; i++) {
-        const void *variable = field_at(read_pointer(proto, PROTO_LOCALS), i * VARIABLE_SIZE);
-        if (read_int(variable, VARIABLE_FIRST_PC) > pc)
-            break;
-        if (pc < read_int(variable, VARIABLE_END_PC) && reg-- == 0)
-            return vm_string(read_pointer(variable, VARIABLE_NAME));
+    for (int i = 0; i < proto_local_count(proto) && proto_local(proto, i).first_pc <= pc; i++) {
+        if (pc < proto_local(proto, i).end_pc && reg-- == 0)
+            return vm_string(proto_local(proto, i).name);
     }
     return span_of("");
 }

@@ -11,7 +11,7 @@ static inline Span vm_proto_chunk_name(const Proto *proto) {
 }
 
 static inline bool vm_proto_is_stripped(const Proto *proto) {
-    return !read_int(proto, PROTO_LINE_DELTA_COUNT);
+    return !read_int(proto, PROTO_LINE_COUNT);
 }
 
 /* Whether a chunk name without '@' or '=' is a path that the host gave, rather than the code. */
@@ -30,7 +30,9 @@ static inline int vm_proto_last_line(const Proto *proto) {
 }
 
 /* 0 in stripped code. */
-int vm_proto_line(const Proto *proto, int pc);
+static inline int vm_proto_line(const Proto *proto, int pc) {
+    return pc < read_int(proto, PROTO_LINE_COUNT) ? proto_line(proto, pc) : 0;
+}
 
 static inline size_t vm_proto_child_count(const Proto *proto) {
     return (size_t)read_int(proto, PROTO_CHILD_COUNT);
@@ -42,6 +44,29 @@ static inline const Proto *vm_proto_child(const Proto *proto, size_t index) {
 
 static inline Value vm_proto_constant(const Proto *proto, size_t index) {
     return vm_value_at(field_at(read_pointer(proto, PROTO_CONSTANTS), index * VALUE_SIZE));
+}
+
+/* A variable, and the instructions that it is alive for. Its name is a string object. */
+typedef struct {
+    const void *name;
+    int first_pc;
+    int end_pc;
+} Local;
+
+static inline int proto_local_count(const Proto *proto) {
+    return read_int(proto, PROTO_LOCAL_COUNT);
+}
+
+/* They are in the order in which they begin. */
+static inline Local proto_local(const Proto *proto, int index) {
+    const void *local = field_at(read_pointer(proto, PROTO_LOCALS), (size_t)index * LOCAL_SIZE);
+    return (Local){read_pointer(local, LOCAL_NAME), read_int(local, LOCAL_FIRST_PC),
+                   read_int(local, LOCAL_END_PC)};
+}
+
+static inline const void *proto_upvalue_name(const Proto *proto, size_t index) {
+    return read_pointer(read_pointer(proto, PROTO_UPVALUES),
+                        index * UPVALUE_INFO_SIZE + UPVALUE_INFO_NAME);
 }
 
 /* These names are empty where the code is stripped, or the register is a temporary. */

@@ -1,27 +1,36 @@
 #include "core/vm/scan_table.h"
 
-#include "core/vm/scan.h"
-
 enum { WEAK_KEYS = 1, WEAK_VALUES = 2 };
 
-static Value short_string_field(const void *table, const void *key) {
-    size_t mask = ((size_t)1 << read_byte(table, TABLE_LOG_NODES)) - 1;
-    size_t at = (uint32_t)read_int(key, STRING_HASH) & mask;
-    for (int step = 1; step; at += (size_t)step) {
+/* Equal short strings are one object, unless some are shared between states. */
+static bool is_same_string(const void *found, const void *key) {
+    return found == key || (VM_SHARES_OBJECTS && span_equal(vm_string(found), vm_string(key)));
+}
+
+Value short_string_field(const void *table, const void *key) {
+    size_t at = (uint32_t)read_int(key, STRING_HASH) & (vm_node_count(table) - 1);
+    for (int step = table_has_nodes(table); step; at += (size_t)step) {
         Value found = vm_node_key(table, at);
-        if (found.tag == (TAG_SHORT_STRING | TAG_COLLECTABLE) && found.pointer == key)
-            return vm_node_value(table, at);
+        Value value = vm_node_value(table, at);
+        if (found.tag == (TAG_SHORT_STRING | TAG_COLLECTABLE) && vm_type(value) != LUA_TNIL &&
+            is_same_string(found.pointer, key))
+            return value;
         step = read_int(read_pointer(table, TABLE_NODES), at * NODE_SIZE + NODE_NEXT);
     }
     return (Value){0};
 }
 
+/* Lua reads a mode as far as its first NUL. */
+static bool mode_has(Span mode, char letter) {
+    return memchr(mode.bytes, letter, strnlen(mode.bytes, mode.size));
+}
+
 void scan_weakness(Scanner *scanner, const void *metatable) {
-    const void *key = read_pointer(event_name(global_of(scanner->running), EVENT_MODE), 0);
-    const char *mode = vm_text(short_string_field(metatable, key)).bytes;
+    const void *key = read_pointer(global_of(scanner->running), GLOBAL_MODE_KEY);
+    Span mode = vm_text(short_string_field(metatable, key));
     scanner->last_metatable = metatable;
     scanner->last_weakness =
-        (strchr(mode, 'k') ? WEAK_KEYS : 0) | (strchr(mode, 'v') ? WEAK_VALUES : 0);
+        (mode_has(mode, 'k') ? WEAK_KEYS : 0) | (mode_has(mode, 'v') ? WEAK_VALUES : 0);
 }
 
 /* Strings are values, and never leave a weak table. */
@@ -33,19 +42,25 @@ static unsigned kind_of_key(Value key, unsigned index_kind) {
     if (key.tag & TAG_COLLECTABLE)
         return vm_type(key) == LUA_TSTRING ? EDGE_FIELD : EDGE_ENTRY;
     if (key.tag == TAG_INTEGER)
-        return (uintptr_t)key.pointer <= UINT32_MAX ? index_kind : EDGE_INTEGER;
+        return (uint64_t)vm_integer(key) <= UINT32_MAX ? index_kind : EDGE_INTEGER;
     if (vm_type(key) == LUA_TBOOLEAN)
         return EDGE_BOOLEAN;
     return vm_type(key) == LUA_TNUMBER ? EDGE_FLOAT : EDGE_POINTER;
 }
 
+static uintptr_t name_of_key(Value key) {
+    if (vm_type(key) == LUA_TBOOLEAN)
+        return vm_is_true(key);
+    return vm_type(key) == LUA_TNUMBER ? vm_number_bits(key) : (uintptr_t)key.pointer;
+}
+
 void scan_entry(Scanner *scanner, const void *table, Value key, Value value, unsigned weakness) {
     bool weak_key = weakness & WEAK_KEYS && can_vanish(key);
     if (value.tag & TAG_COLLECTABLE) {
-        bool is_ref = table == vm_registry(scanner->running).pointer &&
-                      (uintptr_t)key.pointer > LUA_RIDX_LAST;
+        bool is_ref =
+            table == vm_registry(scanner->running).pointer && vm_integer(key) > LUA_RIDX_LAST;
         unsigned kind = kind_of_key(key, is_ref ? EDGE_REF : EDGE_INDEX);
-        uintptr_t name = kind == EDGE_BOOLEAN ? key.tag == TAG_TRUE : (uintptr_t)key.pointer;
+        uintptr_t name = name_of_key(key);
         if (weakness & WEAK_VALUES && can_vanish(value))
             kind |= EDGE_WEAK;
         else if (weak_key)

@@ -1,7 +1,10 @@
 /* Scans a table. Most of a heap is tables, so the usual entries are handled inline. */
 #pragma once
 
-#include "core/vm/heap.h"
+#include "core/vm/scanner.h"
+
+/* table[key], by the key's hash. */
+Value short_string_field(const void *table, const void *key);
 
 /* Sets the scanner's last metatable and its weakness. */
 void scan_weakness(Scanner *scanner, const void *metatable);
@@ -16,8 +19,8 @@ vm_scan_table(Scanner *scanner, const void *table, ReferenceHandler usual) {
     size_t slots = vm_array_size(table);
     size_t nodes = vm_node_count(table);
     Measure measure = {TYPE_TABLE, vm_is_dead(scanner->running, table),
-                       TABLE_SIZE + slots * VALUE_SIZE + nodes * NODE_SIZE,
-                       .storage.sizes = {slots * VALUE_SIZE, nodes * NODE_SIZE}};
+                       TABLE_SIZE + array_bytes(slots) + hash_bytes(nodes),
+                       .storage.sizes = {slots * ARRAY_SLOT_SIZE, nodes * NODE_SIZE}};
     if (measure.dead)
         return measure;
     const void *metatable = read_pointer(table, TABLE_METATABLE);
@@ -30,7 +33,7 @@ vm_scan_table(Scanner *scanner, const void *table, ReferenceHandler usual) {
     for (size_t i = 0; i < slots; i++) {
         Value value = vm_array_value(table, i);
         if (!(value.tag & TAG_COLLECTABLE))
-            measure.storage.unused[0] += vm_type(value) == LUA_TNIL ? VALUE_SIZE : 0;
+            measure.storage.unused[0] += vm_type(value) == LUA_TNIL ? ARRAY_SLOT_SIZE : 0;
         else if (plain)
             usual(scanner, EDGE_INDEX, value.pointer, i + 1);
         else

@@ -2,7 +2,7 @@
  * error jump buffer on the C stack, and each thread's buffer lies below its resumer's. */
 #include "core/vm/threads.h"
 
-#include "core/vm/probe/calibrate.h"
+#include "core/vm/landmarks.h"
 
 /* How far a protected call keeps its thread from its return address, in words. */
 enum { NEIGHBOURHOOD = 32 };
@@ -10,18 +10,22 @@ enum { NEIGHBOURHOOD = 32 };
 enum { MOST_KNOWN = 1 << 18, PAGE_SIZE = 4096 };
 
 static uintptr_t error_jump(const void *thread) {
-    return read_doubtful(thread, vm_layout.thread_error_jump);
+    return read_doubtful(thread, THREAD_ERROR_JUMP);
 }
 
 static bool is_on_stack(const Interrupt *interrupt, uintptr_t address) {
     return address >= (uintptr_t)interrupt->stack && address < (uintptr_t)interrupt->stack_end;
 }
 
+static size_t thread_size(void) {
+    return vm_measured.thread_block - vm_measured.thread_offset;
+}
+
 /* One of its fields is known to be readable. */
 static bool is_whole_thread(const Interrupt *interrupt, const void *thread) {
-    bool on_one_page = (uintptr_t)thread % PAGE_SIZE + vm_layout.thread_size <= PAGE_SIZE;
-    return (on_one_page || vm_readable(interrupt, thread, vm_layout.thread_size)) &&
-           (uint8_t)read_doubtful(thread, OBJECT_TAG) == TAG_THREAD;
+    bool on_one_page = (uintptr_t)thread % PAGE_SIZE + thread_size() <= PAGE_SIZE;
+    return (on_one_page || vm_readable(interrupt, thread, thread_size())) &&
+           read_doubtful_byte(thread, OBJECT_TAG) == TAG_THREAD;
 }
 
 /* `word` may be any address at all. */
@@ -50,7 +54,7 @@ static bool owns_buffer(const ThreadScan *scan, uintptr_t word, uintptr_t buffer
         return false;
     const void *thread = (const void *)word;
     bool readable = scan->known ? is_thread_of_state(scan, word)
-                                : interrupt->probe(field_at(thread, vm_layout.thread_error_jump),
+                                : interrupt->probe(field_at(thread, THREAD_ERROR_JUMP),
                                                    (uint32_t)buffer) == PROBE_EQUAL &&
                                       is_whole_thread(interrupt, thread);
     return readable && error_jump(thread) == buffer;
@@ -69,8 +73,8 @@ static lua_State *owner_of(const ThreadScan *scan, uintptr_t buffer) {
 
 /* A buffer's first word points to the same thread's next one out. */
 static lua_State *thread_at_slot(ThreadScan *scan) {
-    for (size_t i = 0; i < COUNT_OF(protected_callers); i++) {
-        const CodeRange *caller = &protected_callers[i];
+    for (size_t i = 0; i < COUNT_OF(vm_landmarks.protected_callers); i++) {
+        const CodeRange *caller = &vm_landmarks.protected_callers[i];
         uintptr_t buffer = (uintptr_t)scan->slot + caller->to_buffer;
         if (read_doubtful(scan->slot, 0) - caller->start >= caller->size || !buffer ||
             buffer >= (uintptr_t)scan->end)
@@ -99,10 +103,9 @@ lua_State *vm_next_running_thread(ThreadScan *scan) {
 }
 
 bool vm_state_exists(const lua_State *main, Probe (*probe)(const void *, uint32_t)) {
-    uintptr_t global = (uintptr_t)main + vm_layout.thread_size;
-    return probe(field_at(main, THREAD_GLOBAL), (uint32_t)global) == PROBE_EQUAL &&
-           probe((const void *)(global + vm_layout.global_main_thread),
-                 (uint32_t)(uintptr_t)main) == PROBE_EQUAL;
+    const void *global = field_at(main, -(size_t)vm_measured.main_from_global);
+    return probe(field_at(main, THREAD_GLOBAL), (uint32_t)(uintptr_t)global) == PROBE_EQUAL &&
+           probe(global, 0) != PROBE_UNREADABLE;
 }
 
 MainWhereabouts vm_main_whereabouts(const lua_State *main, const Interrupt *interrupt) {
@@ -111,7 +114,7 @@ MainWhereabouts vm_main_whereabouts(const lua_State *main, const Interrupt *inte
         return is_on_stack(interrupt, buffer) || within_bounds(interrupt->thread_stack, buffer)
                    ? MAIN_HERE
                    : MAIN_ELSEWHERE;
-    return read_doubtful(main, THREAD_CALL) == (uintptr_t)main + vm_layout.thread_base_call
+    return read_doubtful(main, THREAD_CALL) == (uintptr_t)main + THREAD_BASE_CALL
                ? MAIN_IDLE
                : MAIN_UNPROTECTED;
 }

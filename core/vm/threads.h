@@ -62,8 +62,7 @@ void vm_chain_note_thread(ChainMemory *memory, const void *thread, bool exists);
 static inline bool vm_chain_still_runs(const ChainMemory *memory) {
     size_t count = memory->chain.count;
     for (size_t i = 0; i < count; i++) {
-        if (read_word(memory->chain.threads[i], vm_layout.thread_error_jump) !=
-            memory->error_jumps[i])
+        if (read_word(memory->chain.threads[i], THREAD_ERROR_JUMP) != memory->error_jumps[i])
             return false;
     }
     const lua_State *last = count ? memory->chain.threads[count - 1] : NULL;

@@ -115,9 +115,9 @@ static StringId plain_class(Namer *namer, ObjectIndex table, const Keys *keys) {
         StringId known = map_get(&namer->by_shape, keys->digest);
         return known != NO_ID ? known : name_shape(namer, table, keys->digest);
     }
-    uint64_t hash_bytes =
-        object->hash_order ? (uint64_t)sizes->hash_slot << (object->hash_order - 1) : 0;
-    bool has_elements = object->bytes > sizes->headers[TYPE_TABLE] + hash_bytes +
+    bool has_elements = object->bytes > sizes->headers[TYPE_TABLE] +
+                                            table_hash_bytes(namer->graph, object) +
+                                            sizes->array_extra +
                                             (uint64_t)object->unused_slots[0] * sizes->array_slot;
     return has_elements && !keys->strings && !keys->other_keys ? namer->array
                                                                : namer->type_names[TYPE_TABLE];

@@ -50,6 +50,19 @@ static inline uint64_t addresses_bit(const void *address) {
     return (uint64_t)1 << ((uintptr_t)address >> GRANULE_SHIFT) % 64;
 }
 
+/* Fails for lack of memory. */
+static inline bool addresses_add(Addresses *set, const void *address) {
+    BitmapWord *word = addresses_word(set, address, true);
+    if (word)
+        word->members |= addresses_bit(address);
+    return word;
+}
+
+static inline bool addresses_has(Addresses *set, const void *address) {
+    const BitmapWord *word = addresses_word(set, address, false);
+    return word && word->members & addresses_bit(address);
+}
+
 /* Numbers the members in address order, from `first`, and returns the next number. Add nothing
  * afterwards. */
 size_t addresses_rank(Addresses *set, size_t first);

@@ -23,8 +23,7 @@ static Status add_environment(void *walk, const void *table, Value owner) {
 
 static Status add_external(void *context, const void *object, Value bytes) {
     Walk *walk = context;
-    External external = {addresses_index(&walk->addresses, object),
-                         (int64_t)(intptr_t)bytes.pointer};
+    External external = {addresses_index(&walk->addresses, object), vm_integer(bytes)};
     return external.object == NO_ID ? STATUS_OK : graph_add_external(walk->graph, external);
 }
 
@@ -56,6 +55,14 @@ static Recording *best_witness(const Runtime *runtime) {
     return best;
 }
 
+/* A sampled recording is far more likely to have seen an external string's bytes than its header.
+ */
+static CellId find_site(const Recording *witness, const void *object, ObjectType type) {
+    bool is_external = type == TYPE_STRING && string_size(object).external;
+    CellId cell = is_external ? witness->find_block(witness, vm_string(object).bytes) : NO_ID;
+    return cell != NO_ID ? cell : witness->find_block(witness, vm_block_of(object, type));
+}
+
 static Status add_sites(lua_State *L, Walk *walk, Recording *witness) {
     Graph *graph = walk->graph;
     Ids cells = {0};
@@ -69,8 +76,8 @@ static Status add_sites(lua_State *L, Walk *walk, Recording *witness) {
     for (ObjectIndex object = STATE; object < graph->objects.count && !status; object++) {
         CellId cell = object == STATE
                           ? NO_ID
-                          : witness->find_block(
-                                witness, vm_block_of(addresses_next(&walk->addresses, &cursor)));
+                          : find_site(witness, addresses_next(&walk->addresses, &cursor),
+                                      object_type(graph, object));
         graph->sites.items[object] = cell == NO_ID ? NO_ID : cells.items[cell];
     }
     VEC_FREE(&cells);

@@ -1,5 +1,6 @@
 #include "lheap/capture/capture.h"
 
+#include "core/vm/heap_control.h"
 #include "lheap/capture/annotations.h"
 #include "lheap/capture/key_names.h"
 #include "lheap/capture/proto_names.h"

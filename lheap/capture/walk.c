@@ -97,6 +97,7 @@ void walk_keep_text(Walk *walk, ObjectIndex index, const void *string, size_t li
     Span text = vm_string(string);
     Bytes *kept = &walk->graph->text;
     size_t size = text.size < limit ? text.size : limit;
+    walk->graph->objects.items[index].text_is_cut = size < text.size;
     if (kept->count + size > kept->any.capacity_bytes &&
         !vec_reserve(&kept->any, kept->count + size)) {
         fail(walk, ENOMEM);
@@ -117,8 +118,9 @@ __attribute__((always_inline)) static inline void add_object(Walk *walk, const v
     if (measure->type == TYPE_TABLE) {
         /* The hash part's size is its slot's size times a power of two. */
         if (storage->sizes[1])
-            object.hash_order = (uint8_t)(__builtin_ctzll(storage->sizes[1]) -
-                                          __builtin_ctz(vm_heap_sizes().hash_slot) + 1);
+            object.hash_order = (unsigned)(__builtin_ctzll(storage->sizes[1]) -
+                                           __builtin_ctz(vm_heap_sizes().hash_slot) + 1) &
+                                0x7F;
         object.unused_slots[0] = (uint32_t)(storage->unused[0] / vm_heap_sizes().array_slot);
         object.unused_slots[1] = (uint32_t)(storage->unused[1] / vm_heap_sizes().hash_slot);
     } else if (type_has_extra(measure->type)) {
@@ -132,6 +134,9 @@ __attribute__((always_inline)) static inline void add_object(Walk *walk, const v
     graph->objects.items[walk->scanned] = object;
     if (measure->type == TYPE_STRING)
         walk_keep_text(walk, walk->scanned, address, walk->kept_text);
+    if (measure->external)
+        fail(walk,
+             graph_add_external(graph, (External){walk->scanned, (int64_t)measure->external}));
     graph->bytes += measure->bytes;
     graph->first_edges.items[++walk->scanned] = (uint32_t)graph->edges.count;
 }
@@ -144,7 +149,9 @@ void walk_begin(Walk *walk, Graph *graph, const lua_State *L, size_t kept_text,
                .kept_text = kept_text};
     graph->sizes = vm_heap_sizes();
     graph->gc_bytes = vm_heap_bytes(L);
-    fail(walk, object_list_fill(L, &walk->addresses) ? STATUS_OK : ENOMEM);
+    if (!object_list_fill(L, &walk->addresses, &walk->bare_upvalues) ||
+        (VM_SHARES_OBJECTS && !object_list_add_shared(L, &walk->addresses, &walk->borrowed)))
+        fail(walk, ENOMEM);
     size_t count = addresses_rank(&walk->addresses, STATE + 1);
     fail(walk, count <= MAX_OBJECTS ? STATUS_OK : STATUS_TOO_LARGE);
     if (!walk->status &&
@@ -163,9 +170,23 @@ void walk_begin(Walk *walk, Graph *graph, const lua_State *L, size_t kept_text,
     add_object(walk, NULL, &measure);
 }
 
+/* It is in the graph for the names that it gives, but its bytes are not this state's. */
+static void scan_shared(Walk *walk, const void *object) {
+    Measure measure = {TYPE_TABLE};
+    if (!vm_is_table(object))
+        vm_scan_object(&walk->scanner, object, &measure);
+    add_object(walk, object, &(Measure){measure.type});
+}
+
 /* Each branch gets code of its own, for one type. */
 static inline void scan_object(Walk *walk, const void *object) {
-    if (vm_is_table(object)) {
+    if (VM_UPVALUES_ARE_UNLISTED && addresses_has(&walk->bare_upvalues, object)) {
+        Measure measure;
+        vm_scan_upvalue(&walk->scanner, object, &measure);
+        add_object(walk, object, &measure);
+    } else if (vm_is_shared(object) && addresses_has(&walk->borrowed, object)) {
+        scan_shared(walk, object);
+    } else if (vm_is_table(object)) {
         Measure measure = vm_scan_table(&walk->scanner, object, add_usual_reference);
         add_object(walk, object, &measure);
     } else if (vm_is_string(object)) {
@@ -245,6 +266,8 @@ Status walk_finish(Walk *walk) {
 
 void walk_free(Walk *walk) {
     addresses_free(&walk->addresses);
+    addresses_free(&walk->bare_upvalues);
+    addresses_free(&walk->borrowed);
     map_free(&walk->stack_slot_ids);
     VEC_FREE(&walk->ephemerons);
     VEC_FREE(&walk->protos);

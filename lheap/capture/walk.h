@@ -24,6 +24,8 @@ typedef struct {
     size_t kept_text;
     Status status;
     Addresses addresses;
+    Addresses bare_upvalues; /* those of them that have no header to tell by */
+    Addresses borrowed;      /* and those that are shared, and lie in another state */
     KnownIndex popular[256]; /* keys and metatables */
     AddressCursor cursor;
     const char *upcoming[LOOK_AHEAD]; /* by index; being prefetched */

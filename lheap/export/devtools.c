@@ -106,7 +106,8 @@ static void put_nodes(Export *export, size_t garbage) {
         ObjectType type = object_type(graph, object);
         ObjectIndex proto =
             type == TYPE_FUNCTION ? object_follow(graph, object, EDGE_PROTOTYPE) : NO_ID;
-        uint64_t bytes = graph->objects.items[object].bytes;
+        uint64_t bytes = (uint64_t)(object_bytes(graph, object) +
+                                    (type == TYPE_STRING ? object_external(graph, object) : 0));
         uint32_t trace =
             traces_node_id(&export->sites, graph->allocations ? graph->sites.items[object] : NO_ID);
         put_numbers(export,

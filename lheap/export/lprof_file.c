@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+enum { SIZE_LIMIT = 1 << 24 };
 #define SERIAL_LIMIT ((uint64_t)1 << 60)
 
 static bool names_an_object(Naming naming) {
@@ -93,9 +94,34 @@ static void put_graph(const void *document, Sink *sink) {
     put_sites(graph, sink);
 }
 
+/* The body leaves it to a string's size to show whether its text is cut. */
+static bool size_says_cut(const Graph *graph, const Object *string) {
+    return string->text.size + (uint64_t)graph->sizes.headers[TYPE_STRING] < string->bytes;
+}
+
+static bool size_misleads(const Graph *graph, ObjectIndex index) {
+    const Object *object = &graph->objects.items[index];
+    return object->type == TYPE_STRING && object->text_is_cut != size_says_cut(graph, object);
+}
+
+static void put_addendum(const void *document, Sink *sink) {
+    const Graph *graph = document;
+    size_t count = 0;
+    for (ObjectIndex object = 0; object < graph->objects.count; object++)
+        count += size_misleads(graph, object);
+    CONTAINER_PUT(sink, graph->sizes.array_extra, graph->sizes.hash_extra,
+                  graph->sizes.hash_extra_from, count);
+    for (ObjectIndex object = 0, next = 0; count && object < graph->objects.count; object++) {
+        if (size_misleads(graph, object)) {
+            sink_varint(sink, object - next);
+            next = object + 1;
+        }
+    }
+}
+
 void heap_write_lprof_file(const HeapReport *report, Sink *sink) {
     const Graph *graph = &report->snapshot->graph;
-    container_write(CONTENT_SNAPSHOT, put_graph, graph, &graph->warnings, sink);
+    container_write(CONTENT_SNAPSHOT, put_graph, put_addendum, graph, &graph->warnings, sink);
 }
 
 typedef struct {
@@ -206,8 +232,9 @@ static void get_detail(Loader *loader, Object *object) {
         }
         object->text.start = start & 0xFFFFFFFFFF;
         object->text.size = (graph->text.count - start) & 0xFFFFFF;
+        object->text_is_cut = size_says_cut(graph, object);
     } else if (object->type == TYPE_TABLE) {
-        object->hash_order = (uint8_t)reader_id(reader, HASH_ORDERS);
+        object->hash_order = reader_id(reader, HASH_ORDERS) & 0x7F;
         object->unused_slots[0] = get_word(loader);
         object->unused_slots[1] = get_word(loader);
     } else if (type_has_extra((ObjectType)object->type)) {
@@ -261,7 +288,6 @@ static void get_object(Loader *loader, ObjectIndex index) {
 }
 
 static void get_graph(Reader *reader, Content content, void *result) {
-    enum { SIZE_LIMIT = 1 << 24 };
     Graph *graph = result;
     Loader loader = {reader, graph};
     reader_fail(reader, content == CONTENT_SNAPSHOT ? STATUS_OK : STATUS_NOT_A_SNAPSHOT);
@@ -287,11 +313,26 @@ static void get_graph(Reader *reader, Content content, void *result) {
     get_sites(&loader);
 }
 
+static void get_addendum(Reader *reader, Content content, void *result) {
+    (void)content;
+    Graph *graph = result;
+    graph->sizes.array_extra = reader_id(reader, SIZE_LIMIT);
+    graph->sizes.hash_extra = reader_id(reader, SIZE_LIMIT);
+    graph->sizes.hash_extra_from = reader_id(reader, SIZE_LIMIT);
+    ObjectIndex next = 0;
+    EACH_ITEM (reader, NO_ID) {
+        next += reader_id(reader, graph->objects.count - next);
+        if (reader_ok(reader))
+            graph->objects.items[next++].text_is_cut ^= 1;
+    }
+}
+
 Status snapshot_load(const char *path, Snapshot **snapshot) {
     Snapshot *loaded = snapshot_new();
     Status status = loaded ? graph_init(&loaded->graph, span_of("")) : ENOMEM;
     if (!status)
-        status = container_load(path, get_graph, &loaded->graph, &loaded->graph.warnings);
+        status =
+            container_load(path, get_graph, get_addendum, &loaded->graph, &loaded->graph.warnings);
     if (status) {
         snapshot_release(loaded);
         return status;

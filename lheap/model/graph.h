@@ -20,7 +20,8 @@ enum { KEPT_OF_A_NAME = 64 };
 typedef struct {
     uint64_t bytes : 48;
     uint64_t type : 8;
-    uint64_t hash_order : 8; /* a table has 2^(hash_order - 1) hash slots; none if it is 0 */
+    uint64_t hash_order : 7; /* a table has 2^(hash_order - 1) hash slots; none if it is 0 */
+    uint64_t text_is_cut : 1;
     union {
         struct {
             uint64_t start : 40;
@@ -59,7 +60,8 @@ typedef struct {
 
 typedef VEC(GivenName) GivenNames;
 
-/* Memory that an object owns outside Lua. */
+/* Memory that an object owns outside Lua: what the program has declared, or an external string's
+ * bytes. */
 typedef struct {
     ObjectIndex object;
     int64_t bytes;
@@ -151,8 +153,13 @@ static inline Span object_text(const Graph *graph, ObjectIndex object) {
 
 /* Whether a string is longer than what was kept. */
 static inline bool object_text_is_cut(const Graph *graph, ObjectIndex string) {
-    return graph->objects.items[string].text.size + (uint64_t)graph->sizes.headers[TYPE_STRING] <
-           graph->objects.items[string].bytes;
+    return graph->objects.items[string].text_is_cut;
+}
+
+static inline uint64_t table_hash_bytes(const Graph *graph, const Object *table) {
+    uint64_t slots = table->hash_order ? (uint64_t)1 << (table->hash_order - 1) : 0;
+    return slots * graph->sizes.hash_slot +
+           (slots && slots >= graph->sizes.hash_extra_from ? graph->sizes.hash_extra : 0);
 }
 
 static inline bool type_has_extra(ObjectType type) {

@@ -27,8 +27,7 @@ static Storage storage_of(const Graph *graph, ObjectIndex index, uint64_t body) 
         return object_extra(graph, index)->storage;
     if (object->type != TYPE_TABLE)
         return (Storage){.sizes[0] = object->type == TYPE_USERDATA ? object->payload : 0};
-    uint64_t hash =
-        object->hash_order ? (uint64_t)graph->sizes.hash_slot << (object->hash_order - 1) : 0;
+    uint64_t hash = table_hash_bytes(graph, object);
     return (Storage){{body - least(hash, body), hash},
                      {(uint64_t)object->unused_slots[0] * graph->sizes.array_slot,
                       (uint64_t)object->unused_slots[1] * graph->sizes.hash_slot}};

@@ -128,6 +128,10 @@ Status unwind_rules_open(void) {
     return space ? STATUS_OK : STATUS_NO_UNWINDER;
 }
 
+bool unwind_rules_are_open(void) {
+    return space;
+}
+
 static Operand operand_of(unw_cursor_t *cursor, unw_regnum_t number) {
     unw_word_t value = 0;
     unwinder->get_reg(cursor, number, &value);

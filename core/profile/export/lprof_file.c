@@ -55,7 +55,7 @@ void profile_put_content(const void *document, Sink *sink) {
 }
 
 void write_lprof_file(const Report *report, Sink *sink) {
-    container_write(CONTENT_PROFILE, profile_put_content, report->profile,
+    container_write(CONTENT_PROFILE, profile_put_content, NULL, report->profile,
                     &report->profile->warnings, sink);
 }
 
@@ -183,6 +183,6 @@ Status profile_load(const char *path, Profile **profile) {
     Profile *loaded = profile_new((ProfileFacts){0});
     if (!loaded)
         return ENOMEM;
-    loaded->status = container_load(path, get_profile, loaded, &loaded->warnings);
+    loaded->status = container_load(path, get_profile, NULL, loaded, &loaded->warnings);
     return profile_finish(loaded, profile);
 }

@@ -1,7 +1,7 @@
 /* Runs in a signal handler: no locks, malloc, stdio or Lua API. */
 #include "core/runtime/code/code.h"
 
-#include "core/vm/probe/builtins.h"
+#include "core/vm/builtins.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -94,7 +94,7 @@ void code_drop_closure_name(CodeEntry *entry) {
 }
 
 FunctionId code_find_proto(const Code *code, const Proto *proto) {
-    return vm_is_marked(proto) ? kept_at(code, (uintptr_t)proto) : NO_ID;
+    return vm_is_marked(proto) ? kept_at(code, vm_proto_key(proto)) : NO_ID;
 }
 
 FunctionId code_find(const Code *code, Value function) {

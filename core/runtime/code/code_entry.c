@@ -4,9 +4,9 @@
 #include "core/os/symbols.h"
 #include "core/os/unwind_rule.h"
 #include "core/runtime/code/origins.h"
+#include "core/vm/builtins.h"
 #include "core/vm/definition.h"
 #include "core/vm/fingerprint.h"
-#include "core/vm/probe/builtins.h"
 
 #include <errno.h>
 
@@ -85,7 +85,7 @@ static FunctionId add_proto(Code *code, const Frame *frame, const FrameWalk *cal
         code_find_or_add(code, entry, short_string_span(&name), vm_proto_source(proto, &scratch));
     if (id != NO_ID)
         code->entries.items[id].closure = frame->function.pointer;
-    return code_keep_at(code, (uintptr_t)proto, id);
+    return code_keep_at(code, vm_proto_key(proto), id);
 }
 
 static bool called_by_host(FrameWalk callers) {
@@ -238,7 +238,7 @@ static void rename_past(Code *code, FunctionId old, Value function, Span name) {
         FunctionId copy = (FunctionId)code->entries.count;
         if (copy == MAX_CODE_ENTRIES || !VEC_PUSH(&code->entries, entry))
             return;
-        map_replace(&code->by_address, (uintptr_t)vm_closure_proto(function.pointer), copy);
+        map_replace(&code->by_address, vm_proto_key(vm_closure_proto(function.pointer)), copy);
         map_replace(&code->by_identity, entry.identity, copy);
     }
     code_rename(code, old, name, NAME_GIVEN);

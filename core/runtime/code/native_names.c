@@ -1,7 +1,7 @@
 #include "core/runtime/code/native_names.h"
 
 #include "core/os/symbols.h"
-#include "core/vm/probe/builtins.h"
+#include "core/vm/builtins.h"
 
 /* A native entry's `twin` is its offset in its module, which tells static namesakes apart. */
 static bool settle_name(Code *code, FunctionId id) {

@@ -48,7 +48,7 @@ void origins_catch_up(Code *code) {
 
 /* Valid until the next call. NULL for lack of memory. */
 static Origin *origin_of(Code *code, const Proto *proto) {
-    uintptr_t key = (uintptr_t)proto;
+    uintptr_t key = vm_proto_key(proto);
     origins_adopt(code, proto);
     uint32_t id = map_get(&code->origin_ids, key);
     if (id != NO_ID)
@@ -124,7 +124,7 @@ void origins_read(Code *code, const Proto *parent) {
 }
 
 static Origin known_origin(const Code *code, const Proto *proto) {
-    uint32_t id = vm_is_marked(proto) ? map_get(&code->origin_ids, (uintptr_t)proto) : NO_ID;
+    uint32_t id = vm_is_marked(proto) ? map_get(&code->origin_ids, vm_proto_key(proto)) : NO_ID;
     return id == NO_ID ? (Origin){0} : code->origins.items[id];
 }
 

@@ -5,6 +5,7 @@
 #include "core/runtime/code/code_entry.h"
 #include "core/runtime/code/origins.h"
 #include "core/vm/deep_stack.h"
+#include "core/vm/program_counter.h"
 
 typedef struct {
     Code *code;

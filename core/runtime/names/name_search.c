@@ -233,17 +233,16 @@ void name_search_run(NameSearch *search, const lua_State *running) {
 }
 
 static void note_field_name(void *search, Span key) {
-    map_put(&((NameSearch *)search)->field_names, (uintptr_t)key.bytes, 0);
+    map_put(&((NameSearch *)search)->field_names, hash_span(0, key), 0);
 }
 
-/* Equal short strings are one object, so their addresses can be compared. */
 bool name_search_code_uses(NameSearch *search, Span key) {
     size_t instructions = 0;
     for (size_t i = 0;
          !search->has_field_names && i < search->protos.count && instructions < MOST_SLOTS; i++)
         instructions += vm_each_field_name(search->protos.items[i], note_field_name, search);
     search->has_field_names = true;
-    return map_get(&search->field_names, (uintptr_t)key.bytes) != NO_ID;
+    return map_get(&search->field_names, hash_span(0, key)) != NO_ID;
 }
 
 void name_search_free(NameSearch *search) {

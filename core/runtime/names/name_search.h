@@ -34,7 +34,7 @@ typedef struct {
     VEC(const Proto *) protos;
     Map proto_ids;
     size_t slots_read;
-    Map field_names; /* by address: the keys that the code spells out */
+    Map field_names; /* by hash: the keys that the code spells out */
     bool has_field_names;
 } NameSearch;
 

@@ -55,7 +55,10 @@ static bool has_parameters(Cursor *cursor, bool is_method, uint32_t expected) {
         return false;
     do {
         Span parameter = take(cursor, is_path_character);
-        hash = parameter.size && !span_is(parameter, "...") ? hash_span(hash, parameter) : hash;
+        if (span_starts_with(parameter, span_of("...")))
+            take(cursor, is_name_character); /* Lua 5.5 may name them */
+        else if (parameter.size)
+            hash = hash_span(hash, parameter);
     } while (skip(cursor, ','));
     return skip(cursor, ')') && (uint32_t)hash == expected;
 }

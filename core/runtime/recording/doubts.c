@@ -1,7 +1,7 @@
 #include "core/runtime/recording/doubts.h"
 
 #include "core/base/units.h"
-#include "core/vm/probe/calibrate.h"
+#include "core/vm/landmarks.h"
 
 #include <errno.h>
 
@@ -22,6 +22,9 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_CALIBRATION] =
         "Calibration failed because this Lua has no unwind tables, so coroutines that C code "
         "resumes count as that code. Build Lua with -fasynchronous-unwind-tables.",
+    [DOUBT_COLLECTOR_UNSEEN] =
+        "This Lua does not show when its collector runs, so most of that time counts as the code "
+        "that allocated. Install libunwind 8, which finds it on the C stack.",
     [DOUBT_LOCKSTEP] =
         "The program is likely in lockstep with the kernel's tick, which timed these samples, so "
         "the shares may be far off. Use timer = \"monotonic\" (--timer monotonic).",
@@ -73,7 +76,7 @@ void doubts_put_warnings(Doubts doubts, Profile *profile) {
     profile_fail(profile, cut < 0 || unknown < 0 ? ENOMEM : STATUS_OK);
     bool explained = doubts & (doubt_if(true, DOUBT_SIGNAL_LOST) | doubt_if(true, DOUBT_LOCKSTEP));
     doubts |= doubt_if(cut > total / 200, DOUBT_CUT_STACKS);
-    doubts |= doubt_if(!calibration_is_whole(), DOUBT_CALIBRATION);
+    doubts |= doubt_if(vm_landmarks.incomplete, DOUBT_CALIBRATION);
     doubts |=
         doubt_if(!explained && unknown > total / 10 && unknown > notable_amount(&profile->facts),
                  DOUBT_UNKNOWN);

@@ -2,14 +2,20 @@
 
 #include "core/base/memory.h"
 #include "core/vm/heap.h"
+#include "core/vm/heap_control.h"
 
 #include <stdatomic.h>
 
 enum { MAX_ALLOCATOR_LINKS = 1024 };
 
 static AllocatorLink links[MAX_ALLOCATOR_LINKS];
-static _Atomic(const void *)
-    owners[MAX_ALLOCATOR_LINKS]; /* the last block that a link's state frees */
+/* By link: the last block that its state frees, or NULL if the link is free. */
+static _Atomic(const void *) owners[MAX_ALLOCATOR_LINKS];
+
+/* An external string calls the entry function that made it, even once that link has left the chain.
+ * So the link is retired: only its own state may use it again, until the strings are redirected. */
+static atomic_bool is_retired[MAX_ALLOCATOR_LINKS];
+static atomic_int retired_count;
 
 static void *enter_large(void *ud, void *block, size_t old_size, size_t size, AllocatorLink *link);
 
@@ -89,6 +95,11 @@ static void *pass_through(void *ud, void *block, size_t old_size, size_t size,
     return below(ud, block, old_size, size);
 }
 
+static void set_retired(size_t index, bool retired) {
+    is_retired[index] = retired;
+    retired_count += retired ? 1 : -1;
+}
+
 static bool claim(size_t index, const void *owner) {
     const void *none = NULL;
     return !owners[index] && atomic_compare_exchange_strong(&owners[index], &none, owner);
@@ -96,6 +107,12 @@ static bool claim(size_t index, const void *owner) {
 
 /* The host may have kept an entry function, so reuse a link over the same allocator if we can. */
 static AllocatorLink *claim_link(const void *owner, lua_Alloc below) {
+    for (size_t i = 0; retired_count && i < MAX_ALLOCATOR_LINKS; i++) {
+        if (owners[i] == owner && is_retired[i] && links[i].below == below) {
+            set_retired(i, false);
+            return &links[i];
+        }
+    }
     for (int any = 0; any < 2; any++) {
         for (size_t i = 0; i < MAX_ALLOCATOR_LINKS; i++) {
             if (!claim(i, owner))
@@ -113,10 +130,11 @@ Status allocator_chain_add(lua_State *L, LinkFunction function, void *context,
     void *ud;
     /* A link that ended under a wrapper can go once the host has taken the wrapper off. */
     for (AllocatorLink *top; (top = link_of(lua_getallocf(L, NULL))) &&
-                             top->function == pass_through && owners[top - links];)
+                             top->function == pass_through && owners[top - links] &&
+                             !is_retired[top - links];)
         allocator_chain_remove(L, top);
     lua_Alloc below = lua_getallocf(L, &ud);
-    *link = claim_link(vm_block_of(vm_main_thread(L)), below);
+    *link = claim_link(vm_block_of_state(L), below);
     if (!*link)
         return STATUS_TOO_MANY_ALLOCATOR_LINKS;
     **link = (AllocatorLink){function, below, context};
@@ -127,10 +145,29 @@ Status allocator_chain_add(lua_State *L, LinkFunction function, void *context,
 /* The link of the same state that lies directly on `index`, or NULL. */
 static AllocatorLink *link_above(size_t index) {
     for (size_t i = 0; i < MAX_ALLOCATOR_LINKS; i++) {
-        if (owners[i] == owners[index] && links[i].below == ENTRIES[index])
+        if (owners[i] == owners[index] && !is_retired[i] && links[i].below == ENTRIES[index])
             return &links[i];
     }
     return NULL;
+}
+
+static lua_Alloc past_retired_links(lua_Alloc function) {
+    for (const AllocatorLink *link; (link = link_of(function)) && is_retired[link - links];)
+        function = link->below;
+    return function;
+}
+
+void allocator_chain_reclaim(lua_State *L) {
+    bool redirected = false;
+    for (size_t i = 0; retired_count && i < MAX_ALLOCATOR_LINKS; i++) {
+        if (owners[i] != vm_block_of_state(L) || !is_retired[i])
+            continue;
+        if (!redirected)
+            vm_replace_string_allocators(L, past_retired_links);
+        redirected = true;
+        set_retired(i, false);
+        owners[i] = NULL;
+    }
 }
 
 void allocator_chain_remove(lua_State *L, AllocatorLink *link) {
@@ -143,6 +180,10 @@ void allocator_chain_remove(lua_State *L, AllocatorLink *link) {
         lua_setallocf(L, link->below, ud);
     if (above)
         above->below = link->below;
-    if (on_top || above || !L)
+    if (!L || ((on_top || above) && !VM_HAS_EXTERNAL_STRINGS))
         owners[index] = NULL;
+    else if (on_top || above)
+        set_retired(index, true);
+    if (L && retired_count > MAX_ALLOCATOR_LINKS / 2)
+        allocator_chain_reclaim(L);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/base/status.h"
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 typedef struct AllocatorLink AllocatorLink;
 
@@ -25,3 +25,7 @@ Status allocator_chain_add(lua_State *L, LinkFunction function, void *context,
 /* `function` is not called again. Under a wrapper of the host's, the link stays as a pass-through
  * until the state is freed. `L` is NULL if the state is gone. */
 void allocator_chain_remove(lua_State *L, AllocatorLink *link);
+
+/* Lets other states have the links that this one has removed. In Lua 5.5 that takes a walk over its
+ * objects, so it waits until the state closes, or links run short. */
+void allocator_chain_reclaim(lua_State *L);

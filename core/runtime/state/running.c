@@ -58,7 +58,7 @@ static void add_protected(Search *search) {
     ThreadScan scan = vm_scan_threads(search->interrupt);
     for (lua_State *thread; !is_finished(search) && (exact || !search->states.in_lua) &&
                             (thread = vm_next_running_thread(&scan));) {
-        Runtime *runtime = registry_find((uintptr_t)vm_state_of(thread));
+        Runtime *runtime = registry_find((uintptr_t)vm_main_thread(thread));
         search->states.in_lua = true;
         if (runtime && (exact || runtime_is_on(runtime, pthread_self())) &&
             is_new(search, runtime) && try_enter(runtime, &search->states.some_busy))
@@ -73,7 +73,8 @@ static bool works_unprotected(const Runtime *runtime, const Interrupt *interrupt
         return false;
     MainWhereabouts whereabouts = vm_main_whereabouts(runtime->main, interrupt);
     if (whereabouts == MAIN_IDLE)
-        return mentioned && vm_collector_on_stack(interrupt) && vm_collecting(runtime->main);
+        return mentioned && vm_collector_on_stack(interrupt) &&
+               (vm_hides_collector_steps() || vm_collecting(runtime->main));
     return whereabouts == MAIN_HERE || (whereabouts == MAIN_UNPROTECTED && mentioned);
 }
 
@@ -118,7 +119,7 @@ void running_chain(const Runtime *runtime, const Interrupt *interrupt, Chain *ch
     const lua_State *thread;
     do {
         thread = vm_next_running_thread(&scan);
-    } while (thread && vm_state_of(thread) != runtime->main);
+    } while (thread && vm_main_thread(thread) != runtime->main);
     chain->count = 0;
     if (thread || works_unprotected(runtime, interrupt, true))
         vm_find_chain(runtime->main, interrupt, chain);

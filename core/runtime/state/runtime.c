@@ -5,7 +5,7 @@
 #include "core/os/process_locks.h"
 #include "core/runtime/names/names.h"
 #include "core/vm/collector.h"
-#include "core/vm/vm.h"
+#include "core/vm/probe/identify.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -119,6 +119,7 @@ static int close_runtime(lua_State *L) {
     if (runtime->closed)
         return 0;
     runtime_finish_activities(runtime);
+    allocator_chain_reclaim(L);
     registry_remove(runtime->registered_as, runtime);
     runtime_enter(runtime);
     anchor->closed.hook = runtime->hook;
@@ -181,6 +182,8 @@ static void add_runtime(lua_State *L) {
     /* Not under the once: this waits for the loader, which may be running a host's constructor. */
     if (!atomic_exchange(&pinned, true))
         process_pin_library();
+    /* A closing state would never run our finalizer. */
+    bool closing = vm_closing(L);
     MarkLog *mark_log = find_mark_log(L);
     Anchor *anchor = lua_newuserdatauv(L, sizeof *anchor, 0);
     *anchor = (Anchor){&anchor->closed, {.main = vm_main_thread(L), .closed = true}};
@@ -188,8 +191,6 @@ static void add_runtime(lua_State *L) {
     lua_pushcfunction(L, close_runtime);
     lua_setfield(L, -2, "__gc");
     lua_setmetatable(L, -2);
-    /* A closing state would never run our finalizer. */
-    bool closing = vm_closing(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &REGISTRY_KEY);
     if (!closing && start_runtime(anchor, mark_log)) {
         lua_pushnil(L);

@@ -1,18 +1,10 @@
 #include "core/vm/probe/calibrate.h"
 
-#include "core/base/map.h"
-#include "core/vm/layout.h"
-#include "core/vm/probe/builtins.h"
+#include "core/vm/builtins.h"
+#include "core/vm/landmarks.h"
+#include "core/vm/objects.h"
 
 #include <unwind.h>
-
-enum { COLLECTOR_DEPTH = 4 };
-
-CodeRange protected_callers[3];
-static CodeRange collector_code[2 * COLLECTOR_DEPTH];
-static Map call_sites;
-static CodeRange collector_entry;
-static bool calibration_failed;
 
 typedef struct {
     uintptr_t error_jump;
@@ -42,16 +34,16 @@ static CodeRange function_around(uintptr_t return_address) {
 }
 
 static int note_protected_return(lua_State *L) {
-    Search search = {.error_jump = read_word(L, vm_layout.thread_error_jump)};
+    Search search = {.error_jump = read_word(L, THREAD_ERROR_JUMP)};
     _Unwind_Backtrace(visit_frame, &search);
     CodeRange found =
         search.passed_buffer ? function_around(search.return_address) : (CodeRange){0};
     found.to_buffer = search.error_jump - search.return_slot;
-    calibration_failed |= !found.size;
-    for (size_t i = 0; found.size && i < COUNT_OF(protected_callers); i++) {
-        if (!protected_callers[i].size)
-            protected_callers[i] = found;
-        if (memcmp(&protected_callers[i], &found, sizeof found) == 0)
+    vm_landmarks.incomplete |= !found.size;
+    for (size_t i = 0; found.size && i < COUNT_OF(vm_landmarks.protected_callers); i++) {
+        if (!vm_landmarks.protected_callers[i].size)
+            vm_landmarks.protected_callers[i] = found;
+        if (memcmp(&vm_landmarks.protected_callers[i], &found, sizeof found) == 0)
             break;
     }
     return 0;
@@ -71,19 +63,15 @@ static int probe_coroutine(lua_State *L) {
     return 0;
 }
 
-bool returns_from_c_function(uintptr_t address) {
-    return map_get(&call_sites, address) != NO_ID;
-}
-
 static int note_call_site(lua_State *L) {
     (void)L;
-    map_put(&call_sites, (uintptr_t)__builtin_return_address(0), 0);
+    map_put(&vm_landmarks.c_call_sites, (uintptr_t)__builtin_return_address(0), 0);
     return 0;
 }
 
 static int note_continuation_site(lua_State *L, int status, lua_KContext context) {
     (void)L, (void)status, (void)context;
-    map_put(&call_sites, (uintptr_t)__builtin_return_address(0), 0);
+    map_put(&vm_landmarks.c_call_sites, (uintptr_t)__builtin_return_address(0), 0);
     return 0;
 }
 
@@ -106,7 +94,7 @@ static void note_call_sites(lua_State *L) {
     }
     lua_State *coroutine = lua_newthread(L);
     lua_pushcfunction(coroutine, call_and_continue);
-    for (int results; lua_resume(coroutine, L, 0, &results) == LUA_YIELD;) {
+    while (lua_resume(coroutine, L, 0, &(int){0}) == LUA_YIELD) {
     }
 }
 
@@ -137,57 +125,65 @@ static void *watch_sweep(void *ud, void *block, size_t old_size, size_t size) {
 /* The two innermost frames free any block, and the two outermost are lua_gc's and ours. */
 __attribute__((noinline)) static void note_collector_code(lua_State *L, int what,
                                                           CodeRange ranges[COLLECTOR_DEPTH]) {
-    enum { WHOLE_CYCLE_IN_KIB = 1 << 16 };
-    lua_gc(L, LUA_GCCOLLECT);
+    enum { MOST_STEPS = 1000 };
+    lua_gc(L, LUA_GCCOLLECT, 0);
     lua_newtable(L);
     Sweep sweep = {.garbage = lua_topointer(L, -1)};
     lua_pop(L, 1);
     sweep.allocate = lua_getallocf(L, &sweep.ud);
     lua_setallocf(L, watch_sweep, &sweep);
-    lua_gc(L, what, WHOLE_CYCLE_IN_KIB);
+    for (int step = 0; !sweep.count && step < MOST_STEPS; step++)
+        lua_gc(L, what, NO_GC_ARGUMENT);
     lua_setallocf(L, sweep.allocate, sweep.ud);
     for (size_t i = 0; i < COLLECTOR_DEPTH && i + 4 < sweep.count; i++)
         ranges[i] = function_around(sweep.addresses[sweep.count - 3 - i]);
     if (sweep.count > 2)
-        collector_entry = function_around(sweep.addresses[sweep.count - 2]);
+        vm_landmarks.collector_entry = function_around(sweep.addresses[sweep.count - 2]);
 }
 
-bool leads_to_collector(uintptr_t address) {
-    return address - collector_entry.start < collector_entry.size || is_collector_code(address);
-}
-
-bool calibration_is_whole(void) {
-    return !calibration_failed;
-}
-
-bool is_collector_code(uintptr_t address) {
-    for (size_t i = 0; i < COUNT_OF(collector_code); i++) {
-        if (address - collector_code[i].start < collector_code[i].size)
-            return true;
+static void span_collector_code(void) {
+    uintptr_t start = vm_landmarks.collector_entry.start;
+    uintptr_t end = start + vm_landmarks.collector_entry.size;
+    for (size_t i = 0; i < COUNT_OF(vm_landmarks.collector_loops); i++) {
+        CodeRange loop = vm_landmarks.collector_loops[i];
+        start = loop.size && loop.start < start ? loop.start : start;
+        end = loop.start + loop.size > end ? loop.start + loop.size : end;
     }
-    return false;
+    vm_landmarks.all_collector_code = (CodeRange){start, end - start};
+}
+
+static int push_stack_position(lua_State *L) {
+    lua_pushlightuserdata(L, __builtin_frame_address(0));
+    return 1;
+}
+
+/* A C function lies so much deeper when Lua code calls it than when C does. */
+static void measure_interpreter_frame(lua_State *L) {
+    lua_pushcfunction(L, push_stack_position);
+    lua_call(L, 0, 1);
+    luaL_loadstring(L, "return ((...)())");
+    lua_pushcfunction(L, push_stack_position);
+    lua_call(L, 1, 1);
+    intptr_t depth = (intptr_t)lua_touserdata(L, -2) - (intptr_t)lua_touserdata(L, -1);
+    vm_landmarks.interpreter_frame = depth > 0 ? (size_t)depth / sizeof(uintptr_t) : 0;
 }
 
 static int run_probes(lua_State *L) {
     note_protected_return(L);
     lua_State *coroutine = lua_newthread(L);
-    int results;
     lua_pushcfunction(coroutine, probe_coroutine);
-    if (lua_resume(coroutine, L, 0, &results) != LUA_OK)
+    if (lua_resume(coroutine, L, 0, &(int){0}) != LUA_OK)
         return lua_error(L);
+    note_collector_code(L, LUA_GCCOLLECT, vm_landmarks.collector_loops);
+    note_collector_code(L, LUA_GCSTEP, vm_landmarks.collector_loops + COLLECTOR_DEPTH);
+    span_collector_code();
+    measure_interpreter_frame(L);
     builtins_learn(L);
     note_call_sites(L);
-    note_collector_code(L, LUA_GCCOLLECT, collector_code);
-    note_collector_code(L, LUA_GCSTEP, collector_code + COLLECTOR_DEPTH);
     return 0;
 }
 
-bool calibrate(void) {
-    lua_State *L = luaL_newstate();
-    if (!L)
-        return false;
-    lua_pushcfunction(L, run_probes);
-    bool done = lua_pcall(L, 0, 0, 0) == LUA_OK;
-    lua_close(L);
-    return done;
+bool calibrate(lua_State *scratch) {
+    lua_pushcfunction(scratch, run_probes);
+    return lua_pcall(scratch, 0, 0, 0) == LUA_OK;
 }

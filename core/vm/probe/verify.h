@@ -1,6 +1,9 @@
-/* Checks vm_layout against objects made through the public API in a scratch state. */
+/* Finds the layout that the running Lua has, by trying each that we know. No release is accepted or
+ * refused by its number. */
 #pragma once
 
-/* NULL if everything agrees, else the first thing that does not. Never reads outside the scratch
- * state's own blocks before they have been shown to be what we think. */
-const char *verify_layout(void);
+#include "core/vm/layout/lua_api.h"
+
+/* Takes the scratch state. NULL if a layout passes, which then stays chosen. Otherwise, what failed
+ * for the one that got furthest. */
+const char *verify_layout(lua_State *L);

@@ -1,16 +1,20 @@
-/* Lua's public API. Include this rather than lua.h.
+/* Lua's public API, spelled as in 5.4 whatever the version. Include this rather than lua.h.
  *
  * Whatever another Lua version lacks is a weak reference. The library then still loads there, and
  * can say which Lua it needs instead of failing with "undefined symbol". */
 #pragma once
 
+/* Has the names of a host whose Lua has C++ linkage. */
+#ifdef LPROF_HOST_FACTS
+#include "host_facts.h"
+#endif
+
 #include <lauxlib.h>
 #include <lua.h>
 #include <lualib.h>
 
-#if LUA_VERSION_NUM != 504
-#error "lprof needs the headers of Lua 5.4; set LUA_INCDIR"
-#endif
+_Static_assert(sizeof(lua_Number) <= sizeof(double) && sizeof(lua_Integer) <= sizeof(void *),
+               "lprof cannot read a Lua whose numbers are wider than 64 bits");
 
 /* The library hides every other symbol. */
 #define EXPORTED __attribute__((visibility("default")))
@@ -21,17 +25,13 @@
 #pragma weak lua_copy
 #pragma weak lua_geti
 #pragma weak lua_getglobal
-#pragma weak lua_getiuservalue
 #pragma weak lua_isinteger
-#pragma weak lua_newuserdatauv
 #pragma weak lua_pcallk
 #pragma weak lua_rawgetp
 #pragma weak lua_rawlen
 #pragma weak lua_rawsetp
 #pragma weak lua_rotate
 #pragma weak lua_setglobal
-#pragma weak lua_setiuservalue
-#pragma weak lua_toclose
 #pragma weak lua_tointegerx
 #pragma weak lua_tonumberx
 #pragma weak lua_yieldk
@@ -42,7 +42,6 @@
 #pragma weak luaL_requiref
 #pragma weak luaL_setfuncs
 #pragma weak luaL_tolstring
-#pragma weak luaL_typeerror
 
 /* A host may leave any of the standard libraries out. */
 #pragma weak luaopen_base
@@ -55,3 +54,14 @@
 #pragma weak luaopen_string
 #pragma weak luaopen_table
 #pragma weak luaopen_utf8
+
+#include "version_api.h"
+
+/* A zero for lua_gc, which 5.5 reads as a size_t and the others as an int. */
+#define NO_GC_ARGUMENT ((size_t)0)
+
+/* For Lua to fill in. A host may have raised LUA_IDSIZE, which makes the real one longer. */
+typedef union {
+    lua_Debug frame;
+    char room[8192];
+} RoomyDebug;

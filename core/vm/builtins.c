@@ -1,4 +1,4 @@
-#include "core/vm/probe/builtins.h"
+#include "core/vm/builtins.h"
 
 #include "core/base/pool.h"
 

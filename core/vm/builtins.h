@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/span.h"
-#include "core/vm/lua_api.h"
+#include "core/vm/layout/lua_api.h"
 
 /* May raise. */
 void builtins_learn(lua_State *scratch);

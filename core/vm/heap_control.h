@@ -1,0 +1,18 @@
+/* What snapshots and allocator hooks do to a live state. Unlike the walkers, these call Lua or
+ * write to its memory. */
+#pragma once
+
+#include "core/vm/objects.h"
+
+/* The object that the value at `index` is, or NULL if it is not collectable. */
+const void *vm_object_at(lua_State *L, int index);
+
+/* Collects until finalized objects are gone too. Returns false where Lua forbids it. */
+bool vm_collect_fully(lua_State *L);
+
+/* From now on the collector frees objects without finalizing them. Only for a forked child. */
+void vm_disable_finalizers(lua_State *L);
+
+/* An external string remembers the allocator that made its bytes. This gives each the one that
+ * `replace` returns for it, in time that is linear in the number of objects. */
+void vm_replace_string_allocators(lua_State *L, lua_Alloc (*replace)(lua_Alloc allocator));

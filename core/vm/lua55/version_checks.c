@@ -1,0 +1,48 @@
+#include "core/vm/lua54/generational_checks.h"
+
+enum { LENGTH = 99 };
+
+static void *free_nothing(void *ud, void *block, size_t old_size, size_t size) {
+    (void)ud, (void)block, (void)old_size, (void)size;
+    return NULL;
+}
+
+/* The bytes lie in a userdata, since the walkers may read only the scratch state's memory. */
+static bool check_external_string(lua_State *L, lua_Alloc release) {
+    char *bytes = memset(lua_newuserdatauv(L, LENGTH + 1, 0), 0, LENGTH + 1);
+    lua_pushexternalstring(L, bytes, LENGTH, release, NULL);
+    const void *string = top_value(L).pointer;
+    const lua_Alloc *allocator = string_allocator(string);
+    return vm_string(string).bytes == bytes && vm_string(string).size == LENGTH &&
+           string_size(string).counted == scratch_extent(string) &&
+           string_size(string).external == (release ? LENGTH + 1 : 0) &&
+           (allocator ? read_word(allocator, 0) : 0) == (uintptr_t)release;
+}
+
+static int append(lua_State *L, const void *bytes, size_t size, void *context) {
+    (void)L;
+    Span *room = context;
+    if (size > room->size)
+        return 1;
+    if (size)
+        memcpy((char *)room->bytes, bytes, size);
+    *room = (Span){room->bytes + size, room->size - size};
+    return 0;
+}
+
+static bool check_fixed_chunk(lua_State *L) {
+    enum { ROOM = 256 };
+    const char *chunk = lua_newuserdatauv(L, ROOM, 0);
+    Span room = {chunk, ROOM};
+    /* A host may have taken binary chunks out. */
+    if (!lua_dump || luaL_loadstring(L, "") != LUA_OK || lua_dump(L, append, &room, false) != 0 ||
+        luaL_loadbufferx(L, chunk, ROOM - room.size, "", "B") != LUA_OK)
+        return true;
+    return proto_code_size(vm_closure_proto(top_value(L).pointer)).code == 0;
+}
+
+/* What these leave on the stack is part of the heap that is checked later. */
+bool check_version(lua_State *L) {
+    return check_generations(L) && check_external_string(L, free_nothing) &&
+           check_external_string(L, NULL) && check_fixed_chunk(L);
+}

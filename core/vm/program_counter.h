@@ -1,0 +1,34 @@
+/* Finds the instruction that the interpreter is really at. From 5.4 on it saves its counter only
+ * now and then, and keeps it in a register or on the C stack. Safe in a signal handler. */
+#pragma once
+
+#include "core/vm/frames.h"
+
+/* For the Lua frame that a signal has interrupted. */
+int vm_live_pc(const Frame *frame, const Interrupt *interrupt);
+
+/* The top frame, when it runs bytecode and has called the allocator. */
+typedef struct {
+    const Proto *proto;
+    int top;   /* the register below the thread's top */
+    int saved; /* the instruction after the last that saved the counter */
+} Running;
+
+/* What a table constructor is asking the allocator for. */
+typedef struct {
+    enum { PART_OF_TABLE, PART_OF_HASH, PART_OF_ARRAY, PART_KINDS } kind;
+    size_t size; /* 0 for the table itself */
+} TablePart;
+
+/* Where on the C stack the counter has been turning up, for each kind of part. Zeroed at first. */
+typedef struct {
+    struct {
+        size_t first;
+        uint64_t words; /* a bit for each, from `first` */
+    } plausible[PART_KINDS];
+    uintptr_t latest;
+} CounterHints;
+
+/* The constructor's instruction, or -1. `c_stack` is the allocator's, with its saved registers. */
+int find_constructor(const Running *running, TablePart part, const uintptr_t *c_stack,
+                     CounterHints *hints);

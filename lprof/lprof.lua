@@ -1,0 +1,1 @@
+return require("lprof.loader")("lprof")
