@@ -139,13 +139,13 @@ local function run(rounds)
   if not driver.is_usable() then
     return print("html: skipped, for it needs Chromium and the packages that `make test` installs")
   end
-  local page <close> = driver.start()
+  local page = driver.start()
   local path = os.getenv("BUILD") .. "/bench/report.html"
   print(("html: medians of %d rounds; the targets are %d MB and %d s"):format(rounds, MOST_MEGABYTES, MOST_SECONDS))
   print(("\n  %-36s %6s %8s %8s %14s"):format("", "MB", "Write, s", "Open, s", "Slowest tab, s"))
   for _, case in ipairs(CASES) do
     local size = rounds > 1 and case.size or case.size // 50
-    local result <close> = case.make(size)
+    local result = case.make(size)
     collectgarbage()
     local began = probes.now()
     assert(result:save(path))
@@ -153,12 +153,15 @@ local function run(rounds)
     for round = 1, rounds do
       openings[round], tabs[round] = browse(page, path)
     end
-    local file <close> = assert(io.open(path))
+    local file = assert(io.open(path))
     local megabytes, opening = file:seek("end") / 1e6, statistics.median(openings)
+    file:close()
+    result:close()
     local verdict = megabytes < MOST_MEGABYTES and opening <= MOST_SECONDS and "met" or "MISSED"
     local figures = ("%6.2f %8.2f %8.2f %14.2f"):format(megabytes, writing, opening, statistics.median(tabs))
     print(("  %-36s %s  %s"):format(("%d %s"):format(size, case.name), figures, verdict))
   end
+  page:close()
   os.remove(path)
 end
 

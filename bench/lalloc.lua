@@ -10,8 +10,10 @@ local function tracker(sample_bytes)
   return function()
     local recording = assert(require("lalloc").start { sample_bytes = sample_bytes })
     return function()
-      local profile <close> = assert(recording:stop())
-      return profile:info().rate
+      local profile = assert(recording:stop())
+      local info = profile:info()
+      profile:close()
+      return info.rate
     end
   end
 end

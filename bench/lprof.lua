@@ -18,8 +18,9 @@ local function sampler(interval, perf, native)
     local recording = assert(require("lprof").start { interval = interval, native = native })
     probes.setenv("LPROF_PERF", usual)
     return function()
-      local profile <close> = assert(recording:stop())
+      local profile = assert(recording:stop())
       local info = profile:info()
+      profile:close()
       return info.rate, info.timer
     end
   end
@@ -79,7 +80,7 @@ end
 ---@param rounds integer
 local function measure_frame_mark(rounds)
   local lprof, ratios = require "lprof", {}
-  local recording <close> = assert(lprof.start({ slow_frames = 0.01 }))
+  local recording = assert(lprof.start({ slow_frames = 0.01 }))
   for round = 1, rounds do
     ratios[round] = time_calls(lprof.frame) / time_calls(function() end)
   end
@@ -93,7 +94,7 @@ local IN_EACH_STATE = [[
   local function fibonacci(n) return n < 2 and n or fibonacci(n - 1) + fibonacci(n - 2) end
   function job() return fibonacci(14) end
   function start() recording = assert(lprof.start()) end
-  function stop() local _ <close> = assert(recording:stop()) end
+  function stop() assert(recording:stop()):close() end
 ]]
 
 ---One thread does a thousand short jobs, in one state or in one each. Every state is recorded.

@@ -18,9 +18,9 @@ end
 
 ---@param minutes integer
 local function run(minutes)
-  local cpu <close> = assert(lprof.start({ native = true, slow_frames = 0.02 }))
-  local sampled <close> = assert(lalloc.start({ sample_bytes = 64 * 1024 }))
-  local exact <close> = assert(lalloc.start())
+  local cpu = assert(lprof.start({ native = true, slow_frames = 0.02 }))
+  local sampled = assert(lalloc.start({ sample_bytes = 64 * 1024 }))
+  local exact = assert(lalloc.start())
   assert(lheap.track())
   -- A recording keeps this many frames, and would grow until it had them.
   for _ = 1, 131072 do
@@ -33,14 +33,20 @@ local function run(minutes)
       round = round + 1
       serve(round)
       if round % 200 == 0 then
-        local snapshot <close> = assert(lheap.snapshot())
-        local profile <close> = exact:rotate()
-        local times <close> = assert(cpu:peek())
-        local _ <close> = assert(sampled:peek())
+        local snapshot = assert(lheap.snapshot())
+        local profile = exact:rotate()
+        local times = assert(cpu:peek())
+        assert(sampled:peek()):close()
         assert(snapshot:leaks(base) and profile:render("pprof") and times:render("text"))
+        snapshot:close()
+        profile:close()
+        times:close()
       end
     until probes.now() >= began + 60 * minute
     print(("  %2d  %.1f MB  %d frames"):format(minute, process.memory("VmRSS") / 1e6, round))
+  end
+  for _, recording in ipairs({ cpu, sampled, exact }) do
+    recording:close()
   end
 end
 

@@ -1,1 +1,1 @@
-return require("lprof.loader")("lprof")
+return require("lprof.loader")("sampler")

@@ -88,7 +88,7 @@ EXPORTED int luaopen_lprof(lua_State *L) {
     return 1;
 }
 
-EXPORTED int luaopen_lprof_lprof(lua_State *L) {
-    runtime_open(L, luaopen_lprof_lprof);
+EXPORTED int luaopen_lprof_sampler(lua_State *L) {
+    runtime_open(L, luaopen_lprof_sampler);
     return luaopen_lprof(L);
 }

@@ -6,7 +6,7 @@
 int luaopen_lprof(lua_State *L);
 
 /* The name under which lprof.lua finds it in the library. */
-int luaopen_lprof_lprof(lua_State *L);
+int luaopen_lprof_sampler(lua_State *L);
 
 /* A Starter. */
 Recording *start_sampling(lua_State *L, int index);

@@ -7,7 +7,7 @@ version = "0.1.0-1"
 source = { url = "file://lprof-" .. version:match("[^-]+") .. ".tar.gz" }
 
 description = {
-  summary = "A profiler for stock Lua 5.4",
+  summary = "A profiler for stock Lua 5.3, 5.4 and 5.5",
   detailed = "Shows where a Lua program spends its time and its memory, from a command or from a library.",
   license = "MIT",
   labels = { "debug", "profiler" },
@@ -16,7 +16,7 @@ description = {
 supported_platforms = { "linux" }
 
 dependencies = {
-  "lua >= 5.4, < 5.5",
+  "lua >= 5.3, < 5.6",
   "argparse",
 }
 

@@ -1,9 +1,9 @@
 # The Makefile's targets for trying lprof and working on it.
 
-.PHONY: demo test bench fuzz lint format run-demo run-test run-bench run-fuzz run-lint run-format
+.PHONY: demo test matrix bench fuzz lint format run-demo run-test run-matrix run-bench run-fuzz run-lint run-format
 
 # make looks for Lua and its headers as it starts, so it has to start again after the set-up.
-demo test bench fuzz lint format:
+demo test matrix bench fuzz lint format:
 	@LUA_VERSION="$(LUA_VERSION)" LUA="$(LUA)" LUA_INCDIR="$(LUA_INCDIR)" BUILD="$(abspath $(BUILD))" scripts/setup.sh $@
 	@$(MAKE) --no-print-directory run-$@
 
@@ -54,6 +54,9 @@ $(LINKING_HOSTS): HOST_LIBS = $(ARCHIVE) $(LIBRARY_LIBS)
 
 run-test: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS)
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
+
+run-matrix: one $(SPEC_MODULES)
+	@CC="$(CC)" COMMON_BUILD="$(abspath $(COMMON_BUILD))" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) spec/matrix/builds_spec.lua
 
 SUITE ?= $(filter-out run soak,$(basename $(notdir $(wildcard bench/*.lua))))
 PROBES := $(BUILD)/bench/$(LUA_VERSION)/probes.so

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Gets what the named make targets need. On Debian and Ubuntu it installs the missing packages;
 # elsewhere it names them.
-# usage: setup.sh demo|test|bench|fuzz|lint|format...
+# usage: setup.sh demo|test|matrix|bench|fuzz|lint|format...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,21 +10,26 @@ fail() {
   exit 1
 }
 
-interpreter() { echo "${LUA:-$(command -v lua5.4 || echo lua)}"; }
-has_lua() { "$(interpreter)" -e 'os.exit(_VERSION == "Lua 5.4" and 0 or 1)'; }
+# A Lua that is not installed yet can be named only as Debian names it.
+LUA_VERSION=${LUA_VERSION:-$(sed -nE 's/^lua(5\.[34])$/\1/p' <<<"${LUA:-lua5.4}")}
+BUILD=${BUILD:-$PWD/build}
+export LUA_VERSION BUILD
+
+interpreter() { echo "${LUA:-$(scripts/find-lua.sh interpreter "$LUA_VERSION")}"; }
+has_lua() { [[ $(scripts/find-lua.sh version-of "$(interpreter)") == "$LUA_VERSION" ]]; }
 has_header() { echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E -; }
 has_library() { [[ $(${CC:-cc} -print-file-name="$1") == /* ]]; }
 
+# 5.5 gets the modules of 5.4, ported.
 has_module() {
-  local lua
+  local lua version=$LUA_VERSION
   lua=$(interpreter)
-  has_lua && LUA=$lua BUILD=$PWD/build scripts/with-lua.sh "$lua" -e "require '$1'"
+  [[ $version != 5.5 ]] || lua=lua5.4 version=5.4
+  LUA=$lua LUA_VERSION=$version scripts/with-lua.sh "$lua" -e "require '$1'"
 }
 
-has_lua_headers() {
-  grep -qs 'LUA_VERSION_NUM.*504' "${LUA_INCDIR:-/usr/include}/lua.h" \
-    {"$(dirname "$(command -v "$(interpreter)")")/..",/usr,/usr/local}/include{,/lua5.4,/lua54}/lua.h
-}
+lua_headers() { echo "${LUA_INCDIR:-$(scripts/find-lua.sh headers "$LUA_VERSION" "$(interpreter)")}"; }
+has_lua_headers() { [[ -n $(lua_headers) ]]; }
 
 # need PACKAGE TEST...: tests for the thing itself, which need not have come from a package.
 need() {
@@ -37,8 +42,16 @@ needs_of_build() {
   need libc6-dev has_header stdio.h
   need zlib1g-dev has_header zlib.h
   need libunwind-dev has_header libunwind.h
-  need lua5.4 has_lua
-  need liblua5.4-dev has_lua_headers
+  need "lua$LUA_VERSION" has_lua
+  need "liblua$LUA_VERSION-dev" has_lua_headers
+  [[ $LUA_VERSION != 5.5 ]] || needs_of_porting
+}
+
+needs_of_porting() {
+  need lua5.4 command -v lua5.4
+  need lua-argparse has_module argparse
+  need lua-busted has_module busted.runner
+  need lua-dkjson has_module dkjson
 }
 
 needs_of_demo() {
@@ -53,8 +66,7 @@ needs_of_bench() {
 
 needs_of_test() {
   needs_of_demo
-  need lua5.4 command -v lua5.4
-  need liblua5.4-dev has_library liblua5.4-c++.so
+  [[ $LUA_VERSION == 5.5 ]] || need "liblua$LUA_VERSION-dev" has_library "liblua$LUA_VERSION-c++.so"
   need lua-busted has_module busted.runner
   need lua-dkjson has_module dkjson
   need lua-filesystem has_module lfs
@@ -73,6 +85,11 @@ needs_of_test() {
   for tool in git luarocks zip unzip cmake; do
     need $tool command -v $tool
   done
+}
+
+needs_of_matrix() {
+  needs_of_test
+  need clang command -v clang
 }
 
 has_fuzzer() { compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"; }
@@ -148,9 +165,7 @@ set_up_devtools() {
   echo "$reason They will be skipped."
 }
 
-if [[ -n ${LUA:-} && $LUA != lua5.4 ]] && ! has_lua &>/dev/null; then
-  fail "LUA=$LUA is not a Lua 5.4 interpreter."
-fi
+[[ $LUA_VERSION == 5.[345] ]] || fail "LUA=${LUA:-} is not an interpreter of Lua 5.3, 5.4 or 5.5."
 
 find_missing "$@"
 if ((${#missing[@]})); then
@@ -159,9 +174,13 @@ if ((${#missing[@]})); then
   ((${#missing[@]} == 0)) || fail "These are installed, but unusable with $(interpreter) and ${CC:-cc}: ${missing[*]}"
 fi
 
+ported=${PORTED_MODULES:-$BUILD/ported}
+[[ $LUA_VERSION != 5.5 || -d $ported ]] || scripts/port-modules.sh "$(lua_headers)" "$ported"
+
 for target; do
   case $target in
     test) set_up_devtools ;;
+    matrix) [[ -d $BUILD/sources/lua$LUA_VERSION ]] || scripts/debian-source.sh "lua$LUA_VERSION" "$BUILD/sources/lua$LUA_VERSION" ;;
     format) install_node_modules scripts/lint ;;
     lint)
       command -v lua-language-server >/dev/null ||

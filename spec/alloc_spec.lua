@@ -6,8 +6,9 @@ local heaps = require "spec.support.heaps"
 local profiles = require "spec.support.profiles"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
-local FAULTY = { shell.BUILD .. "/spec/faulty" }
+local FAULTY = { shell.HOSTS .. "/faulty" }
 local WORK = "local lalloc, work = require 'lalloc', require 'spec.support.allocating' "
 
 local function make_tables(count, into)
@@ -27,9 +28,9 @@ end
 describe("exact totals", function()
   it("equal the host allocator's own, to the byte", function()
     local result = shell.evaluate(WORK .. [[
-      local counts, result = host.counts, {}
-      for _, mode in ipairs({ "incremental", "generational" }) do
-        collectgarbage(mode)
+      local counts, result, version = host.counts, {}, require "spec.support.version"
+      for _, mode in ipairs(version.COLLECTOR_MODES) do
+        version.set_collector(mode)
         local recording = lalloc.start()
         local bytes, blocks = counts()
         work()
@@ -39,7 +40,7 @@ describe("exact totals", function()
       end
       return result
     ]], FAULTY)
-    for _, mode in ipairs({ "incremental", "generational" }) do
+    for _, mode in ipairs(version.COLLECTOR_MODES) do
       assert.same(result[mode][1], result[mode][2])
       assert.is_true(result[mode][1][2] > 10000)
     end
@@ -63,13 +64,13 @@ describe("exact totals", function()
       older[1], older[2], older[3] = false, false, false
       collectgarbage()
     end)
-    for metric, expected in pairs({ bytes = 56000, count = 1000, live_bytes = 7 * 56, live_count = 7 }) do
+    for metric, expected in pairs({ bytes = 1000 * version.TABLE_BYTES, count = 1000, live_bytes = 7 * version.TABLE_BYTES, live_count = 7 }) do
       assert.equal(expected, profiles.row(profile, "make_tables", metric).self)
     end
   end)
 
   it("leave out the profiler's own work, while all three modules run", function()
-    local cpu <close> = require("spec.support.books").start_unaudited({ interval = 0.0001 })
+    local cpu = version.scoped(require("spec.support.books").start_unaudited({ interval = 0.0001 }))
     local kept = { 1 }
     local profile = lalloc.run(function()
       lheap.snapshot():classes()
@@ -83,7 +84,7 @@ describe("exact totals", function()
 
   it("start from empty after rotate", function()
     local kept = { 1 }
-    local recording <close> = lalloc.start()
+    local recording = version.scoped(lalloc.start())
     make_tables(10, kept)
     local first = recording:rotate()
     make_tables(3, kept)
@@ -269,7 +270,7 @@ describe("sampling", function()
       end
     end
     small()
-    local sampled <close> = lalloc.start({ sample_bytes = 1500 })
+    local sampled = version.scoped(lalloc.start({ sample_bytes = 1500 }))
     local exact = lalloc.run(function()
       small()
       large()

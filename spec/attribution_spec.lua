@@ -2,6 +2,7 @@ local lprof = require "lprof"
 local native = require "native"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local burn, share, stack_share = profiles.burn, profiles.share, profiles.stack_share
 local FAST = { interval = 0.00025 }
@@ -165,7 +166,7 @@ describe("the collector's time", function()
     local profiles = require "spec.support.profiles"
     local kept = {}
     for i = 1, 300000 do kept[i] = { i } end
-    collectgarbage(%q)
+    require("spec.support.version").set_collector(%q)
     collectgarbage("stop")
     local spent = 0
     local function collect()
@@ -183,7 +184,7 @@ describe("the collector's time", function()
   local TRIGGERED = [[
     local lprof = require "lprof"
     local profiles = require "spec.support.profiles"
-    collectgarbage(%q)
+    require("spec.support.version").set_collector(%q)
     local kept = {}
     local function litter() for i = 1, 50000 do kept[i] = { i } end end
     local profile = lprof.run(function()
@@ -193,17 +194,14 @@ describe("the collector's time", function()
       profiles.stack_share(profile, "burn;(garbage collector)") }
   ]]
 
-  for _, mode in ipairs({ "incremental", "generational" }) do
-    -- Before 5.4.3, Lua does not record that an incremental step is under way.
-    local check = mode == "incremental" and profiles.release() < 3 and pending or it
-
-    check("matches a clock in " .. mode .. " mode", function()
+  for _, mode in ipairs(version.COLLECTOR_MODES) do
+    it("matches a clock in " .. mode .. " mode", function()
       local measured, profiled, under_caller = table.unpack(shell.evaluate(EXPLICIT:format(mode)))
       assert.near(measured, profiled, 4)
       assert.near(profiled, under_caller, 1)
     end)
 
-    check("is under the function that triggered it in " .. mode .. " mode", function()
+    it("is under the function that triggered it in " .. mode .. " mode", function()
       local under_litter, under_burn = table.unpack(shell.evaluate(TRIGGERED:format(mode)))
       at_least(8, under_litter)
       assert.equal(0, under_burn)
@@ -284,10 +282,10 @@ describe("a coroutine", function()
     at_least(75, stack_share(profile, "(coroutine.wrap);(main chunk)"))
   end)
 
-  it("shows its to-be-closed variables under coroutine.close", function()
+  local it_closes = version.IS_53 and pending or it
+  it_closes("shows its to-be-closed variables under coroutine.close", function()
     local suspended = coroutine.create(function()
-      local _ <close> = setmetatable({}, { __close = body })
-      coroutine.yield()
+      version.with_closing(setmetatable({}, { __close = body }), coroutine.yield)
     end)
     coroutine.resume(suspended)
     local profile = lprof.run(coroutine.close, suspended)
@@ -313,7 +311,7 @@ describe("a coroutine", function()
         end
       ]])
       local measured, entity, program =
-        shell.output({ shell.BUILD .. "/spec/" .. host, script }):match("(.*)\t(.*)\t(.*)")
+        shell.output({ shell.HOSTS .. "/" .. host, script }):match("(.*)\t(.*)\t(.*)")
       assert.near(tonumber(measured), tonumber(entity), 3)
       assert.near(100 - tonumber(measured), tonumber(program), 3)
     end)

@@ -31,6 +31,9 @@ local function time_in(files, name)
   return sum
 end
 
+-- Debian has no luv for Lua 5.5.
+local it_with_luv = _VERSION == "Lua 5.5" and pending or it
+
 describe("lprof.auto", function()
   it("does nothing without LPROF", function()
     assert.same({ { status = 0, out = "1\n", err = "" }, {} }, { watch("", "print(1)") })
@@ -104,7 +107,7 @@ describe("lprof.auto", function()
     assert.near(0.1, time_in(files, "in_child"), 0.03)
   end)
 
-  it("says so if the program takes its signal over", function()
+  it_with_luv("says so if the program takes its signal over", function()
     local source = "require('luv').new_signal():start('sigusr2', print) os.exit(0)"
     assert.matches("took over the signal", watch("signal=USR2", source).err)
   end)
@@ -138,7 +141,7 @@ describe("lprof.auto", function()
     )
   end)
 
-  it("watches a luv server, whose files pprof adds together", function()
+  it_with_luv("watches a luv server, whose files pprof adds together", function()
     local result, files = watch(
       "every=100ms,output=%n.pb.gz",
       [[

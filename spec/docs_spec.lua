@@ -22,7 +22,7 @@ describe("the examples #install", function()
   end
   local env = ('PATH=%s:"$PATH" PKG_CONFIG_PATH=%s'):format(
     shell.quote(tools .. ":" .. shell.BUILD .. "/bin"),
-    shell.quote(shell.BUILD .. "/lib/pkgconfig")
+    shell.quote(shell.BUILD .. "/lib/pkgconfig:" .. shell.LUA_HEADERS .. "/../lib/pkgconfig")
   )
 
   for _, page in ipairs({ "slow-code", "garbage", "leaks", "frame-spikes", "ci", "servers", "embedding" }) do

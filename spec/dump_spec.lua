@@ -63,9 +63,10 @@ describe("a saved snapshot", function()
         path,
         envelope.wrap(content:sub(1, at - 1) .. string.char(math.random(0, 255)) .. content:sub(at + 1), 2)
       )
-      local snapshot <close>, problem = lheap.load(path)
+      local snapshot, problem = lheap.load(path)
       if snapshot then
         assert(snapshot:render("json") and snapshot:render("heapsnapshot") and snapshot:leaks(base))
+        snapshot:close()
       else
         assert.matches("damaged", problem)
         refused = refused + 1

@@ -6,16 +6,20 @@ local PKG_CONFIG_PATH = "PKG_CONFIG_PATH=" .. shell.quote(shell.BUILD .. "/lib/p
 local SANITIZERS = os.getenv("SANITIZE") and "-fsanitize=address,undefined" or ""
 
 describe("a host that links liblprof.a #host", function()
-  for name, line in pairs({
-    ["in C, with Lua as a shared library"] = "cc -std=c11 %s -llua5.4",
-    ["in C, with Lua linked in"] = "cc -no-pie %s -l:liblua5.4.a -lm",
-    ["in C++, with Lua built as C++"] = "c++ -x c++ %s -llua5.4-c++",
-    ["in C++, with Lua built as C++ and linked in"] = "c++ -x c++ %s -l:liblua5.4-c++.a",
-  }) do
+  local lines = { ["in C, with Lua as a shared library"] = "cc -std=c11 %s $LUA_LIBS" }
+  -- Debian has static and C++ builds of its versions.
+  if shell.LUA_LIBS:find("^%-llua5") then
+    local library = "lib" .. shell.LUA_LIBS:sub(3)
+    lines["in C, with Lua linked in"] = "cc -no-pie %s -l:" .. library .. ".a -lm"
+    lines["in C++, with Lua built as C++"] = "c++ -x c++ %s $LUA_LIBS-c++"
+    lines["in C++, with Lua built as C++ and linked in"] = "c++ -x c++ %s -l:" .. library .. "-c++.a"
+  end
+
+  for name, line in pairs(lines) do
     it(name .. ", gets native frames in their true order", function()
       local host = shell.path()
       local flags =
-        '-O2 -Wall -Werror -I/usr/include/lua5.4 spec/hosts/embedded.c -o "$0" $(pkg-config --cflags --libs lprof) '
+        '-O2 -Wall -Werror -I$LUA_HEADERS spec/hosts/embedded.c -o "$0" $(pkg-config --cflags --libs lprof) '
       shell.output({ "sh", "-c", line:format(flags .. SANITIZERS), host, env = "LD_PRELOAD= " .. PKG_CONFIG_PATH })
       local result = shell.run({ host })
       assert.equal(0, result.status, result.err)
@@ -50,7 +54,7 @@ end)
 
 describe("the C API #host", function()
   it("gives the whole reason for each thread's last failure, and names functions and classes", function()
-    local output = shell.output({ shell.BUILD .. "/spec/reasons" })
+    local output = shell.output({ shell.HOSTS .. "/reasons" })
     local expected = {
       "option 'interval' must be a number of seconds from 0.0001 to 60",
       "option 'timer' must be 'auto' or 'monotonic'",
@@ -94,8 +98,8 @@ describe("the C API #host", function()
         return failed;
       }]]
     )
-    local line = "cc $0 -shared -fPIC -Wl,-Bsymbolic plugin.c -I/usr/include/lua5.4 $(pkg-config --cflags --libs lprof) "
-      .. "-llua5.4 -o a.so; cp a.so b.so; cc $0 host.c -o host; ./host"
+    local line = "cc $0 -shared -fPIC -Wl,-Bsymbolic plugin.c -I$LUA_HEADERS $(pkg-config --cflags --libs lprof) "
+      .. "$LUA_LIBS -o a.so; cp a.so b.so; cc $0 host.c -o host; ./host"
     local output =
       shell.output({ "env", "-C", directory, "sh", "-ec", line, SANITIZERS, env = "LD_PRELOAD= " .. PKG_CONFIG_PATH })
     local first, second = output:match("(.-)\n(.-)\n")
@@ -107,7 +111,7 @@ end)
 describe("each state is charged only its own time #host", function()
   local function check_scene(scene, states, env)
     local directory, seen = shell.directory(), 0
-    local output = shell.output({ shell.BUILD .. "/spec/workers", scene, directory, env = env })
+    local output = shell.output({ shell.HOSTS .. "/workers", scene, directory, env = env })
     for number, spent in output:gmatch("(%d+) (%S+)\n") do
       local profile = assert(lprof.load(("%s/%d.lprof"):format(directory, number)))
       for name in pairs(profiles.names(profile)) do
@@ -140,7 +144,7 @@ end)
 
 describe("a thousand states #host", function()
   it("come and go on eight threads, and leave no descriptor or timer", function()
-    assert.equal("", shell.output({ shell.BUILD .. "/spec/workers", "cycle", "." }))
+    assert.equal("", shell.output({ shell.HOSTS .. "/workers", "cycle", "." }))
   end)
 end)
 

@@ -176,7 +176,7 @@ describe("a native file", function()
     for _ = 1, 400 do
       local at = math.random(#content)
       local altered = content:sub(1, at - 1) .. string.char(math.random(0, 255)) .. content:sub(at + 1)
-      local loaded <close> = lprof.load(shell.write(path, envelope.wrap(altered, 1, 2)))
+      local loaded = lprof.load(shell.write(path, envelope.wrap(altered, 1, 2)))
       refused = refused + (loaded and 0 or 1)
       for _, format in ipairs(loaded and { "text", "json", "pprof", "native" } or {}) do
         assert.is_string(loaded:render(format))

@@ -4,6 +4,7 @@ local lprof = require "lprof"
 local native = require "native"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local burn = profiles.burn
 
@@ -23,7 +24,7 @@ end
 
 describe("lprof.frame", function()
   it("gives each frame's duration, allocated bytes and collector time, to every recording", function()
-    local cpu <close>, spent, computed = lprof.start(), { 0, 0, 0, 0 }, { 0, 0, 0, 0 }
+    local cpu, spent, computed = version.scoped(lprof.start()), { 0, 0, 0, 0 }, { 0, 0, 0, 0 }
     local alloc = lalloc.start()
     collectgarbage()
     lprof.frame()
@@ -44,7 +45,7 @@ describe("lprof.frame", function()
         { allocated[index].totals.bytes, allocated[index].gc_time }
       )
     end
-    assert.is_true(timed[3].gc_time > 0.02 or profiles.release() < 3)
+    assert.is_true(timed[3].gc_time > 0.02)
     assert.is_true(timed[4].gc_time < 0.02)
   end)
 
@@ -101,7 +102,7 @@ describe("slow_frames", function()
   end)
 
   it("holds an early spike through any number of frames, in bounded memory", function()
-    local recording <close> = lprof.start({ slow_frames = 0.2 })
+    local recording = version.scoped(lprof.start({ slow_frames = 0.2 }))
     culprit()
     local sizes = {}
     for round = 1, 2 do

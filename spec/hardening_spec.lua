@@ -16,10 +16,11 @@ end)
 describe("failing each of our own #host", function()
   local IN_TURN = [[
     local lalloc, lfs, lheap, lprof = require "lalloc", require "lfs", require "lheap", require "lprof"
+    local version = require "spec.support.version"
     local directory, work = %q, require "spec.support.corpus"
     lprof.owner("corpus", { source = "spec/support/corpus" })
     local function record(module, options)
-      local recording <close> = assert(module.start(options))
+      local recording = version.scoped(assert(module.start(options)))
       work()
       lprof.frame()
       assert(recording:rotate())
@@ -33,6 +34,7 @@ describe("failing each of our own #host", function()
       tried = tried + 1
       host.fail(%q, tried)
       local done, problem = pcall(attempt)
+      version.close_scoped()
       local failed = host.fail(%q) > 0
       assert(done or failed and (problem:find("allocate memory") or problem:find("No space")), problem)
       for name in lfs.dir(directory) do
@@ -49,7 +51,7 @@ describe("failing each of our own #host", function()
   ]]
 
   local function fail_in_turn(what, attempt)
-    return shell.evaluate(IN_TURN:format(shell.directory(), attempt, what, what), { shell.BUILD .. "/spec/faulty" })[1]
+    return shell.evaluate(IN_TURN:format(shell.directory(), attempt, what, what), { shell.HOSTS .. "/faulty" })[1]
   end
 
   it("allocations in a recording gives an error or a counted drop", function()
@@ -80,10 +82,10 @@ describe("failing each of our own #host", function()
     assert.is_true(fail_in_turn(
       "own",
       [[
-      local _ <close> = assert(lalloc.start())
+      version.scoped(assert(lalloc.start()))
       local kept = { work, {} }
       lheap.external(kept, 100)
-      local snapshot <close> = assert(lheap.snapshot())
+      local snapshot = version.scoped(assert(lheap.snapshot()))
       assert(snapshot:save(directory .. "/a.lprof"))
       assert(lheap.load(directory .. "/a.lprof"))
       assert(snapshot:render("heapsnapshot"))

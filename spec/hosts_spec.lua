@@ -108,7 +108,7 @@ describe("a host", function()
   end)
 
   it("whose standard input is closed finds it closed", function()
-    local script = shell.script('local _ <close> = require("lprof").start() print(io.read(1))')
+    local script = shell.script('require("lprof").start() print(io.read(1))')
     assert.matches("^nil\tBad file descriptor", shell.output({ "sh", "-c", '"$0" "$1" <&-', shell.LUA, script }))
   end)
 
@@ -205,7 +205,7 @@ end)
 describe("with lalloc running too", function()
   it("time inside the allocator goes to the function that allocates", function()
     local result = evaluate([[
-      local _ <close> = lalloc.start({ sample_bytes = 16 })
+      lalloc.start({ sample_bytes = 16 })
       local function litter() for _ = 1, 1000 do local _ = {} end end
       local spent = 0
       local profile = lprof.run(function()
@@ -225,7 +225,7 @@ end)
 
 describe("many states #host", function()
   local function run_scene(scene, env)
-    local output = shell.output({ shell.BUILD .. "/spec/crowd", scene, env = env })
+    local output = shell.output({ shell.HOSTS .. "/crowd", scene, env = env })
     return require("dkjson").decode(output)
   end
 
@@ -259,7 +259,7 @@ end)
 
 describe("a host's own threads and signals #host", function()
   local function run_scene(scene, env)
-    return require("dkjson").decode(shell.output({ shell.BUILD .. "/spec/rivals", scene, env = env }))
+    return require("dkjson").decode(shell.output({ shell.HOSTS .. "/rivals", scene, env = env }))
   end
 
   it("see a pending cancel act neither in a tick nor as the thread ends", function()
@@ -291,7 +291,7 @@ describe("memory", function()
       burn(0.02)
       for round = 1, 12 do
         for _ = 1, 10000 do count = count + 1 load("return {" .. count .. "}")() end
-        local _ <close> = recording:rotate()
+        recording:rotate():close()
         collectgarbage()
         sizes[round] = mapped()
       end

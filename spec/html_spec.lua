@@ -88,7 +88,7 @@ describe("the HTML writer", function()
       end
       return { tried = tried }
     ]]
-    local result = shell.evaluate(source:format(shell.script(SHOP)), { shell.BUILD .. "/spec/faulty" })
+    local result = shell.evaluate(source:format(shell.script(SHOP)), { shell.HOSTS .. "/faulty" })
     assert.is_true(result.tried > 100)
   end)
 
@@ -100,7 +100,7 @@ describe("the HTML writer", function()
       for _ = 1, 150 do
         local at = math.random(#content)
         local altered = content:sub(1, at - 1) .. string.char(math.random(0, 255)) .. content:sub(at + 1)
-        local loaded <close> = module.load(shell.write(path, envelope.wrap(altered, module == lheap and 2 or 1)))
+        local loaded = module.load(shell.write(path, envelope.wrap(altered, module == lheap and 2 or 1)))
         written = written + (loaded and assert(loaded:render("html")) and 1 or 0)
       end
       assert.is_true(written > 10)
@@ -353,7 +353,7 @@ describe("the HTML report #browser", function()
       for index = 1, 2000 do TEAM[index] = setmetatable({ score = index }, Player) end
       for _ = 1, 20000 do QUEUE = { next = QUEUE } end
       lheap.external(TEAM, 500000)
-      local recording <close> = lalloc.start()
+      local recording = lalloc.start()
       lheap.dump(directory .. "/before.lprof")
       CACHE = {}
       for index = 1, 700 do CACHE[index] = setmetatable({ score = index }, Player) end

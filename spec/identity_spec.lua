@@ -80,7 +80,7 @@ describe("C closures of one C function", function()
       rows(profile, "[C]")
     )
     for _, strings in ipairs({ 0, 64 }) do
-      local snapshot <close> = lheap.snapshot({ strings = strings })
+      local snapshot = lheap.snapshot({ strings = strings })
       assert.same({ 1, 1 }, { #snapshot:objects({ class = "game::Player" }), #snapshot:objects({ class = "Enemy" }) })
     end
   end)
@@ -341,7 +341,7 @@ describe("different functions", function()
       "-shared",
       "-fPIC",
       "-O1",
-      "-I/usr/include/lua5.4",
+      "-I" .. shell.LUA_HEADERS,
       source,
       "-o",
       library,

@@ -1,6 +1,7 @@
 local lprof = require "lprof"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 -- Long enough for several kernel ticks.
 local WORK = "local deadline = os.clock() + 0.03 repeat for _ = 1, 50000 do end until os.clock() > deadline"
@@ -81,12 +82,13 @@ describe("a function's name", function()
   it("is the module's field for a C function, even through an alias", function()
     local lpeg, text = require "lpeg", ("a"):rep(100000)
     local alias, pattern = string.rep, (lpeg.P("a") + "bc") ^ 0
-    local file <close> = assert(io.open("/dev/null", "w"))
+    local file = assert(io.open("/dev/null", "w"))
     local profile = lprof.run(function()
       profiles.repeat_for(0.05, alias, "ab", 100000)
       profiles.repeat_for(0.05, pattern.match, pattern, text)
       profiles.repeat_for(0.05, file.write, file, table.unpack({ text:byte(1, 200) }))
     end)
+    file:close()
     assert_named(profile, { "string.rep", "lpeg.match", "file:write" })
     local row = profiles.row(profile, "string.rep")
     assert.same({ "[C]", 0, "c" }, { row.source, row.line, row.kind })
@@ -155,7 +157,7 @@ describe("a code entry", function()
   end)
 
   it("does not keep its function alive", function()
-    local recording <close> = lprof.start()
+    local recording = version.scoped(lprof.start())
     local chunk = compile("WORK")
     local watch = setmetatable({ chunk }, { __mode = "v" })
     chunk()

@@ -134,7 +134,7 @@ describe("a profile", function()
     local function close_soon()
       setmetatable({}, {
         __gc = function()
-          local _ <close> = victim
+          victim:close()
         end,
       })
     end

@@ -2,6 +2,7 @@ local lfs = require "lfs"
 local lprof = require "lprof"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local burn = profiles.burn
 
@@ -57,7 +58,7 @@ describe("a recording", function()
   end)
 
   it("gives the profile so far to peek, and starts afresh after rotate", function()
-    local recording <close> = lprof.start()
+    local recording = version.scoped(lprof.start())
     first_half()
     local early = recording:peek()
     local before = early:render("json")
@@ -81,12 +82,9 @@ describe("a recording", function()
   end)
 
   it("stops and writes its output when closed, and cannot be used then", function()
-    local paths, escaped = { shell.path(".lprof"), shell.path(".JSON") }
-    do
-      local recording <close> = lprof.start({ output = paths })
-      escaped = recording
-      first_half()
-    end
+    local paths = { shell.path(".lprof"), shell.path(".JSON") }
+    local escaped = lprof.start({ output = paths })
+    version.with_closing(escaped, first_half)
     assert.near(0.1, total(lprof.load(paths[1]), "first_half"), 0.02)
     assert.matches('^{"info"', shell.read(paths[2]))
     assert.error_matches(function()
@@ -180,7 +178,7 @@ describe("a recording", function()
   end)
 
   it("grows with distinct stacks, not with time", function()
-    local recording <close> = lprof.start({ interval = 0.0001 })
+    local recording = version.scoped(lprof.start({ interval = 0.0001 }))
     burn(0.1)
     local early = #recording:peek():render("native")
     burn(0.5)

@@ -12,7 +12,7 @@ describe("on random heaps, a retained size", function()
       local checked, wrong = 0, {}
       for seed = 1, 12 do
         heaps.random(seed, 20 * seed, seed % 2 == 0)
-        local snapshot <close> = lheap.snapshot()
+        local snapshot = lheap.snapshot()
         local objects, root = heaps.graph(snapshot)
         local all = heaps.reach(objects, root)
         for id, object in pairs(objects) do
@@ -35,8 +35,10 @@ describe("on random heaps, a retained size", function()
     local result = shell.evaluate(PRELUDE .. [[
       local large, wrong = 0, {}
       local function retained_by(index)
-        local snapshot <close> = lheap.snapshot()
-        return heaps.follow(snapshot, "NODES", tostring(index)).retained
+        local snapshot = lheap.snapshot()
+        local retained = heaps.follow(snapshot, "NODES", tostring(index)).retained
+        snapshot:close()
+        return retained
       end
       for seed = 1, 60 do
         local let_go = heaps.random(seed, 100)

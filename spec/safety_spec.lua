@@ -2,6 +2,7 @@ local lprof = require "lprof"
 local native = require "native"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local TIMERS = {
   { name = "the cpu clock", clock = "cpu" },
@@ -85,7 +86,7 @@ describe("a blocking call", function()
   end)
 
   it("that Lua retries from the start ends under the wall clock", function()
-    local recording <close> = lprof.start({ clock = "wall" })
+    local recording = version.scoped(lprof.start({ clock = "wall" }))
     local tries = 1
     while not native.wait_once(30) and tries < 200 do
       tries = tries + 1
@@ -168,7 +169,7 @@ describe("the host", function()
     finally(function()
       collectgarbage("restart")
     end)
-    local recording <close> = lprof.start({ interval = 0.0001, timeline = true })
+    local recording = version.scoped(lprof.start({ interval = 0.0001, timeline = true }))
     local collectgarbage = collectgarbage
     profiles.burn(0.001)
     local before = collectgarbage("count")

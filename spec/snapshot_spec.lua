@@ -2,6 +2,7 @@ local heaps = require "spec.support.heaps"
 local lheap = require "lheap"
 local native = require "native"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local follow, row = heaps.follow, heaps.row
 
@@ -20,12 +21,13 @@ after_each(function()
 end)
 
 describe("a snapshot's sizes", function()
-  for _, mode in ipairs({ "incremental", "generational" }) do
+  for _, mode in ipairs(version.COLLECTOR_MODES) do
     it("add up to Lua's count in " .. mode .. " mode, at any point of a cycle", function()
       local result = shell.evaluate(([[
         local lheap, native = require "lheap", require "native"
-        collectgarbage(%q)
-        collectgarbage("incremental" == %q and "incremental" or "count", 100, 100, 6)
+        local version = require "spec.support.version"
+        version.take_small_steps()
+        version.set_collector(%q)
         local kept, wrong, with_garbage = {}, 0, 0
         local makers = {
           function(n) return { n, [n .. ""] = n, table.unpack({}, 1, n %% 9) } end,
@@ -39,7 +41,7 @@ describe("a snapshot's sizes", function()
         for round = 1, 400 do
           for n = round, round + 20 do kept[n %% 150] = makers[n %% #makers + 1](n) end
           collectgarbage("step", 0)
-          local snapshot <close> = lheap.snapshot({ collect = round %% 100 == 0 })
+          local snapshot = lheap.snapshot({ collect = round %% 100 == 0 })
           local count = collectgarbage("count") * 1024
           local sum = 0
           for _, type_row in ipairs(snapshot:types()) do
@@ -47,9 +49,10 @@ describe("a snapshot's sizes", function()
           end
           wrong = wrong + (sum == count and snapshot:info().bytes == count and snapshot:info().gc_bytes == count and 0 or 1)
           with_garbage = with_garbage + (snapshot:objects({ limit = 1 })[1].retained < count and 1 or 0)
+          snapshot:close()
         end
         return { wrong, with_garbage }
-      ]]):format(mode, mode))
+      ]]):format(mode))
       assert.equal(0, result[1])
       assert.is_true(result[2] > 100)
     end)
@@ -232,7 +235,7 @@ describe("taking a snapshot", function()
     local first = lheap.snapshot({ title = "first" })
     local before = first:render("json")
     _G.SUBJECT = { "two" }
-    local second <close> = lheap.snapshot()
+    local second = lheap.snapshot()
     assert.equal(before, first:render("json"))
     assert.same({ "first", "" }, { first:info().title, second:info().title })
     assert.same({ "one", "two" }, { follow(first, "SUBJECT", "1").name, follow(second, "SUBJECT", "1").name })
@@ -292,12 +295,13 @@ describe("taking a snapshot", function()
       local base, path, tried = lheap.snapshot(), os.tmpname(), 0
       assert(lheap.track())
       local function everything()
-        local snapshot <close> = assert(lheap.snapshot({ strings = 8, progress = type }))
+        local snapshot = assert(lheap.snapshot({ strings = 8, progress = type }))
         assert(snapshot:render("text", { base = base }))
         for _, format in ipairs({ "text", "json", "heapsnapshot" }) do assert(snapshot:render(format)) end
         local id = assert(snapshot:objects({ limit = 9 }))[9].id
         assert(snapshot:object(id) and snapshot:paths(id) and snapshot:save(path), "Cannot allocate memory")
-        local _ <close> = assert(lheap.load(path))
+        assert(lheap.load(path)):close()
+        snapshot:close()
       end
       repeat
         tried = tried + 1
@@ -310,7 +314,7 @@ describe("taking a snapshot", function()
       local info = lheap.snapshot():info()
       return { tried = tried, exact = info.bytes == info.gc_bytes }
     ]],
-      { shell.BUILD .. "/spec/faulty" }
+      { shell.HOSTS .. "/faulty" }
     )
     assert.is_true(result.tried > 100 and result.exact)
   end)

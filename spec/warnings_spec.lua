@@ -16,7 +16,7 @@ describe("a loop at a steady rate", function()
   local function run_loops(rates, options, env, hosted)
     local pipes, results = {}, {}
     for index, rate in ipairs(rates) do
-      local program = hosted and shell.BUILD .. "/spec/frames" or shell.LUA
+      local program = hosted and shell.HOSTS .. "/frames" or shell.LUA
       local words =
         { env or "", shell.quote(program), "spec/support/game_loop.lua", rate, shell.quote(options), hosted }
       pipes[index] = io.popen(table.concat(words, " "))
@@ -129,11 +129,12 @@ describe("a warning", function()
     assert.no_match("Other threads", warnings(recorded_there))
   end)
 
-  it("says that calibration failed, in a Lua without unwind tables #host", function()
+  local it_has_static_lua = shell.LUA_LIBS:find("^%-llua5") and it or pending
+  it_has_static_lua("says that calibration failed, in a Lua without unwind tables #host", function()
     local directory = shell.directory()
     local line = [[
-      objcopy -R .eh_frame "$(cc -print-file-name=liblua5.4.a)" "$0/liblua.a"
-      cc $1 -I/usr/include/lua5.4 spec/hosts/frames.c -Wl,-E,--whole-archive "$0/liblua.a" -Wl,--no-whole-archive -lm -o "$0/host"
+      objcopy -R .eh_frame "$(cc -print-file-name=liblua$LUA_VERSION.a)" "$0/liblua.a"
+      cc $1 -I$LUA_HEADERS spec/hosts/frames.c -Wl,-E,--whole-archive "$0/liblua.a" -Wl,--no-whole-archive -lm -o "$0/host"
     ]]
     shell.output({
       "sh",

@@ -37,13 +37,13 @@ local function time(action, ...)
 end
 
 -- The `lua` command's generational mode makes a full collection slower, which would flatter us.
-collectgarbage("incremental")
+pcall(collectgarbage, "incremental")
 collectgarbage()
 local collections, captures = {}, {}
 for pair = 1, 5 do
   collections[pair] = time(collectgarbage)
   local seconds, taken = time(lheap.snapshot, { collect = false })
-  local _ <close> = taken
+  taken:close()
   captures[pair] = seconds / collections[pair]
 end
 local collection = statistics.median(collections)

@@ -71,8 +71,9 @@ return {
         NODE_WORKER,
         workload,
       }
-      local file <close> = assert(io.open(directory .. "/" .. name))
+      local file = assert(io.open(directory .. "/" .. name))
       local profile = json.decode(file:read("a"))
+      file:close()
       return step, #profile.samples / (profile.endTime - profile.startTime) * 1e6
     end,
   },

@@ -1,6 +1,7 @@
 /* What the benchmarks need from C: a clock, setenv, lua_resume, more states, and a timer and a
  * hook that only count. */
 #include "core/os/linux/perf.h"
+#include "core/vm/layout/lua_api.h"
 
 #include <lauxlib.h>
 #include <linux/perf_event.h>

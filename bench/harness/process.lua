@@ -26,8 +26,10 @@ end
 ---@param field string Of /proc/self/status, such as VmRSS.
 ---@return integer bytes
 function process.memory(field)
-  local status <close> = assert(io.open("/proc/self/status"))
-  return 1024 * status:read("a"):match(field .. ":%s*(%d+)")
+  local status = assert(io.open("/proc/self/status"))
+  local text = status:read("a")
+  status:close()
+  return 1024 * text:match(field .. ":%s*(%d+)")
 end
 
 return process

@@ -31,7 +31,7 @@ if subject == "objects" then
   for index = 1, size // 2 do
     kept[index] = { name = "object " .. index, peer = kept[index // 2] }
   end
-  collectgarbage("incremental")
+  pcall(collectgarbage, "incremental")
   collectgarbage()
   collection = time(collectgarbage)
 end

@@ -8,6 +8,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Lua 5.4's spelling, for the other versions. */
+#if LUA_VERSION_NUM == 503
+#define lua_newuserdatauv(L, size, values) lua_newuserdata(L, size)
+#define lua_resume(L, from, arguments, results) (*(results) = 0, (lua_resume)(L, from, arguments))
+#elif LUA_VERSION_NUM == 505
+#define lua_newstate(allocate, ud) (lua_newstate)(allocate, ud, 0)
+#endif
+
 enum { FRAMES = 10000, MAX_ENTITIES = 64, MAX_TIMERS = 256, PARTICLES = 2000 };
 
 typedef struct {

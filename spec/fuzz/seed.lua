@@ -4,8 +4,8 @@
 local envelope = require "spec.support.envelope"
 
 local function write(name, file)
-  local seed <close> = assert(io.open(arg[1] .. "/" .. name, "wb"))
-  seed:write(file:sub(13, 13), envelope.unwrap(file))
+  local seed = assert(io.open(arg[1] .. "/" .. name, "wb"))
+  seed:write(file:sub(13, 13), envelope.unwrap(file)):close()
 end
 
 for _, name in ipairs({ "v1-cpu", "v1-alloc", "v1-heap" }) do

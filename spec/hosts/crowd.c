@@ -11,6 +11,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "any_lua.h"
+
 #ifndef CYCLES
 #define CYCLES 1000
 #endif
@@ -198,7 +200,7 @@ static void run_collections(void) {
     Totals idle = stop(0);
     start(0, (lprof_CpuOptions){0});
     for (double end = seconds(own_clock) + 0.1; seconds(own_clock) < end;)
-        lua_gc(L, LUA_GCCOLLECT);
+        lua_gc(L, LUA_GCCOLLECT, 0);
     Totals host = stop(0);
     lua_close(L);
     printf("{\"idle_in_collector\":%f,\"host_in_collector\":%f}\n", idle.in_collector / idle.all,

@@ -15,6 +15,8 @@
 #define IN_PHYSICS(name) name
 #endif
 
+#include "any_lua.h"
+
 #define EXPECT(condition) expect(condition, __LINE__)
 #define KEPT __attribute__((noinline))
 

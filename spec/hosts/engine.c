@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "any_lua.h"
+
 static double cpu_time(void) {
     struct timespec time;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+
 typedef struct {
     long countdown; /* 0 for never */
     long period;

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "any_lua.h"
+
 int main(int count, char **arguments) {
     lua_State *L = luaL_newstate();
     luaL_openlibs(L);

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "any_lua.h"
+
 static void print_reason(int code) {
     printf("%s\n", code ? lprof_last_error() : "succeeded");
 }

@@ -16,6 +16,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "../hosts/any_lua.h"
+
 enum { PAGE = 4096, STANDARD_SIGNALS = 32 };
 
 static volatile sig_atomic_t signals_caught;

@@ -13,6 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../hosts/any_lua.h"
+
 static double seconds(clockid_t clock) {
     struct timespec time;
     clock_gettime(clock, &time);

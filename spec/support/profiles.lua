@@ -69,10 +69,4 @@ function profiles.stack_share(profile, ending)
   return 100 * sum / profile:tree().total
 end
 
--- The running release: 4 for Lua 5.4.4.
-function profiles.release()
-  local shell = require "spec.support.shell"
-  return tonumber(shell.output({ shell.LUA, "-v" }):match("5%.4%.(%d+)"))
-end
-
 return profiles

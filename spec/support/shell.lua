@@ -4,6 +4,8 @@ local shell = {}
 
 shell.LUA = assert(os.getenv("LUA"), "run the specs with `make test`")
 shell.BUILD = assert(os.getenv("BUILD"))
+shell.LUA_HEADERS, shell.LUA_LIBS = assert(os.getenv("LUA_HEADERS")), assert(os.getenv("LUA_LIBS"))
+shell.HOSTS = shell.BUILD .. "/spec/" .. _VERSION:sub(5)
 shell.LPROF = shell.BUILD .. "/bin/lprof"
 
 function shell.quote(word)
@@ -11,13 +13,14 @@ function shell.quote(word)
 end
 
 function shell.read(path)
-  local file <close> = io.open(path, "rb")
-  return file and file:read("a")
+  local file = io.open(path, "rb")
+  local text = file and file:read("a")
+  return file and file:close() and text
 end
 
 function shell.write(path, text)
-  local file <close> = assert(io.open(path, "wb"))
-  assert(file:write(text))
+  local file = assert(io.open(path, "wb"))
+  assert(assert(file:write(text)):close())
   return path
 end
 

@@ -2,6 +2,8 @@
 -- snapshots start and stop at random inside it, which must not change the checksum.
 -- usage: torture.lua SEED [meddle]
 
+local version = require "spec.support.version"
+
 local function generator(state)
   return function(limit)
     state = state * 6364136223846793005 + 1442695040888963407
@@ -115,7 +117,7 @@ STEPS = {
   function()
     local thread = sleepers[choose(8)]
     if thread and coroutine.status(thread) == "suspended" then
-      local _ = choose(4) == 1 and coroutine.close(thread) or wake(thread)
+      local _ = choose(4) == 1 and not version.IS_53 and coroutine.close(thread) or wake(thread)
     end
   end,
   function(depth)
@@ -130,8 +132,7 @@ STEPS = {
     ))
   end,
   function(depth)
-    local _ <close> = setmetatable({}, { __close = meddle })
-    note(run(depth))
+    note(version.with_closing(setmetatable({}, { __close = meddle }), run, depth))
   end,
   function()
     setmetatable({ {} }, { __gc = choose(2) == 1 and meddle or coroutine.wrap(meddle) })
@@ -155,7 +156,9 @@ STEPS = {
     debug.sethook()
   end,
   function()
-    collectgarbage(({ "incremental", "generational", "step", "step", "collect" })[choose(5)])
+    local choice = choose(5)
+    local action = choice <= 2 and version.set_collector or collectgarbage
+    action(({ "incremental", "generational", "step", "step", "collect" })[choice])
   end,
   function(depth)
     local function descend(levels, ...)

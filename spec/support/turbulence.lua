@@ -1,5 +1,7 @@
 -- Does everything that moves stacks and frames about, and prints results that must not vary.
 
+local version = require "spec.support.version"
+
 local function descend(levels, ...)
   if levels == 0 then
     return select("#", ...)
@@ -15,7 +17,7 @@ local function bounce(count, sum)
 end
 
 for _, mode in ipairs({ "generational", "incremental" }) do
-  collectgarbage(mode)
+  version.set_collector(mode)
 
   local caught = 0
   for round = 1, 10000 do
@@ -63,13 +65,13 @@ for _, mode in ipairs({ "generational", "incremental" }) do
     end,
   })
   for _ = 1, 4000 do
-    local thread = coroutine.create(function()
-      local _ <close> = closer
+    local thread = coroutine.create(version.with_closing)
+    coroutine.resume(thread, closer, function()
       coroutine.wrap(bounce)(5, 0)
       coroutine.yield()
     end)
-    coroutine.resume(thread)
-    coroutine.close(thread)
+    local finish = version.IS_53 and coroutine.resume or coroutine.close
+    finish(thread)
   end
   print("closes", closed)
 
