@@ -117,7 +117,7 @@ describe("an allocation's type", function()
       end
     end)
     assert.same({ thread = 10, stack = 10, ["function"] = 10, upvalue = 10, userdata = 10 }, counts)
-    assert.same({ string = 1, userdata = 1, buffer = 1 }, types_of(string.rep, "x", 5000))
+    assert.same({ string = 1, userdata = 1, buffer = 1 }, types_of(string.rep, "x", 50000))
     assert.is_true(types_of(load, "local a = 1 return function() return a + 1.5 end").proto > 10)
   end)
 end)
@@ -349,7 +349,7 @@ describe("the host's allocator", function()
 
   it("keeps its limit", function()
     assert.same(
-      { false, "not enough memory" },
+      { false, version.IS_53 and "not enough memory for buffer allocation" or "not enough memory" },
       shell.evaluate(
         [[
       require("lalloc").start()
@@ -451,7 +451,8 @@ describe("an allocation profile", function()
   it("gives pprof the four usual sample types", function()
     local path = shell.path(".pb.gz")
     assert(profile:save(path))
-    for index, expected in pairs({ alloc_objects = 1000, alloc_space = 56000, inuse_objects = 3, inuse_space = 168 }) do
+    local size = version.TABLE_BYTES
+    for index, expected in pairs({ alloc_objects = 1000, alloc_space = 1000 * size, inuse_objects = 3, inuse_space = 3 * size }) do
       local unit = index:find("space") and "-unit=B" or "-unit=minimum"
       assert.equal(expected, readers.pprof_top(path, "-sample_index=" .. index, unit).make_tables[1])
     end
@@ -465,7 +466,7 @@ describe("an allocation profile", function()
     for _, node in ipairs(pending) do
       sizes[node.id] = node.selfSize
       if node.callFrame.functionName == "make_tables" then
-        assert.same({ 56000, profile:lines()[1].line - 1 }, { node.selfSize, node.callFrame.lineNumber })
+        assert.same({ 1000 * version.TABLE_BYTES, profile:lines()[1].line - 1 }, { node.selfSize, node.callFrame.lineNumber })
       end
       table.move(node.children, 1, #node.children, #pending + 1, pending)
     end
@@ -498,7 +499,7 @@ describe("an allocation profile", function()
       shell.script("local function litter()\n  for _ = 1, 10000 do local _ = {} end\nend\nlitter() print(...)")
     local result = shell.run({ shell.LPROF, "run", "--mode", "alloc", script, "x" })
     assert.same({ 0, "x\n" }, { result.status, result.out })
-    assert.matches("560 kB +9%d.%d%% +litter +%S+:2\n", result.err)
+    assert.matches(version.TABLE_BYTES .. "0 kB +9%d.%d%% +litter +%S+:2\n", result.err)
     assert.matches(
       "estimated from",
       shell.run({ shell.LPROF, "run", "-m", "alloc", "--sample-bytes", "1k", script }).err

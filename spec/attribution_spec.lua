@@ -293,7 +293,7 @@ describe("a coroutine", function()
     at_least(85, share(profile, "burn"))
   end)
 
-  for _, host in ipairs({ "engine", "engine-cxx" }) do
+  for _, host in ipairs({ "engine", shell.HAS_DEBIANS_LUA and "engine-cxx" or nil }) do
     it("resumed by the C host " .. host .. " is told from the host's own time", function()
       local script = shell.script([[
         local profiles = require "spec.support.profiles"

@@ -7,8 +7,7 @@ local SANITIZERS = os.getenv("SANITIZE") and "-fsanitize=address,undefined" or "
 
 describe("a host that links liblprof.a #host", function()
   local lines = { ["in C, with Lua as a shared library"] = "cc -std=c11 %s $LUA_LIBS" }
-  -- Debian has static and C++ builds of its versions.
-  if shell.LUA_LIBS:find("^%-llua5") then
+  if shell.HAS_DEBIANS_LUA then
     local library = "lib" .. shell.LUA_LIBS:sub(3)
     lines["in C, with Lua linked in"] = "cc -no-pie %s -l:" .. library .. ".a -lm"
     lines["in C++, with Lua built as C++"] = "c++ -x c++ %s $LUA_LIBS-c++"
@@ -26,8 +25,8 @@ describe("a host that links liblprof.a #host", function()
       assert.matches("which own 4.19 MB outside Lua", result.err)
 
       local times = setmetatable({}, { __index = load("return 0") })
-      for stack, microseconds in result.out:gmatch("([^\n]+) (%d+)\n") do
-        stack = stack:gsub(" %b()", ""):gsub("%(lua_State%*%)", ""):gsub("%(%)", "")
+      for folded, microseconds in result.out:gmatch("([^\n]+) (%d+)\n") do
+        local stack = folded:gsub(" %b()", ""):gsub("%(lua_State%*%)", ""):gsub("%(%)", "")
         assert.not_matches("lua[%u]?_", stack)
         times[stack] = times[stack] + microseconds / 1e6
       end

@@ -48,8 +48,8 @@ describe("an export", function()
 
   it("to folded stacks has each stack's microseconds", function()
     local expected = profiles.stacks(profile)
-    for stack, value in profile:render("folded"):gmatch("([^\n]+) (%d+)\n") do
-      stack = stack:gsub(" %([^;]*%)", "")
+    for folded, value in profile:render("folded"):gmatch("([^\n]+) (%d+)\n") do
+      local stack = folded:gsub(" %([^;]*%)", "")
       assert.near(expected[stack] * 1e6, tonumber(value), 1)
       expected[stack] = nil
     end

@@ -39,7 +39,7 @@ describe("lprof.frame", function()
     for index = 2, 4 do
       assert.near(spent[index], timed[index].duration, 0.02)
       assert.near(computed[index], timed[index].totals.time, 0.04)
-      assert.near(56000 * index, timed[index].allocated, 20000)
+      assert.near(1000 * version.TABLE_BYTES * index, timed[index].allocated, 20000)
       assert.same(
         { timed[index].allocated, timed[index].gc_time },
         { allocated[index].totals.bytes, allocated[index].gc_time }
@@ -67,7 +67,11 @@ describe("lprof.frame", function()
         lprof.frame()
       end
     end)
-    assert.matches("1,000 frames\n.*Allocated +27.9 kB +50.3 kB +55.4 kB +55.9 kB +55.9 kB\n", profile:render("text"))
+    local row = "1,000 frames\n.*Allocated"
+    for _, tables in ipairs({ 499, 899, 989, 998, 999 }) do
+      row = row .. (" +%.1f kB"):format(tables * version.TABLE_BYTES / 1000)
+    end
+    assert.matches(row .. "\n", profile:render("text"))
   end)
 end)
 
@@ -146,6 +150,8 @@ describe("owners", function()
     local result = shell.evaluate(MODS .. [[
       local result = {}
       for kind, module in pairs({ cpu = lprof, alloc = lalloc }) do
+        -- Lua 5.3 frees a thread's spare frames at each collection, and must then make them again.
+        collectgarbage("stop")
         local profile = module.run(frame)
         result[kind] = { total = profile:tree().total }
         for _, row in ipairs(profile:owners()) do
@@ -157,7 +163,7 @@ describe("owners", function()
     ]])
     for name, expected in pairs({ red = 1000, blue = 500, ["(shared)"] = 1500 }) do
       assert.near(expected / 3000, result.cpu[name][1] / result.cpu.total, 0.07)
-      assert.near(expected * 56, result.alloc[name][1], 200)
+      assert.near(expected * version.TABLE_BYTES, result.alloc[name][1], 200)
       for _, kind in ipairs({ "cpu", "alloc" }) do
         assert.same({ result[kind][name][1], result[kind][name][1], name == "red", name == "blue" }, result[kind][name])
       end
@@ -222,7 +228,7 @@ describe("external memory", function()
     ]])
     local info, texture, leak, text = table.unpack(result)
     assert.same({ info.gc_bytes, 8000000 }, { info.bytes, info.external_bytes })
-    assert.same({ 40, 4000000 }, { texture.bytes, texture.external })
+    assert.same({ version.bytes_in("require('native').userdata(8, nil)"), 4000000 }, { texture.bytes, texture.external })
     assert.same({ "TEXTURES[*]", 3, 8000000 }, { leak.path, leak.count, leak.external })
     assert.matches("B and %+8.00 MB outside Lua, 3 Texture", text)
   end)

@@ -1,6 +1,7 @@
 require "lprof.busted"
 local envelope = require "spec.support.envelope"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local function command(...)
   return shell.run({ shell.LPROF, ... })
@@ -50,8 +51,8 @@ steady() changing() pcall(list[1]) pcall(list[2])]]
     local grown = record("\n\n\n", "\n", 20000)
     local result = command("diff", base, grown, "--fail-over", "5%")
     assert.equal(1, result.status)
-    assert.matches("Defined at\n +%+560 kB [^\n]* changing ", result.out)
-    assert.matches("Line\n +%+560 kB [^\n]* changing +%S+app.lua:11\n", result.out)
+    assert.matches("Defined at\n +%+" .. version.TABLE_BYTES .. "0 kB [^\n]* changing ", result.out)
+    assert.matches("Line\n +%+" .. version.TABLE_BYTES .. "0 kB [^\n]* changing +%S+app.lua:11\n", result.out)
     assert.not_matches("steady", result.out)
     assert.matches("^\nFailed: bytes went from %d+ to %d+ %(%+12.%d%%%); the limit is %+5%%\n$", result.err)
     assert.equal(0, command("diff", base, grown, "--fail-over", "15").status)
@@ -134,12 +135,13 @@ describe("lprof.busted", function()
   end
 
   it("holds a function to an allocation budget, and names the line that broke it", function()
-    assert.allocates_at_most(560, litter, 10)
+    local ten, eleven = 10 * version.TABLE_BYTES, 11 * version.TABLE_BYTES
+    assert.allocates_at_most(ten, litter, 10)
     assert.allocates_at_most(0, litter, 0)
     local line = debug.getinfo(litter, "S").linedefined + 2
     assert.error_matches(function()
-      assert.allocates_at_most(560, litter, 11)
-    end, "at most 560 bytes to be allocated, but 616 were:\n  616 bytes at %S+gates_spec.lua:" .. line)
+      assert.allocates_at_most(ten, litter, 11)
+    end, ("at most %d bytes to be allocated, but %d were:\n  %d bytes at %%S+gates_spec.lua:%d"):format(ten, eleven, eleven, line))
   end)
 
   it("passes garbage and a cache that is full, and names the path of a leak", function()

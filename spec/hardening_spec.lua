@@ -2,6 +2,7 @@ local envelope = require "spec.support.envelope"
 local lheap = require "lheap"
 local lprof = require "lprof"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 describe("a random program, with recordings and snapshots anywhere in it,", function()
   for seed = 1, math.tointeger(tonumber(os.getenv("TORTURE_SEEDS"))) or 4 do
@@ -121,7 +122,7 @@ describe("an ordinary user in a locked-down container", function()
       ]]):format(case[1] == "kills"),
         { env = case[2] .. " ASAN_OPTIONS=detect_leaks=0" }
       )
-      assert.same({ "tick", true, true, 1032 }, result)
+      assert.same({ "tick", true, true, version.bytes_in("require('native').userdata(1000, nil)") }, result)
     end)
   end
 end)

@@ -6,6 +6,7 @@ local native = require "native"
 local profiles = require "spec.support.profiles"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local function compile(source, name)
   return assert(
@@ -96,7 +97,7 @@ end)
 
 describe("lprof.name", function()
   it("names one closure, in Lua or in C, and not its siblings", function()
-    local make = compile("local function make() local function made() return {} end return made end return make")()
+    local make = compile("local function make(own) local function made() return {}, own end return made end return make")()
     local first, second, third, bound = make(), make(), make(), habits.bind(0, 8)
     assert(lprof.name(first, "search") and lprof.name(second, "add") and lprof.name(bound, "Physics:step"))
     local profile = allocations("for _, call in ipairs({ ... }) do call() end", first, second, second, third, bound)
@@ -133,7 +134,7 @@ describe("a name", function()
   end)
 
   it("is the key that all the closures share", function()
-    local make = orphan(compile("return function() return function() return {} end end"))
+    local make = orphan(compile("return function(own) return function() return {}, own end end"))
     local first, second = { tick = make() }, { tick = make() }
     local function call_both()
       return pcall(first.tick), pcall(second.tick)
@@ -207,7 +208,7 @@ describe("a name", function()
       "(preload searcher)",
       "(all-in-one searcher)",
       "(utf8.codes iterator)",
-      "string.__add",
+      version.IS_53 and "string.rep" or "string.__add",
       "require",
     }) do
       assert.is_true(names[name], name)

@@ -1,5 +1,6 @@
 local heaps = require "spec.support.heaps"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local PRELUDE = "local heaps, lheap = require 'spec.support.heaps', require 'lheap' "
 
@@ -70,7 +71,8 @@ describe("a class", function()
       for _ = 1, 10 do LIST = { x = LIST or false, y = { 1, 2 } } end
       return lheap.snapshot():classes()
     ]])
-    local expected = { name = "{x,y}", count = 10, bytes = 1040, retained = 1040 + 880 }
+    local own, list = 10 * version.bytes_in("{ x = 1, y = 2 }"), 10 * version.bytes_in("{ 1, 2 }")
+    local expected = { name = "{x,y}", count = 10, bytes = own, retained = own + list }
     for key, value in pairs(expected) do
       assert.equal(value, heaps.row(rows, "{x,y}")[key])
     end
@@ -205,7 +207,7 @@ describe("a planted leak", function()
 
   it("is noticed in a table that only grew", function()
     local rows = find("LOG = { 0 } local function leak() LOG[#LOG + 1] = serial end", 0)
-    assert.same({ "LOG", 0, 1023 * 16 }, { rows[1].path, rows[1].count, rows[1].bytes })
+    assert.same({ "LOG", 0, 1023 * (version.bytes_in("{ 0, 0 }") - version.bytes_in("{ 0 }")) }, { rows[1].path, rows[1].count, rows[1].bytes })
   end)
 
   it("is not made up from objects that only gained a shorter path", function()
@@ -248,6 +250,6 @@ describe("a planted leak", function()
     )
     local lheap = require "lheap"
     local row = heaps.row(lheap.load(after):diff(lheap.load(before)), "Message")
-    assert.same({ 1000, 104000 }, { row.count, row.bytes })
+    assert.same({ 1000, 1000 * version.bytes_in("{ x = 1, y = 2 }") }, { row.count, row.bytes })
   end)
 end)

@@ -2,6 +2,7 @@ local heaps = require "spec.support.heaps"
 local lheap = require "lheap"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local PRELUDE = "local heaps, lheap = require 'spec.support.heaps', require 'lheap' "
 local with_devtools = readers.have_devtools and it or pending
@@ -98,7 +99,8 @@ describe("a very large structure #long", function()
       return { class = class, clusters = #snapshot:clusters() - #before:clusters(), leak = leak, why = lheap.why(last)[1] }
     ]])
     local count = os.getenv("SANITIZE") and 500000 or 5000000
-    assert.same({ count, 80 * count, 80 * count }, { result.class.count, result.class.bytes, result.class.retained })
+    local bytes = count * version.bytes_in("{ next = false }")
+    assert.same({ count, bytes, bytes }, { result.class.count, result.class.bytes, result.class.retained })
     assert.is_true(result.clusters <= 5)
     assert.matches("^LIST.next %(x4%d*,?999,999%)$", result.why.text:gsub("x499,", "x4,999,"))
     assert.matches("^LIST", result.leak.path)
@@ -112,7 +114,7 @@ describe("a very large structure #long", function()
       leaves = nil
       return { heaps.follow(lheap.snapshot(), "CHAIN").retained }
     ]])
-    assert.equal(200000 * (56 + 56 + 3 * 16), result[1])
+    assert.equal(200000 * (version.TABLE_BYTES + version.bytes_in("{ 1, 2, 3 }")), result[1])
   end)
 end)
 

@@ -100,9 +100,17 @@ describe("a snapshot's sizes", function()
     end
     local snapshot = lheap.snapshot()
     local object = follow(snapshot, "SUBJECT")
-    assert.same({ header = 56, ["array part"] = 16 << 15, ["hash part"] = 24 << 15 }, object.parts)
-    assert.same({ ["array part"] = 16 << 15, ["hash part"] = 24 << 15 }, object.unused)
-    assert.matches("Mostly empty\n[^\n]*1.31 MB  SUBJECT\n", snapshot:render("text"))
+    local slot = version.bytes_in("{ 1, 2 }") - version.bytes_in("{ 1 }")
+    local node = version.bytes_in("{ a = 1, b = 2 }") - version.bytes_in("{ a = 1 }")
+    local array, hash = slot << 15, node << 15
+    -- Lua 5.5 keeps a few bytes beside each part.
+    assert.same({
+      header = version.TABLE_BYTES,
+      ["array part"] = array + (version.IS_55 and 4 or 0),
+      ["hash part"] = hash + (version.IS_55 and 8 or 0),
+    }, object.parts)
+    assert.same({ ["array part"] = array, ["hash part"] = hash }, object.unused)
+    assert.matches(("Mostly empty\n[^\n]*%.2f MB  SUBJECT\n"):format((array + hash) / 1e6), snapshot:render("text"))
     for name, parts in pairs({
       proto = { "bytecode", "constants", "debug info" },
       thread = { "stack", "call frames" },
@@ -157,7 +165,7 @@ describe("a snapshot's references", function()
     assert.equal("{a}", follow(snapshot, "SUBJECT", "1", "payload", "").class)
     assert.equal("a constant", follow(snapshot, "SUBJECT", "1", "", "1").name)
     assert.same(
-      { ["user value 1"] = "{b}", ["user value 3"] = "{c}" },
+      version.IS_53 and { ["user value 1"] = "{c}" } or { ["user value 1"] = "{b}", ["user value 3"] = "{c}" },
       describe_edges(follow(snapshot, "SUBJECT", "2"))
     )
     assert.same({ ["upvalue 2"] = "{d}" }, describe_edges(follow(snapshot, "SUBJECT", "3")))

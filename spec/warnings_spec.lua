@@ -129,7 +129,7 @@ describe("a warning", function()
     assert.no_match("Other threads", warnings(recorded_there))
   end)
 
-  local it_has_static_lua = shell.LUA_LIBS:find("^%-llua5") and it or pending
+  local it_has_static_lua = shell.HAS_DEBIANS_LUA and it or pending
   it_has_static_lua("says that calibration failed, in a Lua without unwind tables #host", function()
     local directory = shell.directory()
     local line = [[

@@ -10,6 +10,7 @@
 
 /* Lua 5.4's spelling, for the other versions. */
 #if LUA_VERSION_NUM == 503
+#define LUA_GNAME "_G"
 #define lua_newuserdatauv(L, size, values) lua_newuserdata(L, size)
 #define lua_resume(L, from, arguments, results) (*(results) = 0, (lua_resume)(L, from, arguments))
 #elif LUA_VERSION_NUM == 505

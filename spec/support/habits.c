@@ -171,10 +171,10 @@ static int on_fiber(lua_State *L) {
     there.uc_link = &here;
     makecontext(&there, run_fiber, 0);
     if (lua_toboolean(L, 4)) {
-        /* The function returns into a jump to the real address, which a register keeps. */
+        /* The function returns into a jump to the real address, which a register keeps inverted. */
         extern char habits_return[] __attribute__((visibility("hidden")));
         uintptr_t *top = (uintptr_t *)there.uc_mcontext.gregs[REG_RSP];
-        there.uc_mcontext.gregs[REG_R12] = (greg_t)*top;
+        there.uc_mcontext.gregs[REG_R12] = (greg_t) ~*top;
         *top = (uintptr_t)habits_return;
     }
     swapcontext(&here, &there);
@@ -183,7 +183,7 @@ static int on_fiber(lua_State *L) {
     return fiber.status == LUA_OK ? 0 : luaL_error(L, "%s", lua_tostring(coroutine, -1));
 }
 
-__asm__(".pushsection .text\n.hidden habits_return\nhabits_return: jmp *%r12\n.popsection");
+__asm__(".pushsection .text\n.hidden habits_return\nhabits_return: not %r12\njmp *%r12\n.popsection");
 
 /* below(bytes, f) calls f under a C frame of that size. */
 static int below(lua_State *L) {

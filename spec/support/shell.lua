@@ -5,6 +5,8 @@ local shell = {}
 shell.LUA = assert(os.getenv("LUA"), "run the specs with `make test`")
 shell.BUILD = assert(os.getenv("BUILD"))
 shell.LUA_HEADERS, shell.LUA_LIBS = assert(os.getenv("LUA_HEADERS")), assert(os.getenv("LUA_LIBS"))
+-- Only Debian has static and C++ builds.
+shell.HAS_DEBIANS_LUA = shell.LUA_LIBS:find("^%-llua5") ~= nil
 shell.HOSTS = shell.BUILD .. "/spec/" .. _VERSION:sub(5)
 shell.LPROF = shell.BUILD .. "/bin/lprof"
 

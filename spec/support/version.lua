@@ -57,8 +57,11 @@ function version.bytes_of(make)
   return math.tointeger(bytes)
 end
 
-version.TABLE_BYTES = version.bytes_of(function()
-  return {}
-end)
+-- The same for the value of an expression.
+function version.bytes_in(expression)
+  return version.bytes_of(assert(load("return " .. expression)))
+end
+
+version.TABLE_BYTES = version.bytes_in("{}")
 
 return version

@@ -1,9 +1,13 @@
 #include "core/os/linux/unwinder.h"
 
+#include "core/base/memory.h"
+
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 static Libunwind functions;
 static atomic_bool loaded;
@@ -12,6 +16,19 @@ static void *find(void *library, const char *name, bool *complete) {
     void *symbol = dlsym(library, name);
     *complete = *complete && symbol;
     return symbol;
+}
+
+/* libunwind opens a pipe as it sets itself up. A program that has closed a standard stream must find
+ * it closed, so their numbers are kept busy meanwhile. */
+static void set_up_library(void) {
+    int plugs[STDERR_FILENO + 2];
+    size_t count = 0;
+    do {
+        plugs[count] = open("/", O_PATH | O_CLOEXEC);
+    } while ((unsigned)plugs[count++] < STDERR_FILENO && count < COUNT_OF(plugs));
+    functions.get_accessors(*functions.own_process);
+    while (count)
+        close(plugs[--count]);
 }
 
 /* RTLD_NOW, since resolving a symbol inside the signal handler would take the loader's lock. */
@@ -29,7 +46,7 @@ static void load(void) {
     functions.search_unwind_table = find(library, "_Ux86_64_dwarf_search_unwind_table", &complete);
     functions.own_process = find(library, "_Ux86_64_local_addr_space", &complete);
     if (complete)
-        functions.get_accessors(*functions.own_process); /* its first call sets the library up */
+        set_up_library();
     loaded = complete;
 }
 

@@ -21,13 +21,18 @@ static inline Span string_text(const void *string) {
     return read_span(read_pointer(string, STRING_BYTES), read_word(string, STRING_LONG_LENGTH));
 }
 
+/* The package library ties each C library to an external string, whose bytes are a constant. */
+static inline bool is_token_of_library(const void *string) {
+    return span_is(string_text(string), "01234567890");
+}
+
 /* A fixed string borrows bytes that the host keeps anyway, so it keeps none alive. */
 static inline StringSize string_size(const void *string) {
     if (string_is_short(string))
         return (StringSize){STRING_BYTES + (size_t)read_byte(string, STRING_SHORT_LENGTH) + 1};
     size_t bytes = read_word(string, STRING_LONG_LENGTH) + 1;
     if (string_is_of_kind(string, STRING_KIND_OWNED))
-        return (StringSize){STRING_EXTERNAL_SIZE, bytes};
+        return (StringSize){STRING_EXTERNAL_SIZE, is_token_of_library(string) ? 0 : bytes};
     return (StringSize){STRING_ALLOCATOR +
                         (string_is_of_kind(string, STRING_KIND_INLINE) ? bytes : 0)};
 }
