@@ -12,7 +12,7 @@
 #include <errno.h>
 #include <math.h>
 
-enum { FILTER_SIZE = 1 << 14, CALLEE_SAVED_REGISTERS = 6 };
+enum { FILTER_SIZE = 1 << 14 };
 
 typedef struct {
     int64_t countdown; /* bytes until the next sample */

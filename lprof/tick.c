@@ -152,8 +152,8 @@ static bool is_collecting(Sampler *sampler, const Runtime *runtime, Look *look) 
 
 static CaptureResult capture(Sampler *sampler, Runtime *runtime, Look *look, bool native,
                              bool in_state) {
-    StackRequest request = {&sampler->chain, look->interrupt, .with_hidden = native,
-                            .skip_top = look->skip_top};
+    StackRequest request = {&sampler->chain, look->interrupt, &sampler->counters,
+                            .with_hidden = native, .skip_top = look->skip_top};
     request.collecting =
         in_state && look->interrupt->asynchronous && is_collecting(sampler, runtime, look);
     EACH_FED (sampler, runtime, each)

@@ -34,6 +34,7 @@ struct Sampler {
     bool owes_to_hook; /* a stack was moving */
     Lockstep lockstep;
 
+    CounterHistory counters;
     Chain chain;
     Stack stack;
     Stack merged; /* the same with native frames */

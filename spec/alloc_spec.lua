@@ -64,7 +64,12 @@ describe("exact totals", function()
       older[1], older[2], older[3] = false, false, false
       collectgarbage()
     end)
-    for metric, expected in pairs({ bytes = 1000 * version.TABLE_BYTES, count = 1000, live_bytes = 7 * version.TABLE_BYTES, live_count = 7 }) do
+    for metric, expected in pairs({
+      bytes = 1000 * version.TABLE_BYTES,
+      count = 1000,
+      live_bytes = 7 * version.TABLE_BYTES,
+      live_count = 7,
+    }) do
       assert.equal(expected, profiles.row(profile, "make_tables", metric).self)
     end
   end)
@@ -452,7 +457,12 @@ describe("an allocation profile", function()
     local path = shell.path(".pb.gz")
     assert(profile:save(path))
     local size = version.TABLE_BYTES
-    for index, expected in pairs({ alloc_objects = 1000, alloc_space = 1000 * size, inuse_objects = 3, inuse_space = 3 * size }) do
+    for index, expected in pairs({
+      alloc_objects = 1000,
+      alloc_space = 1000 * size,
+      inuse_objects = 3,
+      inuse_space = 3 * size,
+    }) do
       local unit = index:find("space") and "-unit=B" or "-unit=minimum"
       assert.equal(expected, readers.pprof_top(path, "-sample_index=" .. index, unit).make_tables[1])
     end
@@ -466,7 +476,10 @@ describe("an allocation profile", function()
     for _, node in ipairs(pending) do
       sizes[node.id] = node.selfSize
       if node.callFrame.functionName == "make_tables" then
-        assert.same({ 1000 * version.TABLE_BYTES, profile:lines()[1].line - 1 }, { node.selfSize, node.callFrame.lineNumber })
+        assert.same(
+          { 1000 * version.TABLE_BYTES, profile:lines()[1].line - 1 },
+          { node.selfSize, node.callFrame.lineNumber }
+        )
       end
       table.move(node.children, 1, #node.children, #pending + 1, pending)
     end

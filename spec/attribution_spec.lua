@@ -310,8 +310,7 @@ describe("a coroutine", function()
           print(100 * inside / (inside + outside), share(profile, "entity"), share(profile, "(program)"))
         end
       ]])
-      local measured, entity, program =
-        shell.output({ shell.HOSTS .. "/" .. host, script }):match("(.*)\t(.*)\t(.*)")
+      local measured, entity, program = shell.output({ shell.HOSTS .. "/" .. host, script }):match("(.*)\t(.*)\t(.*)")
       assert.near(tonumber(measured), tonumber(entity), 3)
       assert.near(100 - tonumber(measured), tonumber(program), 3)
     end)

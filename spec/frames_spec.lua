@@ -228,7 +228,10 @@ describe("external memory", function()
     ]])
     local info, texture, leak, text = table.unpack(result)
     assert.same({ info.gc_bytes, 8000000 }, { info.bytes, info.external_bytes })
-    assert.same({ version.bytes_in("require('native').userdata(8, nil)"), 4000000 }, { texture.bytes, texture.external })
+    assert.same(
+      { version.bytes_in("require('native').userdata(8, nil)"), 4000000 },
+      { texture.bytes, texture.external }
+    )
     assert.same({ "TEXTURES[*]", 3, 8000000 }, { leak.path, leak.count, leak.external })
     assert.matches("B and %+8.00 MB outside Lua, 3 Texture", text)
   end)

@@ -139,9 +139,17 @@ describe("lprof.busted", function()
     assert.allocates_at_most(ten, litter, 10)
     assert.allocates_at_most(0, litter, 0)
     local line = debug.getinfo(litter, "S").linedefined + 2
-    assert.error_matches(function()
-      assert.allocates_at_most(ten, litter, 11)
-    end, ("at most %d bytes to be allocated, but %d were:\n  %d bytes at %%S+gates_spec.lua:%d"):format(ten, eleven, eleven, line))
+    assert.error_matches(
+      function()
+        assert.allocates_at_most(ten, litter, 11)
+      end,
+      ("at most %d bytes to be allocated, but %d were:\n  %d bytes at %%S+gates_spec.lua:%d"):format(
+        ten,
+        eleven,
+        eleven,
+        line
+      )
+    )
   end)
 
   it("passes garbage and a cache that is full, and names the path of a leak", function()

@@ -97,7 +97,8 @@ end)
 
 describe("lprof.name", function()
   it("names one closure, in Lua or in C, and not its siblings", function()
-    local make = compile("local function make(own) local function made() return {}, own end return made end return make")()
+    local make =
+      compile("local function make(own) local function made() return {}, own end return made end return make")()
     local first, second, third, bound = make(), make(), make(), habits.bind(0, 8)
     assert(lprof.name(first, "search") and lprof.name(second, "add") and lprof.name(bound, "Physics:step"))
     local profile = allocations("for _, call in ipairs({ ... }) do call() end", first, second, second, third, bound)

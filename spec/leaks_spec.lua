@@ -207,7 +207,10 @@ describe("a planted leak", function()
 
   it("is noticed in a table that only grew", function()
     local rows = find("LOG = { 0 } local function leak() LOG[#LOG + 1] = serial end", 0)
-    assert.same({ "LOG", 0, 1023 * (version.bytes_in("{ 0, 0 }") - version.bytes_in("{ 0 }")) }, { rows[1].path, rows[1].count, rows[1].bytes })
+    assert.same(
+      { "LOG", 0, 1023 * (version.bytes_in("{ 0, 0 }") - version.bytes_in("{ 0 }")) },
+      { rows[1].path, rows[1].count, rows[1].bytes }
+    )
   end)
 
   it("is not made up from objects that only gained a shorter path", function()

@@ -27,6 +27,8 @@ typedef enum {
     EXTENT_TOO_SHORT, /* the same, or the stack may go on beyond it */
 } StackExtent;
 
+enum { GENERAL_REGISTERS = 15, CALLEE_SAVED_REGISTERS = 6 };
+
 typedef struct {
     /* The live part of the C stack, lowest address first. All of it can be read. */
     const uintptr_t *stack;
@@ -34,10 +36,10 @@ typedef struct {
     StackExtent extent;
     StackBounds thread_stack; /* the OS thread's own, which a fiber has left */
 
-    /* The next instruction and the callee-saved registers; zeros when the thread stopped by calling
-     * us. */
+    /* The next instruction and the general registers, callee-saved ones first; zeros when the
+     * thread stopped by calling us. */
     uintptr_t instruction;
-    uintptr_t registers[6];
+    uintptr_t registers[GENERAL_REGISTERS];
 
     /* A signal can land between any two stores, a call cannot. */
     bool asynchronous;

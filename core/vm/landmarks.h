@@ -21,7 +21,8 @@ typedef struct {
     CodeRange collector_entry;                      /* lua_gc */
     CodeRange all_collector_code;                   /* spans those, and other code too */
     Map c_call_sites;         /* where a C function or a continuation returns to */
-    size_t interpreter_frame; /* how many words of C stack the main loop takes */
+    CodeRange interpreter;    /* the main loop */
+    size_t interpreter_frame; /* how many words of C stack that takes */
     bool incomplete;          /* for lack of unwind tables */
 } Landmarks;
 

@@ -1,30 +1,91 @@
 #include "core/vm/program_counter.h"
 
+#include "core/os/bits.h"
 #include "core/vm/bytecode.h"
 #include "core/vm/landmarks.h"
 
 /* The functions that the interpreter calls take no more C stack than so many words, but for those
  * that it saves the counter for. */
-enum { HELPERS_REACH = 64, WINDOW = 64 };
+enum { HELPERS_REACH = 64, WINDOW = 64, MOST_CANDIDATES = 32 };
 
 /* An unoptimized build keeps the counter in the main loop's own frame, which is large. */
 static size_t stack_reach(void) {
     return HELPERS_REACH + vm_landmarks.interpreter_frame;
 }
 
-int vm_live_pc(const Frame *frame, const Interrupt *interrupt) {
+/* The words that the main loop's helpers have on the stack, up to its return address. */
+static size_t words_of_helpers(const Interrupt *interrupt, size_t most) {
+    size_t words = 0;
+    uintptr_t address = interrupt->instruction;
+    while (words < HELPERS_REACH && words < most && !is_within(vm_landmarks.interpreter, address))
+        address = read_doubtful(interrupt->stack + words++, 0);
+    return words;
+}
+
+/* The values that could be the counter, since they point into the running function's code. */
+typedef struct {
+    const Proto *proto;
+    CounterHistory *history;
+    struct {
+        int pc;
+        int changes;
+    } found[MOST_CANDIDATES];
+    size_t count;
+    int most_changes;
+} Candidates;
+
+static void consider(Candidates *candidates, uintptr_t place, uintptr_t word) {
+    int pc = instruction_before(candidates->proto, word);
+    if (pc < 0 || candidates->count == MOST_CANDIDATES)
+        return;
+    CounterPlace *known = &candidates->history->places[hash_word(0, place) % COUNTER_PLACES];
+    if (known->place != place)
+        *known = (CounterPlace){place};
+    else if (instruction_before(candidates->proto, known->counter) >= 0)
+        known->changes = (uint16_t)(known->changes << 1 | (word != known->counter));
+    known->counter = word;
+    int changes = (int)count_bits(known->changes);
+    candidates->found[candidates->count].pc = pc;
+    candidates->found[candidates->count++].changes = changes;
+    if (changes > candidates->most_changes)
+        candidates->most_changes = changes;
+}
+
+static void consider_stack(Candidates *candidates, const uintptr_t *first, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        consider(candidates, (uintptr_t)(first + i), read_doubtful(first + i, 0));
+}
+
+/* An old copy of the counter is either behind it, or left from the last round of a loop. One that
+ * is left over hardly changes from tick to tick. So of those that do, the furthest on is right. */
+static int best_candidate(const Candidates *candidates) {
+    int pc = 0;
+    for (size_t i = 0; i < candidates->count; i++) {
+        bool keeps_changing = 3 * candidates->found[i].changes + 2 >= 2 * candidates->most_changes;
+        if (keeps_changing && candidates->found[i].pc > pc)
+            pc = candidates->found[i].pc;
+    }
+    return pc;
+}
+
+/* Where the counter lives is the compiler's choice. Mostly it is in a register, which a helper may
+ * have pushed. Otherwise it is in the main loop's frame, or has just been saved in the call. */
+int vm_live_pc(const Frame *frame, const Interrupt *interrupt, CounterHistory *history) {
     if (COUNTER_IS_ALWAYS_SAVED)
         return frame->pc;
-    size_t registers = COUNT_OF(interrupt->registers);
-    size_t pushed = (size_t)(interrupt->stack_end - interrupt->stack);
-    for (size_t i = 0; i < registers + pushed && i < registers + stack_reach(); i++) {
-        uintptr_t word = i < registers ? interrupt->registers[i]
-                                       : read_doubtful(interrupt->stack + (i - registers), 0);
-        int pc = instruction_before(frame->proto, word);
-        if (pc >= 0)
-            return pc;
+    size_t readable = (size_t)(interrupt->stack_end - interrupt->stack);
+    size_t pushed = words_of_helpers(interrupt, readable);
+    Candidates candidates = {frame->proto, history};
+    for (size_t i = 0; i < (pushed ? CALLEE_SAVED_REGISTERS : GENERAL_REGISTERS); i++)
+        consider(&candidates, i + 1, interrupt->registers[i]);
+    consider_stack(&candidates, interrupt->stack, pushed);
+    if (!candidates.count) {
+        size_t own = vm_landmarks.interpreter_frame;
+        consider(&candidates, GENERAL_REGISTERS + 1, read_word(frame->call, CALL_SAVED_PC));
+        consider_stack(&candidates, interrupt->stack + pushed,
+                       own < readable - pushed ? own : readable - pushed);
     }
-    return frame->pc;
+    return best_candidate(&candidates);
 }
 
 static bool asks_for_slots(const Proto *proto, int pc, size_t size) {

@@ -4,8 +4,22 @@
 
 #include "core/vm/frames.h"
 
+/* How a register or a word of the C stack has behaved, when ticks found a counter there. */
+typedef struct {
+    uintptr_t place;
+    uintptr_t counter;
+    uint16_t changes; /* a bit for each of the latest ticks: whether it had changed */
+} CounterPlace;
+
+enum { COUNTER_PLACES = 256 };
+
+/* Belongs to one OS thread. A zeroed one is empty. */
+typedef struct {
+    CounterPlace places[COUNTER_PLACES];
+} CounterHistory;
+
 /* For the Lua frame that a signal has interrupted. */
-int vm_live_pc(const Frame *frame, const Interrupt *interrupt);
+int vm_live_pc(const Frame *frame, const Interrupt *interrupt, CounterHistory *history);
 
 /* The top frame, when it runs bytecode and has called the allocator. */
 typedef struct {

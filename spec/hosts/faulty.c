@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-
 typedef struct {
     long countdown; /* 0 for never */
     long period;

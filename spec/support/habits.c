@@ -183,7 +183,8 @@ static int on_fiber(lua_State *L) {
     return fiber.status == LUA_OK ? 0 : luaL_error(L, "%s", lua_tostring(coroutine, -1));
 }
 
-__asm__(".pushsection .text\n.hidden habits_return\nhabits_return: not %r12\njmp *%r12\n.popsection");
+__asm__(
+    ".pushsection .text\n.hidden habits_return\nhabits_return: not %r12\njmp *%r12\n.popsection");
 
 /* below(bytes, f) calls f under a C frame of that size. */
 static int below(lua_State *L) {

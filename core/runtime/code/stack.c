@@ -5,7 +5,6 @@
 #include "core/runtime/code/code_entry.h"
 #include "core/runtime/code/origins.h"
 #include "core/vm/deep_stack.h"
-#include "core/vm/program_counter.h"
 
 typedef struct {
     Code *code;
@@ -26,7 +25,7 @@ static bool push_collector(Stack *stack) {
 
 static int top_pc(const StackRequest *request, const Frame *frame) {
     if (request->interrupt && request->interrupt->asynchronous)
-        return vm_live_pc(frame, request->interrupt);
+        return vm_live_pc(frame, request->interrupt, request->history);
     return request->known_pc ? request->known_pc - 1 : frame->pc;
 }
 

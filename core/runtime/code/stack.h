@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/runtime/code/code.h"
+#include "core/vm/program_counter.h"
 
 typedef struct {
     VEC(FunctionId) functions; /* innermost first; empty outside Lua */
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     const Chain *chain;
     const Interrupt *interrupt; /* may be NULL unless a signal has landed */
+    CounterHistory *history;    /* the same */
     size_t depth;
     int known_pc; /* of the top frame, plus one; 0 to go by the frame */
     bool with_hidden;

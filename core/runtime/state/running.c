@@ -91,7 +91,7 @@ static bool consider(Search *search, uintptr_t word, bool mentioned) {
 static void add_unprotected(Search *search) {
     enum { REACH = 8192 };
     const Interrupt *interrupt = search->interrupt;
-    size_t registers = COUNT_OF(interrupt->registers);
+    size_t registers = CALLEE_SAVED_REGISTERS;
     size_t words = (size_t)smaller(interrupt->stack_end - interrupt->stack, REACH);
     size_t mentions = 0;
     for (size_t i = 0; i < registers + words && mentions < MOST_MENTIONS; i++) {

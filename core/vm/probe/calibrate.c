@@ -24,13 +24,15 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *cont
     return _URC_NO_REASON;
 }
 
+/* Each lookup searches the unwind tables, so the end is found by bisection. */
 static CodeRange function_around(uintptr_t return_address) {
-    enum { STEP = 8 };
     void *start = _Unwind_FindEnclosingFunction((void *)return_address);
-    uintptr_t end = return_address + 1;
-    while (start && _Unwind_FindEnclosingFunction((void *)(end + STEP)) == start)
-        end += STEP;
-    return (CodeRange){(uintptr_t)start, start ? end - (uintptr_t)start : 0};
+    uintptr_t end = return_address;
+    for (uintptr_t step = 1 << 20; start && step; step /= 2) {
+        if (_Unwind_FindEnclosingFunction((void *)(end + step)) == start)
+            end += step;
+    }
+    return (CodeRange){(uintptr_t)start, start ? end + 1 - (uintptr_t)start : 0};
 }
 
 static int note_protected_return(lua_State *L) {
@@ -98,27 +100,32 @@ static void note_call_sites(lua_State *L) {
     }
 }
 
-/* The return addresses between lua_gc's caller and the allocator, as a sweep frees `garbage`. */
+/* Return addresses, from the innermost out to the function that keeps this on its stack. */
+typedef struct {
+    uintptr_t addresses[16];
+    size_t count;
+} Trace;
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context) {
+    Trace *trace = context;
+    if (_Unwind_GetCFA(frame) > (uintptr_t)trace || trace->count == COUNT_OF(trace->addresses))
+        return _URC_END_OF_STACK;
+    trace->addresses[trace->count++] = _Unwind_GetIP(frame);
+    return _URC_NO_REASON;
+}
+
+/* Traces the allocator's callers as a sweep frees `garbage`. */
 typedef struct {
     lua_Alloc allocate;
     void *ud;
     const void *garbage;
-    uintptr_t addresses[16];
-    size_t count;
+    Trace trace;
 } Sweep;
-
-static _Unwind_Reason_Code visit_sweep_frame(struct _Unwind_Context *frame, void *context) {
-    Sweep *sweep = context;
-    if (_Unwind_GetCFA(frame) > (uintptr_t)sweep || sweep->count == COUNT_OF(sweep->addresses))
-        return _URC_END_OF_STACK;
-    sweep->addresses[sweep->count++] = _Unwind_GetIP(frame);
-    return _URC_NO_REASON;
-}
 
 static void *watch_sweep(void *ud, void *block, size_t old_size, size_t size) {
     Sweep *sweep = ud;
-    if (block && block == sweep->garbage && !sweep->count)
-        _Unwind_Backtrace(visit_sweep_frame, sweep);
+    if (block && block == sweep->garbage && !sweep->trace.count)
+        _Unwind_Backtrace(add_frame, &sweep->trace);
     return sweep->allocate(sweep->ud, block, old_size, size);
 }
 
@@ -132,13 +139,14 @@ __attribute__((noinline)) static void note_collector_code(lua_State *L, int what
     lua_pop(L, 1);
     sweep.allocate = lua_getallocf(L, &sweep.ud);
     lua_setallocf(L, watch_sweep, &sweep);
-    for (int step = 0; !sweep.count && step < MOST_STEPS; step++)
+    for (int step = 0; !sweep.trace.count && step < MOST_STEPS; step++)
         lua_gc(L, what, NO_GC_ARGUMENT);
     lua_setallocf(L, sweep.allocate, sweep.ud);
-    for (size_t i = 0; i < COLLECTOR_DEPTH && i + 4 < sweep.count; i++)
-        ranges[i] = function_around(sweep.addresses[sweep.count - 3 - i]);
-    if (sweep.count > 2)
-        vm_landmarks.collector_entry = function_around(sweep.addresses[sweep.count - 2]);
+    for (size_t i = 0; i < COLLECTOR_DEPTH && i + 4 < sweep.trace.count; i++)
+        ranges[i] = function_around(sweep.trace.addresses[sweep.trace.count - 3 - i]);
+    if (sweep.trace.count > 2)
+        vm_landmarks.collector_entry =
+            function_around(sweep.trace.addresses[sweep.trace.count - 2]);
 }
 
 static void span_collector_code(void) {
@@ -152,20 +160,45 @@ static void span_collector_code(void) {
     vm_landmarks.all_collector_code = (CodeRange){start, end - start};
 }
 
-static int push_stack_position(lua_State *L) {
-    lua_pushlightuserdata(L, __builtin_frame_address(0));
-    return 1;
+/* The return addresses between a C function and the C code that has had it called. */
+typedef struct {
+    uintptr_t position; /* of the function's frame */
+    Trace trace;
+} Callers;
+
+static int note_callers(lua_State *L) {
+    Callers *callers = lua_touserdata(L, 1);
+    callers->position = (uintptr_t)__builtin_frame_address(0);
+    _Unwind_Backtrace(add_frame, &callers->trace);
+    return 0;
 }
 
-/* A C function lies so much deeper when Lua code calls it than when C does. */
-static void measure_interpreter_frame(lua_State *L) {
-    lua_pushcfunction(L, push_stack_position);
-    lua_call(L, 0, 1);
-    luaL_loadstring(L, "return ((...)())");
-    lua_pushcfunction(L, push_stack_position);
-    lua_call(L, 1, 1);
-    intptr_t depth = (intptr_t)lua_touserdata(L, -2) - (intptr_t)lua_touserdata(L, -1);
-    vm_landmarks.interpreter_frame = depth > 0 ? (size_t)depth / sizeof(uintptr_t) : 0;
+static bool is_in_trace(const Trace *trace, CodeRange function) {
+    for (size_t i = 0; i < trace->count; i++) {
+        if (is_within(function, trace->addresses[i]))
+            return true;
+    }
+    return false;
+}
+
+/* The main loop is the outermost function that lies between only when Lua code makes the call. */
+__attribute__((noinline)) static void find_interpreter(lua_State *L) {
+    Callers from_c = {0};
+    Callers from_lua = {0};
+    lua_pushcfunction(L, note_callers);
+    lua_pushlightuserdata(L, &from_c);
+    lua_call(L, 1, 0);
+    luaL_loadstring(L, "local note, callers = ... note(callers)");
+    lua_pushcfunction(L, note_callers);
+    lua_pushlightuserdata(L, &from_lua);
+    lua_call(L, 2, 0);
+    if (from_c.position > from_lua.position)
+        vm_landmarks.interpreter_frame = (from_c.position - from_lua.position) / sizeof(uintptr_t);
+    for (size_t i = 0; i < from_lua.trace.count; i++) {
+        CodeRange function = function_around(from_lua.trace.addresses[i]);
+        if (!is_in_trace(&from_c.trace, function))
+            vm_landmarks.interpreter = function;
+    }
 }
 
 static int run_probes(lua_State *L) {
@@ -177,7 +210,7 @@ static int run_probes(lua_State *L) {
     note_collector_code(L, LUA_GCCOLLECT, vm_landmarks.collector_loops);
     note_collector_code(L, LUA_GCSTEP, vm_landmarks.collector_loops + COLLECTOR_DEPTH);
     span_collector_code();
-    measure_interpreter_frame(L);
+    find_interpreter(L);
     builtins_learn(L);
     note_call_sites(L);
     return 0;

@@ -19,9 +19,11 @@ const uintptr_t *registers_stack_pointer(const void *signal_context) {
 }
 
 void registers_copy(const void *signal_context, uintptr_t *registers) {
-    static const int CALLEE_SAVED[] = {REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15};
-    for (size_t i = 0; i < COUNT_OF(CALLEE_SAVED); i++)
-        registers[i] = (uintptr_t)registers_of(signal_context)[CALLEE_SAVED[i]];
+    static const int GENERAL[] = {REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14,
+                                  REG_R15, REG_RAX, REG_RCX, REG_RDX, REG_RSI,
+                                  REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11};
+    for (size_t i = 0; i < COUNT_OF(GENERAL); i++)
+        registers[i] = (uintptr_t)registers_of(signal_context)[GENERAL[i]];
 }
 
 /* The syscall instruction leaves its return address in rcx. To restart it, the kernel steps back.
