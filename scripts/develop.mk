@@ -56,7 +56,7 @@ run-test: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS)
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
 
 run-matrix: one $(SPEC_MODULES)
-	@CC="$(CC)" COMMON_BUILD="$(abspath $(COMMON_BUILD))" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) spec/matrix/builds_spec.lua
+	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) spec/matrix/builds_spec.lua
 
 SUITE ?= $(filter-out run soak,$(basename $(notdir $(wildcard bench/*.lua))))
 PROBES := $(BUILD)/bench/$(LUA_VERSION)/probes.so

@@ -90,6 +90,7 @@ needs_of_test() {
 needs_of_matrix() {
   needs_of_test
   need clang command -v clang
+  need g++ command -v g++
 }
 
 has_fuzzer() { compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"; }

@@ -122,6 +122,7 @@ describe("an allocation's type", function()
       end
     end)
     assert.same({ thread = 10, stack = 10, ["function"] = 10, upvalue = 10, userdata = 10 }, counts)
+    types_of(string.rep, "x", 50000) -- the first buffer makes their metatable
     assert.same({ string = 1, userdata = 1, buffer = 1 }, types_of(string.rep, "x", 50000))
     assert.is_true(types_of(load, "local a = 1 return function() return a + 1.5 end").proto > 10)
   end)
