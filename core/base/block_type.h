@@ -10,7 +10,7 @@ typedef enum {
     BLOCK_THREAD,
     BLOCK_UPVALUE,
     BLOCK_PROTO,
-    BLOCK_TABLE_SLOTS, /* the room that a table is made with */
+    BLOCK_TABLE_SLOTS, /* the array or hash part that a new table starts with */
     BLOCK_ARRAY_GROWTH,
     BLOCK_HASH_GROWTH,
     BLOCK_STACK,

@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t random; /* any seed */
-    int64_t drift;   /* the gaps so far, less as many intervals */
+    int64_t drift;   /* the sum of (gap - interval) so far */
 } Cadence;
 
 /* Uniform from 0 up to `limit`. */
@@ -13,8 +13,8 @@ static inline int64_t cadence_draw(Cadence *cadence, int64_t limit) {
     return (int64_t)(hash_word(0, cadence->random++) % (uint64_t)limit);
 }
 
-/* Gaps vary by a whole interval, which leaves no trace of the last sample's phase. A slight pull
- * against the drift keeps the rate right in short runs too. */
+/* Gaps vary by a whole interval, so a sample's phase does not depend on the previous one's. Each
+ * gap also cancels part of the drift, which keeps the rate right in short runs. */
 static inline int64_t cadence_next(Cadence *cadence, int64_t interval) {
     int64_t deviation = cadence_draw(cadence, interval) - interval / 2 - cadence->drift / 8;
     cadence->drift += deviation;

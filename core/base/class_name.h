@@ -1,5 +1,5 @@
 /* How class libraries and C++ binding libraries declare a class's name. Profiles read the fields
- * from a live table and snapshots from their graph, and both judge them here. */
+ * from a live table and snapshots from their graph, and both use this code to pick the name. */
 #pragma once
 
 #include "core/base/span.h"
@@ -16,7 +16,7 @@ typedef struct {
     Span name;          /* `__name`, Lua's own convention */
     Span penlight_name; /* `_name` */
     Span bound_name;    /* LuaBridge's, under a light userdata or `__type` */
-    Span plain_name;    /* `name`, which only a class of middleclass or 30log means as one */
+    Span plain_name;    /* `name`; a class name only in middleclass and 30log */
     bool is_penlight;
     bool has_index;
 } ClassFields;

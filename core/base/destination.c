@@ -93,7 +93,7 @@ Status destination_find(const char *path, Destination *destination) {
     Status status = destination->path ? follow_links(destination) : ENOMEM;
     if (status || destination->descriptor >= 0)
         return status ? status : check_descriptor(destination);
-    /* By the given path, so that the kernel's rules for following links apply. */
+    /* Stat the original path, so that the kernel's rules for following links apply. */
     destination->exists = stat(path, &destination->file) == 0;
     if (!destination->exists)
         return errno == ENOENT && *path ? STATUS_OK : errno;

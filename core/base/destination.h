@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 typedef struct {
-    /* One of the process's own, or -1. Opening its file again would cut off or overwrite what the
-     * program writes there. */
+    /* The process's open descriptor that the path refers to, or -1. Opening that file again would
+     * truncate or overwrite what the program writes there. */
     int descriptor;
 
     char *path; /* with no symbolic link at its end; for the caller to free */

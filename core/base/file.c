@@ -56,9 +56,9 @@ static Status write_in_place(const char *path, Content content) {
 /* A new file that will take the destination's place. */
 typedef struct {
     int descriptor;
-    char *name; /* NULL while it has none, and then it vanishes if the process is killed */
+    char *name; /* NULL for an O_TMPFILE file, which vanishes if the process is killed */
     off_t size;
-    off_t on_its_way; /* to the disk */
+    off_t on_its_way; /* bytes that the kernel has been asked to write to disk */
 } Draft;
 
 static char *draft_name(const char *target, pid_t process, unsigned attempt) {
@@ -90,7 +90,7 @@ static Status name_draft(Draft *draft, const char *target) {
     }
 }
 
-/* Not every file system has nameless files. */
+/* Falls back to a named file, since not every file system supports O_TMPFILE. */
 static Status open_draft(Draft *draft, const Destination *destination) {
     char *directory = destination_directory(destination->path);
     *draft = (Draft){.descriptor = -1};
@@ -109,7 +109,7 @@ static void close_draft(Draft *draft) {
     free(draft->name);
 }
 
-/* The disk works while the rest is being made, which leaves fsync little to wait for. */
+/* Starts writing to disk while the rest is being produced, so fsync has little to wait for. */
 static Status to_draft(void *context, Span bytes) {
     enum { STRETCH = 4 << 20 };
     Draft *draft = context;
@@ -122,7 +122,7 @@ static Status to_draft(void *context, Span bytes) {
     return status;
 }
 
-/* Another name for the file would keep the old content, and a new owner would show. */
+/* Only a regular file with one hard link is replaced: other links would keep the old content. */
 static bool can_replace(const Destination *destination) {
     struct stat resolved;
     const struct stat *file = &destination->file;

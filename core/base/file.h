@@ -1,5 +1,5 @@
-/* Writes an output as the shell's > would, except that a file appears whole or not at all wherever
- * it can be replaced unnoticed. */
+/* Writes an output as the shell's > would. Where a new file with the same owner and mode can be
+ * renamed into place, the output appears whole or not at all. */
 #pragma once
 
 #include "core/base/sink.h"

@@ -20,11 +20,11 @@ static inline bool within_bounds(StackBounds bounds, uintptr_t address) {
     return address >= bounds.low && address < bounds.high;
 }
 
-/* A fiber's stack is the host's own making, so its end may be unknown. */
+/* The host allocates a fiber's stack itself, so we may not know where it ends. */
 typedef enum {
     EXTENT_EXACT,
     EXTENT_TOO_LONG,  /* it may take in other memory, such as other fibers' stacks */
-    EXTENT_TOO_SHORT, /* the same, or the stack may go on beyond it */
+    EXTENT_TOO_SHORT, /* it may take in other memory, or end before the stack does */
 } StackExtent;
 
 enum { GENERAL_REGISTERS = 15, CALLEE_SAVED_REGISTERS = 6 };
@@ -34,14 +34,14 @@ typedef struct {
     const uintptr_t *stack;
     const uintptr_t *stack_end;
     StackExtent extent;
-    StackBounds thread_stack; /* the OS thread's own, which a fiber has left */
+    StackBounds thread_stack; /* the OS thread's own stack, even while a fiber runs */
 
     /* The next instruction and the general registers, callee-saved ones first; zeros when the
      * thread stopped by calling us. */
     uintptr_t instruction;
     uintptr_t registers[GENERAL_REGISTERS];
 
-    /* A signal can land between any two stores, a call cannot. */
+    /* Whether a signal stopped the thread. Unlike a call, it can land between any two stores. */
     bool asynchronous;
 
     /* Compares four aligned bytes at any address, without faulting. */

@@ -12,7 +12,7 @@ typedef struct {
 } MapSlot;
 
 typedef struct {
-    VEC(MapSlot) slots; /* none, or a power of two; so is a seed's room */
+    VEC(MapSlot) slots; /* 0 or a power of two, as any room from vec_seed must be */
     size_t count;
 } Map;
 
@@ -43,7 +43,7 @@ static inline void map_use_pages(Map *map) {
     map->slots.any.source = MEMORY_PAGES;
 }
 
-/* Keeps the room, so that as many keys can be put back without fail. */
+/* Keeps the slots, so that putting back as many keys cannot fail. */
 void map_clear(Map *map);
 
 /* Leaves the map empty and usable. */

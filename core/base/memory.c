@@ -11,7 +11,8 @@ static size_t whole_pages(size_t size) {
     return (size + PAGE_SIZE - 1) / PAGE_SIZE * PAGE_SIZE;
 }
 
-/* Large blocks get huge pages, without which faults cost more than filling a snapshot does. */
+/* Large blocks get huge pages. Otherwise page faults take most of the time of filling a
+ * snapshot. */
 static void *map_pages(size_t size) {
     size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
     char *pages =
@@ -26,7 +27,8 @@ static void *map_pages(size_t size) {
     return pages + head;
 }
 
-/* The place is mapped before pages move there, since ThreadSanitizer does not follow mremap. */
+/* The destination is mapped before mremap moves pages there, because ThreadSanitizer does not track
+ * mremap. */
 static void *grow_pages(void *block, size_t size, size_t new_size) {
     void *pages = map_pages(new_size);
     if (pages == MAP_FAILED)

@@ -5,7 +5,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* For a few bytes only. The usual model calls malloc on first use, even inside an allocator. */
+/* For small variables only. The default TLS model may call malloc on first use, which is unsafe in
+ * a signal handler or an allocator. */
 #define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
 
 typedef enum {

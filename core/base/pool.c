@@ -1,6 +1,6 @@
 #include "core/base/pool.h"
 
-/* Leaves `key` where the text is, or where it belongs. */
+/* Sets `key` to the text's key in the map, or to the free key that it would get. */
 static StringId search(const Pool *pool, Span text, uint64_t *key) {
     StringId id;
     *key = hash_span(0, text);

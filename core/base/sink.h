@@ -37,7 +37,7 @@ typedef struct {
     TextStyle style;
 } Styled;
 
-/* A Producer of a Styled. */
+/* A Producer whose document is a Styled: it sets the sink's style and runs the inner producer. */
 void sink_styled(const void *styled, Sink *sink);
 
 /* NULL for lack of memory. The caller flushes it and frees it. */

@@ -32,7 +32,7 @@ static inline bool span_is(Span span, const char *text) {
     return span_equal(span, span_of(text));
 }
 
-/* Each leaves a span that has no such start or end as it is. */
+/* These two return the span unchanged if it lacks the prefix or suffix. */
 static inline Span span_without_start(Span span, const char *start) {
     size_t size = strlen(start);
     return span_starts_with(span, span_of(start)) ? (Span){span.bytes + size, span.size - size}

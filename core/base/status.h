@@ -2,7 +2,7 @@
 #pragma once
 
 /* Zero is success, a positive value is an errno, and a negative one is listed below. The C API
- * returns these, so their numbers stay. */
+ * returns these, so their numbers must not change. */
 typedef int Status;
 
 enum {

@@ -22,14 +22,14 @@ void container_put_all(Sink *sink, const uint64_t *values, size_t count);
 void container_put_int(Sink *sink, int64_t value);
 void container_put_pool(Sink *sink, const Pool *pool);
 
-/* After the first failure every read gives 0. Nothing is allocated on the strength of a count:
- * collections grow as their items arrive. */
+/* After the first failure every read gives 0. A count in the file may be wrong, so nothing is
+ * allocated for it in advance: collections grow as their items arrive. */
 typedef struct Reader Reader;
 
 typedef void (*Consumer)(Reader *reader, Content content, void *result);
 
-/* Checks the envelope around `consume`, which must read the whole body or fail. So must `amend` the
- * addendum, if the file has one; it may be NULL. */
+/* Checks the envelope and calls `consume`, which must read the whole body or fail. `amend`, which
+ * may be NULL, does the same for the addendum if the file has one. */
 Status container_load(const char *path, Consumer consume, Consumer amend, void *result,
                       Warnings *warnings);
 

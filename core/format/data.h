@@ -1,6 +1,6 @@
-/* A streaming writer of nested records and lists. The same calls give JSON or a tape, which the
- * binding turns into Lua tables. So an answer is spelled out once, and no Lua error can interrupt
- * the code that works it out.
+/* A streaming writer of nested records and lists. The same calls give JSON or a "tape", a binary
+ * list of entries that the binding later turns into Lua tables. So each result needs only one
+ * writer, and no Lua error can interrupt that writer.
  *
  * `key` is NULL for a list's element and for the outermost value. It must be a constant. */
 #pragma once

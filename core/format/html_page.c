@@ -81,7 +81,7 @@ static void put_record(PageFiller fill, const void *report, Sink *file) {
     free(page.data.sink);
 }
 
-/* The page's blanks are names between dollar signs. */
+/* Fills in the page's placeholders, which are names between dollar signs. */
 void page_write(PageFiller fill, const void *report, Sink *sink) {
     bool is_blank = false;
     for (const char *at = VIEWER_PAGE; *at && !sink->status; is_blank = !is_blank) {

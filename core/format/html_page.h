@@ -19,18 +19,18 @@ typedef void (*PageFiller)(const void *report, HtmlPage *page);
 
 void page_write(PageFiller fill, const void *report, Sink *sink);
 
-/* Where an allowance that starts now ends. */
+/* The output position at which an allowance of `bytes`, starting now, ends. */
 static inline size_t page_allow(const HtmlPage *page, size_t bytes) {
     return page->drained + page->data.sink->used + bytes;
 }
 
-/* What is left of it; nothing after a failure. */
+/* The bytes left of the allowance that ends at `end`; 0 after a failure. */
 static inline size_t page_room(const HtmlPage *page, size_t end) {
     size_t now = page_allow(page, 0);
     return now < end && !page->data.sink->status ? end - now : 0;
 }
 
-/* Returns whether the page is still sound. */
+/* Records `status` if it is a failure. Returns whether the page has had no failure so far. */
 static inline bool page_fail(HtmlPage *page, Status status) {
     sink_fail(page->data.sink, status);
     return !page->data.sink->status;

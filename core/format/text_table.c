@@ -96,7 +96,7 @@ static void write_cells(const TextTable *table, const size_t *widths, size_t col
     }
 }
 
-/* Takes from the widest column of text, until the rows fit or none can give more. */
+/* Narrows the widest text column, repeatedly, until the rows fit or no column can shrink. */
 static void narrow(const TextTable *table, size_t *widths, size_t columns, size_t limit) {
     for (;;) {
         size_t total = 0;

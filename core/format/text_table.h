@@ -31,5 +31,5 @@ static inline void text_table_short_cell(TextTable *table, ShortString words) {
 /* Fills a row with one string for each column. */
 void text_table_row(TextTable *table, const char *const *cells);
 
-/* Writes a blank line, the grid and how many rows were left out of it, and frees it. */
+/* Writes a blank line, the table and the number of rows left out, and frees the table. */
 void text_table_finish(TextTable *table, size_t left_out, Sink *sink);

@@ -1,4 +1,4 @@
-/* What is doubtful about a result: sentences that each give a cause and a remedy. They hold no
+/* Reasons to distrust a result, as sentences that each give a cause and a remedy. They hold no
  * measured figure, so they stay true when results are merged or filtered. */
 #pragma once
 

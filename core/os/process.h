@@ -1,4 +1,4 @@
-/* Living in a process that is somebody else's. */
+/* Protection against a host that unloads this library, or frees memory that it reads. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,5 +8,6 @@
 void process_pin_library(void);
 
 /* Runs a job that may read memory which the host has given up. Returns false if a fault or an abort
- * cut it short. It borrows those signals meanwhile, so it is only for a process that is ending. */
+ * cut it short. It replaces the host's handlers for those signals meanwhile, so it is only for a
+ * process that is ending. */
 bool process_try(void (*job)(void *context), void *context);

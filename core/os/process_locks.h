@@ -1,6 +1,6 @@
 /* The locks that the whole process shares, and what a forked child must put right.
  *
- * A fork waits for all of these locks, so the child finds what they cover whole. */
+ * A fork waits for all of these locks, so the data that they protect is consistent in the child. */
 #pragma once
 
 /* A thread that needs several takes them in this order. */

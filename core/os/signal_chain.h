@@ -1,4 +1,4 @@
-/* Sharing a signal with the host: ours lies over its handler, and passes signals on to it. */
+/* Sharing a signal with the host: our handler replaces the host's, and passes signals on to it. */
 #pragma once
 
 #include "core/base/status.h"
@@ -11,11 +11,11 @@ typedef void (*SignalHandler)(int number, siginfo_t *signal, void *context);
 typedef struct {
     int number;
     SignalHandler ours;
-    struct sigaction hosts; /* what ours displaced */
+    struct sigaction hosts; /* the host's action, which ours replaced */
 } SignalChain;
 
-/* Installs our handler, which only a fault can interrupt. `flags` gives those of sigaction once
- * `hosts` is known; with NULL, system calls are restarted. */
+/* Installs our handler, which only a fault can interrupt. `flags` is called once `hosts` is set,
+ * and returns the sa_flags; if it is NULL, they are SA_RESTART. */
 Status signal_chain_install(SignalChain *chain, int (*flags)(void));
 
 /* The rest is safe in a signal handler. */

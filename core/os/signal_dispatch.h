@@ -64,5 +64,5 @@ void signal_slots_resend(void);
 /* Whether the signal had to wait until the host unblocked it. */
 bool signal_was_held(const void *signal_context);
 
-/* Whether the host lets it in only for the length of a wait, as ppoll can. */
+/* Whether the host unblocks the signal only for the length of a wait, as ppoll can. */
 bool signal_stays_blocked(const void *signal_context);

@@ -7,7 +7,7 @@
 typedef struct {
     int64_t interval;
     bool wall;
-    bool monotonic; /* accuracy comes before leaving the host's waits alone */
+    bool monotonic; /* use the monotonic timer: more accurate, but it interrupts blocking calls */
     bool coarse;    /* the kernel's tick will do, so ask for no perf event */
 } TickerSettings;
 
@@ -20,10 +20,10 @@ typedef struct {
     int64_t weight; /* belongs to the code that this tick found, or else the next one finds */
 
     bool signal_lost;    /* the host kept the signal from us, which is why time is unseen */
-    bool at_kernel_tick; /* so the moment was not ours to choose */
+    bool at_kernel_tick; /* fired by a kernel tick, not at a random moment */
 
-    /* The tick found a blocking call. So as not to break its retry too, the ticker now rests until
-     * it learns that the call has returned, as from ticker_wait_ended. */
+    /* The tick found a blocking call. So as not to interrupt its retry too, the ticker now "rests":
+     * it sends no ticks until it learns, as from ticker_wait_ended, that the call has returned. */
     bool resting;
 } Tick;
 

@@ -19,7 +19,7 @@ bool ticker_is_orphan(const Ticker *ticker);
 /* Whether the calling thread is the one that it interrupts. */
 bool ticker_is_here(const Ticker *ticker);
 
-/* Keeps the handler out. Any thread may lock it, and the rest needs the lock. */
+/* Keeps the handler from running. Any thread may take the lock; the functions below need it. */
 void ticker_lock(Ticker *ticker);
 void ticker_unlock(Ticker *ticker);
 
@@ -29,7 +29,7 @@ typedef enum { PERF_UNUSED, PERF_USED, PERF_CLOSED_BY_HOST } PerfUse;
 
 PerfUse ticker_perf_use(const Ticker *ticker);
 
-/* The time that no tick has stood for yet. */
+/* The time that no tick has accounted for yet. */
 Tick ticker_remainder(const Ticker *ticker);
 
 /* Gives the remainder to the handler. On its own thread, a ticker that lost its signal or its perf
@@ -37,7 +37,7 @@ Tick ticker_remainder(const Ticker *ticker);
 void ticker_flush(Ticker *ticker);
 
 /* For the wall clock: gives the handler the time of the ticks that have fallen due, while the
- * ticker rests or its thread is preempted. Returns whether some fell due in the second way. */
+ * ticker rests or its thread is preempted. Returns whether any fell due while it was preempted. */
 bool ticker_catch_up(Ticker *ticker);
 
 /* Ends a rest, if there is one, and gives the time of the wait to the handler. */

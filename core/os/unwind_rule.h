@@ -19,7 +19,7 @@ typedef struct {
     uintptr_t function;
     Operand stack_pointer; /* the caller's, as are the next two */
     Operand frame_pointer;
-    Operand return_address; /* from nowhere if it lies just below the caller's stack pointer */
+    Operand return_address; /* FROM_NOWHERE if it is just below the caller's stack pointer */
     bool outermost;
 } UnwindRule;
 
@@ -39,6 +39,6 @@ bool unwind_rules_are_open(void);
 
 bool native_module_at(uintptr_t address, NativeModule *module);
 
-/* Fails, rather than wait, while another thread is in here. Code without tables gets a rule that
- * leads nowhere. */
+/* Fails, rather than wait, while another thread is in here. Code without unwind tables gets a rule
+ * that ends the backtrace. */
 bool unwind_rule_at(uintptr_t address, const NativeModule *module, UnwindRule *rule);

@@ -8,7 +8,7 @@ typedef struct {
     int64_t process_cpu;
     int64_t children_cpu; /* of those that have been waited for */
     int64_t waits;        /* how often the thread gave up the processor */
-    int64_t preemptions;  /* how often it was made to */
+    int64_t preemptions;  /* how often the kernel took the processor from it */
 } Usage;
 
 Usage usage_so_far(void);

@@ -93,7 +93,8 @@ static BlockType type_by_size(const Allocation *allocation, bool storing) {
     return size >= VM_SMALLEST_STACK && size % VALUE_SIZE == 0 ? BLOCK_STACK : BLOCK_OTHER;
 }
 
-/* For a version whose saved counter says which instruction asks. */
+/* For a Lua version that always saves the program counter, so the allocating instruction is
+ * known. */
 static BlockOrigin origin_by_instruction(const Allocation *allocation, const Running *running,
                                          BlockType type) {
     Operation op = last_saved_operation(running);
@@ -143,7 +144,7 @@ static bool is_stack_in_use(const Allocation *allocation) {
     return allocation->block == read_pointer(allocation->thread, THREAD_STACK);
 }
 
-/* A new object comes with its type in place of an old size. */
+/* For a new object, Lua passes the allocator its type in place of the old size. */
 static BlockType type_of_object(size_t type) {
     static const BlockType PUBLIC_TYPES[] = {[LUA_TSTRING] = BLOCK_STRING,
                                              [LUA_TTABLE] = BLOCK_TABLE,

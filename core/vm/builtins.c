@@ -8,7 +8,8 @@ enum { MAY_RESUME = 1 };
 static Map entries;
 static Pool names;
 
-/* Functions that a library hands out, but keeps in no field. Each script gets the library. */
+/* Functions that a library returns but keeps in no named field. Each script gets the library as its
+ * argument. */
 static const struct {
     lua_CFunction open_library;
     const char *script;
@@ -49,7 +50,7 @@ static void note(lua_State *L, lua_CFunction function, const char *name, bool ma
         luaL_error(L, "not enough memory");
 }
 
-/* Takes the table on top, and leaves it there. */
+/* Notes the C functions in the table on top of the stack, and leaves the table there. */
 static void note_fields(lua_State *L, const char *prefix, bool may_resume) {
     if (!lua_istable(L, -1))
         return;

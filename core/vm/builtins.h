@@ -10,7 +10,7 @@ void builtins_learn(lua_State *scratch);
 
 bool is_builtin(const void *c_function);
 
-/* Whether it is one that never runs another thread. */
+/* Whether it is a builtin that never resumes a coroutine. */
 bool never_resumes(const void *c_function);
 
 /* `string.rep`, `(ipairs iterator)`; empty for any other function. */

@@ -19,7 +19,7 @@ bool vm_outermost_frames(const Chain *chain, size_t count, ChainPlace stop, Chai
     return false;
 }
 
-/* A closure counts by its code, unless it may have an entry of its own. */
+/* A closure is identified by its code, or by its own address if it may have its own code entry. */
 static uintptr_t identity_of(Value function) {
     if (!(function.tag & TAG_COLLECTABLE))
         return (uintptr_t)function.pointer;
@@ -47,7 +47,7 @@ __attribute__((always_inline)) static inline uint64_t add_frames(uint64_t hash, 
             uintptr_t code = __builtin_expect(is_usual, true)
                                  ? read_word(function.pointer, CLOSURE_CODE)
                                  : identity_of(function);
-            /* Each frame waits for the hash of the one before, so the flag joins the address. */
+            /* Fold the flag into the address: a second hash step per frame would be slower. */
             code ^= (uint64_t)(call_flags(call) & in_finalizer) << 39;
             hash = (hash << 23 | hash >> 41) * 0x9E3779B97F4A7C15U + code;
         }

@@ -14,6 +14,7 @@ typedef struct {
  * it meets `stop` on the way, which is where a walk from the other end has got to. */
 bool vm_outermost_frames(const Chain *chain, size_t count, ChainPlace stop, ChainPlace *place);
 
-/* Tells apart stacks that differ in their `inner` innermost or `outer` outermost functions, or
- * `by_line` in where the innermost Lua function is. No stack in the chain may be moving. */
+/* A hash of the `inner` innermost and `outer` outermost functions and, with `by_line`, of the
+ * innermost Lua function's position. No stack in the chain may be in the middle of a
+ * reallocation. */
 uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer, bool by_line);

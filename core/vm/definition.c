@@ -17,7 +17,7 @@ typedef struct {
     uint16_t variables[MOST_REGISTERS]; /* by register */
 } Scope;
 
-/* Where the nth variable still to come begins. */
+/* The pc at which the nth variable not yet passed comes into scope. */
 static int next_start(const Scope *scope, int nth) {
     return scope->passed + nth < proto_local_count(scope->proto)
                ? proto_local(scope->proto, scope->passed + nth).first_pc

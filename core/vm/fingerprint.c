@@ -29,8 +29,8 @@ static unsigned operation_of(Instruction instruction) {
     return op == OP_COMPUTE || op == OP_CALL ? BY_OPCODE + instruction.opcode : op;
 }
 
-/* `paths` has a hash for each register of the global and the fields that its value came through.
- * Returns that of the function that the instruction calls, or 0. */
+/* For each register, `paths` holds a hash of the names that its value was fetched by, as in
+ * `string.format`. Returns the hash for the function that the instruction calls, or 0. */
 static uint32_t follow_callee(const Proto *proto, Instruction instruction, uint32_t *paths) {
     Operation op = instruction.op;
     Value key = is_fetch(op) && !instruction.key_in_register

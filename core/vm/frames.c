@@ -1,7 +1,8 @@
 /* Runs in a signal handler: no locks, malloc, stdio or Lua API.
  *
- * The collector clears the unused part of every live stack, so a whole value in any slot is alive,
- * even a stale one. Only a value that is half written, or a freed stack, needs probing. */
+ * The collector clears the unused part of every live stack, so any fully written slot, even a stale
+ * one, points to a live object. Only a value that is half written, or a freed stack, needs
+ * probing. */
 #include "core/vm/frames.h"
 
 #include "core/base/memory.h"
@@ -47,8 +48,8 @@ static bool within_stack(const lua_State *thread, const void *slot) {
     return (uintptr_t)slot >= stack && (uintptr_t)slot < end;
 }
 
-/* Seen from the allocator, a stack that is about to move is still whole, so offsets can be
- * followed. */
+/* From 5.4.5 on, frames hold offsets while the stack is being moved. In the allocator the old stack
+ * is still intact, so the offsets can be followed. */
 static const void *function_slot(const FrameWalk *walk, const void *call) {
     if (is_asynchronous(walk))
         return read_pointer(call, CALL_FUNCTION);
@@ -71,7 +72,8 @@ static bool is_object(FrameWalk *walk, const void *address, size_t size, unsigne
     return readable(walk, address, size) && read_doubtful_byte(address, OBJECT_TAG) == tag;
 }
 
-/* A returning C function's slot gets the bits of its first result before it gets the tag. */
+/* When a C function returns, its slot gets the first result's bits before that result's tag. So a
+ * "function" with the same bits as a value on the stack may really be that result. */
 static FrameDoubt compare_with_results(FrameWalk *walk, const void *slot, Value function) {
     FrameDoubt doubt = FRAME_SURE;
     uintptr_t top = read_word(walk->thread, THREAD_TOP);

@@ -1,17 +1,19 @@
 /* Reads a thread's call frames at any moment, even from a signal that lands inside the interpreter.
  *
  * Three things can be half done then. The top frame may be linked but not filled in, and its
- * function's slot may be half overwritten by a result: such a frame is skipped, so that its caller
- * pays for the call. And the whole stack may be moving, which ends the walk. */
+ * function's slot may be half overwritten by a result: such a frame is skipped, so that the sample
+ * goes to its caller. And the stack may be in the middle of a reallocation ("moving"), which ends
+ * the walk. */
 #pragma once
 
 #include "core/base/interrupt.h"
 #include "core/vm/proto.h"
 
-/* Whether a top frame's C function may really be the bits of its own result. */
+/* Whether the top frame's C function pointer can be trusted, since a result may have half
+ * overwritten it. If in doubt, the caller checks that it points to code, or to a known function. */
 typedef enum {
     FRAME_SURE,
-    FRAME_SURE_IF_CODE, /* a nil or the like has the same bits, which are more likely left over */
+    FRAME_SURE_IF_CODE, /* it matches a nil or the like, whose bits are probably just stale */
     FRAME_SURE_IF_KNOWN,
 } FrameDoubt;
 
@@ -32,7 +34,7 @@ typedef struct {
     const lua_State *thread;
     const Interrupt *interrupt; /* may be NULL unless a signal has landed */
     const void *call;
-    uintptr_t readable_pages[16]; /* saves probing one twice */
+    uintptr_t readable_pages[16]; /* a cache, so that no page is probed twice */
     bool moving;                  /* the walk ended early because the stack is being reallocated */
 } FrameWalk;
 
@@ -59,7 +61,7 @@ static inline Value vm_argument(const lua_State *thread, size_t index) {
     return vm_value_at(field_at(function, index * VALUE_SIZE));
 }
 
-/* Of a Lua frame at a safe point. */
+/* Reads a register of a Lua frame, at a safe point. */
 static inline Value vm_frame_register(const Frame *frame, int reg) {
     const char *registers = call_slots(frame->call, frame->proto, frame->slot).registers;
     return vm_value_at(field_at(registers, (size_t)reg * VALUE_SIZE));

@@ -63,8 +63,8 @@ static void scan_c_closure(Scanner *scanner, const void *closure, Measure *measu
                 measure->dead ? 0 : count);
 }
 
-/* One without a header cannot show that it is dead. What it points to may then be gone, but targets
- * are only reported, never read. */
+/* In 5.3 an upvalue has no header, so we cannot tell that it is dead. Its value may then be freed
+ * already, which is harmless: targets are only reported, never read. */
 void vm_scan_upvalue(Scanner *scanner, const void *upvalue, Measure *measure) {
     bool dead = !VM_UPVALUES_ARE_UNLISTED && vm_is_dead(scanner->running, upvalue);
     *measure = (Measure){TYPE_UPVALUE, dead, UPVALUE_SIZE};

@@ -29,7 +29,7 @@ static inline Measure vm_measure_string(const lua_State *L, const void *string) 
     return (Measure){TYPE_STRING, vm_is_dead(L, string), size.counted, .external = size.external};
 }
 
-/* Asks for the blocks that scanning the object will read. */
+/* Prefetches the blocks that scanning the object will read. */
 static inline void vm_prefetch_parts(const void *object) {
     if (vm_is_table(object)) {
         __builtin_prefetch(read_pointer(object, TABLE_ARRAY));
@@ -45,7 +45,7 @@ enum { VM_UPVALUES_ARE_UNLISTED = TAG_UPVALUE < 0 };
 bool vm_each_unlisted_upvalue(const void *object, bool (*visit)(void *context, const void *upvalue),
                               void *context);
 
-/* Each reports every reference, and measures. */
+/* Each of these reports all of an object's references to the scanner, and fills in `measure`. */
 void vm_scan_upvalue(Scanner *scanner, const void *upvalue, Measure *measure);
 void vm_scan_roots(Scanner *scanner, Measure *measure);
 void vm_scan_object(Scanner *scanner, const void *object, Measure *measure);
@@ -81,7 +81,7 @@ static inline const void *vm_block_of(const void *object, ObjectType type) {
     return field_at(object, type == TYPE_THREAD ? -vm_measured.thread_offset : 0);
 }
 
-/* A new state's first two requests are for a block of one of these sizes, and then the other. */
+/* A new state's first two allocations have these sizes: the state's block, then its stack. */
 static inline size_t vm_state_block_size(void) {
     return vm_measured.state_block;
 }

@@ -39,7 +39,7 @@ bool vm_collect_fully(lua_State *L) {
     return true;
 }
 
-/* The collector then looks finalizers up under the text of the out-of-memory error. */
+/* Replaces the collector's "__gc" key with the out-of-memory message, which no metatable has. */
 void vm_disable_finalizers(lua_State *L) {
     void *message = read_pointer(global_of(L), GLOBAL_MEMORY_MESSAGE);
     memcpy(field_at(global_of(L), GLOBAL_GC_KEY), &message, sizeof message);

@@ -8,7 +8,7 @@
 
 typedef struct {
     lua_Hook ours;
-    lua_Hook displaced; /* the program's; a state gets to have one */
+    lua_Hook displaced; /* the program's own hook; only one per state is supported */
 } OneShot;
 
 /* Safe in a signal handler, and from another OS thread. Returns false where a hook could change

@@ -49,7 +49,7 @@ typedef enum {
     EDGE_TYPE_METATABLE, /* LUA_TSTRING and so on */
     EDGE_FINALIZING,
     EDGE_FIXED,
-    EDGE_OUTSIDE, /* in one owner's part of a heap: from somewhere in the rest */
+    EDGE_OUTSIDE, /* in a snapshot filtered by owner: from an object left out */
     EDGE_KIND_COUNT,
 
     EDGE_KIND_MASK = 0x3F,
@@ -66,7 +66,7 @@ typedef struct {
     uint32_t array_slot;
     uint32_t hash_slot;
     uint32_t array_extra; /* bytes that an array part has besides its slots */
-    uint32_t hash_extra;  /* the same for a hash part, if it has at least so many slots: */
+    uint32_t hash_extra;  /* the same for a hash part of at least hash_extra_from slots */
     uint32_t hash_extra_from;
 } HeapSizes;
 

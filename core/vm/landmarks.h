@@ -7,7 +7,7 @@
 typedef struct {
     uintptr_t start;
     uintptr_t size;
-    uintptr_t to_buffer; /* in bytes, from the return address that it leaves on the stack */
+    uintptr_t to_buffer; /* bytes from its return address on the stack to its jump buffer */
 } CodeRange;
 
 enum { COLLECTOR_DEPTH = 4 };
@@ -48,7 +48,7 @@ static inline bool returns_from_c_function(uintptr_t address) {
 /* Whether a native address is in the loops that drive the incremental collector. */
 bool is_collector_code(uintptr_t address);
 
-/* Whether it is there, or in lua_gc. */
+/* Whether the address is in those loops, or in lua_gc. */
 static inline bool leads_to_collector(uintptr_t address) {
     return is_within(vm_landmarks.all_collector_code, address) &&
            (is_within(vm_landmarks.collector_entry, address) || is_collector_code(address));

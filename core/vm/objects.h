@@ -82,7 +82,7 @@ static inline Value vm_globals(Value registry) {
                : (Value){0};
 }
 
-/* It shares a block with the global state, so nothing but the thread itself is read. */
+/* The main thread lies at a fixed offset from the global state, so only `thread` itself is read. */
 static inline lua_State *vm_main_thread(const lua_State *thread) {
     return (lua_State *)(read_doubtful(thread, THREAD_GLOBAL) +
                          (uintptr_t)vm_measured.main_from_global);
@@ -127,7 +127,8 @@ static inline void vm_mark(const void *object) {
     *(uint8_t *)field_at(object, OBJECT_MARKS) |= MARKS_SPARE;
 }
 
-/* Its address, as a key. A shared one's differs from that of anything that lay there before. */
+/* A prototype's address, as a map key. A shared prototype cannot be marked, so its key adds 1 to
+ * differ from that of an ordinary one that had the same address before. */
 static inline uintptr_t vm_proto_key(const Proto *proto) {
     return (uintptr_t)proto + vm_is_shared(proto);
 }

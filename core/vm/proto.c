@@ -1,6 +1,6 @@
 #include "core/vm/proto.h"
 
-/* Code that does anything has an assignment, a call or a keyword. */
+/* A guess: source code has an assignment, a call or a keyword, and a path does not. */
 bool vm_chunk_name_is_path(Span name) {
     enum { LONGEST_PATH = 4096 };
     if (name.size > LONGEST_PATH || memchr(name.bytes, '\n', name.size))
@@ -10,7 +10,7 @@ bool vm_chunk_name_is_path(Span name) {
            !span_starts_with(name, span_of("return")) && !strstr(name.bytes, " end");
 }
 
-/* Its two ends say most: the owner's folder, and the file. */
+/* A long path keeps its two ends, which name the owner's folder and the file. */
 static void add_path(ShortString *text, Span path) {
     enum { HEAD = 64, TAIL = 80 };
     if (path.size > HEAD + TAIL + strlen("...")) {

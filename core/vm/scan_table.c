@@ -33,7 +33,7 @@ void scan_weakness(Scanner *scanner, const void *metatable) {
         (mode_has(mode, 'k') ? WEAK_KEYS : 0) | (mode_has(mode, 'v') ? WEAK_VALUES : 0);
 }
 
-/* Strings are values, and never leave a weak table. */
+/* Lua never removes a string from a weak table. */
 static bool can_vanish(Value value) {
     return value.tag & TAG_COLLECTABLE && vm_type(value) != LUA_TSTRING;
 }

@@ -71,7 +71,7 @@ static void scan_stack(Scanner *scanner, const lua_State *thread, const char *st
     scan_slots(scanner, EDGE_TEMPORARY, stack, end, NULL);
 }
 
-/* Lua's own count of these wraps at 16 bits. */
+/* Walks the list, since Lua's own count of call frames (nci) wraps at 16 bits. */
 static size_t count_calls_after(const void *call) {
     size_t count = 0;
     while ((call = read_pointer(call, CALL_NEXT)))
@@ -98,7 +98,8 @@ void scan_thread(Scanner *scanner, const lua_State *thread, Measure *measure) {
     scan_stack(scanner, thread, stack);
     for (const void *upvalue = read_pointer(thread, THREAD_OPEN_UPVALUES); upvalue;
          upvalue = read_pointer(upvalue, UPVALUE_NEXT_OPEN)) {
-        /* The stack holds the same value, unless it was left out there. */
+        /* Leave out an upvalue that holds `asked_about`, as scan_stack may have done for its
+         * slot. */
         if (!scanner->asked_about ||
             vm_value_at(read_pointer(upvalue, UPVALUE_POINTER)).pointer != scanner->asked_about)
             scan_pointer(scanner, EDGE_OPEN_UPVALUE, upvalue);

@@ -20,7 +20,8 @@ struct Scanner {
     const Proto *frame_proto; /* NULL in C */
     bool frame_is_passing;    /* on the main thread, above its first Lua function */
 
-    /* So the compiler may be at work, with buffers that no object owns. */
+    /* A closure had no upvalues yet, so the compiler may be running, with buffers that no object
+     * owns. */
     bool saw_unfinished_chunk;
 
     const void *last_metatable;

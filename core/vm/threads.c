@@ -4,7 +4,7 @@
 
 #include "core/vm/landmarks.h"
 
-/* How far a protected call keeps its thread from its return address, in words. */
+/* A protected call keeps its lua_State pointer within this many words of its return address. */
 enum { NEIGHBOURHOOD = 32 };
 
 enum { MOST_KNOWN = 1 << 18, PAGE_SIZE = 4096 };
@@ -21,7 +21,7 @@ static size_t thread_size(void) {
     return vm_measured.thread_block - vm_measured.thread_offset;
 }
 
-/* One of its fields is known to be readable. */
+/* The caller has already probed one field, so only a thread that spans two pages needs more. */
 static bool is_whole_thread(const Interrupt *interrupt, const void *thread) {
     bool on_one_page = (uintptr_t)thread % PAGE_SIZE + thread_size() <= PAGE_SIZE;
     return (on_one_page || vm_readable(interrupt, thread, thread_size())) &&
@@ -71,7 +71,7 @@ static lua_State *owner_of(const ThreadScan *scan, uintptr_t buffer) {
     return NULL;
 }
 
-/* A buffer's first word points to the same thread's next one out. */
+/* A jump buffer's first word points to the same thread's enclosing buffer, which is skipped. */
 static lua_State *thread_at_slot(ThreadScan *scan) {
     for (size_t i = 0; i < COUNT_OF(vm_landmarks.protected_callers); i++) {
         const CodeRange *caller = &vm_landmarks.protected_callers[i];
@@ -148,8 +148,8 @@ static lua_State *resumed_by(const ThreadScan *scan, const lua_State *resumer) {
 }
 
 /* A C host keeps its coroutines wherever it likes, so they are looked for on the C stack. Where its
- * end is unknown, a thread further up may be another fiber's, and counts only as a known resumer.
- */
+ * end is unknown, a thread further up may be another fiber's, so it counts only if it is seen to
+ * resume the last one found. */
 static void add_threads_on_stack(ThreadScan *scan, Chain *chain) {
     size_t first = chain->count;
     for (lua_State *thread;
@@ -170,7 +170,8 @@ static void add_threads_on_stack(ThreadScan *scan, Chain *chain) {
 }
 
 /* Follows the resumers that Lua can see, from the main thread inward. Returns true if that ends at
- * the running thread; otherwise the scan ends below the last one. */
+ * the running thread; otherwise `scan` is limited to the C stack below the last one's jump
+ * buffer. */
 static bool add_resumers(ThreadScan *scan, lua_State *main, Chain *chain) {
     for (lua_State *thread = main; thread && chain->count < VM_MAX_CHAIN;
          thread = resumed_by(scan, thread)) {

@@ -17,7 +17,7 @@ typedef struct {
     const Interrupt *interrupt;
     const uintptr_t *slot;
     const uintptr_t *end;
-    uintptr_t outer_buffer; /* of the last thread found, which needs no second finding */
+    uintptr_t outer_buffer; /* the last thread's enclosing jump buffer, which the scan skips */
     uintptr_t global;       /* with `known`, the one state to look for */
     Map *known;             /* may be NULL */
 } ThreadScan;

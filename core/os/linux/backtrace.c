@@ -13,7 +13,7 @@ typedef struct {
     uintptr_t frame_pointer;
 } Cursor;
 
-/* The key tells apart modules that are loaded at one address in turn. */
+/* The cache key includes the module, since another one may later be loaded at the same address. */
 static bool find_rule(Backtrace *trace, uintptr_t address, UnwindRule *rule) {
     NativeModule module;
     if (!native_module_at(address, &module))
@@ -31,7 +31,8 @@ static bool find_rule(Backtrace *trace, uintptr_t address, UnwindRule *rule) {
     return true;
 }
 
-/* 0 outside the stack. A function's epilogue leaves what it restored just below the pointer. */
+/* Reads a stack word, or gives 0 outside the stack. The red zone counts as inside, since an
+ * epilogue leaves the registers that it has popped just below the stack pointer. */
 __attribute__((no_sanitize("address", "thread"))) static uintptr_t load(const Cursor *cursor,
                                                                         uintptr_t address) {
     enum { RED_ZONE = 128 };
@@ -78,8 +79,8 @@ void backtrace_take(Backtrace *trace, const void *signal_context, const Interrup
     map_use_pages(&trace->rule_ids);
     trace->frames.count = 0;
     UnwindRule rule = {0};
-    /* A call may be its function's last instruction, so callers are looked up just before they
-     * return. */
+    /* A call may be its function's last instruction, so a caller is looked up at its return address
+     * minus one. */
     while (trace->frames.count < MAX_NATIVE_FRAMES &&
            find_rule(trace, cursor.address - (trace->frames.count != 0), &rule) &&
            VEC_PUSH(&trace->frames, ((NativeFrame){rule.function, cursor.address})) &&

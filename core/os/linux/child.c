@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A peer of one of the host's sockets must not wait for us to close it too, and what the host has
- * buffered is for the host to write. */
+/* Runs in the child. It closes the host's descriptors, so that a socket's peer does not wait for
+ * the child, and drops stdout's buffer, so that the text is not written twice. */
 static void leave_host(const sigset_t *mask, int kept) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;

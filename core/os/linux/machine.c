@@ -15,7 +15,8 @@ enum { PAGE_SIZE = 4096, LONGEST_FIBER_SEARCH = 8 << 20, SHORTEST_FIBER_SEARCH =
 /* The return address that makecontext leaves at the top of a fiber's stack. */
 static uintptr_t fiber_start;
 
-/* A requeue of no waiters only compares. Unlike process_vm_readv, no sandbox refuses it. */
+/* A futex requeue of zero waiters only compares the word. Sandboxes allow it, unlike
+ * process_vm_readv. */
 Probe machine_probe(const void *address, uint32_t expected) {
     static uint32_t nowhere;
     if (syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &nowhere, expected) == 0)
@@ -48,8 +49,8 @@ StackBounds machine_stack(void) {
     return known;
 }
 
-/* The host made this stack itself. Other fibers than ucontext's leave no mark at their top, so a
- * search that finds none is made shorter the next time. */
+/* Searches upward for the end of a fiber's stack. Only ucontext fibers have a marker there, so each
+ * search that finds none halves the reach of the next. */
 __attribute__((no_sanitize("address", "thread"))) static void find_fiber_end(Interrupt *interrupt) {
     static THREAD_LOCAL unsigned futile_searches;
     size_t reach = (size_t)LONGEST_FIBER_SEARCH >> futile_searches;

@@ -19,7 +19,7 @@ static void *keep_time(void *context) {
     }
 }
 
-/* The thread inherits a mask that leaves every signal to the host's threads. */
+/* The new thread starts with all signals blocked, so that they go to the host's threads. */
 Status metronome_start(Metronome *metronome) {
     sigset_t all;
     sigset_t mask;

@@ -17,12 +17,13 @@ static bool worth_asking(void) {
     return prctl(PR_GET_SECCOMP) <= 0;
 }
 
-/* The C library's close may act on a pthread_cancel, with our locks held. */
+/* A raw system call, since libc's close is a cancellation point and we may be holding locks. */
 static void close_descriptor(int descriptor) {
     syscall(SYS_close, descriptor);
 }
 
-/* A program that has closed a standard stream must find it closed, and get its number back. */
+/* Moves our descriptor above 2. A program that has closed a standard stream expects it to stay
+ * closed, and its next open to reuse that number. */
 static int leave_standard_streams(int descriptor) {
     if (descriptor < 0 || descriptor > STDERR_FILENO)
         return descriptor;
@@ -59,7 +60,7 @@ PerfEvent perf_open(int64_t period, int signal) {
     return event;
 }
 
-/* A daemon closes every descriptor, after which the number may be one of its own. */
+/* The host may have closed our descriptor, as daemons do, and reused its number. */
 static bool is_still_ours(PerfEvent *event) {
     uint64_t id = 0;
     event->open =

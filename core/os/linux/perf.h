@@ -15,7 +15,7 @@ typedef struct {
 /* It starts disabled. Not `open` where perf events are refused, or turned off by LPROF_PERF=0. */
 PerfEvent perf_open(int64_t period, int signal);
 
-/* Starts a new period, and allows so many more signals; the last comes with POLL_HUP. Returns
+/* Starts a new period, and allows `signals` more signals; the last comes with POLL_HUP. Returns
  * false, and is no longer `open`, if the host has closed the descriptor. */
 bool perf_arm(PerfEvent *event, int64_t period, int signals);
 

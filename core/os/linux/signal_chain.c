@@ -13,8 +13,8 @@ Status signal_chain_install(SignalChain *chain, int (*flags)(void)) {
         chain->hosts = action;
     action = (struct sigaction){.sa_sigaction = chain->ours,
                                 .sa_flags = SA_SIGINFO | (flags ? flags() : SA_RESTART)};
-    /* Lua's Ctrl-C handler writes the same hook fields as ours do, and sigfillset would leave out
-     * the signal of pthread_cancel. */
+    /* Block signals, because Lua's Ctrl-C handler writes the same hook fields as our handlers do.
+     * Use memset, because sigfillset leaves out the signal that pthread_cancel sends. */
     memset(&action.sa_mask, 0xFF, sizeof action.sa_mask);
     sigdelset(&action.sa_mask, SIGSEGV);
     sigdelset(&action.sa_mask, SIGBUS);
@@ -47,8 +47,8 @@ static void call_hosts_handler(const SignalChain *chain, siginfo_t *signal, void
     pthread_sigmask(SIG_SETMASK, &ours, NULL);
 }
 
-/* A host that installed its handler over ours may pass the signal back. That is noticed by the
- * depth of the stack: a flag would stay set if the host's handler never returned. */
+/* A host that installed its handler over ours may pass the signal back to us. We detect that loop
+ * by stack depth, since a flag would stay set if the host's handler never returned. */
 void signal_chain_pass_on(const SignalChain *chain, siginfo_t *signal, void *context) {
     static THREAD_LOCAL uintptr_t outer_frame;
     static THREAD_LOCAL const void *outer_context;

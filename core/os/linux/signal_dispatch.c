@@ -16,8 +16,9 @@
 
 enum { SLOTS_PER_THREAD = 8, HANDLER_STACK_SIZE = 96 * 1024 };
 
-/* A signal names its slot and its source by an address in here. So a late one is harmless, and
- * neither the host's timers nor another copy's can be taken for ours. */
+/* A timer's signal carries an address in this struct, which identifies its slot and source. So a
+ * late signal is harmless, and those of the host or of another copy of lprof are not taken for
+ * ours. */
 struct ThreadSlots {
     _Atomic(SignalSlot *) slots[SLOTS_PER_THREAD];
     char addresses[SLOTS_PER_THREAD][SOURCE_COUNT];
@@ -36,7 +37,7 @@ static ThreadSlots *all_threads;
 static void handle_signal(int number, siginfo_t *signal, void *context);
 static SignalChain chain = {TICK_SIGNAL, handle_signal};
 static unsigned slots_that_wake;
-static atomic_uintptr_t after_unblocking; /* the instruction in libc where a held signal lands */
+static atomic_uintptr_t after_unblocking; /* where in libc a signal lands once it is unblocked */
 
 typedef struct {
     const siginfo_t *signal;
@@ -132,7 +133,8 @@ static bool is_blocked(void) {
     return sigismember(&blocked, TICK_SIGNAL);
 }
 
-/* Sends the calling thread a signal while it is blocked. Returns where that reached us, or 0. */
+/* Blocks the signal, sends it to this thread and unblocks it. Returns the instruction at which it
+ * reached our handler, or 0 if it did not. */
 static uintptr_t try_signal(void) {
     sigset_t tick;
     sigemptyset(&tick);
@@ -144,9 +146,9 @@ static uintptr_t try_signal(void) {
     return own_slots->landing;
 }
 
-/* The sigaltstack may be too small even for the kernel's frame. It is used only if the earlier
- * handler needs it, as Go's does. That handler may also be meant to break a wait, which it can
- * unless our own ticks would too. */
+/* SA_ONSTACK is set only if the host's handler had it, as Go's does, since the sigaltstack may be
+ * too small even for the kernel's frame. SA_RESTART follows the host's handler too, but is forced
+ * on while our own ticks can interrupt a blocking call. */
 static int handler_flags(void) {
     int hosts = signal_chain_displaced_a_handler(&chain) ? chain.hosts.sa_flags : SA_RESTART;
     return (hosts & (SA_ONSTACK | SA_RESTART)) | (slots_that_wake ? SA_RESTART : 0);
@@ -158,7 +160,7 @@ static void count_waking_slots(int change) {
         signal_chain_install(&chain, handler_flags);
 }
 
-/* A handler that lies over ours and passes signals on keeps its place. */
+/* If the host has installed a handler over ours that passes signals on to us, it is left there. */
 static Status install_handler(void) {
     if (after_unblocking && signal_chain_owner(&chain) == SIGNAL_HOSTS && try_signal())
         return STATUS_OK;

@@ -17,7 +17,8 @@ static bool timer_is_armed(const Timer *timer) {
            (setting.it_value.tv_sec || setting.it_value.tv_nsec);
 }
 
-/* A held signal lands where the host unblocks it, which says nothing of where the time went. */
+/* A signal that the host had blocked arrives where it is unblocked, which says nothing about where
+ * the time went. So that time is reported as unseen. */
 static void on_held_signal(Ticker *ticker, const void *signal_context) {
     int64_t held = larger(ticker_now(ticker) - ticker->charged_until, 0);
     ticker_deliver(ticker, (Tick){signal_context, .unseen = held, .signal_lost = true});
@@ -203,7 +204,8 @@ Status ticker_open(TickerSettings settings, TickHandler handler, void *context, 
     return status;
 }
 
-/* The timers go before the slot, so that their last signals are not passed on to the host. */
+/* The timers are deleted before the slot is closed, so that their last signals are not passed on to
+ * the host. */
 void ticker_close(Ticker *ticker) {
     if (ticker->cpu_timer.created && ticker_is_here(ticker)) {
         ticker->locked = true;

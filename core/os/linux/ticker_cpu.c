@@ -9,14 +9,16 @@
 
 #include <stdlib.h>
 
-/* Changing the period is costly, so short ones come in runs of up to so many. */
+/* Changing the perf event's period is costly, so a short period is kept for a "run" of up to this
+ * many ticks. */
 enum { LONGEST_RUN = 8 };
 #define RUN_TIME (8000 * NS_PER_MICROSECOND)
 
 #define SHORTEST_PERIOD (20 * NS_PER_MICROSECOND)
 
-/* Looking for the kernel at every kernel tick has a cost. It goes on briefly after a missed period,
- * which may be only an interrupt's, and longer once the thread has been found there. */
+/* To "hunt" is to fire the CPU timer at every kernel tick, to catch the thread in the kernel. That
+ * is costly, so a hunt is brief after a missed perf period, which a mere interrupt can cause, and
+ * long once the thread has been found in the kernel. */
 #define BRIEF_HUNT (20000 * NS_PER_MICROSECOND)
 #define LONG_HUNT (250000 * NS_PER_MICROSECOND)
 
@@ -31,8 +33,8 @@ static int64_t run_length(const Ticker *ticker) {
     return larger(smaller(RUN_TIME / ticker->settings.interval, LONGEST_RUN), 1);
 }
 
-/* While perf ticks keep coming, the CPU timer is put off before it fires. Alone, it fires half a
- * kernel tick late on average. */
+/* While perf ticks keep coming, each run postpones the CPU timer, so it does not fire. Without
+ * perf, the timer is set half a kernel tick early, since on average it fires that late. */
 static void arm_cpu_timer(Ticker *ticker, int64_t now) {
     int64_t interval = ticker->settings.interval;
     int64_t delay = 0;
@@ -43,8 +45,7 @@ static void arm_cpu_timer(Ticker *ticker, int64_t now) {
     timer_arm(&ticker->cpu_timer, larger(delay, ticker_least_gap(ticker)));
 }
 
-/* Allows a run of so many ticks, and a spare one: an event that runs out is costly to start again.
- */
+/* Arms the event for `run` ticks plus a spare, since one that runs out is costly to restart. */
 static void arm_perf(Ticker *ticker, int64_t now, int64_t period, int64_t run) {
     CpuDriver *cpu = &ticker->cpu;
     int64_t signals_left = atomic_exchange(&ticker->perf_armed, true) ? cpu->signals_left : 0;
@@ -62,7 +63,7 @@ static void arm(Ticker *ticker) {
     arm_cpu_timer(ticker, now);
 }
 
-/* Returns whether the hunt is new. */
+/* Starts or extends a hunt for time in the kernel. Returns whether it started one. */
 static bool hunt(Ticker *ticker, int64_t now, int64_t duration) {
     bool is_new = now >= ticker->cpu.hunting_until;
     ticker->cpu.hunting_until = larger(ticker->cpu.hunting_until, now + duration);
@@ -103,7 +104,7 @@ static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int
     bool in_kernel = (was_hunting && user_time == cpu->user_time) ||
                      registers_syscall_state(signal_context) != SYSCALL_NONE;
     cpu->user_time = user_time;
-    /* The period under way is the next perf tick's. */
+    /* Leave out the current perf period, which the next perf tick will account for. */
     int64_t backlog =
         now - ticker->charged_until - larger(now - cpu->last_perf_tick, 0) % cpu->period;
     /* The event may have been closed, or its last signal merged with another one. */
@@ -123,10 +124,9 @@ static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int
     }
 }
 
-/* A thread that sleeps between two kernel ticks has used less time when the second finds it early
- * in a burst than when it finds it late. Weighing by that would favour what comes late. So a tick
- * stands for the kernel ticks that found the thread running, and any difference is evened out
- * slowly. */
+/* The weight of a CPU timer tick, without perf. Weighing by the CPU time used would favour code
+ * that runs late in a burst between two sleeps. So the weight is the time of the kernel ticks that
+ * found the thread running, and the difference from the real CPU time is made up gradually. */
 static int64_t weigh_alone(Ticker *ticker, int64_t now) {
     int64_t ticked_time = clock_read(THREAD_TICKS_CLOCK);
     int64_t nominal = ticked_time - ticker->cpu.ticked_time;
@@ -142,9 +142,9 @@ static void on_timer_alone(Ticker *ticker, const void *signal_context, int64_t n
     ticker->due = now + cadence_next(&ticker->cadence, interval);
 }
 
-/* Asking for CPU time is a system call. A tick that comes one period after the last by the wall
- * clock too needs none, since the thread has run throughout. The last of a run corrects any drift.
- */
+/* Reading the CPU clock is a system call. It is skipped if one period of wall time has passed since
+ * the last tick, as the thread has then run throughout. A run's last tick reads it, to correct
+ * drift. */
 static int64_t time_of_perf_tick(Ticker *ticker) {
     CpuDriver *cpu = &ticker->cpu;
     int64_t elapsed = -cpu->last_perf_tick_by_wall;

@@ -1,10 +1,11 @@
-/* Drives a ticker by the monotonic timer, which can break a wait. Runs in the signal handler.
+/* Drives a ticker by the monotonic timer, whose signal can "break" a wait: make a blocking call
+ * fail with EINTR. Runs in the signal handler.
  *
- * A loop that retries its wait from the start would never end under a steady timer. So the timer
- * rests once it has broken a wait, and the ticks that fall due meanwhile are known to be the
- * wait's. The rest ends at the first sign of life: ticker_wait_ended, a perf event with a tiny
- * period, or failing both a kernel tick. The schedule then goes on as if it had never stopped,
- * which is what gives a short burst between two waits its fair chance of a sample. */
+ * A loop that retries its wait with the full timeout would never end under a steady timer. So after
+ * breaking a wait the timer "rests" (is not armed), and the ticks that fall due meanwhile are
+ * charged to the wait. The rest ends once the thread is seen to run: by ticker_wait_ended, a perf
+ * event with a tiny period, or failing both a kernel tick. The schedule then goes on as if it had
+ * never stopped, so a short burst between two waits has a fair chance of a sample. */
 #include "core/base/units.h"
 #include "core/os/linux/ticker_state.h"
 #include "core/os/machine.h"
@@ -86,8 +87,9 @@ void ticker_wait_ended(Ticker *ticker) {
     arm_wall_timer(ticker, driver->retry_delay);
 }
 
-/* Where nothing would tell us of the wait's end, only ticking on through it is accurate. That holds
- * up a host that retries from the start, so it is tried ever more rarely after each long wait. */
+/* Whether to keep ticking through a wait, which is the only accurate way if nothing will report its
+ * end. That stalls a host that retries with the full timeout, so it is done ever more rarely after
+ * each long wait. */
 static bool may_poll(Ticker *ticker, int64_t now, bool is_new_wait) {
     MonotonicDriver *driver = &ticker->monotonic;
     if (!ticker->settings.monotonic || ticker->perf.open)
@@ -116,7 +118,8 @@ static void rest(Ticker *ticker) {
     listen_for_life(ticker);
 }
 
-/* The first period can end while the thread is only on its way back into the wait. */
+/* The first perf signal of a rest may come while the thread is only retrying its wait, so an early
+ * one does not end the rest. */
 static void on_perf(Ticker *ticker) {
     if (is_resting(ticker) && !ticker->monotonic.stirred && has_just_broken_a_wait(ticker)) {
         ticker->monotonic.stirred = true;

@@ -22,7 +22,7 @@ bool ticker_deliver(Ticker *ticker, Tick tick) {
     return answer;
 }
 
-/* It falls at once and rises slowly, since a signal can be late for other reasons. */
+/* The estimate falls at once but rises slowly, since a signal can be late for other reasons. */
 void ticker_note_latency(Ticker *ticker, int64_t lateness) {
     int64_t raised = ticker->latency + ticker->latency / 8 + NS_PER_MICROSECOND;
     ticker->latency = smaller(larger(lateness, 0), smaller(raised, LONGEST_LATENCY));

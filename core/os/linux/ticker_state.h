@@ -21,9 +21,9 @@ typedef struct {
     int64_t signals_left; /* of the perf event */
     int64_t last_perf_tick;
     int64_t last_perf_tick_by_wall; /* monotonic; 0 after a flush */
-    int64_t user_time;              /* as the kernel's ticks count it, like the next */
+    int64_t user_time;              /* the last reading of THREAD_USER_TICKS_CLOCK */
     int64_t ticked_time;
-    int64_t hunting_until; /* for time in the kernel, at every kernel tick */
+    int64_t hunting_until; /* until then, the CPU timer fires at every kernel tick */
     bool run_begins;       /* the next perf tick is the first since the event was armed */
 } CpuDriver;
 
@@ -70,7 +70,7 @@ struct Ticker {
     bool stopped; /* the signal is lost, and no timer is armed */
 
     Cadence cadence;
-    int64_t charged_until; /* on the ticker's clock, as is the next */
+    int64_t charged_until; /* like `due`, a time on the ticker's clock */
     int64_t due;
     int64_t latency; /* from a timer's firing to the handler */
     int64_t cost;    /* of the last tick, its delivery included */
@@ -90,10 +90,10 @@ static inline int64_t ticker_now(const Ticker *ticker) {
 /* Fires once, after at least a nanosecond. */
 void timer_arm(const Timer *timer, int64_t delay);
 
-/* Moves `charged_until` past the tick, and returns the handler's answer. */
+/* Moves `charged_until` past the tick, and returns the handler's result. */
 bool ticker_deliver(Ticker *ticker, Tick tick);
 
-/* Takes how late a signal came. */
+/* Updates the estimate of `latency`, given how late a signal came. */
 void ticker_note_latency(Ticker *ticker, int64_t lateness);
 
 /* How long the program must now run, so that the thread's tickers take at most half of its time. */

@@ -1,8 +1,9 @@
 /* Runs in the signal handler: no waiting, malloc or stdio.
  *
  * libunwind's own search for a module takes the loader's lock, and deadlocks there. So it gets an
- * address space of ours, which finds modules without a lock. It then steps once over a make-believe
- * stack, whose registers and words say where they came from. The outcome is the rule itself. */
+ * address space of ours, which finds modules without a lock. It then unwinds one frame of a fake
+ * stack, in which each register and word encodes where it came from. Decoding the caller's
+ * registers gives the rule. */
 #include "core/os/unwind_rule.h"
 
 #include "core/os/linux/unwinder.h"
@@ -14,8 +15,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* Make-believe values lie where no real address can: a base, an offset around the middle, and how
- * often the value was loaded. */
+/* A fake value is never a real address. It encodes a base register, an offset from MIDDLE, and the
+ * number of loads from memory that led to it. */
 enum { BASE_SHIFT = 58, LOADS_SHIFT = 61 };
 #define MIDDLE ((unw_word_t)1 << 32)
 

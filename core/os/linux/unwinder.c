@@ -18,8 +18,8 @@ static void *find(void *library, const char *name, bool *complete) {
     return symbol;
 }
 
-/* libunwind opens a pipe as it sets itself up. A program that has closed a standard stream must
- * find it closed, so their numbers are kept busy meanwhile. */
+/* libunwind opens a pipe as it sets itself up. Descriptors 0 to 2 are kept occupied meanwhile, so
+ * that the pipe does not take the number of a standard stream that the program has closed. */
 static void set_up_library(void) {
     int plugs[STDERR_FILENO + 2];
     size_t count = 0;

@@ -19,5 +19,5 @@ typedef struct {
 /* NULL if it is not installed. */
 const Libunwind *libunwind_load(void);
 
-/* NULL unless that has succeeded. */
+/* NULL unless libunwind_load has succeeded. */
 const Libunwind *libunwind_if_loaded(void);
