@@ -39,13 +39,15 @@ void *handle_hold(lua_State *L, int index, const HandleType *type);
 
 void handle_close(Handle *handle);
 
-/* Lets the collector feel memory that a new handle holds, so that dropped ones do not pile up. */
+/* Steps the collector for the memory that a new handle holds outside Lua, so that dropped handles
+ * do not pile up. */
 void handle_weigh(lua_State *L, size_t bytes);
 
 /* Pushes an empty vector that is freed when the calling method returns, or later if it raises. */
 Vec *push_scratch(lua_State *L);
 
-/* Does that for a C function that is no method, as it returns so many results. */
+/* Frees those vectors for a C function that is not a method. Returns `results`, the number of
+ * values that the function returns. */
 int free_scratches(lua_State *L, int results);
 
 /* Pushes a float if the value is too large for a Lua with 32-bit integers. */

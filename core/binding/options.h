@@ -17,7 +17,7 @@ Options options_open(lua_State *L, int index, const char *const *keys);
 /* Pushes the value and returns its type. */
 int options_push(Options options, const char *key);
 
-/* Raises, about the value on top of the stack. */
+/* Raises an error saying that the value on top of the stack is not what `key` accepts. */
 int options_reject(lua_State *L, const char *key, const char *expected);
 
 bool option_boolean(Options options, const char *key, bool absent);

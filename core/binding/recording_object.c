@@ -37,7 +37,7 @@ Recording *recording_object_push(lua_State *L, int index, Purpose purpose) {
     return recording;
 }
 
-/* A closing state would never finalize the handle. */
+/* On failure the handle is closed at once, since a closing state would never finalize it. */
 Recording *recording_object_started(lua_State *L, const char *failure, Status status) {
     Handle *handle = lua_touserdata(L, -1);
     if (status) {

@@ -6,11 +6,11 @@
 /* Also registers the Profile object. */
 void recording_object_register(lua_State *L);
 
-/* Reads the options at `index`, and pushes the handle of a recording that has
- * not begun. Returns NULL if the environment fails, with nil, a message and an errno pushed. */
+/* Reads the options at `index`, and pushes the handle of a recording that has not begun. On a
+ * failure such as an unwritable output, returns NULL and pushes nil, a message and an errno. */
 Recording *recording_object_push(lua_State *L, int index, Purpose purpose);
 
-/* Ends a start whose handle is on top: returns the recording, or fails as above. */
+/* Completes `start`, with the handle on top: returns the recording, or fails as above. */
 Recording *recording_object_started(lua_State *L, const char *failure, Status status);
 
 /* Starts a recording with the options at `index`, which is 0 if there are none. Pushes its handle

@@ -13,7 +13,8 @@ Status profile_combine(const Profile *first, const Profile *second, bool subtrac
 /* The amounts of a host frame whose stacks were kept. */
 Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Profile **result);
 
-/* One owner's amounts. Other owners' frames leave its stacks, and their names leave the profile. */
+/* One owner's amounts. Other owners' functions are removed from the stacks, so the result does not
+ * hold their names. */
 Status profile_of_owner(const Profile *profile, Span owner, Profile **result);
 
 /* Begins an empty profile with the title and the warnings of `origin`. NULL for lack of memory. */

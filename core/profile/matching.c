@@ -1,5 +1,5 @@
 /* A function is known by its name and its file's name. Where several share those, and for the lines
- * within a function, the two runs' lists are aligned in order, so that like amounts meet. */
+ * within a function, the two runs' lists are aligned in order, pairing items of similar cost. */
 #include "core/profile/matching.h"
 
 #include "core/profile/derive.h"
@@ -28,14 +28,15 @@ static int compare_items(const void *left, const void *right) {
     return a->line != b->line ? descending(b->line, a->line) : descending(b->function, a->function);
 }
 
-/* Any pair is better than none, since what grew tenfold is what we are looking for. */
+/* Always positive, so that items whose costs differ tenfold still pair up: a diff is meant to find
+ * those. */
 static float likeness(const Item *a, const Item *b) {
     float low = (float)llabs(a->weight < b->weight ? a->weight : b->weight);
     float high = (float)llabs(a->weight < b->weight ? b->weight : a->weight);
     return 0.05F + (high > low ? low / high : 1) + (a->line == b->line ? 0.3F : 0);
 }
 
-/* The order-keeping pairs of greatest likeness. */
+/* Pairs the items so that their order is kept and the total likeness is greatest. */
 static bool align(Item *older, size_t rows, const Item *newer, size_t columns, size_t first_newer) {
     size_t width = columns + 1;
     float *best =
@@ -84,7 +85,7 @@ static Status align_groups(Items *older, Items *newer) {
     return STATUS_OK;
 }
 
-/* A file that is not where it was is known by its last part. */
+/* If the other profile lacks this source path, the file has moved, so only its base name counts. */
 static uint64_t group_of(const Profile *profile, const Profile *other, Function function) {
     Span source = profile_string(profile, function.source);
     if (pool_find(&other->strings, source) == NO_ID)
@@ -145,7 +146,8 @@ static uint64_t line_key(FunctionId function, int64_t offset) {
     return (uint64_t)function << 32 | (uint32_t)offset;
 }
 
-/* Gives each older function and offset that has a partner its newer line. */
+/* Fills `lines`, which maps an older function and a line offset in it to the matching newer
+ * line. */
 static Status match_lines(const Profile *older, const Profile *newer, const FunctionId *partners,
                           Map *lines) {
     Items sides[2] = {0};

@@ -4,5 +4,5 @@
 
 #include "core/profile/profile.h"
 
-/* A copy of `older` in the newer one's terms, as far as they can be matched. */
+/* A copy of `older` that uses the functions and line numbers of `newer` wherever they match. */
 Status profile_match(const Profile *older, const Profile *newer, Profile **matched);

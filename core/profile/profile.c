@@ -96,7 +96,8 @@ void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *
     free(nodes);
 }
 
-/* What was added and then taken away again is no part of a difference. */
+/* Recomputes the magnitudes from the final cells, so that amounts that cancel in a diff are left
+ * out. */
 static void net_magnitudes(Profile *profile) {
     memset(profile->magnitudes, 0, sizeof profile->magnitudes);
     for (size_t i = 0; i < profile->tree.cells.count; i++) {

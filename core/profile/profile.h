@@ -42,14 +42,15 @@ extern const char *const BLOCK_TYPE_NAMES[];
 #define UNKNOWN_NAME "(unknown)"
 #define SHARED_OWNER "(shared)"
 
-/* No fact or time is as large: over a century in nanoseconds. Two can still be added. */
+/* Every time and every field of ProfileFacts is below this, so two can be added without overflow.
+ * In nanoseconds it is over a century. */
 #define FACT_LIMIT (INT64_MAX / 2)
 
 /* Metrics of the cpu and wall kinds, and of alloc. The first is the default. */
 enum { METRIC_TIME, METRIC_SAMPLES };
 enum { METRIC_BYTES, METRIC_COUNT, METRIC_LIVE_BYTES, METRIC_LIVE_COUNT };
 
-/* A host frame has only the first two. */
+/* A host frame records only the first two metrics. */
 enum { HOST_FRAME_METRICS = 2 };
 
 typedef enum {
@@ -86,7 +87,8 @@ typedef struct {
     int64_t values[HOST_FRAME_METRICS];
 } Share;
 
-/* What users call a frame; here that word is for calls. */
+/* The stretch between two calls of lprof.frame. Users call it a frame, but in this code a plain
+ * "frame" is a call frame. */
 typedef struct {
     int64_t index; /* from 1 */
     int64_t duration;

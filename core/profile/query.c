@@ -38,7 +38,7 @@ static void measure(const CallTree *tree, size_t metric, Branch *branches) {
     }
 }
 
-/* Sorting by parent places every parent before its children, and each family largest first. */
+/* Sorting by parent places every parent before its children, and siblings largest first. */
 static void arrange(const Branch *branches, Sibling *siblings, size_t count, uint32_t *positions,
                     Outline *outline) {
     qsort(siblings, count, sizeof *siblings, compare_siblings);

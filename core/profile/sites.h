@@ -16,8 +16,8 @@ typedef struct {
     Outline outline; /* has every node that has any amount */
 } SiteTree;
 
-/* The caller frees a zeroed `sites` whether or not this succeeds. Stacks are cut to a depth that
- * recursive readers can take. */
+/* `sites` must be zeroed, and the caller frees it whether or not this succeeds. Stacks are cut to a
+ * depth that recursive readers can take. */
 Status sites_build(const Profile *profile, SiteTree *sites);
 void sites_free(SiteTree *sites);
 

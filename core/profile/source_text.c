@@ -17,7 +17,8 @@ static bool is_small_file(const struct stat *facts) {
     return S_ISREG(facts->st_mode) && facts->st_size > 0 && facts->st_size <= LARGEST_SCRIPT;
 }
 
-/* Opening a device can have effects, so look first; and again after, in case it was swapped. */
+/* Opening a device can have side effects, so check the file's type first. Check again once it is
+ * open, in case the path was swapped in between. */
 static Status read_file(const char *path, Bytes *text) {
     struct stat facts;
     if (stat(path, &facts) || !is_small_file(&facts))
@@ -74,7 +75,7 @@ Status source_text_read(Span path, bool trusted, SourceText *script) {
     if (!path.size || path.size >= sizeof given || memchr(path.bytes, '\0', path.size))
         return STATUS_OK;
     memcpy(given, path.bytes, path.size);
-    /* A link's own name says nothing about what it leads to. */
+    /* Resolve links, so that looks_like_lua checks the extension of the real file. */
     if (!realpath(given, real))
         return STATUS_OK;
     Status status = read_file(real, &script->text);

@@ -19,5 +19,5 @@ void source_text_free(SourceText *script);
 /* Whether a function can have been defined at that line. */
 bool script_defines_function(const SourceText *script, uint32_t line);
 
-/* Where that function ends, going by indentation; `limit` if it is later. */
+/* The last line of the function that starts at `line`, going by indentation; at most `limit`. */
 uint32_t script_function_end(const SourceText *script, uint32_t line, uint32_t limit);

@@ -24,7 +24,7 @@ typedef struct {
     NodeId node;
     uint32_t line; /* 0 if unknown */
     uint8_t type;  /* a BlockType, for allocations */
-    bool touched;  /* by a recording's open host frame */
+    bool touched;  /* whether the recording's current host frame has added to it */
     int64_t values[MAX_METRICS];
 } Cell;
 
@@ -41,12 +41,12 @@ typedef struct {
 Status tree_init(CallTree *tree, MemorySource source);
 void tree_free(CallTree *tree);
 
-/* These find or add. They return NO_ID on failure, and when given it. */
+/* These find or add. They return NO_ID on failure, or if an argument is NO_ID. */
 NodeId tree_child(CallTree *tree, NodeId parent, FunctionId function);
 CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type);
 
-/* tree_child for each step down a stack. A new path's nodes are made in a row, so the next one is
- * often the answer. */
+/* A faster tree_child, for walking down a stack. A new path's nodes get consecutive ids, so the
+ * child is often the node just after its parent. */
 static inline NodeId tree_descend(CallTree *tree, NodeId parent, FunctionId function) {
     size_t next = (size_t)parent + 1;
     bool found = next < tree->nodes.count && tree->nodes.items[next].parent == parent &&

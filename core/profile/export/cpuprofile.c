@@ -1,5 +1,6 @@
-/* Chrome DevTools' .cpuprofile. A sample lasts until the next one, so stamps are on the profile's
- * own clock, where there are no gaps. What the timeline lacks is laid out first, node by node. */
+/* Chrome DevTools' .cpuprofile. There a sample lasts until the next one, so timestamps are running
+ * sums of the weights rather than wall time. Time that the timeline does not cover is laid out
+ * first, node by node. */
 #include "core/base/units.h"
 #include "core/format/data.h"
 #include "core/profile/export/writers.h"

@@ -30,7 +30,7 @@ static void put_percentiles(const ProfilePage *writer) {
     data_close(&page->data, '}');
 }
 
-/* Of each run of host frames that would share a bar, the slowest. */
+/* Where several host frames would share a bar of the chart, the bar shows the slowest. */
 static void put_bars(const ProfilePage *writer) {
     HtmlPage *page = writer->page;
     const HostFrame *host_frames = writer->profile->host_frames.items;

@@ -7,7 +7,7 @@
 
 enum { CONTEXT = 3, LONGEST_BODY = 80, MOST_FILES = 2000, MOST_BYTES_READ = 64 << 20 };
 
-/* A line that is a reason to show those around it. */
+/* A costly line or a function's first line. The page shows the source around it. */
 typedef struct {
     uint32_t file; /* the row of the heaviest function in it */
     uint32_t function;
@@ -50,7 +50,7 @@ static Status find_anchors(const ProfilePage *writer, Anchors *anchors) {
     return done ? STATUS_OK : ENOMEM;
 }
 
-/* One misfit means another file, or an edited one, and wrong lines are worse than none. */
+/* If any anchor does not fit the text, the file is a different or edited one, and is not shown. */
 static bool all_fit(const SourceText *script, const Anchor *anchors, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (anchors[i].is_definition ? !script_defines_function(script, anchors[i].line)

@@ -27,7 +27,8 @@ static void measures_free(Measures *measures) {
     VEC_FREE(&measures->ranking);
 }
 
-/* What fills one slow host frame matters, however little it is of the whole. */
+/* Gives extra weight to nodes that take much of a slow host frame, so that they get on the page
+ * even if they are a tiny part of the whole profile. */
 static void weigh_host_frames(const Profile *profile, Weighed *nodes) {
     const double host_frame_weight = 0.01;
     for (size_t i = 0; i < profile->host_frames.count; i++) {
@@ -86,7 +87,7 @@ static void put_amounts(const ProfilePage *writer, const Amounts *amounts) {
     page_numbers(writer->page, amounts->total, writer->metrics);
 }
 
-/* A string that many functions have is spelled once, and after that given by its number. */
+/* A string that many functions share is written once, and after that referred to by number. */
 static void put_common(const ProfilePage *writer, Map *numbers, StringId string) {
     HtmlPage *page = writer->page;
     uint32_t number = map_get(numbers, string);

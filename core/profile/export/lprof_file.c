@@ -78,7 +78,7 @@ static ProfileFacts get_facts(Reader *reader) {
     return facts;
 }
 
-/* An item that repeats an earlier one gets that one's id instead of the next. */
+/* Items must get consecutive ids. A duplicate gets an earlier id, so the file is damaged. */
 static void expect_id(Reader *reader, Profile *profile, uint32_t id, uint32_t expected) {
     reader_fail(reader, profile->status);
     reader_fail(reader, profile->tree.failure);

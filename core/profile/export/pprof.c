@@ -74,7 +74,7 @@ static void put_field(Encoder *encoder, unsigned field, uint64_t value) {
     sink_varint(encoder->sink, value);
 }
 
-/* Writes the string if it is new, so no message may be under way. */
+/* A new string is written through `message`, so do not call this while a message is being built. */
 static uint64_t string_index(Encoder *encoder, Span text) {
     size_t known = pool_count(&encoder->strings);
     StringId id = pool_intern(&encoder->strings, text);
@@ -117,7 +117,8 @@ static void add_number_to_name(Encoder *encoder, const char *separator, int64_t 
     add_to_name(encoder, separator, short_string_span(&digits));
 }
 
-/* pprof merges functions by name, so namesakes and the nameless get their place added. */
+/* pprof merges functions by name, so the source and line are added to a name that is shared, or is
+ * a placeholder such as (anonymous). */
 static uint64_t name_index(Encoder *encoder, Function function) {
     Span name = profile_string(encoder->profile, function.name);
     Span source = profile_string(encoder->profile, function.source);
@@ -211,7 +212,7 @@ static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner, St
         add_varint(encoder, &encoder->inner, location_id(encoder, function, line));
     }
     add_inner(encoder, LOCATIONS);
-    /* pprof has each count before its amount. */
+    /* By pprof's convention a count precedes its amount, so each pair of metrics is swapped. */
     for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
         add_varint(encoder, &encoder->inner, (uint64_t)cell->values[metric ^ 1]);
     add_inner(encoder, VALUES);

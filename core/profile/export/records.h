@@ -1,4 +1,5 @@
-/* What the Lua API and the JSON format say about a profile. Each is an RecordWriter to a Report. */
+/* What the Lua API and the JSON format say about a profile. Each function is a RecordWriter whose
+ * subject is a Report. */
 #pragma once
 
 #include "core/format/data.h"

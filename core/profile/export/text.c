@@ -174,7 +174,7 @@ static void put_tree(const Report *report, size_t limit, Sink *sink) {
     VEC_FREE(&ranked);
 }
 
-/* A summary has no use for a table that says only that nothing has an owner. */
+/* The summary leaves the table out if it is empty, or if nothing has an owner. */
 static void put_breakdown(const Report *report, bool owners, size_t limit, Sink *sink) {
     Accounts rows = {0};
     sink_fail(sink, (owners ? query_owners : query_types)(report->profile, report->metric, &rows));

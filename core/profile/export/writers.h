@@ -29,12 +29,13 @@ typedef struct {
 /* The formats that can hold such a profile. */
 FormatSet profile_formats(const ProfileFacts *facts);
 
-/* A Producer of a Report in one of those formats. */
+/* A Producer whose document is a Report in one of those formats. */
 void profile_write(const void *report, Sink *sink);
 
 Status profile_load(const char *path, Profile **profile);
 
-/* The content of a .lprof file, for one that holds a profile among other things. `empty` is new. */
+/* Write and read a profile's part of a .lprof file; a snapshot's file may embed one. `empty` is
+ * fresh from profile_new. */
 void profile_put_content(const void *profile, Sink *sink);
 void profile_get_content(Reader *reader, Profile *empty);
 

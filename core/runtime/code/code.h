@@ -1,6 +1,6 @@
 /* An entry for each function that a recording has seen: a prototype, a C function, or a closure
- * that needs one of its own. Entries hold copies of what they need, and neither keep a function
- * alive nor mind when it dies.
+ * that needs one of its own. Entries hold copies of what they need, so they do not keep a function
+ * alive, and stay valid once it is collected.
  *
  * Everything but code_init and code_free is safe in a signal handler and inside the allocator. */
 #pragma once
@@ -24,7 +24,7 @@ typedef enum {
     NAME_GIVEN,
 } NameRank;
 
-/* Stands in a map for an id that no longer holds, since maps cannot remove. */
+/* Replaces an outdated id in a Map, since a Map cannot remove keys. */
 #define STALE_ID (NO_ID - 1)
 
 /* The first string, which is empty. */
@@ -34,16 +34,17 @@ typedef struct {
     StringId name;
     StringId source;
     StringId defined_as; /* the name that is true of all its closures */
-    StringId table_key;  /* tells it from namesakes */
+    StringId table_key;  /* its table's name, to tell it from functions of the same name */
     uint32_t line;
     uint32_t last_line;
     uint32_t parameters;    /* a hash, for finding it in the source text */
     FunctionId property_of; /* for a property, the entry of the metamethod; else 0 */
 
-    uint64_t identity; /* by which the same function finds this entry again */
+    uint64_t identity; /* a hash that finds this entry if the function is reloaded */
 
-    /* Entries that look alike and have one shape are one row, unless their `twin`s differ. The
-     * shape of C and native code is its address. */
+    /* Entries with the same name, place and `shape` become one function of a profile, unless their
+     * `twin` values differ. The shape is a hash of the bytecode, or the address of C or native
+     * code. */
     uint64_t shape;
     uint64_t twin;
 
@@ -56,10 +57,10 @@ typedef struct {
     uint8_t call_sites_tried;
     uint8_t closures_singled_out;
     bool many_closures : 1;  /* more than one has run */
-    bool many_names : 1;     /* and they go by different names, so none of those is its own */
+    bool many_names : 1;     /* its closures have different names, so none is used */
     bool parent_known : 1;   /* `defined_as` is from the bytecode that defines it */
     bool computed_key : 1;   /* its source text stores it under a key that may be data */
-    bool may_have_twin : 1;  /* another function may be like it in all that we know */
+    bool may_have_twin : 1;  /* a different function may look exactly the same */
     bool from_file : 1;      /* `source` is a path */
     bool writes : 1;         /* a property that is being set */
     bool settled : 1;        /* the state has been searched for a name, which now stays */
@@ -80,8 +81,8 @@ typedef struct {
     bool children_known;
 } Origin;
 
-/* The objects that were marked last. Every copy of this library in a state uses the same mark, and
- * this one log in the state's memory, so its layout must stay. */
+/* The objects most recently marked with vm_mark. All copies of this library in a state share the
+ * mark bit and this log, which lives in the state's memory, so its layout must not change. */
 typedef struct {
     uint64_t count;
     uintptr_t latest[64];
@@ -92,11 +93,11 @@ typedef struct {
     Pool strings;
     Map by_address;
     Map by_identity;
-    Map own_entries; /* how many like functions have been given entries of their own */
+    Map own_entries; /* by group of look-alike functions: how many have their own entry */
 
     VEC(Origin) origins;
     Map origin_ids; /* by prototype */
-    Map namesakes;  /* by source and name: where it is defined, or that several are */
+    Map namesakes;  /* by source and name: where it is defined, or SEVERAL_PLACES */
 
     void *seed;
     MarkLog *mark_log;

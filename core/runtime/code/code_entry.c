@@ -12,8 +12,8 @@
 
 enum { MOST_CALL_SITES = 8, MOST_SINGLED_OUT = 64 };
 
-/* So many functions that only their addresses tell apart get entries of their own. The rest share.
- */
+/* Up to this many functions that differ only in address get their own entries. The rest share
+ * one. */
 enum { MOST_CLOSURES_OF_A_FUNCTION = 4096, MOST_TWINS = 64 };
 
 /* Returns whether it is the call of a method. */
@@ -30,8 +30,7 @@ static bool name_by_call_site(const Frame *frame, FrameWalk callers, ShortString
     return false;
 }
 
-/* An identity that no other function has, while `group` has fewer than `limit` such; else `shared`.
- */
+/* Returns a unique identity, until `group` has been given `limit` of them; after that, `shared`. */
 static uint64_t own_identity(Code *code, uint64_t shared, uint64_t group, uint32_t limit) {
     uint32_t count = map_get(&code->own_entries, group) + 1;
     return count < limit && map_put(&code->own_entries, group, count)
@@ -39,8 +38,9 @@ static uint64_t own_identity(Code *code, uint64_t shared, uint64_t group, uint32
                : shared;
 }
 
-/* Two functions can have one source, name and shape only if both lie on one line, or are stripped
- * of their source. A parent tells the first kind apart; otherwise all that we have must count. */
+/* Two functions can have the same source, name and shape only if both lie on one line, or are
+ * stripped. In the first case their order in the parent, if known, tells them apart. Otherwise the
+ * identity includes the full fingerprint. */
 static CodeEntry describe_proto(const Proto *proto, Origin origin) {
     CodeEntry entry = {.defined_as = origin.name,
                        .table_key = origin.table_key,
@@ -93,8 +93,8 @@ static bool called_by_host(FrameWalk callers) {
     return callers.thread == vm_main_thread(callers.thread) && !vm_next_frame(&callers, &caller);
 }
 
-/* Binding libraries make all their functions as closures of a few C functions. Iterators are made
- * like that too, but by the million, and there is nothing to tell them apart by. */
+/* Binding libraries make all their functions as closures of a few C functions, so each closure gets
+ * its own entry. Iterators do not, since there may be millions and nothing tells them apart. */
 static FunctionId add_c_function(Code *code, const Frame *frame, const FrameWalk *callers) {
     const void *function = frame->c_function;
     ShortString name = {0};
@@ -123,8 +123,8 @@ static FunctionId add_c_function(Code *code, const Frame *frame, const FrameWalk
                         code_find_or_add(code, entry, short_string_span(&name), span_of("[C]")));
 }
 
-/* A name that a variable or a call gives is one closure's. It stands for the entry only as long as
- * the other closures seem to go by it too. */
+/* A name taken from a variable or a call site describes only one closure. The entry keeps it only
+ * while its other closures seem to have the same name. */
 static void meet_other_closure(Code *code, FunctionId id, const Frame *frame,
                                const FrameWalk *callers) {
     CodeEntry *entry = &code->entries.items[id];
@@ -146,8 +146,8 @@ static void meet_other_closure(Code *code, FunctionId id, const Frame *frame,
     }
 }
 
-/* lalloc takes unmarked closures of one prototype for the same, and would never show us a sibling
- * that is called by another field's name. */
+/* Marks a closure that was named after a field. lalloc's stack cache treats unmarked closures of
+ * one prototype as the same, so we would never see that another is called by a different name. */
 static void single_out(Code *code, CodeEntry *entry, const Frame *frame) {
     Span name = code_text(code, entry->name);
     if (vm_is_marked(frame->function.pointer) || name_last_part(name).size == name.size)
@@ -202,7 +202,7 @@ FunctionId code_enter_property(Code *code, FunctionId id, const FrameWalk *calle
     return code_find_or_add(code, entry, key, span_of("[C]"));
 }
 
-/* lua, lua5.4 or liblua5.4-c++.so.0, if it is where the API is. */
+/* Whether the module holds the Lua API and is named like lua, lua5.4 or liblua5.4-c++.so.0. */
 static bool is_all_lua(const NativeModule *module, Span file_name) {
     size_t stem = span_starts_with(file_name, span_of("lib")) ? strlen("liblua") : strlen("lua");
     return (uintptr_t)lua_ident - module->start < module->end - module->start &&
@@ -228,8 +228,8 @@ FunctionId code_enter_native(Code *code, uintptr_t function) {
     return code_add(code, entry, span_of(""), file_name);
 }
 
-/* What the closure has used so far is in `old`. If that is all its own, it gets the name, and its
- * prototype goes on with a copy. */
+/* The closure's samples so far are in entry `old`. If no other closure has used that entry, it gets
+ * the name too, and the prototype's future closures use a copy of it. */
 static void rename_past(Code *code, FunctionId old, Value function, Span name) {
     CodeEntry entry = code->entries.items[old];
     if (entry.closure != function.pointer || entry.many_closures || entry.hidden)

@@ -4,11 +4,12 @@
 
 #include "core/runtime/code/code.h"
 
-/* The entry of a frame in `chain`, which `callers` has just passed. NO_ID for lack of memory, as
- * for the next two. */
+/* The entry of a frame in `chain`; `callers` is the walk that has just returned that frame. These
+ * three functions return NO_ID for lack of memory. */
 FunctionId code_enter(Code *code, const Frame *frame, const FrameWalk *callers, const Chain *chain);
 
-/* If that entry is a C metamethod that its caller has called for a field, the field's own entry. */
+/* If `id` is a C metamethod that was called to get or set a named field, returns an entry for that
+ * field; else `id`. */
 FunctionId code_enter_property(Code *code, FunctionId id, const FrameWalk *callers);
 
 /* The entry of a native frame's function. */

@@ -3,7 +3,8 @@
 #include "core/os/symbols.h"
 #include "core/vm/builtins.h"
 
-/* A native entry's `twin` is its offset in its module, which tells static namesakes apart. */
+/* A native entry's `twin` is its offset in its module, which tells apart static functions that have
+ * the same name. */
 static bool settle_name(Code *code, FunctionId id) {
     CodeEntry *entry = &code->entries.items[id];
     if (entry->rank == NAME_FIXED)
@@ -19,8 +20,8 @@ static bool settle_name(Code *code, FunctionId id) {
     return entry->rank == NAME_FIXED;
 }
 
-/* lua_pcallk, luaL_checkstack, luaV_execute; but a host's lua_spawn_enemy is found in no such list.
- */
+/* Matches Lua's own symbols, such as lua_pcallk, luaL_checkstack and luaV_execute, but not a host's
+ * function such as lua_spawn_enemy. */
 static bool is_interpreters_name(Span name) {
     static const char *const VERBS[] = {"call",  "pcall",  "resume", "yield", "get",    "set",
                                         "raw",   "push",   "to",     "new",   "create", "check",

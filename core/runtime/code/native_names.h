@@ -3,7 +3,7 @@
 
 #include "core/runtime/code/code.h"
 
-/* Takes the function of each node that is in use, names the native ones, and clears those that are
- * the interpreter at work. Where Lua is linked into the host, only names can tell. Fails for lack
- * of memory. */
+/* `by_node` is from tree_functions_in_use. Names the native functions in it, and replaces the
+ * interpreter's own with NO_ID. That goes by symbol name, since Lua may be linked into the host.
+ * Returns false for lack of memory. */
 bool native_names_hide_interpreter(Code *code, const CallTree *tree, FunctionId *by_node);

@@ -23,7 +23,8 @@ void origins_adopt(Code *code, const void *object) {
     vm_mark(object);
 }
 
-/* A name that was given cannot be found again, so it is trusted. */
+/* Forgets what is known by address. Names from lprof.name are kept, as they cannot be found
+ * again. */
 static void forget_all(Code *code) {
     for (size_t i = 0; i < code->by_address.slots.count; i++) {
         MapSlot slot = code->by_address.slots.items[i];
@@ -128,7 +129,8 @@ static Origin known_origin(const Code *code, const Proto *proto) {
     return id == NO_ID ? (Origin){0} : code->origins.items[id];
 }
 
-/* The parent may be collected soon, but now it is often on the stack. */
+/* Searches the stack, where the parent often still is when its child first runs. Later it may have
+ * been collected. */
 Origin origins_find(Code *code, const Proto *proto, const Interrupt *interrupt,
                     const Chain *chain) {
     Origin origin = known_origin(code, proto);

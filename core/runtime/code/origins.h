@@ -1,5 +1,6 @@
-/* What prototypes' parents say of them. A parent's bytecode is read once for all its children, so
- * the cost is linear in the size of a chunk. Safe in a signal handler. */
+/* A prototype's "origin" is the name and position that the bytecode of its parent, the enclosing
+ * function, gives it. A parent's bytecode is read once for all its children, so the cost is linear
+ * in the size of a chunk. Safe in a signal handler. */
 #pragma once
 
 #include "core/runtime/code/code.h"
@@ -7,7 +8,8 @@
 /* Marks a prototype or a closure. If it is new, forgets what was known of its address. */
 void origins_adopt(Code *code, const void *object);
 
-/* Does the forgetting for what other copies of this library have marked. The state must exist. */
+/* Forgets what was known of the addresses that other copies of this library have marked since the
+ * last call. The state must exist. */
 void origins_catch_up(Code *code);
 
 /* Notes the definitions in a parent and in all that it contains, and passes them to those that
@@ -20,5 +22,5 @@ Origin origins_find(Code *code, const Proto *proto, const Interrupt *interrupt, 
 /* Notes that a source defines a name at a place. */
 void origins_note_name(Code *code, Span source, Span name, uint32_t place);
 
-/* Whether it does so at several places. */
+/* Whether a source defines that name at several places. */
 bool origins_have_namesakes(const Code *code, Span source, Span name);

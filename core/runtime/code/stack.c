@@ -34,7 +34,8 @@ static FunctionId entry_of(Capture *capture, const Frame *frame, const FrameWalk
         capture->code->entries.items[capture->last_id].rank != NAME_NONE)
         return capture->last_id;
     FunctionId id = code_enter(capture->code, frame, callers, capture->request->chain);
-    /* Only the innermost Lua frame's position is part of lalloc's digest of a stack. */
+    /* Name properties only inside the innermost Lua frame. lalloc's stack digest leaves out the
+     * positions of outer frames, so its cache would confuse their properties. */
     if (id != NO_ID && !capture->has_line)
         id = code_enter_property(capture->code, id, callers);
     capture->last_closure = frame->function.pointer;

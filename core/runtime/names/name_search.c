@@ -57,7 +57,7 @@ static void reach_variable(NameSearch *search, Value value, Span name) {
     reach(search, value, name, false);
 }
 
-/* A table that is reached first as a part of another goes by that one's names. */
+/* A table first reached as part of another, such as its `__index`, takes that table's names. */
 static void reach_part(NameSearch *search, uint32_t whole, Value value, const char *role) {
     size_t known = search->holders.count;
     Holder *holder = reach(search, value, span_of(""), false);
@@ -95,8 +95,8 @@ static void read_class(Holder *table, size_t nodes) {
         table->class_name = class_fields_name(&fields, span_of(""));
 }
 
-/* Code that defines functions under keys gives each a prototype of its own. A table keyed by data
- * holds other things, or closures of the same code. */
+/* Guesses whether a table's keys were written in the code: then each function in it has its own
+ * prototype. A table keyed by data holds other values, or closures of one prototype. */
 static bool is_table_of_definitions(const void *table, size_t nodes) {
     const void *protos[16];
     size_t count = 0;
@@ -184,13 +184,14 @@ static void visit(NameSearch *search, uint32_t id) {
     Holder *metatable = type == LUA_TTABLE || type == LUA_TUSERDATA
                             ? reach(search, vm_metatable_value(value.pointer), span_of(""), false)
                             : NULL;
-    /* An empty table is only a front for its metatable, as LuaBridge's classes are. */
+    /* An empty table with a class-like name lends that name to its metatable, where LuaBridge keeps
+     * the class's members. */
     if (metatable && type == LUA_TTABLE && !vm_node_count(value.pointer) &&
         !vm_array_size(value.pointer) && looks_like_a_class(search->holders.items[id].variable))
         metatable->part_of = id;
 }
 
-/* The globals may be there under other names too, such as sol2's `base`. */
+/* package.loaded may list the globals under other names too, such as sol2's `base`. */
 static void reach_modules(NameSearch *search, Value registry) {
     Value loaded = vm_field(registry, LUA_LOADED_TABLE);
     size_t count = vm_type(loaded) == LUA_TTABLE ? vm_node_count(loaded.pointer) : 0;

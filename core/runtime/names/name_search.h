@@ -5,14 +5,14 @@
 
 #include "core/runtime/code/code.h"
 
-/* A table, function, userdata or thread that the search has reached, and what it goes by. */
+/* A table, function, userdata or thread that the search has reached, and the names that it has. */
 typedef struct {
     Value value;
     uint32_t part_of; /* for `__index` and the like, the table whose names apply */
     Span module;
-    Span class_name; /* that it declares */
+    Span class_name; /* the name that its own fields or lheap.name give it */
     Span variable;
-    bool variable_is_key; /* of a table other than the globals, so it may be the program's data */
+    bool variable_is_key; /* `variable` is a key outside _G, so it may be the program's data */
     bool is_class;
     bool has_definitions; /* several functions, each with code of its own */
     const char *role;     /* " (get)" for a table of getters, and so on; or NULL */

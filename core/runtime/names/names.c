@@ -4,7 +4,7 @@
 #include "core/runtime/names/name_search.h"
 #include "core/runtime/names/source_names.h"
 
-/* A name that some closure goes by. */
+/* A candidate name for a closure. */
 typedef struct {
     ShortString text;
     NameRank rank;
@@ -103,15 +103,15 @@ static bool fits_definition(const Code *code, const CodeEntry *entry, const Offe
     return !defined.size || span_equal(name_last_part(defined), last_part(offer));
 }
 
-/* Leaves only the key, for a function that several owners have under it. */
+/* Leaves only the key, for a function that several tables hold under the same key. */
 static void drop_owner(Offer *offer) {
     Offer bare = {.rank = offer->rank};
     short_string_add(&bare.text, last_part(offer));
     *offer = bare;
 }
 
-/* Of two aliases, the one that it was defined or called by. Else the text decides, so that the
- * order of a hash table does not matter. */
+/* Of two names of equal rank, prefers the one that the function was defined or called by. Otherwise
+ * the text decides, so that the order of a hash table does not matter. */
 static bool wins_tie(Span known, const Offer *offer, const Offer *rival) {
     bool is_known = span_equal(last_part(offer), known);
     return is_known != span_equal(last_part(rival), known)
@@ -191,8 +191,8 @@ static void name_entry(NameSearch *search, const Sighting *sightings, size_t cou
     if (consensus.offer.rank > entry->rank && is_true_of_entry(code, entry, &consensus))
         code_rename(code, sightings->id, short_string_span(&consensus.offer.text),
                     consensus.offer.rank);
-    /* Versions of one function follow one another, so two that are both alive are two functions.
-     * One that a field names is told apart by that. */
+    /* Look-alike entries are normally merged, as reloads of one function. This one is still alive,
+     * so it is kept apart, unless its name already tells it apart. */
     if (entry->may_have_twin &&
         (entry->rank < NAME_SPELLED_OUT || span_is(code_text(code, entry->source), "?")))
         entry->twin = entry->identity;

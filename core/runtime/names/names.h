@@ -2,7 +2,7 @@
  * functions, and from their source text.
  *
  * A name must be true of the whole entry, and must come from the program's code rather than from
- * its data. Where there is none such, the entry stays without. */
+ * its data. An entry with no such name stays anonymous. */
 #pragma once
 
 #include "core/runtime/code/code.h"

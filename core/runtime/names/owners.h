@@ -11,7 +11,7 @@ typedef struct {
     Ids name_of_prefix;
 } Owners;
 
-/* A prefix that was known changes hands. */
+/* A prefix that was added before gets the new owner. */
 Status owners_add(Owners *owners, Span name, Span prefix);
 
 /* The owner of the longest prefix of a function's source, or an empty name. */

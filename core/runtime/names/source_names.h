@@ -11,7 +11,8 @@ typedef struct {
 
 typedef VEC(SourceRequest) SourceRequests;
 
-/* Adds a request if the entry needs one. Both do less for lack of memory. */
+/* Adds a request if the entry needs one. Out of memory, these two functions just name fewer
+ * entries. */
 void source_names_request(const Code *code, FunctionId id, Span text, SourceRequests *requests);
 
 /* Goes through each source once. A file may have been edited, so a name is taken only if the

@@ -64,7 +64,7 @@ static int64_t total_under(const Profile *profile, const char *name) {
     return total;
 }
 
-/* A run that is too short for a sample is all (unknown), and that is no fault. */
+/* The least (unknown) amount worth a warning. A run too short for a sample is all (unknown). */
 static int64_t notable_amount(const ProfileFacts *facts) {
     return facts->kind == PROFILE_ALLOC ? 0 : 40000 * NS_PER_MICROSECOND + 3 * facts->interval;
 }

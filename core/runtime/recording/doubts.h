@@ -1,4 +1,5 @@
-/* The reasons to doubt a recording, and the warnings that they become. */
+/* A "doubt" is a reason why a recording may be inaccurate. Each becomes a warning in the
+ * profile. */
 #pragma once
 
 #include "core/profile/profile.h"
@@ -19,12 +20,12 @@ typedef enum {
     DOUBT_COUNT,
 } Doubt;
 
-/* A bit for each. */
+/* A set, with one bit for each Doubt. */
 typedef unsigned Doubts;
 
 static inline Doubts doubt_if(bool holds, Doubt doubt) {
     return holds ? 1U << doubt : 0;
 }
 
-/* Warns of these, and of what the profile's own tree shows. */
+/* Adds a warning for each doubt, including those that the profile's own tree shows. */
 void doubts_put_warnings(Doubts doubts, Profile *profile);

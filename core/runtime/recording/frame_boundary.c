@@ -24,8 +24,8 @@ void frame_boundary_stop_counting(Runtime *runtime) {
     runtime->counter = NULL;
 }
 
-/* Counting starts with the first mark, so the host frame before it has only the heap's growth to go
- * by. */
+/* Allocations are counted only from the first lprof.frame call, so the host frame before it uses
+ * the heap's growth instead. */
 static int64_t allocation_gauge(const Runtime *runtime, bool counted) {
     return counted ? runtime->allocated : (int64_t)vm_heap_bytes(runtime->main);
 }
@@ -49,7 +49,8 @@ static void end_host_frame(Recording *recording, int64_t now) {
     frame_boundary_begin(recording, now);
 }
 
-/* A host that puts back an allocator from before ours takes the counter off without a word. */
+/* A host that restores an earlier allocator silently removes our counter. If the heap has grown and
+ * nothing was counted, install it again. */
 static void keep_counting(Runtime *runtime) {
     uint64_t heap_bytes = vm_heap_bytes(runtime->main);
     if (heap_bytes > runtime->heap_bytes_at_boundary &&
@@ -66,7 +67,7 @@ void frame_boundary_cross(Runtime *runtime) {
     keep_counting(runtime);
     int64_t now = clock_monotonic();
     runtime_enter(runtime);
-    /* Only a sampler sees the collector, and the others borrow its figure. */
+    /* Only time recordings measure the collector, so allocation recordings copy their figure. */
     int64_t gc_time = 0;
     for (const Recording *each = runtime->recordings; each; each = each->next)
         gc_time =

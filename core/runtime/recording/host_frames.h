@@ -21,7 +21,7 @@ typedef struct {
     Ring recent;
     VEC(KeptHostFrame) slowest;
     size_t fastest_kept;
-    Share first_touched[8]; /* spares a small recording a page */
+    Share first_touched[8]; /* the first storage of `touched`, to save mapping a page */
 } HostFrames;
 
 /* Adds to a cell's first two metrics. Safe in a signal handler. Fails for lack of memory. */

@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A program may point its standard streams elsewhere on purpose. */
+/* Identifies the file behind a path such as /dev/fd/N; else 0. Standard streams give 0 too, since a
+ * program may redirect them on purpose. */
 static uint64_t open_file_at(const char *path) {
     int descriptor = file_descriptor_of(path);
     struct stat file;

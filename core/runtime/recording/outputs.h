@@ -1,4 +1,4 @@
-/* The files that a result is owed to when its recording ends. */
+/* The files that a result is written to when its recording ends. */
 #pragma once
 
 #include "core/base/sink.h"
@@ -8,7 +8,7 @@
 typedef struct {
     char *path; /* absolute, since the program may change directory */
     Format format;
-    uint64_t open_file; /* which one the path named at the start, if it is /dev/fd/N; else 0 */
+    uint64_t open_file; /* for /dev/fd/N, a hash of the file that it was at the start; else 0 */
 } Output;
 
 typedef VEC(Output) Outputs;

@@ -13,9 +13,9 @@ typedef struct {
     Profile *profile;
     uintptr_t last_symbol_address;
     StringId last_symbol;
-    Map by_content;    /* what a function shows, its shape, and which twin it is */
-    Map first_twins;   /* by the first two of those */
-    Map variant_count; /* by what it shows */
+    Map by_content;    /* by appearance (name, source, line and so on), shape and twin */
+    Map first_twins;   /* by appearance and shape */
+    Map variant_count; /* by appearance */
 } Translation;
 
 static StringId add_name(Translation *translation, FunctionId id) {
@@ -36,7 +36,8 @@ static StringId add_name(Translation *translation, FunctionId id) {
     return translation->last_symbol;
 }
 
-/* The first twin shares a row with the entries that are not known to be anyone's twin. */
+/* The key by which entries merge into one function. Twins (see CodeEntry) get different keys,
+ * except that a group's first twin shares the key of the entries that have no `twin`. */
 static uint64_t content_of(Translation *translation, FunctionId id, uint64_t appearance) {
     const CodeEntry *entries = translation->code->entries.items;
     uint64_t group =
@@ -52,7 +53,7 @@ static uint64_t content_of(Translation *translation, FunctionId id, uint64_t app
 }
 
 /* Stripped code without a name looks like any other at that line. So that `merge` and `diff` pair
- * the right ones, its number comes from its content, not from the order in which it ran. */
+ * the right ones, its variant number comes from its content, not from the order in which it ran. */
 static uint32_t first_variant(const CodeEntry *entry, Span source) {
     enum { STARTS = 99999, ROOM_FOR_TWINS = 100 };
     bool has_own_name = entry->rank > NAME_CALL_SITE && entry->line;

@@ -10,7 +10,8 @@ static size_t size_of(const Code *code) {
            pool_count(&code->strings);
 }
 
-/* A name that was given cannot be found again, so it stays while an address leads to it. */
+/* A name from lprof.name cannot be found again, so its entry is kept while an address maps to
+ * it. */
 static void mark_entries_in_use(const Runtime *runtime, FunctionId *used) {
     const Code *code = &runtime->code;
     for (const Recording *each = runtime->recordings; each; each = each->next) {

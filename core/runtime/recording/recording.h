@@ -15,7 +15,7 @@ typedef struct {
     int64_t time; /* monotonic */
     size_t moment;
     bool counted;
-    int64_t gauge; /* of allocation */
+    int64_t gauge; /* allocation_gauge at the start */
 } HostFrameStart;
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 
 /* Time since the last sample. A profile counts it, but as no sample of its own. */
 typedef struct {
-    TailPart placed; /* where that sample was */
+    TailPart placed; /* charged to the last sample's cell */
     TailPart unknown;
 } Tail;
 
@@ -56,10 +56,10 @@ struct Recording {
     HostFrames host_frames;
     HostFrameStart host_frame_start;
 
-    /* The module's. After `detach` it touches the recording no more. */
+    /* Set by the module that fills the recording, which must not touch it after `detach`. */
     void (*detach)(Recording *recording);
-    /* Sets `tail` and `doubts` for a profile, without the guard. With `claim`, no later profile
-     * gets that time again. May be NULL. */
+    /* Sets `tail` and `doubts` for a profile, without the guard. With `claim`, the tail's time is
+     * used up, so that no later profile counts it again. May be NULL. */
     void (*settle)(Recording *recording, bool claim);
     void (*on_restart)(Recording *recording); /* the old cells are gone; may be NULL */
     CellId (*find_block)(const Recording *recording, const void *block); /* may be NULL */

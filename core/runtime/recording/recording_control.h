@@ -19,8 +19,8 @@ Status recording_peek(Recording *recording, const lua_State *running, bool resta
 Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells,
                             Profile **profile);
 
-/* Sets `result` and writes the outputs. Does nothing unless running. If there is nobody to tell,
- * failures go to standard error. */
+/* Sets `result` and writes the outputs. Does nothing unless running. With `complain`, failures are
+ * also printed to standard error. */
 Status recording_stop(Recording *recording, const lua_State *running, bool complain);
 
 void recording_drop_handle(Recording *recording);

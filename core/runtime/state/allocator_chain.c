@@ -25,7 +25,7 @@ static inline void *enter(void *ud, void *block, size_t old_size, size_t size,
                                                                      link);
 }
 
-/* The numbers are octal. */
+/* These macros generate an entry function for each link, pasting its index together in octal. */
 #define EIGHT(each, n)                                                                             \
     each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7)
 #define SIXTY_FOUR(each, n)                                                                        \
@@ -64,8 +64,9 @@ static lua_Alloc below_all_links(const AllocatorLink *link) {
     return link->below;
 }
 
-/* A host may make a second state with the first one's allocator, and run it on another thread or
- * for longer. That state gets the host's own function, as soon as it has one to replace. */
+/* A host may pass our entry function to lua_newstate, and that second state may run on another
+ * thread or outlive the first. So a new state is recognized by its first two allocations, and is
+ * switched to the host's own allocator. */
 static void *enter_for_new_state(void *ud, size_t old_size, size_t size, AllocatorLink *link) {
     static THREAD_LOCAL lua_State *newborn;
     if (old_size == LUA_TTHREAD && size == vm_state_block_size()) {
@@ -128,7 +129,8 @@ static AllocatorLink *claim_link(const void *owner, lua_Alloc below) {
 Status allocator_chain_add(lua_State *L, LinkFunction function, void *context,
                            AllocatorLink **link) {
     void *ud;
-    /* A link that ended under a wrapper can go once the host has taken the wrapper off. */
+    /* A link removed while the host's wrapper was above it can be unlinked once that wrapper is
+     * gone. */
     for (AllocatorLink *top; (top = link_of(lua_getallocf(L, NULL))) &&
                              top->function == pass_through && owners[top - links] &&
                              !is_retired[top - links];)

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A key stays when its state goes, until the table is rebuilt. */
+/* When a state is removed, its key stays until the table is rebuilt. */
 typedef struct {
     atomic_uintptr_t main;
     _Atomic(Runtime *) runtime;

@@ -4,10 +4,11 @@
 #include "core/base/units.h"
 #include "core/vm/collector.h"
 
-/* A host may keep an array of all its states on the stack. The one at work is among the nearest. */
+/* How many states found on the stack are examined. A host may keep an array of all its states
+ * there, but the running one is among those nearest the stack pointer. */
 enum { MOST_MENTIONS = 4 };
 
-/* The registry is being read. */
+/* Call between registry_begin_reading and registry_end_reading. */
 static bool try_enter(Runtime *runtime, bool *busy) {
     if (runtime_try_enter(runtime))
         return true;
@@ -78,7 +79,7 @@ static bool works_unprotected(const Runtime *runtime, const Interrupt *interrupt
     return whereabouts == MAIN_HERE || (whereabouts == MAIN_UNPROTECTED && mentioned);
 }
 
-/* Returns whether the word is a state that had to be looked at. */
+/* Returns whether the word is the address of a state of this thread that was not seen before. */
 static bool consider(Search *search, uintptr_t word, bool mentioned) {
     Runtime *runtime = vm_could_be_address(word) ? registry_find(word) : NULL;
     if (!runtime || !runtime_is_on(runtime, pthread_self()) || !is_new(search, runtime))

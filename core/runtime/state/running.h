@@ -10,7 +10,7 @@ typedef struct {
     Runtime *runtimes[MOST_NESTED_STATES]; /* the caller must leave their guards */
     size_t count;
     bool in_lua;    /* in any state's, even one that has no runtime */
-    bool some_busy; /* a guard was taken; the tick is sent again when that is left */
+    bool some_busy; /* some state's guard was held; the tick is resent on its release */
 } RunningStates;
 
 /* Enters the guard of each state that is running here, or has called one that is. `likely` is the

@@ -11,7 +11,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-/* Shared by all copies of this library, so it must stay. */
+/* Shared by all copies of this library, so it must not change. */
 #define MARK_LOG_KEY "lprof.marks"
 
 static const char REGISTRY_KEY;
@@ -20,7 +20,7 @@ static const char REGISTRY_KEY;
  * memory, which a host may drop without closing the state. */
 struct Anchor {
     Runtime *runtime;
-    Runtime closed; /* takes its place for the finalizers that run after ours */
+    Runtime closed; /* replaces `runtime` for the finalizers that run after ours */
 };
 
 void runtime_finish_activities(Runtime *runtime) {
@@ -55,8 +55,8 @@ static void settle_names(void *context) {
     names_settle(&runtime->code, runtime->main);
 }
 
-/* The search reads the whole state. By the time of an exit, the host may have freed a part of it.
- */
+/* Naming reads the whole state, and at exit the host may have freed part of it. So faults are
+ * caught then, and naming is done again without the state. */
 void runtime_settle_names(Runtime *runtime, const lua_State *running) {
     if (runtime->exiting && !process_try(settle_names, runtime))
         runtime->main = NULL;
@@ -70,7 +70,8 @@ void runtime_finish_at_exit(Runtime *runtime) {
     runtime_finish_activities(runtime);
 }
 
-/* Other threads' states may be running, and so may ours if a signal handler called exit. */
+/* Skips states that may be in use: other threads', and one whose guard is held because a signal
+ * handler called exit. */
 static void list_if_unfinished(Runtime *runtime, void *first) {
     if (runtime_is_on(runtime, pthread_self()) && !runtime->busy && runtime->activities) {
         runtime->next_to_finish = *(Runtime **)first;
@@ -78,8 +79,8 @@ static void list_if_unfinished(Runtime *runtime, void *first) {
     }
 }
 
-/* os.exit ends the process without closing the state, and output files are still owed. Finishing
- * may fork, so it cannot be done while the registry is locked. */
+/* os.exit ends the process without closing the state, but the output files must still be written.
+ * Finishing may fork, so it cannot be done while the registry is locked. */
 static void finish_at_exit(void) {
     Runtime *first = NULL;
     registry_each(list_if_unfinished, &first);
@@ -179,7 +180,8 @@ static void add_runtime(lua_State *L) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_bool pinned;
     pthread_once(&once, watch_process);
-    /* Not under the once: this waits for the loader, which may be running a host's constructor. */
+    /* Outside pthread_once, to avoid a deadlock: this waits for the dynamic loader, which may be
+     * running a host's constructor that calls us. */
     if (!atomic_exchange(&pinned, true))
         process_pin_library();
     /* A closing state would never run our finalizer. */
@@ -239,7 +241,8 @@ void runtime_remove_activity(Runtime *runtime, Activity *activity) {
     *link = activity->next;
 }
 
-/* Only a signal handler on another thread can be inside, and it is brief. */
+/* Spinning is enough: only another thread's signal handler or the metronome can hold the guard, and
+ * only briefly. */
 void runtime_enter(Runtime *runtime) {
     while (!runtime_try_enter(runtime))
         sched_yield();

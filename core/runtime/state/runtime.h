@@ -29,13 +29,13 @@ typedef struct Anchor Anchor;
 
 struct Runtime {
     lua_State *main;         /* NULL once the host has dropped the state without closing it */
-    uintptr_t registered_as; /* the address that it had */
+    uintptr_t registered_as; /* the main thread's address, which is its key in the registry */
     const Anchor *anchor;
     bool closed;
     bool exiting;
     atomic_bool busy;
-    atomic_bool tick_waits; /* for the guard */
-    atomic_int writing;     /* results, which a signal handler must not start to do as well */
+    atomic_bool tick_waits; /* a tick found the guard held, and must be resent */
+    atomic_int writing;     /* nonzero while results are written; a signal handler must wait */
     Code code;
     Owners owners;
     Activity *activities;
@@ -96,15 +96,16 @@ void runtime_finish_activities(Runtime *runtime);
 /* The same for a process that is ending, whose state may be in any condition. */
 void runtime_finish_at_exit(Runtime *runtime);
 
-/* Guards `code` and the recordings. A signal handler may only try, and gives up if it fails.
- * Nothing that can raise a Lua error may run in between. */
+/* Takes the "guard", a spin lock on `code` and the recordings. A signal handler may only try, and
+ * gives up if it fails. Nothing that can raise a Lua error may run while it is held. */
 static inline bool runtime_try_enter(Runtime *runtime) {
     return !atomic_exchange_explicit(&runtime->busy, true, memory_order_acquire);
 }
 
 void runtime_enter(Runtime *runtime);
 
-/* A tick that was kept out comes again now, while the stack is still the one that it met. */
+/* Releases the guard. A tick that found it held is resent now, while the stack is still the
+ * same. */
 static inline void runtime_leave(Runtime *runtime) {
     bool tick_waits = runtime->tick_waits && atomic_exchange(&runtime->tick_waits, false);
     atomic_store_explicit(&runtime->busy, false, memory_order_release);

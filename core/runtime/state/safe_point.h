@@ -7,5 +7,6 @@
  * be a signal handler or another OS thread. Returns false where a hook could change the program. */
 bool safe_point_request(Runtime *runtime, lua_State *thread);
 
-/* The same, and a loop that makes no calls stops for it too. Only on the thread's own OS thread. */
+/* The same, but also fires in a loop that makes no calls. Call it only on the OS thread that runs
+ * `thread`. */
 bool safe_point_demand(Runtime *runtime, lua_State *thread);
