@@ -37,7 +37,7 @@ static struct {
 /* Several threads may load lprof.auto at once, and only one of them gets `auto_dump`. */
 static atomic_bool auto_dump_is_taken;
 
-/* Takes over the path. */
+/* Adds a written file to the series, or reports the first failure. Takes ownership of `path`. */
 static void conclude(char *path, Status status) {
     if (status && !auto_dump.complained)
         outputs_complain(path ? path : auto_dump.series.pattern, status);
@@ -48,7 +48,8 @@ static void conclude(char *path, Status status) {
         series_add(&auto_dump.series, path);
 }
 
-/* Under one unchanging name, each file must hold everything so far. */
+/* If the pattern has no %n or %t, each file replaces the last, so the recording is not
+ * restarted. */
 static Status write_profile(const lua_State *running, const char *path) {
     Profile *profile;
     bool restart = series_uses(&auto_dump.series, 'n') || series_uses(&auto_dump.series, 't');
@@ -123,7 +124,7 @@ static Status restart_recording(void) {
     return status;
 }
 
-/* A worker or a daemon goes on under its own name, if the pattern gives it one. */
+/* A forked child goes on writing its own files, but only if the pattern has %p. */
 static void follow_fork(void) {
     free(auto_dump.childs_path);
     auto_dump.childs_path = NULL;
@@ -136,7 +137,7 @@ static void follow_fork(void) {
         termination_watch(auto_dump.runtime);
     }
     auto_dump.process = getpid();
-    /* To end before the new recording does. */
+    /* Activities finish newest first, and this one must finish before the new recording. */
     runtime_remove_activity(auto_dump.runtime, &auto_dump.activity);
     runtime_add_activity(auto_dump.runtime, &auto_dump.activity);
 }

@@ -1,7 +1,7 @@
 /* All that leads to `fire` runs in a signal handler or on another thread: no Lua API.
  *
- * The metronome can arm only the main thread, which is enough for a program that waits in its event
- * loop. One that is busy in a coroutine is found by a slow CPU timer. */
+ * The metronome can arm the hook only on the main Lua thread, which is enough for a program that
+ * waits in its event loop. One that is busy in a coroutine is found by a slow CPU timer. */
 #include "agent/dump_trigger.h"
 
 #include "core/base/units.h"

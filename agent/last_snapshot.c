@@ -1,4 +1,5 @@
-/* A child process takes the snapshot, so that its collection runs no finalizer out of turn. */
+/* A child process takes the snapshot, so that its collection does not run the program's finalizers
+ * early. */
 #include "agent/last_snapshot.h"
 
 #include "agent/summary.h"
@@ -29,7 +30,7 @@ static struct {
     lua_CFunction message_handler;
 } last;
 
-/* What the script's spare registers still hold is garbage. */
+/* Stale values in the script's temporary registers would make garbage look alive. */
 static void clear_temporaries(lua_State *L, const lua_Debug *frame) {
     const char *name;
     for (int index = 1; (name = lua_getlocal(L, frame, index)); index++) {
@@ -41,7 +42,7 @@ static void clear_temporaries(lua_State *L, const lua_Debug *frame) {
     }
 }
 
-/* The child has already said why. */
+/* Means that the child has already printed the error. */
 enum { OUTPUT_FAILED = STATUS_WRITER_FAILED };
 
 typedef struct {
@@ -136,7 +137,7 @@ static bool is_inside_load(const lua_State *L) {
     return false;
 }
 
-/* Calls the interpreter's own in this frame, so that the traceback is the same. */
+/* Calls the interpreter's message handler directly, so that the traceback gains no frame. */
 static int handle_error(lua_State *L) {
     if (!is_inside_load(L))
         take(L, NULL);

@@ -38,7 +38,7 @@ static void catch_interrupt(void) {
 }
 
 /* The interpreter's handler cannot stop a coroutine, and leaves the second Ctrl-C to kill the
- * process. We let that one write the profile first. */
+ * process. On that second one, we write the profile first. */
 static void handle_interrupt(int number, siginfo_t *signal, void *context) {
     (void)signal;
     int saved_errno = errno;
@@ -91,7 +91,8 @@ static void finish(Activity *activity) {
     launch.runtime = NULL;
 }
 
-/* glibc lets a handler call exit again, and then runs the remaining ones. */
+/* glibc lets an exit handler call exit again, here to change the status, and still runs the
+ * remaining handlers. */
 static void check_outputs(int status, void *context) {
     enum { OUTPUT_LOST = 2 };
     (void)context;
@@ -138,7 +139,8 @@ static int terminal(lua_State *L) {
     return style.width ? 2 : 0;
 }
 
-/* 0 for anything but a regular file; and whether it is a stream, which can be read only once. */
+/* file_size(path) gives the size, or 0 for anything but a regular file, and whether the file is a
+ * stream, which can be read only once. */
 static int file_size(lua_State *L) {
     struct stat file;
     bool exists = stat(luaL_checkstring(L, 1), &file) == 0;
@@ -147,7 +149,7 @@ static int file_size(lua_State *L) {
     return 2;
 }
 
-/* So that a gate's exit status survives `| head`. */
+/* So that a failed check's exit status is not replaced by SIGPIPE under `| head`. */
 static int ignore_closed_pipes(lua_State *L) {
     (void)L;
     (void)signal(SIGPIPE, SIG_IGN);

@@ -27,7 +27,7 @@
 
 static struct {
     _Atomic(Runtime *) runtime;
-    unsigned watchers; /* `lprof run` and lprof.auto may both be */
+    unsigned watchers; /* may both be watching */
     pid_t process;
     pid_t thread;
     StackBounds bounds;
@@ -103,7 +103,8 @@ static bool is_blocked(const void *signal_context) {
     return call == SYSCALL_BROKEN || call == SYSCALL_RESTARTING;
 }
 
-/* A child process may be doing the writing. */
+/* Dies if writing is past its deadline, or has been blocked for too long. Waiting for a child
+ * counts as progress, since the child may be doing the writing. */
 static void supervise_writing(int64_t now, const void *signal_context) {
     if (!is_blocked(signal_context) || registers_syscall_number(signal_context) == SYS_wait4)
         termination.last_progress = now;
@@ -171,7 +172,7 @@ void termination_watch(Runtime *runtime) {
     termination.runtime = runtime;
     struct sigaction action;
     sigaction(SIGTERM, NULL, &action);
-    /* The kernel spares a container's first process the signals that it does not handle. */
+    /* PID 1, as in a container, is not killed by an unhandled SIGTERM, so we must not act on it. */
     if (action.sa_handler != SIG_DFL || termination.process == 1)
         return;
     action = (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};

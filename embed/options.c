@@ -25,7 +25,8 @@ static Status read_options(const void *given, void *options, size_t size, size_t
     read_options(given, options, sizeof *(options),                                                \
                  (size_t)((char *)(&(options)->last_of_first_release + 1) - (char *)(options)))
 
-/* A field of the caller's, of which one is set by the setting's kind. Zero is the default. */
+/* One of the caller's options. The setting's kind says whether `number` or `choice` is used, and
+ * zero or NULL means the default. */
 typedef struct {
     SettingId id;
     double number;
@@ -69,7 +70,7 @@ static bool convert(const Setting *setting, Field field, int64_t *value) {
         }
         return false;
     }
-    /* LPROF_OFF stands for false, and for none of a count that may be 0. */
+    /* LPROF_OFF means false for a switch, and 0 for a count that may be 0. */
     if (setting->kind == KIND_SWITCH || (field.number < 0 && !setting->least)) {
         *value = field.number > 0;
         return true;

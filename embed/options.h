@@ -1,4 +1,5 @@
-/* Turns the C API's options into settings. Each function notes its own failure. */
+/* Turns the C API's options into settings. Each function records its failure for
+ * lprof_last_error. */
 #pragma once
 
 #include "core/binding/settings.h"

@@ -4,5 +4,5 @@
 #include "embed/lprof.h"
 #include "lheap/analysis/snapshot.h"
 
-/* Takes over one of the two, even if it fails. */
+/* Takes ownership of whichever of `profile` and `snapshot` is not NULL, even if it fails. */
 Status result_new(Profile *profile, Snapshot *snapshot, lprof_Result **out);

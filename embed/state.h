@@ -3,5 +3,5 @@
 
 #include "core/runtime/state/runtime.h"
 
-/* Makes the runtime if need be. Notes its own failure. */
+/* Makes the runtime if need be. Records a failure for lprof_last_error. */
 Status state_runtime(lua_State *L, Runtime **runtime);

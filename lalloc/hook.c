@@ -1,7 +1,8 @@
-/* Runs inside the allocator: no Lua API, and the host's request must get the host's answer.
+/* Runs inside the allocator: no Lua API, and each request must be passed on and its result returned
+ * unchanged.
  *
- * Sampling draws bytes as a Poisson process, so a block of size s is drawn with probability
- * 1 - e^(-s/mean), and stands for the inverse of that. */
+ * Sampling draws bytes as a Poisson process, so a block of size s is drawn with probability 1 -
+ * e^(-s/mean), and stands for the inverse of that. */
 #include "lalloc/hook.h"
 
 #include "core/os/clock.h"
@@ -21,7 +22,7 @@ typedef struct {
     Recording *recording;
     AllocatorLink *link;
     LiveBlocks live;
-    uint8_t filter[FILTER_SIZE]; /* counts sampled blocks by address, and sticks at the top */
+    uint8_t filter[FILTER_SIZE]; /* sampled blocks by address hash; saturates at 255 */
     Locator locator;
 } Hook;
 
@@ -60,7 +61,7 @@ static Weight sampled_weight(const Hook *hook, size_t size, double rounding) {
     return (Weight){(int64_t)((double)size * blocks + 0.5), (int64_t)(blocks + rounding)};
 }
 
-/* The same when the block comes and when it goes. */
+/* Rounds by address, so that a block weighs the same when it is allocated and when it is freed. */
 static inline Weight live_weight(const Hook *hook, const void *block, size_t size) {
     return is_sampling(hook) ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block)))
                              : (Weight){(int64_t)size, 1};
@@ -157,7 +158,7 @@ __attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_
     return result;
 }
 
-/* These two only choose where to jump, so they save no registers. */
+/* These two only pick a function to tail-call, so the fast path saves no registers. */
 static void *see_every_block(void *ud, void *block, size_t old_size, size_t size,
                              AllocatorLink *link) {
     if (size > (block ? old_size : 0))

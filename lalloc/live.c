@@ -20,7 +20,8 @@ static inline uint64_t key_of(const LiveBlocks *live, const void *block) {
     return 0;
 }
 
-/* Neighbours within 256 bytes stay neighbours, since they tend to come and go together. */
+/* Blocks in the same 256 bytes get nearby slots, for the cache: they tend to be allocated and freed
+ * together. */
 static inline size_t home_of(const LiveBlocks *live, uint64_t key) {
     return ((key >> 5) * 0x9E3779B97F4A7C15U >> live->shift) ^ (key >> 1 & 15);
 }

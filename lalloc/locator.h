@@ -18,7 +18,7 @@ typedef struct {
 /* A zeroed one is ready, once it has a recording and `code_generation`. */
 typedef struct {
     Recording *recording;
-    bool sees_every_request; /* and so may remember threads and stacks */
+    bool sees_every_request; /* not sampling, so threads and stacks can be cached */
     ChainMemory threads;
     bool beyond_reach; /* Lua may be running further up a fiber's stack than was searched */
     CounterHints hints;

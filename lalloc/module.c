@@ -3,8 +3,8 @@
 #include "core/binding/handle.h"
 #include "lalloc/hook.h"
 
-/* Lua allocates a call frame the first time that it gets so deep. Going there now keeps that off
- * the bill of the function that is measured. */
+/* Lua allocates a call frame the first time that it reaches each depth. Recursing before the
+ * recording starts keeps those allocations from being charged to the measured function. */
 static int descend(lua_State *L) {
     enum { LARGEST_FRAME = 255 };
     lua_Integer levels = lua_tointeger(L, 1);

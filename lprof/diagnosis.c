@@ -21,7 +21,8 @@ Evidence diagnosis_begin(void) {
     return (Evidence){pthread_self(), usage_so_far(), tick_sampled_cpu()};
 }
 
-/* The ticks may fall in the waits. A busy machine also starts many bursts just after a tick. */
+/* Whether far fewer kernel ticks found the thread running than expected, as when they fall in its
+ * waits. The margin is wide, since a busy machine starts many bursts just after a tick. */
 static bool ticks_miss_the_thread(int64_t found, int64_t expected) {
     enum { STANDARD_DEVIATIONS = 4 };
     int64_t by_chance = expected - (int64_t)(STANDARD_DEVIATIONS * sqrt((double)expected));
@@ -43,7 +44,8 @@ static bool is_in_lockstep(const Feed *feed, const Evidence *evidence, bool slee
     return likely;
 }
 
-/* The wall clock shows such work as the wait for it. */
+/* Looks for work in other threads or child processes, and for long waits. Only the cpu clock needs
+ * this, since the wall clock shows them as waiting. */
 static Doubts find_work_elsewhere(const Evidence *evidence, const Usage *used, int64_t idle) {
     int64_t seen = larger(used->thread_cpu, tick_sampled_cpu() - evidence->sampled_cpu_before);
     int64_t notable = larger(seen, NOTABLE_WORK);

@@ -1,5 +1,5 @@
-/* Works out what is doubtful about a recording of time, from what its samplers have met and from
- * what the process has used. */
+/* Finds the reasons why a recording of time may be inaccurate, from what its samplers have seen and
+ * from the process's resource usage. */
 #pragma once
 
 #include "lprof/feed.h"

@@ -40,7 +40,7 @@ void feed_pay(Recording *recording, int64_t time, int64_t interval) {
         add_sample(recording, recording_unknown_cell(recording, 0), feed->owed);
     }
     feed->owed = 0;
-    /* On average, the tick that passes the mark overshoots it by half an interval. */
+    /* On average, the tick that passes `due` overshoots it by half an interval. */
     feed->due = feed->settings.interval > interval
                     ? cadence_next(&feed->cadence, feed->settings.interval) - interval / 2
                     : 0;

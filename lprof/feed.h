@@ -1,5 +1,5 @@
-/* What the samplers keep for one recording. Charging is safe in a signal handler, and needs the
- * runtime's guard. */
+/* A "feed" is what the samplers keep for one recording. Charging is safe in a signal handler, and
+ * needs the runtime's guard. */
 #pragma once
 
 #include "core/base/cadence.h"
@@ -18,7 +18,7 @@ typedef struct {
     int64_t time;
     int64_t time_running; /* of samples that found no wait */
     int64_t time_without_signal;
-    int64_t time_at_kernel_ticks; /* or unseen for want of them */
+    int64_t time_at_kernel_ticks; /* sampled at kernel ticks, or unseen because none came */
     int64_t kernel_ticks;
     Doubts doubts;
 } Evidence;
@@ -27,11 +27,12 @@ typedef struct {
     TickerSettings settings;
     VEC(Sampler *) samplers; /* one on each thread that the state has been on */
 
-    /* That sampler's time up to here is from before the recording. */
+    /* The sampler that the recording began on. Its time before `joined` is not the recording's. */
     const Sampler *first_sampler;
     int64_t joined;
 
-    /* A sampler ticks for its keenest recording. Others let time add up until a sample is due. */
+    /* A sampler ticks at the shortest interval of its recordings. One with a longer interval adds
+     * time up in `owed`, and takes a sample once that reaches `due`. */
     Cadence cadence;
     int64_t owed;
     int64_t due;
@@ -46,13 +47,13 @@ static inline Feed *feed_of(const Recording *recording) {
     return recording->facts.kind == PROFILE_ALLOC ? NULL : recording->source;
 }
 
-/* The state has been found here. `stack` is NULL for lack of memory. */
+/* Notes the stack at which a tick found the state. `stack` is NULL for lack of memory. */
 void feed_visit(Recording *recording, const Stack *stack);
 
-/* The state is somewhere that cannot be read. */
+/* Notes that a tick could not read the state's stack. */
 void feed_visit_unknown(Recording *recording);
 
-/* Adds time that the last visit stands for, from a sampler that ticks at `interval`. */
+/* Charges time to the stack last noted, once a sample is due. `interval` is the sampler's. */
 void feed_pay(Recording *recording, int64_t time, int64_t interval);
 
 /* Charges time to (unknown). */

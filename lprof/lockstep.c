@@ -6,11 +6,11 @@
 
 #include <math.h>
 
-/* The first holds a whole number of frames at 25 or 50 Hz, the second at any multiple of 5 Hz, and
- * the third of 8, 12, 16, 24 or 32 ms. */
+/* The periods onto which ticks are folded. The first holds a whole number of frames at 25 or 50 Hz,
+ * the second at any multiple of 5 Hz, and the third of frames that last 8, 12, 16, 24 or 32 ms. */
 static const int64_t FOLD_MILLISECONDS[LOCKSTEP_FOLDS] = {40, 200, 96};
 
-/* Counts are halved then, so that a program's past fades. */
+/* At this many samples all counts are halved, so that old behaviour fades. */
 enum { MOST_SAMPLES = 1 << 14 };
 
 static int64_t places_in(size_t fold, int64_t kernel_tick) {
@@ -62,8 +62,8 @@ static bool exceeds(Pairs pairs, double factor) {
            factor * pairs.expected + STANDARD_DEVIATIONS * sqrt(pairs.expected) + FEWEST_PAIRS;
 }
 
-/* A loop that never sleeps is misjudged only if few ticks make up its period. Its rate may also
- * just happen to be round for a moment, so that takes more evidence. */
+/* Lockstep distorts a loop that never sleeps only if its period is just a few ticks. Such a loop
+ * may also match a round period briefly by chance, so the test for it needs more evidence. */
 bool lockstep_is_likely(const Lockstep *lockstep, bool sleeps) {
     enum { FEW_PLACES = 12, MANY_SAMPLES = 200 };
     for (size_t fold = 0; lockstep->samples && fold < LOCKSTEP_FOLDS; fold++) {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Functions are hashed into a few groups, which is enough to see them keep to their places. */
+/* Functions are hashed into a few groups, which is enough to show an uneven spread. */
 enum { LOCKSTEP_FOLDS = 3, LOCKSTEP_PLACES = 200, LOCKSTEP_GROUPS = 8 };
 
 /* A zeroed one is empty. */
@@ -15,8 +15,8 @@ typedef struct {
     unsigned samples;
 } Lockstep;
 
-/* Takes a sample at this kernel tick, and a number for where it landed. Safe in a signal handler.
- */
+/* Counts a sample at the current kernel tick. `landing` is a hash of its stack. Safe in a signal
+ * handler. */
 void lockstep_note(Lockstep *lockstep, uint64_t landing);
 
 /* `sleeps` says that the thread waits often. Otherwise only the worst lockstep matters. */

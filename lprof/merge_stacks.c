@@ -1,8 +1,8 @@
 /* Runs in the signal handler: no locks, malloc, stdio or Lua API.
  *
- * A C function that Lua has called is on both stacks, which pins them together. The native frames
- * just inside it are its helpers, down to where one enters the interpreter; all that lies beyond is
- * the work of the Lua frames up to the next such function. */
+ * A C function that Lua has called is on both the Lua and the native stack, which aligns ("pins")
+ * the two. The native frames that it calls are kept, as far as one that enters the interpreter.
+ * From there to the next such C function, the Lua frames are used instead. */
 #include "lprof/merge_stacks.h"
 
 #include "core/runtime/code/code_entry.h"

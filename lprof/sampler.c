@@ -26,11 +26,12 @@ static TimerKind timer_of(const Sampler *sampler) {
 
 /* The time since a recording's last sample. */
 typedef struct {
-    int64_t unclaimed; /* still the sampler's */
+    int64_t unclaimed; /* time that the ticker has not handed out yet */
     bool in_place;     /* the last tick found this state */
 } Remainder;
 
-/* Looking must not disturb the weights, so unless `claim` the remainder stays with the sampler. */
+/* Unless `claim`, the remainder stays with the sampler, so that a peek does not change the weights
+ * of later samples. */
 static void settle_with(Sampler *sampler, Recording *recording, bool claim, Remainder *remainder) {
     const Feed *feed = feed_of(recording);
     uintptr_t key = recording->runtime->registered_as;
@@ -59,8 +60,9 @@ static void settle_with(Sampler *sampler, Recording *recording, bool claim, Rema
     add_doubts(recording, doubts);
 }
 
-/* The last sample stands for the time after it too, as far as the next one could have been away.
- * A scrap that is far below an interval is only the cost of starting and stopping. */
+/* Time after the last sample goes to that sample's cell, up to the longest normal gap between
+ * samples. The rest is (unknown), unless it is so short that it is only the cost of starting and
+ * stopping. */
 static void choose_tail(Recording *recording, int64_t time, bool in_place) {
     const Feed *feed = feed_of(recording);
     int64_t kernel_ticks = recording->facts.timer == TIMER_KERNEL_TICK ? 3 : 1;
@@ -136,7 +138,8 @@ static Status follow(Recording *recording) {
     return STATUS_OK;
 }
 
-/* Time outside Lua is the state's until it leaves that thread, and not again if it comes back. */
+/* Wall time outside Lua is charged to the state only until it leaves the thread. Its time away is
+ * not charged, even if it comes back. */
 static void leave_old_thread(const Recording *recording) {
     const Feed *feed = feed_of(recording);
     for (size_t i = 0; feed && feed->settings.wall && i < feed->samplers.count; i++) {

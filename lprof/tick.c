@@ -62,7 +62,8 @@ static Runtime *enter_latest(Sampler *sampler, bool *busy) {
     return NULL;
 }
 
-/* Time that meets a busy guard stays unpaid, and the tick is sent again. */
+/* Charges a wait's time to the states that the last tick found. If that was one state and its guard
+ * is held, the time stays in `unpaid_wait` and the tick is resent. */
 static void pay_wait(Sampler *sampler, int64_t end) {
     int64_t time = sampler->unpaid_wait;
     bool busy = false;
@@ -92,8 +93,8 @@ static void pay_without_stack(const Sampler *sampler, const Runtime *runtime, co
     }
 }
 
-/* For a tick that reads no stack. Time that is not unseen waits for the next sample of the latest
- * state, and of those that have called it. */
+/* For a tick that reads no stack. Unseen time goes to (unknown). The rest is added to the next
+ * sample of the latest state, and of the states that have called it. */
 static void pay_blind(Sampler *sampler, const Tick *tick) {
     bool busy = false;
     Runtime *latest = enter_latest(sampler, &busy);
@@ -141,7 +142,7 @@ static bool unwinds_to_collector(const Backtrace *trace) {
     return false;
 }
 
-/* No flag is set between two steps, so the interrupted instruction counts too. */
+/* Lua sets no flag between two collector steps, so the interrupted instruction is checked too. */
 static bool is_collecting(Sampler *sampler, const Runtime *runtime, Look *look) {
     if (vm_collecting(runtime->main) || is_collector_code(look->interrupt->instruction))
         return true;
@@ -179,7 +180,7 @@ static void pay(const Sampler *sampler, Recording *recording, Look *look, bool m
         feed_pay(recording, time, sampler->settings.interval);
 }
 
-/* Returns false, with the time still owed, if a stack is moving. */
+/* Returns false if a stack is being reallocated. The time is then kept for the next sample. */
 static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state) {
     sampler->chain.count = 0;
     if (in_state)
@@ -210,8 +211,8 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
 static bool ask_for_hook(Sampler *sampler, Runtime *runtime, bool sampled, bool resting) {
     const Chain *chain = &sampler->chain;
     lua_State *running = chain->count ? chain->threads[chain->count - 1] : NULL;
-    /* Outside bytecode, a C function could read the hook or copy it to a new coroutine. Then the
-     * next tick pays instead. */
+    /* Sample from the hook only in bytecode, since a C function could read the hook or copy it to a
+     * new coroutine. Otherwise this sample's time is added to the next one. */
     bool pays = !sampled && running && vm_runs_bytecode(running) && !vm_has_hook(running);
     if (!(pays || resting) || !runtime_state_exists(runtime))
         return false;

@@ -1,7 +1,8 @@
 /* What a sampler does at each tick.
  *
- * Each stretch of a thread's time goes to one state: the one that is running, or outside Lua the
- * one that ran last. A state that has called another gets that time too. */
+ * To "pay" time is to charge it to recordings. Each stretch of a thread's time goes to one state:
+ * the one that is running, or outside Lua the one that ran last. A state that has called another
+ * gets that time too. */
 #pragma once
 
 #include "core/os/backtrace.h"
@@ -29,9 +30,9 @@ struct Sampler {
     uintptr_t found[MOST_NESTED_STATES];  /* those that the last tick was charged to */
     size_t found_count;
     bool found_outside_lua;
-    int64_t unpaid; /* time of ticks that met a busy guard, as is the next */
+    int64_t unpaid; /* time not yet charged because a guard was held; so is unpaid_wait */
     int64_t unpaid_wait;
-    bool owes_to_hook; /* a stack was moving */
+    bool owes_to_hook; /* a stack was being reallocated, so the hook must take the sample */
     Lockstep lockstep;
 
     CounterHistory counters;
@@ -48,13 +49,13 @@ static inline bool same_clock(TickerSettings a, TickerSettings b) {
 /* A TickHandler whose context is a Sampler. */
 bool tick_handle(void *sampler, const Tick *tick);
 
-/* The state is the latest to be on the sampler's thread. */
+/* Notes the state as the most recent one on the sampler's thread. */
 void tick_note_state(Sampler *sampler, uintptr_t main);
 
-/* The state is leaving the sampler's thread, and takes the wall time that is due there. */
+/* For a state that is leaving the sampler's thread: charges it the wall time that is due there. */
 void tick_note_departure(Sampler *sampler, Runtime *runtime);
 
-/* Takes at a safe point the sample that a tick could not. */
+/* Called from the one-shot hook: takes the sample that a tick could not. */
 void tick_finish_in_hook(Sampler *sampler, Runtime *runtime, const lua_Debug *event);
 
 /* The CPU time that all the process's samplers have seen. */
