@@ -13,7 +13,7 @@ Status dump_now(const DumpRequest *request) {
     return status;
 }
 
-/* Another thread may have held the lock of the host's allocator at the fork. This one frees
+/* Replaces the host's allocator, whose lock another thread may have held at the fork. It frees
  * nothing, since the child is short-lived. */
 static void *allocate_in_child(void *ud, void *block, size_t old_size, size_t size) {
     (void)ud;

@@ -77,7 +77,8 @@ static int method_wait(lua_State *L) {
     return push_outcome(L, dump->path, dump->child.status);
 }
 
-/* A dropped handle must neither block nor leave a zombie, so it comes back in each cycle. */
+/* A dropped handle must neither block nor leave a zombie. While the child runs, setting the
+ * metatable again makes Lua call this finalizer in the next cycle too. */
 static int metamethod_gc(lua_State *L) {
     Handle *handle = handle_at(L, 1, &DUMP);
     if (!handle->object || has_ended(handle->object, vm_closing(L))) {

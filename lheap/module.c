@@ -48,7 +48,7 @@ static void pass_on_progress_error(lua_State *L) {
     lua_error(L);
 }
 
-/* The handle comes first, so that the snapshot counts it. */
+/* The handle is made before the capture, so that the snapshot counts it. */
 static int take_snapshot(lua_State *L) {
     static const char *const KEYS[] = {"progress", NULL};
     CaptureOptions options = read_capture_options(settings_open(L, 1, FOR_SNAPSHOTS, KEYS));

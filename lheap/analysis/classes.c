@@ -78,7 +78,7 @@ static Keys count_keys(Namer *namer, ObjectIndex table) {
             keys.digest += hash_word(0, key + 1);
         }
     }
-    /* A module has many keys too, but the code mentions them. */
+    /* Many keys suggest a dictionary, unless the code mentions them, as it does a module's. */
     if (keys.strings > MOST_RECORD_KEYS && keys.constants < keys.strings / 4 &&
         table != namer->globals && table != namer->registry)
         traits[table] |= TRAIT_DICTIONARY;

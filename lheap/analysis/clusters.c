@@ -180,7 +180,8 @@ static void count_references(Builder *builder) {
                 break;
             ObjectIndex held = held_by(snapshot, edge);
             EdgeKind kind = edge_kind(graph, edge);
-            /* Every record refers to the names of its fields, which says nothing. */
+            /* Every record refers to the names of its fields, so those references are not
+             * counted. */
             if (held != NO_ID &&
                 !(kind == EDGE_KEY && key_is_fixed(&snapshot->classes, from, held)))
                 count_reference(builder, from, edge, held);

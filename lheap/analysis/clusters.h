@@ -21,7 +21,8 @@ typedef struct {
     Ids first_retentions;      /* by cluster, and one more for the end */
 } Clusters;
 
-/* Needs all analyses. The caller frees a zeroed `clusters` whether or not this succeeds. */
+/* Needs all analyses. `clusters` must be zeroed, and the caller frees it whether or not this
+ * succeeds. */
 Status clusters_compute(const Snapshot *snapshot, Clusters *clusters);
 void clusters_free(Clusters *clusters);
 

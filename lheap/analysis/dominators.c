@@ -44,8 +44,8 @@ static Visit discover(Solver *solver, ObjectIndex object, uint32_t parent) {
     return (Visit){place, first[object], first[object + 1]};
 }
 
-/* An earlier predecessor is a candidate as it stands, so only later ones need keeping. Once the
- * state is the semidominator, nothing can improve on it. */
+/* A predecessor that is earlier in the order is a candidate semidominator at once, so only later
+ * ones are stored. None is needed once `semi` is the root, which cannot be improved. */
 static bool note_edge(Solver *solver, uint32_t from, uint32_t to) {
     Vertex *vertex = &solver->vertices.items[to];
     if (from < vertex->semi)
@@ -169,7 +169,7 @@ typedef struct {
     uint32_t next_free;
 } Extent;
 
-/* To rank these by what lies behind them would say nothing. */
+/* The state and upvalues only lead to other objects, so a group counts just their own bytes. */
 static bool only_passes_on(const Graph *graph, ObjectIndex object) {
     return object == STATE || object_type(graph, object) == TYPE_UPVALUE;
 }

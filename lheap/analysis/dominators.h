@@ -1,7 +1,9 @@
 /* The dominator tree over the edges that retain, and retained sizes. O(E log V), no recursion.
  *
- * An ephemeron's value counts as held by its key. Letting go of the table would free it too, but a
- * tree can say only one of the two, and this is the one that DevTools says. */
+ * An ephemeron's value counts as held by its key. Dropping the table would free it too, but a tree
+ * allows only one parent, and DevTools also picks the key.
+ *
+ * A "place" is an object's position in depth-first order, from 1. */
 #pragma once
 
 #include "lheap/analysis/shortest_paths.h"

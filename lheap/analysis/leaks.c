@@ -44,11 +44,11 @@ Status leaks_by_class(const Snapshot *base, const Snapshot *newer, ClassGrowths 
     return done ? STATUS_OK : ENOMEM;
 }
 
-/* How a node's growth is reported. A leaked object brings its fields and their strings along, and
- * all of that is one row. */
+/* How a node's growth is reported. A leaked object's fields and their strings grow with it, so
+ * their nodes "join" its node, and all of that is one row. */
 typedef struct {
     int64_t subtree[2];
-    Amount growth; /* its own, and that of the nodes that joined it; the count only of its kin */
+    Amount growth; /* with that of the joined nodes; `count` includes only similar classes */
     bool joins_parent;
     uint32_t main_part; /* the joined child that grew most, or 0 */
     uint32_t main_leak; /* the child with a row of its own that grew most, or 0 */
@@ -156,7 +156,8 @@ static int interest(const Snapshot *snapshot, ObjectIndex object) {
     return type != TYPE_STRING || held_as == EDGE_VALUE || held_as == EDGE_LOCAL;
 }
 
-/* Follows the bulk of a row's growth for as long as its objects go one to one with the first. */
+/* Picks the node whose class names a row. Follows the joined children that grew most, while they
+ * have about as many new objects as `head`. */
 static const Ledger *describe_row(const Snapshot *newer, const PathTree *tree,
                                   const Ledger *ledgers, uint32_t head) {
     const Ledger *best = &ledgers[head];
@@ -180,7 +181,7 @@ static Leak make_row(const Snapshot *newer, const PathTree *tree, const Ledger *
                      uint32_t head) {
     const Ledger *described = describe_row(newer, tree, ledgers, head);
     const Tally *tally = described->tally;
-    /* An object that changed class is no new object. */
+    /* An object that only changed class is not new, so the node's own growth caps the count. */
     int64_t most = count_growth(&tree->nodes.items[tally->node]);
     int64_t count = described->main_part && most > 0 && is_record(newer, tally)
                         ? described->growth.count

@@ -18,7 +18,7 @@ Status leaks_by_class(const Snapshot *base, const Snapshot *newer, ClassGrowths 
 typedef struct {
     ObjectIndex example; /* in the newer snapshot: its class and general path describe the row */
     int64_t count;       /* of that class; 0 for a table that only grew */
-    int64_t bytes;       /* with all that came along */
+    int64_t bytes;       /* including what those objects hold */
     int64_t external;
     Site site;
 } Leak;

@@ -174,7 +174,7 @@ static bool only_makes_weak(const Graph *graph, ObjectIndex metatable) {
            field(graph, metatable, "__mode") != NO_ID;
 }
 
-/* An init.lua goes by its directory too. */
+/* The base name of a source; for an init.lua, with its directory. */
 static Span file_name(Span source) {
     Span name = span_after_last(source, "/");
     if (!span_is(name, "init.lua") || name.size == source.size)

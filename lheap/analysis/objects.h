@@ -13,7 +13,7 @@ typedef VEC(Ranked) Ranking;
 /* Negative to leave an object out. */
 typedef int64_t (*Weigher)(const Snapshot *snapshot, ObjectIndex object);
 
-/* In Lua and outside. */
+/* A Weigher: the retained bytes, including external memory. */
 int64_t weigh_retained(const Snapshot *snapshot, ObjectIndex object);
 
 /* Fills an empty vector with the `limit` heaviest objects of a class, or of all if it is empty. */

@@ -146,7 +146,7 @@ static void copy_object(Cutter *cutter, ObjectIndex index) {
                            to, (External){copy_of(cutter, index), object_external(from, index)}));
 }
 
-/* What gave a class its name may be outside the excerpt. */
+/* Stores the class's name, since the field or variable that it came from may be filtered out. */
 static void keep_class_name(Cutter *cutter, ObjectIndex instance) {
     const Classes *classes = &cutter->whole->classes;
     ObjectIndex metatable = object_follow(cutter->from, instance, EDGE_METATABLE);

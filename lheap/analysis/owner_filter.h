@@ -1,7 +1,7 @@
 /* A snapshot of one owner's objects, with the same ids.
  *
  * Nothing of another owner's is in it. The keys and metatables that its objects share with others
- * are there as stubs of no size, so that things keep their names. */
+ * are there as stubs of no size, so that fields and classes keep their names. */
 #pragma once
 
 #include "lheap/analysis/snapshot.h"

@@ -1,12 +1,13 @@
 /* Which owner each object belongs to. Needs the snapshot's shortest paths.
  *
- * An owner has its environments, its code, and its functions' stack slots. Any other object is an
- * owner's if every path to it passes through that owner's last, and is otherwise shared. */
+ * An owner has its environments, its code, and its functions' stack slots. Any other object belongs
+ * to an owner if, on every path to it, the last of those is that owner's. Otherwise it is
+ * shared. */
 #pragma once
 
 #include "lheap/analysis/snapshot.h"
 
-/* An owner is known by the caption of its name. */
+/* An owner is identified by the id of its name in the graph's `captions`. */
 enum { SHARED = 0 };
 
 /* Fills an empty vector, by object. */

@@ -4,7 +4,7 @@
 
 enum { ANCESTORS_TRIED = 8, DEEPEST_NODE = 64, MOST_NESTED_ARRAYS = 4 };
 
-/* The node that a step comes back to, if it repeats an earlier one; else NO_ID. */
+/* Folds recursion: if the step repeats one on the way here, returns that node; else NO_ID. */
 static uint32_t find_cycle(const PathTree *tree, uint32_t from, uint64_t step,
                            StringId owner_class) {
     const PathNode *all = tree->nodes.items;
@@ -144,7 +144,8 @@ static int64_t size_of(const Tally *tally) {
     return tally->amounts[BASE].count + tally->amounts[NEWER].count;
 }
 
-/* Puts tallies that vanished beside like ones that appeared. */
+/* Sorts so that a tally found only in the base is next to a similar one found only in the newer
+ * snapshot. */
 static int compare_tallies(const void *left, const void *right) {
     const Tally *a = left;
     const Tally *b = right;
@@ -157,7 +158,8 @@ static int compare_tallies(const void *left, const void *right) {
     return order ? order : descending(b->node, a->node);
 }
 
-/* Objects that only gained a shorter path vanish from one node and appear at another. */
+/* Objects that only gained a shorter path vanish from one node and appear at another. Pair those
+ * up, so that they do not look like a leak. */
 static void follow_moves(PathTree *tree) {
     VEC_SORT(&tree->tallies, compare_tallies);
     Tally *all = tree->tallies.items;

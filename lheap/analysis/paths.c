@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-/* Reports make a general path for every row, so those must not cost the depth of the heap. */
+/* Reports make a general path for every row, so its walk is limited however deep the heap is. */
 enum { FARTHEST_GENERAL_WALK = 20000, INNER_STEPS = LONGEST_PATH / 2, UNNAMED_TOLL = 13 };
 
 static bool are_alike(const Snapshot *snapshot, Step a, Step b, bool general) {
@@ -15,7 +15,7 @@ static bool are_alike(const Snapshot *snapshot, Step a, Step b, bool general) {
            edge_name(graph, a.edge) == edge_name(graph, b.edge);
 }
 
-/* Steps arrive innermost first. Once the path is full, its outer half slides along. */
+/* Steps arrive innermost first. Once the path is full, a step is dropped from its middle. */
 static void prepend(const Snapshot *snapshot, Path *path, PathStep step) {
     PathStep *newest = path->count ? &path->steps[path->count - 1] : NULL;
     path->length++;
@@ -87,7 +87,7 @@ static void put_ephemeron(Writer *writer, ObjectIndex table, bool general, bool 
     put(writer, span_of("[key]"));
 }
 
-/* `_G` and `main thread` go without saying. */
+/* Whether the first step, `_G` or `main thread`, is obvious from the second and can be left out. */
 static bool is_implied(const Writer *writer, const Path *path) {
     if (path->count < 2)
         return false;
@@ -156,7 +156,8 @@ static int compare_candidates(const void *left, const void *right) {
                               : descending(b->step.edge, a->step.edge);
 }
 
-/* A retainer whose own path leads through the object is no reason for it to live. */
+/* Skips a retainer whose own best path leads through the object: it does not explain why the object
+ * is alive. */
 static Status find_candidates(const Snapshot *snapshot, ObjectIndex object,
                               Candidates *candidates) {
     const Graph *graph = &snapshot->graph;

@@ -1,4 +1,6 @@
-/* Retaining paths that read like Lua. All need the snapshot's shortest paths and classes. */
+/* Retaining paths that read like Lua. A "general" path has `[*]` in place of indices and of keys
+ * that are data, so it describes many objects. All need the snapshot's shortest paths and
+ * classes. */
 #pragma once
 
 #include "core/base/sink.h"

@@ -1,4 +1,4 @@
-/* Dijkstra's algorithm with a ring of buckets, since tolls are small. */
+/* Dijkstra's algorithm with a ring of buckets, since the cost of an edge (its "toll") is small. */
 #include "lheap/analysis/shortest_paths.h"
 
 #include <errno.h>
@@ -55,7 +55,8 @@ static void settle(Search *search, ObjectIndex object, uint32_t cost) {
     EACH_EDGE (graph, object, edge) {
         ObjectIndex from = object;
         if (edge_is_conditional(graph, edge)) {
-            /* The key came first, when nobody knew that this table is alive. */
+            /* The key was settled before this table was known to be alive, so the key's own edge to
+             * the value was skipped. Follow it now. */
             from = edge_name(graph, edge);
             if (!is_live(shortest_paths, from) || shortest_paths->costs.items[from] > cost)
                 continue;

@@ -74,12 +74,12 @@ static inline uint32_t addresses_index_in(const BitmapWord *word, const void *ad
                : NO_ID;
 }
 
-/* NO_ID for a stranger. */
+/* NO_ID if the address is not a member. */
 static inline uint32_t addresses_index(Addresses *set, const void *address) {
     return addresses_index_in(addresses_word(set, address, false), address);
 }
 
-/* The same, but it may give NO_ID for a member too. */
+/* The same, but looks only in the `recent` cache, so it may give NO_ID for a member too. */
 static inline uint32_t addresses_recent_index(const Addresses *set, const void *address) {
     return addresses_index_in(addresses_recent_word(set, address), address);
 }

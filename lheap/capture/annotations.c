@@ -45,7 +45,7 @@ static Status add_code_owners(Graph *graph, const Owners *owners) {
     return STATUS_OK;
 }
 
-/* The finest, and of those the oldest. */
+/* The allocation recording that samples most often, and of those the oldest. */
 static Recording *best_witness(const Runtime *runtime) {
     Recording *best = NULL;
     for (Recording *each = runtime->recordings; each; each = each->next) {

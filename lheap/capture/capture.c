@@ -30,8 +30,8 @@ static void *notice_frees(void *ud, void *block, size_t old_size, size_t size,
     return link->below(ud, block, old_size, size);
 }
 
-/* Scans while the callback does as it likes. Leaves `stale` set unless the result is as exact as if
- * it had done nothing. */
+/* Scans in stretches, between which the progress callback may run any Lua code. Sets `stale` if the
+ * heap changed enough to make the result inexact. */
 static Status scan_with_progress(lua_State *L, const CaptureOptions *options, Attempt *attempt) {
     Walk *walk = &attempt->walk;
     size_t total = walk->graph->objects.count;

@@ -25,7 +25,7 @@ static void mark_name_fields(const Graph *graph, ObjectIndex table, uint8_t *is_
     }
 }
 
-/* A table with a metamethod or the like may be a class, and then its name is not data. */
+/* A table with a key such as `__index` may be a class, so the strings that may name it are kept. */
 static void mark_class_names(const Graph *graph, ObjectIndex table, uint8_t *is_name) {
     EACH_EDGE (graph, table, edge) {
         Span key = object_text(graph, edge_kind(graph, edge) == EDGE_KEY ? edge_target(graph, edge)

@@ -1,6 +1,6 @@
-/* Following a linked list waits for memory at every step. So several walkers take turns, each
- * starting from some object and stopping where another has been. The lists' heads make sure of
- * every object, and strings, which the string table gives away, make more starting points. */
+/* Following a linked list costs a cache miss at every step. So several walkers take turns, each
+ * starting from some object and stopping where another has been. Starting at the lists' heads
+ * covers every object, and strings from the string table give more starting points. */
 #include "lheap/capture/object_list.h"
 
 enum { WALKERS = 16, STARTS = 1024, GUESSED_DISTANCE = 2048 };
@@ -36,7 +36,8 @@ bool object_list_fill(const lua_State *L, Addresses *addresses, Addresses *bare_
                                           (Addresses *[]){addresses, bare_upvalues}))
                 return false;
             __builtin_prefetch(next);
-            /* Older objects tend to lie lower, which helps a walker that is alone. */
+            /* Older objects tend to have lower addresses, so guess ahead, in case one walker is
+             * left. */
             __builtin_prefetch((const void *)((uintptr_t)object - GUESSED_DISTANCE));
             walkers[i] = next ? next : walkers[--active];
         }

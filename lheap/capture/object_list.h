@@ -8,5 +8,5 @@
  * lack of memory, as does the next. */
 bool object_list_fill(const lua_State *L, Addresses *objects, Addresses *bare_upvalues);
 
-/* Adds the objects that those refer to, but that lie in another state, to both sets. */
+/* Adds to both sets the shared objects that this state refers to, but that lie in another state. */
 bool object_list_add_shared(const lua_State *L, Addresses *objects, Addresses *borrowed);

@@ -6,7 +6,8 @@
 #include "core/runtime/state/runtime.h"
 #include "lheap/capture/walk.h"
 
-/* Allocates ahead of need, so that a fork is not followed by the allocator's housekeeping. */
+/* Allocates the tracker early. Its first use may come just after a fork, when malloc's bookkeeping
+ * is slow, since each page that it writes must be copied. */
 void tracker_open(Runtime *runtime);
 
 Status tracker_set(Runtime *runtime, bool on);

@@ -159,7 +159,8 @@ void walk_begin(Walk *walk, Graph *graph, const lua_State *L, size_t kept_text,
         fail(walk, ENOMEM);
     if (walk->status)
         return;
-    /* Growing would split huge pages, and what is never touched costs nothing. */
+    /* Reserve generously: growing later would split huge pages, and untouched pages cost
+     * nothing. */
     reserve_edges(walk, 3 * count);
     for (size_t i = 1; i <= LOOK_AHEAD; i++)
         walk->upcoming[i % LOOK_AHEAD] = addresses_next(&walk->addresses, &walk->cursor);
@@ -170,7 +171,8 @@ void walk_begin(Walk *walk, Graph *graph, const lua_State *L, size_t kept_text,
     add_object(walk, NULL, &measure);
 }
 
-/* It is in the graph for the names that it gives, but its bytes are not this state's. */
+/* A shared object is in the graph so that names can refer to it. It has size 0, since its bytes are
+ * not this state's. */
 static void scan_shared(Walk *walk, const void *object) {
     Measure measure = {TYPE_TABLE};
     if (!vm_is_table(object))
@@ -178,7 +180,7 @@ static void scan_shared(Walk *walk, const void *object) {
     add_object(walk, object, &(Measure){measure.type});
 }
 
-/* Each branch gets code of its own, for one type. */
+/* The branches repeat add_object so that each inlined copy is specialized for one type. */
 static inline void scan_object(Walk *walk, const void *object) {
     if (VM_UPVALUES_ARE_UNLISTED && addresses_has(&walk->bare_upvalues, object)) {
         Measure measure;

@@ -24,9 +24,9 @@ typedef struct {
     size_t kept_text;
     Status status;
     Addresses addresses;
-    Addresses bare_upvalues; /* those of them that have no header to tell by */
-    Addresses borrowed;      /* and those that are shared, and lie in another state */
-    KnownIndex popular[256]; /* keys and metatables */
+    Addresses bare_upvalues; /* the upvalues among them that have no header (Lua 5.3) */
+    Addresses borrowed;      /* the shared objects among them that lie in another state */
+    KnownIndex popular[256]; /* a cache of the indices of keys and metatables */
     AddressCursor cursor;
     const char *upcoming[LOOK_AHEAD]; /* by index; being prefetched */
     size_t edge_capacity;

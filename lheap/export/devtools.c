@@ -35,7 +35,7 @@ static const uint8_t NODE_TYPES[TYPE_COUNT] = {
     [TYPE_USERDATA] = NATIVE,  [TYPE_THREAD] = OBJECT,      [TYPE_PROTO] = CODE,
 };
 
-/* The strings are the classes' names, then the string objects, then the labels. */
+/* The strings are the classes' names, then the string objects, then `captions`. */
 typedef struct {
     const Snapshot *snapshot;
     const Graph *graph;

@@ -93,7 +93,8 @@ static void put_objects(HeapPage *writer, const char *key, const Ranking *rankin
     page_close_list(page, 0);
 }
 
-/* The links of one list, each retaining nearly as much as the last, would crowd out all else. */
+/* Leaves out all but the first link of a list. Each retains nearly as much as the one before, so
+ * they would crowd out everything else. */
 static int64_t weigh_unless_link(const Snapshot *snapshot, ObjectIndex object) {
     const Classes *classes = &snapshot->classes;
     ObjectIndex holder = dominator_of(&snapshot->dominators, object);

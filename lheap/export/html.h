@@ -7,10 +7,10 @@
 typedef struct {
     HtmlPage *page;
     Snapshot *snapshot;
-    Bytes text; /* a path or a name, on its way out */
+    Bytes text; /* scratch space for a path or a name */
 } HeapPage;
 
-/* Any two tables may be arrays; only a name or a set of keys says that two are of one kind. */
+/* Whether the class is specific: a name or a set of keys, rather than `array` or `table`. */
 static inline bool has_telling_class(const Classes *classes, ObjectIndex object) {
     Span name = class_name(classes, object);
     return classes->traits.items[object] & TRAIT_INSTANCE ||

@@ -94,7 +94,8 @@ static void put_graph(const void *document, Sink *sink) {
     put_sites(graph, sink);
 }
 
-/* The body leaves it to a string's size to show whether its text is cut. */
+/* The file's body has no flag for a cut string: that is inferred from the string's size. The
+ * addendum lists the strings for which this is wrong. */
 static bool size_says_cut(const Graph *graph, const Object *string) {
     return string->text.size + (uint64_t)graph->sizes.headers[TYPE_STRING] < string->bytes;
 }

@@ -1,5 +1,5 @@
-/* What the Lua API and the JSON format say about a snapshot. Each is an RecordWriter to a
- * HeapReport, and gives at most `limit` rows to a list. */
+/* What the Lua API and the JSON format say about a snapshot. Each function is a RecordWriter whose
+ * subject is a HeapReport, and gives at most `limit` rows to a list. */
 #pragma once
 
 #include "core/format/data.h"
@@ -21,9 +21,9 @@ void heap_record_paths(const void *report, Data *data, const char *key);
 void heap_record_diff(const void *report, Data *data, const char *key);
 void heap_record_leaks(const void *report, Data *data, const char *key);
 
-/* Fields that several answers share. */
+/* Fields that several records share. */
 void heap_put_parts(Data *data, const Parts *parts);
 void heap_put_site(Data *data, const Graph *graph, Site site);
 
-/* Writes text that was built with `status`, and empties it. */
+/* Writes `text` and empties it. `status` is the result of building it, and may fail the sink. */
 void heap_put_text(Data *data, const char *key, Status status, Bytes *text);

@@ -28,10 +28,10 @@ typedef struct {
 /* The formats that can hold a snapshot, or a report of leaks. */
 FormatSet heap_formats(bool leaks);
 
-/* A Producer of a HeapReport in one of those formats. */
+/* A Producer whose document is a HeapReport in one of those formats. */
 void heap_write(const void *report, Sink *sink);
 
-/* Computes what a report's snapshots need. Returns whether the sink is still sound. */
+/* Computes what a report's snapshots need. Returns whether the sink has had no failure. */
 bool heap_prepare(const HeapReport *report, unsigned needs, Sink *sink);
 
 Status snapshot_load(const char *path, Snapshot **snapshot);

@@ -16,7 +16,7 @@ typedef struct {
     Snapshot *snapshot;
     Sink *sink;
     size_t limit;
-    Bytes text; /* a path or a name, on its way out */
+    Bytes text; /* scratch space for a path or a name */
 } Page;
 
 /* Valid until the text is built again. */
@@ -162,7 +162,8 @@ static void put_clusters(Page *page, bool with_retainers) {
     clusters_free(&clusters);
 }
 
-/* A table that is merely between two doublings is at least half full. */
+/* Only a table that is over half unused counts, since ordinary growth by doubling leaves up to
+ * half. */
 static int64_t weigh_waste(const Snapshot *snapshot, ObjectIndex object) {
     int64_t bytes = object_bytes(&snapshot->graph, object);
     int64_t spare =

@@ -8,7 +8,7 @@ static void put_function(Data *data, size_t id, uint32_t name, uint32_t source, 
         data_integer(data, NULL, fields[i]);
 }
 
-/* The reader takes sizes and counts as 32-bit numbers. */
+/* DevTools reads sizes and counts as 32-bit numbers. */
 static void put_amount(Data *data, const SiteTree *sites, NodeId node, size_t metric) {
     int64_t amount = sites_amount(sites, node, metric);
     data_integer(data, NULL, amount < UINT32_MAX ? amount : UINT32_MAX);

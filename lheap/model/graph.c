@@ -189,7 +189,7 @@ ObjectIndex object_follow(const Graph *graph, ObjectIndex object, EdgeKind kind)
     EACH_EDGE (graph, object, edge) {
         if (edge_kind(graph, edge) == kind)
             return edge_target(graph, edge);
-        if (object != STATE) /* the kinds that are asked for come first */
+        if (object != STATE) /* the kinds that can be followed are an object's first edge */
             break;
     }
     return NO_ID;

@@ -14,7 +14,8 @@ enum { STATE = 0, MAX_OBJECTS = 1 << 30 };
 #define MAX_HEAP_BYTES ((uint64_t)1 << 47)
 #define MAX_EXTERNAL_TOTAL ((uint64_t)1 << 60)
 
-/* Keys and the names of variables and classes keep this much, whatever string values keep. */
+/* This many bytes are kept of keys and of the names of variables and classes, even if the `strings`
+ * option is smaller. */
 enum { KEPT_OF_A_NAME = 64 };
 
 typedef struct {
@@ -80,7 +81,7 @@ typedef struct {
     VEC(uint8_t) edge_kinds;
 
     Bytes text;
-    Pool captions; /* the empty one is 0 */
+    Pool captions; /* names, sources and owners; the empty string has id 0 */
     VEC(Extra) extras;
     VEC(uint64_t) literals;
     VEC(StackSlot) stack_slots;
@@ -120,7 +121,7 @@ Status graph_add_external(Graph *graph, External external);
 /* The graph frees the profile, even if this fails. */
 Status graph_take_allocations(Graph *graph, Profile *allocations);
 
-/* Without stubs, which have no size. */
+/* Leaves out objects of size 0, which are stubs for those of another owner or state. */
 size_t graph_count_objects(const Graph *graph);
 
 /* Gives spare memory back. */
@@ -209,13 +210,14 @@ ObjectIndex edge_value(const Graph *graph, EdgeIndex edge);
 /* The field, upvalue or local that an edge is, else empty. */
 Span edge_variable(const Graph *graph, EdgeIndex edge);
 
-/* An edge of `table`, as a field that may declare a class. The key of a function counts too. */
+/* An edge of `table`, as a field that may declare a class. A key edge counts too, since a field
+ * whose value is a light C function has no other edge. */
 ClassField edge_class_field(const Graph *graph, ObjectIndex table, EdgeIndex edge);
 
 ObjectIndex edge_source(const Graph *graph, EdgeIndex edge);
 
-/* These two give NO_ID if there is no such edge, or when given it. Only a root, a metatable, a
- * function's prototype or an upvalue's value can be followed. */
+/* These two give NO_ID if there is no such edge, or if the object is NO_ID. Only a root, a
+ * metatable, a function's prototype or an upvalue's value can be followed. */
 ObjectIndex object_follow(const Graph *graph, ObjectIndex object, EdgeKind kind);
 ObjectIndex object_field(const Graph *graph, ObjectIndex table, const char *key);
 

@@ -8,7 +8,7 @@ typedef struct {
     int64_t count;
     int64_t bytes;
     int64_t retained; /* by members that no other member dominates */
-    int64_t external; /* retained too */
+    int64_t external; /* the external memory that those members retain */
 } GroupTotal;
 
 typedef VEC(GroupTotal) GroupTotals;

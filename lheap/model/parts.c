@@ -5,7 +5,7 @@ const char *const PART_NAMES[PART_COUNT] = {
     "payload",   "user values", "stack",     "call frames",  "bytecode",
     "constants", "debug info",  "links",     "string table", "compiler"};
 
-/* By type: what Storage's three sizes are, and then what any rest is. */
+/* By type: what Storage's three sizes are, and then what the remaining bytes are. */
 static const Part PURPOSES[TYPE_COUNT][4] = {
     [TYPE_STATE] = {PART_STRING_TABLE, [3] = PART_COMPILER},
     [TYPE_TABLE] = {PART_ARRAY, PART_HASH},
@@ -33,7 +33,8 @@ static Storage storage_of(const Graph *graph, ObjectIndex index, uint64_t body) 
                       (uint64_t)object->unused_slots[1] * graph->sizes.hash_slot}};
 }
 
-/* Each part is cut to what is left, since a file may claim anything. */
+/* Each part is limited to the object's remaining bytes, since a loaded file's sizes may be
+ * wrong. */
 void parts_add(const Graph *graph, ObjectIndex object, Parts *parts) {
     const Part *purposes = PURPOSES[object_type(graph, object)];
     uint64_t left = graph->objects.items[object].bytes;
