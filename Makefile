@@ -4,12 +4,13 @@
 #                 Lua's sources, the layout comes from them; LUA_LINKAGE=c++ says that they are compiled as C++.
 # make demo       profiles examples/routes.lua
 # make test       takes LUA=interpreter, SPEC=file, SANITIZE=1 and BUSTED_FLAGS=options
+# make matrix     tries lprof on many builds of Debian's Lua source; takes LUA=interpreter
 # make bench      takes SUITE=name and ROUNDS=count
 # make fuzz       takes SECONDS=count
 # make lint       checks, JOBS=count files at a time; make format applies the formatters
 # make rock       packs a source rock; make rockspec writes one that installs from this git checkout
 #
-# demo, test, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
+# demo, test, matrix, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
 
 ROCKSPEC := $(wildcard rockspec/lprof-*.rockspec)
 VERSION := $(word 2,$(subst -, ,$(ROCKSPEC)))

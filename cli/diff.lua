@@ -32,6 +32,19 @@ function diff.declare(parser)
   common.declare_outputs(command, "text, json, html, pprof or native")
 end
 
+-- Lua 5.5 keeps the bytes of some long strings outside its count. With them, every version gates alike.
+---@param snapshot lheap.Snapshot
+---@return integer
+local function bytes_with_strings(snapshot)
+  local info = snapshot:info()
+  for _, class in ipairs(info.external_bytes > 0 and snapshot:classes() or {}) do
+    if class.name == "string" then
+      return info.bytes + class.external
+    end
+  end
+  return info.bytes
+end
+
 ---@param options table
 ---@return string metric
 ---@return number before
@@ -49,7 +62,7 @@ local function compare(options)
   if is_snapshot then
     render_options.base = base
     common.deliver(new, options, render_options)
-    return "bytes", base:info().bytes, new:info().bytes
+    return "bytes", bytes_with_strings(base), bytes_with_strings(new)
   end
   common.deliver(common.must(new.diff, new, base, { edited = true }), options, render_options)
   local metric = options.metric or new:info().kind == "alloc" and "bytes" or "time"

@@ -58,9 +58,9 @@ static int method_filter(lua_State *L) {
     Span owner = option_string(options_open(L, 2, (const char *[]){"owner", NULL}), "owner");
     luaL_argcheck(L, owner.size, 2, "option 'owner' expected");
     Handle *handle = snapshot_object_push(L);
-    Snapshot *excerpt = NULL;
-    Status status = owner_filter_apply(whole, owner, &excerpt);
-    handle->object = excerpt;
+    Snapshot *filtered = NULL;
+    Status status = owner_filter_apply(whole, owner, &filtered);
+    handle->object = filtered;
     return status ? push_failure(L, NULL, status) : 1;
 }
 

@@ -75,6 +75,12 @@ needs_of_test() {
   need lua-penlight has_module pl.path
   need lua-socket has_module socket
   need g++ command -v c++
+  # The specs of installing want two Luas side by side.
+  local version
+  for version in 5.3 5.4; do
+    need lua$version command -v lua$version
+    need liblua$version-dev has_header lua$version/lua.h
+  done
   need pkgconf command -v pkg-config
   need golang-go command -v go
   need nodejs command -v node
@@ -90,7 +96,6 @@ needs_of_test() {
 needs_of_matrix() {
   needs_of_test
   need clang command -v clang
-  need g++ command -v g++
 }
 
 has_fuzzer() { compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"; }

@@ -2,7 +2,8 @@ local lprof = require "lprof"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 
-local PKG_CONFIG_PATH = "PKG_CONFIG_PATH=" .. shell.quote(shell.BUILD .. "/lib/pkgconfig")
+local PKG_CONFIG_PATH = "PKG_CONFIG_PATH="
+  .. shell.quote(("%s/lib/pkgconfig:%s/../lib/pkgconfig"):format(shell.BUILD, shell.LUA_HEADERS))
 local SANITIZERS = os.getenv("SANITIZE") and "-fsanitize=address,undefined" or ""
 
 describe("a host that links liblprof.a #host", function()

@@ -38,14 +38,19 @@ describe("installing #install", function()
     assert.matches("%%  spin +busy%.lua:1\n", elsewhere("%s run busy.lua", command))
   end
 
-  local function assert_works(prefix)
-    assert_command_works(prefix .. "/bin/lprof")
+  local function assert_modules_work(prefix, lua_version)
     local library = elsewhere(
-      "LUA_PATH=%s LUA_CPATH=%s lua5.4 library.lua",
-      prefix .. "/share/lua/5.4/?.lua",
-      prefix .. "/lib/lua/5.4/?.so"
+      "LUA_PATH=%s LUA_CPATH=%s lua%s library.lua",
+      ("%s/share/lua/%s/?.lua"):format(prefix, lua_version),
+      ("%s/lib/lua/%s/?.so"):format(prefix, lua_version),
+      lua_version
     )
     assert.equal("spin\n", library)
+  end
+
+  local function assert_works(prefix, lua_version)
+    assert_command_works(prefix .. "/bin/lprof")
+    assert_modules_work(prefix, lua_version or "5.4")
   end
 
   setup(function()
@@ -99,6 +104,22 @@ describe("installing #install", function()
       assert.truthy(path.isfile(prefix .. "/share/lprof/types/lprof.lua"))
     end)
 
+    it("serves each Lua whose headers it finds", function()
+      local prefix = scratch .. "/every"
+      make("install PREFIX=%s", prefix)
+      for _, lua_version in ipairs({ "5.3", "5.4" }) do
+        assert_modules_work(prefix, lua_version)
+        assert_command_works(prefix .. "/bin/lprof" .. lua_version)
+        assert.truthy(path.isfile(("%s/lib/liblprof%s.a"):format(prefix, lua_version)))
+      end
+    end)
+
+    it("gives libraries that say so when the wrong Lua loads them", function()
+      local message =
+        elsewhere("LUA_CPATH=%s lua5.3 -e 'print(pcall(require, [[lprof]]))'", checkout .. "/build/lib/lua/5.4/?.so")
+      assert.matches("^false.*built for Lua 5%.4, but this is Lua 5%.3", message)
+    end)
+
     it("gives a command that works through a symbolic link", function()
       local prefix = scratch .. "/R&D linked"
       make("install PREFIX=%s", prefix)
@@ -132,10 +153,10 @@ describe("installing #install", function()
       assert.truthy(path.isfile(rock .. "/types/lprof.lua"))
     end
 
-    it("builds the checkout", function()
+    it("builds the checkout, for any version of Lua", function()
       local tree = scratch .. "/made"
-      shell(checkout, LUAROCKS .. "make; rm -r build", tree)
-      assert_rock_works(tree)
+      shell(checkout, "luarocks --lua-version 5.3 --tree %s make; rm -r build", tree)
+      assert_works(tree, "5.3")
     end)
 
     it("installs the rock from make rock", function()

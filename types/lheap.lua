@@ -163,6 +163,9 @@ function Snapshot:render(format, options) end
 ---@return integer? errno
 function Snapshot:save(path, format, options) end
 
+---Frees its memory at once, as `<close>` does.
+function Snapshot:close() end
+
 ---A child process that is writing a snapshot. Closing the handle waits for it.
 ---@class lheap.Dump
 local Dump = {}
@@ -174,6 +177,9 @@ function Dump:done() end
 ---@return string? message
 ---@return integer? errno
 function Dump:wait() end
+
+---Waits for the child, as `<close>` does.
+function Dump:close() end
 
 ---@param options? lheap.Options
 ---@return lheap.Snapshot? snapshot

@@ -148,6 +148,9 @@ function Profile:render(format, options) end
 ---@return integer? errno
 function Profile:save(path, format, options) end
 
+---Frees its memory at once, as `<close>` does.
+function Profile:close() end
+
 ---Closing it stops it. One that is merely dropped goes on until the state closes.
 ---@class lprof.Recording
 local Recording = {}
@@ -164,6 +167,9 @@ function Recording:peek() end
 ---Like `peek`, but the recording goes on from empty.
 ---@return lprof.Profile so_far
 function Recording:rotate() end
+
+---Stops it and frees its memory, as `<close>` does.
+function Recording:close() end
 
 ---@param options? lprof.Options
 ---@return lprof.Recording? recording
@@ -189,6 +195,12 @@ function lprof.load(path) end
 
 ---Ends a frame for every recording of this state. Makes no garbage.
 function lprof.frame() end
+
+---Makes this state's recordings of time follow it to the calling OS thread.
+---@return true? done
+---@return string? message
+---@return integer? errno
+function lprof.attach_thread() end
 
 ---Names one Lua or C closure in profiles.
 ---@param f function

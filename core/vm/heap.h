@@ -39,7 +39,7 @@ static inline void vm_prefetch_parts(const void *object) {
 }
 
 /* In 5.3, upvalues have no header and are on no list. Only vm_scan_upvalue may be given one. */
-enum { VM_UPVALUES_ARE_UNLISTED = TAG_UPVALUE < 0 };
+#define VM_UPVALUES_ARE_UNLISTED (TAG_UPVALUE < 0)
 
 /* The unlisted upvalues of a listed object, alive or dead. Returns false if `visit` does. */
 bool vm_each_unlisted_upvalue(const void *object, bool (*visit)(void *context, const void *upvalue),

@@ -34,11 +34,11 @@ Span vm_proto_source(const Proto *proto, ShortString *scratch) {
         short_string_add(scratch, span_of("\"]"));
         return short_string_span(scratch);
     }
-    Span excerpt = {name.bytes, name.size < LONGEST_EXCERPT ? name.size : LONGEST_EXCERPT};
-    const char *newline = memchr(excerpt.bytes, '\n', excerpt.size);
+    Span filtered = {name.bytes, name.size < LONGEST_EXCERPT ? name.size : LONGEST_EXCERPT};
+    const char *newline = memchr(filtered.bytes, '\n', filtered.size);
     if (newline)
-        excerpt.size = (size_t)(newline - excerpt.bytes);
-    short_string_add(scratch, excerpt);
+        filtered.size = (size_t)(newline - filtered.bytes);
+    short_string_add(scratch, filtered);
     short_string_add(scratch, span_of(newline || name.size >= LONGEST_EXCERPT ? "...\"]" : "\"]"));
     return short_string_span(scratch);
 }

@@ -214,7 +214,7 @@ static void cut(Cutter *cutter) {
     cutter->to->gc_bytes = from->gc_bytes;
 }
 
-Status owner_filter_apply(Snapshot *whole, Span owner, Snapshot **excerpt) {
+Status owner_filter_apply(Snapshot *whole, Span owner, Snapshot **filtered) {
     const Graph *from = &whole->graph;
     Snapshot *taken = snapshot_new();
     Cutter cutter = {whole, from, taken ? &taken->graph : NULL,
@@ -235,6 +235,6 @@ Status owner_filter_apply(Snapshot *whole, Span owner, Snapshot **excerpt) {
     if (status)
         snapshot_release(taken);
     else
-        *excerpt = taken;
+        *filtered = taken;
     return status;
 }

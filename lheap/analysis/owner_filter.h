@@ -6,4 +6,4 @@
 
 #include "lheap/analysis/snapshot.h"
 
-Status owner_filter_apply(Snapshot *whole, Span owner, Snapshot **excerpt);
+Status owner_filter_apply(Snapshot *whole, Span owner, Snapshot **filtered);

@@ -29,7 +29,7 @@ Snapshot *snapshot_new(void);
 Snapshot *snapshot_retain(Snapshot *snapshot);
 void snapshot_release(Snapshot *snapshot);
 
-/* Takes Need bits. Fails only for lack of memory, and may be tried again. */
+/* Takes Need bits. Fails for lack of memory, and may then be tried again, or past a limit. */
 Status snapshot_prepare(Snapshot *snapshot, unsigned needs);
 
 /* Fills an empty vector, whose groups are ids of the classes' names. */

@@ -6,8 +6,8 @@
 #include "core/runtime/state/runtime.h"
 #include "lheap/capture/walk.h"
 
-/* Allocates the tracker early. Its first use may come just after a fork, when malloc's bookkeeping
- * is slow, since each page that it writes must be copied. */
+/* Allocates the tracker early. Its first use may come with a fork, whose pause should not
+ * include malloc's housekeeping. */
 void tracker_open(Runtime *runtime);
 
 Status tracker_set(Runtime *runtime, bool on);

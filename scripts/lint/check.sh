@@ -13,9 +13,25 @@ check() {
   "${@:2}" || failed+=("$1")
 }
 
-tidy() {
-  files '*.c' | xargs -d '\n' -P "${JOBS:-$(nproc)}" -I {} clang-tidy --quiet {} -- "${compiler_flags[@]}" 2>&1 |
+# tidy_with FLAGS...: checks the files that standard input names.
+tidy_with() {
+  xargs -d '\n' -P "${JOBS:-$(nproc)}" -I {} clang-tidy --quiet {} -- "$@" "${compiler_flags[@]}" 2>&1 |
     sed -E '/^[0-9]+ warnings? generated/d'
+}
+
+# All sources are checked against the Lua of this build. Each version's folder is checked against its
+# own, with the walkers that use it.
+tidy() {
+  local version headers status=0
+  files '*.c' ':!core/vm/lua5*' ':!spec/facts' | tidy_with || status=1
+  files 'spec/facts/*.c' | tidy_with -DLPROF_VARIABLE_FACTS || status=1
+  for version in 5.3 5.4 5.5; do
+    headers=$(scripts/find-lua.sh headers $version "$(scripts/find-lua.sh interpreter $version)")
+    [[ $headers ]] || echo "Lua $version has no headers here, so its folder is not checked."
+    [[ ! $headers ]] || files "core/vm/lua${version/./}/*.c" core/vm/frames.c core/vm/heap.c |
+      tidy_with "-Icore/vm/lua${version/./}" -isystem "$headers" || status=1
+  done
+  return $status
 }
 
 lua_types() {

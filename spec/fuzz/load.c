@@ -63,15 +63,15 @@ static void write_snapshot(Snapshot *snapshot, Snapshot *base) {
 }
 
 static void query_snapshot(Snapshot *snapshot) {
-    Snapshot *excerpt = NULL;
+    Snapshot *filtered = NULL;
     write_snapshot(snapshot, NULL);
     for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object += 1 + object)
         sink_run(put_object, &(HeapReport){snapshot, .limit = 5, .object = object}, discard, NULL);
-    if (!owner_filter_apply(snapshot, span_of("mod"), &excerpt)) {
-        write_snapshot(snapshot, excerpt);
-        write_snapshot(excerpt, snapshot);
+    if (!owner_filter_apply(snapshot, span_of("mod"), &filtered)) {
+        write_snapshot(snapshot, filtered);
+        write_snapshot(filtered, snapshot);
     }
-    snapshot_release(excerpt);
+    snapshot_release(filtered);
 }
 
 int LLVMFuzzerTestOneInput(const char *bytes, size_t size);

@@ -32,7 +32,7 @@ end
 describe("a stock Lua", function()
   for _, compiler in ipairs({ "gcc", "clang" }) do
     for _, flags in ipairs({ "-O0", "-O1", "-O2", "-O3", "-O2 -flto" }) do
-      it(("gives right answers when built by %s %s"):format(compiler, flags), function()
+      it(("gives right answers when built by %s %s #compilers"):format(compiler, flags), function()
         assert_right_answers(builds.lua(compiler .. " " .. flags))
       end)
     end

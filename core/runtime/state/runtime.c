@@ -113,7 +113,7 @@ static void free_runtime(Runtime *runtime) {
     free(runtime);
 }
 
-/* Finalizers run newest first, so this one runs before the package library unloads us. */
+/* Finalizers run newest first, so this one runs before those of the libraries loaded earlier. */
 static int close_runtime(lua_State *L) {
     Anchor *anchor = lua_touserdata(L, 1);
     Runtime *runtime = anchor->runtime;

@@ -43,7 +43,8 @@ _Static_assert(sizeof(lua_Number) <= sizeof(double) && sizeof(lua_Integer) <= si
 #pragma weak luaL_setfuncs
 #pragma weak luaL_tolstring
 
-/* A host may leave any of the standard libraries out. */
+/* A host may leave out binary chunks, and any of the standard libraries. */
+#pragma weak lua_dump
 #pragma weak luaopen_base
 #pragma weak luaopen_coroutine
 #pragma weak luaopen_debug

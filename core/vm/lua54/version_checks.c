@@ -1,5 +1,5 @@
-#include "core/vm/lua54/generational_checks.h"
+#include "core/vm/lua54/shared_checks.h"
 
 bool check_version(lua_State *L) {
-    return check_generations(L);
+    return check_generations(L) && check_vararg_flag(L);
 }

@@ -3,7 +3,6 @@
 
 #include "core/vm/lua54/api.h"
 
-#pragma weak lua_dump
 #pragma weak lua_pushexternalstring
 
 #define lua_newstate(allocate, ud) (lua_newstate)(allocate, ud, 0)

@@ -1,4 +1,4 @@
-#include "core/vm/lua54/generational_checks.h"
+#include "core/vm/lua54/shared_checks.h"
 
 enum { LENGTH = 99 };
 
@@ -19,30 +19,19 @@ static bool check_external_string(lua_State *L, lua_Alloc release) {
            (allocator ? read_word(allocator, 0) : 0) == (uintptr_t)release;
 }
 
-static int append(lua_State *L, const void *bytes, size_t size, void *context) {
-    (void)L;
-    Span *room = context;
-    if (size > room->size)
-        return 1;
-    if (size)
-        memcpy((char *)room->bytes, bytes, size);
-    *room = (Span){room->bytes + size, room->size - size};
-    return 0;
+static bool check_fixed_chunk(lua_State *L) {
+    return luaL_loadstring(L, "") == LUA_OK &&
+           (!push_reloaded(L, "B") || proto_code_size(top_proto(L)).code == 0);
 }
 
-static bool check_fixed_chunk(lua_State *L) {
-    enum { ROOM = 256 };
-    const char *chunk = lua_newuserdatauv(L, ROOM, 0);
-    Span room = {chunk, ROOM};
-    /* A host may have taken binary chunks out. */
-    if (!lua_dump || luaL_loadstring(L, "") != LUA_OK || lua_dump(L, append, &room, false) != 0 ||
-        luaL_loadbufferx(L, chunk, ROOM - room.size, "", "B") != LUA_OK)
-        return true;
-    return proto_code_size(vm_closure_proto(top_value(L).pointer)).code == 0;
+static bool check_global_declaration(lua_State *L) {
+    return luaL_loadstring(L, "global name = true") == LUA_OK &&
+           find_operation(top_proto(L), OP_CHECK_UNDEFINED) > 0;
 }
 
 /* What these leave on the stack is part of the heap that is checked later. */
 bool check_version(lua_State *L) {
-    return check_generations(L) && check_external_string(L, free_nothing) &&
-           check_external_string(L, NULL) && check_fixed_chunk(L);
+    return check_generations(L) && check_vararg_flag(L) && check_global_declaration(L) &&
+           check_external_string(L, free_nothing) && check_external_string(L, NULL) &&
+           check_fixed_chunk(L);
 }

@@ -10,8 +10,7 @@
 #define SETS (BIT(OP_SET_FIELD) | BIT(OP_SET_BY_REGISTER) | BIT(OP_SET_ELEMENT))
 #define LOADS (BIT(OP_LOAD_VALUE) | BIT(OP_LOAD_CONSTANT))
 
-/* Statements, and the operations that each may compile to. `up` is an upvalue, and the rest locals.
- */
+/* Statements, and the operations that each may compile to. Only `up` is not a local. */
 static const struct {
     const char *source;
     uint32_t operations;
@@ -28,13 +27,13 @@ static const struct {
     {"a = {b}", BIT(OP_NEW_TABLE) | BIT(OP_EXTRA) | BIT(OP_MOVE) | BIT(OP_SET_LIST)},
     {"a = function() end", BIT(OP_CLOSURE) | BIT(OP_MOVE)},
     {"if a then a = b end", BIT(OP_TEST) | BIT(OP_JUMP) | BIT(OP_MOVE)},
-    {"a = a == b; a = a < b; a = a <= b; a = a == 'x'; a = a == 1; a = a < 1; a = a <= 1; a = a > "
-     "1; a = a >= 1",
+    {"a = a == b; a = a < b; a = a <= b; a = a == 'x'; a = a == 1;"
+     "a = a < 1; a = a <= 1; a = a > 1; a = a >= 1",
      BIT(OP_COMPARE) | BIT(OP_JUMP) | LOADS},
-    {"a = a + 1 + .5 - .5; a = a * .5 % .5 / .5 // .5; a = a ^ .5; a = a & 1 | 1 ~ 1; a = a >> 1; "
-     "a = 1 << a;"
-     "a = a + b - b; a = a * b % b / b // b; a = a ^ b; a = a & b; a = a | b; a = a ~ b; a = a >> "
-     "b << b",
+    {"a = a + 1 + .5 - .5; a = a * .5 % .5 / .5 // .5; a = a ^ .5;"
+     "a = a & 1 | 1; a = a ~ 1; a = a >> 1; a = 1 << a;"
+     "a = a + b - b; a = a * b % b / b // b; a = a ^ b;"
+     "a = a & b; a = a | b; a = a ~ b; a = a >> b << b",
      ARITHMETIC_OPERATIONS},
 };
 
@@ -43,7 +42,7 @@ static bool check_statement(lua_State *L, const char *source, uint32_t operation
     if (luaL_loadstring(L, lua_pushfstring(L, "local up return function(a, b) %s end", source)) !=
         LUA_OK)
         return false;
-    const Proto *proto = vm_proto_child(vm_closure_proto(top_value(L).pointer), 0);
+    const Proto *proto = vm_proto_child(top_proto(L), 0);
     for (int pc = 0; pc < code_size(proto) - 1; pc++) {
         if (!(operations & BIT(instruction_at(proto, pc).op)))
             return false;
@@ -52,8 +51,7 @@ static bool check_statement(lua_State *L, const char *source, uint32_t operation
     return true;
 }
 
-/* The first instruction of that kind in a chunk. */
-static int find_operation(const Proto *proto, Operation op) {
+int find_operation(const Proto *proto, Operation op) {
     int pc = 0;
     while (instruction_at(proto, pc).op != op)
         pc++;
@@ -62,11 +60,11 @@ static int find_operation(const Proto *proto, Operation op) {
 
 static bool check_operands(lua_State *L) {
     static const char SOURCE[] =
-        "local a, b, c = ... c = b.x b.y = 'z' a[c] = b if a then b = c b = a end "
+        "local a, b, c = ... c = b.x b.y = 'z' b[c] = b if a then b = c b = a end "
         "for _ in a do end do local d a = function() return d end end return a{1, 2, 3, k = 4}";
     if (luaL_loadstring(L, SOURCE) != LUA_OK)
         return false;
-    const Proto *proto = vm_closure_proto(top_value(L).pointer);
+    const Proto *proto = top_proto(L);
     int at = find_operation(proto, OP_GET_FIELD);
     Instruction fetch = instruction_at(proto, at);
     Instruction store = instruction_at(proto, at + 1);
@@ -111,11 +109,38 @@ static bool load_spread_out(lua_State *L, int gap) {
     return luaL_loadbuffer(L, source, size, "=chunk") == LUA_OK;
 }
 
+static int append(lua_State *L, const void *bytes, size_t size, void *context) {
+    (void)L;
+    Span *room = context;
+    if (size > room->size)
+        return 1;
+    if (size)
+        memcpy((char *)room->bytes, bytes, size);
+    *room = (Span){room->bytes + size, room->size - size};
+    return 0;
+}
+
+bool push_reloaded(lua_State *L, const char *mode) {
+    enum { ROOM = 512 };
+    const char *chunk = lua_newuserdatauv(L, ROOM, 0);
+    Span room = {chunk, ROOM};
+    lua_insert(L, -2);
+    return lua_dump && lua_dump(L, append, &room, true) == 0 &&
+           luaL_loadbufferx(L, chunk, ROOM - room.size, "", mode) == LUA_OK;
+}
+
+/* Only in stripped code does the count of lines differ from that of instructions. */
+static bool check_stripped(lua_State *L) {
+    int instructions = code_size(top_proto(L));
+    return !push_reloaded(L, "b") ||
+           (code_size(top_proto(L)) == instructions && !read_int(top_proto(L), PROTO_LINE_COUNT));
+}
+
 bool check_prototypes(lua_State *L) {
     enum { GAP = 130 };
     if (!load_spread_out(L, GAP))
         return false;
-    const Proto *chunk = vm_closure_proto(top_value(L).pointer);
+    const Proto *chunk = top_proto(L);
     const Proto *method = vm_proto_child(chunk, 1);
     int call = find_operation(method, OP_CALL);
     ShortString names = {0};
@@ -129,5 +154,5 @@ bool check_prototypes(lua_State *L) {
            vm_proto_line(method, call) == GAP + 4 && span_is(vm_local_name(method, 3, call), "z") &&
            !vm_local_name(method, 3, 0).size &&
            proto_local(method, 0).end_pc == code_size(method) &&
-           span_is(vm_upvalue_name(method, 1), "t");
+           span_is(vm_upvalue_name(method, 1), "t") && check_stripped(L);
 }

@@ -81,6 +81,8 @@ static bool check_plain_values(lua_State *L) {
 
 bool check_values(lua_State *L) {
     bool holds = check_plain_values(L);
+    lua_pushthread(L);
+    holds = holds && top_is(L, TAG_THREAD);
     lua_pushcfunction(L, lua_gettop);
     holds = holds && top_is(L, -1) && top_value(L).tag == TAG_LIGHT_FUNCTION &&
             vm_function_code(top_value(L)) == (const void *)lua_gettop;
@@ -130,8 +132,7 @@ static bool check_table(lua_State *L, int slots, int nodes) {
     return holds;
 }
 
-/* The nodes of a full table are in chains, and each lies on the one that its key's hash leads to.
- */
+/* In a full table, each node must lie on the chain that its key's hash leads to. */
 static bool check_nodes(lua_State *L) {
     enum { NODES = 64 };
     lua_createtable(L, 0, NODES);

@@ -25,6 +25,16 @@ static inline Value top_value(const lua_State *L) {
     return vm_value_at(field_at(read_pointer(L, THREAD_TOP), -(size_t)VALUE_SIZE));
 }
 
+static inline const Proto *top_proto(const lua_State *L) {
+    return vm_closure_proto(top_value(L).pointer);
+}
+
+/* The first instruction of that kind. If there is none, reading past the end fails the check. */
+int find_operation(const Proto *proto, Operation op);
+
+/* Pushes a stripped copy of the function on top. Fails if the host has taken binary chunks out. */
+bool push_reloaded(lua_State *L, const char *mode);
+
 static inline void push_finalized(lua_State *L, lua_CFunction finalizer) {
     lua_newtable(L);
     lua_newtable(L);

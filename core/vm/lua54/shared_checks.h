@@ -1,4 +1,4 @@
-/* Checks what collector_state.h reads, for Lua 5.4 and 5.5. */
+/* The checks that Lua 5.4 and 5.5 share: the generational collector, and varargs. */
 #pragma once
 
 #include "core/vm/probe/checks.h"
@@ -19,13 +19,19 @@ static inline bool sweeps_at_once(lua_State *L) {
 static inline bool check_generations(lua_State *L) {
     bool holds = check_when_freed(L, LUA_GCCOLLECT, sweeps_by_steps) && !vm_collecting(L);
     vm_set_generational(L, true);
-    holds = holds && !vm_collecting(L) &&
-            read_byte(global_of(L), GLOBAL_MODE) == MODE_GENERATIONAL &&
-            read_pointer(global_of(L), GLOBAL_SURVIVORS) ==
-                read_pointer(global_of(L), GLOBAL_OBJECTS) &&
-            check_when_freed(L, LUA_GCCOLLECT, sweeps_at_once) &&
-            check_when_freed(L, LUA_GCSTEP, sweeps_at_once);
+    holds =
+        holds && !vm_collecting(L) && read_byte(global_of(L), GLOBAL_MODE) == MODE_GENERATIONAL &&
+        read_byte(vm_registry(L).pointer, OBJECT_MARKS) & MARKS_AGE &&
+        !(MARKS_AGE & MARKS_WHITES) && check_when_freed(L, LUA_GCCOLLECT, sweeps_at_once) &&
+        check_when_freed(L, LUA_GCSTEP, sweeps_at_once) &&
+        read_pointer(global_of(L), GLOBAL_SURVIVORS) == read_pointer(global_of(L), GLOBAL_OBJECTS);
     vm_set_generational(L, false);
     return holds && read_byte(global_of(L), GLOBAL_MODE) != MODE_GENERATIONAL &&
            PHASE_ATOMIC == PHASE_SWEEP - 1;
+}
+
+static inline bool check_vararg_flag(lua_State *L) {
+    return luaL_loadstring(L, "return function() end") == LUA_OK &&
+           read_byte(top_proto(L), PROTO_FLAGS) == PROTO_HIDES_VARARGS &&
+           !read_byte(vm_proto_child(top_proto(L), 0), PROTO_FLAGS);
 }
