@@ -1,4 +1,4 @@
-/* lprof for programs that embed Lua 5.4, in C or C++.
+/* lprof for programs that embed Lua 5.3, 5.4 or 5.5, in C or C++.
  *
  * Functions that return int give 0 for success, or a code for lprof_strerror. None raises a Lua
  * error. Call one that takes a state, or a recording of an open state, only where you could run

@@ -61,7 +61,11 @@ $(WRONG_FACTS): spec/facts/wrong_facts.c $(VM_SOURCES:%.c=$(LUA_BUILD)/%.o) $(fi
 	@$(COMPILE) -O0 -w -fno-sanitize=undefined -MF /dev/null -DLPROF_VARIABLE_FACTS $< $(VM_SOURCES) \
 	  $(filter $(COMMON_BUILD)/%,$^) -Wl,--wrap=facts_choose $(LDFLAGS) $(LIBRARY_LIBS) $(LUA_LIBS) -o $@
 
-run-test: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS) $(WRONG_FACTS)
+.PHONY: spec-programs
+spec-programs: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS) $(WRONG_FACTS)
+
+run-test:
+	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) spec-programs
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
 
 run-matrix: one $(SPEC_MODULES)

@@ -46,8 +46,8 @@ void vm_disable_finalizers(lua_State *L) {
 }
 
 void vm_replace_string_allocators(lua_State *L, lua_Alloc (*replace)(lua_Alloc allocator)) {
-    for (const void *object = read_pointer(global_of(L), GLOBAL_OBJECTS);
-         VM_HAS_EXTERNAL_STRINGS && object; object = vm_next_object(object)) {
+    const void *first = VM_HAS_EXTERNAL_STRINGS ? read_pointer(global_of(L), GLOBAL_OBJECTS) : NULL;
+    for (const void *object = first; object; object = vm_next_object(object)) {
         lua_Alloc *allocator = vm_is_string(object) ? string_allocator(object) : NULL;
         if (allocator)
             *allocator = replace(*allocator);

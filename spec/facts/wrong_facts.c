@@ -33,7 +33,7 @@ static size_t wrong;
 static int change;
 static int right_value;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap gives these names. */
+/* NOLINTBEGIN(*-reserved-identifier, cert-dcl*): the linker's --wrap gives these names. */
 bool __real_facts_choose(size_t nth);
 bool __wrap_facts_choose(size_t nth);
 
@@ -45,7 +45,7 @@ bool __wrap_facts_choose(size_t nth) {
         vm_operations[FACTS[wrong].opcode] = OP_COMPUTE;
     return chosen;
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier, cert-dcl*) */
 
 /* The check runs once in a process, so each try takes a child. */
 static const char *try_in_child(int *accepted_value) {

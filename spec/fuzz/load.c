@@ -19,9 +19,11 @@ static void put_content(const void *content, Sink *sink) {
     sink_span(sink, *(const Span *)content);
 }
 
+/* The first byte picks the content, and whether the rest serves as the addendum too. */
 static void put_file(const void *document, Sink *sink) {
     const Span *input = document;
     container_write(input->bytes[0] & 1 ? CONTENT_PROFILE : CONTENT_SNAPSHOT, put_content,
+                    input->bytes[0] & 2 ? put_content : NULL,
                     &(Span){input->bytes + 1, input->size - 1}, &(Warnings){0}, sink);
 }
 

@@ -174,7 +174,7 @@ static int on_fiber(lua_State *L) {
         /* The function returns into a jump to the real address, which a register keeps inverted. */
         extern char habits_return[] __attribute__((visibility("hidden")));
         uintptr_t *top = (uintptr_t *)there.uc_mcontext.gregs[REG_RSP];
-        there.uc_mcontext.gregs[REG_R12] = (greg_t) ~*top;
+        there.uc_mcontext.gregs[REG_R12] = ~(greg_t)*top;
         *top = (uintptr_t)habits_return;
     }
     swapcontext(&here, &there);

@@ -36,7 +36,8 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
         "\"wall\" (--mode wall) to see where.",
     [DOUBT_OTHER_THREADS] =
         "Other threads did most of the process's work, and are not in this profile. Start a "
-        "recording in each, or call lprof_attach_thread when this state moves to one.",
+        "recording in each, or call lprof_attach_thread (lprof.attach_thread in Lua) when this "
+        "state moves to one.",
     [DOUBT_CHILDREN] =
         "Child processes did most of the work, and are not in this profile. Profile them "
         "themselves, as with lprof.auto.",

@@ -78,7 +78,7 @@ extern uint8_t vm_operations[MOST_OPCODES];
 
 /* A spec makes variables of the facts, to show that the check at load notices each wrong one. */
 #ifdef LPROF_VARIABLE_FACTS
-#define FACT(name, stock, expression) extern int name;
+#define FACT(name, stock, expression) extern int(name);
 #else
 #define FACT(name, stock, expression) enum { name = FACT_VALUE(HOST_##name, stock) };
 #endif
