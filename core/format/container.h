@@ -9,8 +9,7 @@ typedef enum {
     CONTENT_SNAPSHOT = 2,
 } Content;
 
-/* `produce` writes the body. `add` writes the addendum, which older readers skip; it may be NULL.
- */
+/* `produce` writes the body. `add`, if given, writes the addendum, which older readers skip. */
 void container_write(Content content, Producer produce, Producer add, const void *document,
                      const Warnings *warnings, Sink *sink);
 

@@ -4,8 +4,7 @@
 #include "core/base/interrupt.h"
 #include "core/vm/objects.h"
 
-/* Whether the state shows that it is marking or sweeping right now. Running a finalizer is neither.
- */
+/* Whether the state shows that it is marking or sweeping now. A finalizer is neither. */
 static inline bool vm_collecting(const lua_State *thread) {
     return collector_shows_work(global_of(thread));
 }
@@ -15,8 +14,7 @@ static inline bool vm_hides_collector_steps(void) {
     return !GLOBAL_IN_STEP;
 }
 
-/* Whether the C stack has a trace of some state's collector, which may be left over from earlier.
- */
+/* Whether the C stack has a trace of some state's collector, possibly from an earlier call. */
 bool vm_collector_on_stack(const Interrupt *interrupt);
 
 /* Whether the collector has interrupted one of the thread's frames to run a finalizer. */

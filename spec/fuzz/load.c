@@ -15,16 +15,28 @@ static Status discard(void *context, Span bytes) {
     return STATUS_OK;
 }
 
-static void put_content(const void *content, Sink *sink) {
-    sink_span(sink, *(const Span *)content);
+/* An input's first byte has the kind of content in its lowest bit. Its upper six give the size of
+ * the addendum, which ends the input. */
+static size_t addendum_size(const Span *input) {
+    size_t size = (uint8_t)input->bytes[0] >> 2;
+    return size < input->size ? size : 0;
 }
 
-/* The first byte picks the content, and whether the rest serves as the addendum too. */
+static void put_body(const void *document, Sink *sink) {
+    const Span *input = document;
+    sink_span(sink, (Span){input->bytes + 1, input->size - 1 - addendum_size(input)});
+}
+
+static void put_addendum(const void *document, Sink *sink) {
+    const Span *input = document;
+    size_t size = addendum_size(input);
+    sink_span(sink, (Span){input->bytes + input->size - size, size});
+}
+
 static void put_file(const void *document, Sink *sink) {
     const Span *input = document;
-    container_write(input->bytes[0] & 1 ? CONTENT_PROFILE : CONTENT_SNAPSHOT, put_content,
-                    input->bytes[0] & 2 ? put_content : NULL,
-                    &(Span){input->bytes + 1, input->size - 1}, &(Warnings){0}, sink);
+    container_write(input->bytes[0] & 1 ? CONTENT_PROFILE : CONTENT_SNAPSHOT, put_body,
+                    addendum_size(input) ? put_addendum : NULL, input, &(Warnings){0}, sink);
 }
 
 static void write_profile(Profile *profile) {

@@ -11,4 +11,4 @@ end
 for _, name in ipairs({ "v1-cpu", "v1-alloc", "v1-heap" }) do
   write(name, assert(io.open("spec/fixtures/" .. name .. ".lprof", "rb")):read("a"))
 end
-write("excerpt", require("lheap").load("spec/fixtures/v1-heap.lprof"):filter({ owner = "mod" }):render("native"))
+write("filtered", require("lheap").load("spec/fixtures/v1-heap.lprof"):filter({ owner = "mod" }):render("native"))

@@ -45,8 +45,7 @@ static inline bool collector_shows_work(const void *global) {
     return false;
 }
 
-/* Whether a value on the stack shows that a chunk is being loaded, besides its unfinished closure.
- */
+/* Whether a value on the stack, other than a closure, shows that a chunk is being loaded. */
 static inline bool is_loaders_table(Value value) {
     (void)value;
     return false;

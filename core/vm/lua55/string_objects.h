@@ -1,5 +1,4 @@
-/* Strings in Lua 5.5. A long one points to its bytes, which may be external: outside Lua's count.
- */
+/* Strings in Lua 5.5. A long one points to its bytes, which may lie outside Lua's count. */
 #pragma once
 
 #include "core/vm/layout/common.h"
