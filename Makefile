@@ -19,11 +19,15 @@ VERSION := $(word 2,$(subst -, ,$(ROCKSPEC)))
 LUA_VERSIONS := 5.4 5.5 5.3
 find_lua = $(shell scripts/find-lua.sh $(1))
 
-ifdef LUA_INCDIR
+# The compiler would take a lua.h from CPPFLAGS before any other, so that is the Lua to build for.
+LUA_INCDIR ?= $(patsubst %/lua.h,%,$(firstword $(wildcard $(patsubst -I%,%/lua.h,$(filter -I%,$(CPPFLAGS))))))
+
+# A LUA_VERSION in the environment is somebody else's, as in many container images.
+ifneq ($(LUA_INCDIR),)
 LUA_VERSION := $(call find_lua,version-of-headers "$(LUA_INCDIR)")
 else ifdef LUA
 LUA_VERSION := $(call find_lua,version-of "$(LUA)")
-else ifndef LUA_VERSION
+else ifneq ($(origin LUA_VERSION),command line)
 FOUND_VERSIONS := $(foreach version,$(LUA_VERSIONS),$(if $(call find_lua,headers $(version)),$(version)))
 LUA_VERSION := $(firstword $(FOUND_VERSIONS) $(LUA_VERSIONS))
 OTHER_VERSIONS := $(if $(LIBDIR)$(LUADIR),,$(filter-out $(LUA_VERSION),$(FOUND_VERSIONS)))
@@ -49,8 +53,9 @@ SANITIZERS := $(if $(filter 1,$(SANITIZE)),\
 COMMON_CFLAGS = -std=c11 -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' -I. $(SYSTEM_FOLDERS:%=-I%) $(WARNINGS)
 LUA_CFLAGS = -I$(VERSION_FOLDER) $(addprefix -isystem ,$(LUA_HEADERS)) \
   $(if $(HOST_FACTS),-DLPROF_HOST_FACTS -I$(dir $(HOST_FACTS)))
-COMPILE_COMMON = $(CC) $(COMMON_CFLAGS) -MMD -MP $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
-COMPILE = $(COMPILE_COMMON) $(LUA_CFLAGS)
+USER_CFLAGS = -MMD -MP $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+COMPILE_COMMON = $(CC) $(COMMON_CFLAGS) $(USER_CFLAGS)
+COMPILE = $(CC) $(COMMON_CFLAGS) $(LUA_CFLAGS) $(USER_CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 # no-plt, now: resolving a symbol inside the signal handler would take the loader's lock. The first
@@ -97,6 +102,8 @@ one: modules $(HEADER)
 	@cp $(ARCHIVE) $(BUILD)/lib/liblprof.a
 	@$(call write_pkgconfig,$(BUILD),$(abspath $(BUILD)),lprof)
 	@$(call write_command,$(COMMAND),$(abspath $(SHARE)),$(abspath $(dir $(LIBRARY))))
+
+$(COMMAND) $(BUILD)/lib/liblprof.a $(BUILD)/lib/pkgconfig/lprof.pc: one ;
 
 modules: $(LIBRARY) $(ARCHIVE) $(LUA_FILES)
 	@mkdir -p $(BUILD)/bin $(BUILD)/lib/pkgconfig
@@ -172,12 +179,18 @@ write_pkgconfig = sed -e "s|@PREFIX@|$(subst $() ,\\\\ ,$(call for_sed,$(2)))|" 
   -e 's|@NAME@|$(3)|' -e 's|@LUA_VERSION@|$(LUA_VERSION)|' -e 's|@LIBS@|$(LIBRARY_LIBS)|' \
   embed/lprof.pc.in > "$(1)/lib/pkgconfig/$(3).pc"
 
+# The installed plain names stay with the version that has them. An older lprof.pc names none, and is for 5.4.
+INSTALLED_PKGCONFIG = $(DESTDIR)$(EMBEDDIR)/lib/pkgconfig/lprof.pc
+PLAIN_VERSION = $(shell test ! -f "$(INSTALLED_PKGCONFIG)" || \
+  sed -n 's/^lua_version=//p' "$(INSTALLED_PKGCONFIG)" | grep . || echo 5.4)
+with_plain_names = $(if $(filter-out $(LUA_VERSION),$(PLAIN_VERSION)),,$(1))
+
 install: one install-modules
 	install -m 644 $(HEADER) "$(DESTDIR)$(EMBEDDIR)/include"
 	install -m 644 types/*.lua "$(DESTDIR)$(TYPESDIR)"
-	ln -sf $(notdir $(ARCHIVE)) "$(DESTDIR)$(EMBEDDIR)/lib/liblprof.a"
-	@$(call write_pkgconfig,$(DESTDIR)$(EMBEDDIR),$(EMBEDDIR),lprof)
-	@$(call write_command,$(DESTDIR)$(BINDIR)/lprof,$(LUADIR),$(LIBDIR))
+	$(call with_plain_names,ln -sf $(notdir $(ARCHIVE)) "$(DESTDIR)$(EMBEDDIR)/lib/liblprof.a")
+	@$(call with_plain_names,$(call write_pkgconfig,$(DESTDIR)$(EMBEDDIR),$(EMBEDDIR),lprof))
+	@$(call with_plain_names,$(call write_command,$(DESTDIR)$(BINDIR)/lprof,$(LUADIR),$(LIBDIR)))
 	+@$(call for_other_versions,install-modules)
 
 install-modules: modules
@@ -191,11 +204,12 @@ install-modules: modules
 	@$(call write_pkgconfig,$(DESTDIR)$(EMBEDDIR),$(EMBEDDIR),lprof$(LUA_VERSION))
 	@$(call write_command,$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION),$(LUADIR),$(LIBDIR))
 
+# The header and the types go with the last version.
 uninstall: uninstall-modules
-	rm -f "$(DESTDIR)$(BINDIR)/lprof" \
-	  $(foreach file,include/lprof.h lib/liblprof.a lib/pkgconfig/lprof.pc,"$(DESTDIR)$(EMBEDDIR)/$(file)") \
-	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
+	$(call with_plain_names,rm -f "$(DESTDIR)$(BINDIR)/lprof" "$(DESTDIR)$(EMBEDDIR)/lib/liblprof.a" "$(INSTALLED_PKGCONFIG)")
 	+@$(call for_other_versions,uninstall-modules)
+	ls "$(DESTDIR)$(EMBEDDIR)"/lib/liblprof*.a >/dev/null 2>&1 || rm -f "$(DESTDIR)$(EMBEDDIR)/include/lprof.h" \
+	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
 
 uninstall-modules:
 	rm -rf "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION)" "$(DESTDIR)$(LIBDIR)/lprof.so" "$(DESTDIR)$(LUADIR)/lprof"

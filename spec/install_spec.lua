@@ -114,6 +114,21 @@ describe("installing #install", function()
       end
     end)
 
+    it("leaves the other versions alone when it installs or removes one", function()
+      local prefix = scratch .. "/both"
+      make("install LUA=lua5.4 PREFIX=%s", prefix)
+      local with_one = elsewhere("find %s ! -type d | sort | xargs cksum", prefix)
+      make("install LUA=lua5.3 PREFIX=%s", prefix)
+      assert.equal("Lua 5.4", elsewhere("echo 'io.write(_VERSION)' | %s run - 2>/dev/null", prefix .. "/bin/lprof"))
+      make("uninstall LUA=lua5.3 PREFIX=%s", prefix)
+      assert.equal(with_one, elsewhere("find %s ! -type d | sort | xargs cksum", prefix))
+    end)
+
+    it("ignores a LUA_VERSION in the environment", function()
+      shell(checkout, "rm build/bin/lprof; LUA_VERSION=5.4.6 make CFLAGS=-O0 build/bin/lprof")
+      assert_command_works(checkout .. "/build/bin/lprof")
+    end)
+
     it("gives libraries that say so when the wrong Lua loads them", function()
       local message =
         elsewhere("LUA_CPATH=%s lua5.3 -e 'print(pcall(require, [[lprof]]))'", checkout .. "/build/lib/lua/5.4/?.so")

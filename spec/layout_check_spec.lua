@@ -8,6 +8,12 @@ describe("the check at load, given one wrong fact about Lua's layout, #host", fu
     for name, right, tried, outcome in printed:gmatch("(%S+) (%S+) (%S+) (%S+)\n") do
       tries[#tries + 1] = { name = name, right = tonumber(right), tried = tonumber(tried), outcome = outcome }
     end
+    -- A wrong offset may find the right byte in an address by chance, but not in two processes.
+    local again = shell.output({ shell.HOSTS .. "/wrong_facts" })
+    for _, try in ipairs(tries) do
+      try.refused = try.outcome == "refused"
+        or again:find(("\n%s %d %d refused"):format(try.name, try.right, try.tried), 1, true)
+    end
     assert.is_true(#tries > 700)
   end)
 
@@ -24,7 +30,7 @@ describe("the check at load, given one wrong fact about Lua's layout, #host", fu
       or name:find("^CALL_IN_")
       or name:find("_MASK$")
       or name:find("^MARKS_")
-      or name:find("HIDES")
+      or name:find("^PROTO_.*VARARG")
       or name == "HASH_EXTRA_FROM"
   end
 
@@ -60,7 +66,7 @@ describe("the check at load, given one wrong fact about Lua's layout, #host", fu
       {},
       tries_where(function(try)
         -- Stock Lua shares no objects, so only a host's own headers can give that age.
-        return could_happen(try) and try.outcome ~= "refused" and try.name ~= "AGE_SHARED"
+        return could_happen(try) and not try.refused and try.name ~= "AGE_SHARED"
       end)
     )
   end)

@@ -5,6 +5,7 @@ local lheap = require "lheap"
 local lprof = require "lprof"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
+local version = require "spec.support.version"
 
 local MB = 1000000
 
@@ -157,14 +158,100 @@ describe("run", function()
   end)
 end)
 
-describe("a finalizer that fails", function()
-  it("does not fail a snapshot", function()
+describe("a snapshot's collection", function()
+  it("is not failed by finalizers that fail", function()
     local source = [[
-      setmetatable({}, { __gc = function() error("in a finalizer") end })
-      local info = require("lheap").snapshot():info()
-      io.write(info.bytes - info.gc_bytes)
+      local lheap = require "lheap"
+      collectgarbage("stop")
+      for _ = 1, 150 do
+        setmetatable({}, { __gc = function() error("in a finalizer") end })
+      end
+      local info = lheap.snapshot():info()
+      io.write(info.bytes - info.gc_bytes, " ", #info.warnings)
+    ]]
+    assert.equal("0 0", shell.lua(source))
+  end)
+
+  it("lets the error of a hook through, as Ctrl-C needs", function()
+    local source = [[
+      local lheap = require "lheap"
+      local function interrupt()
+        debug.sethook()
+        error("interrupted", 0)
+      end
+      collectgarbage("stop")
+      setmetatable({}, { __gc = function() debug.sethook(interrupt, "r") end })
+      io.write(tostring(select(2, pcall(lheap.snapshot))))
+    ]]
+    assert.equal("interrupted", shell.lua(source))
+  end)
+
+  it("runs inside a hook, even with the collector stopped", function()
+    local source = [[
+      local lheap = require "lheap"
+      collectgarbage("stop")
+      debug.sethook(function()
+        debug.sethook()
+        io.write(#lheap.snapshot():info().warnings)
+      end, "", 100)
+      for _ = 1, 1000 do end
     ]]
     assert.equal("0", shell.lua(source))
+  end)
+end)
+
+describe("an allocation", function()
+  local function bytes_by(field, rows)
+    local bytes = {}
+    for _, row in ipairs(rows) do
+      bytes[row[field]] = row.self
+    end
+    return bytes
+  end
+
+  it("in a set whose keys are their own values is not the compiler's", function()
+    local profile = lalloc.run(function()
+      local set, list = {}, {}
+      for index = 1, 1000 do
+        rawset(set, "key" .. index, "key" .. index)
+        table.insert(list, set)
+      end
+    end)
+    assert.is_nil(bytes_by("name", profile:types()).proto)
+  end)
+
+  it("of the compiler is a proto, however deep the function lies", function()
+    local source = ("return function() "):rep(6) .. ("x = 1 "):rep(5000) .. ("end "):rep(6)
+    local profile = lalloc.run(load, source, "=deep")
+    assert.is_true(bytes_by("name", profile:types()).proto > 0.9 * profile:info().totals.bytes)
+  end)
+
+  local it_names_varargs = version.IS_55 and it or pending
+  it_names_varargs("of a vararg table is charged to its function's first line", function()
+    local pack = load("return function(...all)\nlocal _ = 0\nif NEVER then local _ = {} end\nreturn all end", "=pack")()
+    local profile = lalloc.run(function()
+      for _ = 1, 100 do
+        pack(1, 2, 3)
+      end
+    end)
+    local bytes = 100 * version.bytes_of(function()
+      return pack(1, 2, 3)
+    end)
+    local types = bytes_by("name", profile:types())
+    assert.equal(bytes, types.table + types["table slots"])
+    assert.near(bytes, bytes_by("line", profile:lines())[1], 200)
+  end)
+
+  it("that a host makes on a suspended coroutine is not charged to where that yielded", function()
+    local function sleeper()
+      coroutine.yield("a")
+    end
+    local suspended = coroutine.create(sleeper)
+    coroutine.resume(suspended)
+    local profile = lalloc.run(coroutine.resume, suspended, table.unpack({}, 1, 5000))
+    local yield = profiles.row(profile, "coroutine.yield")
+    assert.is_true(profile:info().totals.bytes > 5000 * 16)
+    assert.is_true(not yield or yield.self < 5000)
   end)
 end)
 

@@ -34,6 +34,7 @@ static bool find_running(const lua_State *thread, Running *running) {
         (read_word(top_call(thread), CALL_SAVED_PC) - read_word(running->proto, PROTO_CODE)) /
         sizeof(uint32_t);
     running->saved = (int)saved;
+    running->may_pack_varargs = saved == 1 && has_vararg_table(running->proto);
     return saved < (size_t)code_size(running->proto);
 }
 
@@ -71,14 +72,20 @@ static bool grows_buffer(const Allocation *allocation) {
 }
 
 /* The closure of a chunk gets its upvalues only once it is loaded. */
+static bool is_unfinished_closure(Value value) {
+    return vm_is_lua_closure(value) && vm_upvalue_count(value) &&
+           !read_pointer(value.pointer, CLOSURE_UPVALUES);
+}
+
+/* Above its closure, the loader keeps a table for each open function at most, and one temporary. */
 static bool is_loading(const lua_State *thread) {
-    for (size_t depth = 1; depth <= 3; depth++) {
-        Value value = below_top(thread, depth);
-        if (is_loaders_table(value) || (vm_is_lua_closure(value) && vm_upvalue_count(value) &&
-                                        !read_pointer(value.pointer, CLOSURE_UPVALUES)))
-            return true;
-    }
-    return false;
+    enum { DEEPEST = 200 };
+    size_t depth = 2;
+    while (depth < DEEPEST && vm_type(below_top(thread, depth)) == LUA_TTABLE)
+        depth++;
+    Value top = below_top(thread, 1);
+    return is_unfinished_closure(top) || is_unfinished_closure(below_top(thread, depth)) ||
+           (vm_type(top) == LUA_TTABLE && is_loaders_table(below_top(thread, depth - 1)));
 }
 
 /* An array grows by realloc, unless it is the first or the version copies it. */
@@ -117,7 +124,7 @@ static BlockOrigin origin_by_search(const Allocation *allocation, const Running 
         TablePart part = {is_size_of_hash(allocation->size) ? PART_OF_HASH : PART_OF_ARRAY,
                           allocation->size};
         int pc = find_constructor(running, part, allocation->c_stack, hints);
-        if (pc >= 0)
+        if (pc >= 0 || running->may_pack_varargs)
             return (BlockOrigin){BLOCK_TABLE_SLOTS, pc};
     }
     if (completes_list(running, allocation->size))

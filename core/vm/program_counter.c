@@ -150,7 +150,7 @@ int find_constructor(const Running *running, TablePart part, const uintptr_t *c_
                                left < WINDOW ? ((uint64_t)1 << left) - 1 : UINT64_MAX);
     }
     if (!words)
-        return part.size ? -1 : guess_constructor(running);
+        return part.size || running->may_pack_varargs ? -1 : guess_constructor(running);
     hints->plausible[part.kind].first = first;
     hints->plausible[part.kind].words = words;
     int pc = -1;

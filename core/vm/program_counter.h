@@ -24,8 +24,9 @@ int vm_live_pc(const Frame *frame, const Interrupt *interrupt, CounterHistory *h
 /* The top frame, when it runs bytecode and has called the allocator. */
 typedef struct {
     const Proto *proto;
-    int top;   /* the register below the thread's top */
-    int saved; /* the instruction after the last that saved the counter */
+    int top;               /* the register below the thread's top */
+    int saved;             /* the instruction after the last that saved the counter */
+    bool may_pack_varargs; /* into a table, which 5.5 does with no constructor */
 } Running;
 
 /* What a table constructor is asking the allocator for. */

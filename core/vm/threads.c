@@ -10,7 +10,7 @@ enum { NEIGHBOURHOOD = 32 };
 enum { MOST_KNOWN = 1 << 18, PAGE_SIZE = 4096 };
 
 static uintptr_t error_jump(const void *thread) {
-    return read_doubtful(thread, THREAD_ERROR_JUMP);
+    return protects_while_suspended(thread) ? 0 : read_doubtful(thread, THREAD_ERROR_JUMP);
 }
 
 static bool is_on_stack(const Interrupt *interrupt, uintptr_t address) {

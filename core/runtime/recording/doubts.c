@@ -24,7 +24,8 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
         "resumes count as that code. Build Lua with -fasynchronous-unwind-tables.",
     [DOUBT_COLLECTOR_UNSEEN] =
         "This Lua does not show when its collector runs, so most of that time counts as the code "
-        "that allocated. Install libunwind 8, which finds it on the C stack.",
+        "that allocated. Install libunwind 8, which finds it on the C stack with glibc 2.35 or "
+        "later.",
     [DOUBT_LOCKSTEP] =
         "The program is likely in lockstep with the kernel's tick, which timed these samples, so "
         "the shares may be far off. Use timer = \"monotonic\" (--timer monotonic).",

@@ -8,17 +8,22 @@ static inline int collect_unprotected(lua_State *L) {
     return lua_gc(L, LUA_GCCOLLECT, 0);
 }
 
-/* A full collection that raises no error. Returns false if Lua refuses it. As in later versions,
- * a finalizer that fails does not stop the others. Needs one free stack slot. */
+/* A full collection that raises no error. Returns false if Lua refuses it. As in later versions, a
+ * finalizer that fails does not stop the others, and no hook runs: the protected call would swallow
+ * its error, such as that of Ctrl-C. Needs one free stack slot. */
 static inline bool vm_collect_once(lua_State *L) {
     enum { MOST_FAILED_FINALIZERS = 100 };
+    uint8_t *hooks_allowed = field_at(L, THREAD_HOOKS_ALLOWED);
+    uint8_t were_allowed = *hooks_allowed;
+    *hooks_allowed = false;
     int status = LUA_ERRGCMM;
     for (int tries = 0; status == LUA_ERRGCMM && tries < MOST_FAILED_FINALIZERS; tries++) {
         lua_pushcfunction(L, collect_unprotected);
-        status = lua_pcall(L, 0, 0, 0);
-        lua_pop(L, status != LUA_OK);
+        status = lua_pcall(L, 0, 1, 0);
+        lua_pop(L, 1);
     }
-    return status == LUA_OK;
+    *hooks_allowed = were_allowed;
+    return true;
 }
 
 /* Pushes the message handler of the innermost protected call, or nil. */

@@ -44,6 +44,17 @@ static inline bool flags_say_c(unsigned flags) {
     return !(flags & CALL_IS_LUA);
 }
 
+/* Whether the thread's jump buffer is only that of an API call that protects an allocation. */
+static inline bool protects_while_suspended(const void *thread) {
+    return read_doubtful_byte(thread, THREAD_STATUS) == LUA_YIELD;
+}
+
+/* Whether a call of the function packs its varargs into a table. */
+static inline bool has_vararg_table(const Proto *proto) {
+    (void)proto;
+    return false;
+}
+
 /* Where a frame's function lies, in a thread that no signal has interrupted. A yield moves the top
  * frame's pointer up to the values that it yields. */
 static inline const void *call_function(const lua_State *thread, const void *call) {
@@ -72,7 +83,8 @@ static inline bool may_call_finalizer(const void *call) {
 }
 
 /* Whether the collector has interrupted this frame to run a finalizer. 5.3.3 has no flag for that,
- * but turns hooks and the collector off meanwhile. Then it is the innermost frame that fits. */
+ * but turns hooks and the collector off meanwhile. Then it is the innermost frame that fits.
+ * A hook turns hooks off too, so the search ends at its frame. */
 static inline bool call_runs_finalizer(const lua_State *thread, const void *call) {
     if (CALL_IN_FINALIZER)
         return call_flags(call) & CALL_IN_FINALIZER;
@@ -80,8 +92,11 @@ static inline bool call_runs_finalizer(const lua_State *thread, const void *call
         read_byte(global_of(thread), GLOBAL_COLLECTOR_RUNS) || call == top_call(thread) ||
         !may_call_finalizer(call))
         return false;
-    const void *inner = read_pointer(top_call(thread), CALL_PREVIOUS);
-    while (!may_call_finalizer(inner))
-        inner = read_pointer(inner, CALL_PREVIOUS);
-    return inner == call;
+    for (const void *inner = top_call(thread); inner != call;
+         inner = read_pointer(inner, CALL_PREVIOUS)) {
+        if (call_flags(inner) & CALL_IN_HOOK ||
+            (inner != top_call(thread) && may_call_finalizer(inner)))
+            return false;
+    }
+    return true;
 }

@@ -85,3 +85,12 @@ static inline bool call_runs_finalizer(const lua_State *thread, const void *call
     (void)thread;
     return call_flags(call) & CALL_IN_FINALIZER;
 }
+
+static inline bool protects_while_suspended(const void *thread) {
+    (void)thread;
+    return false;
+}
+
+static inline bool has_vararg_table(const Proto *proto) {
+    return read_byte(proto, PROTO_FLAGS) & PROTO_HAS_VARARG_TABLE;
+}

@@ -33,7 +33,7 @@ static inline bool is_loaders_table(Value value) {
         const void *node =
             field_at(read_pointer(value.pointer, TABLE_NODES), (count - i) * NODE_SIZE);
         Value held = vm_value_at(node);
-        if (vm_type(held) != LUA_TNIL)
+        if (vm_type(held) != LUA_TNIL && vm_type(held) != LUA_TTABLE)
             return held.tag & TAG_COLLECTABLE && held.pointer == read_pointer(node, NODE_KEY);
     }
     return false;

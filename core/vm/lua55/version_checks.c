@@ -29,9 +29,14 @@ static bool check_global_declaration(lua_State *L) {
            find_operation(top_proto(L), OP_CHECK_UNDEFINED) > 0;
 }
 
+static bool check_vararg_table(lua_State *L) {
+    return luaL_loadstring(L, "return function(...all) return all end") == LUA_OK &&
+           read_byte(vm_proto_child(top_proto(L), 0), PROTO_FLAGS) == PROTO_HAS_VARARG_TABLE;
+}
+
 /* What these leave on the stack is part of the heap that is checked later. */
 bool check_version(lua_State *L) {
-    return check_generations(L) && check_vararg_flag(L) && check_global_declaration(L) &&
-           check_external_string(L, free_nothing) && check_external_string(L, NULL) &&
-           check_fixed_chunk(L);
+    return check_generations(L) && check_vararg_flag(L) && check_vararg_table(L) &&
+           check_global_declaration(L) && check_external_string(L, free_nothing) &&
+           check_external_string(L, NULL) && check_fixed_chunk(L);
 }

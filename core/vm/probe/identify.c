@@ -23,8 +23,8 @@ static void refuse_version(void) {
     Span name = release_name();
     (void)snprintf(refusal, sizeof refusal,
                    "this lprof was built for " LUA_VERSION
-                   ", but this is %.*s. lprof supports Lua 5.3, 5.4 and 5.5, "
-                   "with a build for each, as from `make install LUA=lua5.3`",
+                   ", but this is %.*s. lprof supports Lua 5.3.3 to 5.5, "
+                   "with a build for each: `make install` makes them all",
                    (int)name.size, name.bytes);
 }
 
@@ -71,10 +71,15 @@ static void examine_state(lua_State *L) {
     }
 }
 
+static bool is_supported(Span name) {
+    return span_starts_with(name, span_of(LUA_VERSION)) && !span_is(name, "Lua 5.3.0") &&
+           !span_is(name, "Lua 5.3.1") && !span_is(name, "Lua 5.3.2");
+}
+
 static void examine(void) {
     void (*volatile check_version)(lua_State *, lua_Number, size_t) = luaL_checkversion_;
     Span name = release_name();
-    if (!check_version || (name.bytes[0] == 'L' && !span_starts_with(name, span_of(LUA_VERSION)))) {
+    if (!check_version || (name.bytes[0] == 'L' && !is_supported(name))) {
         refuse_version();
         return;
     }
