@@ -120,14 +120,15 @@ static BlockOrigin origin_by_search(const Allocation *allocation, const Running 
     if (type == BLOCK_TABLE)
         return (BlockOrigin){type, find_constructor(running, (TablePart){PART_OF_TABLE},
                                                     allocation->c_stack, hints)};
+    bool is_list = completes_list(running, allocation->size);
     if (!allocation->block && has_new_table_on_top(allocation->thread)) {
         TablePart part = {is_size_of_hash(allocation->size) ? PART_OF_HASH : PART_OF_ARRAY,
-                          allocation->size};
+                          allocation->size, .is_unlikely = is_list};
         int pc = find_constructor(running, part, allocation->c_stack, hints);
         if (pc >= 0 || running->may_pack_varargs)
             return (BlockOrigin){BLOCK_TABLE_SLOTS, pc};
     }
-    if (completes_list(running, allocation->size))
+    if (is_list)
         return (BlockOrigin){BLOCK_TABLE_SLOTS, -1};
     return (BlockOrigin){type_by_size(allocation, writes_table(last_saved_operation(running))), -1};
 }

@@ -143,7 +143,7 @@ int find_constructor(const Running *running, TablePart part, const uintptr_t *c_
     size_t first = hints->plausible[part.kind].first;
     uint64_t words =
         words_that_fit(running, part.size, c_stack + first, hints->plausible[part.kind].words);
-    for (size_t next = 0; !words && next < stack_reach(); next += WINDOW) {
+    for (size_t next = 0; !words && !part.is_unlikely && next < stack_reach(); next += WINDOW) {
         size_t left = stack_reach() - next;
         first = next;
         words = words_that_fit(running, part.size, c_stack + first,

@@ -32,7 +32,8 @@ typedef struct {
 /* What a table constructor is asking the allocator for. */
 typedef struct {
     enum { PART_OF_TABLE, PART_OF_HASH, PART_OF_ARRAY, PART_KINDS } kind;
-    size_t size; /* 0 for the table itself */
+    size_t size;      /* 0 for the table itself */
+    bool is_unlikely; /* another instruction fits too, so only the hints are worth a look */
 } TablePart;
 
 /* Where on the C stack the counter has been turning up, for each kind of part. Zeroed at first. */
