@@ -1,5 +1,5 @@
--- Many ways to allocate, for checking that each lands on its line. Strings are long, so that each
--- round makes them anew.
+-- Many ways to allocate, for checking that each lands on its line. Every string is long, so that
+-- each round makes it anew: a short one is made only if the collector has freed its twin.
 
 local LONG = ("long"):rep(20)
 local sink = {}
@@ -43,7 +43,7 @@ local function closures(n)
   sink[1] = function()
     return count
   end
-  sink[1] = LONG .. n
+  sink[1] = LONG .. "er"
   sink[1] = LONG .. LONG .. LONG
 end
 
