@@ -144,7 +144,7 @@ static int terminal(lua_State *L) {
 static int file_size(lua_State *L) {
     struct stat file;
     bool exists = stat(luaL_checkstring(L, 1), &file) == 0;
-    lua_pushinteger(L, exists && S_ISREG(file.st_mode) ? file.st_size : 0);
+    push_integer(L, exists && S_ISREG(file.st_mode) ? file.st_size : 0);
     lua_pushboolean(L, exists && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
     return 2;
 }

@@ -52,13 +52,13 @@ LINKING_HOSTS := $(addprefix $(SPEC_BUILD)/,workers embedded crowd reasons rival
 $(LINKING_HOSTS): $(ARCHIVE)
 $(LINKING_HOSTS): HOST_LIBS = $(ARCHIVE) $(LIBRARY_LIBS)
 
-# The check at load, with variables for its facts. Wrong ones shift by any count, so UBSan is left out.
+# The check at load, with variables for its facts. Wrong ones overflow and shift by any count, which UBSan must allow.
 WRONG_FACTS := $(SPEC_BUILD)/wrong_facts
 VM_SOURCES := $(wildcard $(addsuffix /*.c,$(VERSION_FOLDER) core/vm core/vm/layout core/vm/probe))
 $(WRONG_FACTS): spec/facts/wrong_facts.c $(VM_SOURCES:%.c=$(LUA_BUILD)/%.o) $(filter $(COMMON_BUILD)/core/base/%,$(OBJECTS))
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
-	@$(COMPILE) -O0 -w -fno-sanitize=undefined -MF /dev/null -DLPROF_VARIABLE_FACTS $< $(VM_SOURCES) \
+	@$(COMPILE) -O0 -w -fno-sanitize=shift,signed-integer-overflow -MF /dev/null -DLPROF_VARIABLE_FACTS $< $(VM_SOURCES) \
 	  $(filter $(COMMON_BUILD)/%,$^) -Wl,--wrap=facts_choose $(LDFLAGS) $(LIBRARY_LIBS) $(LUA_LIBS) -o $@
 
 .PHONY: spec-programs

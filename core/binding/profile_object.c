@@ -102,7 +102,7 @@ static void push_branch(lua_State *L, const Profile *profile, size_t metric, con
     set_amount(L, "total", profile, metric, branch->total);
     lua_newtable(L);
     lua_pushvalue(L, -1);
-    lua_rawseti(L, families, branch->depth + 1);
+    lua_rawseti(L, families, (lua_Integer)branch->depth + 1);
     lua_setfield(L, -2, "children");
 }
 
@@ -121,7 +121,7 @@ static int method_tree(lua_State *L) {
     push_branch(L, profile, metric, &outline->items[0], families);
     for (size_t i = 1; i < outline->count;) {
         const Branch *branch = &outline->items[i];
-        lua_rawgeti(L, families, branch->depth);
+        lua_rawgeti(L, families, (lua_Integer)branch->depth);
         size_t siblings = lua_rawlen(L, -1);
         if (siblings < limit) {
             push_branch(L, profile, metric, branch, families);
@@ -135,7 +135,7 @@ static int method_tree(lua_State *L) {
 
 /* Pushes the functions of a stack, innermost first. Samples at one node share the list. */
 static void push_stack(lua_State *L, const Profile *profile, NodeId node, int stacks) {
-    if (lua_rawgeti(L, stacks, node) != LUA_TNIL)
+    if (lua_rawgeti(L, stacks, (lua_Integer)node) != LUA_TNIL)
         return;
     lua_pop(L, 1);
     lua_newtable(L);
@@ -151,7 +151,7 @@ static void push_stack(lua_State *L, const Profile *profile, NodeId node, int st
         lua_rawseti(L, -2, ++level);
     }
     lua_pushvalue(L, -1);
-    lua_rawseti(L, stacks, node);
+    lua_rawseti(L, stacks, (lua_Integer)node);
 }
 
 static int method_timeline(lua_State *L) {
