@@ -200,6 +200,25 @@ describe("Lua on a fiber", function()
       assert.is_true(result[2] > 85, result[2])
     end)
   end
+
+  -- The kernel puts each new stack straight below the newest recording's tables, which then grow and move.
+  it("whose end is unknown survives lying next to lprof's own memory", function()
+    local count = evaluate([[
+      local kept, recording = {}, nil
+      local function keep()
+        kept[#kept + 1] = coroutine.running()
+        string.gsub("x", ".", function() return native.userdata(8, nil) and "" end)
+      end
+      local function many() for _ = 1, 40 do coroutine.wrap(keep)() end end
+      for _ = 1, 20 do
+        recording = lalloc.start()
+        habits.on_fiber(keep, "unguarded", 1 << 16, true)
+        habits.on_fiber(many, "unguarded", 1 << 16, true)
+      end
+      return profiles.row(recording:stop(), "native.userdata", "count").self
+    ]])
+    assert.equal(41, count)
+  end)
 end)
 
 describe("with lalloc running too", function()

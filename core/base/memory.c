@@ -5,7 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE_SIZE = 4096, HUGE_PAGE = 2 << 20 };
+/* The header holds MEMORY_PAGES_MARK. It is a cache line long, so that the block stays aligned. */
+enum { PAGE_SIZE = 4096, HUGE_PAGE = 2 << 20, HEADER = 64 };
 
 static size_t whole_pages(size_t size) {
     return (size + PAGE_SIZE - 1) / PAGE_SIZE * PAGE_SIZE;
@@ -44,9 +45,7 @@ static void *grow_pages(void *block, size_t size, size_t new_size) {
     return pages;
 }
 
-void *memory_resize(MemorySource source, void *block, size_t size, size_t new_size) {
-    if (source == MEMORY_HEAP)
-        return realloc(block, new_size);
+static void *resize_pages(void *block, size_t size, size_t new_size) {
     if (!block || new_size > size)
         return grow_pages(block, size, new_size);
     if (whole_pages(new_size) < whole_pages(size))
@@ -54,9 +53,20 @@ void *memory_resize(MemorySource source, void *block, size_t size, size_t new_si
     return block;
 }
 
+void *memory_resize(MemorySource source, void *block, size_t size, size_t new_size) {
+    if (source == MEMORY_HEAP)
+        return realloc(block, new_size);
+    char *header =
+        resize_pages(block ? (char *)block - HEADER : NULL, HEADER + size, HEADER + new_size);
+    if (!header)
+        return NULL;
+    *(uint32_t *)header = MEMORY_PAGES_MARK;
+    return header + HEADER;
+}
+
 void memory_free(MemorySource source, void *block, size_t size) {
     if (source == MEMORY_HEAP)
         free(block);
     else if (block)
-        munmap(block, size);
+        munmap((char *)block - HEADER, HEADER + size);
 }

@@ -72,7 +72,7 @@ static int wait_unmasked(lua_State *L) {
     return 1;
 }
 
-static char *map_above_guard(size_t size) {
+static void *map_above_guard(size_t size) {
     char *pages =
         mmap(NULL, 16 * (size_t)PAGE + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(pages + 16 * (size_t)PAGE, size, PROT_READ | PROT_WRITE);
@@ -153,10 +153,16 @@ static void run_fiber(void) {
     fiber.status = lua_resume(fiber.coroutine, fiber.resumer, 0, &results);
 }
 
-/* on_fiber(f, "malloc" | "mmap", size, unmarked) runs f in a coroutine, on a stack of that size.
- * `unmarked` spoils the mark at the stack's top, as in fibers that are not ucontext's. */
+static void *map_bare(size_t size) {
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* on_fiber(f, "malloc" | "mmap" | "unguarded", size, unmarked) runs f in a coroutine, on a stack of
+ * that size. `unmarked` spoils the mark at the stack's top, as in fibers that are not ucontext's.
+ */
 static int on_fiber(lua_State *L) {
-    bool mapped = luaL_checkoption(L, 2, NULL, (const char *[]){"malloc", "mmap", NULL});
+    int source =
+        luaL_checkoption(L, 2, NULL, (const char *[]){"malloc", "mmap", "unguarded", NULL});
     size_t size = (size_t)luaL_checkinteger(L, 3);
     ucontext_t here;
     ucontext_t there;
@@ -165,7 +171,7 @@ static int on_fiber(lua_State *L) {
     fiber.resumer = L;
     lua_pushvalue(L, 1);
     lua_xmove(L, coroutine, 1);
-    char *volatile stack = mapped ? map_above_guard(size) : malloc(size);
+    char *volatile stack = (source == 0 ? malloc : source == 1 ? map_above_guard : map_bare)(size);
     getcontext(&there);
     there.uc_stack = (stack_t){stack, 0, size};
     there.uc_link = &here;
@@ -178,7 +184,7 @@ static int on_fiber(lua_State *L) {
         *top = (uintptr_t)habits_return;
     }
     swapcontext(&here, &there);
-    if (!mapped)
+    if (source == 0)
         free(stack);
     return fiber.status == LUA_OK ? 0 : luaL_error(L, "%s", lua_tostring(coroutine, -1));
 }

@@ -58,9 +58,9 @@ __attribute__((no_sanitize("address", "thread"))) static void find_fiber_end(Int
     interrupt->extent = EXTENT_TOO_SHORT;
     for (const uintptr_t *limit = slot + reach / sizeof *slot; slot < limit; slot++) {
         bool new_page = (uintptr_t)slot % PAGE_SIZE == 0 || slot == interrupt->stack;
-        bool readable = !new_page || machine_probe(slot, 0) != PROBE_UNREADABLE;
-        if (!readable || *slot == fiber_start) {
-            interrupt->extent = readable ? EXTENT_EXACT : EXTENT_TOO_LONG;
+        bool may_be_stack = !new_page || machine_probe(slot, MEMORY_PAGES_MARK) == PROBE_DIFFERENT;
+        if (!may_be_stack || *slot == fiber_start) {
+            interrupt->extent = may_be_stack ? EXTENT_EXACT : EXTENT_TOO_LONG;
             break;
         }
     }
