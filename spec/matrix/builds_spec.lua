@@ -5,6 +5,8 @@ local builds = require "spec.matrix.builds"
 local shell = require "spec.support.shell"
 local version = require "spec.support.version"
 
+local WIDER_ALIGNMENT = { version.IS_53 and "llimits.h" or "luaconf.h", "lua_Number n;", "long double wide; %0" }
+
 local function measure(lua)
   return json.decode(shell.output({ "timeout", "60", lua.interpreter, "spec/matrix/measure.lua", env = lua.env }))
 end
@@ -42,11 +44,11 @@ describe("a stock Lua", function()
     assert_right_answers(builds.lua("gcc -O1", { { "lua.h", '(LUA_VERSION_RELEASE%s+)"%d"', '%1"19"' } }))
   end)
 
-  it("gives right answers with other extra space, longer chunk names and wider alignment", function()
+  it("gives right answers with other extra space, longer chunk names and, after 5.3, wider alignment", function()
     assert_right_answers(builds.lua("gcc -O1", {
       { "luaconf.h", "(#define LUA_EXTRASPACE%s)[^\n]*", "%1 48" },
       { "luaconf.h", "(#define LUA_IDSIZE%s)[^\n]*", "%1 512" },
-      { version.IS_53 and "llimits.h" or "luaconf.h", "lua_Number n;", "long double wide; %0" },
+      not version.IS_53 and WIDER_ALIGNMENT or nil,
     }))
   end)
 
@@ -107,6 +109,9 @@ describe("a changed Lua is refused, and then gives right answers with lprof buil
       },
     },
   }
+  if version.IS_53 then
+    changes[#changes + 1] = { "when wider alignment moves the bytes of its strings", "a string", { WIDER_ALIGNMENT } }
+  end
   for _, change in ipairs(changes) do
     it(change[1], function()
       local lua = builds.lua("gcc -O1", change[3])

@@ -31,7 +31,9 @@ for name, statement in pairs({ inline = "x = x + y ", helper = "x = y ^ z " }) d
 end
 
 local allocate = load("for index = 1, 300 do\nlocal _ = {}\nif index % 3 == 0 then _ = {} end\nend", "=allocate")
+collectgarbage("stop") -- shrinking a stack or the string table would count as an allocation
 local allocations = lalloc.run(allocate)
+collectgarbage("restart")
 for _, row in ipairs(allocations:lines({ metric = "count" })) do
   found.allocated[row.source .. ":" .. row.line] = row.self
 end
