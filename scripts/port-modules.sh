@@ -13,7 +13,8 @@ cp scripts/busted/lua55/*.lua "$ported"
 find "$ported/pl" "$ported/busted" -name '*.lua' -exec \
   sed -i -E 's/^([[:space:]]*for +([a-z_]+)[a-z_, ]* in .* do)[[:space:]]*(--.*)?$/\1 local \2 = \2/' {} +
 
-compile() { ${CC:-cc} -O2 -w -shared -fPIC -I"$headers" "${@:2}" -o "$ported/$1.so"; }
+# Stripped as Debian's are, since a spec needs a library without symbols.
+compile() { ${CC:-cc} -O2 -s -w -shared -fPIC -I"$headers" "${@:2}" -o "$ported/$1.so"; }
 scripts/debian-source.sh lua-filesystem "$ported/sources/lfs"
 scripts/debian-source.sh lua-lpeg "$ported/sources/lpeg"
 sed -i "s/LUA_VERSION_NUM <= 504/LUA_VERSION_NUM <= 505/" "$ported"/sources/lfs/src/lfs.c
