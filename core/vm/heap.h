@@ -29,8 +29,9 @@ static inline Measure vm_measure_string(const lua_State *L, const void *string) 
     return (Measure){TYPE_STRING, vm_is_dead(L, string), size.counted, .external = size.external};
 }
 
-/* Prefetches the blocks that scanning the object will read. */
-static inline void vm_prefetch_parts(const void *object) {
+/* Prefetches the blocks that scanning the object will read. Unless it is inlined first, gcc drops
+ * the call as having no effect. */
+__attribute__((always_inline)) static inline void vm_prefetch_parts(const void *object) {
     if (vm_is_table(object)) {
         __builtin_prefetch(read_pointer(object, TABLE_ARRAY));
         __builtin_prefetch(read_pointer(object, TABLE_NODES));
