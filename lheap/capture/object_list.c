@@ -3,7 +3,7 @@
  * covers every object, and strings from the string table give more starting points. */
 #include "lheap/capture/object_list.h"
 
-enum { WALKERS = 16, STARTS = 1024, GUESSED_DISTANCE = 2048 };
+enum { WALKERS = 16, STARTS = 1024, GUESSED_DISTANCE = 4096, CACHE_LINE = 64 };
 
 static bool add_upvalue(void *sets, const void *upvalue) {
     Addresses **both = sets;
@@ -36,9 +36,12 @@ bool object_list_fill(const lua_State *L, Addresses *addresses, Addresses *bare_
                                           (Addresses *[]){addresses, bare_upvalues}))
                 return false;
             __builtin_prefetch(next);
+            __builtin_prefetch(addresses_recent_word(addresses, next));
             /* Older objects tend to have lower addresses, so guess ahead, in case one walker is
-             * left. */
-            __builtin_prefetch((const void *)((uintptr_t)object - GUESSED_DISTANCE));
+             * left. An object and its parts often span two cache lines. */
+            uintptr_t guess = (uintptr_t)object - GUESSED_DISTANCE;
+            __builtin_prefetch((const void *)guess);
+            __builtin_prefetch((const void *)(guess - CACHE_LINE));
             walkers[i] = next ? next : walkers[--active];
         }
     } while (active || starts_taken < VM_OBJECT_LISTS + STARTS);

@@ -5,7 +5,7 @@
 #include "lheap/capture/addresses.h"
 #include "lheap/model/graph.h"
 
-enum { LOOK_AHEAD = 16 };
+enum { LOOK_AHEAD = 32 };
 
 typedef struct {
     ObjectIndex key;
