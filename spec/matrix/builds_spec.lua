@@ -44,6 +44,13 @@ describe("a stock Lua", function()
     assert_right_answers(builds.lua("gcc -O1", { { "lua.h", '(LUA_VERSION_RELEASE%s+)"%d"', '%1"19"' } }))
   end)
 
+  if version.IS_53 then
+    it("is refused if it is older than 5.3.3", function()
+      local lua = builds.lua("gcc -O0", { { "lua.h", '(LUA_VERSION_RELEASE%s+)"%d"', '%1"2"' } })
+      assert_refused(lua, "needs Lua 5%.3%.3 or later, but this is Lua 5%.3%.2")
+    end)
+  end
+
   it("gives right answers with other extra space, longer chunk names and, after 5.3, wider alignment", function()
     assert_right_answers(builds.lua("gcc -O1", {
       { "luaconf.h", "(#define LUA_EXTRASPACE%s)[^\n]*", "%1 48" },

@@ -28,6 +28,11 @@ static void refuse_version(void) {
                    (int)name.size, name.bytes);
 }
 
+static void refuse_old_release(Span name) {
+    (void)snprintf(refusal, sizeof refusal, "lprof needs Lua 5.3.3 or later, but this is %.*s",
+                   (int)name.size, name.bytes);
+}
+
 static void refuse_build(const char *difference) {
     (void)snprintf(refusal, sizeof refusal,
                    "lprof cannot read this build of " LUA_VERSION
@@ -71,15 +76,18 @@ static void examine_state(lua_State *L) {
     }
 }
 
-static bool is_supported(Span name) {
-    return span_starts_with(name, span_of(LUA_VERSION)) && !span_is(name, "Lua 5.3.0") &&
-           !span_is(name, "Lua 5.3.1") && !span_is(name, "Lua 5.3.2");
+static bool is_early_53(Span name) {
+    return span_is(name, "Lua 5.3.0") || span_is(name, "Lua 5.3.1") || span_is(name, "Lua 5.3.2");
 }
 
 static void examine(void) {
     void (*volatile check_version)(lua_State *, lua_Number, size_t) = luaL_checkversion_;
     Span name = release_name();
-    if (!check_version || (name.bytes[0] == 'L' && !is_supported(name))) {
+    if (is_early_53(name)) {
+        refuse_old_release(name);
+        return;
+    }
+    if (!check_version || (name.bytes[0] == 'L' && !span_starts_with(name, span_of(LUA_VERSION)))) {
         refuse_version();
         return;
     }
