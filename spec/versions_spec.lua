@@ -45,6 +45,15 @@ describe("long results of string.rep and table.concat, which 5.5 keeps outside i
     assert.near(4 * MB, full_size(leak), 1000)
   end)
 
+  it("lead the growth by class and the types", function()
+    local base, snapshot = lheap.load(before), lheap.load(after)
+    for _, row in ipairs({ snapshot:diff(base)[1], snapshot:types()[1] }) do
+      assert.equal("string", row.name)
+      assert.near(4 * MB, full_size(row), 0.1 * MB)
+    end
+    assert.matches("Growth +Count +Class\n[^\n]*%+4%.00 MB[^\n]*\n", snapshot:render("text", { base = base }))
+  end)
+
   it("rank by their full size in classes, clusters and retained sizes", function()
     local snapshot = lheap.load(after)
     local function rank_of(rows, field, name)

@@ -43,6 +43,10 @@ local lheap = {}
 ---@field unused table<string, integer> Capacity within those that holds nothing.
 
 ---@class lheap.TypeRow: lheap.Amount, lheap.Parts
+---@field external integer
+
+---@class lheap.GrowthRow: lheap.Amount
+---@field external integer
 
 ---@class lheap.OwnerRow: lheap.Amount
 ---@field external integer
@@ -134,7 +138,7 @@ function Snapshot:paths(id, options) end
 
 ---@param base lheap.Snapshot
 ---@param options? lheap.Limit
----@return lheap.Amount[] growth By class.
+---@return lheap.GrowthRow[] growth By class.
 function Snapshot:diff(base, options) end
 
 ---@param base lheap.Snapshot

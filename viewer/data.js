@@ -1,4 +1,4 @@
-// The record that core/profile/html*.c and lheap/html*.c write into the page. Types only.
+// The record that core/profile/export/html*.c and lheap/export/html*.c write into the page. Types only.
 // Times are nanoseconds. Lists come heaviest first, and a parent before its children.
 
 /**
@@ -70,7 +70,7 @@
  * @typedef {Group & Origin & {retainers: List<Retainer>}} Cluster
  * @typedef {Group & Origin & {parent: number, edge: string, type: string, isChain?: true}} HeapBox
  * @typedef {Record<string, number>} Parts
- * @typedef {{name: string, count: number, bytes: number, parts: Parts, unused: Parts}} HeapType
+ * @typedef {Amounts & {parts: Parts, unused: Parts}} HeapType
  */
 
 /**

@@ -47,7 +47,7 @@ export function showHeap(data) {
   const hasOwners = data.owners.rows.some(({name}) => name !== '(shared)');
   const tabs = [
     leaks && {id: 'leaks', title: 'Leaks', render: () => leaksView(data, leaks)},
-    growth && {id: 'growth', title: 'Growth by class', render: () => growthView(growth)},
+    growth && {id: 'growth', title: 'Growth by class', render: () => growthView(data, growth)},
     {id: 'retained', title: 'Retained', render: () => retainedView(data, viewpoint)},
     {id: 'classes', title: 'Classes', render: () => classesView(data)},
     {id: 'clusters', title: 'Clusters', render: () => clustersView(data)},

@@ -100,9 +100,10 @@ export function heapTypesView(data) {
     shareColumn('Size', (row) => row.bytes, heapScale(data)),
     numberColumn('Unused', spare, spellBytes),
     numberColumn('Count', (row) => row.count, spellCount),
+    ...externalColumns(data),
     nameColumn('Type'),
   ];
-  return tableWithDetails({label: 'Types', columns, rows: data.types}, (type) => {
+  return tableWithDetails({label: 'Types', columns, ...listed(data, {rows: data.types, omitted: 0})}, (type) => {
     /** @type {Column<[string, number]>[]} */
     const partColumns = [
       shareColumn('Size', ([, bytes]) => bytes, {spell: spellBytes, whole: type.bytes}),
@@ -229,11 +230,14 @@ export function leaksView(data, leaks) {
   return new Table({label: 'Leaks', columns, ...listed(data, leaks)}).searchable();
 }
 
-/** @param {List<Amounts>} growth */
-export function growthView(growth) {
+/**
+ * @param {HeapData} data
+ * @param {List<Amounts>} growth
+ */
+export function growthView(data, growth) {
   return new Table({
     label: 'Classes',
-    columns: [...growthColumns(growth.rows), nameColumn('Class')],
-    ...growth,
+    columns: [...growthColumns(growth.rows), ...externalColumns(data), nameColumn('Class')],
+    ...listed(data, growth),
   }).searchable();
 }

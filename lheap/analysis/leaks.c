@@ -7,7 +7,8 @@
 static int compare_classes(const void *left, const void *right) {
     const ClassGrowth *a = left;
     const ClassGrowth *b = right;
-    return a->bytes != b->bytes ? descending(a->bytes, b->bytes) : span_compare(a->name, b->name);
+    int order = descending(a->bytes + a->external, b->bytes + b->external);
+    return order ? order : span_compare(a->name, b->name);
 }
 
 static bool add_classes(const Snapshot *snapshot, int sign, Pool *names, ClassGrowths *rows) {
@@ -25,6 +26,7 @@ static bool add_classes(const Snapshot *snapshot, int sign, Pool *names, ClassGr
         ClassGrowth *row = &rows->items[row_of.items[classes->of.items[object]]];
         row->count += sign;
         row->bytes += sign * object_bytes(&snapshot->graph, object);
+        row->external += sign * object_external(&snapshot->graph, object);
     }
     VEC_FREE(&row_of);
     return done;
@@ -36,7 +38,7 @@ Status leaks_by_class(const Snapshot *base, const Snapshot *newer, ClassGrowths 
     pool_free(&names);
     size_t kept = 0;
     for (size_t i = 0; i < rows->count; i++) {
-        if (rows->items[i].count || rows->items[i].bytes)
+        if (rows->items[i].count || rows->items[i].bytes || rows->items[i].external)
             rows->items[kept++] = rows->items[i];
     }
     rows->count = kept;

@@ -9,6 +9,7 @@ typedef struct {
     Span name; /* owned by one of the snapshots */
     int64_t count;
     int64_t bytes;
+    int64_t external;
 } ClassGrowth;
 
 typedef VEC(ClassGrowth) ClassGrowths;

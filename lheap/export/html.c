@@ -233,7 +233,8 @@ static void put_growth(HeapPage *writer, const Snapshot *base) {
     for (; has_room(writer, end, shown, rows.count); shown++) {
         data_open(&page->data, NULL, '{');
         page_text(page, "name", rows.items[shown].name);
-        put_amounts(&page->data, rows.items[shown].count, rows.items[shown].bytes, 0);
+        put_amounts(&page->data, rows.items[shown].count, rows.items[shown].bytes,
+                    rows.items[shown].external);
         data_close(&page->data, '}');
     }
     page_close_list(page, rows.count - shown);

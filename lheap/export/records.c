@@ -63,6 +63,7 @@ void heap_record_types(const void *subject, Data *data, const char *key) {
         data_open(data, NULL, '{');
         data_text(data, "name", TYPE_NAMES[rows[i].type]);
         put_amounts(data, rows[i].parts.count, rows[i].parts.bytes);
+        data_integer(data, "external", rows[i].external);
         heap_put_parts(data, &rows[i].parts);
         data_close(data, '}');
     }
@@ -156,6 +157,7 @@ void heap_record_diff(const void *subject, Data *data, const char *key) {
         data_open(data, NULL, '{');
         data_string(data, "name", rows.items[i].name);
         put_amounts(data, rows.items[i].count, rows.items[i].bytes);
+        data_integer(data, "external", rows.items[i].external);
         data_close(data, '}');
     }
     data_close(data, ']');

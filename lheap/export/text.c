@@ -66,6 +66,11 @@ static void add_parts(TextTable *grid, const Parts *parts) {
     }
 }
 
+static void append_external(TextTable *grid, int64_t bytes) {
+    if (bytes)
+        text_table_append_short(grid, ", and ", units_bytes(bytes), " outside Lua");
+}
+
 static void put_types(Page *page, bool with_parts) {
     TypeRow rows[TYPE_COUNT];
     size_t count = parts_by_type(&page->snapshot->graph, rows);
@@ -77,15 +82,11 @@ static void put_types(Page *page, bool with_parts) {
         add_share(&grid, page, parts->bytes);
         text_table_short_cell(&grid, parts->spare ? units_bytes(parts->spare) : (ShortString){0});
         text_table_cell(&grid, span_of(TYPE_NAMES[rows[i].type]));
+        append_external(&grid, rows[i].external);
         if (with_parts)
             add_parts(&grid, parts);
     }
     text_table_finish(&grid, 0, page->sink);
-}
-
-static void append_external(TextTable *grid, int64_t bytes) {
-    if (bytes)
-        text_table_append_short(grid, ", and ", units_bytes(bytes), " outside Lua");
 }
 
 static void add_group(TextTable *grid, const Page *page, const GroupTotal *total, Span name) {
@@ -243,6 +244,10 @@ static void put_growth(Page *page) {
             text_table_short_cell(&grid, units_signed(rows.items[i].bytes, units_bytes));
             text_table_short_cell(&grid, units_signed(rows.items[i].count, units_count));
             text_table_cell(&grid, rows.items[i].name);
+            if (rows.items[i].external)
+                text_table_append_short(&grid, ", and ",
+                                        units_signed(rows.items[i].external, units_bytes),
+                                        " outside Lua");
         }
         text_table_finish(&grid, rows.count - rows_shown(page, rows.count), page->sink);
     }

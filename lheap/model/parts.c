@@ -67,7 +67,7 @@ int64_t parts_spare(const Graph *graph, ObjectIndex object) {
 static int compare_rows(const void *left, const void *right) {
     const TypeRow *a = left;
     const TypeRow *b = right;
-    int order = descending(a->parts.bytes, b->parts.bytes);
+    int order = descending(a->parts.bytes + a->external, b->parts.bytes + b->external);
     return order ? order : descending(a->parts.count, b->parts.count);
 }
 
@@ -76,6 +76,10 @@ size_t parts_by_type(const Graph *graph, TypeRow rows[TYPE_COUNT]) {
         rows[type] = (TypeRow){.type = type};
     for (ObjectIndex object = 0; object < graph->objects.count; object++)
         parts_add(graph, object, &rows[object_type(graph, object)].parts);
+    for (size_t i = 0; i < graph->externals.count; i++) {
+        const External *external = &graph->externals.items[i];
+        rows[object_type(graph, external->object)].external += external->bytes;
+    }
     qsort(rows, TYPE_COUNT, sizeof *rows, compare_rows);
     size_t count = 0;
     while (count < TYPE_COUNT && rows[count].parts.count)

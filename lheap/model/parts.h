@@ -40,6 +40,7 @@ int64_t parts_spare(const Graph *graph, ObjectIndex object);
 typedef struct {
     ObjectType type;
     Parts parts;
+    int64_t external;
 } TypeRow;
 
 /* Largest first. Returns how many types there are. */
