@@ -14,21 +14,28 @@ end
 local seed = math.tointeger(arg[1])
 local choose, whim = generator(seed), generator(~seed)
 local meddle = function() end
+local has_ended = false
 
 if arg[2] then
   local lalloc, lheap, lprof = require "lalloc", require "lheap", require "lprof"
   local running, snapshots, busy = {}, {}, false
+  -- Lua never finalizes a handle that is made while the state closes, so those are closed by hand.
+  local late = {}
+  local function made(handle, problem)
+    late[#late + 1] = has_ended and handle or nil
+    return assert(handle, problem)
+  end
   local function with_recording(action)
     return function()
       local recording = running[whim(4)]
       return recording and action(recording)
     end
   end
-  local function replace(recording)
+  local function replace(recording, problem)
     local slot = whim(4)
     local old = running[slot]
-    running[slot] = assert(recording)
-    return old and assert(assert(old:stop()):render(({ "text", "native", "pprof", "json" })[whim(4)]))
+    running[slot] = made(recording, problem)
+    return old and assert(made(old:stop()):render(({ "text", "native", "pprof", "json" })[whim(4)]))
   end
   local ACTIONS = {
     function()
@@ -48,13 +55,13 @@ if arg[2] then
       }))
     end,
     with_recording(function(recording)
-      assert(recording:peek()):tree({ inverted = true })
+      made(recording:peek()):tree({ inverted = true })
     end),
     with_recording(function(recording)
-      assert(recording:rotate()):lines()
+      made(recording:rotate()):lines()
     end),
     function()
-      local snapshot = assert(lheap.snapshot({ collect = whim(3) == 1, progress = whim(4) == 1 and table.pack or nil }))
+      local snapshot = made(lheap.snapshot({ collect = whim(3) == 1, progress = whim(4) == 1 and table.pack or nil }))
       assert(snapshot:info().bytes == snapshot:info().gc_bytes, "inexact")
       local base = snapshots[whim(2)] or snapshot
       assert(snapshot:render("text", { base = whim(2) == 1 and base or nil }))
@@ -70,9 +77,12 @@ if arg[2] then
       busy = true
       local done, problem = pcall(ACTIONS[whim(#ACTIONS)])
       -- The program may be at the very end of its stack.
-      if not done and not tostring(problem):find("stack overflow") and not tostring(problem):find("closing") then
+      if not done and not tostring(problem):find("stack overflow") and not (has_ended and tostring(problem):find("clos")) then
         io.stderr:write(tostring(problem), "\n")
         os.exit(1)
+      end
+      while #late > 0 do
+        table.remove(late):close()
       end
       busy = false
     end
@@ -177,3 +187,4 @@ for _ = 1, 400 do
   run(5)
 end
 print(checksum)
+has_ended = true
