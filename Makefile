@@ -102,6 +102,8 @@ one: modules $(HEADER)
 	@cp $(ARCHIVE) $(BUILD)/lib/liblprof.a
 	@$(call write_pkgconfig,$(BUILD),$(abspath $(BUILD)),lprof)
 	@$(call write_command,$(COMMAND),$(abspath $(SHARE)),$(abspath $(dir $(LIBRARY))))
+	@command -v "$(LUA_COMMAND)" >/dev/null || \
+	  echo "Note: the lprof command needs $(LUA_COMMAND), which is not on PATH. LUA=interpreter names another." >&2
 
 $(COMMAND) $(BUILD)/lib/liblprof.a $(BUILD)/lib/pkgconfig/lprof.pc: one ;
 
@@ -117,8 +119,8 @@ $(COMMON_BUILD)/settings: FORCE
 	@$(call keep_settings,$(COMPILE_COMMON) $(OBJECT_CFLAGS) $(LDFLAGS))
 
 $(LUA_BUILD)/settings: FORCE
-	@test -n "$(filter $(LUA_VERSION),$(LUA_VERSIONS))" || { echo "lprof needs Lua 5.3, 5.4 or 5.5, which" \
-	  "$(if $(LUA_INCDIR),the lua.h in LUA_INCDIR=$(LUA_INCDIR),LUA=$(LUA)) is not." >&2; exit 1; }
+	@test -n "$(filter $(LUA_VERSION),$(LUA_VERSIONS))" || { echo "lprof needs Lua 5.3, 5.4 or 5.5, but" \
+	  "$(if $(LUA_INCDIR),the lua.h in LUA_INCDIR=$(LUA_INCDIR),LUA=$(LUA)) is missing or of another version." >&2; exit 1; }
 	@test -n "$(LUA_HEADERS)" || { echo "The Lua $(LUA_VERSION) headers are missing: install them" \
 	  "(liblua$(LUA_VERSION)-dev on Debian), or set LUA_INCDIR." >&2; exit 1; }
 	@$(call keep_settings,$(COMPILE) $(OBJECT_CFLAGS) $(LDFLAGS) $(LUA_LINKAGE))

@@ -5,7 +5,7 @@ local HIDDEN_API = [[
 lprof cannot reach Lua's C API in this program (%s).
 If the program has Lua built in, link it with -Wl,-E, or link liblprof.a into it.
 If it loads Lua with dlopen, pass RTLD_GLOBAL, or start it with LD_PRELOAD set to that library.
-If its Lua is compiled as C++, build lprof with: make LUA_INCDIR=DIR LUA_LINKAGE=c++]]
+If its Lua is compiled as C++, build lprof with: make BUILD=build-engine LUA_INCDIR=DIR LUA_LINKAGE=c++]]
 
 ---@param name string
 ---@return table

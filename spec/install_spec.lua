@@ -135,6 +135,11 @@ describe("installing #install", function()
       assert.matches("^false.*built for Lua 5%.4, but this is Lua 5%.3", message)
     end)
 
+    it("gives a command that says how to get argparse", function()
+      local message = elsewhere("LUA_PATH=none %s --version || true", checkout .. "/build/bin/lprof")
+      assert.matches("'argparse' not found\nInstall the rock argparse for Lua 5%.4", message)
+    end)
+
     it("gives a command that works through a symbolic link", function()
       local prefix = scratch .. "/R&D linked"
       make("install PREFIX=%s", prefix)

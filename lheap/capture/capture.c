@@ -11,8 +11,8 @@
 enum { PROGRESS_REPORTS = 100, LEAST_BETWEEN_REPORTS = 4096 };
 
 static const char NOT_COLLECTED[] =
-    "Lua allows no collection inside a finalizer, so this snapshot includes garbage. Take it from "
-    "ordinary code.";
+    "Lua allows no collection inside a finalizer or while a state closes, so this snapshot "
+    "includes garbage. Take it from ordinary code.";
 static const char UNBALANCED[] =
     "The objects do not add up to Lua's own count, so some sizes are wrong. A C library may have "
     "changed the count; compare bytes with gc_bytes in info().";

@@ -24,7 +24,7 @@ static void refuse_version(void) {
     (void)snprintf(refusal, sizeof refusal,
                    "this lprof was built for " LUA_VERSION
                    ", but this is %.*s. lprof supports Lua 5.3.3 to 5.5, "
-                   "with a build for each: `make install` makes them all",
+                   "with a build for each: `make install LUA=INTERPRETER`",
                    (int)name.size, name.bytes);
 }
 
@@ -37,7 +37,8 @@ static void refuse_build(const char *difference) {
     (void)snprintf(refusal, sizeof refusal,
                    "lprof cannot read this build of " LUA_VERSION
                    ", which differs from the headers that lprof was built with (%s). "
-                   "Build lprof from the host's own Lua sources: `make LUA_INCDIR=DIR`, with the "
+                   "Build lprof from the host's own Lua sources: `make BUILD=build-engine "
+                   "LUA_INCDIR=DIR`, with the "
                    "host's -D flags in CPPFLAGS",
                    difference);
 }
