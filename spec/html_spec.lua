@@ -396,8 +396,9 @@ describe("the HTML report #browser", function()
       page:click(button("Types"))
       local types = page:rows("Types")
       for _, row in ipairs(snapshot:types()) do
-        assert.equal(grouped(row.count), find_row(types, 5, row.name)[4])
+        assert.equal(grouped(row.count), find_row(types, 6, row.name)[4])
       end
+      assert.equal("500 kB", find_row(types, 6, "table")[5])
       page:click(button("Owners"))
       assert.equal("100 kB", find_row(page:rows("Owners"), 5, "mod")[1])
     end)

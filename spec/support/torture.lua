@@ -77,7 +77,11 @@ if arg[2] then
       busy = true
       local done, problem = pcall(ACTIONS[whim(#ACTIONS)])
       -- The program may be at the very end of its stack.
-      if not done and not tostring(problem):find("stack overflow") and not (has_ended and tostring(problem):find("clos")) then
+      if
+        not done
+        and not tostring(problem):find("stack overflow")
+        and not (has_ended and tostring(problem):find("clos"))
+      then
         io.stderr:write(tostring(problem), "\n")
         os.exit(1)
       end
