@@ -3,7 +3,7 @@
 #include "core/base/file.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
-#include "core/runtime/names/object_tags.h"
+#include "core/binding/tagging.h"
 #include "core/vm/heap_control.h"
 #include "lheap/capture/tracker.h"
 #include "lheap/dump_object.h"

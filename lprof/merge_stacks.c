@@ -5,7 +5,7 @@
  * From there to the next such C function, the Lua frames are used instead. */
 #include "lprof/merge_stacks.h"
 
-#include "core/runtime/code/code_entry.h"
+#include "core/runtime/code/native_entry.h"
 #include "core/vm/landmarks.h"
 
 typedef struct {

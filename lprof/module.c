@@ -1,8 +1,8 @@
 #include "lprof/module.h"
 
 #include "core/binding/profile_object.h"
+#include "core/binding/tagging.h"
 #include "core/runtime/code/code_entry.h"
-#include "core/runtime/names/object_tags.h"
 #include "core/runtime/recording/frame_boundary.h"
 #include "core/runtime/recording/pruning.h"
 #include "lprof/sampler.h"

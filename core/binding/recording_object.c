@@ -1,6 +1,7 @@
 #include "core/binding/recording_object.h"
 
 #include "core/binding/profile_object.h"
+#include "core/vm/heap_control.h"
 
 #include <errno.h>
 

@@ -22,3 +22,6 @@ bool symbol_is_in(uintptr_t address, Span file_name);
 Span symbol_file_name(const char *path);
 
 Symbol symbol_by_offset(Span file_name, size_t offset);
+
+/* Demangles a name from a symbol table, and may change it. */
+Symbol symbol_named(char *name);

@@ -1,12 +1,19 @@
-/* The standard library's C functions, learnt from a scratch state. So they have names even where a
- * host has renamed or hidden them. All but builtins_learn is safe in a signal handler. */
+/* The standard library's C functions. All but builtins_add is safe in a signal handler. */
 #pragma once
 
-#include "core/base/span.h"
-#include "core/vm/layout/lua_api.h"
+#include "core/base/pool.h"
 
-/* May raise. */
-void builtins_learn(lua_State *scratch);
+typedef struct {
+    Map entries;
+    Pool names;
+} Builtins;
+
+#pragma GCC visibility push(hidden)
+extern Builtins vm_builtins;
+#pragma GCC visibility pop
+
+/* Does nothing for NULL. Fails for lack of memory. */
+bool builtins_add(const void *c_function, Span name, bool may_resume);
 
 bool is_builtin(const void *c_function);
 

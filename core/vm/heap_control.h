@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/vm/objects.h"
+#include "version_calls.h"
 
 /* The object that the value at `index` is, or NULL if it is not collectable. */
 const void *vm_object_at(lua_State *L, int index);

@@ -1,22 +1,11 @@
 #include "core/vm/objects.h"
 
-Value vm_field(Value table, const char *key) {
-    Span wanted = span_of(key);
+Value vm_field_named(Value table, Span key) {
     size_t count = vm_type(table) == LUA_TTABLE ? vm_node_count(table.pointer) : 0;
     for (size_t i = 0; i < count; i++) {
         Value value = vm_node_value(table.pointer, i);
-        if (vm_type(value) != LUA_TNIL &&
-            span_equal(vm_text(vm_node_key(table.pointer, i)), wanted))
+        if (vm_type(value) != LUA_TNIL && span_equal(vm_text(vm_node_key(table.pointer, i)), key))
             return value;
-    }
-    return (Value){0};
-}
-
-Value vm_field_at_pointer(Value table, const void *key) {
-    for (size_t i = 0; i < vm_node_count(table.pointer); i++) {
-        Value found = vm_node_key(table.pointer, i);
-        if (vm_type(found) == LUA_TLIGHTUSERDATA && found.pointer == key)
-            return vm_node_value(table.pointer, i);
     }
     return (Value){0};
 }

@@ -67,10 +67,11 @@ static inline Value vm_node_key(const void *table, size_t index) {
 }
 
 /* table[key], by a linear search; nil if `table` is not a table. */
-Value vm_field(Value table, const char *key);
+Value vm_field_named(Value table, Span key);
 
-/* The same for a key that is a light userdata. */
-Value vm_field_at_pointer(Value table, const void *key);
+static inline Value vm_field(Value table, const char *key) {
+    return vm_field_named(table, span_of(key));
+}
 
 static inline Value vm_registry(const lua_State *thread) {
     return vm_value_at(field_at(global_of(thread), GLOBAL_REGISTRY));
@@ -119,6 +120,10 @@ static inline bool vm_is_shared(const void *object) {
 /* A prototype or a closure can carry a mark that Lua ignores. One made later at the same address is
  * unmarked, which is how we notice a collection without watching the allocator. A mark set from a
  * signal handler may be lost again. A shared object counts as marked. */
+#ifdef VM_OUTSIDE
+bool vm_is_marked(const void *object);
+void vm_mark(const void *object);
+#else
 static inline bool vm_is_marked(const void *object) {
     return read_byte(object, OBJECT_MARKS) & MARKS_SPARE || vm_is_shared(object);
 }
@@ -126,6 +131,7 @@ static inline bool vm_is_marked(const void *object) {
 static inline void vm_mark(const void *object) {
     *(uint8_t *)field_at(object, OBJECT_MARKS) |= MARKS_SPARE;
 }
+#endif
 
 /* A prototype's address, as a map key. A shared prototype cannot be marked, so its key adds 1 to
  * differ from that of an ordinary one that had the same address before. */

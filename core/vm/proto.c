@@ -1,13 +1,16 @@
 #include "core/vm/proto.h"
 
+static bool has_any_of(Span text, const char *characters) {
+    return span_after_last(text, characters).size < text.size;
+}
+
 /* A guess: source code has an assignment, a call or a keyword, and a path does not. */
 bool vm_chunk_name_is_path(Span name) {
     enum { LONGEST_PATH = 4096 };
-    if (name.size > LONGEST_PATH || memchr(name.bytes, '\n', name.size))
-        return false;
     bool has_extension = span_without_end(name, ".lua").size < name.size;
-    return !strpbrk(name.bytes, has_extension ? "=\"'" : "=(){\"'") &&
-           !span_starts_with(name, span_of("return")) && !strstr(name.bytes, " end");
+    return name.size <= LONGEST_PATH && !has_any_of(name, has_extension ? "\n=\"'" : "\n=(){\"'") &&
+           !span_starts_with(name, span_of("return")) &&
+           !memmem(name.bytes, name.size, " end", strlen(" end"));
 }
 
 /* A long path keeps its two ends, which name the owner's folder and the file. */

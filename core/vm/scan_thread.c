@@ -47,8 +47,17 @@ static bool has_lua_caller(FrameWalk walk) {
     return false;
 }
 
+/* Bytecode sets the thread's top only before it calls out. From outside a thread is found anywhere,
+ * so all the registers of its running function count. */
+static const char *end_of_values(const lua_State *thread) {
+    uintptr_t top = read_word(thread, THREAD_TOP);
+    uintptr_t registers_end =
+        VM_IS_OUTSIDE && vm_runs_bytecode(thread) ? read_word(top_call(thread), CALL_TOP) : 0;
+    return (const char *)(top > registers_end ? top : registers_end);
+}
+
 static void scan_stack(Scanner *scanner, const lua_State *thread, const char *stack) {
-    const char *end = read_pointer(thread, THREAD_TOP);
+    const char *end = end_of_values(thread);
     const void *skipped = thread == scanner->running ? scanner->asked_about : NULL;
     bool is_main = thread == vm_main_thread(thread);
     FrameWalk walk = vm_walk_thread(thread);

@@ -6,8 +6,9 @@
 
 static Extra *extra_of(Walk *walk, const Proto *proto) {
     ObjectIndex index = addresses_index(&walk->addresses, proto);
-    return index == NO_ID ? NULL
-                          : &walk->graph->extras.items[walk->graph->objects.items[index].extra];
+    return index == NO_ID || object_type(walk->graph, index) != TYPE_PROTO
+               ? NULL
+               : &walk->graph->extras.items[walk->graph->objects.items[index].extra];
 }
 
 static StringId add_caption(Walk *walk, Span text) {

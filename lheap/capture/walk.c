@@ -97,7 +97,7 @@ void walk_keep_text(Walk *walk, ObjectIndex index, const void *string, size_t li
     Span text = vm_string(string);
     Bytes *kept = &walk->graph->text;
     size_t size = text.size < limit ? text.size : limit;
-    walk->graph->objects.items[index].text_is_cut = size < text.size;
+    walk->graph->objects.items[index].text_is_cut = size < string_length(string);
     if (kept->count + size > kept->any.capacity_bytes &&
         !vec_reserve(&kept->any, kept->count + size)) {
         fail(walk, ENOMEM);

@@ -16,7 +16,7 @@ static void load_demangler(void) {
     demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
 }
 
-static Symbol symbol_of(char *name) {
+Symbol symbol_named(char *name) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     Symbol symbol = {.is_copy = strchr(name, '.')};
     name[strcspn(name, ".")] = '\0';
@@ -73,7 +73,7 @@ Symbol symbol_at(uintptr_t address) {
     if (exported)
         (void)snprintf(name, LONGEST_MANGLED_NAME, "%s", found.dli_sname);
     Symbol symbol = exported || find_static_name(address, name, LONGEST_MANGLED_NAME)
-                        ? symbol_of(name)
+                        ? symbol_named(name)
                         : symbol_by_offset(file_name, address - (uintptr_t)found.dli_fbase);
     free(name);
     return symbol;

@@ -1,7 +1,6 @@
 #include "core/runtime/names/names.h"
 
 #include "core/runtime/code/origins.h"
-#include "core/runtime/names/name_search.h"
 #include "core/runtime/names/source_names.h"
 
 /* A candidate name for a closure. */
@@ -27,7 +26,7 @@ static bool is_code(NameSearch *search, Span key, bool in_interface) {
 
 /* Penlight copies a class's methods into its subclasses. */
 static bool is_inherited(const Holder *table, const Sighting *sighting) {
-    Value inherited = vm_field(vm_field(table->value, "_base"), sighting->key.bytes);
+    Value inherited = vm_field_named(vm_field(table->value, "_base"), sighting->key);
     return vm_type(inherited) == LUA_TFUNCTION && inherited.pointer == sighting->function.pointer;
 }
 
@@ -260,20 +259,24 @@ static void read_sources(NameSearch *search) {
     VEC_FREE(&requests);
 }
 
+void names_improve(NameSearch *search) {
+    read_sources(search);
+    for (FunctionId id = 0; id < search->code->entries.count; id++)
+        name_by_receiver(search, id);
+    VEC_SORT(&search->sightings, compare_sightings);
+    const Sighting *sightings = search->sightings.items;
+    for (size_t first = 0, end = 0; first < search->sightings.count; first = end) {
+        while (end < search->sightings.count && sightings[end].id == sightings[first].id)
+            end++;
+        name_entry(search, sightings + first, end - first);
+    }
+}
+
 void names_settle(Code *code, const lua_State *running) {
     NameSearch search = {.code = code};
     if (running)
         name_search_run(&search, running);
-    read_sources(&search);
-    for (FunctionId id = 0; id < code->entries.count; id++)
-        name_by_receiver(&search, id);
-    VEC_SORT(&search.sightings, compare_sightings);
-    const Sighting *sightings = search.sightings.items;
-    for (size_t first = 0, end = 0; first < search.sightings.count; first = end) {
-        while (end < search.sightings.count && sightings[end].id == sightings[first].id)
-            end++;
-        name_entry(&search, sightings + first, end - first);
-    }
+    names_improve(&search);
     name_search_free(&search);
     for (FunctionId id = 0; id < code->entries.count; id++) {
         if (!code->entries.items[id].settled)

@@ -5,7 +5,10 @@
  * its data. An entry with no such name stays anonymous. */
 #pragma once
 
-#include "core/runtime/code/code.h"
+#include "core/runtime/names/name_search.h"
 
 /* Settles every entry. `running` is at a safe point, or NULL if the state is gone. */
 void names_settle(Code *code, const lua_State *running);
+
+/* Gives entries the best names that a search has found, and leaves them open to better ones. */
+void names_improve(NameSearch *search);

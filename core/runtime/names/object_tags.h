@@ -12,8 +12,7 @@ typedef enum {
     TAGGED_KIND_COUNT,
 } TagKind;
 
-/* Takes two absolute stack indices; a nil tag removes the old one. May raise. */
-void object_tags_set(lua_State *L, TagKind kind, int object, int tag);
+extern const char *const OBJECT_TAG_KEYS[TAGGED_KIND_COUNT];
 
 /* Calls `visit` for each tag until it fails. Calls no Lua. */
 Status object_tags_each(const lua_State *L, TagKind kind,

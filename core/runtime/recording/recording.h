@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/units.h"
-#include "core/runtime/recording/doubts.h"
+#include "core/profile/doubts.h"
 #include "core/runtime/recording/host_frames.h"
 #include "core/runtime/recording/outputs.h"
 #include "core/runtime/state/runtime.h"

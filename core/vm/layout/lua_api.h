@@ -4,6 +4,10 @@
  * can say which Lua it needs instead of failing with "undefined symbol". */
 #pragma once
 
+#ifdef VM_OUTSIDE
+#include "core/vm/layout/lua_constants.h"
+#else
+
 /* Has the names of a host whose Lua has C++ linkage. */
 #ifdef LPROF_HOST_FACTS
 #include "host_facts.h"
@@ -66,3 +70,5 @@ typedef union {
     lua_Debug frame;
     char room[8192];
 } RoomyDebug;
+
+#endif

@@ -5,15 +5,18 @@
 
 enum { VM_HAS_EXTERNAL_STRINGS = false };
 
+static inline size_t string_length(const void *string) {
+    return read_byte(string, OBJECT_TAG) == TAG_SHORT_STRING
+               ? read_byte(string, STRING_SHORT_LENGTH)
+               : read_word(string, STRING_LONG_LENGTH);
+}
+
 static inline Span string_text(const void *string) {
-    size_t size = read_byte(string, OBJECT_TAG) == TAG_SHORT_STRING
-                      ? read_byte(string, STRING_SHORT_LENGTH)
-                      : read_word(string, STRING_LONG_LENGTH);
-    return read_span(field_at(string, STRING_BYTES), size);
+    return read_span(field_at(string, STRING_BYTES), string_length(string));
 }
 
 static inline StringSize string_size(const void *string) {
-    return (StringSize){STRING_BYTES + string_text(string).size + 1};
+    return (StringSize){STRING_BYTES + string_length(string) + 1};
 }
 
 /* Where an external string keeps the function that will free its bytes; NULL for other strings. */

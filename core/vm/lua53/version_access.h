@@ -1,8 +1,7 @@
 /* How to read Lua 5.3. Every version's folder defines the same functions, and this one says what
- * each is for. All are safe in a signal handler, but for those in calls.h. */
+ * each is for. All are safe in a signal handler. */
 #pragma once
 
-#include "core/vm/lua53/calls.h"
 #include "core/vm/lua53/functions.h"
 #include "core/vm/lua53/string_objects.h"
 

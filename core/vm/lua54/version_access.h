@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/vm/lua53/string_objects.h"
-#include "core/vm/lua54/calls.h"
 #include "core/vm/lua54/collector_state.h"
 #include "core/vm/lua54/functions.h"
 #include "core/vm/lua54/values.h"

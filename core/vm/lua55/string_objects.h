@@ -14,10 +14,15 @@ static inline bool string_is_of_kind(const void *string, unsigned kind) {
     return read_byte(string, STRING_SHORT_LENGTH) == kind;
 }
 
+static inline size_t string_length(const void *string) {
+    return string_is_short(string) ? read_byte(string, STRING_SHORT_LENGTH)
+                                   : read_word(string, STRING_LONG_LENGTH);
+}
+
 static inline Span string_text(const void *string) {
-    if (string_is_short(string))
-        return read_span(field_at(string, STRING_BYTES), read_byte(string, STRING_SHORT_LENGTH));
-    return read_span(read_pointer(string, STRING_BYTES), read_word(string, STRING_LONG_LENGTH));
+    return read_span(string_is_short(string) ? field_at(string, STRING_BYTES)
+                                             : read_pointer(string, STRING_BYTES),
+                     string_length(string));
 }
 
 /* The package library ties each C library to an external string, whose bytes are a constant. */

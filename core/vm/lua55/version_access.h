@@ -1,7 +1,6 @@
 /* How to read Lua 5.5. lua53's files say what each function is for. */
 #pragma once
 
-#include "core/vm/lua54/calls.h"
 #include "core/vm/lua54/collector_state.h"
 #include "core/vm/lua54/functions.h"
 #include "core/vm/lua54/values.h"

@@ -1,8 +1,8 @@
 #include "core/vm/probe/calibrate.h"
 
-#include "core/vm/builtins.h"
 #include "core/vm/landmarks.h"
 #include "core/vm/objects.h"
+#include "core/vm/probe/learn_builtins.h"
 
 #include <unwind.h>
 
@@ -211,7 +211,7 @@ static int run_probes(lua_State *L) {
     note_collector_code(L, LUA_GCSTEP, vm_landmarks.collector_loops + COLLECTOR_DEPTH);
     span_collector_code();
     find_interpreter(L);
-    builtins_learn(L);
+    learn_builtins(L);
     note_call_sites(L);
     return 0;
 }

@@ -22,6 +22,8 @@ static bool is_under_caller(lua_State *L) {
            caller->proto && caller->tail_called && !caller->in_hook && !caller->in_finalizer &&
            !vm_is_finalizing(L) && vm_proto_line(caller->proto, caller->pc) == 3 &&
            scratch_extent(caller->call) == CALL_SIZE &&
+           read_pointer(frames[0].call, CALL_TOP) ==
+               field_at(frames[0].slot, (size_t)(2 + LUA_MINSTACK) * VALUE_SIZE) &&
            read_pointer(caller->call, CALL_NEXT) == frames[0].call &&
            vm_function_code(vm_frame_register(caller, 0)) == frames[0].c_function &&
            read_byte(L, THREAD_HOOKS_ALLOWED) == 1;

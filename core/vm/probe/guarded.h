@@ -5,10 +5,9 @@
 
 #include "core/vm/probe/scratch.h"
 
-#define VM_BEFORE_READ scratch_guard
+#define VM_LOCATE scratch_guard
 
-#define vm_field guarded_vm_field
-#define vm_field_at_pointer guarded_vm_field_at_pointer
+#define vm_field_named guarded_vm_field_named
 #define vm_upvalue guarded_vm_upvalue
 #define vm_chunk_name_is_path guarded_vm_chunk_name_is_path
 #define vm_proto_source guarded_vm_proto_source

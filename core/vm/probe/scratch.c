@@ -1,5 +1,6 @@
 #include "core/vm/probe/scratch.h"
 
+#include "core/base/scratch_mark.h"
 #include "core/base/vec.h"
 
 #include <setjmp.h>
@@ -99,18 +100,19 @@ static void *allocate_plainly(void *ud, void *old, size_t old_size, size_t size)
 }
 
 lua_State *scratch_open(void) {
-    return scratch.state = lua_newstate(allocate_and_note, NULL);
+    return scratch.state = lua_newstate(allocate_and_note, SCRATCH_MARK);
 }
 
 bool scratch_stop_watching(lua_State *L) {
-    lua_setallocf(L, allocate_plainly, NULL);
+    lua_setallocf(L, allocate_plainly, SCRATCH_MARK);
     VEC_FREE(&scratch.blocks);
     return !scratch.out_of_memory;
 }
 
-void scratch_guard(const void *address, size_t size) {
+const void *scratch_guard(const void *address, size_t size) {
     if (!scratch.reads_left-- || (size && scratch_extent(address) < size))
         longjmp(*scratch.escape, 1);
+    return address;
 }
 
 bool scratch_check(lua_State *L, Check check, const char *what) {

@@ -48,5 +48,5 @@ bool scratch_is_watching(void);
 /* Ends the watch, and returns whether the check ran and passed. */
 bool scratch_end_watch(void);
 
-/* Does not return if the bytes are not all in one block. */
-void scratch_guard(const void *address, size_t size);
+/* Returns `address`, or does not return if the bytes are not all in one block. */
+const void *scratch_guard(const void *address, size_t size);

@@ -1,7 +1,6 @@
-#include "core/runtime/recording/doubts.h"
+#include "core/profile/doubts.h"
 
 #include "core/base/units.h"
-#include "core/vm/landmarks.h"
 
 #include <errno.h>
 
@@ -78,7 +77,6 @@ void doubts_put_warnings(Doubts doubts, Profile *profile) {
     profile_fail(profile, cut < 0 || unknown < 0 ? ENOMEM : STATUS_OK);
     bool explained = doubts & (doubt_if(true, DOUBT_SIGNAL_LOST) | doubt_if(true, DOUBT_LOCKSTEP));
     doubts |= doubt_if(cut > total / 200, DOUBT_CUT_STACKS);
-    doubts |= doubt_if(vm_landmarks.incomplete, DOUBT_CALIBRATION);
     doubts |=
         doubt_if(!explained && unknown > total / 10 && unknown > notable_amount(&profile->facts),
                  DOUBT_UNKNOWN);

@@ -1,4 +1,4 @@
-/* In Lua 5.4 and 5.5, these calls are as plain as they sound. lua53/calls.h says what they do. */
+/* In Lua 5.4 and 5.5, these calls are as plain as they sound. lua53's file says what they do. */
 #pragma once
 
 #include "core/vm/layout/lua_api.h"
