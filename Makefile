@@ -71,24 +71,41 @@ VERSION_FOLDER := core/vm/lua$(subst .,,$(LUA_VERSION))
 
 # The common folders know nothing of Lua, and are compiled once for all versions.
 COMMON_FOLDERS := core/base core/format $(SYSTEM_FOLDERS) core/profile core/profile/export \
-  lheap/model lheap/analysis lheap/export
+  lheap/model lheap/analysis lheap/export attach
 LUA_FOLDERS := $(VERSION_FOLDER) core/vm/layout core/vm core/vm/probe $(wildcard core/runtime/*) core/binding \
-  lheap/capture $(MODULES) embed agent
+  lheap/capture $(MODULES) embed agent attach/binding
 COMMON_BUILD ?= $(BUILD)/obj/common
 LUA_BUILD := $(BUILD)/obj/$(LUA_VERSION)
 COMMON_OBJECTS := $(patsubst %.c,$(COMMON_BUILD)/%.o,$(wildcard $(COMMON_FOLDERS:=/*.c)))
 LUA_OBJECTS := $(patsubst %.c,$(LUA_BUILD)/%.o,$(wildcard $(LUA_FOLDERS:=/*.c)))
-OBJECTS := $(COMMON_OBJECTS) $(LUA_OBJECTS)
+PRELOAD_OBJECTS := $(patsubst %.c,$(COMMON_BUILD)/%.o,$(wildcard agent/preload/*.c))
 HOST_FACTS := $(if $(LUA_LINKAGE)$(wildcard $(LUA_INCDIR)/lstate.h),$(LUA_BUILD)/host/host_facts.h)
 
+# A reader is the walkers of one version, compiled again to read another process. It needs no Lua headers,
+# so every build has all three. Given a host's sources, that version's reader is for the host.
+READER_SOURCES := $(wildcard attach/reader/*.c core/vm/outside/*.c) core/vm/layout/facts.c \
+  $(filter-out %/blocks.c %/heap_control.c %/hook.c %/threads.c,$(wildcard core/vm/*.c)) \
+  $(filter-out core/runtime/code/native_%,$(wildcard core/runtime/code/*.c core/runtime/names/*.c)) \
+  $(filter-out %/annotations.c %/capture.c %/tracker.c,$(wildcard lheap/capture/*.c))
+is_for_host = $(and $(HOST_FACTS),$(filter $(1),$(LUA_VERSION)))
+reader_build = $(if $(call is_for_host,$(1)),$(LUA_BUILD),$(COMMON_BUILD))/reader$(1)
+reader_cflags = -DVM_OUTSIDE -DREADER=READER_$(subst .,,$(1)) -DREADER_VERSION=$(subst .,0,$(1)) \
+  -Icore/vm/lua$(subst .,,$(1)) $(if $(call is_for_host,$(1)),-DLPROF_HOST_FACTS -I$(dir $(HOST_FACTS)))
+READERS := $(foreach version,$(LUA_VERSIONS),$(call reader_build,$(version)).o)
+
+OBJECTS := $(COMMON_OBJECTS) $(LUA_OBJECTS) $(READERS)
+COMMAND_OBJECTS := $(READERS) $(foreach folder,agent attach core/os/linux/target,\
+  $(filter $(COMMON_BUILD)/$(folder)% $(LUA_BUILD)/$(folder)%,$(OBJECTS)))
+
 LIBRARY := $(BUILD)/lib/lua/$(LUA_VERSION)/lprof.so
+PRELOAD := $(dir $(LIBRARY))lprof/preload.so
 ARCHIVE := $(BUILD)/lib/liblprof$(LUA_VERSION).a
 HEADER := $(BUILD)/include/lprof.h
 COMMAND := $(BUILD)/bin/lprof
 SHARE := $(BUILD)/share/lua/$(LUA_VERSION)
 HELPERS := agent/auto.lua agent/busted.lua agent/loader.lua
 LOADERS := $(foreach module,$(MODULES),$(module)/$(module).lua)
-SCRIPTS := $(wildcard cli/*.lua)
+SCRIPTS := $(filter-out %.d.lua,$(wildcard cli/*.lua))
 LUA_FILES := $(HELPERS:agent/%=$(SHARE)/lprof/%) $(SCRIPTS:%=$(SHARE)/lprof/%) $(MODULES:%=$(SHARE)/%.lua)
 
 # $(call for_other_versions,target)
@@ -107,7 +124,7 @@ one: modules $(HEADER)
 
 $(COMMAND) $(BUILD)/lib/liblprof.a $(BUILD)/lib/pkgconfig/lprof.pc: one ;
 
-modules: $(LIBRARY) $(ARCHIVE) $(LUA_FILES)
+modules: $(LIBRARY) $(PRELOAD) $(ARCHIVE) $(LUA_FILES)
 	@mkdir -p $(BUILD)/bin $(BUILD)/lib/pkgconfig
 	@$(call write_pkgconfig,$(BUILD),$(abspath $(BUILD)),lprof$(LUA_VERSION))
 	@$(call write_command,$(COMMAND)$(LUA_VERSION),$(abspath $(SHARE)),$(abspath $(dir $(LIBRARY))))
@@ -132,7 +149,7 @@ $(HOST_FACTS): $(VERSION_FOLDER)/version_facts.def $(wildcard $(LUA_HEADERS)/*.h
 	  -I$(VERSION_FOLDER) -I$(LUA_HEADERS) $(CPPFLAGS) > $@.new
 	@mv $@.new $@
 
-$(COMMON_OBJECTS): $(COMMON_BUILD)/%.o: %.c $(COMMON_BUILD)/settings
+$(COMMON_OBJECTS) $(PRELOAD_OBJECTS): $(COMMON_BUILD)/%.o: %.c $(COMMON_BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE_COMMON) $(OBJECT_CFLAGS) -c $< -o $@
@@ -142,6 +159,23 @@ $(LUA_OBJECTS): $(LUA_BUILD)/%.o: %.c $(LUA_BUILD)/settings $(HOST_FACTS)
 	@echo "  CC  $< ($(LUA_VERSION))"
 	@$(COMPILE) $(OBJECT_CFLAGS) -c $< -o $@
 
+LINK_INTO_ONE = $(CC) -r -nostdlib $(CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel)
+
+# $(call reader_rules,version): the three readers use the same names, so each keeps only its own global.
+define reader_rules
+$(call reader_build,$(1))/%.o: %.c $(COMMON_BUILD)/settings $(if $(call is_for_host,$(1)),$(HOST_FACTS))
+	@mkdir -p $$(@D)
+	@echo "  CC  $$< (to read $(1))"
+	@$$(COMPILE_COMMON) $(call reader_cflags,$(1)) $$(OBJECT_CFLAGS) -c $$< -o $$@
+
+$(call reader_build,$(1)).o: $(READER_SOURCES:%.c=$(call reader_build,$(1))/%.o)
+	@$$(LINK_INTO_ONE) $$^ -o $$@.whole
+	@$$(OBJCOPY) --keep-global-symbol=READER_$(subst .,,$(1)) $$@.whole $$@
+
+-include $(READER_SOURCES:%.c=$(call reader_build,$(1))/%.d)
+endef
+$(foreach version,$(LUA_VERSIONS),$(eval $(call reader_rules,$(version))))
+
 # The assembler includes these, which the compiler's list of dependencies leaves out.
 $(COMMON_BUILD)/core/format/html_page.o: $(wildcard viewer/*)
 
@@ -150,11 +184,16 @@ $(LIBRARY): $(OBJECTS)
 	@echo "  LD  $@"
 	@$(LINK) $(LIBRARY_LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
+$(PRELOAD): $(PRELOAD_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "  LD  $@"
+	@$(LINK) $(LIBRARY_LDFLAGS) $^ -ldl -o $@
+
 # One object, so that its inner names can be made local and cannot clash with the host's.
-$(ARCHIVE): $(filter-out $(LUA_BUILD)/agent/%,$(OBJECTS))
+$(ARCHIVE): $(filter-out $(COMMAND_OBJECTS),$(OBJECTS))
 	@mkdir -p $(@D)
 	@echo "  AR  $@"
-	@$(CC) -r -nostdlib $(CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel) $^ -o $(LUA_BUILD)/lprof.o
+	@$(LINK_INTO_ONE) $^ -o $(LUA_BUILD)/lprof.o
 	@$(OBJCOPY) --localize-hidden $(LUA_BUILD)/lprof.o
 	@rm -f $@ && $(AR) rcs $@ $(LUA_BUILD)/lprof.o
 
@@ -196,9 +235,10 @@ install: one install-modules
 	+@$(call for_other_versions,install-modules)
 
 install-modules: modules
-	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBDIR)" "$(DESTDIR)$(LUADIR)/lprof/cli" \
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBDIR)/lprof" "$(DESTDIR)$(LUADIR)/lprof/cli" \
 	  "$(DESTDIR)$(TYPESDIR)" "$(DESTDIR)$(EMBEDDIR)/include" "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig"
 	install -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)"
+	install -m 755 $(PRELOAD) "$(DESTDIR)$(LIBDIR)/lprof"
 	install -m 644 $(SCRIPTS) "$(DESTDIR)$(LUADIR)/lprof/cli"
 	install -m 644 $(HELPERS) "$(DESTDIR)$(LUADIR)/lprof"
 	install -m 644 $(LOADERS) "$(DESTDIR)$(LUADIR)"
@@ -214,11 +254,12 @@ uninstall: uninstall-modules
 	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
 
 uninstall-modules:
-	rm -rf "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION)" "$(DESTDIR)$(LIBDIR)/lprof.so" "$(DESTDIR)$(LUADIR)/lprof"
+	rm -rf "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION)" "$(DESTDIR)$(LIBDIR)/lprof.so" "$(DESTDIR)$(LIBDIR)/lprof" \
+	  "$(DESTDIR)$(LUADIR)/lprof"
 	rm -f $(MODULES:%="$(DESTDIR)$(LUADIR)/%.lua") "$(DESTDIR)$(EMBEDDIR)/lib/$(notdir $(ARCHIVE))" \
 	  "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig/lprof$(LUA_VERSION).pc"
 
-PACKED := Makefile $(addprefix scripts/,develop.mk find-lua.sh host-facts.sh) LICENSE rockspec core agent cli embed types $(MODULES) \
+PACKED := Makefile $(addprefix scripts/,develop.mk find-lua.sh host-facts.sh) LICENSE rockspec core agent attach cli embed types $(MODULES) \
   $(wildcard README.md docs examples viewer)
 ROCK := $(BUILD)/$(notdir $(ROCKSPEC:.rockspec=.src.rock))
 
@@ -241,4 +282,4 @@ clean:
 	rm -rf $(BUILD)
 
 include scripts/develop.mk
--include $(OBJECTS:.o=.d)
+-include $(patsubst %.o,%.d,$(COMMON_OBJECTS) $(LUA_OBJECTS) $(PRELOAD_OBJECTS))

@@ -4,6 +4,7 @@
  * script in the ordinary way. So arguments, tracebacks and exit status are the interpreter's own.
  */
 #include "agent/auto_dump.h"
+#include "agent/follower.h"
 #include "agent/last_snapshot.h"
 #include "agent/summary.h"
 #include "agent/termination.h"
@@ -25,7 +26,9 @@ static struct {
     pid_t process;
     bool owes_profile;
     bool quiet;
+    bool is_followed; /* the result is one part of a report on threads and children too */
     Report summary;
+    Bytes label_key;
     void (*interpreters_handler)(int);
 } launch;
 
@@ -77,10 +80,15 @@ static int begin_recording(lua_State *L, Starter start) {
     Recording *recording = start(L, 1);
     if (!recording)
         return 3;
+    int handle = lua_gettop(L);
     launch.summary = profile_object_report(L, 2, recording->facts.kind, FORMAT_TEXT);
+    sink_to_vec(&launch.label_key.any, launch.summary.key);
+    launch.summary.key = bytes_span(&launch.label_key);
+    lua_settop(L, handle);
     launch.quiet = lua_isnil(L, 2);
     launch.owes_profile = true;
     recording->on_stop = on_stop;
+    recording->options.pooled = launch.is_followed;
     return 1;
 }
 
@@ -104,10 +112,14 @@ static void check_outputs(int status, void *context) {
         exit(OUTPUT_LOST);
 }
 
-/* begin(options, summary, mode): `summary` has the options of a text report, or is nil for none. */
+/* begin(options, summary, mode, is_followed): `summary` has the options of a text report, or is nil
+ * for none. */
 static int begin(lua_State *L) {
     Span mode = span_of(luaL_checkstring(L, 3));
     launch.runtime = runtime_find(L);
+    launch.is_followed = lua_toboolean(L, 4);
+    lua_settop(L, 3);
+    follower_abandon(launch.runtime);
     launch.process = getpid();
     launch.activity.finish = finish;
     runtime_add_activity(launch.runtime, &launch.activity);

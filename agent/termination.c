@@ -6,6 +6,7 @@
 #include "core/base/units.h"
 #include "core/os/clock.h"
 #include "core/os/machine.h"
+#include "core/os/own_signals.h"
 #include "core/os/process.h"
 #include "core/runtime/state/running.h"
 
@@ -39,29 +40,6 @@ static struct {
     Chain chain;
 } termination;
 
-static void send_later(int number, int64_t delay, int64_t period) {
-    timer_t timer;
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
-    if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0)
-        timer_settime(
-            timer, 0,
-            &(struct itimerspec){{0, period}, {delay / NS_PER_SECOND, delay % NS_PER_SECOND}},
-            NULL);
-}
-
-static void unblock(int number) {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-}
-
-static void die(int number) {
-    (void)signal(number, SIG_DFL);
-    unblock(number);
-    (void)raise(number);
-}
-
 static void finish(void *runtime) {
     runtime_finish_at_exit(runtime);
 }
@@ -70,15 +48,15 @@ static void finish_and_die(int64_t allowed) {
     termination.last_progress = clock_monotonic();
     termination.deadline = termination.last_progress + allowed;
     termination.writing = true;
-    send_later(SIGKILL, allowed + NS_PER_SECOND, 0);
+    signal_send_later(SIGKILL, allowed + NS_PER_SECOND, 0);
     if (termination.signal == SIGTERM) {
         __fpurge(stdout);
-        unblock(SIGTERM);
+        signal_unblock(SIGTERM);
     }
     Runtime *runtime = termination.runtime;
     if (runtime)
         process_try(finish, runtime);
-    die(termination.signal);
+    signal_die(termination.signal);
 }
 
 static void on_hook(lua_State *L, lua_Debug *event) {
@@ -98,22 +76,18 @@ void termination_request(int number, const void *signal_context) {
                     LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
 }
 
-static bool is_blocked(const void *signal_context) {
-    SyscallState call = registers_syscall_state(signal_context);
-    return call == SYSCALL_BROKEN || call == SYSCALL_RESTARTING;
-}
-
 /* Dies if writing is past its deadline, or has been blocked for too long. Waiting for a child
  * counts as progress, since the child may be doing the writing. */
 static void supervise_writing(int64_t now, const void *signal_context) {
-    if (!is_blocked(signal_context) || registers_syscall_number(signal_context) == SYS_wait4)
+    if (!signal_found_a_wait(signal_context) ||
+        registers_syscall_number(signal_context) == SYS_wait4)
         termination.last_progress = now;
     if (now > termination.deadline || now - termination.last_progress > LONGEST_STALL)
-        die(SIGTERM);
+        signal_die(SIGTERM);
 }
 
 static void handle_here(Runtime *runtime, int64_t waited, const void *signal_context) {
-    bool blocked = is_blocked(signal_context);
+    bool blocked = signal_found_a_wait(signal_context);
     termination_request(SIGTERM, signal_context);
     if (!runtime->busy && !runtime->writing && (blocked || waited > PATIENCE))
         finish_and_die(blocked ? LONGEST_WRITING : LONGEST_FORCED_WRITING);
@@ -139,19 +113,19 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
     if (!is_caught())
         return;
     if ((!runtime && !writing) || termination.process != getpid()) {
-        die(number);
+        signal_die(number);
         return;
     }
     if (atomic_compare_exchange_strong(&termination.requested_at, &none, now)) {
         termination.last_progress = now;
         termination.deadline = now + LONGEST_WRITING;
-        send_later(SIGTERM, BETWEEN_LOOKS, BETWEEN_LOOKS);
+        signal_send_later(SIGTERM, BETWEEN_LOOKS, BETWEEN_LOOKS);
     }
     int64_t waited = now - termination.requested_at;
     if (gettid() != termination.thread) {
         bool passed = tgkill(getpid(), termination.thread, number) == 0;
         if (!termination.writing && (!passed || waited > LONGEST_FORCED_WRITING))
-            die(number);
+            signal_die(number);
     } else if (writing) {
         supervise_writing(now, context);
     } else {
@@ -188,6 +162,6 @@ void termination_unwatch(const Runtime *runtime) {
     if (termination.writing || !is_caught())
         return;
     if (termination.requested_at && termination.process == getpid())
-        die(SIGTERM);
+        signal_die(SIGTERM);
     (void)signal(SIGTERM, SIG_DFL);
 }

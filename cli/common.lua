@@ -82,6 +82,7 @@ function common.declare_views(command)
     command:flag("--inverted", "Show the call tree, from the hottest functions up."),
     command:flag("--frames", "Show frame times, and the slowest frames."),
     command:flag("--owners", "Show each owner's share."),
+    command:option("--labels", "Show the share of each value of a label, such as process or state."):argname("KEY"),
     command:flag("--types", "Show memory by Lua type."),
     command:flag("--classes", "For a snapshot: list the classes."),
     command:flag("--clusters", "For a snapshot: group like objects, and show what refers to them."),
@@ -93,7 +94,7 @@ function common.declare_views(command)
   common.declare_limit(command)
 end
 
-local PROFILE_VIEWS = { "lines", "tree", "inverted", "frames" }
+local PROFILE_VIEWS = { "lines", "tree", "inverted", "frames", "labels" }
 local COMMON_VIEWS = { "types", "owners" }
 local SNAPSHOT_VIEWS = { "classes", "clusters", "paths" }
 
@@ -114,11 +115,11 @@ end
 ---@return table
 function common.render_options(options, is_snapshot)
   if is_snapshot then
-    common.refuse(options, { "metric", "frame", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
+    common.refuse(options, { "metric", "frame", "label", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
   else
     common.refuse(options, SNAPSHOT_VIEWS, "a profile")
   end
-  local chosen = { limit = options.limit, metric = options.metric, class = options.paths }
+  local chosen = { limit = options.limit, metric = options.metric, class = options.paths, key = options.labels }
   for _, views in ipairs { PROFILE_VIEWS, COMMON_VIEWS, SNAPSHOT_VIEWS } do
     for _, view in ipairs(views) do
       chosen.view = options[view] and view or chosen.view
@@ -145,7 +146,7 @@ local progress_width = 0
 
 ---Says on a terminal what a long wait is for. Without text, clears the line.
 ---@param text? string
-local function show_progress(text)
+function common.show_progress(text)
   if (text or progress_width > 0) and launch.terminal(STDERR) then
     io.stderr:write("\r", (" "):rep(progress_width), "\r", text or "")
     progress_width = #(text or "")
@@ -161,13 +162,13 @@ local LARGE_FILE = 2e6
 ---@return boolean is_snapshot
 function common.load(path)
   local size = launch.file_size(path)
-  show_progress(size > LARGE_FILE and ("Reading %.0f MB..."):format(size / 1e6) or nil)
+  common.show_progress(size > LARGE_FILE and ("Reading %.0f MB..."):format(size / 1e6) or nil)
   ---@type any, string?, integer?
   local result, problem, errno = require("lprof").load(path)
   if errno == EMEDIUMTYPE then
     result, problem = require("lheap").load(path)
   end
-  show_progress(result and size > LARGE_FILE and "Analysing..." or nil)
+  common.show_progress(result and size > LARGE_FILE and "Analysing..." or nil)
   return result or common.fail(problem --[[@as string]]), errno == EMEDIUMTYPE
 end
 
@@ -178,8 +179,21 @@ end
 ---@param errno integer?
 ---@return any
 local function check_output(returned, result, message, errno)
-  show_progress()
+  common.show_progress()
   return returned and (result or errno == EPIPE) or common.fail(returned and message or result)
+end
+
+---Writes to standard output.
+---@param text string
+---@return boolean is_read False if the reader has gone.
+function common.print(text)
+  launch.ignore_closed_pipes()
+  local written, problem, errno = io.stdout:write(text)
+  if written then
+    written, problem, errno = io.stdout:flush()
+  end
+  check_output(true, written, problem, errno)
+  return written ~= nil
 end
 
 -- Their readers would not show a warning.
@@ -187,7 +201,7 @@ local MUTE_FORMATS = { "folded", "cpuprofile", "heapprofile", "heapsnapshot", "h
 
 ---@param result lprof.Profile|lheap.Snapshot
 ---@param options table parsed from the command line
-local function warn_if_mute(result, options)
+function common.warn_if_mute(result, options)
   local is_mute = false
   for _, name in ipairs(options.format and { options.format } or options.output) do
     for _, format in ipairs(MUTE_FORMATS) do
@@ -204,16 +218,13 @@ end
 ---@param options table parsed from the command line
 ---@param render_options table
 function common.deliver(result, options, render_options)
-  warn_if_mute(result, options)
+  common.warn_if_mute(result, options)
   for _, path in ipairs(options.output) do
     check_output(pcall(result.save, result, path, options.format, render_options))
   end
   if #options.output == 0 then
     render_options.width, render_options.color = launch.terminal(STDOUT)
-    local text = check_output(pcall(result.render, result, options.format or "text", render_options))
-    launch.ignore_closed_pipes()
-    check_output(true, io.stdout:write(text))
-    check_output(true, io.stdout:flush())
+    common.print(check_output(pcall(result.render, result, options.format or "text", render_options)))
   end
 end
 

@@ -10,7 +10,9 @@ function leaks.declare(parser)
     :command("leaks")
     :summary("Show what grew between two heap snapshots.")
     :description("Show what grew between two heap snapshots, and the path that holds it.")
-    :epilog('Take each snapshot with:  require("lheap").dump("before.lprof")')
+    :epilog(
+      'Take each snapshot with:  require("lheap").dump("before.lprof")\nor from outside:  lprof attach -m heap -o before.lprof PID'
+    )
   command:argument("before", "The older snapshot, in the native format."):argname("BEFORE")
   command:argument("after", "The newer one."):argname("AFTER")
   common.declare_limit(command)

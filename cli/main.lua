@@ -13,6 +13,10 @@ local common = require "lprof.cli.common"
 ---@type lprof.cli.Command[]
 local COMMANDS = {
   (require "lprof.cli.run"),
+  (require "lprof.cli.exec"),
+  (require "lprof.cli.attach"),
+  (require "lprof.cli.top"),
+  (require "lprof.cli.stacks"),
   (require "lprof.cli.report"),
   (require "lprof.cli.diff"),
   (require "lprof.cli.leaks"),

@@ -2,22 +2,12 @@
 
 local common = require "lprof.cli.common"
 local launch = require "lprof.launch"
+local recording = require "lprof.cli.recording"
 
 local run = { name = "run" }
 
----The spellings of the options that take a value.
----@type table<string, boolean>
-local takes_value = {}
-
 local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; "
   .. "alloc counts allocations; heap takes a snapshot as the script ends."
-
----@type table<string, { argname: string, converter: fun(flag: string, least: integer): function }>
-local QUANTITIES = {
-  count = { argname = "N", converter = common.whole_number },
-  size = { argname = "SIZE", converter = common.size },
-  time = { argname = "TIME", converter = common.duration },
-}
 
 ---@param parser table
 function run.declare(parser)
@@ -32,50 +22,11 @@ function run.declare(parser)
   command:argument("script", "The script, or - for standard input."):argname("SCRIPT")
   command:argument("arguments", "The script's arguments."):argname("ARG"):args("*")
 
-  ---@param spellings string
-  ---@param argname string
-  ---@param description string
-  ---@return table
-  local function option(spellings, argname, description)
-    for spelling in spellings:gmatch("%S+") do
-      takes_value[spelling] = true
-    end
-    return command:option(spellings, description):argname(argname)
-  end
-  option("-m --mode", "MODE", MODES_HELP):choices({ "cpu", "wall", "alloc", "heap" })
-  option("-o --output", "FILE", "Save the result. " .. common.FORMATS_HELP):count("*")
-  option("--title", "TEXT", "Name the result. The default is the script's name.")
-  for _, setting in ipairs(launch.settings) do
-    local flag = "--" .. setting.name:gsub("_", "-")
-    local spellings = setting.name == "interval" and "-i " .. flag or flag
-    if setting.kind == "switch" then
-      command:flag(flag, setting.help)
-    elseif setting.kind == "choice" then
-      option(spellings, setting.name:upper(), setting.help):choices(setting.choices)
-    else
-      local quantity = QUANTITIES[setting.kind]
-      option(spellings, quantity.argname, setting.help):convert(quantity.converter(flag, setting.least))
-    end
-  end
-  common.declare_views(command)
-  for _, spelling in ipairs({ "-n", "--limit", "--paths", "--metric" }) do
-    takes_value[spelling] = true
-  end
-  command:flag("-q --quiet", "Print no summary.")
+  command:flag("--follow", "Record the script's threads and child processes too, as exec does.")
+  recording.declare(command, { modes = MODES_HELP, title = "the script's name" })
 end
 
----Ends our options at the script's name, so that the script's own reach it untouched.
----@param words string[]
-function run.prepare(words)
-  local index = 2
-  while words[index] and words[index] ~= "--" and words[index]:find("^%-.") do
-    local word = words[index]
-    index = index + ((takes_value[word] or takes_value[word:gsub("^%-q+", "-")]) and 2 or 1)
-  end
-  if words[index] and words[index] ~= "--" then
-    table.insert(words, index, "--")
-  end
-end
+run.prepare = recording.end_options
 
 ---@param value any nil, a boolean, a number, a string or a table of those
 ---@return string source
@@ -100,26 +51,16 @@ for index = first, -2 do arg[index] = nil end
 for _, name in ipairs({ "lprof", "lheap", "lalloc" }) do
   package.preload[name] = package.loadlib(library, "luaopen_" .. name)
 end
+if arguments[4] then
+  arguments[1].output = arguments[1].output .. tostring(coroutine.running()):match("%%S+$") .. "-0.lprof"
+end
 local begin = package.loadlib(library, "luaopen_lprof_launch")().begin
-local returned, started, problem = pcall(begin, table.unpack(arguments, 1, 3))
+local returned, started, problem = pcall(begin, table.unpack(arguments, 1, 4))
 if not (returned and started) then
   io.stderr:write("lprof: ", returned and problem or started, "\n")
   os.exit(2)
 end
 ]]
-
----@param options table
----@param mode string
----@return table
-local function settings_of(options, mode)
-  local settings = { title = options.title or options.script, output = options.output }
-  settings.clock = mode == "wall" and mode or nil
-  for _, setting in ipairs(launch.settings) do
-    common.refuse(options, setting.modes[mode] and {} or { setting.name }, "--mode " .. mode)
-    settings[setting.name] = options[setting.name]
-  end
-  return settings
-end
 
 ---@param script string
 ---@return boolean
@@ -128,28 +69,44 @@ local function fails_to_load(script)
   return script ~= "-" and not is_stream and not loadfile(script)
 end
 
+---The interpreter's command line.
 ---@param options table
 ---@param arg table<integer, string>
-function run.execute(options, arg)
-  local mode = options.mode or "cpu"
-  local settings = settings_of(options, mode)
-  local summary = not options.quiet and common.render_options(options, mode == "heap") or nil
-  local library = package.searchpath("lprof", package.cpath)
+---@param begin? table the arguments of launch.begin; nil for no recording
+---@return string[]
+local function command_line(options, arg, begin)
   local first = 0
   while arg[first - 1] do
     first = first - 1
   end
-  local words = { arg[first], "-e", PRELUDE:format(serialize(library), serialize({ settings, summary, mode })) }
-  -- The interpreter says what is wrong, and no empty profile replaces a good one.
-  if fails_to_load(options.script) then
-    words = { arg[first] }
+  local words = { arg[first] }
+  if begin then
+    local library = package.searchpath("lprof", package.cpath)
+    words = { arg[first], "-e", PRELUDE:format(serialize(library), serialize(begin)) }
   end
   if options.script:find("^%-.") then
     words[#words + 1] = "--"
   end
   words[#words + 1] = options.script
-  table.move(options.arguments, 1, #options.arguments, #words + 1, words)
-  common.must(launch.restart, table.unpack(words))
+  return table.move(options.arguments, 1, #options.arguments, #words + 1, words)
+end
+
+---@param options table
+---@param arg table<integer, string>
+function run.execute(options, arg)
+  local mode = options.mode or "cpu"
+  local settings = recording.settings_of(options, mode)
+  local summary = not options.quiet and common.render_options(options, mode == "heap") or nil
+  settings.title, settings.output = options.title or options.script, options.output
+  -- The interpreter says what is wrong, and no empty profile replaces a good one.
+  local begin = not fails_to_load(options.script) and { settings, summary, mode } or nil
+  if begin and options.follow then
+    require("lprof.cli.supervisor").run(options, settings.title, function(first_result)
+      settings.output = first_result
+      return command_line(options, arg, { settings, nil, mode, true })
+    end)
+  end
+  common.must(launch.restart, table.unpack(command_line(options, arg, begin)))
 end
 
 return run

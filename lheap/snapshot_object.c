@@ -21,6 +21,10 @@ Handle *snapshot_object_push(lua_State *L) {
     return handle_push(L, &SNAPSHOT);
 }
 
+Snapshot *snapshot_object_check(lua_State *L, int index) {
+    return handle_check(L, index, &SNAPSHOT);
+}
+
 static HeapReport hold(lua_State *L, int arguments) {
     lua_settop(L, arguments);
     return (HeapReport){.snapshot = handle_hold(L, 1, &SNAPSHOT)};

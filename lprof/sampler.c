@@ -3,6 +3,7 @@
 #include "lprof/sampler.h"
 
 #include "core/os/clock.h"
+#include "core/os/process_locks.h"
 #include "core/vm/collector.h"
 #include "lprof/diagnosis.h"
 #include "lprof/subscriptions.h"
@@ -73,9 +74,16 @@ static void choose_tail(Recording *recording, int64_t time, bool in_place) {
         recording->tail.unknown = (TailPart){recording_unknown_cell(recording, 0), time - placed};
 }
 
+/* The time since the last tick then goes to whichever state the next one finds. */
+static bool is_brief_and_pooled(const Recording *recording) {
+    return recording->options.pooled &&
+           recording->ended - recording->started <
+               8 * larger(recording->facts.interval, clock_kernel_tick());
+}
+
 static void settle(Recording *recording, bool claim) {
     Feed *feed = feed_of(recording);
-    if (recording->process != getpid())
+    if (recording->process != getpid() || is_brief_and_pooled(recording))
         return;
     Remainder remainder = {0};
     for (size_t i = 0; i < feed->samplers.count; i++)
@@ -86,6 +94,8 @@ static void settle(Recording *recording, bool claim) {
     Evidence evidence = feed->evidence;
     runtime_leave(recording->runtime);
     recording->doubts = diagnosis_make(feed, evidence, recording->ended - recording->started);
+    if (recording->options.pooled)
+        recording->doubts &= ~WORK_ELSEWHERE;
 }
 
 static void restart(Recording *recording) {
@@ -173,12 +183,27 @@ static void join(Sampler *sampler, Runtime *runtime, Recording *recording) {
     Tick rest = ticker_remainder(sampler->ticker);
     if (rest.unseen)
         ticker_flush(sampler->ticker);
-    feed->first_sampler = sampler;
+    feed->first_sampler = recording->options.pooled ? NULL : sampler;
     feed->joined = rest.end;
     recording->facts.timer = timer_of(sampler);
     tick_note_state(sampler, runtime->registered_as);
     recording_begin(recording, runtime);
     ticker_unlock(sampler->ticker);
+}
+
+static TickerSettings ticker_settings(const Recording *recording) {
+    return (TickerSettings){recording->facts.interval, recording->facts.kind == PROFILE_WALL,
+                            recording->options.monotonic};
+}
+
+/* Threads that have ended are dropped from the feed as others join it. */
+void sampler_keep_ticking(const Recording *recording) {
+    static Feed standing;
+    process_lock(LOCK_STANDING_FEED);
+    standing.settings = ticker_settings(recording);
+    if (!subscription_here(&standing))
+        subscribe_here(&standing, &(Sampler *){NULL});
+    process_unlock(LOCK_STANDING_FEED);
 }
 
 Status sampler_start(Runtime *runtime, Recording *recording) {
@@ -190,8 +215,7 @@ Status sampler_start(Runtime *runtime, Recording *recording) {
     Feed *feed = status ? NULL : malloc(sizeof *feed);
     if (!feed)
         return status ? status : ENOMEM;
-    *feed = (Feed){.settings = {recording->facts.interval, recording->facts.kind == PROFILE_WALL,
-                                recording->options.monotonic},
+    *feed = (Feed){.settings = ticker_settings(recording),
                    .cadence.random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)feed),
                    .cell = NO_ID};
     runtime->at_safe_point[MODULE_SAMPLER] = at_safe_point;

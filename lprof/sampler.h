@@ -9,3 +9,6 @@ Status sampler_start(Runtime *runtime, Recording *recording);
 
 /* The state now runs on the calling OS thread, and no longer where it did. */
 Status sampler_follow(Runtime *runtime);
+
+/* Keeps a timer like the recording's on the calling OS thread, for as long as that lives. */
+void sampler_keep_ticking(const Recording *recording);

@@ -29,6 +29,13 @@ static Recording *next_fed(const Sampler *sampler, Recording *recording) {
     for (Recording * (each) = next_fed(sampler, (runtime)->recordings); (each);                    \
          (each) = next_fed(sampler, (each)->next))
 
+static bool is_pooled(const Sampler *sampler, const Runtime *runtime) {
+    bool pooled = true;
+    EACH_FED (sampler, runtime, each)
+        pooled &= each->options.pooled;
+    return pooled;
+}
+
 /* How much of the time that ends at `end` is the recording's. */
 static int64_t take_share(const Sampler *sampler, const Recording *recording, int64_t time,
                           int64_t end) {
@@ -109,7 +116,7 @@ static void pay_blind(Sampler *sampler, const Tick *tick) {
     Interrupt here = machine_interrupt(tick->signal_context, sampler->bounds);
     RunningStates states = running_states(&here, 0);
     for (size_t i = 0; i < states.count; i++) {
-        if (states.runtimes[i] != latest)
+        if (states.runtimes[i] != latest && !is_pooled(sampler, states.runtimes[i]))
             pay_without_stack(sampler, states.runtimes[i], tick, deferred);
         runtime_leave(states.runtimes[i]);
     }
@@ -225,7 +232,7 @@ static bool charge_states(Sampler *sampler, const RunningStates *states, Look *l
     bool hooked = false;
     for (size_t i = states->count; i-- > 0;) {
         Runtime *runtime = states->runtimes[i];
-        if (next_fed(sampler, runtime->recordings)) {
+        if (next_fed(sampler, runtime->recordings) && !(i && is_pooled(sampler, runtime))) {
             bool sampled = sample(sampler, runtime, look, !sampler->found_outside_lua);
             hooked = ask_for_hook(sampler, runtime, sampled, look->tick->resting);
             sampler->found[sampler->found_count++] = runtime->registered_as;

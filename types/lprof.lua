@@ -84,7 +84,8 @@ local lprof = {}
 ---@field inverted? boolean
 
 ---@class lprof.RenderOptions: lprof.QueryOptions, lprof.TextStyle
----@field view? "summary"|"functions"|"lines"|"tree"|"inverted"|"types"|"frames"|"owners" For the text format.
+---@field view? "summary"|"functions"|"lines"|"tree"|"inverted"|"types"|"frames"|"owners"|"labels" For the text format.
+---@field key? string The label that the view "labels" is of.
 
 ---An immutable result. Closing it frees its memory at once.
 ---@class lprof.Profile
@@ -117,11 +118,18 @@ function Profile:types(options) end
 ---@return lprof.Share[] rows
 function Profile:owners(options) end
 
+---@class lprof.LabelRow: lprof.Share
+---@field key string
+
+---@param options? { key?: string, metric?: string, limit?: integer } Without a key, each key's rows in turn.
+---@return lprof.LabelRow[] rows One for each value.
+function Profile:labels(options) end
+
 ---@param options? { limit?: integer }
 ---@return lprof.Frame[] rows Longest first.
 function Profile:frames(options) end
 
----@param options { owner?: string, frame?: integer }
+---@param options { owner?: string, frame?: integer, label?: table<string, string|number> }
 ---@return lprof.Profile? part
 ---@return string? message
 function Profile:filter(options) end

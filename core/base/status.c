@@ -28,6 +28,9 @@ static const struct {
     [-STATUS_BAD_OPTION] = {EINVAL, "an option is out of range, or unknown to this version"},
     [-STATUS_BAD_FORMAT] = {EINVAL, "the format is unknown, or cannot hold this data"},
     [-STATUS_WRITER_FAILED] = {EIO, "the writer failed"},
+    [-STATUS_NOT_A_CORE] = {EINVAL, "not the core file of a 64-bit program"},
+    [-STATUS_HEAP_UNREADABLE] = {EIO, "the Lua heap is damaged, or parts of it are missing"},
+    [-STATUS_ALREADY_TRACED] = {EBUSY, "the process cannot be paused"},
 };
 
 const char *status_message(Status status) {

@@ -26,6 +26,9 @@ enum {
     STATUS_BAD_OPTION = -17,
     STATUS_BAD_FORMAT = -18,
     STATUS_WRITER_FAILED = -19,
+    STATUS_NOT_A_CORE = -20,
+    STATUS_HEAP_UNREADABLE = -21,
+    STATUS_ALREADY_TRACED = -22,
 };
 
 const char *status_message(Status status);

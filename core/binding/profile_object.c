@@ -22,6 +22,10 @@ Handle *profile_object_push(lua_State *L) {
     return handle_push(L, &PROFILE);
 }
 
+Profile *profile_object_check(lua_State *L, int index) {
+    return handle_check(L, index, &PROFILE);
+}
+
 int profile_object_fill(lua_State *L, Handle *handle, Status status, Profile *const *profile) {
     if (status)
         return push_failure(L, NULL, status);
@@ -80,6 +84,15 @@ static int method_types(lua_State *L) {
 
 static int method_owners(lua_State *L) {
     return push_rows(L, record_owners);
+}
+
+static int method_labels(lua_State *L) {
+    Report report = {.profile = hold(L, 2)};
+    Options options = options_open(L, 2, (const char *[]){"key", "metric", "limit", NULL});
+    report.metric = option_metric(options, report.profile->facts.kind);
+    report.limit = option_limit(options);
+    report.key = option_string(options, "key");
+    return push_record(L, record_labels, &report);
 }
 
 static int method_frames(lua_State *L) {
@@ -203,13 +216,44 @@ static int method_diff(lua_State *L) {
     return combine(L, true);
 }
 
+/* Pushes the option `label`, and returns whether there is one. */
+static bool push_label_option(Options options) {
+    lua_State *L = options.L;
+    int type = options_push(options, "label");
+    bool valid = type == LUA_TNIL || type == LUA_TTABLE;
+    for (lua_pushnil(L); valid && type == LUA_TTABLE && lua_next(L, -2); lua_pop(L, 1))
+        valid = lua_type(L, -2) == LUA_TSTRING && lua_isstring(L, -1);
+    if (!valid)
+        options_reject(L, "label", "a table of keys and their values");
+    lua_pop(L, type == LUA_TNIL);
+    return type == LUA_TTABLE;
+}
+
+/* Narrows the profile of `handle` down to each label in the table at `index`. */
+static Status keep_labelled(lua_State *L, int index, Handle *handle) {
+    Status status = STATUS_OK;
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        LabelText label;
+        label.key.bytes = lua_tolstring(L, -2, &label.key.size);
+        label.value.bytes = lua_tolstring(L, -1, &label.value.size);
+        Profile *narrowed = NULL;
+        status = status ? status : profile_with_label(handle->object, label, &narrowed);
+        handle_close(handle);
+        handle->object = narrowed;
+    }
+    return status;
+}
+
 static int method_filter(lua_State *L) {
     const Profile *profile = hold(L, 2);
-    Options options = options_open(L, 2, (const char *[]){"owner", "frame", NULL});
+    Options options = options_open(L, 2, (const char *[]){"owner", "frame", "label", NULL});
     Span owner = option_string(options, "owner");
     bool by_owner = !lua_isnil(L, -1);
     lua_Integer index = (lua_Integer)option_integer(options, "frame", 0, 1, LUA_MAXINTEGER);
-    luaL_argcheck(L, by_owner || index, 2, "option 'owner' or 'frame' expected");
+    bool by_label = push_label_option(options);
+    int labels = lua_gettop(L);
+    luaL_argcheck(L, by_owner || index || by_label, 2,
+                  "option 'owner', 'frame' or 'label' expected");
     const HostFrame *frame = profile_find_host_frame(profile, index);
     if (index && !(frame && frame->kept)) {
         bool exists = index <= profile->facts.host_frame_count;
@@ -227,17 +271,25 @@ static int method_filter(lua_State *L) {
         status = profile_of_owner(of_host_frame ? of_host_frame : profile, owner, &result);
         profile_release(of_host_frame);
     }
+    if (!status && by_label) {
+        handle->object = result ? result : retain((void *)profile);
+        status = keep_labelled(L, labels, handle);
+        result = handle->object;
+    }
     return profile_object_fill(L, handle, status, &result);
 }
 
 Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format) {
-    static const char *const VIEWS[] = {"summary", "functions", "lines",  "tree", "inverted",
-                                        "types",   "frames",    "owners", NULL};
-    Options options =
-        options_open(L, index, (const char *[]){"metric", "view", "limit", "width", "color", NULL});
+    static const char *const VIEWS[] = {"summary", "functions", "lines",  "tree",   "inverted",
+                                        "types",   "frames",    "owners", "labels", NULL};
+    Options options = options_open(
+        L, index, (const char *[]){"metric", "view", "key", "limit", "width", "color", NULL});
     Report report = {.format = format, .metric = option_metric(options, kind)};
     report.view = (View)option_choice(options, "view", VIEWS);
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
+    report.key = option_string(options, "key");
+    if (report.view == VIEW_LABELS && !report.key.size)
+        luaL_error(L, "the view 'labels' needs the option 'key'");
     return report;
 }
 
@@ -270,13 +322,11 @@ int profile_object_load(lua_State *L) {
 }
 
 static const luaL_Reg METHODS[] = {
-    {"info", method_info},         {"functions", method_functions},
-    {"lines", method_lines},       {"tree", method_tree},
-    {"timeline", method_timeline}, {"merge", method_merge},
-    {"diff", method_diff},         {"render", method_render},
-    {"save", method_save},         {"types", method_types},
-    {"owners", method_owners},     {"frames", method_frames},
-    {"filter", method_filter},     {NULL, NULL},
+    {"info", method_info},     {"functions", method_functions}, {"lines", method_lines},
+    {"tree", method_tree},     {"timeline", method_timeline},   {"merge", method_merge},
+    {"diff", method_diff},     {"render", method_render},       {"save", method_save},
+    {"types", method_types},   {"owners", method_owners},       {"frames", method_frames},
+    {"filter", method_filter}, {"labels", method_labels},       {NULL, NULL},
 };
 
 static const HandleType PROFILE = {"lprof.profile", METHODS, NULL, release, retain};

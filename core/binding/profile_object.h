@@ -13,8 +13,12 @@ Handle *profile_object_push(lua_State *L);
 /* Return values for a call that has made `profile`, or failed with `status`. */
 int profile_object_fill(lua_State *L, Handle *handle, Status status, Profile *const *profile);
 
-/* Reads the options of `render` at `index`. The caller sets the report's profile. */
+/* Reads the options of `render` at `index`. What the report refers to stays on the stack. The
+ * caller sets the report's profile. */
 Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format);
 
 /* lprof.load */
 int profile_object_load(lua_State *L);
+
+/* Raises unless argument `index` is an open profile. */
+Profile *profile_object_check(lua_State *L, int index);

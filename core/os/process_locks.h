@@ -5,6 +5,8 @@
 
 /* A thread that needs several takes them in this order. */
 typedef enum {
+    LOCK_FOLLOWERS,
+    LOCK_STANDING_FEED,
     LOCK_SAMPLERS,
     LOCK_SIGNAL_SLOTS,
     LOCK_REGISTRY,
@@ -21,6 +23,7 @@ typedef enum {
     AFTER_FORK_UNWINDER,
     AFTER_FORK_SIGNAL_SLOTS,
     AFTER_FORK_DUMP_TRIGGER,
+    AFTER_FORK_FOLLOWERS,
     AFTER_FORK_COUNT,
 } AfterFork;
 

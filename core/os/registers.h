@@ -25,3 +25,6 @@ uintptr_t registers_instruction(const void *signal_context);
 
 /* `top` is aligned to 16 bytes. */
 void call_on_stack(void (*function)(void *argument), void *argument, void *top);
+
+/* The same for a core file's registers of a thread, which are an elf_gregset_t. */
+uintptr_t registers_saved_stack_pointer(const void *saved);

@@ -1,5 +1,6 @@
 #include "core/profile/derive.h"
 
+#include "core/base/units.h"
 #include "core/profile/query.h"
 
 #include <errno.h>
@@ -13,13 +14,15 @@ FunctionId profile_copy_function(Profile *profile, const Profile *other, Functio
     return profile_add_function(profile, function);
 }
 
-/* `tree` has the other's nodes, and any cells. Those that `hidden` marks, if given, are left out.
- */
-static void add_part(Profile *profile, const Profile *other, const CallTree *tree,
-                     const bool *hidden, int sign) {
+/* `tree` has the other's nodes, and any cells. The nodes that `hidden` marks, if given, are left
+ * out. */
+static void add_part(Profile *profile, ProfilePart part, const CallTree *tree, const bool *hidden,
+                     int sign) {
+    const Profile *other = part.profile;
+    LabelsId *labels = profile_copy_labels(profile, other, part.labels, part.label_count);
     FunctionId *functions = tree_functions_in_use(tree);
     Ids copies = {0}; /* ids plus one */
-    bool ready = functions && VEC_EXTEND(&copies, pool_count(&other->functions));
+    bool ready = labels && functions && VEC_EXTEND(&copies, pool_count(&other->functions));
     for (NodeId node = 1; ready && node < tree->nodes.count; node++) {
         FunctionId id = hidden && hidden[node] ? NO_ID : functions[node];
         if (id != NO_ID && !copies.items[id])
@@ -27,11 +30,12 @@ static void add_part(Profile *profile, const Profile *other, const CallTree *tre
         functions[node] = id == NO_ID ? NO_ID : copies.items[id] - 1;
     }
     if (ready)
-        profile_add_tree(profile, tree, functions, sign, NULL);
+        profile_add_tree(profile, tree, functions, labels, sign, NULL);
     else
         profile_fail(profile, ENOMEM);
     VEC_FREE(&copies);
     free(functions);
+    free(labels);
 }
 
 Profile *profile_derive(ProfileFacts facts, const Profile *origin) {
@@ -49,24 +53,49 @@ static bool add_within_limit(int64_t *sum, int64_t more) {
     return *sum < FACT_LIMIT;
 }
 
+/* All but the duration. Returns false if a sum is too large. */
+static bool add_facts(ProfileFacts *facts, const ProfileFacts *other) {
+    facts->is_diff |= other->is_diff;
+    facts->timer = facts->timer == other->timer ? facts->timer : TIMER_MIXED;
+    facts->started = smaller(facts->started, other->started);
+    facts->interval = larger(facts->interval, other->interval);
+    return add_within_limit(&facts->dropped, other->dropped) &&
+           add_within_limit(&facts->blocks_seen, other->blocks_seen);
+}
+
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
                        Profile **result) {
     ProfileFacts facts = first->facts;
-    const ProfileFacts *other = &second->facts;
-    facts.is_diff = subtract || facts.is_diff || other->is_diff;
-    facts.timer = facts.timer == other->timer ? facts.timer : TIMER_MIXED;
-    facts.started = other->started < facts.started ? other->started : facts.started;
-    facts.interval = other->interval > facts.interval ? other->interval : facts.interval;
-    if (!add_within_limit(&facts.dropped, other->dropped) ||
-        !add_within_limit(&facts.blocks_seen, other->blocks_seen) ||
-        !add_within_limit(&facts.duration, subtract ? 0 : other->duration))
+    facts.is_diff |= subtract;
+    if (!add_facts(&facts, &second->facts) ||
+        !add_within_limit(&facts.duration, subtract ? 0 : second->facts.duration))
         return STATUS_TOO_LARGE;
     Profile *profile = profile_derive(facts, first);
     if (!profile)
         return ENOMEM;
     profile_fail(profile, warnings_add_all(&profile->warnings, &second->warnings));
-    add_part(profile, first, &first->tree, NULL, 1);
-    add_part(profile, second, &second->tree, NULL, subtract ? -1 : 1);
+    add_part(profile, (ProfilePart){first}, &first->tree, NULL, 1);
+    add_part(profile, (ProfilePart){second}, &second->tree, NULL, subtract ? -1 : 1);
+    return profile_finish(profile, result);
+}
+
+Status profile_of_parts(const ProfilePart *parts, size_t count, Profile **result) {
+    ProfileFacts facts = parts[0].profile->facts;
+    int64_t end = facts.started + facts.duration;
+    for (size_t i = 1; i < count; i++) {
+        const ProfileFacts *other = &parts[i].profile->facts;
+        end = larger(end, other->started + other->duration);
+        if (other->kind != facts.kind || !add_facts(&facts, other))
+            return other->kind != facts.kind ? EINVAL : STATUS_TOO_LARGE;
+    }
+    facts.duration = smaller(end - facts.started, FACT_LIMIT - 1);
+    Profile *profile = profile_derive(facts, parts[0].profile);
+    if (!profile)
+        return ENOMEM;
+    for (size_t i = 0; i < count; i++) {
+        profile_fail(profile, warnings_add_all(&profile->warnings, &parts[i].profile->warnings));
+        add_part(profile, parts[i], &parts[i].profile->tree, NULL, 1);
+    }
     return profile_finish(profile, result);
 }
 
@@ -76,7 +105,7 @@ static Status finish_part(const Profile *whole, ProfileFacts facts, CallTree *pa
     Profile *profile = ready ? profile_derive(facts, whole) : NULL;
     part->nodes = whole->tree.nodes;
     if (profile)
-        add_part(profile, whole, part, hidden, 1);
+        add_part(profile, (ProfilePart){whole}, part, hidden, 1);
     VEC_FREE(&part->cells);
     return profile ? profile_finish(profile, result) : ENOMEM;
 }
@@ -87,7 +116,7 @@ Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Pro
     for (size_t i = 0; i < part.cells.count; i++) {
         const Share *share = &profile->shares.items[frame->first_share + i];
         const Cell *cell = &profile->tree.cells.items[share->cell];
-        part.cells.items[i] = (Cell){cell->node, cell->line, cell->type,
+        part.cells.items[i] = (Cell){cell->node, cell->line, cell->type, .labels = cell->labels,
                                      .values = {share->values[0], share->values[1]}};
     }
     ProfileFacts facts = profile->facts;
@@ -113,4 +142,16 @@ Status profile_of_owner(const Profile *profile, Span owner, Profile **result) {
     free(owners);
     free(hidden);
     return status;
+}
+
+Status profile_with_label(const Profile *profile, LabelText label, Profile **result) {
+    StringId key = pool_find(&profile->strings, label.key);
+    StringId value = pool_find(&profile->strings, label.value);
+    CallTree part = {0};
+    bool ready = true;
+    for (size_t i = 0; ready && value != NO_ID && i < profile->tree.cells.count; i++) {
+        if (profile_label_value(profile, profile->tree.cells.items[i].labels, key) == value)
+            ready = VEC_PUSH(&part.cells, profile->tree.cells.items[i]);
+    }
+    return finish_part(profile, profile->facts, &part, NULL, ready, result);
 }

@@ -1,7 +1,7 @@
 /* Profiles made from other profiles. None has a timeline or host frames. */
 #pragma once
 
-#include "core/profile/profile.h"
+#include "core/profile/labels.h"
 
 /* For building: adds another profile's function. */
 FunctionId profile_copy_function(Profile *profile, const Profile *other, FunctionId id);
@@ -9,6 +9,19 @@ FunctionId profile_copy_function(Profile *profile, const Profile *other, Functio
 /* first + second, or first - second. They must be of one kind. */
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
                        Profile **result);
+
+/* One of the profiles of a run, and the labels that its samples are to get. */
+typedef struct {
+    const Profile *profile;
+    const LabelText *labels;
+    size_t label_count;
+} ProfilePart;
+
+/* The sum of one or more profiles of one kind, which may have been recorded side by side. */
+Status profile_of_parts(const ProfilePart *parts, size_t count, Profile **result);
+
+/* The amounts of the samples that have the label. */
+Status profile_with_label(const Profile *profile, LabelText label, Profile **result);
 
 /* The amounts of a host frame whose stacks were kept. */
 Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Profile **result);

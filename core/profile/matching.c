@@ -194,7 +194,8 @@ static Status rewrite(const Profile *older, const Profile *newer, const Function
     CallTree tree = {.nodes = older->tree.nodes};
     NodeId *line_owners = query_line_owners(older);
     FunctionId *functions = tree_functions_in_use(&older->tree);
-    if (line_owners && functions && VEC_EXTEND(&tree.cells, older->tree.cells.count)) {
+    LabelsId *labels = profile_copy_labels(profile, older, NULL, 0);
+    if (line_owners && functions && labels && VEC_EXTEND(&tree.cells, older->tree.cells.count)) {
         move_lines(older, newer, partners, lines, line_owners, &tree);
         for (NodeId node = 1; node < tree.nodes.count; node++) {
             FunctionId id = functions[node];
@@ -203,13 +204,14 @@ static Status rewrite(const Profile *older, const Profile *newer, const Function
                                       ? profile_copy_function(profile, older, id)
                                       : profile_copy_function(profile, newer, partners[id]);
         }
-        profile_add_tree(profile, &tree, functions, 1, NULL);
+        profile_add_tree(profile, &tree, functions, labels, 1, NULL);
     } else {
         profile_fail(profile, ENOMEM);
     }
     VEC_FREE(&tree.cells);
     free(line_owners);
     free(functions);
+    free(labels);
     return profile_finish(profile, matched);
 }
 

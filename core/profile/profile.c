@@ -55,8 +55,8 @@ static NodeId program_node(Profile *profile) {
 
 CellId profile_add_cell(Profile *profile, Cell cell) {
     const int64_t *values = cell.values;
-    NodeId node = cell.node == ROOT ? program_node(profile) : cell.node;
-    CellId id = profile->status ? NO_ID : tree_cell(&profile->tree, node, cell.line, cell.type);
+    cell.node = cell.node == ROOT ? program_node(profile) : cell.node;
+    CellId id = profile->status ? NO_ID : tree_cell_like(&profile->tree, cell);
     profile_fail(profile, profile->tree.failure);
     for (size_t metric = 0; metric < MAX_METRICS && !profile->status; metric++) {
         int64_t room = LARGEST_TOTAL - profile->magnitudes[metric];
@@ -71,8 +71,8 @@ CellId profile_add_cell(Profile *profile, Cell cell) {
     return id;
 }
 
-void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *functions, int sign,
-                      CellId *cells) {
+void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *functions,
+                      const LabelsId *labels, int sign, CellId *cells) {
     NodeId *nodes = profile->status ? NULL : calloc(tree->nodes.count, sizeof *nodes);
     if (!nodes) {
         profile_fail(profile, ENOMEM);
@@ -89,6 +89,7 @@ void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *
         for (size_t metric = 0; metric < MAX_METRICS; metric++)
             cell.values[metric] *= sign;
         cell.node = nodes[cell.node];
+        cell.labels = labels ? labels[cell.labels] : 0;
         CellId id = cell_is_empty(&cell) ? NO_ID : profile_add_cell(profile, cell);
         if (cells)
             cells[i] = id;
@@ -130,6 +131,7 @@ void profile_release(Profile *profile) {
     pool_free(&profile->warnings);
     pool_free(&profile->strings);
     pool_free(&profile->functions);
+    pool_free(&profile->label_sets);
     tree_free(&profile->tree);
     VEC_FREE(&profile->timeline);
     VEC_FREE(&profile->host_frames);

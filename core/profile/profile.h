@@ -119,7 +119,8 @@ typedef struct {
     StringId title;
     Warnings warnings;
     Pool strings;
-    Pool functions; /* the bytes of a Function each */
+    Pool functions;  /* the bytes of a Function each */
+    Pool label_sets; /* the bytes of some Labels each; see labels.h */
     CallTree tree;
     VEC(Moment) timeline;
     VEC(HostFrame) host_frames; /* by index: the latest, and the slowest of the earlier ones */
@@ -140,9 +141,10 @@ void profile_fail(Profile *profile, Status status);
 
 /* Adds sign * tree. `functions` gives each of its nodes a function of this profile; a node given
  * NO_ID is left out, and gives its children and values to its parent. If `cells` is not NULL, it
- * gets the new ids, which are NO_ID for empty cells. */
-void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *functions, int sign,
-                      CellId *cells);
+ * gets the new ids, which are NO_ID for empty cells. `labels` translates the cells' sets of labels,
+ * and is NULL if they have none. */
+void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *functions,
+                      const LabelsId *labels, int sign, CellId *cells);
 
 /* Ends the building, and hands the profile over or frees it. */
 Status profile_finish(Profile *profile, Profile **result);

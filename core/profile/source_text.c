@@ -9,6 +9,14 @@
 
 enum { LARGEST_SCRIPT = 4 << 20 };
 
+static int root_directory = -1;
+static int working_directory = -1;
+
+void source_text_use_directories(int root, int working) {
+    root_directory = root;
+    working_directory = working;
+}
+
 static bool contains(Span text, const char *word) {
     return text.size && memmem(text.bytes, text.size, word, strlen(word));
 }
@@ -19,11 +27,11 @@ static bool is_small_file(const struct stat *facts) {
 
 /* Opening a device can have side effects, so check the file's type first. Check again once it is
  * open, in case the path was swapped in between. */
-static Status read_file(const char *path, Bytes *text) {
+static Status read_file(int directory, const char *path, Bytes *text) {
     struct stat facts;
-    if (stat(path, &facts) || !is_small_file(&facts))
+    if (fstatat(directory, path, &facts, 0) || !is_small_file(&facts))
         return STATUS_OK;
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC);
+    int file = openat(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC);
     if (file < 0)
         return STATUS_OK;
     size_t size = !fstat(file, &facts) && is_small_file(&facts) ? (size_t)facts.st_size : 0;
@@ -75,10 +83,15 @@ Status source_text_read(Span path, bool trusted, SourceText *script) {
     if (!path.size || path.size >= sizeof given || memchr(path.bytes, '\0', path.size))
         return STATUS_OK;
     memcpy(given, path.bytes, path.size);
-    /* Resolve links, so that looks_like_lua checks the extension of the real file. */
-    if (!realpath(given, real))
+    /* Resolve links, so that looks_like_lua checks the extension of the real file. Another
+     * process's links may not lead to the same place for us, so there a link to a file is refused.
+     */
+    int directory = *given == '/' ? root_directory : working_directory;
+    if (directory >= 0)
+        memcpy(real, given + strspn(given, "/"), sizeof given - strspn(given, "/"));
+    else if (!realpath(given, real))
         return STATUS_OK;
-    Status status = read_file(real, &script->text);
+    Status status = read_file(directory >= 0 ? directory : AT_FDCWD, real, &script->text);
     Span text = bytes_span(&script->text);
     Span mark = span_of("\xEF\xBB\xBF");
     if (span_starts_with(text, mark))

@@ -57,6 +57,25 @@ CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type) {
     return add(tree, &tree->cells.any, &cell, sizeof cell, MAX_CELLS, &tree->cell_ids, key);
 }
 
+/* A place with labels does not fit a key, so it is hashed, into keys that no other cell has. */
+CellId tree_cell_like(CallTree *tree, Cell place) {
+    if (!place.labels || place.node == NO_ID)
+        return tree_cell(tree, place.node, place.line, place.type);
+    uint64_t unlabelled = tree_cell_key(place.node, place.line, place.type);
+    for (uint64_t attempt = 0;; attempt++) {
+        uint64_t key = hash_word(hash_word(attempt, unlabelled), place.labels) | (uint64_t)1 << 63;
+        CellId id = map_get(&tree->cell_ids, key);
+        if (id == NO_ID) {
+            Cell cell = {place.node, place.line, place.type, .labels = place.labels};
+            return add(tree, &tree->cells.any, &cell, sizeof cell, MAX_CELLS, &tree->cell_ids, key);
+        }
+        const Cell *found = &tree->cells.items[id];
+        if (found->labels == place.labels &&
+            tree_cell_key(found->node, found->line, found->type) == unlabelled)
+            return id;
+    }
+}
+
 void tree_renumber(CallTree *tree, const FunctionId *new_ids) {
     map_clear(&tree->node_ids);
     for (NodeId id = 1; id < tree->nodes.count; id++) {

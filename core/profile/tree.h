@@ -10,6 +10,7 @@
 typedef uint32_t FunctionId;
 typedef uint32_t NodeId;
 typedef uint32_t CellId;
+typedef uint32_t LabelsId; /* a set of labels, counted from 1; 0 is the empty one */
 
 enum { ROOT = 0, MAX_NODES = 1 << 22, MAX_CELLS = 1 << 24, MAX_METRICS = 4 };
 
@@ -25,6 +26,7 @@ typedef struct {
     uint32_t line; /* 0 if unknown */
     uint8_t type;  /* a BlockType, for allocations */
     bool touched;  /* whether the recording's current host frame has added to it */
+    LabelsId labels;
     int64_t values[MAX_METRICS];
 } Cell;
 
@@ -44,6 +46,9 @@ void tree_free(CallTree *tree);
 /* These find or add. They return NO_ID on failure, or if an argument is NO_ID. */
 NodeId tree_child(CallTree *tree, NodeId parent, FunctionId function);
 CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type);
+
+/* The same for the cell with the node, line, type and labels of `place`. */
+CellId tree_cell_like(CallTree *tree, Cell place);
 
 /* A faster tree_child, for walking down a stack. A new path's nodes get consecutive ids, so the
  * child is often the node just after its parent. */

@@ -11,6 +11,7 @@ typedef enum {
     TRAIT_DICTIONARY = 16, /* a table whose string keys are data */
     TRAIT_WORD = 32,       /* a string that is an identifier without digits; known only for keys */
     TRAIT_SPELLED = 64,    /* TRAIT_WORD has been worked out */
+    TRAIT_MODULES = 128,   /* package.loaded */
 } Trait;
 
 typedef struct {
@@ -18,5 +19,4 @@ typedef struct {
     Ids of;              /* by object: an id in `names` */
     VEC(uint8_t) traits; /* by object */
     Map holders;         /* for a class or a prototype, the edge whose name suits it best */
-    ObjectIndex modules; /* package.loaded */
 } Classes;

@@ -15,8 +15,7 @@ typedef struct {
     StringId type_names[TYPE_COUNT];
     StringId nameless;
     StringId array;
-    ObjectIndex globals;
-    ObjectIndex registry;
+    Map root_kinds; /* for the globals and the registry of each state: the kind of its edge */
     bool out_of_memory;
 } Namer;
 
@@ -80,7 +79,7 @@ static Keys count_keys(Namer *namer, ObjectIndex table) {
     }
     /* Many keys suggest a dictionary, unless the code mentions them, as it does a module's. */
     if (keys.strings > MOST_RECORD_KEYS && keys.constants < keys.strings / 4 &&
-        table != namer->globals && table != namer->registry)
+        map_get(&namer->root_kinds, table) == NO_ID)
         traits[table] |= TRAIT_DICTIONARY;
     return keys;
 }
@@ -147,8 +146,9 @@ static StringId class_of_class(Namer *namer, ObjectIndex table) {
 
 static StringId class_of_table(Namer *namer, ObjectIndex table) {
     Keys keys = count_keys(namer, table);
-    if (table == namer->globals || table == namer->registry)
-        return intern(namer, span_of(table == namer->globals ? "(globals)" : "(registry)"));
+    uint32_t root = map_get(&namer->root_kinds, table);
+    if (root != NO_ID)
+        return intern(namer, span_of(root == EDGE_GLOBALS ? "(globals)" : "(registry)"));
     StringId name = namer->nameless;
     if (namer->classes->traits.items[table] & (TRAIT_CLASS | TRAIT_METATABLE))
         name = class_of_class(namer, table);
@@ -172,14 +172,28 @@ static void name_objects(Namer *namer) {
     }
 }
 
+static bool find_roots(Namer *namer) {
+    const Graph *graph = namer->graph;
+    EACH_EDGE (graph, STATE, edge) {
+        EdgeKind kind = edge_kind(graph, edge);
+        ObjectIndex table = edge_target(graph, edge);
+        if ((kind == EDGE_GLOBALS || kind == EDGE_REGISTRY) &&
+            !map_put(&namer->root_kinds, table, kind))
+            return false;
+        ObjectIndex modules = kind == EDGE_REGISTRY ? object_field(graph, table, "_LOADED") : NO_ID;
+        if (modules != NO_ID)
+            namer->classes->traits.items[modules] |= TRAIT_MODULES;
+    }
+    return true;
+}
+
 Status classes_compute(const Graph *graph, Classes *classes) {
-    Namer namer = {graph, classes, .globals = object_follow(graph, STATE, EDGE_GLOBALS),
-                   .registry = object_follow(graph, STATE, EDGE_REGISTRY)};
-    classes->modules = object_field(graph, namer.registry, "_LOADED");
+    Namer namer = {graph, classes};
     namer.out_of_memory = !VEC_LARGE(&classes->of, graph->objects.count) ||
                           !VEC_LARGE(&classes->traits, graph->objects.count) ||
-                          metatables_survey(graph, classes);
+                          !find_roots(&namer) || metatables_survey(graph, classes);
     name_objects(&namer);
+    map_free(&namer.root_kinds);
     map_free(&namer.by_shape);
     map_free(&namer.by_metatable);
     if (namer.out_of_memory)

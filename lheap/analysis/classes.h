@@ -13,7 +13,7 @@ static inline Span class_name(const Classes *classes, ObjectIndex object) {
 
 /* Whether a string key is part of its table's shape, like `x`, rather than data, like "user17". */
 static inline bool key_is_fixed(const Classes *classes, ObjectIndex table, ObjectIndex key) {
-    return table == classes->modules ||
+    return classes->traits.items[table] & TRAIT_MODULES ||
            (key != NO_ID && !(classes->traits.items[table] & TRAIT_DICTIONARY) &&
             classes->traits.items[key] & (TRAIT_CONSTANT | TRAIT_WORD));
 }

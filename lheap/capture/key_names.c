@@ -1,5 +1,7 @@
 #include "lheap/capture/key_names.h"
 
+#include "lheap/model/union.h"
+
 #include <errno.h>
 
 static void mark_string(const Graph *graph, ObjectIndex object, uint8_t *is_name) {
@@ -53,25 +55,6 @@ static void keep_names(Walk *walk, uint8_t *is_name) {
     keep_marked(walk, is_name);
 }
 
-/* Analyses tell keys apart by their objects. Where strings are shared between states, one text may
- * be several objects, so each field is named by the first of them. */
-static Status merge_equal_keys(Graph *graph) {
-    Map first_by_text = {0};
-    bool done = true;
-    for (ObjectIndex object = (ObjectIndex)graph->objects.count; done && object-- > 0;) {
-        if (object_type(graph, object) == TYPE_STRING && !object_text_is_cut(graph, object))
-            done = map_put(&first_by_text, hash_span(0, object_text(graph, object)), object);
-    }
-    for (EdgeIndex edge = 0; done && edge < graph->edges.count; edge++) {
-        ObjectIndex key = edge_kind(graph, edge) == EDGE_FIELD ? edge_name(graph, edge) : NO_ID;
-        if (key != NO_ID && !object_text_is_cut(graph, key))
-            graph->edges.items[edge].name =
-                map_get(&first_by_text, hash_span(0, object_text(graph, key)));
-    }
-    map_free(&first_by_text);
-    return done ? STATUS_OK : ENOMEM;
-}
-
 Status key_names_keep(Walk *walk) {
     if (walk->kept_text < KEPT_OF_A_NAME) {
         uint8_t *is_name = calloc(walk->graph->objects.count, 1);
@@ -80,5 +63,5 @@ Status key_names_keep(Walk *walk) {
         keep_names(walk, is_name);
         free(is_name);
     }
-    return VM_SHARES_OBJECTS && !walk->status ? merge_equal_keys(walk->graph) : walk->status;
+    return VM_SHARES_OBJECTS && !walk->status ? graph_merge_equal_keys(walk->graph) : walk->status;
 }

@@ -85,7 +85,7 @@ void graph_free(Graph *graph) {
 }
 
 Status graph_add_external(Graph *graph, External external) {
-    if (external.bytes > (int64_t)MAX_EXTERNAL_TOTAL - graph->external_bytes)
+    if (external.bytes < 0 || external.bytes > (int64_t)MAX_EXTERNAL_TOTAL - graph->external_bytes)
         return STATUS_TOO_LARGE;
     graph->external_bytes += external.bytes;
     return VEC_PUSH(&graph->externals, external) ? STATUS_OK : ENOMEM;
@@ -217,4 +217,22 @@ ObjectIndex edge_frame(const Graph *graph, EdgeIndex edge) {
     bool on_stack = EDGE_NAMINGS[edge_kind(graph, edge)] == NAMED_BY_SLOT;
     return on_stack ? object_proto(graph, graph->stack_slots.items[edge_name(graph, edge)].proto)
                     : NO_ID;
+}
+
+static bool has_possible_sizes(const Graph *graph, ObjectIndex index) {
+    const Object *object = &graph->objects.items[index];
+    if (!type_has_extra((ObjectType)object->type))
+        return object->type != TYPE_USERDATA || object->payload < MAX_HEAP_BYTES;
+    const Storage *storage = &object_extra(graph, index)->storage;
+    return (storage->sizes[0] | storage->sizes[1] | storage->sizes[2] | storage->unused[0] |
+            storage->unused[1]) < MAX_HEAP_BYTES;
+}
+
+Status graph_check(const Graph *graph) {
+    bool possible = graph->bytes < MAX_HEAP_BYTES && graph->gc_bytes < MAX_HEAP_BYTES;
+    for (ObjectIndex object = 0; possible && object < graph->objects.count; object++)
+        possible = has_possible_sizes(graph, object);
+    for (size_t i = 0; possible && i < graph->externals.count; i++)
+        possible = !i || graph->externals.items[i - 1].object < graph->externals.items[i].object;
+    return possible ? STATUS_OK : STATUS_HEAP_UNREADABLE;
 }

@@ -226,3 +226,7 @@ ObjectIndex object_proto(const Graph *graph, ObjectIndex object);
 
 /* The prototype in whose frame an edge lies, or NO_ID. */
 ObjectIndex edge_frame(const Graph *graph, EdgeIndex edge);
+
+/* For a graph from memory that cannot be trusted: STATUS_HEAP_UNREADABLE unless it is one that a
+ * file can hold, and that the analyses can take. */
+Status graph_check(const Graph *graph);

@@ -1,6 +1,7 @@
 /* A profile as the content of a .lprof file. docs/formats.md has the grammar. */
 #include "core/format/container.h"
 #include "core/profile/export/writers.h"
+#include "core/profile/labels.h"
 
 #include <errno.h>
 
@@ -54,9 +55,63 @@ void profile_put_content(const void *document, Sink *sink) {
     put_host_frames(profile, sink);
 }
 
+/* A labelled profile's body is that of a copy without labels, which any reader can show. The
+ * addendum says which parts of its cells have which labels. */
+typedef struct {
+    const Profile *profile;
+    Profile unlabelled; /* owns only its cells */
+    Ids places;         /* by the profile's cell: that of `unlabelled` */
+} Labelled;
+
+static void put_unlabelled(const void *labelled, Sink *sink) {
+    profile_put_content(&((const Labelled *)labelled)->unlabelled, sink);
+}
+
+static void put_labels(const void *document, Sink *sink) {
+    const Labelled *labelled = document;
+    const Profile *profile = labelled->profile;
+    CONTAINER_PUT(sink, pool_count(&profile->label_sets));
+    for (LabelsId id = 1; id <= pool_count(&profile->label_sets); id++) {
+        Labels labels = profile_labels(profile, id);
+        CONTAINER_PUT(sink, labels.count);
+        for (size_t i = 0; i < labels.count; i++)
+            CONTAINER_PUT(sink, labels.items[i].key, labels.items[i].value);
+    }
+    CONTAINER_PUT(sink, profile->tree.cells.count);
+    for (size_t i = 0; i < profile->tree.cells.count; i++) {
+        const Cell *cell = &profile->tree.cells.items[i];
+        CONTAINER_PUT(sink, labelled->places.items[i], cell->labels);
+        for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
+            container_put_int(sink, cell->values[metric]);
+    }
+}
+
+static void write_labelled(const Profile *profile, Sink *sink) {
+    Labelled labelled = {profile, *profile};
+    CallTree *tree = &labelled.unlabelled.tree;
+    *tree = (CallTree){.nodes = profile->tree.nodes};
+    for (size_t i = 0; i < profile->tree.cells.count && !sink->status; i++) {
+        const Cell *cell = &profile->tree.cells.items[i];
+        CellId place = tree_cell(tree, cell->node, cell->line, cell->type);
+        if (place == NO_ID || !VEC_PUSH(&labelled.places, place))
+            sink_fail(sink, ENOMEM);
+        for (size_t metric = 0; metric < MAX_METRICS && place != NO_ID; metric++)
+            tree->cells.items[place].values[metric] += cell->values[metric];
+    }
+    if (!sink->status)
+        container_write(CONTENT_PROFILE, put_unlabelled, put_labels, &labelled, &profile->warnings,
+                        sink);
+    VEC_FREE(&tree->cells);
+    map_free(&tree->cell_ids);
+    VEC_FREE(&labelled.places);
+}
+
 void write_lprof_file(const Report *report, Sink *sink) {
-    container_write(CONTENT_PROFILE, profile_put_content, NULL, report->profile,
-                    &report->profile->warnings, sink);
+    if (pool_count(&report->profile->label_sets))
+        write_labelled(report->profile, sink);
+    else
+        container_write(CONTENT_PROFILE, profile_put_content, NULL, report->profile,
+                        &report->profile->warnings, sink);
 }
 
 static int64_t get_fact(Reader *reader) {
@@ -99,6 +154,15 @@ static void get_functions(Reader *reader, Profile *profile) {
     }
 }
 
+static void get_cell_values(Reader *reader, Profile *profile, Cell cell, CellId id) {
+    bool valid = cell.node != ROOT;
+    for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++) {
+        cell.values[metric] = reader_int(reader);
+        valid = valid && (cell.values[metric] >= 0 || profile->facts.is_diff);
+    }
+    expect_id(reader, profile, valid ? profile_add_cell(profile, cell) : NO_ID, id);
+}
+
 static void get_tree(Reader *reader, Profile *profile) {
     uint32_t nodes = reader_id(reader, MAX_NODES);
     for (NodeId id = 1; id <= nodes && reader_ok(reader); id++) {
@@ -111,12 +175,7 @@ static void get_tree(Reader *reader, Profile *profile) {
         Cell cell = {.node = reader_id(reader, profile->tree.nodes.count)};
         cell.line = reader_id(reader, NO_ID);
         cell.type = (uint8_t)reader_id(reader, BLOCK_TYPE_COUNT);
-        bool valid = cell.node != ROOT;
-        for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++) {
-            cell.values[metric] = reader_int(reader);
-            valid = valid && (cell.values[metric] >= 0 || profile->facts.is_diff);
-        }
-        expect_id(reader, profile, valid ? profile_add_cell(profile, cell) : NO_ID, id);
+        get_cell_values(reader, profile, cell, id);
     }
 }
 
@@ -179,10 +238,45 @@ static void get_profile(Reader *reader, Content content, void *profile) {
     profile_get_content(reader, profile);
 }
 
+static void get_label_sets(Reader *reader, Profile *profile) {
+    uint32_t count = reader_id(reader, NO_ID);
+    for (LabelsId id = 1; id <= count && reader_ok(reader); id++) {
+        Labels labels = {0};
+        EACH_ITEM (reader, MOST_LABELS_IN_A_SET + 1) {
+            Label label = {.key = reader_id(reader, pool_count(&profile->strings))};
+            label.value = reader_id(reader, pool_count(&profile->strings));
+            labels_put(&labels, label);
+        }
+        expect_id(reader, profile, profile_add_labels(profile, &labels), id);
+    }
+}
+
+/* The parts replace the body's cells. */
+static void get_labels(Reader *reader, Content content, void *result) {
+    (void)content;
+    Profile *profile = result;
+    bool refers_to_cells = profile->timeline.count || profile->shares.count;
+    reader_fail(reader, refers_to_cells ? STATUS_FILE_DAMAGED : STATUS_OK);
+    get_label_sets(reader, profile);
+    CallTree body = {.cells = profile->tree.cells, .cell_ids = profile->tree.cell_ids};
+    profile->tree.cells.any = (Vec){0};
+    profile->tree.cell_ids = (Map){0};
+    memset(profile->totals, 0, sizeof profile->totals);
+    memset(profile->magnitudes, 0, sizeof profile->magnitudes);
+    uint32_t count = reader_id(reader, MAX_CELLS + 1);
+    for (CellId id = 0; id < count && reader_ok(reader); id++) {
+        CellId place = reader_id(reader, body.cells.count);
+        Cell cell = reader_ok(reader) ? body.cells.items[place] : (Cell){0};
+        cell.labels = reader_id(reader, pool_count(&profile->label_sets) + 1);
+        get_cell_values(reader, profile, cell, id);
+    }
+    tree_free(&body);
+}
+
 Status profile_load(const char *path, Profile **profile) {
     Profile *loaded = profile_new((ProfileFacts){0});
     if (!loaded)
         return ENOMEM;
-    loaded->status = container_load(path, get_profile, NULL, loaded, &loaded->warnings);
+    loaded->status = container_load(path, get_profile, get_labels, loaded, &loaded->warnings);
     return profile_finish(loaded, profile);
 }

@@ -3,6 +3,7 @@
 #include "core/format/escape.h"
 #include "core/format/gzip.h"
 #include "core/profile/export/writers.h"
+#include "core/profile/labels.h"
 #include "core/profile/query.h"
 
 #include <errno.h>
@@ -183,8 +184,8 @@ typedef struct {
     uint64_t value;
 } Tag;
 
-static Tag make_tag(Encoder *encoder, const char *key, Span value) {
-    Tag tag = {.key = string_index(encoder, span_of(key))};
+static Tag make_tag(Encoder *encoder, Span key, Span value) {
+    Tag tag = {.key = string_index(encoder, key)};
     tag.value = string_index(encoder, value);
     return tag;
 }
@@ -202,10 +203,16 @@ static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner, St
     enum { LOCATIONS = 1, VALUES = 2 };
     const Profile *profile = encoder->profile;
     Tag type_tag = profile->facts.kind == PROFILE_ALLOC
-                       ? make_tag(encoder, "type", span_of(BLOCK_TYPE_NAMES[cell->type]))
+                       ? make_tag(encoder, span_of("type"), span_of(BLOCK_TYPE_NAMES[cell->type]))
                        : (Tag){0};
-    Tag owner_tag =
-        owner != NO_ID ? make_tag(encoder, "owner", profile_string(profile, owner)) : (Tag){0};
+    Tag owner_tag = owner != NO_ID
+                        ? make_tag(encoder, span_of("owner"), profile_string(profile, owner))
+                        : (Tag){0};
+    Labels labels = profile_labels(profile, cell->labels);
+    Tag label_tags[MOST_LABELS_IN_A_SET];
+    for (size_t i = 0; i < labels.count; i++)
+        label_tags[i] = make_tag(encoder, profile_string(profile, labels.items[i].key),
+                                 profile_string(profile, labels.items[i].value));
     for (NodeId id = cell->node; id != ROOT; id = profile->tree.nodes.items[id].parent) {
         FunctionId function = profile->tree.nodes.items[id].function;
         uint32_t line = id == line_owner ? cell->line : profile_function(profile, function).line;
@@ -218,6 +225,8 @@ static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner, St
     add_inner(encoder, VALUES);
     add_tag(encoder, type_tag);
     add_tag(encoder, owner_tag);
+    for (size_t i = 0; i < labels.count; i++)
+        add_tag(encoder, label_tags[i]);
     put_message(encoder, PROFILE_SAMPLE);
 }
 
@@ -266,7 +275,8 @@ static void put_profile(const void *document, Sink *sink) {
             put_function(&encoder, id);
         for (size_t i = 0; i < profile->tree.cells.count && !sink->status; i++) {
             const Cell *cell = &profile->tree.cells.items[i];
-            put_sample(&encoder, cell, line_owners[cell->node], owners[cell->node]);
+            if (!cell_is_empty(cell))
+                put_sample(&encoder, cell, line_owners[cell->node], owners[cell->node]);
         }
         put_locations(&encoder);
     } else {

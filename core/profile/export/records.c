@@ -1,5 +1,6 @@
 #include "core/profile/export/records.h"
 
+#include "core/profile/labels.h"
 #include "core/profile/query.h"
 
 enum { NANO_DIGITS = 9 };
@@ -102,6 +103,34 @@ void record_owners(const void *report, Data *data, const char *key) {
     put_breakdown(report, data, key, query_owners);
 }
 
+static void put_label_rows(const Report *report, Span key, Data *data) {
+    Accounts rows = {0};
+    sink_fail(data->sink, query_labels(report->profile, report->metric, key, &rows));
+    for (size_t i = 0; i < rows.count && i < report->limit; i++) {
+        data_open(data, NULL, '{');
+        data_string(data, "key", key);
+        data_string(data, "name", rows.items[i].name);
+        put_amount(data, "self", report->profile, report->metric, rows.items[i].self);
+        data_close(data, '}');
+    }
+    VEC_FREE(&rows);
+}
+
+/* Without a key, it gives the rows of each key in turn. */
+void record_labels(const void *subject, Data *data, const char *key) {
+    const Report *report = subject;
+    Ids keys = {0};
+    data_open(data, key, '[');
+    if (report->key.size)
+        put_label_rows(report, report->key, data);
+    else
+        sink_fail(data->sink, query_label_keys(report->profile, &keys));
+    for (size_t i = 0; i < keys.count && i < MOST_LABELS_IN_A_SET; i++)
+        put_label_rows(report, profile_string(report->profile, keys.items[i]), data);
+    data_close(data, ']');
+    VEC_FREE(&keys);
+}
+
 void record_frames(const void *subject, Data *data, const char *key) {
     const Report *report = subject;
     HostFrameList host_frames = {0};
@@ -154,6 +183,7 @@ void write_json(const Report *report, Sink *sink) {
     record_lines(&whole, &data, "lines");
     record_types(&whole, &data, "types");
     record_owners(&whole, &data, "owners");
+    record_labels(&whole, &data, "labels");
     record_frames(&whole, &data, "frames");
     put_tree(&data, report);
     data_close(&data, '}');

@@ -10,4 +10,5 @@ void record_functions(const void *report, Data *data, const char *key);
 void record_lines(const void *report, Data *data, const char *key);
 void record_types(const void *report, Data *data, const char *key);
 void record_owners(const void *report, Data *data, const char *key);
+void record_labels(const void *report, Data *data, const char *key);
 void record_frames(const void *report, Data *data, const char *key);

@@ -174,22 +174,45 @@ static void put_tree(const Report *report, size_t limit, Sink *sink) {
     VEC_FREE(&ranked);
 }
 
+static void put_accounts(const Report *report, const Accounts *rows, Span heading, size_t limit,
+                         Sink *sink) {
+    TextTable grid = {.alignment = "rrl"};
+    text_table_cell(&grid, span_of("Self"));
+    text_table_cell(&grid, span_of(""));
+    text_table_cell(&grid, heading);
+    size_t shown = rows->count < limit ? rows->count : limit;
+    for (size_t i = 0; i < shown; i++) {
+        add_amount(&grid, report, rows->items[i].self);
+        text_table_cell(&grid, rows->items[i].name);
+    }
+    text_table_finish(&grid, rows->count - shown, sink);
+}
+
 /* The summary leaves the table out if it is empty, or if nothing has an owner. */
 static void put_breakdown(const Report *report, bool owners, size_t limit, Sink *sink) {
     Accounts rows = {0};
     sink_fail(sink, (owners ? query_owners : query_types)(report->profile, report->metric, &rows));
     bool trivial = !rows.count || (rows.count == 1 && span_is(rows.items[0].name, SHARED_OWNER));
-    if (!trivial || report->view != VIEW_SUMMARY) {
-        TextTable grid = {.alignment = "rrl"};
-        text_table_row(&grid, (const char *[]){"Self", "", owners ? "Owner" : "Type"});
-        size_t shown = rows.count < limit ? rows.count : limit;
-        for (size_t i = 0; i < shown; i++) {
-            add_amount(&grid, report, rows.items[i].self);
-            text_table_cell(&grid, rows.items[i].name);
-        }
-        text_table_finish(&grid, rows.count - shown, sink);
-    }
+    if (!trivial || report->view != VIEW_SUMMARY)
+        put_accounts(report, &rows, span_of(owners ? "Owner" : "Type"), limit, sink);
     VEC_FREE(&rows);
+}
+
+/* The summary leaves the table out if all samples have one value. */
+static void put_labels(const Report *report, Span key, size_t limit, Sink *sink) {
+    Accounts rows = {0};
+    sink_fail(sink, query_labels(report->profile, report->metric, key, &rows));
+    if (rows.count > 1 || report->view != VIEW_SUMMARY)
+        put_accounts(report, &rows, key, limit, sink);
+    VEC_FREE(&rows);
+}
+
+static void put_first_labels(const Report *report, size_t limit, Sink *sink) {
+    Ids keys = {0};
+    sink_fail(sink, query_label_keys(report->profile, &keys));
+    for (size_t i = 0; i < keys.count && i < SUMMARY_OTHERS; i++)
+        put_labels(report, profile_string(report->profile, keys.items[i]), limit, sink);
+    VEC_FREE(&keys);
 }
 
 static void put_summary(const Report *report, Sink *sink) {
@@ -198,6 +221,7 @@ static void put_summary(const Report *report, Sink *sink) {
     put_rows(report, true, limit, sink);
     put_breakdown(report, false, limit, sink);
     put_breakdown(report, true, limit, sink);
+    put_first_labels(report, limit, sink);
     if (report->profile->host_frames.count)
         text_put_host_frames(report, limit, sink);
 }
@@ -214,6 +238,8 @@ void write_text(const Report *report, Sink *sink) {
         return;
     else if (report->view == VIEW_FUNCTIONS || report->view == VIEW_LINES)
         put_rows(report, report->view == VIEW_LINES, limit, sink);
+    else if (report->view == VIEW_LABELS)
+        put_labels(report, report->key, limit, sink);
     else if (report->view == VIEW_TYPES || report->view == VIEW_OWNERS)
         put_breakdown(report, report->view == VIEW_OWNERS, limit, sink);
     else

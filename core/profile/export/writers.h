@@ -15,6 +15,7 @@ typedef enum {
     VIEW_TYPES,
     VIEW_FRAMES,
     VIEW_OWNERS,
+    VIEW_LABELS,
 } View;
 
 /* Zeros are the defaults. */
@@ -24,6 +25,7 @@ typedef struct {
     size_t metric; /* for text, json and folded; html opens with it */
     View view;     /* for text; html opens with it */
     size_t limit;  /* rows of text */
+    Span key;      /* for VIEW_LABELS */
 } Report;
 
 /* The formats that can hold such a profile. */

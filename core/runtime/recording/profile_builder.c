@@ -20,7 +20,7 @@ static void copy_tree(const Recording *recording, Profile *profile, Ids *cells) 
         native_names_hide_interpreter(&runtime->code, &recording->tree, by_node)) {
         translate_entries(&runtime->code, &runtime->owners, (Symbolizer){own_symbol}, by_node,
                           recording->tree.nodes.count, profile);
-        profile_add_tree(profile, &recording->tree, by_node, 1, cells->items);
+        profile_add_tree(profile, &recording->tree, by_node, NULL, 1, cells->items);
     } else {
         profile_fail(profile, ENOMEM);
     }

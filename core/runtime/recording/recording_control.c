@@ -99,6 +99,10 @@ static void settle(Recording *recording, bool claim) {
         recording->settle(recording, claim);
 }
 
+void recording_settle(Recording *recording) {
+    settle(recording, true);
+}
+
 static Status take_profile(Recording *recording, const lua_State *running, bool restart,
                            Profile **profile) {
     CallTree empty = {0};
@@ -172,6 +176,14 @@ Status recording_stop(Recording *recording, const lua_State *running, bool compl
     Status status = stop(recording, running, complain);
     runtime->writing--;
     return status;
+}
+
+void recording_discard(Recording *recording) {
+    if (!recording->runtime)
+        return;
+    recording->detach(recording);
+    leave_runtime(recording);
+    free_samples(recording);
 }
 
 void recording_drop_handle(Recording *recording) {

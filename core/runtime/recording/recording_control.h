@@ -15,12 +15,19 @@ void recording_begin(Recording *recording, Runtime *runtime);
 Status recording_peek(Recording *recording, const lua_State *running, bool restart,
                       Profile **profile);
 
-/* The same, and fills an empty vector with the profile's id for each of the recording's cells. */
+/* Charges the time up to now, as for a last profile. Any thread may call it. */
+void recording_settle(Recording *recording);
+
+/* The profile as of the last sample or recording_settle. Fills an empty vector with the profile's
+ * id for each of the recording's cells. */
 Status recording_peek_cells(Recording *recording, const lua_State *running, Ids *cells,
                             Profile **profile);
 
 /* Sets `result` and writes the outputs. Does nothing unless running. With `complain`, failures are
  * also printed to standard error. */
 Status recording_stop(Recording *recording, const lua_State *running, bool complain);
+
+/* Ends it without a result. Does nothing unless running. */
+void recording_discard(Recording *recording);
 
 void recording_drop_handle(Recording *recording);

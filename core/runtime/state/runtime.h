@@ -22,6 +22,7 @@ typedef enum {
     MODULE_SAMPLER,
     MODULE_HEAP,
     MODULE_AUTO,
+    MODULE_FOLLOWER,
     MODULE_COUNT,
 } Module;
 

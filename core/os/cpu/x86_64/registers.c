@@ -7,6 +7,7 @@
 #endif
 
 #include <errno.h>
+#include <sys/user.h>
 #include <ucontext.h>
 
 static const greg_t *registers_of(const void *signal_context) {
@@ -66,3 +67,7 @@ __asm__(".pushsection .text\n"
         ".cfi_endproc\n"
         ".size call_on_stack, . - call_on_stack\n"
         ".popsection");
+
+uintptr_t registers_saved_stack_pointer(const void *saved) {
+    return ((const struct user_regs_struct *)saved)->rsp;
+}

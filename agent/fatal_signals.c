@@ -1,0 +1,79 @@
+/* Forking takes malloc's locks, so the handler waits for a moment at which its thread can hold
+ * none: in a blocking call, or in Lua's own code. Until then a timer repeats the signal. */
+#include "agent/fatal_signals.h"
+
+#include "core/base/memory.h"
+#include "core/base/units.h"
+#include "core/os/clock.h"
+#include "core/os/own_signals.h"
+#include "core/os/registers.h"
+#include "core/os/unwind_rule.h"
+#include "core/vm/layout/lua_api.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#define BETWEEN_LOOKS (5000 * NS_PER_MICROSECOND)
+#define PATIENCE (NS_PER_SECOND / 2)
+#define LONGEST_WORK (120 * NS_PER_SECOND)
+#define LONGEST_FORCED_WORK (5 * NS_PER_SECOND)
+
+static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+static void (*_Atomic work)(void);
+static _Atomic int64_t requested_at;
+static atomic_bool is_working;
+
+static void on_signal(int number, siginfo_t *signal, void *context);
+
+static bool is_caught(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_sigaction == on_signal;
+}
+
+static bool is_in_lua(const void *signal_context) {
+    NativeModule lua;
+    return native_module_at((uintptr_t)lua_gettop, &lua) &&
+           registers_instruction(signal_context) - lua.start < lua.end - lua.start;
+}
+
+/* The program's own handler may pass the signal on to the one that it found, which is this. */
+static void on_signal(int number, siginfo_t *signal, void *context) {
+    (void)signal;
+    int saved_errno = errno;
+    if (!is_caught(number) || is_working)
+        return;
+    atomic_compare_exchange_strong(&requested_at, &(int64_t){0}, clock_monotonic());
+    bool is_safe = context && (signal_found_a_wait(context) || is_in_lua(context));
+    void (*last_work)(void) = work;
+    if (!is_safe && clock_monotonic() - requested_at < PATIENCE) {
+        signal_send_later(number, BETWEEN_LOOKS, 0);
+    } else if (!atomic_exchange(&is_working, true)) {
+        signal_send_later(SIGKILL, is_safe ? LONGEST_WORK : LONGEST_FORCED_WORK, 0);
+        if (last_work)
+            last_work();
+        signal_die(number);
+    }
+    errno = saved_errno;
+}
+
+/* PID 1, as in a container, is not killed by a signal that it has no handler for. */
+void fatal_signals_catch(void (*last_work)(void)) {
+    work = last_work;
+    for (size_t i = 0; i < COUNT_OF(SIGNALS) && !is_working; i++) {
+        struct sigaction action;
+        sigaction(SIGNALS[i], NULL, &action);
+        if (!last_work && action.sa_sigaction == on_signal) {
+            (void)signal(SIGNALS[i], SIG_DFL);
+        } else if (last_work && action.sa_handler == SIG_DFL && getpid() != 1) {
+            action =
+                (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+            sigfillset(&action.sa_mask);
+            sigdelset(&action.sa_mask, SIGALRM);
+            sigdelset(&action.sa_mask, SIGSEGV);
+            sigdelset(&action.sa_mask, SIGBUS);
+            sigaction(SIGNALS[i], &action, NULL);
+        }
+    }
+}

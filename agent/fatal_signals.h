@@ -1,0 +1,6 @@
+/* Does some last work when SIGINT, SIGTERM or SIGHUP is about to end the process. A program that
+ * handles, ignores or blocks one of them is left to do so. */
+#pragma once
+
+/* `last_work` runs in the handler, on any thread, and may fork. NULL puts the defaults back. */
+void fatal_signals_catch(void (*last_work)(void));

@@ -1,0 +1,87 @@
+/* Turns the threads that an OS thread is running into a cell of their state's tree. */
+#include "attach/reader/state.h"
+#include "core/runtime/code/stack.h"
+#include "core/vm/collector.h"
+#include "core/vm/outside/recognize.h"
+#include "core/vm/outside/steady.h"
+
+typedef struct {
+    ReadState *state;
+    const uintptr_t *threads;
+    size_t count;
+    size_t depth;
+    Chain chain;
+    Sighted sighted;
+} Sample;
+
+static bool is_in_chain(const Chain *chain, const lua_State *thread) {
+    for (size_t i = 0; i < chain->count; i++) {
+        if (chain->threads[i] == thread)
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_host_code(const lua_State *thread) {
+    return !vm_runs_bytecode(thread) && !vm_runs_plain_builtin(thread, NULL);
+}
+
+/* An outer thread decides whether there is an inner one. The top frames go first, being the most
+ * fleeting. */
+static bool find_chain(Sample *sample) {
+    const FunctionMakers *makers = &sample->state->makers;
+    Chain *chain = &sample->chain;
+    for (size_t i = sample->count; i-- > 0;)
+        vm_fetch_frames((const lua_State *)sample->threads[i], sample->depth);
+    for (size_t i = 0;
+         i < sample->count && (!i || is_in_host_code(chain->threads[chain->count - 1])); i++) {
+        for (const lua_State *thread = (const lua_State *)sample->threads[i];
+             thread && !is_in_chain(chain, thread) && chain->count < VM_MAX_CHAIN;
+             thread = vm_resumed_thread(thread)) {
+            vm_fetch_frames(thread, sample->depth);
+            if (!vm_steady_frames(thread, 1, makers))
+                return false;
+            chain->threads[chain->count++] = (lua_State *)thread;
+        }
+    }
+    for (size_t i = chain->count; i-- > 0;) {
+        if (!vm_steady_frames(chain->threads[i], sample->depth, makers))
+            return false;
+    }
+    return true;
+}
+
+/* A coroutine that has yielded since its resumer was read was running then, but not yet yielding.
+ */
+static bool has_just_yielded(const lua_State *thread) {
+    return vm_thread_status(thread) == LUA_YIELD && flags_say_c(call_flags(top_call(thread)));
+}
+
+static void take_sample(void *context) {
+    static Stack stack;
+    Sample *sample = context;
+    ReadState *state = sample->state;
+    if (!find_chain(sample))
+        return;
+    bool collecting = vm_collecting(main_thread(state));
+    const lua_State *running = sample->chain.threads[sample->chain.count - 1];
+    StackRequest request = {&sample->chain, .depth = sample->depth, .collecting = collecting,
+                            .skip_top = has_just_yielded(running)};
+    if (stack_capture(&state->code, &request, &stack) != CAPTURE_DONE)
+        return;
+    CallTree *tree = &state->common.tree;
+    sample->sighted.in_host_code = is_in_host_code(running);
+    sample->sighted.jump_buffer = vm_jump_buffer(running);
+    sample->sighted.cell = tree_cell(tree, stack_node(&stack, sample->depth, tree), stack.line, 0);
+}
+
+Sighted reader_sample(ForeignState *state, const uintptr_t *threads, size_t count, size_t depth) {
+    enum { READS = 1 << 21, READS_FOR_A_FRAME = 64, FAULTS = 64 };
+    if (!count)
+        return (Sighted){tree_cell(&state->tree, ROOT, 0, 0), true};
+    Sample sample = {(ReadState *)state, threads, count, depth, .sighted.cell = NO_ID};
+    state_walk(sample.state, (WalkLimits){READS + READS_FOR_A_FRAME * depth, FAULTS, ORDINARY_SPAN},
+               take_sample, &sample);
+    state->functions_met = sample.state->code.entries.count;
+    return sample.sighted;
+}

@@ -1,0 +1,79 @@
+-- lprof attach: samples a running process, or takes a snapshot of its heap, from outside.
+
+local common = require "lprof.cli.common"
+local outside = require "lprof.outside"
+local parts = require "lprof.cli.parts"
+local recording = require "lprof.cli.recording"
+local target = require "lprof.cli.target"
+
+local attach = { name = "attach" }
+
+local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; heap takes a snapshot now."
+
+---@param parser table
+function attach.declare(parser)
+  local command = parser
+    :command("attach")
+    :summary("Profile a running process, or take a snapshot of its heap.")
+    :description(
+      "Read a running program from outside, with no change to it. Sampling never stops it, and goes on until "
+        .. "Ctrl-C, the duration or the program's end. A snapshot pauses it only while its memory is copied."
+    )
+    :epilog("Examples:\n  lprof attach -d 10s 1234\n  lprof attach -m heap -o before.lprof 1234")
+  command:option("-d --duration", "Sample for so long."):argname("TIME"):convert(common.duration("--duration"))
+  target.declare(command, true)
+  local texts = { modes = MODES_HELP, title = "the process's name" }
+  recording.declare(command, texts, { interval = true, depth = true, strings = true })
+end
+
+---@param watched lprof.cli.Target
+---@param settings table
+---@param duration number
+---@return lprof.outside.State[]
+local function sample(watched, settings, duration)
+  local subject = watched.subject
+  common.must(subject.record, subject, settings)
+  outside.catch_interrupts()
+  local began = outside.now()
+  repeat
+    local elapsed = outside.now() - began
+    common.show_progress(("Sampling %s for %d s so far; Ctrl-C ends it."):format(watched.called, elapsed // 1))
+  until elapsed >= duration or outside.sample({ subject }, math.min(duration - elapsed, 0.1)) or not subject:exists()
+  common.show_progress()
+  subject:settle()
+  return target.check(watched.called, subject:profiles(settings.clock or "cpu"))
+end
+
+---@param watched lprof.cli.Target
+---@param options table
+---@return lprof.outside.State[]
+local function take_snapshots(watched, options)
+  local states =
+    target.check(watched.called, watched.subject:snapshots({ strings = options.strings, state = options.state }))
+  return states[1] and states or common.fail(watched.called .. " has closed its Lua state; try while it runs a script")
+end
+
+---@param options table
+---@return integer status
+function attach.execute(options)
+  local mode = options.mode or options.core and "heap" or "cpu"
+  if mode == "alloc" then
+    common.fail(
+      "allocations cannot be seen from outside; compare two snapshots (-m heap), or use `lprof exec -m alloc`"
+    )
+  end
+  common.refuse(options, mode == "heap" and { "duration" } or { "core", "state" }, "--mode " .. mode)
+  local settings, summary = recording.settings_of(options, mode), parts.prepare(options, mode)
+  local watched = target.open(options, mode ~= "heap" and 1 or nil)
+  local list = {}
+  local states = mode == "heap" and take_snapshots(watched, options)
+    or sample(watched, settings, options.duration or math.huge)
+  for index, state in ipairs(states) do
+    list[index] = { result = state.result, process = watched.title, state = tostring(state.number) }
+  end
+  local title = options.title or watched.title .. (mode == "heap" and list[2] and (", %d states"):format(#list) or "")
+  watched.subject:use_files()
+  return parts.deliver(parts.combine(list, title, {}, mode == "heap"), options, summary, io.stdout) and 0 or 2
+end
+
+return attach

@@ -1,0 +1,36 @@
+#include "core/os/own_signals.h"
+
+#include "core/base/units.h"
+#include "core/os/registers.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+
+void signal_send_later(int number, int64_t delay, int64_t period) {
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0)
+        timer_settime(
+            timer, 0,
+            &(struct itimerspec){{0, period}, {delay / NS_PER_SECOND, delay % NS_PER_SECOND}},
+            NULL);
+}
+
+void signal_unblock(int number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+}
+
+void signal_die(int number) {
+    (void)signal(number, SIG_DFL);
+    signal_unblock(number);
+    (void)raise(number);
+}
+
+bool signal_found_a_wait(const void *signal_context) {
+    SyscallState call = registers_syscall_state(signal_context);
+    return call == SYSCALL_BROKEN || call == SYSCALL_RESTARTING;
+}

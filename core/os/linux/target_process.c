@@ -1,0 +1,183 @@
+/* A live process as a target. */
+#include "core/os/linux/target_proc.h"
+#include "core/os/linux/target_sources.h"
+#include "core/os/target_threads.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static Status read_maps(const Target *target, Bytes *text) {
+    enum { STEP = 1 << 16 };
+    ssize_t got = lseek(target->maps, 0, SEEK_SET) < 0 ? -1 : 1;
+    while (got > 0) {
+        if (!vec_reserve(&text->any, text->count + STEP + 1))
+            return ENOMEM;
+        got = read(target->maps, text->items + text->count, STEP);
+        text->count += got > 0 ? (size_t)got : 0;
+        text->items[text->count] = '\0';
+    }
+    return got < 0 || !text->count ? ESRCH : STATUS_OK;
+}
+
+/* start-end rwxp offset device inode path */
+static Mapping parse_mapping(char *line, Pool *paths) {
+    Mapping mapping = {.start = strtoul(line, &line, 16)};
+    mapping.end = strtoul(line + 1, &line, 16);
+    const char *rights = line + 1;
+    mapping.file_offset = strtoul(rights + strlen("rwxp"), &line, 16);
+    const char *path = strpbrk(line, "/[");
+    Span name = span_of(path ? path : "");
+    /* Reading a device's memory can have side effects. */
+    bool is_device = span_starts_with(name, span_of("/dev/")) &&
+                     !span_starts_with(name, span_of("/dev/zero")) &&
+                     !span_starts_with(name, span_of("/dev/shm/"));
+    mapping.writable = rights[1] == 'w' && !is_device;
+    mapping.executable = rights[2] == 'x';
+    mapping.is_first_stack = span_is(name, "[stack]");
+    mapping.path = path && *path == '/' ? pool_intern(paths, name) : NO_ID;
+    return mapping;
+}
+
+static Status list_mappings(Target *target) {
+    Bytes text = {0};
+    Status status = read_maps(target, &text);
+    target->mappings.count = status ? target->mappings.count : 0;
+    char *rest = NULL;
+    for (char *line = status ? NULL : strtok_r(text.items, "\n", &rest); line && !status;
+         line = strtok_r(NULL, "\n", &rest))
+        status =
+            VEC_PUSH(&target->mappings, parse_mapping(line, &target->paths)) ? STATUS_OK : ENOMEM;
+    VEC_FREE(&text);
+    return status;
+}
+
+/* It grows on demand, into the gap below. */
+static StackBounds first_stack(const Target *target) {
+    enum { LARGEST = 128 << 20 };
+    for (size_t i = target->mappings.count; i-- > 1;) {
+        const Mapping *mapping = &target->mappings.items[i];
+        uintptr_t gap = mapping->start - mapping[-1].end;
+        if (mapping->is_first_stack)
+            return (StackBounds){mapping->start - (gap < LARGEST ? gap : LARGEST), mapping->end};
+    }
+    return (StackBounds){0};
+}
+
+/* glibc keeps a thread's list of robust mutexes at the top of its stack, and tells the kernel. With
+ * another libc, a thread shows its stack pointer only while it waits. */
+static StackBounds find_stack(const Target *target, pid_t thread) {
+    if (thread == target->process)
+        return first_stack(target);
+    uintptr_t top = 0;
+    syscall(SYS_get_robust_list, thread, &top, &(size_t){0});
+    const Mapping *mapping =
+        target_mapping_at(target, top ? top : target_thread_stop(target, thread).stack_pointer);
+    return mapping ? (StackBounds){mapping->start, top ? top : mapping->end} : (StackBounds){0};
+}
+
+static Status list_threads(Target *target) {
+    Ids ids = {0};
+    Status status = proc_list_numbers(target->directory, "task", &ids) ? STATUS_OK : ESRCH;
+    target->threads.count = 0;
+    for (size_t i = 0; i < ids.count && !status; i++) {
+        TargetThread thread = {(pid_t)ids.items[i], find_stack(target, (pid_t)ids.items[i])};
+        status = VEC_PUSH(&target->threads, thread) ? STATUS_OK : ENOMEM;
+    }
+    VEC_FREE(&ids);
+    return status;
+}
+
+Status target_refresh(Target *target) {
+    Status status = target->process ? list_mappings(target) : STATUS_OK;
+    return status || !target->process ? status : list_threads(target);
+}
+
+/* The descriptor stays with the address space that it was opened on. */
+bool target_exists(const Target *target) {
+    return !target->process || pread(target->maps, &(char){0}, 1, 0) == 1;
+}
+
+/* The id may be that of one of the process's threads. */
+static Status open_directory(pid_t id, Target *target) {
+    char text[1024];
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%d/status", id);
+    const char *group =
+        proc_read(AT_FDCWD, path, text, sizeof text) ? strstr(text, "\nTgid:") : NULL;
+    if (!group)
+        return errno == EACCES || errno == EPERM ? EPERM : ESRCH;
+    target->process = (pid_t)strtol(group + strlen("\nTgid:"), NULL, 10);
+    (void)snprintf(path, sizeof path, "/proc/%d", target->process);
+    target->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    proc_read(target->directory, "comm", target->name, sizeof target->name);
+    target->name[strcspn(target->name, "\n")] = '\0';
+    return target->directory < 0 ? ESRCH : STATUS_OK;
+}
+
+Status target_open_process(pid_t process, Target *target) {
+    *target = closed_target();
+    Status status = open_directory(process, target);
+    if (status)
+        return status;
+    target->maps = openat(target->directory, "maps", O_RDONLY | O_CLOEXEC);
+    if (target->maps < 0)
+        return errno == EACCES ? EPERM : errno == ENOENT ? ESRCH : errno;
+    target->page_map = openat(target->directory, "pagemap", O_RDONLY | O_CLOEXEC);
+    target->root = openat(target->directory, "root", O_PATH | O_CLOEXEC);
+    target->working_directory = openat(target->directory, "cwd", O_PATH | O_CLOEXEC);
+    status = target_refresh(target);
+    /* Reading memory takes more rights than listing it. Address 0 then fails with EFAULT. */
+    if (!status && !read_process(target, &(Transfer){0, 1, &(char){0}}, 1) && errno != EFAULT)
+        status = errno;
+    return status;
+}
+
+size_t read_process(const Target *target, const Transfer *transfers, size_t count) {
+    enum { BATCH = 512 };
+    struct iovec local[BATCH];
+    struct iovec remote[BATCH];
+    size_t done = 0;
+    while (done < count) {
+        size_t batch = count - done < BATCH ? count - done : BATCH;
+        for (size_t i = 0; i < batch; i++) {
+            local[i] = (struct iovec){transfers[done + i].into, transfers[done + i].size};
+            remote[i] =
+                (struct iovec){(void *)transfers[done + i].address, transfers[done + i].size};
+        }
+        ssize_t bytes = process_vm_readv(target->process, local, batch, remote, batch, 0);
+        size_t before = done;
+        for (; done < before + batch && bytes >= (ssize_t)transfers[done].size; done++)
+            bytes -= (ssize_t)transfers[done].size;
+        if (done == before)
+            break;
+    }
+    return done;
+}
+
+bool each_used_in_process(const Target *target, uintptr_t start, uintptr_t end, RangeVisitor visit,
+                          void *context) {
+    enum { BATCH = 2048, PRESENT_OR_SWAPPED_SHIFT = 62 };
+    uintptr_t page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t run = start;
+    for (uintptr_t page = start / page_size; page * page_size < end;) {
+        uint64_t entries[BATCH];
+        size_t left = (end - 1) / page_size + 1 - page;
+        ssize_t got =
+            pread(target->page_map, entries, (left < BATCH ? left : BATCH) * sizeof *entries,
+                  (off_t)(page * sizeof *entries));
+        if (got < (ssize_t)sizeof *entries)
+            return true;
+        for (size_t i = 0; i < (size_t)got / sizeof *entries; i++, page++) {
+            if (entries[i] >> PRESENT_OR_SWAPPED_SHIFT)
+                continue;
+            if (run < page * page_size && !visit(context, run, page * page_size))
+                return false;
+            run = (page + 1) * page_size;
+        }
+    }
+    return run >= end || visit(context, run, end);
+}

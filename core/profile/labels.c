@@ -1,0 +1,68 @@
+#include "core/profile/labels.h"
+
+#include <errno.h>
+
+Labels profile_labels(const Profile *profile, LabelsId id) {
+    Labels labels = {0};
+    if (id) {
+        Span bytes = pool_get(&profile->label_sets, id - 1);
+        labels.count = bytes.size / sizeof(Label);
+        memcpy(labels.items, bytes.bytes, bytes.size);
+    }
+    return labels;
+}
+
+StringId profile_label_value(const Profile *profile, LabelsId id, StringId key) {
+    Labels labels = profile_labels(profile, id);
+    for (size_t i = 0; i < labels.count; i++) {
+        if (labels.items[i].key == key)
+            return labels.items[i].value;
+    }
+    return NO_ID;
+}
+
+bool labels_put(Labels *labels, Label label) {
+    size_t at = 0;
+    while (at < labels->count && labels->items[at].key < label.key)
+        at++;
+    if (at == labels->count || labels->items[at].key != label.key) {
+        if (labels->count == MOST_LABELS_IN_A_SET)
+            return false;
+        memmove(labels->items + at + 1, labels->items + at, (labels->count++ - at) * sizeof label);
+    }
+    labels->items[at] = label;
+    return true;
+}
+
+LabelsId profile_add_labels(Profile *profile, const Labels *labels) {
+    if (!labels->count)
+        return 0;
+    StringId id = pool_intern(&profile->label_sets,
+                              (Span){(const char *)labels->items, labels->count * sizeof(Label)});
+    profile_fail(profile, id == NO_ID ? ENOMEM : STATUS_OK);
+    return id + 1;
+}
+
+static void put_text(Profile *profile, Labels *labels, LabelText text) {
+    Label label = {.key = profile_add_string(profile, text.key)};
+    label.value = profile_add_string(profile, text.value);
+    profile_fail(profile, labels_put(labels, label) ? STATUS_OK : STATUS_TOO_LARGE);
+}
+
+LabelsId *profile_copy_labels(Profile *profile, const Profile *other, const LabelText *more,
+                              size_t count) {
+    size_t sets = pool_count(&other->label_sets) + 1;
+    LabelsId *ids = calloc(sets, sizeof *ids);
+    for (LabelsId id = 0; ids && id < sets; id++) {
+        Labels old = profile_labels(other, id);
+        Labels copy = {0};
+        for (size_t i = 0; i < old.count; i++)
+            put_text(profile, &copy,
+                     (LabelText){profile_string(other, old.items[i].key),
+                                 profile_string(other, old.items[i].value)});
+        for (size_t i = 0; i < count; i++)
+            put_text(profile, &copy, more[i]);
+        ids[id] = profile_add_labels(profile, &copy);
+    }
+    return ids;
+}

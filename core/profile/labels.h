@@ -1,0 +1,39 @@
+/* Labels say whose a sample is: pairs of a key and a value, both text. A cell has one set of them.
+ */
+#pragma once
+
+#include "core/profile/profile.h"
+
+enum { MOST_LABELS_IN_A_SET = 16 };
+
+typedef struct {
+    StringId key;
+    StringId value;
+} Label;
+
+/* In the order of their keys' ids, and with no key twice. */
+typedef struct {
+    size_t count;
+    Label items[MOST_LABELS_IN_A_SET];
+} Labels;
+
+typedef struct {
+    Span key;
+    Span value;
+} LabelText;
+
+Labels profile_labels(const Profile *profile, LabelsId id);
+
+/* NO_ID if the set lacks the key. */
+StringId profile_label_value(const Profile *profile, LabelsId id, StringId key);
+
+/* Replaces the value of a key that is there. Returns false if the set is full. */
+bool labels_put(Labels *labels, Label label);
+
+/* The rest is for building. */
+LabelsId profile_add_labels(Profile *profile, const Labels *labels);
+
+/* Adds each of the other profile's sets, with `more` put into it. Gives the new ids by the old, for
+ * the caller to free; NULL for lack of memory. */
+LabelsId *profile_copy_labels(Profile *profile, const Profile *other, const LabelText *more,
+                              size_t count);

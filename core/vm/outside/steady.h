@@ -1,0 +1,18 @@
+/* Makes the copy of a running thread's frames consistent, so that the walkers can read it.
+ *
+ * The thread runs on while it is read, and a short call is over before the next read. Starting
+ * again would favour the code that makes few calls. So what one read has decided stands: the thread
+ * says how deep it is, and each call frame says whose it is. Only a function's slot, which a result
+ * soon overwrites, is read again or filled in. */
+#pragma once
+
+#include "core/vm/outside/find_builtins.h"
+
+/* Fetches up to `count` frames in one system call, where earlier looks have found them. */
+void vm_fetch_frames(const lua_State *thread, size_t count);
+
+/* Covers the `count` innermost frames. Returns false if the stack is being reallocated. */
+bool vm_steady_frames(const lua_State *thread, size_t count, const FunctionMakers *makers);
+
+/* The thread that this one's top frame is resuming, or NULL. It may have yielded since. */
+const lua_State *vm_resumed_thread(const lua_State *thread);
