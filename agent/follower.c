@@ -16,7 +16,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* What is kept for one state. */
@@ -69,7 +68,6 @@ typedef struct {
 
 static Status write_snapshot(void *context) {
     const SnapshotJob *job = context;
-    prctl(PR_SET_NAME, WRITER_NAME);
     CaptureOptions options = capture_options(spool.settings);
     options.collect = job->may_collect;
     HeapReport report = {.format = FORMAT_LPROF_FILE};
@@ -278,7 +276,6 @@ static void save_copy(void *context) {
 static Status save_copies(void *context) {
     enum { SECONDS_FOR_A_STATE = 100 };
     (void)context;
-    prctl(PR_SET_NAME, WRITER_NAME);
     Status status = STATUS_OK;
     for (Follower *each = followers; each; each = each->next) {
         Copy copy = {each, each->process == process ? STATUS_CHILD_DIED : STATUS_OK};

@@ -7,9 +7,6 @@
 
 #include "core/binding/settings.h"
 
-/* The name of a child that only writes results. */
-#define WRITER_NAME "lprof-writer"
-
 typedef struct {
     Settings settings;
     const char *directory;

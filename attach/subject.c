@@ -80,7 +80,8 @@ void subject_search(Subject *subject, size_t enough) {
     search->subject = subject;
     search->enough = enough;
     search->found = subject_count_open(subject);
-    target_each_writable(&subject->target, search_range, search);
+    if (search->found < enough)
+        target_each_writable(&subject->target, search_range, search);
     free(search);
 }
 

@@ -16,11 +16,17 @@ local target = require "lprof.cli.target"
 local Onlooker = {}
 Onlooker.__index = Onlooker
 
+---The name of a child that lprof has forked to write results. It has a copy of its parent's states.
+Onlooker.WRITER = "lprof-writer"
+
 -- For allocations, sampling only finds out whether there are states.
 local SLOW_SAMPLING = { interval = 0.01 }
 
 -- Between snapshots the process runs so many times as long as one took.
-local REST_AFTER_A_SNAPSHOT = 10
+local REST_AFTER_A_SNAPSHOT, SHORTEST_REST = 10, 0.01
+
+-- While it has no Lua, the rests grow with its age, up to this.
+local LONGEST_REST = 0.2
 
 ---@param process integer
 ---@param mode string
@@ -37,7 +43,7 @@ end
 ---Nothing shows from outside that a state is about to close, so the latest snapshot stands for its end.
 function Onlooker:take_snapshots()
   local changed = false
-  self.subject:search(1)
+  self.subject:search(0)
   for _, state in ipairs(self.subject:states()) do
     local latest = self.snapshots[state.address]
     changed = changed or state.bytes > 0 and (not latest or latest.bytes ~= state.bytes)
@@ -54,25 +60,29 @@ function Onlooker:take_snapshots()
   end
 end
 
+function Onlooker:find_lua()
+  self.lua = self.subject:find_lua()
+  self.is_sampled = self.lua and self.mode ~= "heap" and select(2, target.explain(self.lua))
+  if self.is_sampled then
+    local wanted = self.mode == "alloc" and SLOW_SAMPLING or self.settings
+    self.subject:record({ interval = wanted.interval, depth = wanted.depth, clock = wanted.clock, from_launch = true })
+  end
+end
+
 ---Does what is due besides sampling. A process may load its Lua at any time.
 function Onlooker:look()
   local now = outside.now()
-  if now < self.next_look or self.subject:name() == "lprof-writer" then
+  if now < self.next_look or self.subject:name() == Onlooker.WRITER then
     return
   end
+  local rest = math.min((now - self.began) / 8, LONGEST_REST)
   if not self.lua then
-    self.lua = self.subject:find_lua()
-    local wanted = self.mode == "alloc" and SLOW_SAMPLING or self.settings
-    if self.lua and self.mode ~= "heap" and select(2, target.explain(self.lua)) then
-      self.subject:record({ interval = wanted.interval, depth = wanted.depth, clock = wanted.clock, from_launch = true })
-      self.is_sampled = true
-    end
+    self:find_lua()
   elseif self.mode == "heap" then
     self:take_snapshots()
+    rest = math.max(REST_AFTER_A_SNAPSHOT * (outside.now() - now), SHORTEST_REST)
   end
-  local rest = REST_AFTER_A_SNAPSHOT * (outside.now() - now) * (self.lua and self.mode == "heap" and 1 or 0)
-  self.next_look = outside.now()
-    + math.max(math.min((now - self.began) / 8, 0.5), self.mode == "heap" and 0.01 or 0, rest)
+  self.next_look = outside.now() + rest
 end
 
 ---Ends the reading.

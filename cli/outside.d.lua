@@ -13,7 +13,7 @@
 ---@field name fun(self): string
 ---@field exists fun(self): boolean False once it has ended, or has replaced its program.
 ---@field find_lua fun(self): { version: integer, release: integer, is_luajit: boolean }? What its files have.
----@field search fun(self, enough?: integer): integer Looks for states, and gives how many are open.
+---@field search fun(self, enough?: integer): integer Gives how many states are open. 0 looks only at stacks.
 ---@field states fun(self): lprof.outside.State[]
 ---@field record fun(self, options: table): true? Takes those of lprof.start, and `from_launch`.
 ---@field settle fun(self) Comes before `profiles`.

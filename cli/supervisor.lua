@@ -56,7 +56,7 @@ end
 local function retire(run, onlooker, is_wanted)
   local seen = { process = onlooker.process, name = onlooker.subject:name(), lua = onlooker.lua }
   seen.states = onlooker:finish()
-  run.seen[#run.seen + 1] = is_wanted and seen.lua and seen or nil
+  run.seen[#run.seen + 1] = is_wanted and seen.lua and seen.name ~= Onlooker.WRITER and seen or nil
   run.onlookers[onlooker.process] = nil
 end
 
@@ -204,8 +204,13 @@ function supervisor.run(options, title, make_words)
     seen = {},
     warnings = {},
   }
+  -- Whatever goes wrong here, the command is seen to its end.
   while not outside.poll() do
-    watch_for_a_moment(run)
+    local watched, failure = pcall(watch_for_a_moment, run)
+    if not watched then
+      warn(run, "lprof", ("failed while it read from outside, so results may be missing: %s"):format(failure))
+      outside.sample({}, BETWEEN_LOOKS)
+    end
   end
   local list, has_agents = gather(run), spool:marked("agent")[1] ~= nil
   spool:remove()

@@ -78,7 +78,9 @@ int subject_object_open(lua_State *L) {
 }
 
 static int method_name(lua_State *L) {
-    lua_pushstring(L, check_watch(L)->subject.target.name);
+    Target *target = &check_watch(L)->subject.target;
+    target_refresh_name(target);
+    lua_pushstring(L, target->name);
     return 1;
 }
 

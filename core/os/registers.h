@@ -21,6 +21,9 @@ SyscallState registers_syscall_state(const void *signal_context);
 /* The number of a call that is SYSCALL_RESTARTING. */
 long registers_syscall_number(const void *signal_context);
 
+/* The first or, with 1, the second argument of a system call that is returning. */
+uintptr_t registers_syscall_argument(const void *signal_context, size_t index);
+
 uintptr_t registers_instruction(const void *signal_context);
 
 /* `top` is aligned to 16 bytes. */

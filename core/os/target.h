@@ -53,6 +53,9 @@ bool target_exists(const Target *target);
 /* Lists a process's mappings and threads again. If it is gone, the mappings stay. */
 Status target_refresh(Target *target);
 
+/* A process may rename itself. */
+void target_refresh_name(Target *target);
+
 /* NULL if there is none. */
 const Mapping *target_mapping_at(const Target *target, uintptr_t address);
 

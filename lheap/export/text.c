@@ -269,6 +269,17 @@ static void put_view(Page *page, HeapView view) {
         put_objects(page, weigh_retained, "Retained", "Held by");
 }
 
+/* A snapshot that no collection went before, as from outside, may have much. */
+static void put_garbage(const Page *page) {
+    const Graph *graph = &page->snapshot->graph;
+    int64_t bytes = 0;
+    for (ObjectIndex object = 0; object < graph->objects.count; object++)
+        bytes += is_live(&page->snapshot->shortest_paths, object) ? 0 : object_bytes(graph, object);
+    if (bytes > (int64_t)graph->bytes / 100)
+        sink_between(page->sink, "Of that, ", units_bytes(bytes),
+                     " is garbage that waits for the collector.\n");
+}
+
 void heap_write_text(const HeapReport *report, Sink *sink) {
     size_t usual = report->view == HEAP_SUMMARY ? SUMMARY_ROWS : DEFAULT_ROWS;
     Page page = {report, report->snapshot, sink, report->limit ? report->limit : usual};
@@ -283,6 +294,7 @@ void heap_write_text(const HeapReport *report, Sink *sink) {
         put_growth(&page);
     } else {
         put_heading(&report->snapshot->graph, "", sink);
+        put_garbage(&page);
         warnings_put_text(&report->snapshot->graph.warnings, "Warning:", sink);
         put_view(&page, report->view);
     }

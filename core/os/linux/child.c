@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@ static void leave_host(const sigset_t *mask, int kept) {
             (void)signal(number, SIG_DFL);
     }
     sigprocmask(SIG_SETMASK, mask, NULL);
+    prctl(PR_SET_NAME, "lprof-writer"); /* `lprof exec` goes by this */
     __fpurge(stdout);
     if (kept > STDERR_FILENO + 1)
         syscall(SYS_close_range, STDERR_FILENO + 1, kept - 1, 0);

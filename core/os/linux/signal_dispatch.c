@@ -258,7 +258,10 @@ bool signal_stays_blocked(const void *signal_context) {
     return sigismember(&((const ucontext_t *)signal_context)->uc_sigmask, TICK_SIGNAL);
 }
 
+/* The same call also only blocks signals, or only asks for the mask, as each sigsetjmp does. */
 bool signal_was_held(const void *signal_context) {
-    return registers_instruction(signal_context) == after_unblocking ||
-           signal_stays_blocked(signal_context);
+    bool was_unblocked = registers_instruction(signal_context) == after_unblocking &&
+                         (int)registers_syscall_argument(signal_context, 0) != SIG_BLOCK &&
+                         registers_syscall_argument(signal_context, 1);
+    return was_unblocked || signal_stays_blocked(signal_context);
 }

@@ -101,6 +101,14 @@ bool target_exists(const Target *target) {
     return !target->process || pread(target->maps, &(char){0}, 1, 0) == 1;
 }
 
+/* After an exec the name is another program's. */
+void target_refresh_name(Target *target) {
+    char name[sizeof target->name];
+    if (proc_read(target->directory, "comm", name, sizeof name) &&
+        (!*target->name || target_exists(target)))
+        (void)snprintf(target->name, sizeof target->name, "%.*s", (int)strcspn(name, "\n"), name);
+}
+
 /* The id may be that of one of the process's threads. */
 static Status open_directory(pid_t id, Target *target) {
     char text[1024];
@@ -113,8 +121,7 @@ static Status open_directory(pid_t id, Target *target) {
     target->process = (pid_t)strtol(group + strlen("\nTgid:"), NULL, 10);
     (void)snprintf(path, sizeof path, "/proc/%d", target->process);
     target->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    proc_read(target->directory, "comm", target->name, sizeof target->name);
-    target->name[strcspn(target->name, "\n")] = '\0';
+    target_refresh_name(target);
     return target->directory < 0 ? ESRCH : STATUS_OK;
 }
 

@@ -71,3 +71,8 @@ __asm__(".pushsection .text\n"
 uintptr_t registers_saved_stack_pointer(const void *saved) {
     return ((const struct user_regs_struct *)saved)->rsp;
 }
+
+uintptr_t registers_syscall_argument(const void *signal_context, size_t index) {
+    return (uintptr_t)((const ucontext_t *)signal_context)
+        ->uc_mcontext.gregs[index ? REG_RSI : REG_RDI];
+}
