@@ -6,7 +6,7 @@
 # make test       takes LUA=interpreter, SPEC=file, SANITIZE=1 and BUSTED_FLAGS=options
 # make matrix     tries lprof on many builds of Debian's Lua source; takes LUA=interpreter
 # make bench      takes SUITE=name and ROUNDS=count
-# make fuzz       takes SECONDS=count
+# make fuzz       takes SECONDS=count and FUZZERS=load or core
 # make lint       checks, JOBS=count files at a time; make format applies the formatters
 # make rock       packs a source rock; make rockspec writes one that installs from this git checkout
 #

@@ -40,6 +40,7 @@ local WARNINGS = {
 ---@field unreadable table<integer, boolean>
 ---@field seen { process: integer, name: string, lua: table, states: lprof.outside.State[] }[] From outside.
 ---@field warnings string[]
+---@field labels table<integer, string> By process.
 
 ---@param run lprof.cli.Run
 ---@param name string
@@ -108,6 +109,16 @@ local function wait_for_stragglers(run)
   end
 end
 
+---A process keeps the first name that we have for it, so that it makes one row.
+---@param run lprof.cli.Run
+---@param process integer
+---@param name string
+---@return string
+local function label_of(run, process, name)
+  run.labels[process] = run.labels[process] or ("%s (%d)"):format(name, process)
+  return run.labels[process]
+end
+
 ---@param run lprof.cli.Run
 ---@param list lprof.cli.Part[]
 ---@return table<string, boolean> recorded By process, and by process and address.
@@ -115,7 +126,7 @@ local function add_inside_parts(run, list)
   local recorded = {}
   for _, file in ipairs(run.spool:results(run.process)) do
     local result = require(run.mode == "heap" and "lheap" or "lprof").load(file.path)
-    list[#list + 1] = result and { result = result, process = ("%s (%d)"):format(result:info().title, file.process) }
+    list[#list + 1] = result and { result = result, process = label_of(run, file.process, result:info().title) }
     recorded[file.process], recorded[file.process .. file.address] = true, true
   end
   return recorded
@@ -135,8 +146,7 @@ local function add_outside_parts(run, list, recorded)
     end
     for _, state in ipairs(seen.states) do
       if not recorded[seen.process .. state.address] then
-        list[#list + 1] = state.result
-          and { result = state.result, process = ("%s (%d)"):format(seen.name, seen.process) }
+        list[#list + 1] = state.result and { result = state.result, process = label_of(run, seen.process, seen.name) }
         if caveat then
           warn(run, seen.name, caveat)
         end
@@ -203,6 +213,7 @@ function supervisor.run(options, title, make_words)
     unreadable = {},
     seen = {},
     warnings = {},
+    labels = {},
   }
   -- Whatever goes wrong here, the command is seen to its end.
   while not outside.poll() do

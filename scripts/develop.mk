@@ -43,6 +43,17 @@ $(HOSTS:=-cxx): $(SPEC_BUILD)/%-cxx: $(LUA_BUILD)/spec/hosts/%.o
 	@mkdir -p $(@D)
 	@$(LINK) -pthread $< $(LUA_LIBS)-c++ -lm -ldl -o $@
 
+# A host that knows nothing of lprof, in its other forms. Only Debian has a static Lua.
+UNAWARE_HOSTS := $(SPEC_BUILD)/unaware.plugin $(if $(filter -llua5%,$(LUA_LIBS)),$(SPEC_BUILD)/unaware-static)
+$(SPEC_BUILD)/unaware-static: $(LUA_BUILD)/spec/hosts/unaware.o
+	@$(LINK) -s -pthread $< -Wl,-Bstatic $(LUA_LIBS) -Wl,-Bdynamic -lm -ldl -o $@
+
+$(SPEC_BUILD)/unaware.plugin: spec/hosts/unaware.c $(LUA_BUILD)/settings
+	@mkdir -p $(@D)
+	@$(COMPILE) -MF /dev/null -fPIC -shared -pthread $(LDFLAGS) $< $(LUA_LIBS) -o $@
+
+$(SPEC_BUILD)/plugins: override LUA_LIBS =
+
 # This host has the modules built in, so that it can fail their calls.
 FAULTY_CALLS := malloc calloc realloc mmap mremap munmap write
 $(SPEC_BUILD)/faulty: $(OBJECTS)
@@ -62,7 +73,7 @@ $(WRONG_FACTS): spec/facts/wrong_facts.c $(VM_SOURCES:%.c=$(LUA_BUILD)/%.o) $(fi
 	  $(filter $(COMMON_BUILD)/%,$^) -Wl,--wrap=facts_choose $(LDFLAGS) $(LIBRARY_LIBS) $(LUA_LIBS) -o $@
 
 .PHONY: spec-programs
-spec-programs: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS) $(WRONG_FACTS)
+spec-programs: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS) $(UNAWARE_HOSTS) $(WRONG_FACTS)
 
 run-test:
 	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) spec-programs
@@ -85,17 +96,20 @@ run-bench: one $(PROBES)
 SECONDS ?= 600
 FUZZING := $(BUILD)/fuzz
 
-$(BUILD)/fuzzer: spec/fuzz/load.c $(OBJECTS)
+FUZZERS := $(basename $(notdir $(wildcard spec/fuzz/*.c)))
+
+$(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: spec/fuzz/%.c $(OBJECTS)
 	@echo "  LD  $@"
 	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) $(LUA_LIBS) -o $@
 
-run-fuzz: one
+# `load` reads native files, and `core` another program's memory. Each gets SECONDS.
+run-fuzz: one $(SPEC_BUILD)/unaware
 	@$(MAKE) --no-print-directory CC=clang SANITIZE=1 CFLAGS="-O1 -g1 -fsanitize=fuzzer-no-link" \
-	  BUILD=$(FUZZING) $(FUZZING)/fuzzer
-	@mkdir -p $(FUZZING)/inputs
-	@$(WITH_LUA) $(LUA_COMMAND) spec/fuzz/seed.lua $(FUZZING)/inputs
-	$(FUZZING)/fuzzer -max_total_time=$(SECONDS) -rss_limit_mb=1024 -malloc_limit_mb=64 -timeout=20 \
-	  -artifact_prefix=$(FUZZING)/ -verbosity=0 -print_final_stats=1 $(FUZZING)/inputs
+	  BUILD=$(FUZZING) $(FUZZERS:%=$(FUZZING)/fuzz-%)
+	@mkdir -p $(FUZZERS:%=$(FUZZING)/inputs/%)
+	@$(WITH_LUA) $(LUA_COMMAND) spec/fuzz/seed.lua $(FUZZING)/inputs $(SPEC_BUILD)/unaware
+	$(foreach fuzzer,$(FUZZERS),$(FUZZING)/fuzz-$(fuzzer) -max_total_time=$(SECONDS) -rss_limit_mb=1024 -malloc_limit_mb=64 \
+	  -timeout=20 -artifact_prefix=$(FUZZING)/ -verbosity=0 -print_final_stats=1 $(FUZZING)/inputs/$(fuzzer) &&) true
 
 run-lint: $(LIBRARY)
 	@BUILD="$(abspath $(BUILD))" scripts/lint/check.sh $(LIBRARY) $(COMMON_CFLAGS) $(LUA_CFLAGS) -Iembed

@@ -2,6 +2,7 @@
 #include "attach/reader/state.h"
 #include "core/runtime/code/stack.h"
 #include "core/vm/collector.h"
+#include "core/vm/outside/marks.h"
 #include "core/vm/outside/recognize.h"
 #include "core/vm/outside/steady.h"
 
@@ -57,6 +58,23 @@ static bool has_just_yielded(const lua_State *thread) {
     return vm_thread_status(thread) == LUA_YIELD && flags_say_c(call_flags(top_call(thread)));
 }
 
+/* A function can return, and its prototype be freed, while its lines and its code are being read.
+ */
+static bool has_outlived_the_look(const lua_State *thread) {
+    FrameWalk walk = vm_walk_thread(thread);
+    Frame frame = {0};
+    while (!frame.proto) {
+        if (!vm_next_frame(&walk, &frame))
+            return true;
+    }
+    bool was_marked = vm_is_marked(frame.proto);
+    mirror_reload(foreign_mirror, (uintptr_t)frame.proto, PROTO_SIZE);
+    if (vm_is_marked(frame.proto) == was_marked)
+        return true;
+    map_clear(vm_marks);
+    return false;
+}
+
 static void take_sample(void *context) {
     static Stack stack;
     Sample *sample = context;
@@ -67,7 +85,8 @@ static void take_sample(void *context) {
     const lua_State *running = sample->chain.threads[sample->chain.count - 1];
     StackRequest request = {&sample->chain, .depth = sample->depth, .collecting = collecting,
                             .skip_top = has_just_yielded(running)};
-    if (stack_capture(&state->code, &request, &stack) != CAPTURE_DONE)
+    if (stack_capture(&state->code, &request, &stack) != CAPTURE_DONE ||
+        !has_outlived_the_look(running))
         return;
     CallTree *tree = &state->common.tree;
     sample->sighted.in_host_code = is_in_host_code(running);

@@ -183,7 +183,8 @@ void write_json(const Report *report, Sink *sink) {
     record_lines(&whole, &data, "lines");
     record_types(&whole, &data, "types");
     record_owners(&whole, &data, "owners");
-    record_labels(&whole, &data, "labels");
+    if (pool_count(&report->profile->label_sets))
+        record_labels(&whole, &data, "labels");
     record_frames(&whole, &data, "frames");
     put_tree(&data, report);
     data_close(&data, '}');

@@ -1,0 +1,291 @@
+-- lprof attach and lprof top: time, read from outside.
+
+local profiles = require "spec.support.profiles"
+local readers = require "spec.support.readers"
+local shell = require "spec.support.shell"
+local targets = require "spec.support.targets"
+
+local function attach(target, seconds, ...)
+  return targets.result_of("attach", "-d", seconds, target.pid, ...)
+end
+
+-- Runs the functions in `phases` by turns, timing them itself, and prints their shares at its end.
+local TIMED = [[
+print("ready")
+host.wait(0.3)
+local times, total = {}, 0
+repeat
+  for name, phase in pairs(phases) do
+    local began = host.clock()
+    phase()
+    local time = host.clock() - began
+    times[name], total = (times[name] or 0) + time, total + time
+  end
+until total > 2
+for name, time in pairs(times) do print(name, 100 * time / total) end
+]]
+
+local function assert_split(source, within)
+  local target = targets.start(source .. TIMED)
+  local profile, phases = attach(target, 60, "-i", "250us"), 0
+  for name, share in target:finish():gmatch("(%S+)\t(%S+)") do
+    assert.near(tonumber(share), profiles.share(profile, name), within, name)
+    phases = phases + 1
+  end
+  assert.is_true(phases > 1)
+  return profile
+end
+
+describe("lprof attach", function()
+  it("agrees with a program's own timing, through recursion, tiny calls and coroutines", function()
+    local profile = assert_split(
+      [[
+      local function fib(n) if n < 2 then return n end return fib(n - 1) + fib(n - 2) end
+      local function leaf(x) return x + 1 end
+      local generator = coroutine.wrap(function() while true do coroutine.yield() end end)
+      local function loop() for _ = 1, 400000 do end end
+      local function recursion() fib(21) end
+      local function leaves() for i = 1, 50000 do leaf(i) end end
+      local function builtins() for i = 1, 30000 do math.sin(i) end end
+      local function switches() for _ = 1, 10000 do generator() end end
+      local phases = { loop = loop, recursion = recursion, leaves = leaves, builtins = builtins, switches = switches }
+      ]],
+      3
+    )
+    assert.near(profiles.share(profile, "recursion"), profiles.share(profile, "fib", "self"), 1)
+    assert.is_true(profiles.share(profile, "leaf") > 0)
+    assert.is_true(profiles.stack_share(profile, "builtins;math.sin") > profiles.share(profile, "builtins") / 5)
+    assert.is_true(targets.has_warning(profile, "From outside"))
+  end)
+
+  it("follows a thousand coroutines that C resumes for moments", function()
+    local profile = assert_split(
+      [[
+      local function light() while true do for _ = 1, 3000 do end coroutine.yield() end end
+      local function heavy() while true do for _ = 1, 9000 do end coroutine.yield() end end
+      local function many(body)
+        local list = {}
+        for index = 1, 500 do list[index] = coroutine.create(body) end
+        return function() host.schedule(list) end
+      end
+      local phases = { light = many(light), heavy = many(heavy) }
+      ]],
+      5
+    )
+    assert.is_true(profiles.stack_share(profile, "host.schedule;heavy") > 60)
+  end)
+
+  it("tells computing from waiting, and its totals are the clocks' own", function()
+    local target = targets.start([[
+      local function nap() host.wait(0.03) end
+      print("ready")
+      while true do burn("compute", 0.01) nap() end
+    ]])
+    local function cpu_time()
+      return shell.read(("/proc/%d/schedstat"):format(target.pid)):match("%d+") / 1e9
+    end
+    local before = cpu_time()
+    local cpu = attach(target, 1)
+    local used = cpu_time() - before
+    assert.is_true(profiles.share(cpu, "compute") > 90)
+    assert.is_true(cpu:info().totals.time <= used + 0.01 and cpu:info().totals.time > used * 0.6)
+    local wall = attach(target, 1, "-m", "wall")
+    assert.near(wall:info().duration, wall:info().totals.time, 0.03)
+    assert.near(68, profiles.stack_share(wall, "nap;host.wait"), 14)
+  end)
+
+  it("labels the time of several states on several threads, and finds those that start later", function()
+    local target = targets.start([[
+      print("ready")
+      host.wait(0.3)
+      local threads = { host.spawn(BURN .. "burn('first', 0.6)"), host.spawn(BURN .. "burn('second', 0.3)") }
+      host.join(threads[1])
+      host.join(threads[2])
+    ]])
+    local profile = attach(target, 60)
+    assert.near(0.6, profiles.row(profile, "first").total, 0.08)
+    assert.near(0.3, profiles.row(profile, "second").total, 0.08)
+    local states = profile:labels({ key = "state" })
+    local heaviest = profile:filter({ label = { state = states[1].name } })
+    assert.is_true(profiles.share(heaviest, "first") > 85)
+    assert.is_nil(profiles.row(heaviest, "second"))
+    local path = shell.path(".pb.gz")
+    assert(profile:save(path))
+    assert.matches("process: Total.*state: Total", readers.pprof("-tags", path))
+  end)
+
+  it("follows many states that move between threads", function()
+    local target = targets.start([[
+      print("ready")
+      host.wait(0.3)
+      host.pool(BURN .. "function job() burn('served', 0.002) end", 20, 400)
+    ]])
+    local profile = attach(target, 60)
+    assert.near(0.8, profiles.row(profile, "served").total, 0.12)
+    assert.is_true(#profile:labels({ key = "state" }) >= 20)
+  end)
+
+  it("sees a script that runs in no protected call", function()
+    local target = targets.start("print('ready') burn('bare', 60)", "bare")
+    assert.is_true(profiles.share(attach(target, 0.3), "bare") > 90)
+  end)
+
+  it("gives the names that a profile from inside gives", function()
+    local source = [[
+      package.preload.codec = load([==[
+        local M = {}
+        function M.decode(text) for _ in text:gmatch(".") do for _ = 1, 300 do end end end
+        return M]==], "=codec")
+      local codec = require "codec"
+      Player = {}
+      function Player:update() for _ in ipairs(self) do end codec.decode(("x"):rep(200)) table.sort(self) end
+      local player = setmetatable({}, { __index = Player })
+      for index = 1, 1000 do player[index] = index end
+      local handlers = { on_tick = function() player:update() string.rep("ab", 30000):gmatch("c")() end }
+      local step = coroutine.wrap(function() while true do pcall(handlers.on_tick) coroutine.yield() end end)
+      print("ready")
+      repeat step() until os.clock() > 0.8
+    ]]
+    local function notable(profile)
+      local names = {}
+      for _, row in ipairs(profile:functions()) do
+        names[row.name] = row.total > 0.05 * profile:tree().total and row.name ~= "(garbage collector)" or nil
+      end
+      return names
+    end
+    local outside = attach(targets.start(source), 60)
+    local inside = targets.result_of("exec", targets.SHARED, targets.script(source))
+    for name in pairs(notable(inside)) do
+      assert.truthy(profiles.row(outside, name), name)
+    end
+    for name in pairs(notable(outside)) do
+      assert.truthy(profiles.row(inside, name), name)
+    end
+    assert.is_true(notable(outside)["codec.decode"] and notable(outside)["(coroutine.wrap)"])
+  end)
+
+  it("keeps up with code that is loaded, dropped and loaded again at the same addresses", function()
+    local target = targets.start([[
+      print("ready")
+      while true do
+        for _, name in ipairs({ "=aaaa", "=bbbb", "=bbbb", "=bbbb" }) do
+          load("for _ = 1, 500000 do end", name)()
+          collectgarbage()
+        end
+      end
+    ]])
+    local profile, times = attach(target, 1), {}
+    for _, row in ipairs(profile:functions()) do
+      times[row.source] = (times[row.source] or 0) + row.self
+    end
+    assert.near(0.25, times.aaaa / (times.aaaa + times.bbbb), 0.1)
+    local on_wrong_lines = 0
+    for _, row in ipairs(profile:lines()) do
+      on_wrong_lines = on_wrong_lines + (row.source == "bbbb" and row.line ~= 1 and row.self or 0)
+    end
+    assert.is_true(on_wrong_lines < 0.004 * times.bbbb + 0.002)
+  end)
+
+  it("survives stacks that grow and shrink without end", function()
+    local target = targets.start([[
+      local function dive(depth) if depth > 0 then dive(depth - 1) end return depth end
+      print("ready")
+      while true do coroutine.wrap(dive)(5000) dive(20000) collectgarbage() end
+    ]])
+    local profile = attach(target, 0.5)
+    assert.is_true(profiles.share(profile, "dive") > 30)
+    assert.is_true(targets.has_warning(profile, "Stacks deeper"))
+  end)
+
+  it("never stops the process, nor breaks its waits, and ends on Ctrl-C", function()
+    local target = targets.start("print('ready') print(host.wait(1))")
+    local path = shell.path(".lprof")
+    local lprof = targets.launch({ shell.LPROF, "attach", "-m", "wall", "-q", "-o", path, target.pid })
+    os.execute("sleep 0.6; kill -INT " .. lprof.pid)
+    assert.equal("", lprof:finish())
+    assert.equal("false\n", target:finish())
+    assert.is_true(profiles.share(require("lprof").load(path), "host.wait") > 90)
+  end)
+
+  it("reads a process in other mount and pid namespaces, with its own source files", function()
+    local unshare = { "unshare", "--map-root-user", "--mount", "--pid", "--fork", "--kill-child" }
+    if shell.run({ "unshare", "--map-root-user", "--mount", "--pid", "--fork", "true" }).status ~= 0 then
+      return pending("namespaces are not allowed here")
+    end
+    local directory = shell.directory()
+    local source = "local function hidden() while true do end end\nprint('ready') hidden()"
+    local script = 'mount -t tmpfs none "$1" && echo "$2" > "$1/main.lua" && exec "$3" "$1/main.lua"'
+    local words = { "sh", "-c", script, "sh", directory, source, targets.STATIC or targets.SHARED }
+    local outer = targets.launch(table.move(words, 1, #words, #unshare + 1, unshare))
+    assert.equal("ready", outer:line())
+    local pid, page =
+      shell.output({ "sh", "-c", "grep -ls '^PPid:.'$1'$' /proc/[0-9]*/status || true", "sh", outer.pid }):match("%d+"),
+      shell.path(".html")
+    assert.is_true(profiles.share(attach({ pid = pid }, 0.2, "-o", page), "hidden") > 90)
+    assert.matches("while true do end", shell.read(page), 1, true)
+    assert.matches("computing on OS thread " .. pid .. "\n  hidden", shell.output({ shell.LPROF, "stacks", pid }))
+  end)
+
+  it("reads every version of Lua that is installed, whichever it runs on itself", function()
+    for _, lua in ipairs({ "lua5.3", "lua5.4" }) do
+      local script = "local function spin() repeat for _ = 1, 1e5 do end until os.clock() > 0.3 end spin()"
+      assert.is_true(profiles.share(targets.result_of("exec", lua, "-e", script), "spin") > 50, lua)
+    end
+  end)
+
+  it("says in one line why it cannot read a process, and what to do", function()
+    local function assert_refusal(pattern, ...)
+      local run = shell.run({ shell.LPROF, ... })
+      assert.equal(2, run.status)
+      assert.matches("^lprof: [^\n]*" .. pattern .. "[^\n]*\n$", run.err)
+    end
+    local sleeper = targets.launch({ "sleep", "60" })
+    local can_read = not shell.run({ shell.LPROF, "stacks", sleeper.pid }).err:find("no permission")
+    for _, command in ipairs({ "attach", "top", "stacks" }) do
+      assert_refusal("is not running; .*pgrep", command, "4194303")
+      assert_refusal(can_read and "has no Lua in it; " or "no permission", command, sleeper.pid)
+    end
+    assert_refusal("PID takes a positive whole number", "attach", "nginx")
+    assert_refusal("cannot be seen from outside; .*exec", "attach", "-m", "alloc", sleeper.pid)
+    assert_refusal("either a process id or", "stacks")
+    assert_refusal("No such file", "attach", "-o", "/no/such/place.lprof", sleeper.pid)
+  end)
+
+  it("says how to get permission", function()
+    local target = targets.start("print('ready') host.wait(60)")
+    -- A new user namespace has no rights over the processes outside it.
+    local run = shell.run({ "unshare", "--user", shell.LPROF, "attach", target.pid })
+    if run.err:find("^unshare") then
+      return pending("namespaces are not allowed here")
+    end
+    assert.matches("^lprof: no permission to read process %d+; .*CAP_SYS_PTRACE[^\n]*\n$", run.err)
+  end)
+end)
+
+describe("lprof top", function()
+  local SOURCE = [[
+    ballast = ("x"):rep(1000)
+    local kept = {}
+    for index = 1, 5000 do kept[index] = ballast .. index end
+    local function outer() burn("hot", 0.03) burn("cool", 0.01) host.wait(0.06) end
+    print("ready")
+    while true do outer() end
+  ]]
+
+  it("prints tables where there is no terminal", function()
+    local output = shell.output({ shell.LPROF, "top", "-d", "1.4", targets.start(SOURCE).pid })
+    assert.matches("%d+%% cpu, heap 5%.%d+ MB", output)
+    assert.matches("%*Self[^\n]*Function[^\n]*\n[^\n]* hot +hot:1\n[^\n]* cool ", output)
+    assert.equal(2, select(2, output:gsub("Defined at", "")))
+  end)
+
+  it("sorts by its keys, counts waiting on request, and gives the terminal back", function()
+    local command = ("%s top %d; stty"):format(shell.quote(shell.LPROF), targets.start(SOURCE).pid)
+    local keys = "(sleep 0.8; printf w; sleep 0.2; printf 2; sleep 0.2; printf q; sleep 0.4)"
+    local output = shell.output({ "sh", "-c", keys .. ' | NO_COLOR=1 script -qec "$1" /dev/null', "sh", command })
+    assert.matches("with waiting.-%*Self[^\n]*\n[^\n]* host%.wait ", output)
+    assert.matches("%*Total[^\n]*\n[^\n]*\n[^\n]*\n[^\n]* host%.wait ", output)
+    assert.matches("\27[?1049l", output, 1, true)
+    assert.does_not.match("%-icanon", output)
+  end)
+end)

@@ -1,0 +1,268 @@
+-- lprof exec, and lprof run --follow.
+
+local outside = require "lprof.outside"
+local profiles = require "spec.support.profiles"
+local shell = require "spec.support.shell"
+local targets = require "spec.support.targets"
+
+local function exec(source, ...)
+  local words = { ... }
+  table.move({ "--", targets.SHARED, targets.script(source) }, 1, 3, #words + 1, words)
+  return targets.result_of("exec", table.unpack(words))
+end
+
+local function assert_time(seconds, profile, name)
+  assert.near(seconds, assert(profiles.row(profile, name), name).total, 0.03 + seconds / 10, name)
+end
+
+local function count_of(snapshot, class)
+  return #snapshot:objects({ class = class })
+end
+
+local KEEP =
+  "function keep(class, count) KEPT = {} for i = 1, count do KEPT[i] = setmetatable({}, { __name = class }) end end "
+
+describe("lprof exec", function()
+  it("records a program's threads, children and grandchildren in one labelled profile", function()
+    local child = ("%s %s"):format(shell.quote(targets.SHARED), shell.quote(targets.script("burn('in_child', 0.2)")))
+    local profile, run = exec(([[
+      burn("in_main", 0.1)
+      host.join(host.spawn(BURN .. "burn('in_thread', 0.3)"))
+      os.execute(%q)
+      if host.fork() == 0 then burn("in_fork", 0.15) host.exit(0) end
+      host.reap()
+    ]]):format(child))
+    for name, seconds in pairs({ in_main = 0.1, in_thread = 0.3, in_child = 0.2, in_fork = 0.15 }) do
+      assert_time(seconds, profile, name)
+    end
+    assert.same({ 3, 4 }, { #profile:labels({ key = "process" }), #profile:labels({ key = "state" }) })
+    assert.same({}, profile:info().warnings)
+    assert.matches("Self +process\n.*unaware %(%d+%)", run.err)
+    local path = shell.path(".lprof")
+    assert(profile:save(path))
+    local only =
+      shell.output({ shell.LPROF, "report", path, "--label", "state=" .. profile:labels({ key = "state" })[1].name })
+    assert.matches("in_thread", only)
+    assert.does_not.match("in_main", only)
+    assert.matches("Self +state\n", shell.output({ shell.LPROF, "report", path, "--labels", "state" }))
+  end)
+
+  it("follows states that move between threads which block every signal", function()
+    local profile = exec([[host.pool(BURN .. "function job() burn('served', 0.002) end", 5, 300)]])
+    assert_time(0.6, profile, "served")
+    assert.same({}, profile:info().warnings)
+  end)
+
+  it("counts the time of a state that another has called only once", function()
+    local profile = exec([[host.run(BURN .. "burn('inner', 0.3)")]])
+    assert_time(0.3, profile, "inner")
+    assert.near(0.3, profile:info().totals.time, 0.06)
+  end)
+
+  it("samples states that live for less than the interval", function()
+    local profile = exec([[for _ = 1, 1000 do host.run(BURN .. "burn('brief', 0.0005)") end]])
+    assert.near(0.55, profiles.row(profile, "brief").total, 0.15)
+    assert.is_true(#profile:labels({ key = "state" }) <= 101)
+  end)
+
+  it("records allocations, waits and heaps", function()
+    local making = "local function make() for _ = 1, 5000 do local _ = {} end end make() "
+    local allocations = exec(making .. ("host.join(host.spawn(%q))"):format(making), "-m", "alloc")
+    local tables = 0
+    for _, row in ipairs(allocations:functions({ metric = "count" })) do
+      tables = tables + (row.name == "make" and row.self or 0)
+    end
+    assert.near(10000, tables, 4)
+    assert_time(
+      0.3,
+      exec("local t = host.clock(1) repeat host.wait(0.05) until host.clock(1) - t > 0.28", "-m", "wall"),
+      "host.wait"
+    )
+    local heap = exec(KEEP .. ("keep('Outer', 10) host.run(%q)"):format(KEEP .. "keep('Inner', 20)"), "-m", "heap")
+    assert.same({ 10, 20 }, { count_of(heap, "Outer"), count_of(heap, "Inner") })
+    assert.equal(heap:info().gc_bytes, heap:info().bytes)
+  end)
+
+  it("runs no finalizer early for a snapshot", function()
+    local source = [[
+      collectgarbage("stop")
+      setmetatable({}, { __gc = function() print("garbage") end })
+      KEPT = setmetatable({}, { __gc = function() print("kept") end })
+    ]]
+    assert.equal(shell.output({ targets.SHARED, shell.script(source) }), select(2, exec(source, "-m", "heap")).out)
+  end)
+
+  it("reaches a plugin's Lua, and leaves it hidden", function()
+    local words = {
+      shell.HOSTS .. "/plugins",
+      shell.HOSTS .. "/unaware.plugin",
+      targets.script("for _ = 1, 999 do local _ = {} end"),
+    }
+    local profile, run = targets.result_of("exec", "-m", "alloc", table.unpack(words))
+    assert.is_true(profile:info().totals.count > 999)
+    assert.equal("", run.out)
+  end)
+
+  for ending, outcome in pairs({
+    ["os.exit(3)"] = { status = 3 },
+    ["host.exit(4)"] = { status = 4 },
+    ["host.exec('exit 5')"] = { status = 5 },
+    ["host.raise(15) host.wait(60)"] = { signal = 15 },
+    ["host.raise(2) while true do local _ = {} end"] = { signal = 2 },
+  }) do
+    it("keeps the results of all threads, and ends alike, after " .. ending, function()
+      local source = KEEP
+        .. [[keep("Kept", 5) host.spawn(BURN .. "burn('busy', 0.15) host.wait(60)") host.wait(0.4) burn("last", 0.1) ]]
+      local profile, run = exec(source .. ending)
+      assert.same(outcome, { status = run.status, signal = run.signal })
+      assert_time(0.1, profile, "last")
+      assert.is_true(profiles.row(profile, "busy").total > 0.05)
+      local heap = exec(KEEP .. [[keep("Kept", 5) host.spawn("host.wait(60)") host.wait(0.1) ]] .. ending, "-m", "heap")
+      assert.same({ 5, 2 }, { count_of(heap, "Kept"), count_of(heap, "(globals)") })
+    end)
+  end
+
+  it("says which results were lost", function()
+    local profile = exec("burn('kept', 0.05) if host.fork() == 0 then burn('lost', 0.05) host.raise(9) end host.reap()")
+    assert.is_true(targets.has_warning(profile, "unaware ended without saving"))
+  end)
+
+  it("passes on a signal that was sent to it alone, and does not repeat one to the group", function()
+    local script =
+      shell.script("host.signals() print('ready') for _ = 1, 6 do host.wait(0.1) end print(host.signals())")
+    for _, kill in ipairs({ "kill -INT %d", "kill -INT -%d" }) do
+      local lprof = targets.launch({ "setsid", shell.LPROF, "exec", "-q", targets.SHARED, script })
+      assert.equal("ready", lprof:line())
+      os.execute(kill:format(lprof.pid))
+      assert.equal("1", lprof:line())
+      lprof:finish()
+    end
+  end)
+
+  it("leaves the command running if it is killed itself", function()
+    local script = shell.script("print('ready') host.wait(0.3) print('ran on')")
+    local lprof = targets.launch({ "env", "TMPDIR=" .. shell.directory(), shell.LPROF, "exec", targets.SHARED, script })
+    assert.equal("ready", lprof:line())
+    os.execute("kill -KILL " .. lprof.pid)
+    assert.equal("ran on\n", lprof:finish())
+  end)
+
+  it("runs a program with no Lua unchanged, says so, and leaves no file", function()
+    local temporary, path = shell.directory(), shell.write(shell.path(".lprof"), "old")
+    local run = shell.run({
+      shell.LPROF,
+      "exec",
+      "-o",
+      path,
+      "sh",
+      "-c",
+      'cat; echo "$1" >&2; exit 7',
+      "sh",
+      "-q",
+      input = "in",
+      env = "TMPDIR=" .. shell.quote(temporary),
+    })
+    assert.same(
+      { status = 7, out = "in", err = "-q\nlprof: no report on sh: no Lua was found in it or its children\n" },
+      run
+    )
+    assert.same({ "old", {} }, { shell.read(path), outside.list_directory(temporary) })
+    assert.equal(127, shell.run({ shell.LPROF, "exec", "no-such-program" }).status)
+  end)
+
+  it("refuses a bad option or output before the command starts", function()
+    for _, words in ipairs({
+      { "-o", "/no/such/place.txt" },
+      { "--metric", "bytes" },
+      { "--strings", "1" },
+      { "-i", "1us" },
+    }) do
+      local run = shell.run({ shell.LPROF, "exec", words[1], words[2], "echo", "started" })
+      assert.same({ 2, "" }, { run.status, run.out })
+    end
+  end)
+
+  it("lets the program use lprof itself", function()
+    local _, run = exec("local p = require('lprof').run(burn, 'own', 0.1) print(p:functions()[1].name)")
+    assert.equal("own\n", run.out)
+  end)
+
+  describe("with a static Lua", function()
+    local SPIN =
+      "local function spin() local t = os.clock() repeat for _ = 1, 1e4 do end until os.clock() - t > 0.4 end spin() "
+
+    it("reads from outside, and adds that to the children that record themselves", function()
+      local child = ("os.execute(%q)"):format(
+        shell.quote(targets.SHARED) .. " " .. shell.quote(targets.script("burn('shared', 0.2)"))
+      )
+      local profile = targets.result_of("exec", targets.STATIC or shell.LUA, shell.script(SPIN .. child))
+      assert.near(0.37, profiles.row(profile, "spin").total, 0.1)
+      assert_time(0.2, profile, "shared")
+      assert.is_true(targets.has_warning(profile, "From outside"))
+    end)
+
+    it("says that allocations are not to be had", function()
+      local run = shell.run({
+        shell.LPROF,
+        "exec",
+        "-m",
+        "alloc",
+        targets.STATIC or shell.LUA,
+        shell.script(SPIN .. "print('ran')"),
+      })
+      assert.same({ 0, "ran\n" }, { run.status, run.out })
+      assert.matches("allocations are not to be had", run.err)
+    end)
+
+    it("gives a late snapshot", function()
+      local heap = targets.result_of(
+        "exec",
+        "-m",
+        "heap",
+        targets.STATIC or shell.LUA,
+        shell.script(KEEP .. "keep('Kept', 50) " .. SPIN)
+      )
+      assert.equal(50, count_of(heap, "Kept"))
+      assert.is_true(targets.has_warning(heap, "was read from outside"))
+    end)
+  end)
+end)
+
+describe("lprof run --follow", function()
+  local function spin(name)
+    return ("local function %s() local t = os.clock() repeat for _ = 1, 1e4 do end until os.clock() - t > 0.3 end %s() "):format(
+      name,
+      name
+    )
+  end
+
+  it("adds the script's children, and counts the script itself once", function()
+    local child = ("os.execute(%q) "):format(shell.quote(shell.LUA) .. " " .. shell.quote(shell.script(spin("child"))))
+    local profile, run =
+      targets.result_of("run", "--follow", shell.script(spin("parent") .. child .. "os.exit(#arg)"), "a", "-o")
+    assert.equal(2, run.status)
+    assert_time(0.3, profile, "parent")
+    assert.near(0.27, profiles.row(profile, "child").total, 0.1)
+    assert.is_false(targets.has_warning(profile, "Child processes"))
+  end)
+
+  it("adds the script's threads", function()
+    if not pcall(require, "luv") then
+      return pending("this Lua has no luv")
+    end
+    local source = ("require('luv').new_thread(%q):join()"):format(spin("threaded"))
+    local profile = targets.result_of("run", "--follow", shell.script(spin("main") .. source))
+    assert.near(0.27, profiles.row(profile, "threaded").total, 0.1)
+    assert.equal(1, #profile:labels({ key = "process" }))
+  end)
+
+  it("still records the script's own allocations, and its locals in a snapshot", function()
+    local script = shell.script(
+      "local kept = setmetatable({}, { __name = 'Local' }) for _ = 1, 999 do local _ = {} end " .. spin("work")
+    )
+    local allocations = targets.result_of("run", "--follow", "-m", "alloc", script)
+    assert.is_true(allocations:info().totals.count > 999)
+    assert.same({}, allocations:info().warnings)
+    assert.equal(1, count_of(targets.result_of("run", "--follow", "-m", "heap", script), "Local"))
+  end)
+end)
