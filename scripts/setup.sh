@@ -60,7 +60,7 @@ needs_of_demo() {
 }
 
 needs_of_bench() {
-  needs_of_build
+  needs_of_demo
   need lua-dkjson has_module dkjson
 }
 
@@ -118,6 +118,8 @@ needs_of_lint() {
   needs_of_format
   need clang-tidy command -v clang-tidy
   need lua-check command -v luacheck
+  need flake8 command -v flake8
+  need mypy command -v mypy
 }
 
 find_missing() {

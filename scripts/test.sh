@@ -21,4 +21,15 @@ else
   unset SANITIZE
 fi
 
-exec "$LUA" scripts/busted/run.lua "$@"
+(($# == 0)) || exec "$LUA" scripts/busted/run.lua "$@"
+
+# The specs of installing mostly compile, so they take what the others leave of the processors.
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+status=0
+nice -n 19 "$LUA" scripts/busted/run.lua spec/install_spec.lua >"$logs/install" 2>&1 &
+"$LUA" scripts/busted/run.lua --exclude-pattern=install_spec | tee "$logs/rest" || status=1
+wait $! || status=1
+cat "$logs/install"
+awk '/^[0-9]+ passed, / { passed += $1; failed += $3 } END { print passed " passed, " failed " failed in all" }' "$logs"/*
+exit $status

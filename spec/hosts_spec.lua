@@ -82,6 +82,14 @@ describe("a host that changes its signals after the start", function()
     assert.matches("blocked", result[3])
   end)
 
+  it("is not said to block them when it only saves their mask", function()
+    local result = evaluate([[
+      local profile = lprof.run(function() repeat habits.save_signal_masks() until os.clock() > 0.2 end)
+      return { share(profile, "habits.save_signal_masks") > 80, warnings(profile) }
+    ]])
+    assert.same({ true, "" }, result)
+  end)
+
   it("has a wait that lets them in broken at most once", function()
     local result = evaluate([[
       local recording, broken = lprof.start(), 0

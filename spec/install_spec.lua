@@ -51,6 +51,10 @@ describe("installing #install", function()
   local function assert_works(prefix, lua_version)
     assert_command_works(prefix .. "/bin/lprof")
     assert_modules_work(prefix, lua_version or "5.4")
+    local host = ("%s/spec/%s/unaware"):format(os.getenv("BUILD"), _VERSION:sub(5))
+    if _VERSION == "Lua " .. (lua_version or "5.4") then
+      assert.matches("allocated in", elsewhere("%s exec -m alloc %s busy.lua", prefix .. "/bin/lprof", host))
+    end
   end
 
   setup(function()

@@ -216,7 +216,7 @@ describe("lprof stacks", function()
     assert.equal(2, #lines)
     assert.matches(table.concat(lines), target.first_line)
     assert.matches('request = "GET /xxx+"\n +attempts = 3\n +ratio = 0%.5\n +point = Point {x = 1}\n', text)
-    assert.matches('hostile = "\\x1B[2J\\x0A"', text, 1, true)
+    assert.matches('hostile = "\\x1b[2J\\x0a"', text, 1, true)
   end)
 
   it("keeps both ends of a deep stack", function()

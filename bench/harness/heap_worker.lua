@@ -1,30 +1,14 @@
--- One round of the snapshot benchmarks. heap_worker.mjs builds a like heap.
+-- One round of the snapshot benchmarks.
 -- usage: heap_worker.lua OBJECTS fresh|churned FILE; prints a name and a figure on each line
 
+local entities = require "bench.harness.entities"
 local lheap = require "lheap"
 local probes = require "probes"
 local process = require "bench.harness.process"
 local statistics = require "bench.harness.statistics"
 
-local OBJECTS_IN_A_RECORD = 4
-local count, shape, file = tonumber(arg[1]) // OBJECTS_IN_A_RECORD, arg[2], arg[3]
-local Entity, entities = { __name = "Entity" }, {}
-
----@param id integer
----@return table
-local function entity(id)
-  return setmetatable({ name = "entity " .. id, at = { id, id }, peers = { entities[id // 2] } }, Entity)
-end
-
-math.randomseed(1)
-for id = 1, count do
-  entities[id] = entity(id)
-end
--- A server that has run for a while has its objects scattered.
-for _ = 1, shape == "churned" and count or 0 do
-  local id = math.random(count)
-  entities[id].name, entities[id].at = "renamed " .. id, { id, id }
-end
+local file = arg[3]
+local _ = entities.make(tonumber(arg[1]) // entities.OBJECTS_IN_A_RECORD, arg[2] == "churned")
 
 ---@param action function
 ---@param ... any

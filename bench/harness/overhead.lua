@@ -16,7 +16,7 @@ local statistics = require "bench.harness.statistics"
 
 ---@class bench.Comparison: bench.Suite
 ---@field module string The suite's own module, for the worker to load.
----@field library string The module under test, which the suite's file must not load by itself.
+---@field library? string The module under test, which the suite's file must not load by itself.
 ---@field workloads string[] Keys of bench.harness.workloads.
 ---@field before_loading bench.Setting[] Measured while the library is not in the process.
 ---@field after_loading bench.Setting[]
@@ -63,9 +63,7 @@ local function measure(suite, peers, workload, rounds)
       add(name, tonumber(ratio), tonumber(rate), timer)
     end
     for _, peer in ipairs(round % PEER_PERIOD == 1 and peers or {}) do
-      local plain = round // PEER_PERIOD % 2 == 0 and peer.time(workload) or nil
-      local profiled, rate = peer.profile(workload)
-      add(peer.name, profiled / (plain or peer.time(workload)), rate)
+      add(peer.name, peer.compare(workload, round // PEER_PERIOD % 2 == 0))
     end
   end
   return series
@@ -101,7 +99,7 @@ end
 ---@param suite bench.Comparison
 ---@param rounds integer
 function overhead.compare(suite, rounds)
-  print(("%s: profiled time over unprofiled time, median of %d rounds"):format(suite.library, rounds))
+  print(("%s: profiled time over unprofiled time, median of %d rounds"):format(suite.module:match("%w+$"), rounds))
   local peers = {}
   for _, peer in ipairs(suite.peers) do
     if process.exists(peer.command) then
@@ -110,8 +108,8 @@ function overhead.compare(suite, rounds)
       print(("%s is not installed: skipped."):format(peer.command))
     end
   end
-  local rows = {}
-  for _, group in ipairs { suite.before_loading, { { name = overhead.IDLE } }, suite.after_loading, peers } do
+  local rows, idle = {}, { suite.library and { name = overhead.IDLE } }
+  for _, group in ipairs { suite.before_loading, idle, suite.after_loading, peers } do
     table.move(group, 1, #group, #rows + 1, rows)
   end
   local all_met, all_targets = 0, 0

@@ -1,5 +1,5 @@
-/* What the benchmarks need from C: a clock, setenv, lua_resume, more states, and a timer and a
- * hook that only count. */
+/* What the benchmarks need from C: a clock, setenv, lua_resume, more states, a command's peak
+ * memory, and a timer and a hook that only count. */
 #include "core/os/linux/perf.h"
 #include "core/vm/layout/lua_api.h"
 
@@ -10,7 +10,11 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Not lprof's signal, so that neither replaces the other's handler. */
 #define TIMER_SIGNAL SIGVTALRM
@@ -135,6 +139,20 @@ static int set_variable(lua_State *L) {
     return 0;
 }
 
+/* Runs a shell command, and returns its peak resident size in bytes. */
+static int peak_of(lua_State *L) {
+    const char *command = luaL_checkstring(L, 1);
+    pid_t child = fork();
+    if (!child)
+        _exit(execl("/bin/sh", "sh", "-c", command, NULL));
+    int status;
+    struct rusage usage;
+    if (wait4(child, &status, 0, &usage) != child || status)
+        return luaL_error(L, "failed: %s", command);
+    lua_pushinteger(L, (lua_Integer)usage.ru_maxrss * 1024);
+    return 1;
+}
+
 int luaopen_probes(lua_State *L);
 
 int luaopen_probes(lua_State *L) {
@@ -147,7 +165,10 @@ int luaopen_probes(lua_State *L) {
                                          {"new_state", new_state},
                                          {"call_in_state", call_in_state},
                                          {"setenv", set_variable},
+                                         {"peak_of", peak_of},
                                          {NULL, NULL}};
+    /* Where only ancestors may read a process, lprof attach needs this. */
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     luaL_newlib(L, FUNCTIONS);
     return 1;
 }

@@ -67,6 +67,9 @@ workload.surround(function()
     steps = steps + 1
   until probes.now() >= warm
   local unloaded = compare(suite.before_loading, (slice()))
+  if not suite.library then
+    return
+  end
   assert(not package.loaded[suite.library], "the suite loaded its library too early")
   require(suite.library)
   local idle = slice()

@@ -22,8 +22,9 @@ tidy_with() {
 # All sources are checked against the Lua of this build. Each version's folder is checked against its
 # own, with the walkers that use it.
 tidy() {
-  local version headers status=0
-  files '*.c' ':!core/vm/lua5*' ':!spec/facts' | tidy_with || status=1
+  local version headers status=0 readers=('attach/reader/*.c' 'core/vm/outside/*.c')
+  files '*.c' ':!core/vm/lua5*' ':!spec/facts' "${readers[@]/#/:!}" | tidy_with || status=1
+  files "${readers[@]}" | tidy_with -DVM_OUTSIDE -DREADER=READER_54 -DREADER_VERSION=504 -Icore/vm/lua54 || status=1
   files 'spec/facts/*.c' | tidy_with -DLPROF_VARIABLE_FACTS || status=1
   for version in 5.3 5.4 5.5; do
     headers=$(scripts/find-lua.sh headers $version "$(scripts/find-lua.sh interpreter $version)")
@@ -53,16 +54,19 @@ exports() {
 }
 
 mapfile -t js_files < <(files '*.js' '*.mjs')
+mapfile -t python_files < <(files '*.py')
 mapfile -t layered_files < <(files '*.c' '*.h' ':!spec' ':!bench' ':!examples')
 
 check clang-format clang-format --dry-run --Werror "${c_files[@]}"
 check stylua $node_tools/stylua --check --output-format summary "${lua_files[@]}"
 check luacheck luacheck --quiet --no-color --codes "${lua_files[@]}"
 check eslint $node_tools/eslint --config scripts/lint/eslint.config.mjs --max-warnings 0 "${js_files[@]}"
+check flake8 flake8 --max-line-length 88 "${python_files[@]}"
 check includes includes
 check exports exports
 check lua-language-server lua_types
 check tsc $node_tools/tsc --project scripts/lint
+check mypy mypy --disallow-untyped-defs --cache-dir /dev/null --no-error-summary "${python_files[@]}"
 check clang-tidy tidy
 
 if ((${#failed[@]})); then

@@ -53,13 +53,15 @@ static void write_profile(Profile *profile) {
 }
 
 static void query_profile(Profile *profile) {
-    Profile *derived[3] = {0};
+    Profile *derived[4] = {0};
     write_profile(profile);
     if (!profile_of_owner(profile, span_of("mod"), &derived[0]) &&
         !profile_match(derived[0], profile, &derived[1]) &&
         !profile_combine(profile, derived[1], true, &derived[2]))
         write_profile(derived[2]);
-    for (size_t i = 0; i < 3; i++)
+    if (!profile_with_label(profile, (LabelText){span_of("mod"), span_of("")}, &derived[3]))
+        write_profile(derived[3]);
+    for (size_t i = 0; i < COUNT_OF(derived); i++)
         profile_release(derived[i]);
 }
 

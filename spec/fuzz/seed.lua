@@ -3,14 +3,17 @@
 
 local envelope = require "spec.support.envelope"
 
-local function write(name, file)
+local function write(name, file, addendum)
   local seed = assert(io.open(arg[1] .. "/load/" .. name, "wb"))
-  seed:write(file:sub(13, 13), envelope.unwrap(file)):close()
+  addendum = addendum or ""
+  seed:write(string.char(file:byte(13) | #addendum << 2), envelope.unwrap(file), addendum):close()
 end
 
 for _, name in ipairs({ "v1-cpu", "v1-alloc", "v1-heap" }) do
   write(name, assert(io.open("spec/fixtures/" .. name .. ".lprof", "rb")):read("a"))
 end
+local one_label_on_two_parts = string.char(1, 1, 1, 2, 2, 0, 1, 2, 2, 2, 2, 1, 0, 2, 2, 2, 2)
+write("labelled", assert(io.open("spec/fixtures/v2-labels.lprof", "rb")):read("a"), one_label_on_two_parts)
 write("filtered", require("lheap").load("spec/fixtures/v1-heap.lprof"):filter({ owner = "mod" }):render("native"))
 
 local script = io.open(arg[1] .. "/dump.lua", "w")

@@ -51,6 +51,15 @@ static int block_signals(lua_State *L) {
     return 0;
 }
 
+/* Asks for the mask of signals many times, as a host that calls sigsetjmp does. */
+static int save_signal_masks(lua_State *L) {
+    (void)L;
+    sigset_t mask;
+    for (int i = 0; i < 1000; i++)
+        sigprocmask(SIG_BLOCK, NULL, &mask);
+    return 0;
+}
+
 /* Returns how many signals were waiting. */
 static int read_signalfd(lua_State *L) {
     sigset_t all;
@@ -291,6 +300,7 @@ int luaopen_habits(lua_State *L) {
         {"set_signals", set_signals},
         {"signals_caught", get_signals_caught},
         {"block_signals", block_signals},
+        {"save_signal_masks", save_signal_masks},
         {"read_signalfd", read_signalfd},
         {"wait_unmasked", wait_unmasked},
         {"set_signal_stack", set_signal_stack},
