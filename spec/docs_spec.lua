@@ -25,8 +25,12 @@ describe("the examples #install", function()
     shell.quote(shell.BUILD .. "/lib/pkgconfig:" .. shell.LUA_HEADERS .. "/../lib/pkgconfig")
   )
 
-  for _, page in ipairs({ "slow-code", "garbage", "leaks", "frame-spikes", "ci", "servers", "embedding" }) do
+  for _, page in ipairs({ "slow-code", "garbage", "leaks", "frame-spikes", "ci", "servers", "embedding", "any-program" }) do
     it("of " .. page .. ".md work as shown", function()
+      local restricts_attaching = (shell.read("/proc/sys/kernel/yama/ptrace_scope") or "0"):find("[1-9]")
+      if page == "any-program" and restricts_attaching and shell.output({ "id", "-u" }) ~= "0\n" then
+        return pending("only root may attach here")
+      end
       local directory, output = shell.directory(), nil
       assert(lfs.link(root .. "/examples", directory .. "/examples", true))
       for language, block in shell.read("docs/" .. page .. ".md"):gmatch("```(%w*)\n(.-)```") do

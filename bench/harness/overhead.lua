@@ -63,7 +63,9 @@ local function measure(suite, peers, workload, rounds)
       add(name, tonumber(ratio), tonumber(rate), timer)
     end
     for _, peer in ipairs(round % PEER_PERIOD == 1 and peers or {}) do
-      add(peer.name, peer.compare(workload, round // PEER_PERIOD % 2 == 0))
+      if workload ~= peer.refuses then
+        add(peer.name, peer.compare(workload, round // PEER_PERIOD % 2 == 0))
+      end
     end
   end
   return series
@@ -80,18 +82,20 @@ local function report(rows, series, workload)
     medians[name] = statistics.median(figures.ratios)
   end
   for _, row in ipairs(rows) do
-    local figures, median = series[row.name], medians[row.name]
-    local low, high = statistics.median_interval(figures.ratios)
-    local rate = figures.rates[1] and ("%.0f Hz"):format(statistics.median(figures.rates)) or ""
-    local verdict = ""
-    local target = row.target and row.target(medians, workload)
-    if target then
-      local doubt = low <= target and target < high and ", within the noise" or ""
-      verdict = ("%.3f %s%s"):format(target, median <= target and "met" or "MISSED", doubt)
-      met, targets = met + (median <= target and 1 or 0), targets + 1
+    if series[row.name] then
+      local figures, median = series[row.name], medians[row.name]
+      local low, high = statistics.median_interval(figures.ratios)
+      local rate = figures.rates[1] and ("%.0f Hz"):format(statistics.median(figures.rates)) or ""
+      local verdict = ""
+      local target = row.target and row.target(medians, workload)
+      if target then
+        local doubt = low <= target and target < high and ", within the noise" or ""
+        verdict = ("%.3f %s%s"):format(target, median <= target and "met" or "MISSED", doubt)
+        met, targets = met + (median <= target and 1 or 0), targets + 1
+      end
+      local line = "  %-30s %5.3f  %5.3f to %5.3f  %8s %-5s %s"
+      print((line:format(row.name, median, low, high, rate, figures.timer or "", verdict):gsub(" +$", "")))
     end
-    local line = "  %-30s %5.3f  %5.3f to %5.3f  %8s %-5s %s"
-    print((line:format(row.name, median, low, high, rate, figures.timer or "", verdict):gsub(" +$", "")))
   end
   return met, targets
 end

@@ -6,6 +6,7 @@ local process = require "bench.harness.process"
 ---@class bench.Peer
 ---@field name string
 ---@field command string
+---@field refuses? string A workload that it cannot profile.
 ---@field compare fun(workload: string, plain_first: boolean): number, number? The ratio, and samples a second.
 
 local LUAJIT_WORKER = "bench/harness/luajit_worker.lua"
@@ -92,6 +93,7 @@ local function py_spy(option)
   return {
     name = "py-spy record " .. (option or ""),
     command = "py-spy",
+    refuses = "depth 10,000",
     compare = function(workload)
       local ratio, rate = run { "python3", "bench/harness/python_worker.py", workload, option }
       return ratio, rate

@@ -50,7 +50,6 @@ STEPS: dict[str, Callable[[], object]] = {
     "dkjson": lambda: json.loads(json.dumps(DOCUMENT, indent=1)),
     "binary trees": lambda: count(grow(12)),
     "ping-pong": ping_pong,
-    "depth 10,000": lambda: fibonacci(21),
     "100,000 coroutines": ping_pong,
 }
 
@@ -63,9 +62,7 @@ def time_a_step(step: Callable[[], object], seconds: float) -> float:
     return (time.monotonic() - began) / steps
 
 
-def compare(step: Callable[[], object], options: list[str], depth: int) -> None:
-    if depth:
-        return compare(step, options, depth - 1)
+def compare(step: Callable[[], object], options: list[str]) -> None:
     time_a_step(step, SLICE)
     before = time_a_step(step, SLICE)
     words = f"py-spy record -r 1000 -f raw -p {os.getpid()} -o".split()
@@ -75,7 +72,7 @@ def compare(step: Callable[[], object], options: list[str], depth: int) -> None:
     profiled = time_a_step(step, SLICE)
     elapsed = time.monotonic() - began
     spy.send_signal(signal.SIGINT)
-    spy.wait()
+    assert spy.wait() == 0
     after = time_a_step(step, SLICE)
     with open(OUTPUT) as stacks:
         samples = sum(int(line.split()[-1]) for line in stacks)
@@ -93,6 +90,5 @@ def time_a_dump(size: int) -> None:
 if sys.argv[1] == "heap":
     time_a_dump(int(sys.argv[2]))
 else:
-    sys.setrecursionlimit(20000)
     crowd = [echo() for _ in range(100000 if "coroutines" in sys.argv[1] else 0)]
-    compare(STEPS[sys.argv[1]], sys.argv[2:], 10000 if "depth" in sys.argv[1] else 0)
+    compare(STEPS[sys.argv[1]], sys.argv[2:])
