@@ -7,5 +7,6 @@ files["bench"] = { ignore = { "241" } }
 files["rockspec"] = { std = "+rockspec", allow_defined_top = true }
 -- Definitions for editors have no bodies.
 files["types"] = { unused = false }
+files["**/*.d.lua"] = { unused = false }
 files["examples/game/engine.lua"] = { unused = false, globals = { "engine" } }
 files["examples/game/mods"] = { read_globals = { "engine" } }

@@ -226,7 +226,7 @@ static void state_entered(lua_State *thread) {
     static THREAD_LOCAL const Runtime *last_runtime;
     static THREAD_LOCAL unsigned last_generation;
     const lua_State *main = vm_main_thread(thread);
-    if (main == last_main && generation == last_generation &&
+    if (last_runtime && main == last_main && generation == last_generation &&
         runtime_is_on(last_runtime, pthread_self()))
         return;
     unsigned seen = generation;

@@ -1,8 +1,8 @@
 #include "attach/subject.h"
 
-static const Reader *const READERS[] = {&READER_54, &READER_53, &READER_55};
+enum { READER_COUNT = 3, MOST_STATES = 1 << 16 };
 
-enum { MOST_STATES = 1 << 16 };
+static const Reader *const READERS[READER_COUNT] = {&READER_54, &READER_53, &READER_55};
 
 static ForeignState *add_state(Subject *subject, const Reader *reader, uintptr_t global) {
     bool has_room = subject->states.count < MOST_STATES &&
@@ -21,7 +21,7 @@ static ForeignState *add_state(Subject *subject, const Reader *reader, uintptr_t
 
 ForeignState *subject_state_of(Subject *subject, uintptr_t thread) {
     subject->mirror.target = &subject->target;
-    for (size_t i = 0; i < COUNT_OF(READERS); i++) {
+    for (size_t i = 0; i < READER_COUNT; i++) {
         uintptr_t global = READERS[i]->global_of(&subject->mirror, thread);
         uint32_t known = global ? map_get(&subject->by_global, global) : NO_ID;
         if (known != NO_ID)
@@ -66,7 +66,7 @@ static bool search_range(void *context, uintptr_t start, uintptr_t end) {
         if (!target_read(&search->subject->target, &(Transfer){start, with_margin, search->copy},
                          1))
             continue;
-        for (size_t i = 0; i < COUNT_OF(READERS); i++)
+        for (size_t i = 0; i < READER_COUNT; i++)
             READERS[i]->each_likely_main(search->copy, start, size, try_main, search);
         mirror_forget(&search->subject->mirror);
     }

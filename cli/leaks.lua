@@ -11,7 +11,8 @@ function leaks.declare(parser)
     :summary("Show what grew between two heap snapshots.")
     :description("Show what grew between two heap snapshots, and the path that holds it.")
     :epilog(
-      'Take each snapshot with:  require("lheap").dump("before.lprof")\nor from outside:  lprof attach -m heap -o before.lprof PID'
+      'Take each snapshot with:  require("lheap").dump("before.lprof")\n'
+        .. "or from outside:  lprof attach -m heap -o before.lprof PID"
     )
   command:argument("before", "The older snapshot, in the native format."):argname("BEFORE")
   command:argument("after", "The newer one."):argname("AFTER")

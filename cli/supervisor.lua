@@ -40,6 +40,7 @@ local WARNINGS = {
 ---@field unreadable table<integer, boolean>
 ---@field seen { process: integer, name: string, lua: table, states: lprof.outside.State[] }[] From outside.
 ---@field warnings string[]
+---@field has_warned table<string, boolean>
 ---@field labels table<integer, string> By process.
 
 ---@param run lprof.cli.Run
@@ -47,8 +48,8 @@ local WARNINGS = {
 ---@param sentence string
 local function warn(run, name, sentence)
   local warning = target.plain(name) .. " " .. sentence
-  run.warnings[#run.warnings + 1] = not run.warnings[warning] and warning or nil
-  run.warnings[warning] = true
+  run.warnings[#run.warnings + 1] = not run.has_warned[warning] and warning or nil
+  run.has_warned[warning] = true
 end
 
 ---@param run lprof.cli.Run
@@ -64,13 +65,13 @@ end
 ---@param run lprof.cli.Run
 ---@param process integer
 local function look_at(run, process)
-  local onlooker, cause = run.onlookers[process], nil
+  local onlooker = run.onlookers[process]
   local has_agent = run.spool:mark(process, "agent")
   if onlooker and (has_agent or not onlooker.subject:exists()) then
     retire(run, onlooker, not has_agent)
   elseif not onlooker and not has_agent and not run.unreadable[process] then
-    run.onlookers[process], cause = Onlooker.new(process, run.mode, run.settings)
-    run.unreadable[process] = cause == "denied" or nil
+    local new, cause = Onlooker.new(process, run.mode, run.settings)
+    run.onlookers[process], run.unreadable[process] = new, cause == "denied" or nil
   end
   if run.onlookers[process] then
     run.onlookers[process]:look()
@@ -96,7 +97,8 @@ end
 ---Children that the same Ctrl-C has reached may still be writing.
 ---@param run lprof.cli.Run
 local function wait_for_stragglers(run)
-  local deadline, running = outside.now() + WAIT_FOR_STRAGGLERS, {}
+  local deadline = outside.now() + WAIT_FOR_STRAGGLERS
+  local running
   repeat
     outside.poll()
     running = {}
@@ -213,6 +215,7 @@ function supervisor.run(options, title, make_words)
     unreadable = {},
     seen = {},
     warnings = {},
+    has_warned = {},
     labels = {},
   }
   -- Whatever goes wrong here, the command is seen to its end.

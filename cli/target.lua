@@ -75,7 +75,7 @@ end
 ---@param enough? integer How many states to look for; all of them if nil.
 ---@return lprof.cli.Target
 function target.open(options, enough)
-  if not options.pid == not options.core then
+  if (options.pid == nil) == (options.core == nil) then
     common.fail("give either a process id or --core FILE")
   end
   local process = options.pid and common.must(common.whole_number("PID", 1), options.pid)

@@ -64,10 +64,11 @@ static void add_frame(Listing *listing, const Frame *frame, const FrameWalk *cal
     chain.count = 1;
     StackFrame added = {code_enter(&listing->state->code, frame, callers, &chain), .repeats = 1};
     added.line = frame->proto ? (uint32_t)vm_proto_line(frame->proto, frame->pc) : 0;
-    StackFrame *last =
-        coroutine->frame_count ? &stacks->frames.items[stacks->frames.count - 1] : NULL;
-    if (last && last->function == added.function && last->line == added.line) {
-        last->repeats++;
+    StackFrame *frames = stacks->frames.items;
+    size_t last = stacks->frames.count - 1;
+    if (coroutine->frame_count && frames[last].function == added.function &&
+        frames[last].line == added.line) {
+        frames[last].repeats++;
         return;
     }
     if (coroutine->frame_count > INNER_FRAMES + OUTER_FRAMES)

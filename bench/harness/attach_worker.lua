@@ -24,7 +24,7 @@ print(process.id(), collectgarbage("count") * 1024, statistics.median(collection
 local began, used = probes.now(), os.clock()
 repeat
   for index = 1, 10000 do
-    kept.latest = allocates and index % 100 == 0 and { index } or index
+    kept[0] = allocates and index % 100 == 0 and { index } or kept
   end
 until os.remove(stop)
 print(probes.now() - began - (os.clock() - used))

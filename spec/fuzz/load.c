@@ -61,7 +61,7 @@ static void query_profile(Profile *profile) {
         write_profile(derived[2]);
     if (!profile_with_label(profile, (LabelText){span_of("mod"), span_of("")}, &derived[3]))
         write_profile(derived[3]);
-    for (size_t i = 0; i < COUNT_OF(derived); i++)
+    for (size_t i = 0; i < 4; i++)
         profile_release(derived[i]);
 }
 

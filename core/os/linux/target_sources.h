@@ -1,4 +1,4 @@
-/* The two places that a target's memory can come from, and their helpers for /proc. */
+/* The two places that a target's memory can come from: a process, and a core file. */
 #pragma once
 
 #include "core/os/target.h"

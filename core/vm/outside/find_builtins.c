@@ -92,7 +92,7 @@ static void add_searchers(Value package) {
     Value searchers = vm_field(package, "searchers");
     uintptr_t neighbour = (uintptr_t)c_function_of(vm_field(package, "searchpath"));
     size_t count = vm_type(searchers) == LUA_TTABLE ? vm_array_size(searchers.pointer) : 0;
-    const void *found[COUNT_OF(NAMES)];
+    const void *found[COUNT_OF(NAMES)] = {0};
     size_t found_count = 0;
     for (size_t i = 0; i < count && i < 4 * COUNT_OF(NAMES) && found_count < COUNT_OF(NAMES); i++) {
         found[found_count] = c_function_of(vm_array_value(searchers.pointer, i));
