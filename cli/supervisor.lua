@@ -25,7 +25,8 @@ local WARNINGS = {
   settings = "was read from outside, where --native, --timeline and --slow-frames have no effect. "
     .. "Link it with a shared Lua to use them.",
   denied = "could not be read from outside, so any Lua in it is missing. Run lprof as root or with CAP_SYS_PTRACE.",
-  missed = "has a Lua, but no state of it was seen. It may have run none, or only for a moment.",
+  missed = "has a Lua, but no state of it was seen. It may have run none, or only for a moment; "
+    .. "if it is patched, build lprof from its sources.",
   lost = "ended without saving its results, as after SIGKILL or a crash, so they are missing. Let it exit normally.",
   running = "was still running when the command ended, so its results are missing. "
     .. "Keep it in the foreground, or use lprof attach.",

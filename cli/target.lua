@@ -53,7 +53,7 @@ function target.explain(lua)
       false
   end
   local reason = "has %s but no open state; try while it runs a script, or if its Lua is patched, "
-    .. "build lprof from those sources with `make LUA_INCDIR=DIR`"
+    .. "build lprof from those sources with `make LUA=DIR/lua LUA_INCDIR=DIR`"
   return reason:format(name or "a Lua library"), true
 end
 
@@ -67,6 +67,17 @@ function target.declare(command, with_core)
       :option("--state", "Read only the Nth of several Lua states.")
       :argname("N")
       :convert(common.whole_number("--state", 1))
+  end
+end
+
+---The states of Lua 5.3.0 to 5.3.2 look like later ones, but their calls have other flags.
+---@param subject lprof.outside.Subject
+---@return string? reason
+local function explain_early_release(subject)
+  local lua = subject:states()[1].version == 503 and subject:find_lua()
+  if lua and lua.version == 503 then
+    local reason, is_supported = target.explain(lua)
+    return not is_supported and reason or nil
   end
 end
 
@@ -90,6 +101,10 @@ function target.open(options, enough)
         .. " "
         .. (lua and target.explain(lua) or "has no Lua in it; if a child of it runs the scripts, give that one")
     )
+  end
+  local refusal = explain_early_release(subject)
+  if refusal then
+    common.fail(called .. " " .. refusal)
   elseif options.state and options.state > #subject:states() then
     common.fail(("%s has no state %d, since it has only %d"):format(called, options.state, #subject:states()))
   end

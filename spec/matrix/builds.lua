@@ -34,6 +34,7 @@ function builds.make_command(lua, ...)
     "-s",
     "modules",
     "CFLAGS=-O0",
+    "LUA=" .. lua.interpreter,
     "LUA_INCDIR=" .. lua.directory,
     "BUILD=" .. lua.directory .. "/lprof",
     "COMMON_BUILD=" .. COMMON_OBJECTS,
@@ -45,6 +46,7 @@ end
 -- From here on, `lua` uses an lprof that was built from its headers.
 function builds.lprof_for(lua, ...)
   shell.output(builds.make_command(lua, ...))
+  lua.command = ("%s/lprof/bin/lprof%s"):format(lua.directory, version.NUMBER)
   lua.env = "LUA_CPATH=" .. shell.quote(("%s/lprof/lib/lua/%s/?.so"):format(lua.directory, version.NUMBER))
 end
 

@@ -11,7 +11,31 @@ local function measure(lua)
   return json.decode(shell.output({ "timeout", "60", lua.interpreter, "spec/matrix/measure.lua", env = lua.env }))
 end
 
-local function assert_right_answers(lua)
+local BUSY = [[
+  local function light() for _ = 1, 100000 do end end
+  local function heavy() for _ = 1, 300000 do end end
+  CHAIN = { [1.5] = { [-7] = { field = setmetatable({}, { __name = "End" }) } } }
+  local step = coroutine.wrap(function() while true do light() heavy() coroutine.yield() end end)
+  repeat step() until os.clock() > 0.4
+]]
+
+local function run_from_outside(lua, mode)
+  local path = shell.path(".json")
+  local run = shell.run({ lua.command or shell.LPROF, "exec", "-m", mode, "-o", path, lua.interpreter, "-e", BUSY })
+  return json.decode(shell.read(path) or "null"), run.err
+end
+
+local function assert_right_from_outside(lua)
+  local times = {}
+  for _, row in ipairs(assert(run_from_outside(lua, "cpu")).functions) do
+    times[row.name] = row.self
+  end
+  assert.near(0.25, times.light / (times.light + times.heavy), 0.12)
+  local info = assert(run_from_outside(lua, "heap")).info
+  assert.equal(info.gc_bytes, info.bytes)
+end
+
+local function assert_right_from_inside(lua)
   local found = measure(lua)
   for kind, shares in pairs(found.lines) do
     for line, expected in pairs({ [3] = 10, [4] = 30, [5] = 60 }) do
@@ -22,6 +46,11 @@ local function assert_right_answers(lua)
   assert.equal("CHAIN[1.5][-7].field", found.path)
   assert.equal(found.gc_bytes, found.bytes)
   assert.same({}, found.warnings)
+end
+
+local function assert_right_answers(lua)
+  assert_right_from_inside(lua)
+  assert_right_from_outside(lua)
 end
 
 -- Each module must raise an error that the program can catch and live with.
@@ -48,15 +77,21 @@ describe("a stock Lua", function()
     it("is refused if it is older than 5.3.3", function()
       local lua = builds.lua("gcc -O0", { { "lua.h", '(LUA_VERSION_RELEASE%s+)"%d"', '%1"2"' } })
       assert_refused(lua, "needs Lua 5%.3%.3 or later, but this is Lua 5%.3%.2")
+      assert.matches("runs Lua 5%.3%.2", select(2, run_from_outside(lua, "cpu")))
+      local script = ("os.execute([[%s stacks $PPID]])"):format(shell.quote(shell.LPROF))
+      assert.matches("runs Lua 5%.3%.2", shell.run({ lua.interpreter, "-e", script }).err)
     end)
   end
 
   it("gives right answers with other extra space, longer chunk names and, after 5.3, wider alignment", function()
-    assert_right_answers(builds.lua("gcc -O1", {
+    local lua = builds.lua("gcc -O1", {
       { "luaconf.h", "(#define LUA_EXTRASPACE%s)[^\n]*", "%1 48" },
       { "luaconf.h", "(#define LUA_IDSIZE%s)[^\n]*", "%1 512" },
       not version.IS_53 and WIDER_ALIGNMENT or nil,
-    }))
+    })
+    assert_right_from_inside(lua)
+    builds.lprof_for(lua)
+    assert_right_from_outside(lua)
   end)
 
   it("gives right answers with one lock for all states", function()
@@ -123,6 +158,12 @@ describe("a changed Lua is refused, and then gives right answers with lprof buil
     it(change[1], function()
       local lua = builds.lua("gcc -O1", change[3])
       assert_refused(lua, change[2] .. "%)%. Build lprof from the host's own Lua sources")
+      local profile, message = run_from_outside(lua, "cpu")
+      if profile then
+        assert_right_from_outside(lua)
+      else
+        assert.matches("if it is patched", message)
+      end
       builds.lprof_for(lua)
       assert_right_answers(lua)
     end)
