@@ -1,5 +1,5 @@
-/* Forking takes malloc's locks, so the handler waits for a moment at which its thread can hold
- * none: in a blocking call, or in Lua's own code. Until then a timer repeats the signal. */
+/* The last work needs malloc, so the handler waits for a moment at which its thread cannot be
+ * inside that: in a blocking call, or in Lua's own code. Until then a timer repeats the signal. */
 #include "agent/fatal_signals.h"
 
 #include "core/base/memory.h"
@@ -20,8 +20,10 @@
 #define LONGEST_WORK (120 * NS_PER_SECOND)
 #define LONGEST_FORCED_WORK (5 * NS_PER_SECOND)
 
-static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 static void (*_Atomic work)(void);
+static _Atomic pid_t owner; /* a child has the handler until it has put it back */
+static atomic_int requested;
 static _Atomic int64_t requested_at;
 static atomic_bool is_working;
 
@@ -40,14 +42,18 @@ static bool is_in_lua(const void *signal_context) {
 
 /* The program's own handler may pass the signal on to the one that it found, which is this. */
 static void on_signal(int number, siginfo_t *signal, void *context) {
-    (void)signal;
     int saved_errno = errno;
     if (!is_caught(number) || is_working)
         return;
-    atomic_compare_exchange_strong(&requested_at, &(int64_t){0}, clock_monotonic());
-    bool is_safe = context && (signal_found_a_wait(context) || is_in_lua(context));
+    if (owner != getpid())
+        signal_die(number);
+    if (atomic_compare_exchange_strong(&requested, &(int){0}, number))
+        requested_at = clock_monotonic();
+    bool is_from_itself = signal && signal->si_code != SI_TIMER && signal->si_pid == getpid();
+    bool is_safe =
+        is_from_itself || (context && (signal_found_a_wait(context) || is_in_lua(context)));
     void (*last_work)(void) = work;
-    if (!is_safe && clock_monotonic() - requested_at < PATIENCE) {
+    if (!is_safe && (!requested_at || clock_monotonic() - requested_at < PATIENCE)) {
         signal_send_later(number, BETWEEN_LOOKS, 0);
     } else if (!atomic_exchange(&is_working, true)) {
         signal_send_later(SIGKILL, is_safe ? LONGEST_WORK : LONGEST_FORCED_WORK, 0);
@@ -60,6 +66,11 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
 
 /* PID 1, as in a container, is not killed by a signal that it has no handler for. */
 void fatal_signals_catch(void (*last_work)(void)) {
+    if (owner != getpid()) {
+        requested = 0;
+        requested_at = 0;
+        owner = getpid();
+    }
     work = last_work;
     for (size_t i = 0; i < COUNT_OF(SIGNALS) && !is_working; i++) {
         struct sigaction action;
@@ -70,10 +81,12 @@ void fatal_signals_catch(void (*last_work)(void)) {
             action =
                 (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
             sigfillset(&action.sa_mask);
-            sigdelset(&action.sa_mask, SIGALRM);
             sigdelset(&action.sa_mask, SIGSEGV);
             sigdelset(&action.sa_mask, SIGBUS);
             sigaction(SIGNALS[i], &action, NULL);
         }
     }
+    /* An exit or an exec would cancel the timer that repeats it. */
+    if (!last_work && requested)
+        signal_die(requested);
 }

@@ -1,6 +1,7 @@
-/* Does some last work when SIGINT, SIGTERM or SIGHUP is about to end the process. A program that
- * handles, ignores or blocks one of them is left to do so. */
+/* Does some last work when SIGINT, SIGTERM, SIGHUP or SIGPIPE is about to end the process. A
+ * program that handles, ignores or blocks one of them is left to do so. */
 #pragma once
 
-/* `last_work` runs in the handler, on any thread, and may fork. NULL puts the defaults back. */
+/* `last_work` runs in the handler, on any thread, and may fork. NULL puts the defaults back,
+ * and dies of a signal that was waiting for a good moment. */
 void fatal_signals_catch(void (*last_work)(void));

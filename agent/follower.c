@@ -4,6 +4,7 @@
 #include "agent/preload/agent.h"
 #include "agent/spool.h"
 #include "core/os/clock.h"
+#include "core/os/own_signals.h"
 #include "core/os/process.h"
 #include "core/os/process_locks.h"
 #include "core/profile/export/writers.h"
@@ -30,6 +31,8 @@ struct Follower {
     Follower **link;
 };
 
+#define OPEN_MARK "open" LUA_VERSION_MAJOR LUA_VERSION_MINOR
+
 static Spool spool;
 static pid_t process; /* a child of vfork still has its parent's here */
 
@@ -52,13 +55,12 @@ static void count_unsaved(int change) {
         return;
     if (unsaved)
         spool_mark(&spool, "agent", true);
-    spool_mark(&spool, "open", unsaved || has_lost_a_result);
+    spool_mark(&spool, OPEN_MARK, unsaved || has_lost_a_result);
     fatal_signals_catch(unsaved ? save_all : NULL);
 }
 
 static Status save(const Follower *follower, Producer produce, const void *report) {
-    return spool_save(&spool, follower->process, follower->runtime->registered_as, follower->began,
-                      produce, report);
+    return spool_save(&spool, follower->runtime->registered_as, follower->began, produce, report);
 }
 
 typedef struct {
@@ -71,6 +73,7 @@ static Status write_snapshot(void *context) {
     CaptureOptions options = capture_options(spool.settings);
     options.collect = job->may_collect;
     HeapReport report = {.format = FORMAT_LPROF_FILE};
+    dump_isolate(job->follower->runtime->main);
     Status status = capture(job->follower->runtime->main, &options, &report.snapshot);
     return status ? status : save(job->follower, heap_write, &report);
 }
@@ -81,11 +84,9 @@ static Status save_snapshot(const Follower *follower, bool may_collect) {
         return STATUS_STATE_CLOSING;
     bool was_writing = is_writing;
     is_writing = true;
-    Child child;
-    Status status = dump_fork_job(follower->runtime->main, write_snapshot,
-                                  &(SnapshotJob){follower, may_collect}, -1, &child);
+    Status status = child_run_quietly(write_snapshot, &(SnapshotJob){follower, may_collect});
     is_writing = was_writing;
-    return !status && child_ended(&child, true) ? child.status : status;
+    return status;
 }
 
 static Status save_profile(const Follower *follower, const Profile *profile) {
@@ -146,14 +147,12 @@ void follower_abandon(Runtime *runtime) {
     }
 }
 
-/* Worker threads often block all signals, and ours does nothing unless a handler is set. The
- * thread's timer outlives its states, or it would never fire in those that are short-lived. */
+/* Worker threads often block all signals. Letting SIGURG in is harmless, since it is ignored by
+ * default. The thread's timer outlives its states, or it would never fire in those that are
+ * short-lived. */
 static void prepare_thread(const Recording *recording) {
-    sigset_t tick;
-    sigemptyset(&tick);
-    sigaddset(&tick, TICK_SIGNAL);
     if (recording && recording->facts.kind != PROFILE_ALLOC) {
-        pthread_sigmask(SIG_UNBLOCK, &tick, NULL);
+        signal_unblock(TICK_SIGNAL);
         sampler_keep_ticking(recording);
     }
 }
@@ -189,11 +188,12 @@ static void adopt_from_parent(Follower *follower) {
     begin(follower);
 }
 
+/* Takes a value to raise if it fails. */
 static int follow(lua_State *L) {
     Runtime *runtime = runtime_open(L, follow);
     Follower *follower = runtime_module(runtime, MODULE_FOLLOWER, sizeof *follower);
     if (!follower)
-        return 0;
+        return lua_error(L);
     *follower = (Follower){.activity.finish = finish, .runtime = runtime};
     begin(follower);
     process_lock(LOCK_FOLLOWERS);
@@ -206,10 +206,17 @@ static int follow(lua_State *L) {
     return 0;
 }
 
+static void state_missed(void) {
+    spool_mark(&spool, "missed", true);
+}
+
 static void state_made(lua_State *main) {
     lua_pushcfunction(main, follow);
-    if (lua_pcall(main, 0, 0, 0) != LUA_OK)
+    lua_pushnil(main);
+    if (lua_pcall(main, 1, 0, 0) != LUA_OK) {
         lua_pop(main, 1);
+        state_missed();
+    }
 }
 
 static Follower *follower_of(const lua_State *main) {
@@ -274,26 +281,23 @@ static void save_copy(void *context) {
 }
 
 static Status save_copies(void *context) {
-    enum { SECONDS_FOR_A_STATE = 100 };
     (void)context;
     Status status = STATUS_OK;
     for (Follower *each = followers; each; each = each->next) {
-        Copy copy = {each, each->process == process ? STATUS_CHILD_DIED : STATUS_OK};
-        alarm(SECONDS_FOR_A_STATE);
-        if (copy.status)
-            process_try(save_copy, &copy);
+        Copy copy = {each};
+        if (each->process == process && !process_try(save_copy, &copy))
+            copy.status = STATUS_CHILD_DIED;
         status = status ? status : copy.status;
     }
     return status;
 }
 
 /* For a process that is ending while other threads may be running its states. A forked child has
- * them all at rest, and leaves the recordings as they are. */
+ * them all at rest, and leaves the recordings as they are. This may run in a signal handler. */
 static void save_all(void) {
-    if (process != getpid() || is_writing)
+    if (process != getpid() || is_writing || !process_lock_soon(LOCK_FOLLOWERS))
         return;
     bool has_results = false;
-    process_lock(LOCK_FOLLOWERS);
     for (Follower *each = followers; each; each = each->next) {
         if (each->process == process && each->recording && !each->runtime->busy)
             recording_settle(each->recording);
@@ -302,25 +306,30 @@ static void save_all(void) {
     }
     process_unlock(LOCK_FOLLOWERS);
     is_writing = true;
-    Child child = {0};
-    bool failed = has_results && (child_start(save_copies, NULL, -1, &child) ||
-                                  (child_ended(&child, true) && child.status));
+    Status status = has_results ? child_run_quietly(save_copies, NULL) : STATUS_OK;
     is_writing = false;
-    if (!failed && !has_lost_a_result)
-        spool_mark(&spool, "open", false);
+    if (!status && !has_lost_a_result)
+        spool_mark(&spool, OPEN_MARK, false);
+}
+
+static void before_exiting(void) {
+    if (process == getpid() && !is_writing) {
+        save_all();
+        fatal_signals_catch(NULL);
+    }
 }
 
 static void before_leaving(void) {
-    if (process == getpid() && !is_writing) {
-        save_all();
+    before_exiting();
+    if (process == getpid() && !is_writing)
         spool_mark(&spool, "agent", false);
-    }
 }
 
 static void after_failing_to_leave(void) {
     if (process == getpid() && unsaved) {
         spool_mark(&spool, "agent", true);
-        spool_mark(&spool, "open", true);
+        spool_mark(&spool, OPEN_MARK, true);
+        fatal_signals_catch(save_all);
     }
 }
 
@@ -330,6 +339,7 @@ static void enter_forked_child(void) {
     if (is_writing)
         return;
     process = getpid();
+    spool_identify(&spool);
     unsaved = 0;
     has_lost_a_result = false;
     generation++;
@@ -343,12 +353,12 @@ static void enter_forked_child(void) {
 
 static bool is_open;
 
-/* The runtimes' own exit handler comes later, and so runs first. It ends the exiting thread's
- * states. */
+/* The runtimes' own exit handler is registered later, and so runs first. It ends the exiting
+ * thread's states. */
 static void open_once(void) {
     process = getpid();
     is_open = !vm_refusal() && spool_from_environment(&spool) &&
-              spool_mark(&spool, "agent", true) && atexit(save_all) == 0;
+              spool_mark(&spool, "agent", true) && atexit(before_exiting) == 0;
     if (is_open)
         process_after_fork(AFTER_FORK_FOLLOWERS, enter_forked_child);
 }
@@ -359,5 +369,6 @@ static bool open_agent(void) {
     return is_open;
 }
 
-EXPORTED const Agent lprof_private_agent = {open_agent,    state_made,     state_entered,
-                                            state_closing, before_leaving, after_failing_to_leave};
+EXPORTED const Agent lprof_private_agent = {
+    open_agent,    state_made,     state_missed,          state_entered,
+    state_closing, before_leaving, after_failing_to_leave};

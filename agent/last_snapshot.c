@@ -62,6 +62,7 @@ static bool show_progress(void *context, size_t done, size_t total) {
 
 static Status write_all(void *context) {
     const Ending *ending = context;
+    dump_isolate(ending->L);
     if (ending->returning)
         clear_temporaries(ending->L, ending->returning);
     Status status = capture(ending->L, &last.options, &last.summary.snapshot);
@@ -88,7 +89,7 @@ static void take(lua_State *L, const lua_Debug *returning) {
     last.runtime->writing++;
     (void)fflush(stdout);
     Child child;
-    Status status = dump_fork_job(L, write_all, &(Ending){L, returning}, CHILD_KEEPS_ALL, &child);
+    Status status = child_start(write_all, &(Ending){L, returning}, CHILD_KEEPS_ALL, &child);
     if (!status && child_ended(&child, true))
         status = child.status;
     if (status && status != OUTPUT_FAILED)

@@ -1,5 +1,8 @@
 #include "agent/spool.h"
 
+#include "core/base/file.h"
+#include "core/os/process.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -7,13 +10,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The purpose and each setting's value, with a space after each, and then the directory. */
+/* The purpose, the pid namespace and each setting's value, with a space after each, and then the
+ * directory. */
 #define VARIABLE "LPROF_EXEC"
 
 void spool_put_assignment(const void *document, Sink *sink) {
     const Spool *spool = document;
     sink_text(sink, VARIABLE "=");
     sink_integer(sink, spool->settings.purpose);
+    sink_char(sink, ' ');
+    sink_integer(sink, (int64_t)process_pid_namespace(0));
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
         sink_char(sink, ' ');
         sink_integer(sink, spool->settings.values[id]);
@@ -27,11 +33,19 @@ bool spool_from_environment(Spool *spool) {
     if (!text)
         return false;
     spool->settings.purpose = (Purpose)strtol(text, &text, 10);
+    spool->pid_namespace = strtoull(text, &text, 10);
     spool->settings.title = span_of(program_invocation_short_name);
     for (SettingId id = 0; id < SETTING_COUNT; id++)
         spool->settings.values[id] = strtoll(text, &text, 10);
     spool->directory = strncmp(text, " /", 2) == 0 ? strdup(text + 1) : NULL;
+    spool_identify(spool);
     return spool->directory;
+}
+
+void spool_identify(Spool *spool) {
+    uint64_t own = process_pid_namespace(0);
+    bool is_foreign = own && own != spool->pid_namespace;
+    (void)snprintf(spool->id, sizeof spool->id, is_foreign ? "%dn%" PRIu64 : "%d", getpid(), own);
 }
 
 /* The command may run as another user than the process does. */
@@ -42,24 +56,18 @@ static int create(const char *path) {
     return file;
 }
 
-static Status write_all(void *file, Span bytes) {
-    while (bytes.size) {
-        ssize_t written = write(*(int *)file, bytes.bytes, bytes.size);
-        if (written < 0 && errno != EINTR)
-            return errno;
-        bytes = written < 0 ? bytes : (Span){bytes.bytes + written, bytes.size - (size_t)written};
-    }
-    return STATUS_OK;
+static void put_title(const void *spool, Sink *sink) {
+    sink_span(sink, ((const Spool *)spool)->settings.title);
 }
 
 bool spool_mark(const Spool *spool, const char *extension, bool present) {
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%s/%d.%s", spool->directory, getpid(), extension);
+    (void)snprintf(path, sizeof path, "%s/%s.%s", spool->directory, spool->id, extension);
     if (!present)
         return unlink(path) == 0;
     int file = create(path);
     if (file >= 0) {
-        write_all(&file, spool->settings.title);
+        file_write(file, put_title, spool);
         close(file);
     }
     return file >= 0;
@@ -67,17 +75,17 @@ bool spool_mark(const Spool *spool, const char *extension, bool present) {
 
 /* Unlike file_save, this does not wait for the disk: a program may close a state for each request.
  */
-Status spool_save(const Spool *spool, pid_t process, uintptr_t main, int64_t began,
-                  Producer produce, const void *document) {
+Status spool_save(const Spool *spool, uintptr_t main, int64_t began, Producer produce,
+                  const void *document) {
     char path[PATH_MAX];
     char unfinished[PATH_MAX + sizeof ".part"];
-    (void)snprintf(path, sizeof path, "%s/%d-%p-%" PRId64 ".lprof", spool->directory, process,
+    (void)snprintf(path, sizeof path, "%s/%s-%p-%" PRId64 ".lprof", spool->directory, spool->id,
                    (void *)main, began);
     (void)snprintf(unfinished, sizeof unfinished, "%s.part", path);
     int file = create(unfinished);
     if (file < 0)
         return errno;
-    Status status = sink_run(produce, document, write_all, &file);
+    Status status = file_write(file, produce, document);
     close(file);
     return status || rename(unfinished, path) == 0 ? status : errno;
 }

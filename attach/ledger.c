@@ -42,6 +42,10 @@ void ledger_settle(Ledger *ledger, int64_t cpu_time) {
     ledger->unpaid.count = 0;
 }
 
+void ledger_cancel_unpaid(Ledger *ledger) {
+    ledger->unpaid.count = 0;
+}
+
 void ledger_add_sample(Ledger *ledger, Spot spot, int64_t now, bool on_cpu) {
     ledger->latest = spot.state ? spot.state : ledger->latest;
     pay(ledger, spot, ON_WALL, now - ledger->paid_until[ON_WALL]);
@@ -54,6 +58,13 @@ void ledger_defer(Ledger *ledger, int64_t cpu_time, int64_t wall_time) {
     ledger->deferred[ON_CPU] += cpu_time;
     ledger->paid_until[ON_CPU] += cpu_time;
     ledger->deferred[ON_WALL] += wall_time;
+    ledger->paid_until[ON_WALL] += wall_time;
+}
+
+void ledger_write_off(Ledger *ledger, int64_t cpu_time, int64_t wall_time) {
+    ledger->unseen[ON_CPU] += cpu_time;
+    ledger->paid_until[ON_CPU] += cpu_time;
+    ledger->unseen[ON_WALL] += wall_time;
     ledger->paid_until[ON_WALL] += wall_time;
 }
 

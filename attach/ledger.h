@@ -24,10 +24,16 @@ typedef struct {
 /* Shares the cpu time up to `cpu_time` among the samples that wait for it. */
 void ledger_settle(Ledger *ledger, int64_t cpu_time);
 
+/* The samples that wait turn out to have been of a thread that had no processor. */
+void ledger_cancel_unpaid(Ledger *ledger);
+
 void ledger_add_sample(Ledger *ledger, Spot spot, int64_t now, bool on_cpu);
 
 /* For a stretch in which no sample could be taken. */
 void ledger_defer(Ledger *ledger, int64_t cpu_time, int64_t wall_time);
+
+/* The same for one that is too long for other samples to stand for. It becomes (unknown). */
+void ledger_write_off(Ledger *ledger, int64_t cpu_time, int64_t wall_time);
 
 /* Charges all that is left. What is more than `interval` could explain becomes (unknown). */
 void ledger_close(Ledger *ledger, int64_t cpu_time, int64_t interval);

@@ -64,7 +64,17 @@ typedef struct {
     uintptr_t jump_buffer;
     size_t first_frame; /* the innermost */
     size_t frame_count;
+    bool has_doubtful_line;
 } Coroutine;
+
+/* The one that an active coroutine is on, or NULL. */
+static inline const TargetThread *coroutine_os_thread(const Target *target,
+                                                      const Coroutine *coroutine) {
+    if (coroutine->status != COROUTINE_ACTIVE)
+        return NULL;
+    return target->threads.count == 1 ? target->threads.items
+                                      : target_thread_at(target, coroutine->jump_buffer);
+}
 
 /* The stacks of any number of states. `functions` is a profile with no samples. */
 typedef struct {

@@ -11,6 +11,9 @@
 
 #define MILLISECOND (1000 * NS_PER_MICROSECOND)
 
+/* A sample that is later than this, as after Ctrl-Z, does not stand for the time before it. */
+#define LONGEST_DELAY (50 * MILLISECOND)
+
 /* A chore waits so many times as long as it took, which keeps it to a small share of our time. */
 enum { REST_AFTER_A_CHORE = 20, REST_AFTER_A_SCAN = 8 };
 
@@ -165,23 +168,35 @@ static void locate(OutsideSampler *sampler, Watched *watched, const TargetThread
         look(sampler, watched, thread, is_busy);
 }
 
+/* A thread that waits for a processor shows as running. Once it gets one, the kernel says how long
+ * it has waited. Its cpu time was brought up to date as the wait began, so all the unpaid samples
+ * fall in the wait, or none. */
+static bool was_queued(const Watched *watched, ThreadUsage usage) {
+    int64_t waited = usage.time_queued - watched->usage.time_queued;
+    return waited > 0 && (usage.cpu_time == watched->usage.cpu_time ||
+                          waited > clock_monotonic() - watched->ledger.paid_until[ON_WALL]);
+}
+
 /* A thread that has not run since the last look is where it was. */
 static void sample_thread(OutsideSampler *sampler, Watched *watched, const TargetThread *thread) {
     const Target *target = &sampler->subject->target;
     ThreadUsage usage = target_thread_usage(target, thread->id);
     if (!usage.exists)
         return;
+    if (was_queued(watched, usage))
+        ledger_cancel_unpaid(&watched->ledger);
     ledger_settle(&watched->ledger, usage.cpu_time);
     bool has_slept_on = watched->looks_asleep && usage.runs == watched->usage.runs;
     watched->usage = usage;
     ThreadActivity activity =
         has_slept_on ? (ThreadActivity){0} : target_thread_activity(target, thread->id);
-    watched->looks_asleep = has_slept_on ? watched->looks_asleep + 1 : !activity.running;
-    if (activity.running || (sampler->options.with_waits && watched->looks_asleep <= 2))
-        locate(sampler, watched, thread, activity.running);
-    ledger_add_sample(&watched->ledger, watched->spot, clock_monotonic(), activity.running);
+    bool is_running = activity.state == THREAD_RUNNING;
+    watched->looks_asleep = has_slept_on ? watched->looks_asleep + 1 : !is_running;
+    if (is_running || (sampler->options.with_waits && watched->looks_asleep <= 2))
+        locate(sampler, watched, thread, is_running);
+    ledger_add_sample(&watched->ledger, watched->spot, clock_monotonic(), is_running);
     /* On the thread's own processor, we would mostly get to look while it sleeps. */
-    if (activity.running && watched->spot.state)
+    if (is_running && watched->spot.state)
         leave_processor(activity.processor);
 }
 
@@ -200,19 +215,25 @@ static void find_names(Subject *subject, bool of_all) {
     }
 }
 
+/* For a stretch without samples that has just ended. */
+static void account_for_gap(OutsideSampler *sampler, int64_t gap,
+                            void (*charge)(Ledger *ledger, int64_t cpu_time, int64_t wall_time)) {
+    for (size_t i = 0; i < sampler->threads.count; i++) {
+        Watched *watched = &sampler->threads.items[i];
+        int64_t used = target_thread_usage(&sampler->subject->target, watched->id).cpu_time -
+                       watched->usage.cpu_time;
+        charge(&watched->ledger, larger(smaller(used, gap), 0), gap);
+    }
+}
+
 /* Later samples share the time that this takes. */
 static void name_meanwhile(OutsideSampler *sampler, bool of_all) {
-    const Target *target = &sampler->subject->target;
     int64_t began = clock_monotonic();
     find_names(sampler->subject, of_all);
     sampler->last_naming = clock_monotonic();
     sampler->naming_cost = sampler->last_naming - began;
-    for (size_t i = 0;
-         sampler->naming_cost > sampler->options.interval && i < sampler->threads.count; i++) {
-        Watched *watched = &sampler->threads.items[i];
-        int64_t used = target_thread_usage(target, watched->id).cpu_time - watched->usage.cpu_time;
-        ledger_defer(&watched->ledger, larger(used, 0), sampler->naming_cost);
-    }
+    if (sampler->naming_cost > sampler->options.interval)
+        account_for_gap(sampler, sampler->naming_cost, ledger_defer);
     sampler->due += sampler->naming_cost;
 }
 
@@ -240,7 +261,10 @@ bool outside_sampler_step(OutsideSampler *sampler) {
         refresh(sampler, now);
     if (sampler->has_ended)
         return false;
-    sampler->time_late += larger(now - sampler->due - interval, 0);
+    int64_t lateness = larger(now - sampler->due - interval, 0);
+    sampler->time_late += lateness;
+    if (lateness > LONGEST_DELAY)
+        account_for_gap(sampler, lateness, ledger_write_off);
     for (size_t i = 0; i < sampler->threads.count && i < target->threads.count; i++)
         sample_thread(sampler, &sampler->threads.items[i], &target->threads.items[i]);
     sampler->last_step = now;

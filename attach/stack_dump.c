@@ -33,7 +33,8 @@ static Status add_state(void *context, ForeignState *state, Snapshot *snapshot,
     VEC_FREE(&living);
     dump->state_count++;
     dump->heap_bytes += state->reader->heap_bytes(state);
-    dump->is_partial |= !snapshot || status == STATUS_HEAP_UNREADABLE;
+    dump->is_partial |= !snapshot || status == STATUS_HEAP_UNREADABLE ||
+                        snapshot->graph.bytes != snapshot->graph.gc_bytes;
     return status == STATUS_HEAP_UNREADABLE ? STATUS_OK : status;
 }
 
@@ -42,10 +43,9 @@ Status stack_dump_take(StackDump *dump) {
     dump->stacks.functions = profile_new((ProfileFacts){0});
     if (!dump->stacks.functions)
         return ENOMEM;
-    for (size_t i = 0; target->process && i < target->threads.count; i++) {
-        if (target_thread_activity(target, target->threads.items[i].id).running)
-            map_put(&dump->busy_threads, (uint64_t)target->threads.items[i].id, 0);
-    }
+    for (size_t i = 0; target->process && i < target->threads.count; i++)
+        map_put(&dump->thread_states, (uint64_t)target->threads.items[i].id,
+                target_thread_activity(target, target->threads.items[i].id).state);
     return still_copy_capture(dump->subject,
                               &(StillRequest){0, dump->only_state, true, add_state, dump});
 }
@@ -56,5 +56,5 @@ void stack_dump_free(StackDump *dump) {
     VEC_FREE(&dump->stacks.frames);
     VEC_FREE(&dump->stacks.variables);
     pool_free(&dump->stacks.texts);
-    map_free(&dump->busy_threads);
+    map_free(&dump->thread_states);
 }

@@ -14,7 +14,7 @@ typedef struct {
     size_t state_count;
     uint64_t heap_bytes;
     bool is_partial;
-    Map busy_threads; /* the OS threads that were computing */
+    Map thread_states; /* a ThreadState for each OS thread of a process, just before the pause */
 } StackDump;
 
 /* Takes one with the first four fields set, and the rest zeroed. It must be freed in any case. */

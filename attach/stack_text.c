@@ -2,14 +2,19 @@
 #include "attach/stack_dump.h"
 #include "core/base/units.h"
 #include "core/format/escape.h"
+#include "core/os/target_threads.h"
 
 #include <errno.h>
+
+enum { STATES_NAMED = 8 };
 
 typedef struct {
     const Coroutine *example;
     int64_t count;
     pid_t os_thread;  /* that an active one is on, or 0 */
     bool has_resumed; /* it is active, but waits for a coroutine further down the stack */
+    size_t states[STATES_NAMED + 1]; /* the numbers of the first few that have such coroutines */
+    size_t state_count;
 } Group;
 
 typedef struct {
@@ -25,10 +30,8 @@ static bool is_main(const Coroutine *coroutine) {
 }
 
 static pid_t os_thread_of(const Target *target, const Coroutine *coroutine) {
-    const TargetThread *thread = target_thread_at(target, coroutine->jump_buffer);
-    if (coroutine->status != COROUTINE_ACTIVE || (!thread && target->threads.count != 1))
-        return 0;
-    return (thread ? thread : target->threads.items)->id;
+    const TargetThread *thread = coroutine_os_thread(target, coroutine);
+    return thread ? thread->id : 0;
 }
 
 /* Each active coroutine is a group of its own. */
@@ -58,6 +61,15 @@ static int compare_groups(const void *left, const void *right) {
                                 : descending(b->example - a->example, 0);
 }
 
+/* The coroutines of a state come together. */
+static void join_group(Group *group, const Coroutine *coroutine) {
+    size_t number = coroutine->state->number;
+    group->count++;
+    if (group->state_count <= STATES_NAMED &&
+        (!group->state_count || group->states[group->state_count - 1] != number))
+        group->states[group->state_count++] = number;
+}
+
 static bool make_groups(Page *page) {
     const Stacks *stacks = &page->dump->stacks;
     Map ids = {0};
@@ -71,12 +83,14 @@ static bool make_groups(Page *page) {
         }
         uint64_t key = likeness(stacks, each);
         uint32_t id = map_get(&ids, key);
-        if (id != NO_ID)
-            page->groups.items[id].count++;
-        else
-            done = map_put(&ids, key, (uint32_t)page->groups.count) &&
+        if (id == NO_ID) {
+            id = (uint32_t)page->groups.count;
+            done = map_put(&ids, key, id) &&
                    VEC_PUSH(&page->groups,
-                            ((Group){each, 1, os_thread_of(&page->dump->subject->target, each)}));
+                            ((Group){each, 0, os_thread_of(&page->dump->subject->target, each)}));
+        }
+        if (done)
+            join_group(&page->groups.items[id], each);
     }
     map_free(&ids);
     VEC_SORT(&page->groups, compare_groups);
@@ -98,10 +112,10 @@ static void put_activity(const Page *page, const Group *group) {
         sink_text(page->sink, "waiting for the one above");
         return;
     }
-    bool is_busy = map_get(&dump->busy_threads, (uint64_t)group->os_thread) != NO_ID;
-    sink_text(page->sink, !dump->subject->target.process || !group->os_thread ? "running"
-                          : is_busy                                           ? "computing"
-                                                                              : "blocked");
+    static const char *const ACTIVITIES[] = {
+        [THREAD_RUNNING] = "computing", [THREAD_WAITING] = "blocked", [THREAD_STOPPED] = "stopped"};
+    uint32_t activity = map_get(&dump->thread_states, (uint64_t)group->os_thread);
+    sink_text(page->sink, activity == NO_ID ? "active" : ACTIVITIES[activity]);
     if (group->os_thread)
         sink_between(page->sink, " on OS thread ", units_decimal(group->os_thread, 0), "");
 }
@@ -118,8 +132,15 @@ static void put_group_heading(const Page *page, const Group *group) {
         sink_text(sink, "Main thread");
     else
         put_count(sink, "", group->count, is_main(example) ? " main thread" : " coroutine");
-    if (page->dump->state_count > 1 && group->count == 1)
-        sink_between(sink, " of state ", units_decimal((int64_t)example->state->number, 0), "");
+    for (size_t i = 0; page->dump->state_count > 1 && i < group->state_count && i < STATES_NAMED;
+         i++)
+        sink_between(sink,
+                     i                        ? ", "
+                     : group->state_count > 1 ? " (states "
+                                              : " (state ",
+                     units_decimal((int64_t)group->states[i], 0), "");
+    if (page->dump->state_count > 1)
+        sink_text(sink, group->state_count > STATES_NAMED ? ", ...)" : ")");
     sink_text(sink, ", ");
     if (example->status == COROUTINE_ACTIVE)
         put_activity(page, group);
@@ -213,18 +234,11 @@ static void put_heading(const Page *page) {
         put_count(sink, " in ", (int64_t)dump->state_count, " state");
     put_count(sink, ", ", page->coroutines, " coroutine");
     if (page->finished)
-        sink_between(sink, ", of which ", units_count(page->finished), " finished");
+        sink_between(sink, " (", units_count(page->finished), " finished)");
     sink_char(sink, '\n');
     if (dump->is_partial)
-        sink_text(
-            sink,
-            "Warning: part of the heap could not be read, so coroutines or frames are missing.\n");
-}
-
-static bool has_doubtful_line(const Stacks *stacks, const Group *group) {
-    const Coroutine *example = group->example;
-    return example->status == COROUTINE_ACTIVE && !example->state->reader->saves_every_line &&
-           example->frame_count && stacks->frames.items[example->first_frame].line;
+        sink_text(sink, "Warning: part of the heap could not be read, so coroutines or frames may "
+                        "be missing.\n");
 }
 
 void stack_dump_write(const void *dump, Sink *sink) {
@@ -234,7 +248,7 @@ void stack_dump_write(const void *dump, Sink *sink) {
     bool is_doubtful = false;
     for (size_t i = 0; i < page.groups.count && i < page.dump->limit; i++) {
         put_group(&page, &page.groups.items[i]);
-        is_doubtful |= has_doubtful_line(&page.dump->stacks, &page.groups.items[i]);
+        is_doubtful |= page.groups.items[i].example->has_doubtful_line;
     }
     if (page.groups.count > page.dump->limit)
         sink_between(sink, "\n... and ",

@@ -17,8 +17,7 @@ enum { WALK_TO_COPY = 10 };
 static const char UNBALANCED[] =
     "The objects do not add up to Lua's own count, so some are missing or have wrong sizes. The "
     "program was in the middle of changing its heap, or its Lua is not built as usual; compare "
-    "bytes "
-    "with gc_bytes in info(), and take another snapshot.";
+    "bytes with gc_bytes in info(), and take another snapshot.";
 
 typedef struct {
     ForeignState *state;

@@ -10,6 +10,11 @@ local attach = { name = "attach" }
 
 local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; heap takes a snapshot now."
 
+local IDLE = {
+  cpu = "No sample found the process computing in Lua. Use --mode wall to see where it waits.",
+  wall = "No sample found the process in Lua, so it is idle or in its own code. Try while it has work.",
+}
+
 ---@param parser table
 function attach.declare(parser)
   local command = parser
@@ -53,6 +58,17 @@ local function take_snapshots(watched, options)
   return states[1] and states or common.fail(watched.called .. " has closed its Lua state; try while it runs a script")
 end
 
+---@param list lprof.cli.Part[]
+---@return boolean
+local function is_idle(list)
+  for _, part in ipairs(list) do
+    if part.result:info().samples > 0 then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param options table
 ---@return integer status
 function attach.execute(options)
@@ -73,7 +89,8 @@ function attach.execute(options)
   end
   local title = options.title or watched.title .. (mode == "heap" and list[2] and (", %d states"):format(#list) or "")
   watched.subject:use_files()
-  return parts.deliver(parts.combine(list, title, {}, mode == "heap"), options, summary, io.stdout) and 0 or 2
+  local warnings = { mode ~= "heap" and is_idle(list) and IDLE[mode] or nil }
+  return parts.deliver(parts.combine(list, title, warnings, mode == "heap"), options, summary, io.stdout) and 0 or 2
 end
 
 return attach

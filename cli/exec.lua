@@ -20,7 +20,7 @@ function exec.declare(parser)
     :epilog(
       "Examples:\n  lprof exec -- gnuplot plot.gp\n  lprof exec -m wall -o server.html -- lighttpd -D -f site.conf"
     )
-  command:argument("words", "The command and its arguments."):argname("COMMAND"):args("+")
+  command:argument("COMMAND", "The command and its arguments."):argname({ "COMMAND", "ARG" }):args("+")
   recording.declare(command, { modes = MODES_HELP, title = "the command's name" })
 end
 
@@ -28,8 +28,8 @@ exec.prepare = recording.end_options
 
 ---@param options table
 function exec.execute(options)
-  supervisor.run(options, options.title or options.words[1], function()
-    return options.words
+  supervisor.run(options, options.title or options.COMMAND[1], function()
+    return options.COMMAND
   end)
 end
 

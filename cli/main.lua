@@ -3,6 +3,7 @@
 local lprof = require "lprof"
 local argparse = require "argparse"
 local common = require "lprof.cli.common"
+local outside = require "lprof.outside"
 
 ---@class lprof.cli.Command
 ---@field name string
@@ -60,5 +61,6 @@ return function(arg)
     common.fail(("%s\nTry 'lprof %s--help'."):format(problem, chosen and chosen.name .. " " or ""))
   end
   ---@cast chosen lprof.cli.Command
+  outside.die_of_interrupts()
   return chosen.execute(options, arg) or 0
 end

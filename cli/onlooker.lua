@@ -3,6 +3,11 @@
 local outside = require "lprof.outside"
 local target = require "lprof.cli.target"
 
+---@class lprof.cli.SeenState: lprof.outside.State
+---@field taken number When its snapshot was.
+---@field age number How long before the end that was.
+---@field last_bytes integer Lua's count when it was last seen open.
+
 ---@class lprof.cli.Onlooker
 ---@field process integer
 ---@field subject lprof.outside.Subject
@@ -12,7 +17,8 @@ local target = require "lprof.cli.target"
 ---@field lua? table What its files have, once they have a Lua.
 ---@field is_sampled? boolean
 ---@field next_look number
----@field snapshots table<string, lprof.outside.State> The latest of each state, by its address.
+---@field next_snapshot number
+---@field snapshots table<string, lprof.cli.SeenState> The latest of each state, by its address.
 local Onlooker = {}
 Onlooker.__index = Onlooker
 
@@ -22,8 +28,8 @@ Onlooker.WRITER = "lprof-writer"
 -- For allocations, sampling only finds out whether there are states.
 local SLOW_SAMPLING = { interval = 0.01 }
 
--- Between snapshots the process runs so many times as long as one took.
-local REST_AFTER_A_SNAPSHOT, SHORTEST_REST = 10, 0.01
+-- Between snapshots the process runs so many times as long as one took, unless a heap grows by this factor.
+local REST_AFTER_A_SNAPSHOT, NOTABLE_GROWTH, SHORTEST_REST = 10, 1.5, 0.01
 
 -- While it has no Lua, the rests grow with its age, up to this.
 local LONGEST_REST = 0.2
@@ -36,28 +42,44 @@ local LONGEST_REST = 0.2
 function Onlooker.new(process, mode, settings)
   local subject, _, cause = outside.open(process)
   local onlooker = { process = process, subject = subject, mode = mode, settings = settings, snapshots = {} }
-  onlooker.began, onlooker.next_look = outside.now(), 0
+  onlooker.began, onlooker.next_look, onlooker.next_snapshot = outside.now(), 0, 0
   return subject and setmetatable(onlooker, Onlooker), cause
+end
+
+---@return boolean
+function Onlooker:is_snapshot_due()
+  local is_rested, is_due = outside.now() >= self.next_snapshot, false
+  if is_rested then
+    self.subject:search(0)
+  end
+  for _, state in ipairs(self.subject:states()) do
+    local latest = self.snapshots[state.address]
+    if state.bytes > 0 and latest then
+      latest.last_bytes = state.bytes
+      is_due = is_due or is_rested and state.bytes ~= latest.bytes or state.bytes > NOTABLE_GROWTH * latest.bytes
+    else
+      is_due = is_due or state.bytes > 0 and is_rested
+    end
+  end
+  return is_due
 end
 
 ---Nothing shows from outside that a state is about to close, so the latest snapshot stands for its end.
 function Onlooker:take_snapshots()
-  local changed = false
-  self.subject:search(0)
-  for _, state in ipairs(self.subject:states()) do
-    local latest = self.snapshots[state.address]
-    changed = changed or state.bytes > 0 and (not latest or latest.bytes ~= state.bytes)
-  end
-  local searched = changed and self.subject:search()
-  for _, state in ipairs(searched and self.subject:snapshots({ strings = self.settings.strings }) or {}) do
+  local began = outside.now()
+  self.subject:search()
+  for _, state in ipairs(self.subject:snapshots({ strings = self.settings.strings }) or {}) do
+    ---@cast state lprof.cli.SeenState
     local info, latest = state.result:info(), self.snapshots[state.address]
     local is_better = not latest or info.bytes == info.gc_bytes
-    local dropped = not is_better and state or latest
-    state.bytes, self.snapshots[state.address] = info.gc_bytes, is_better and state or latest
+    local kept, dropped = is_better and state or latest, not is_better and state or latest
+    state.taken, kept.bytes, kept.last_bytes = began, info.gc_bytes, info.gc_bytes
+    self.snapshots[state.address] = kept
     if dropped then
       dropped.result:close()
     end
   end
+  self.next_snapshot = outside.now() + REST_AFTER_A_SNAPSHOT * (outside.now() - began)
 end
 
 function Onlooker:find_lua()
@@ -75,18 +97,17 @@ function Onlooker:look()
   if now < self.next_look or self.subject:name() == Onlooker.WRITER then
     return
   end
-  local rest = math.min((now - self.began) / 8, LONGEST_REST)
   if not self.lua then
     self:find_lua()
-  elseif self.mode == "heap" then
+  elseif self.mode == "heap" and self:is_snapshot_due() then
     self:take_snapshots()
-    rest = math.max(REST_AFTER_A_SNAPSHOT * (outside.now() - now), SHORTEST_REST)
   end
+  local rest = self.lua and SHORTEST_REST or math.min((now - self.began) / 8, LONGEST_REST)
   self.next_look = outside.now() + rest
 end
 
 ---Ends the reading.
----@return lprof.outside.State[] states With no `result` where the mode is not to be had from outside.
+---@return lprof.cli.SeenState[] states With no `result` where the mode is not to be had from outside.
 function Onlooker:finish()
   local states = {}
   if self.mode == "alloc" then
@@ -96,7 +117,7 @@ function Onlooker:finish()
     states = self.subject:profiles(self.settings.clock or "cpu") or {}
   end
   for _, state in pairs(self.snapshots) do
-    states[#states + 1] = state
+    states[#states + 1], state.age = state, outside.now() - state.taken
   end
   table.sort(states, function(a, b)
     return a.number < b.number

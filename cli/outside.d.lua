@@ -32,16 +32,18 @@
 ---@field check_outputs fun(options: { output: string[] }, mode: string): true?, string?
 ---@field now fun(): number
 ---@field catch_interrupts fun()
+---@field die_of_interrupts fun()
 ---@field take_keys fun()
 ---@field next_key fun(): string?
 ---@field rows fun(): integer
 ---@field spell_bytes fun(bytes: number): string
 ---@field spell_seconds fun(seconds: number): string
 ---@field lay_out fun(alignment: string, cells: string[], width?: integer, color?: boolean): string
----@field start fun(words: string[], variables: string[]): integer?, string?, integer?
+---@field start fun(words: string[], variables: string[], outputs: string[]): integer?, string?, integer?
 ---@field poll fun(): integer?, integer?
 ---@field end_alike fun(status: integer, signal: integer)
 ---@field processes fun(): integer[]
+---@field pid_namespace fun(process: integer): integer
 ---@field make_spool fun(parent: string): string?, string?
 ---@field list_directory fun(path: string): string[]
 ---@field link fun(path: string, name?: string): string?, string?

@@ -5,13 +5,15 @@ local outside = require "lprof.outside"
 
 ---@class lprof.cli.Spool
 ---@field path string
+---@field ids table<integer, string> By process: what its files are called.
 local Spool = {}
 Spool.__index = Spool
 
 ---@return lprof.cli.Spool
 function Spool.new()
   local parent = os.getenv("TMPDIR") or ""
-  return setmetatable({ path = common.must(outside.make_spool, parent ~= "" and parent or "/tmp") }, Spool)
+  local path = common.must(outside.make_spool, parent ~= "" and parent or "/tmp")
+  return setmetatable({ path = path, ids = {} }, Spool)
 end
 
 ---@param path string
@@ -46,25 +48,41 @@ function Spool:variables(settings, mode)
   return variables
 end
 
----The process's name, if it has left a file with that extension.
+---In another pid namespace, a process knows itself by another id.
 ---@param process integer
----@param extension "agent"|"open"
----@return string?
-function Spool:mark(process, extension)
-  local file = io.open(("%s/%d.%s"):format(self.path, process, extension))
-  local name = file and file:read(256)
-  return file and file:close() and (name or "")
+---@return string
+function Spool:id_of(process)
+  if not self.ids[process] then
+    local file = io.open(("/proc/%d/status"):format(process))
+    local status = file and file:read("a")
+    local own_id = file and file:close() and status and status:match("\nNSpid:%s+%d+\t[^\n]-(%d+)\n")
+    local namespace = own_id and outside.pid_namespace(process)
+    local is_foreign = namespace and namespace ~= outside.pid_namespace(0)
+    self.ids[process] = is_foreign and ("%sn%d"):format(own_id, namespace) or tostring(process)
+  end
+  return self.ids[process]
 end
 
----The processes that have left a file with that extension.
----@param extension "agent"|"open"
----@return integer[]
+---@param process integer
+---@return boolean
+function Spool:has_agent(process)
+  local file = io.open(("%s/%s.agent"):format(self.path, self:id_of(process)))
+  return file and file:close() or false
+end
+
+---@param extension "agent"|"open"|"missed"
+---@return table<string, string> names Of the processes that have left such a file, by their ids.
 function Spool:marked(extension)
-  local processes = {}
+  local names = {}
   for _, name in ipairs(outside.list_directory(self.path)) do
-    processes[#processes + 1] = math.tointeger(tonumber(name:match("^(%d+)%." .. extension .. "$") or ""))
+    local id = name:match("^(%w+)%." .. extension .. "%d*$")
+    local file = id and io.open(self.path .. "/" .. name)
+    if file then
+      names[id] = file:read(256) or "A process"
+      file:close()
+    end
   end
-  return processes
+  return names
 end
 
 ---Where `lprof run` is to save its own state's result, but for the state's address and what follows.
@@ -75,15 +93,15 @@ end
 
 ---The results, oldest first.
 ---@param first_process integer The process that `first_result` was for.
----@return { path: string, process: integer, address: string, began: string }[]
+---@return { path: string, id: string, address: string, began: string }[]
 function Spool:results(first_process)
   local results = {}
   for _, name in ipairs(outside.list_directory(self.path)) do
-    local process, address, began = name:match("^(%d+)%-(%w+)%-(%d+)%.lprof$")
-    results[#results + 1] = process
+    local id, address, began = name:match("^(%w+)%-(%w+)%-(%d+)%.lprof$")
+    results[#results + 1] = id
       and {
         path = self.path .. "/" .. name,
-        process = process == "0" and first_process or math.tointeger(tonumber(process)),
+        id = id == "0" and tostring(first_process) or id,
         address = address,
         began = began,
       }

@@ -89,6 +89,10 @@ function target.open(options, enough)
   if (options.pid == nil) == (options.core == nil) then
     common.fail("give either a process id or --core FILE")
   end
+  local file = options.pid and not tonumber(options.pid) and io.open(options.pid)
+  if file then
+    common.fail(("'%s' is no process id; for a core file, put --core before it"):format(options.pid))
+  end
   local process = options.pid and common.must(common.whole_number("PID", 1), options.pid)
   local called = options.core or ("process %d"):format(process)
   local subject = target.check(called, outside.open(options.core or process))
@@ -99,7 +103,10 @@ function target.open(options, enough)
     common.fail(
       called
         .. " "
-        .. (lua and target.explain(lua) or "has no Lua in it; if a child of it runs the scripts, give that one")
+        .. (
+          lua and target.explain(lua)
+          or "has no Lua in it; check the id, or try its children, which `pgrep -aP ID` lists"
+        )
     )
   end
   local refusal = explain_early_release(subject)

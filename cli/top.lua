@@ -10,7 +10,9 @@ local top = { name = "top" }
 
 local REFRESH, FIRST_REFRESH, BETWEEN_KEYS = 1, 0.25, 0.05
 local ROWS_WITHOUT_A_TERMINAL = 20
-local ENTER_SCREEN, LEAVE_SCREEN = "\27[?1049h\27[?25l", "\27[?25h\27[?1049l"
+
+-- A screen of its own, with no cursor and no wrapping of long lines.
+local ENTER_SCREEN, LEAVE_SCREEN = "\27[?1049h\27[?25l\27[?7l", "\27[?7h\27[?25h\27[?1049l"
 
 ---The keys 1 to 4 sort by these.
 local COLUMNS = {
@@ -95,10 +97,11 @@ local function heading(view)
   for _, state in ipairs(view.watched.subject:states()) do
     bytes, count = bytes + state.bytes, count + (state.bytes > 0 and 1 or 0)
   end
-  return ("%s: %.0f%% cpu, heap %s%s, %d samples\n"):format(
+  local heap = not view.watched.subject:exists() and "has ended" or "heap " .. outside.spell_bytes(bytes)
+  return ("%s: %.0f%% cpu, %s%s, %d samples\n"):format(
     target.plain(view.watched.title),
     100 * view.recent.cpu / view.stretch,
-    outside.spell_bytes(bytes),
+    heap,
     count > 1 and (" in %d states"):format(count) or "",
     view.samples
   ) .. ("Shares are of the last second, in %s.\n"):format(
@@ -139,6 +142,19 @@ local function cells_of(view, limit)
   return cells
 end
 
+---@param cells string[]
+---@param column integer
+---@return string[]
+local function keep_sorted_column(cells, column)
+  local kept, row_size = {}, #COLUMNS + 2
+  for index, cell in ipairs(cells) do
+    local place = (index - 1) % row_size + 1
+    kept[#kept + 1] = (place == column or place > #COLUMNS) and cell or nil
+  end
+  return kept
+end
+
+local NARROW = 72
 local KEYS_HELP = "1-4 sort   w cpu/wall   r reset   q quit"
 local LINES_AROUND_THE_ROWS = 6
 
@@ -150,7 +166,11 @@ local function draw(view, limit, is_last)
   local width, color = launch.terminal(1)
   local room = width and math.max(outside.rows() - LINES_AROUND_THE_ROWS, 1)
   limit = math.min(limit or room or ROWS_WITHOUT_A_TERMINAL, room or math.maxinteger)
-  local text = heading(view) .. outside.lay_out("rrrrlp", cells_of(view, limit), width, color)
+  local cells, alignment = cells_of(view, limit), "rrrrlp"
+  if width and width < NARROW then
+    cells, alignment = keep_sorted_column(cells, view.column), "rlp"
+  end
+  local text = heading(view) .. outside.lay_out(alignment, cells, width, color)
   if width and not is_last then
     return common.print("\27[H" .. (text .. "\n"):gsub("\n", "\27[K\n") .. KEYS_HELP .. "\27[J")
   end
@@ -212,7 +232,7 @@ function top.execute(options)
   local finished, problem = pcall(watch, view, options)
   common.print(has_screen and LEAVE_SCREEN or "")
   assert(finished, problem)
-  if has_screen or view.samples == 0 then
+  if has_screen or view.samples == 0 or not watched.subject:exists() then
     collect(view)
     draw(view, options.limit, true)
   end

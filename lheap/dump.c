@@ -28,32 +28,20 @@ static lua_Alloc childs_allocator(lua_Alloc hosts) {
     return allocate_in_child;
 }
 
-typedef struct {
-    lua_State *L;
-    Status (*job)(void *context);
-    void *context;
-} IsolatedJob;
-
-static Status run_isolated(void *context) {
-    const IsolatedJob *isolated = context;
-    lua_setallocf(isolated->L, allocate_in_child, NULL);
-    vm_replace_string_allocators(isolated->L, childs_allocator);
-    vm_disable_finalizers(isolated->L);
-    return isolated->job(isolated->context);
+void dump_isolate(lua_State *L) {
+    lua_setallocf(L, allocate_in_child, NULL);
+    vm_replace_string_allocators(L, childs_allocator);
+    vm_disable_finalizers(L);
 }
 
-Status dump_fork_job(lua_State *L, Status (*job)(void *context), void *context, int kept,
-                     Child *child) {
-    return child_start(run_isolated, &(IsolatedJob){L, job, context}, kept, child);
-}
-
-static Status run_dump(void *request) {
+static Status run_dump(void *context) {
+    const DumpRequest *request = context;
+    dump_isolate(request->L);
     return dump_now(request);
 }
 
 Status dump_fork(const DumpRequest *request, Child *child) {
-    return dump_fork_job(request->L, run_dump, (void *)request, file_descriptor_of(request->path),
-                         child);
+    return child_start(run_dump, (void *)request, file_descriptor_of(request->path), child);
 }
 
 bool dump_fork_ended(Child *child, const char *path, bool wait) {

@@ -14,10 +14,9 @@ typedef struct {
 
 Status dump_now(const DumpRequest *request);
 
-/* As child_start, for a job that takes a snapshot of the state. The child's collections run none of
- * the program's finalizers, and never call its allocator. */
-Status dump_fork_job(lua_State *L, Status (*job)(void *context), void *context, int kept,
-                     Child *child);
+/* For a forked child. From now on its collections run none of the program's finalizers, and never
+ * call the program's allocator. */
+void dump_isolate(lua_State *L);
 
 Status dump_fork(const DumpRequest *request, Child *child);
 

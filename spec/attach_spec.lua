@@ -55,7 +55,7 @@ describe("lprof attach", function()
     assert.near(profiles.share(profile, "recursion"), profiles.share(profile, "fib", "self"), 1)
     assert.is_true(profiles.share(profile, "leaf") > 0)
     assert.is_true(profiles.stack_share(profile, "builtins;math.sin") > profiles.share(profile, "builtins") / 5)
-    assert.is_true(targets.has_warning(profile, "From outside"))
+    assert.is_true(targets.has_warning(profile, "This was read from outside"))
   end)
 
   it("follows a thousand coroutines that C resumes for moments", function()

@@ -198,7 +198,7 @@ describe("lprof exec", function()
       local profile = targets.result_of("exec", targets.STATIC or shell.LUA, shell.script(SPIN .. child))
       assert.near(0.37, profiles.row(profile, "spin").total, 0.1)
       assert_time(0.2, profile, "shared")
-      assert.is_true(targets.has_warning(profile, "From outside"))
+      assert.is_true(targets.has_warning(profile, "This was read from outside"))
     end)
 
     it("says that allocations are not to be had", function()

@@ -197,7 +197,7 @@ describe("lprof stacks", function()
     assert.matches("3 coroutines, suspended\n  coroutine%.yield +%[C%]\n  wait_for ", text)
     assert.matches("1 coroutine, not started\n  wait_for ", text)
     assert.matches("1 coroutine, ended by an error\n  error ", text)
-    assert.matches("7 coroutines, of which 1 finished", text)
+    assert.matches("7 coroutines %(1 finished%)", text)
     assert.does_not.match("forgotten", text)
     assert.does_not.match("attempts", text)
   end)
@@ -270,7 +270,7 @@ describe("a core file", function()
         tonumber(run.out:match("(%d+)\n$")),
         targets.result_of("attach", "-m", "heap", "--core", core):info().bytes
       )
-      assert.matches("Main thread, running on OS thread %d+\n  host.raise +%[C%]\n  crash ", stacks("--core", core))
+      assert.matches("Main thread, active on OS thread %d+\n  host.raise +%[C%]\n  crash ", stacks("--core", core))
     end)
   )
 

@@ -11,6 +11,7 @@ typedef struct {
     bool (*open)(void);
 
     void (*state_made)(struct lua_State *main);
+    void (*state_missed)(void); /* one of a library that has no agent */
     void (*state_entered)(struct lua_State *thread);
     void (*state_closing)(struct lua_State *thread);
 

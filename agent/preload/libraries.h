@@ -1,8 +1,10 @@
-/* Finds the Lua library that a call was meant for, and loads lprof.so for it. A process may have
+/* Finds the Lua library that a call was meant for. A process may have
  * several, and a plugin's may be hidden from everything else. */
 #pragma once
 
-#include "agent/preload/agent.h"
+struct lua_State;
+
+enum { MINOR_VERSIONS = 10 };
 
 typedef enum {
     AUXILIARY_NEW_STATE,
@@ -16,18 +18,26 @@ typedef enum {
 
 typedef void *(*WordFunction)(void *, void *, void *, void *, void *, void *);
 
-typedef struct {
+typedef struct LuaLibrary LuaLibrary;
+struct LuaLibrary {
     WordFunction functions[LUA_FUNCTION_COUNT]; /* NULL for one that it lacks */
     const char *path;
     int minor_version; /* 0 if it does not say */
-} LuaLibrary;
+    const LuaLibrary *next;
+};
 
-/* NULL if the process has none. It stays loaded. */
-const LuaLibrary *library_used_by(const void *caller);
+/* While this is set, every new caller gets that library. */
+extern _Thread_local const LuaLibrary *library_being_served;
 
-/* These two give NULL if the library cannot be recorded from inside. */
-const Agent *agent_load(const LuaLibrary *lua);
-const Agent *agent_if_loaded(const LuaLibrary *lua);
+/* The library in which the code at `caller` means to make a state, or NULL if the process has none.
+ * A library that has been returned stays loaded. */
+const LuaLibrary *library_for_new_state(const void *caller);
 
-void agents_before_leaving(void);
-void agents_after_failing_to_leave(void);
+/* The same for a call on a thread of a state. */
+const LuaLibrary *library_of(const struct lua_State *thread, const void *caller);
+
+/* Notes which library has made a state; NULL as the state closes. */
+void library_note_state(const struct lua_State *thread, const LuaLibrary *lua);
+
+/* Like dlclose, and forgets the modules that this unloads. */
+int libraries_close(void *handle);

@@ -3,6 +3,7 @@
 #include "agent/spool.h"
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
+#include "core/os/process.h"
 #include "core/os/target_command.h"
 
 #include <dirent.h>
@@ -26,11 +27,12 @@ static const char *const *check_words(lua_State *L, int index) {
     return words;
 }
 
-/* start(words, variables) gives the process's id. */
+/* start(words, variables, outputs) gives the process's id. */
 static int start(lua_State *L) {
     const char *const *words = check_words(L, 1);
     pid_t process;
     Status status = command_start(words, check_words(L, 2), &process);
+    command_release_descriptors(check_words(L, 3));
     lua_pushinteger(L, status ? 0 : process);
     return status ? push_failure(L, words[0], status) : 1;
 }
@@ -58,6 +60,12 @@ static int processes(lua_State *L) {
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     return free_scratches(L, 1);
+}
+
+/* pid_namespace(process) gives its number, or 0. */
+static int pid_namespace(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)process_pid_namespace((pid_t)luaL_checkinteger(L, 1)));
+    return 1;
 }
 
 /* make_spool(parent) gives a new directory's path. Any user may write there, since a server may
@@ -124,6 +132,7 @@ const luaL_Reg COMMAND_FUNCTIONS[] = {{"start", start},
                                       {"poll", poll_command},
                                       {"end_alike", end_alike},
                                       {"processes", processes},
+                                      {"pid_namespace", pid_namespace},
                                       {"make_spool", make_spool},
                                       {"list_directory", list_directory},
                                       {"link", link_file},

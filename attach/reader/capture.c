@@ -16,15 +16,17 @@ typedef struct {
     Status status;
 } Capture;
 
-/* Objects that overlap, or lists that do not end, soon add up to more than Lua's count. */
+/* Objects that overlap, or lists that do not end, soon add up to more than Lua's count. If that is
+ * false too, they make more references than the memory has room for. */
 static Status scan(Capture *capture) {
-    enum { STRETCH = 64 };
+    enum { STRETCH = 8, FEWEST_BYTES_FOR_AN_EDGE = 4 };
     Graph *graph = capture->graph;
     Walk *walk = &capture->walk;
     walk_begin(walk, graph, main_thread(capture->state), capture->request.kept_text, NULL);
     for (bool more = true; more;) {
         more = walk_continue(walk, STRETCH);
-        if (graph->bytes > (capture->request.forgiving ? 2 : 1) * graph->gc_bytes)
+        if (graph->bytes > (capture->request.forgiving ? 2 : 1) * graph->gc_bytes ||
+            graph->edges.count > capture->request.memory_in_use / FEWEST_BYTES_FOR_AN_EDGE)
             return STATUS_HEAP_UNREADABLE;
     }
     Status status = walk_finish(walk);

@@ -3,6 +3,7 @@
 #include "attach/reader/values.h"
 #include "core/runtime/code/code_entry.h"
 #include "core/vm/outside/recognize.h"
+#include "core/vm/program_counter.h"
 
 #include <errno.h>
 
@@ -87,6 +88,14 @@ static void add_function_to_start(Listing *listing, FrameWalk *walk) {
     add_frame(listing, &frame, walk);
 }
 
+/* An endless loop may never save its program counter. */
+static void correct_line(Coroutine *coroutine, Frame *top) {
+    const TargetThread *thread = coroutine_os_thread(foreign_mirror->target, coroutine);
+    int pc = thread && top->proto ? vm_pc_in_registers(top, thread->registers) : -1;
+    coroutine->has_doubtful_line = top->proto && pc < 0 && !COUNTER_IS_ALWAYS_SAVED;
+    top->pc = pc < 0 ? top->pc : pc;
+}
+
 static void read_coroutine(Listing *listing) {
     const lua_State *thread = (const lua_State *)listing->coroutine->address;
     listing->coroutine->status = status_of(thread);
@@ -95,6 +104,8 @@ static void read_coroutine(Listing *listing) {
     if (listing->coroutine->status == COROUTINE_NOT_STARTED)
         add_function_to_start(listing, &walk);
     for (Frame frame; !listing->out_of_memory && vm_next_frame(&walk, &frame);) {
+        if (listing->coroutine->status == COROUTINE_ACTIVE && !listing->coroutine->frame_count)
+            correct_line(listing->coroutine, &frame);
         if (frame.c_function)
             vm_meet_c_function(&listing->state->makers, frame.slot, walk.call);
         add_frame(listing, &frame, &walk);

@@ -45,6 +45,10 @@ static Status write_without_signals(Content content, SinkTarget target, void *co
     return status;
 }
 
+Status file_write(int descriptor, Producer produce, const void *document) {
+    return write_without_signals((Content){produce, document}, to_descriptor, &descriptor);
+}
+
 static Status write_in_place(const char *path, Content content) {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
     if (descriptor < 0)

@@ -8,6 +8,9 @@
 
 Status file_save(const char *path, Producer produce, const void *document);
 
+/* Writes to an open file. No signal comes of a closed pipe or a size limit. */
+Status file_write(int descriptor, Producer produce, const void *document);
+
 /* Says whether file_save could create `path` now, and leaves nothing behind. */
 Status file_check(const char *path);
 

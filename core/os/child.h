@@ -21,3 +21,8 @@ Status child_start(Status (*job)(void *context), void *context, int kept, Child 
 
 /* Returns whether it has ended, and then `status` is the job's or STATUS_CHILD_DIED. */
 bool child_ended(Child *child, bool wait);
+
+/* Waits for the job, in a child that the host cannot notice. It may be called in a signal handler,
+ * or with the host's locks held: a child that deadlocks is tried again, and in the end given up. So
+ * is one that computes for 100 seconds. */
+Status child_run_quietly(Status (*job)(void *context), void *context);

@@ -29,5 +29,7 @@ uintptr_t registers_instruction(const void *signal_context);
 /* `top` is aligned to 16 bytes. */
 void call_on_stack(void (*function)(void *argument), void *argument, void *top);
 
-/* The same for a core file's registers of a thread, which are an elf_gregset_t. */
+/* These two take the registers of another process's thread, as an elf_gregset_t. The second fills
+ * in the callee-saved ones. */
 uintptr_t registers_saved_stack_pointer(const void *saved);
+void registers_copy_saved(const void *saved, uintptr_t *registers);

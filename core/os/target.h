@@ -23,11 +23,14 @@ typedef struct {
 /* An OS thread. */
 typedef struct {
     pid_t id;
-    StackBounds stack; /* zeros if unknown */
+    StackBounds stack;                           /* zeros if unknown */
+    uintptr_t registers[CALLEE_SAVED_REGISTERS]; /* in a core file, and from a pause to the next
+                                                    refresh */
 } TargetThread;
 
 typedef struct {
-    pid_t process; /* 0 for a core file */
+    pid_t process;       /* 0 for a core file */
+    pid_t living_thread; /* by which it is read: the first, unless that has ended */
     char name[64];
     VEC(Mapping) mappings; /* in address order */
     VEC(TargetThread) threads;

@@ -10,6 +10,10 @@
 /* Both lists end with NULL. `variables` are NAME=value, and are added to the environment. */
 Status command_start(const char *const *words, const char *const *variables, pid_t *process);
 
+/* Lets go of what we have inherited, so that a pipe's other end notices when the command closes it.
+ * Standard error stays, and so do the files at the `needed` paths. The list ends with NULL. */
+void command_release_descriptors(const char *const *needed);
+
 typedef struct {
     bool ended;
     int exit_status;

@@ -10,13 +10,20 @@ typedef struct {
     bool exists;
     /* A running thread's figure may be behind by a kernel tick. */
     int64_t cpu_time;
-    int64_t runs; /* how often it has got a processor */
+    int64_t time_queued; /* ready to run, up to when it last got a processor; 0 if unknown */
+    int64_t runs;        /* how often it has got a processor */
 } ThreadUsage;
 
 ThreadUsage target_thread_usage(const Target *target, pid_t thread);
 
+typedef enum {
+    THREAD_WAITING,
+    THREAD_RUNNING, /* or ready to run */
+    THREAD_STOPPED, /* by a signal or a debugger */
+} ThreadState;
+
 typedef struct {
-    bool running; /* or ready to run */
+    ThreadState state;
     int processor;
 } ThreadActivity;
 

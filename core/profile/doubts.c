@@ -36,8 +36,8 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
         "\"wall\" (--mode wall) to see where.",
     [DOUBT_OTHER_THREADS] =
         "Other threads did most of the process's work, and are not in this profile. Use lprof run "
-        "--follow, start a "
-        "recording in each, or call lprof_attach_thread (lprof.attach_thread in Lua) when this "
+        "--follow, start a recording in each, or call lprof_attach_thread (lprof.attach_thread in "
+        "Lua) when this "
         "state moves to one.",
     [DOUBT_CHILDREN] = "Child processes did most of the work, and are not in this profile. Use "
                        "lprof run --follow or lprof exec, or profile them "
@@ -46,16 +46,16 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
         "The process has too many allocator hooks, so a frame's allocated bytes are only the "
         "heap's growth. Mark frames in fewer states at once.",
     [DOUBT_LINES_FROM_OUTSIDE] =
-        "From outside, the top frame's line may be an earlier one, and calls under a microsecond "
-        "are blurred. Profile from inside to make them exact.",
-    [DOUBT_CALLS_FROM_OUTSIDE] = "From outside, calls under a microsecond are blurred. Profile "
-                                 "from inside to make them exact.",
+        "This was read from outside, so the top frame's line may be an earlier one, and calls "
+        "under a microsecond are blurred. Both are exact under lprof run.",
+    [DOUBT_CALLS_FROM_OUTSIDE] = "This was read from outside, so calls under a microsecond are "
+                                 "blurred. They are exact under lprof run.",
     [DOUBT_COLLECTOR_FROM_OUTSIDE] =
-        "This Lua does not show from outside when its collector runs, so most of that time counts "
-        "as the code that allocated. Profile from inside, as with lprof run, to see it.",
-    [DOUBT_LATE_SAMPLES] = "Many samples came late, so the shares may be off. Leave a processor "
-                           "free for lprof, or use "
-                           "a longer interval (--interval).",
+        "This Lua may collect garbage unseen from outside, and that time counts as the code that "
+        "allocated. It shows under lprof run.",
+    [DOUBT_LATE_SAMPLES] =
+        "lprof was held up, so the shares may be off, and long gaps are (unknown). Leave a "
+        "processor free for it, or use a longer interval (--interval).",
     [DOUBT_THREAD_GUESSED] =
         "Lua ran on a fiber or outside any protected call, so its time went to the thread that "
         "seemed likeliest. Profile from inside, as with the C API, to be sure.",

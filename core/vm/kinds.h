@@ -78,3 +78,7 @@ typedef struct {
     uint64_t sizes[3];
     uint64_t unused[2];
 } Storage;
+
+/* From Lua 5.2 on, the word at this offset of a thread is its global state (l_G). In a patched or
+ * older Lua it is some other word of the thread. */
+enum { VM_GLOBAL_IN_ANY_THREAD = 24 };

@@ -88,6 +88,15 @@ int vm_live_pc(const Frame *frame, const Interrupt *interrupt, CounterHistory *h
     return best_candidate(&candidates);
 }
 
+int vm_pc_in_registers(const Frame *frame, const uintptr_t *registers) {
+    int furthest = -1;
+    for (size_t i = 0; i < CALLEE_SAVED_REGISTERS && !COUNTER_IS_ALWAYS_SAVED; i++) {
+        int pc = instruction_before(frame->proto, registers[i]);
+        furthest = pc > furthest ? pc : furthest;
+    }
+    return furthest;
+}
+
 static bool asks_for_slots(const Proto *proto, int pc, size_t size) {
     int log_nodes_plus_one = instruction_at(proto, pc).b;
     return (log_nodes_plus_one && log_nodes_plus_one < 32 &&

@@ -21,6 +21,10 @@ typedef struct {
 /* For the Lua frame that a signal has interrupted. */
 int vm_live_pc(const Frame *frame, const Interrupt *interrupt, CounterHistory *history);
 
+/* The same from the callee-saved registers alone, and with no history. -1 if none has the counter.
+ */
+int vm_pc_in_registers(const Frame *frame, const uintptr_t *registers);
+
 /* The top frame, when it runs bytecode and has called the allocator. */
 typedef struct {
     const Proto *proto;

@@ -1,5 +1,8 @@
 #include "core/os/child.h"
 
+#include "core/os/own_signals.h"
+#include "core/os/process_locks.h"
+#include "core/os/registers.h"
 #include "core/os/signal_dispatch.h"
 
 #include <errno.h>
@@ -8,8 +11,12 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* In a child: where its result goes. */
+static volatile Status *own_status;
 
 /* Runs in the child. It closes the host's descriptors, so that a socket's peer does not wait for
  * the child, and drops stdout's buffer, so that the text is not written twice. */
@@ -29,7 +36,8 @@ static void leave_host(const sigset_t *mask, int kept) {
 }
 
 /* The result travels through shared memory, since the host may reap every child itself. */
-Status child_start(Status (*job)(void *context), void *context, int kept, Child *child) {
+static Status start(pid_t (*make_child)(void), Status (*job)(void *context), void *context,
+                    int kept, Child *child) {
     Status *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
@@ -40,8 +48,9 @@ Status child_start(Status (*job)(void *context), void *context, int kept, Child 
     sigfillset(&all);
     sigdelset(&all, TICK_SIGNAL);
     pthread_sigmask(SIG_BLOCK, &all, &mask);
-    pid_t process = fork();
+    pid_t process = make_child();
     if (process == 0) {
+        own_status = shared;
         leave_host(&mask, kept);
         *shared = job(context);
         _exit(0);
@@ -55,12 +64,16 @@ Status child_start(Status (*job)(void *context), void *context, int kept, Child 
     return status;
 }
 
+Status child_start(Status (*job)(void *context), void *context, int kept, Child *child) {
+    return start(fork, job, context, kept, child);
+}
+
 bool child_ended(Child *child, bool wait) {
     if (!child->shared)
         return true;
     pid_t reaped;
     do {
-        reaped = waitpid(child->process, NULL, wait ? 0 : WNOHANG);
+        reaped = waitpid(child->process, NULL, __WALL | (wait ? 0 : WNOHANG));
     } while (reaped < 0 && errno == EINTR);
     if (!reaped)
         return false;
@@ -68,4 +81,46 @@ bool child_ended(Child *child, bool wait) {
     munmap((void *)child->shared, sizeof *child->shared);
     child->shared = NULL;
     return true;
+}
+
+/* A child has one thread, so nobody will release a lock that it waits for. */
+static void check_for_deadlock(int number, siginfo_t *signal, void *context) {
+    (void)number, (void)signal;
+    if (registers_syscall_state(context) == SYSCALL_RESTARTING &&
+        registers_syscall_number(context) == SYS_futex) {
+        *own_status = EDEADLK;
+        _exit(0);
+    }
+}
+
+typedef struct {
+    Status (*job)(void *context);
+    void *context;
+} WatchedJob;
+
+static Status run_watched(void *context) {
+    enum { MICROSECONDS_BETWEEN_CHECKS = 10000, MOST_SECONDS_OF_WORK = 100 };
+    const WatchedJob *watched = context;
+    struct timeval period = {0, MICROSECONDS_BETWEEN_CHECKS};
+    sigaction(SIGALRM,
+              &(struct sigaction){.sa_sigaction = check_for_deadlock,
+                                  .sa_flags = SA_SIGINFO | SA_RESTART},
+              NULL);
+    (void)signal(SIGPROF, SIG_DFL);
+    signal_unblock(SIGALRM);
+    signal_unblock(SIGPROF);
+    setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_SECONDS_OF_WORK}, NULL);
+    return watched->job(watched->context);
+}
+
+Status child_run_quietly(Status (*job)(void *context), void *context) {
+    enum { MOST_TRIES = 20 };
+    Child child = {.status = EDEADLK};
+    Status status = STATUS_OK;
+    for (int tries = 0; !status && child.status == EDEADLK && tries < MOST_TRIES; tries++) {
+        status = start(process_fork_quietly, run_watched, &(WatchedJob){job, context}, -1, &child);
+        child_ended(&child, true);
+    }
+    return status ? status : child.status;
 }

@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGABRT};
 static struct sigaction hosts_fault_actions[COUNT_OF(FAULTS)];
@@ -46,4 +48,12 @@ bool process_try(void (*job)(void *context), void *context) {
     if (!outer)
         restore_fault_actions();
     return finished;
+}
+
+uint64_t process_pid_namespace(pid_t process) {
+    char path[64] = "/proc/self/ns/pid";
+    if (process)
+        (void)snprintf(path, sizeof path, "/proc/%d/ns/pid", process);
+    struct stat facts;
+    return stat(path, &facts) == 0 ? facts.st_ino : 0;
 }

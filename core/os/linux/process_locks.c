@@ -1,7 +1,11 @@
 #include "core/os/process_locks.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 static pthread_mutex_t locks[LOCK_COUNT];
 static void (*_Atomic steps[AFTER_FORK_COUNT])(void);
@@ -47,4 +51,25 @@ void process_unlock(ProcessLock lock) {
 void process_after_fork(AfterFork step, void (*in_child)(void)) {
     set_up_once();
     steps[step] = in_child;
+}
+
+bool process_lock_soon(ProcessLock lock) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    set_up_once();
+    return pthread_mutex_timedlock(&locks[lock], &deadline) == 0;
+}
+
+pid_t process_fork_quietly(void) {
+    ProcessLock held = 0;
+    while (held < LOCK_COUNT && process_lock_soon(held))
+        held++;
+    errno = EDEADLK;
+    pid_t process = held == LOCK_COUNT ? (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L) : -1;
+    if (!process)
+        enter_child();
+    while (process && held)
+        process_unlock(--held);
+    return process;
 }

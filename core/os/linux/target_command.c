@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,7 +27,8 @@ static struct {
      * stays pending in this idle child too, which is how it is told from one to us alone. */
     pid_t witness;
 
-    Map verdicts; /* by process: whether it is one of the command's */
+    Map verdicts;  /* by process: whether it is one of the command's */
+    Ids processes; /* those that are */
     char latest_process[64];
 } command;
 
@@ -35,7 +38,8 @@ static void start_witness(void) {
     if (command.witness)
         return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "witness");
+    prctl(PR_SET_NAME, "lprof-witness");
+    syscall(SYS_close_range, 0, ~0U, 0);
     while (getppid() == parent)
         pause();
     _exit(0);
@@ -56,7 +60,12 @@ static bool witness_has(int number) {
     return pending && strtoull(pending + strlen("\nShdPnd:"), NULL, 16) >> (number - 1) & 1;
 }
 
+/* The interpreter has replaced what SIGINT had. A shell ignores it along with SIGQUIT, for a job in
+ * the background. */
 static void become(const char *const *words, const char *const *variables, int failures) {
+    struct sigaction on_quit;
+    if (sigaction(SIGQUIT, NULL, &on_quit) == 0 && on_quit.sa_handler == SIG_IGN)
+        (void)signal(SIGINT, SIG_IGN);
     for (; *variables; variables++)
         putenv((char *)*variables);
     execvp(words[0], (char *const *)words);
@@ -90,14 +99,44 @@ Status command_start(const char *const *words, const char *const *variables, pid
     return status;
 }
 
+static bool is_one_of(int descriptor, const char *const *paths) {
+    struct stat opened;
+    for (struct stat named; *paths && fstat(descriptor, &opened) == 0; paths++) {
+        if (stat(*paths, &named) == 0 && named.st_dev == opened.st_dev &&
+            named.st_ino == opened.st_ino)
+            return true;
+    }
+    return false;
+}
+
+/* Each number stays taken, so that no file of ours becomes a standard stream. */
+void command_release_descriptors(const char *const *needed) {
+    Ids descriptors = {0};
+    proc_list_numbers(AT_FDCWD, "/proc/self/fd", &descriptors);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (size_t i = 0; nothing >= 0 && i < descriptors.count; i++) {
+        int descriptor = (int)descriptors.items[i];
+        bool is_inherited = fcntl(descriptor, F_GETFD) == 0;
+        if (is_inherited && descriptor != STDERR_FILENO && !is_one_of(descriptor, needed))
+            dup2(nothing, descriptor);
+    }
+    if (nothing > STDERR_FILENO)
+        close(nothing);
+    VEC_FREE(&descriptors);
+}
+
+/* In our place, the command could not have left our group, and so would get its signals. */
 static void pass_signals_on(void) {
     bool witness_is_spent = false;
     siginfo_t sent;
     while (sigtimedwait(&command.passed_on, &sent, &(struct timespec){0}) > 0) {
         bool to_the_group = witness_has(sent.si_signo);
         witness_is_spent |= to_the_group;
+        pid_t group = getpgid(command.process);
         if (!to_the_group && sent.si_pid != command.process)
             kill(command.process, sent.si_signo);
+        else if (to_the_group && group > 0 && group != getpgrp())
+            kill(group == command.process ? -group : command.process, sent.si_signo);
     }
     if (witness_is_spent) {
         stop_witness();
@@ -105,10 +144,29 @@ static void pass_signals_on(void) {
     }
 }
 
+static bool command_is_stopped(void) {
+    char path[64];
+    char text[1024];
+    (void)snprintf(path, sizeof path, "/proc/%d/stat", command.process);
+    proc_read(AT_FDCWD, path, text, sizeof text);
+    return *proc_stat_field(text, STAT_STATE) == 'T';
+}
+
+/* The shell waits for us, not for the command. After a Ctrl-Z, which stops us both, we may be the
+ * first to go on. */
+static void stop_alike(void) {
+    enum { MICROSECONDS_TO_GO_ON = 20000 };
+    usleep(MICROSECONDS_TO_GO_ON);
+    if (command_is_stopped() && raise(SIGTSTP) == 0 && command_is_stopped())
+        kill(command.process, SIGCONT);
+}
+
 CommandEnd command_poll(void) {
     int status;
-    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-        command.witness = ended == command.witness ? 0 : command.witness;
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        command.witness = ended == command.witness && !WIFSTOPPED(status) ? 0 : command.witness;
+        if (ended == command.process && WIFSTOPPED(status) && WSTOPSIG(status) == SIGTSTP)
+            stop_alike();
         if (ended != command.process || WIFSTOPPED(status))
             continue;
         command.end =
@@ -125,7 +183,7 @@ CommandEnd command_poll(void) {
 }
 
 static bool descends_from_us(pid_t process) {
-    enum { STAT_PARENT = 4, MOST_GENERATIONS = 256 };
+    enum { MOST_GENERATIONS = 256 };
     for (int generation = 0; process > 0 && generation < MOST_GENERATIONS; generation++) {
         uint32_t known = map_get(&command.verdicts, (uint64_t)process);
         if (known != NO_ID)
@@ -157,9 +215,12 @@ static bool judge_all_processes(void) {
     Ids all = {0};
     Map verdicts = {0};
     bool done = proc_list_numbers(AT_FDCWD, "/proc", &all);
-    for (size_t i = 0; done && i < all.count; i++)
-        done = map_put(&verdicts, all.items[i],
-                       (pid_t)all.items[i] != getpid() && descends_from_us((pid_t)all.items[i]));
+    command.processes.count = 0;
+    for (size_t i = 0; done && i < all.count; i++) {
+        bool descends = (pid_t)all.items[i] != getpid() && descends_from_us((pid_t)all.items[i]);
+        done = map_put(&verdicts, all.items[i], descends) &&
+               (!descends || VEC_PUSH(&command.processes, all.items[i]));
+    }
     map_free(&command.verdicts);
     command.verdicts = verdicts;
     VEC_FREE(&all);
@@ -168,11 +229,10 @@ static bool judge_all_processes(void) {
 
 bool command_list_processes(Ids *processes) {
     bool done = !has_new_processes() || judge_all_processes();
-    for (size_t i = 0; done && i < command.verdicts.slots.count; i++) {
-        MapSlot slot = command.verdicts.slots.items[i];
-        if (slot.id_plus_one == true + 1 && (pid_t)slot.key != command.witness &&
-            (kill((pid_t)slot.key, 0) == 0 || errno != ESRCH))
-            done = VEC_PUSH(processes, (uint32_t)slot.key);
+    for (size_t i = 0; done && i < command.processes.count; i++) {
+        pid_t process = (pid_t)command.processes.items[i];
+        if (process != command.witness && (kill(process, 0) == 0 || errno != ESRCH))
+            done = VEC_PUSH(processes, (uint32_t)process);
     }
     return done;
 }

@@ -125,6 +125,7 @@ static void read_thread(CoreFile *core, Span note) {
         target_mapping_at(core->target, registers_saved_stack_pointer(status.pr_reg));
     TargetThread thread = {status.pr_pid,
                            stack ? (StackBounds){stack->start, stack->end} : (StackBounds){0}};
+    registers_copy_saved(status.pr_reg, thread.registers);
     fail(core, VEC_PUSH(&core->target->threads, thread) ? STATUS_OK : ENOMEM);
 }
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK = 1 << 18, OVERLAP = 64 };
+enum { CHUNK = 1 << 18, OVERLAP = 64, MOST_SEARCHED = 1 << 30 };
 
 /* The text that follows `marker` and starts with a digit, or NULL. */
 static const char *find_number_after(Span text, const char *marker) {
@@ -42,7 +42,8 @@ static void search_file(int file, void (*note)(Span text, LuaSignature *lua), Lu
     static char text[CHUNK + OVERLAP + 1];
     lua->found = false;
     ssize_t got;
-    for (off_t at = 0; !lua->found && (got = pread(file, text, CHUNK + OVERLAP, at)) > 0;
+    for (off_t at = 0;
+         !lua->found && at < MOST_SEARCHED && (got = pread(file, text, CHUNK + OVERLAP, at)) > 0;
          at += CHUNK) {
         text[got] = '\0';
         note((Span){text, (size_t)got}, lua);
@@ -60,7 +61,9 @@ static LuaSignature signature_of(int file) {
     if (id != NO_ID)
         return known.items[id];
     LuaSignature lua = {.release = -1};
-    search_file(file, note_message, &lua);
+    char magic[SELFMAG];
+    if (pread(file, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0)
+        search_file(file, note_message, &lua);
     if (lua.found) {
         search_file(file, note_version, &lua);
         lua.is_luajit &= !lua.version;

@@ -3,17 +3,22 @@
 #include "core/base/units.h"
 #include "core/os/clock.h"
 #include "core/os/linux/target_proc.h"
+#include "core/os/registers.h"
 #include "core/os/target_threads.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/procfs.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define BETWEEN_LOOKS (50 * NS_PER_MICROSECOND)
+#define BETWEEN_REAPINGS (20000 * NS_PER_MICROSECOND)
 #define LONGEST_WAIT_FOR_A_STOP (2 * NS_PER_SECOND)
 
 /* What waitid gives for a stop that we have asked for. */
@@ -37,7 +42,7 @@ typedef struct {
 /* Changes whenever the thread runs. */
 static uint32_t usage_digest(const Target *target, pid_t thread) {
     ThreadUsage usage = target_thread_usage(target, thread);
-    bool asleep = !target_thread_activity(target, thread).running;
+    bool asleep = target_thread_activity(target, thread).state != THREAD_RUNNING;
     return asleep ? (uint32_t)hash_word((uint64_t)usage.cpu_time, (uint64_t)usage.runs) / 2 + 1 : 0;
 }
 
@@ -49,7 +54,6 @@ void sleepers_note(const Target *target, Sleepers *sleepers) {
 }
 
 static bool is_our_child(const Target *target, pid_t thread) {
-    enum { STAT_PARENT = 4 };
     char text[1024];
     return thread == target->process && proc_read(target->directory, "stat", text, sizeof text) &&
            strtol(proc_stat_field(text, STAT_PARENT), NULL, 10) == getpid();
@@ -70,6 +74,7 @@ static void interrupt(const Target *target, Held *thread) {
         waitid(P_PID, (id_t)thread->id, &event, WEXITED | WNOHANG | __WALL);
 }
 
+/* Lua allocates in functions that its main loop calls, so a shallow C stack means a whole heap. */
 static void seek_shallow_point(const Tracer *tracer, Held *thread) {
     enum { TRIES_FOR_EACH_LOOK = 8 };
     size_t looks = tracer->pause->looks;
@@ -97,7 +102,8 @@ static void hold(Tracer *tracer, pid_t id) {
     thread->usage = usage_digest(tracer->target, id);
     thread->left_alone =
         thread->usage && thread->usage == map_get(tracer->pause->sleepers, (uint64_t)id);
-    if (thread->left_alone)
+    bool has_ended = id == tracer->target->process && id != tracer->target->living_thread;
+    if (thread->left_alone || has_ended)
         return;
     if (ptrace(PTRACE_SEIZE, id, NULL, NULL) != 0) {
         if (errno == EPERM && (id == tracer->target->process || !tracer->pause->stopped_any))
@@ -124,10 +130,20 @@ static void hold_all(Tracer *tracer) {
     }
 }
 
+static void note_registers(Target *target) {
+    for (size_t i = 0; i < target->threads.count; i++) {
+        elf_gregset_t saved;
+        if (ptrace(PTRACE_GETREGSET, target->threads.items[i].id, (void *)NT_PRSTATUS,
+                   &(struct iovec){saved, sizeof saved}) == 0)
+            registers_copy_saved(saved, target->threads.items[i].registers);
+    }
+}
+
 static void release_all(Tracer *tracer) {
     for (size_t i = 0; i < tracer->threads.count; i++) {
         const Held *thread = &tracer->threads.items[i];
-        intptr_t signal = thread->stop >> 8 ? 0 : thread->stop;
+        bool is_for_a_signal = thread->stop < NSIG;
+        intptr_t signal = is_for_a_signal ? thread->stop : 0;
         if (thread->stop)
             ptrace(PTRACE_DETACH, thread->id, NULL, (void *)signal);
     }
@@ -137,6 +153,7 @@ static void release_all(Tracer *tracer) {
 static void *trace(void *context) {
     Tracer *tracer = context;
     hold_all(tracer);
+    note_registers(tracer->target);
     if (!tracer->status)
         tracer->pause->job(tracer->pause->context);
     for (size_t i = 0; i < tracer->threads.count; i++) {
@@ -146,6 +163,28 @@ static void *trace(void *context) {
     }
     release_all(tracer);
     return NULL;
+}
+
+/* A thread that calls exec kills the others, and waits until we have reaped those that we hold. The
+ * tracer may meanwhile be waiting for that exec. */
+static void reap_ended_threads(const Target *target) {
+    Ids threads = {0};
+    proc_list_numbers(target->directory, "task", &threads);
+    for (size_t i = 0; i < threads.count; i++) {
+        siginfo_t event = {0};
+        if ((pid_t)threads.items[i] != target->process &&
+            waitid(P_PID, threads.items[i], &event, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
+            event.si_pid && event.si_code != CLD_TRAPPED)
+            waitid(P_PID, threads.items[i], &event, WEXITED | WNOHANG | __WALL);
+    }
+    VEC_FREE(&threads);
+}
+
+static bool joins_soon(pthread_t thread) {
+    int64_t deadline = clock_calendar() + BETWEEN_REAPINGS;
+    return pthread_timedjoin_np(
+               thread, NULL,
+               &(struct timespec){deadline / NS_PER_SECOND, deadline % NS_PER_SECOND}) != ETIMEDOUT;
 }
 
 /* Ctrl-Z must wait, since the target would stay paused for as long as we are. */
@@ -160,8 +199,8 @@ Status target_pause(Target *target, Pause *pause) {
     pthread_sigmask(SIG_BLOCK, &stops, &mask);
     pthread_t thread;
     Status status = pthread_create(&thread, NULL, trace, &tracer);
-    if (!status)
-        pthread_join(thread, NULL);
+    while (!status && !joins_soon(thread))
+        reap_ended_threads(target);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     VEC_FREE(&tracer.threads);
     map_free(&tracer.seen);

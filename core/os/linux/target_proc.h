@@ -16,3 +16,12 @@ const char *proc_stat_field(const char *text, int nth);
 
 /* Adds the entries of a directory that are numbers. Returns false if it cannot. */
 bool proc_list_numbers(int directory, const char *path, Ids *numbers);
+
+/* The numbers of the fields. */
+enum {
+    STAT_STATE = 3,
+    STAT_PARENT = 4,
+    STAT_USER_TIME = 14,
+    STAT_SYSTEM_TIME = 15,
+    STAT_PROCESSOR = 39
+};

@@ -91,7 +91,28 @@ static Status list_threads(Target *target) {
     return status;
 }
 
+/* A process goes on after its first thread has ended, but that one no longer leads to its memory.
+ */
+static void find_living_thread(Target *target) {
+    Ids ids = {0};
+    char text[1024];
+    target->living_thread = target->process;
+    proc_read(target->directory, "stat", text, sizeof text);
+    if (*proc_stat_field(text, STAT_STATE) == 'Z' &&
+        proc_list_numbers(target->directory, "task", &ids) && ids.count > 1)
+        target->living_thread = (pid_t)ids.items[1];
+    VEC_FREE(&ids);
+}
+
+static int open_of_living_thread(const Target *target, const char *name, int flags) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "task/%d/%s", target->living_thread, name);
+    return openat(target->directory, path, flags | O_CLOEXEC);
+}
+
 Status target_refresh(Target *target) {
+    if (target->process)
+        find_living_thread(target);
     Status status = target->process ? list_mappings(target) : STATUS_OK;
     return status || !target->process ? status : list_threads(target);
 }
@@ -121,6 +142,7 @@ static Status open_directory(pid_t id, Target *target) {
     target->process = (pid_t)strtol(group + strlen("\nTgid:"), NULL, 10);
     (void)snprintf(path, sizeof path, "/proc/%d", target->process);
     target->directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    find_living_thread(target);
     target_refresh_name(target);
     return target->directory < 0 ? ESRCH : STATUS_OK;
 }
@@ -130,12 +152,12 @@ Status target_open_process(pid_t process, Target *target) {
     Status status = open_directory(process, target);
     if (status)
         return status;
-    target->maps = openat(target->directory, "maps", O_RDONLY | O_CLOEXEC);
+    target->maps = open_of_living_thread(target, "maps", O_RDONLY);
     if (target->maps < 0)
         return errno == EACCES ? EPERM : errno == ENOENT ? ESRCH : errno;
-    target->page_map = openat(target->directory, "pagemap", O_RDONLY | O_CLOEXEC);
-    target->root = openat(target->directory, "root", O_PATH | O_CLOEXEC);
-    target->working_directory = openat(target->directory, "cwd", O_PATH | O_CLOEXEC);
+    target->page_map = open_of_living_thread(target, "pagemap", O_RDONLY);
+    target->root = open_of_living_thread(target, "root", O_PATH);
+    target->working_directory = open_of_living_thread(target, "cwd", O_PATH);
     status = target_refresh(target);
     /* Reading memory takes more rights than listing it. Address 0 then fails with EFAULT. */
     if (!status && !read_process(target, &(Transfer){0, 1, &(char){0}}, 1) && errno != EFAULT)
@@ -155,7 +177,7 @@ size_t read_process(const Target *target, const Transfer *transfers, size_t coun
             remote[i] =
                 (struct iovec){(void *)transfers[done + i].address, transfers[done + i].size};
         }
-        ssize_t bytes = process_vm_readv(target->process, local, batch, remote, batch, 0);
+        ssize_t bytes = process_vm_readv(target->living_thread, local, batch, remote, batch, 0);
         size_t before = done;
         for (; done < before + batch && bytes >= (ssize_t)transfers[done].size; done++)
             bytes -= (ssize_t)transfers[done].size;

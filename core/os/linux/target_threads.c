@@ -9,8 +9,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { STAT_STATE = 3, STAT_USER_TIME = 14, STAT_SYSTEM_TIME = 15, STAT_PROCESSOR = 39 };
-
 /* The directory has a link for each thread, and its own two. */
 size_t target_thread_count(const Target *target) {
     struct stat tasks;
@@ -28,7 +26,7 @@ static ThreadUsage coarse_usage(const Target *target, pid_t thread) {
         return (ThreadUsage){0};
     int64_t steps = strtoll(proc_stat_field(text, STAT_USER_TIME), NULL, 10) +
                     strtoll(proc_stat_field(text, STAT_SYSTEM_TIME), NULL, 10);
-    return (ThreadUsage){true, steps * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)), ++looks};
+    return (ThreadUsage){true, steps * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)), .runs = ++looks};
 }
 
 ThreadUsage target_thread_usage(const Target *target, pid_t thread) {
@@ -36,7 +34,7 @@ ThreadUsage target_thread_usage(const Target *target, pid_t thread) {
     char *at = text;
     proc_read_of_thread(target->directory, thread, "schedstat", text, sizeof text);
     ThreadUsage usage = {true, strtoll(at, &at, 10)};
-    (void)strtoll(at, &at, 10);
+    usage.time_queued = strtoll(at, &at, 10);
     usage.runs = strtoll(at, &at, 10);
     return usage.runs ? usage : coarse_usage(target, thread);
 }
@@ -44,7 +42,10 @@ ThreadUsage target_thread_usage(const Target *target, pid_t thread) {
 ThreadActivity target_thread_activity(const Target *target, pid_t thread) {
     char text[1024];
     proc_read_of_thread(target->directory, thread, "stat", text, sizeof text);
-    return (ThreadActivity){*proc_stat_field(text, STAT_STATE) == 'R',
+    char state = *proc_stat_field(text, STAT_STATE);
+    return (ThreadActivity){state == 'R'                   ? THREAD_RUNNING
+                            : state == 'T' || state == 't' ? THREAD_STOPPED
+                                                           : THREAD_WAITING,
                             (int)strtol(proc_stat_field(text, STAT_PROCESSOR), NULL, 10)};
 }
 

@@ -7,6 +7,7 @@
 #endif
 
 #include <errno.h>
+#include <string.h>
 #include <sys/user.h>
 #include <ucontext.h>
 
@@ -70,6 +71,13 @@ __asm__(".pushsection .text\n"
 
 uintptr_t registers_saved_stack_pointer(const void *saved) {
     return ((const struct user_regs_struct *)saved)->rsp;
+}
+
+void registers_copy_saved(const void *saved, uintptr_t *registers) {
+    const struct user_regs_struct *all = saved;
+    uintptr_t kept[CALLEE_SAVED_REGISTERS] = {all->rbx, all->rbp, all->r12,
+                                              all->r13, all->r14, all->r15};
+    memcpy(registers, kept, sizeof kept);
 }
 
 uintptr_t registers_syscall_argument(const void *signal_context, size_t index) {
