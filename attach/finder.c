@@ -3,7 +3,7 @@
 /* With no more states than this, all their main threads are looked at each time. */
 enum { FEW_STATES = 8 };
 
-enum { THREAD_BYTES = 128, GLOBAL_BYTES = 256, LONGEST_SCAN = 1 << 20, FEWEST_MENTIONS = 3 };
+enum { THREAD_BYTES = 128, GLOBAL_BYTES = 256, LONGEST_SCAN = 1 << 20, FEWEST_POINTERS = 3 };
 
 typedef struct {
     uintptr_t address;
@@ -55,10 +55,10 @@ static void fetch_candidates(Look *look) {
     for (size_t i = 0; look->subject->states.count <= FEW_STATES && i < look->subject->states.count;
          i++)
         add_main(look, look->subject->states.items[i]);
-    add_main(look, finder->latest);
-    add_main(look, finder->lodger);
-    if (finder->latest)
-        mirror_want(mirror, finder->latest->global, GLOBAL_BYTES);
+    add_main(look, finder->last_state);
+    add_main(look, finder->guessed_state);
+    if (finder->last_state)
+        mirror_want(mirror, finder->last_state->global, GLOBAL_BYTES);
     for (size_t i = 0; i < look->count; i++) {
         if (may_be_object(look->thread, look->candidates[i].address))
             mirror_want(mirror, look->candidates[i].address, THREAD_BYTES);
@@ -150,8 +150,9 @@ static Running find_unprotected(const Look *look, bool is_busy) {
         if (!each->state || each->address != each->state->main || !each->facts.has_frames ||
             target_thread_at(target, each->facts.jump_buffer))
             continue;
-        bool is_here = target->threads.count == 1 || each->state->home == look->thread->id ||
-                       (!each->state->home && is_busy);
+        bool is_here = target->threads.count == 1 ||
+                       each->state->likely_thread == look->thread->id ||
+                       (!each->state->likely_thread && is_busy);
         if (is_here && (!found || each->facts.in_bytecode > found->facts.in_bytecode))
             found = each;
     }
@@ -166,7 +167,7 @@ Running finder_look(Finder *finder, Subject *subject, const TargetThread *thread
     follow_switches(&look);
     Running running = find_protected(&look);
     running = running.state ? running : find_unprotected(&look, is_busy);
-    finder->latest = running.state ? running.state : finder->latest;
+    finder->last_state = running.state ? running.state : finder->last_state;
     return running;
 }
 
@@ -175,7 +176,7 @@ typedef struct {
     Subject *subject;
     const TargetThread *thread;
     VEC(uintptr_t) slots; /* those that point to where an object could be */
-    Map mentions;         /* by state */
+    Map pointers;         /* by state */
     bool found_running;
 } Scan;
 
@@ -224,15 +225,15 @@ static void add_slot(Finder *finder, uintptr_t address, bool is_urgent) {
         finder->slots[at] = (ThreadSlot){address};
 }
 
-static void note_mention(Scan *scan, ForeignState *state) {
-    size_t mentions = (uint32_t)(map_get(&scan->mentions, state->number) + 1);
-    map_put(&scan->mentions, state->number, (uint32_t)mentions);
-    if (mentions + 1 >= FEWEST_MENTIONS &&
-        (state->home == scan->thread->id || mentions >= state->mentions_at_home)) {
-        scan->found_running |= state->home != scan->thread->id;
-        state->home = scan->thread->id;
-        state->mentions_at_home = mentions;
-        scan->finder->lodger = state;
+static void count_pointer(Scan *scan, ForeignState *state) {
+    size_t pointers = (uint32_t)(map_get(&scan->pointers, state->number) + 1);
+    map_put(&scan->pointers, state->number, (uint32_t)pointers);
+    if (pointers + 1 >= FEWEST_POINTERS &&
+        (state->likely_thread == scan->thread->id || pointers >= state->pointers_on_that_stack)) {
+        scan->found_running |= state->likely_thread != scan->thread->id;
+        state->likely_thread = scan->thread->id;
+        state->pointers_on_that_stack = pointers;
+        scan->finder->guessed_state = state;
     }
 }
 
@@ -245,7 +246,7 @@ static void consider(Scan *scan, uintptr_t slot, uintptr_t limit) {
     bool is_running = runs_on(subject, scan->thread, &held);
     if (is_main && held.facts.has_frames &&
         !target_thread_at(&subject->target, held.facts.jump_buffer))
-        note_mention(scan, held.state);
+        count_pointer(scan, held.state);
     scan->found_running |= is_running;
     if (!is_main || subject->states.count > FEW_STATES)
         add_slot(scan->finder, slot, is_running);
@@ -270,6 +271,6 @@ bool finder_scan(Finder *finder, Subject *subject, const TargetThread *thread, u
         consider(&scan, scan.slots.items[i], limit);
     VEC_FREE(&words);
     VEC_FREE(&scan.slots);
-    map_free(&scan.mentions);
+    map_free(&scan.pointers);
     return scan.found_running;
 }

@@ -20,8 +20,8 @@ typedef struct {
     ThreadSlot slots[FINDER_SLOTS];
     size_t slot_count;
     uint64_t looks;
-    ForeignState *latest; /* the state that ran here last */
-    ForeignState *lodger; /* one whose home this thread may be */
+    ForeignState *last_state;    /* the one that ran here last */
+    ForeignState *guessed_state; /* one that seems to run here with no jump buffer */
 } Finder;
 
 typedef struct {

@@ -20,9 +20,9 @@ typedef struct {
     size_t functions_when_named;
 
     /* For code that leaves no jump buffer on an OS thread's stack: the thread that it seems to run
-     * on, and how often that one's stack mentions it. */
-    pid_t home;
-    size_t mentions_at_home;
+     * on, and how many words of that one's stack point to the main thread. */
+    pid_t likely_thread;
+    size_t pointers_on_that_stack;
 } ForeignState;
 
 typedef struct {

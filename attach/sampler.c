@@ -134,7 +134,7 @@ static Sighted look(OutsideSampler *sampler, Watched *watched, const TargetThrea
     for (int tries = 0; tries < TRIES && sighted.cell == NO_ID; tries++) {
         mirror_forget(&sampler->subject->mirror);
         Running running = finder_look(&watched->finder, sampler->subject, thread, is_busy);
-        ForeignState *state = watched->spot.state = watched->finder.latest;
+        ForeignState *state = watched->spot.state = watched->finder.last_state;
         if (!state)
             return sighted;
         /* Learning the builtins takes so long that the look must be made again. */

@@ -58,6 +58,37 @@ describe("lprof attach", function()
     assert.is_true(targets.has_warning(profile, "This was read from outside"))
   end)
 
+  it("does not count the time in which a thread waits for a processor", function()
+    local processor = shell.read("/proc/self/status"):match("Cpus_allowed_list:%s*(%d+)")
+    targets.launch({ "taskset", "-c", processor, "sh", "-c", "while :; do :; done" })
+    local script = targets.script("print('ready') while true do for _ = 1, 5000 do end host.clock() end")
+    local target = targets.launch({ "taskset", "-c", processor, targets.SHARED, script })
+    assert.equal("ready", target:line())
+    local profile = attach(target, 1.5)
+    assert.is_true(profile:info().rate < 1300, profile:render("text"))
+    assert.is_true(profiles.share(profile, "host.clock") < 20)
+  end)
+
+  it("charges no function with the time for which it was suspended itself", function()
+    local target, path = targets.start("print('ready') burn('work', 60)"), shell.path(".lprof")
+    local lprof = targets.launch({ shell.LPROF, "attach", "-m", "wall", "-o", path, target.pid })
+    os.execute(
+      ("sleep 0.3; kill -STOP %d; sleep 0.5; kill -CONT %d; sleep 0.1; kill -INT %d"):format(
+        lprof.pid,
+        lprof.pid,
+        lprof.pid
+      )
+    )
+    assert.matches("lprof was held up", lprof:finish())
+    assert.is_true(profiles.row(require("lprof").load(path), "(unknown)").self > 0.45)
+  end)
+
+  it("reads a process whose first thread has ended", function()
+    local target = targets.start([[host.leave(BURN .. "host.wait(0.05) print('ready') burn('survivor', 60)")]])
+    assert.is_true(profiles.share(attach(target, 0.3), "survivor") > 90)
+    assert.matches("survivor", shell.output({ shell.LPROF, "stacks", target.pid }))
+  end)
+
   it("follows a thousand coroutines that C resumes for moments", function()
     local profile = assert_split(
       [[

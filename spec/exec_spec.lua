@@ -75,7 +75,13 @@ describe("lprof exec", function()
     assert.near(10000, tables, 4)
     assert_time(
       0.3,
-      exec("local t = host.clock(1) repeat host.wait(0.05) until host.clock(1) - t > 0.28", "-m", "wall"),
+      exec(
+        "local t = host.clock(1) repeat host.wait(0.05) until host.clock(1) - t > 0.28",
+        "-m",
+        "wall",
+        "--timer",
+        "monotonic"
+      ),
       "host.wait"
     )
     local heap = exec(KEEP .. ("keep('Outer', 10) host.run(%q)"):format(KEEP .. "keep('Inner', 20)"), "-m", "heap")
@@ -107,7 +113,10 @@ describe("lprof exec", function()
     ["os.exit(3)"] = { status = 3 },
     ["host.exit(4)"] = { status = 4 },
     ["host.exec('exit 5')"] = { status = 5 },
-    ["host.raise(15) host.wait(60)"] = { signal = 15 },
+    ["host.raise(15) os.exit(0)"] = { signal = 15 },
+    ["host.raise(13) os.exit(0)"] = { signal = 13 },
+    ["host.exec_signalled(15)"] = { signal = 15 },
+    ["host.forbid_fork() host.exit(6)"] = { status = 6 },
     ["host.raise(2) while true do local _ = {} end"] = { signal = 2 },
   }) do
     it("keeps the results of all threads, and ends alike, after " .. ending, function()
@@ -121,6 +130,90 @@ describe("lprof exec", function()
       assert.same({ 5, 2 }, { count_of(heap, "Kept"), count_of(heap, "(globals)") })
     end)
   end
+
+  it("lets a program exit from a signal handler, even inside malloc", function()
+    local script = targets.script("host.spawn('host.wait(60)') burn('work', 0.02) host.exit_soon()")
+    for _ = 1, 5 do
+      local run = shell.run({ "timeout", "-s", "KILL", "30", shell.LPROF, "exec", targets.SHARED, script })
+      assert.equal(14, run.status)
+      assert.truthy(run.err:find("  work ") or run.err:find("ended without saving"), run.err)
+    end
+  end)
+
+  it("sends each call to the right Lua, where plugins have several and come and go", function()
+    local source = shell.write(
+      shell.path(".c"),
+      [[
+      #include <lauxlib.h>
+      #include <lualib.h>
+      lua_State *make(void) { return luaL_newstate(); }
+      void use(lua_State *L) { luaL_openlibs(L); luaL_loadstring(L, "print(_VERSION)"); lua_call(L, 0, 0); }
+      void end(lua_State *L) { lua_close(L); }
+    ]]
+    )
+    local host, plugins = shell.path(), {}
+    for index, lua in ipairs({ "lua5.3", "lua5.4" }) do
+      plugins[index] = shell.path(".so")
+      shell.output({
+        "cc",
+        "-O2",
+        "-fPIC",
+        "-shared",
+        "-I/usr/include/" .. lua,
+        source,
+        "-l" .. lua,
+        "-o",
+        plugins[index],
+      })
+    end
+    shell.output({
+      "cc",
+      "-xc",
+      "-",
+      "-ldl",
+      "-o",
+      host,
+      input = [[
+      #include <dlfcn.h>
+      static void *call(void *plugin, const char *name, void *L) { return ((void *(*)(void *))dlsym(plugin, name))(L); }
+      int main(int count, char **words) {
+        void *plugins[3], *states[3];
+        for (int i = 1; i < 3; i++) {
+          plugins[0] = dlopen(words[i], RTLD_NOW);
+          states[0] = call(plugins[0], "make", 0);
+          call(plugins[0], "use", states[0]), call(plugins[0], "end", states[0]), dlclose(plugins[0]);
+        }
+        for (int i = 1; i < 3; i++) plugins[i] = dlopen(words[i], RTLD_NOW), states[i] = call(plugins[i], "make", 0);
+        for (int i = 1; i < 3; i++) call(plugins[i], "use", states[i]), call(plugins[i], "end", states[i]);
+      }
+    ]],
+    })
+    local run = shell.run({ shell.LPROF, "exec", "-m", "alloc", host, plugins[1], plugins[2] })
+    assert.same({ 0, ("Lua 5.3\nLua 5.4\n"):rep(2) }, { run.status, run.out })
+  end)
+
+  it("does not cut a program's waits short to measure them", function()
+    local profile, run = exec("print(host.wait(0.3))", "-m", "wall")
+    assert.equal("false\n", run.out)
+    assert_time(0.3, profile, "host.wait")
+  end)
+
+  it("counts a process in another pid namespace once", function()
+    local words =
+      { "unshare", "--map-root-user", "--pid", "--fork", targets.SHARED, targets.script("burn('inner', 0.3)") }
+    if shell.run({ "unshare", "--map-root-user", "--pid", "--fork", "true" }).status ~= 0 then
+      return pending("namespaces are not allowed here")
+    end
+    local profile = targets.result_of("exec", table.unpack(words))
+    assert.near(0.3, profile:info().totals.time, 0.1)
+    assert.same({}, profile:info().warnings)
+  end)
+
+  it("does not hold a pipe open that the command has closed", function()
+    local fifo = shell.path()
+    local line = 'mkfifo "$1"; "$0" exec sh -c \'exec >&-; read line < "$0"\' "$1" | { cat; echo > "$1"; }'
+    assert.equal(0, shell.run({ "timeout", "20", "sh", "-c", line, shell.LPROF, fifo }).status)
+  end)
 
   it("says which results were lost", function()
     local profile = exec("burn('kept', 0.05) if host.fork() == 0 then burn('lost', 0.05) host.raise(9) end host.reap()")
@@ -137,6 +230,24 @@ describe("lprof exec", function()
       assert.equal("1", lprof:line())
       lprof:finish()
     end
+  end)
+
+  it("passes on a signal to its group if the command has left that, and stops when the command does", function()
+    local script = shell.script("print('ready') host.wait(60)")
+    local lprof = targets.launch({ "setsid", shell.LPROF, "exec", "-q", "timeout", "60", targets.SHARED, script })
+    assert.equal("ready", lprof:line())
+    os.execute("kill -TERM -" .. lprof.pid)
+    assert.does_not.match("still running", lprof:finish())
+    local line = "set -m; \"$0\" exec sh -c 'kill -TSTP $$; exit 3'; echo $?; fg >/dev/null; echo $?"
+    local typed = shell.output({
+      "timeout",
+      "20",
+      "script",
+      "-qec",
+      ("bash -c %s %s"):format(shell.quote(line), shell.quote(shell.LPROF)),
+      "/dev/null",
+    })
+    assert.matches("148\r\n.*3\r\n$", typed)
   end)
 
   it("leaves the command running if it is killed itself", function()
@@ -162,10 +273,8 @@ describe("lprof exec", function()
       input = "in",
       env = "TMPDIR=" .. shell.quote(temporary),
     })
-    assert.same(
-      { status = 7, out = "in", err = "-q\nlprof: no report on sh: no Lua was found in it or its children\n" },
-      run
-    )
+    assert.same({ 7, "in" }, { run.status, run.out })
+    assert.matches("^%-q\nlprof: no report on sh: no Lua was found in it or its children.*was not written\n$", run.err)
     assert.same({ "old", {} }, { shell.read(path), outside.list_directory(temporary) })
     assert.equal(127, shell.run({ shell.LPROF, "exec", "no-such-program" }).status)
   end)
@@ -201,7 +310,7 @@ describe("lprof exec", function()
       assert.is_true(targets.has_warning(profile, "This was read from outside"))
     end)
 
-    it("says that allocations are not to be had", function()
+    it("says that allocations are missing", function()
       local run = shell.run({
         shell.LPROF,
         "exec",
@@ -211,7 +320,7 @@ describe("lprof exec", function()
         shell.script(SPIN .. "print('ran')"),
       })
       assert.same({ 0, "ran\n" }, { run.status, run.out })
-      assert.matches("allocations are not to be had", run.err)
+      assert.matches("allocations are missing", run.err)
     end)
 
     it("gives a late snapshot", function()

@@ -90,7 +90,8 @@ void doubts_put_warnings(Doubts doubts, Profile *profile) {
     int64_t unknown = total_under(profile, UNKNOWN_NAME);
     int64_t total = profile->totals[0];
     profile_fail(profile, cut < 0 || unknown < 0 ? ENOMEM : STATUS_OK);
-    bool explained = doubts & (doubt_if(true, DOUBT_SIGNAL_LOST) | doubt_if(true, DOUBT_LOCKSTEP));
+    bool explained = doubts & (doubt_if(true, DOUBT_SIGNAL_LOST) | doubt_if(true, DOUBT_LOCKSTEP) |
+                               doubt_if(true, DOUBT_LATE_SAMPLES));
     doubts |= doubt_if(cut > total / 200, DOUBT_CUT_STACKS);
     doubts |=
         doubt_if(!explained && unknown > total / 10 && unknown > notable_amount(&profile->facts),

@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -146,7 +147,7 @@ static int exit_at_once(lua_State *L) {
 }
 
 static int replace_program(lua_State *L) {
-    execv("/bin/sh", (char *[]){"sh", "-c", (char *)luaL_checkstring(L, 1), NULL});
+    execl("/bin/sh", "sh", "-c", luaL_checkstring(L, 1), NULL);
     return 0;
 }
 
@@ -155,8 +156,55 @@ static int process_id(lua_State *L) {
     return 1;
 }
 
-static int signal_self(lua_State *L) {
-    kill(getpid(), (int)luaL_checkinteger(L, 1));
+/* raise(signal [, process]) */
+static int send_signal(lua_State *L) {
+    kill((pid_t)luaL_optinteger(L, 2, getpid()), (int)luaL_checkinteger(L, 1));
+    return 0;
+}
+
+/* exec_signalled(signal) has a child send it, stays out of Lua until it has come, and then execs.
+ */
+static int replace_program_when_signalled(lua_State *L) {
+    pid_t child = fork();
+    if (!child)
+        _exit(kill(getppid(), (int)luaL_checkinteger(L, 1)));
+    while (!waitpid(child, NULL, WNOHANG)) {
+    }
+    return execl("/bin/true", "true", NULL);
+}
+
+static pthread_mutex_t fork_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void take_fork_lock(void) {
+    pthread_mutex_lock(&fork_lock);
+}
+
+/* forbid_fork() holds a lock that its own fork handler takes. */
+static int forbid_fork(lua_State *L) {
+    (void)L;
+    take_fork_lock();
+    return pthread_atfork(take_fork_lock, NULL, NULL);
+}
+
+static void exit_from_handler(int number) {
+    _exit(number);
+}
+
+/* exit_soon() calls _exit from a signal handler, which most likely interrupts malloc. */
+static int exit_soon(lua_State *L) {
+    enum { LARGE = 5000 };
+    (void)L;
+    (void)signal(SIGALRM, exit_from_handler);
+    ualarm(10000, 0);
+    for (void *volatile block;; free(block))
+        block = malloc(LARGE);
+    return 0;
+}
+
+/* leave(source) ends this thread, and runs the source on a new one. */
+static int end_thread(lua_State *L) {
+    pthread_create(&(pthread_t){0}, NULL, run_in_new_state, (void *)luaL_checkstring(L, 1));
+    syscall(SYS_exit, 0);
     return 0;
 }
 
@@ -216,7 +264,11 @@ static lua_State *new_state(void) {
                                     {"exit", exit_at_once},
                                     {"exec", replace_program},
                                     {"pid", process_id},
-                                    {"raise", signal_self},
+                                    {"raise", send_signal},
+                                    {"exec_signalled", replace_program_when_signalled},
+                                    {"forbid_fork", forbid_fork},
+                                    {"exit_soon", exit_soon},
+                                    {"leave", end_thread},
                                     {"signals", signals},
                                     {"dump", dump},
                                     {NULL, NULL}};
