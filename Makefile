@@ -159,7 +159,8 @@ $(LUA_OBJECTS): $(LUA_BUILD)/%.o: %.c $(LUA_BUILD)/settings $(HOST_FACTS)
 	@echo "  CC  $< ($(LUA_VERSION))"
 	@$(COMPILE) $(OBJECT_CFLAGS) -c $< -o $@
 
-LINK_INTO_ONE = $(CC) -r -nostdlib $(CFLAGS) $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel)
+LINK_INTO_ONE = $(CC) -r -nostdlib $(filter-out -fsanitize%,$(CFLAGS)) \
+  $(if $(findstring -flto,$(CFLAGS)),-flinker-output=nolto-rel)
 
 # $(call reader_rules,version): the three readers use the same names, so each keeps only its own global.
 define reader_rules

@@ -108,7 +108,10 @@ function supervisor.run(options, title, make_words)
   local settings, summary = recording.settings_of(options, mode), parts.prepare(options, mode)
   local spool = Spool.new()
   local prepared, variables = pcall(variables_for, spool, settings, mode)
-  local process, problem, errno = nil, variables, nil
+  local process, problem, errno =
+    nil,
+    variables, --[[@as string?]]
+    nil
   if prepared then
     process, problem, errno = outside.start(make_words(spool:first_result()), variables, options.output)
   end

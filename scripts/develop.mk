@@ -106,7 +106,7 @@ $(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: spec/fuzz/%.c $(OBJECTS)
 run-fuzz: one $(SPEC_BUILD)/unaware
 	@$(MAKE) --no-print-directory CC=clang SANITIZE=1 CFLAGS="-O1 -g1 -fsanitize=fuzzer-no-link" \
 	  BUILD=$(FUZZING) $(FUZZERS:%=$(FUZZING)/fuzz-%)
-	@mkdir -p $(FUZZERS:%=$(FUZZING)/inputs/%)
+	@mkdir -p $(FUZZING)/inputs/load $(FUZZING)/inputs/core
 	@$(WITH_LUA) $(LUA_COMMAND) spec/fuzz/seed.lua $(FUZZING)/inputs $(SPEC_BUILD)/unaware
 	$(foreach fuzzer,$(FUZZERS),$(FUZZING)/fuzz-$(fuzzer) -max_total_time=$(SECONDS) -rss_limit_mb=1024 -malloc_limit_mb=64 \
 	  -timeout=20 -artifact_prefix=$(FUZZING)/ -verbosity=0 -print_final_stats=1 $(FUZZING)/inputs/$(fuzzer) &&) true

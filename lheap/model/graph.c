@@ -228,10 +228,21 @@ static bool has_possible_sizes(const Graph *graph, ObjectIndex index) {
             storage->unused[1]) < MAX_HEAP_BYTES;
 }
 
+/* A null pointer that the walk has met looks like the state, which nothing refers to. */
+static bool is_possible_edge(const Graph *graph, EdgeIndex edge) {
+    Naming naming = EDGE_NAMINGS[edge_kind(graph, edge)];
+    bool is_named_by_an_object = naming == NAMED_BY_STRING || naming == NAMED_BY_OBJECT;
+    return edge_target(graph, edge) != STATE &&
+           !(is_named_by_an_object && edge_name(graph, edge) == STATE);
+}
+
 Status graph_check(const Graph *graph) {
     bool possible = graph->bytes < MAX_HEAP_BYTES && graph->gc_bytes < MAX_HEAP_BYTES;
     for (ObjectIndex object = 0; possible && object < graph->objects.count; object++)
-        possible = has_possible_sizes(graph, object);
+        possible = has_possible_sizes(graph, object) &&
+                   (object_type(graph, object) == TYPE_STATE) == (object == STATE);
+    for (EdgeIndex edge = 0; possible && edge < graph->edges.count; edge++)
+        possible = is_possible_edge(graph, edge);
     for (size_t i = 0; possible && i < graph->externals.count; i++)
         possible = !i || graph->externals.items[i - 1].object < graph->externals.items[i].object;
     return possible ? STATUS_OK : STATUS_HEAP_UNREADABLE;

@@ -168,6 +168,9 @@ static void *fetch_around(Mirror *mirror, uintptr_t address, size_t size, size_t
 
 void *mirror_fetch(Mirror *mirror, uintptr_t address, size_t size) {
     void *copy = find_copy(mirror, address, size);
+    /* A process may have mapped more since we last asked, but a core file has not. */
+    if (!copy && !mirror->target->process && !target_mapping_at(mirror->target, address))
+        return NULL;
     if (!copy && mirror->read_ahead)
         copy = fetch_around(mirror, address, size, mirror->read_ahead);
     return copy ? copy : fetch_around(mirror, address, size, MIRROR_BLOCK);
