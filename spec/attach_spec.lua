@@ -58,6 +58,22 @@ describe("lprof attach", function()
     assert.is_true(targets.has_warning(profile, "This was read from outside"))
   end)
 
+  it("gives tiny functions the callers that they really have", function()
+    local target = targets.start([[
+      local function wave(x) return math.sin(x) + math.cos(x) end
+      local function shrink(list) list[1] = 1 return (table.remove(list)) end
+      local list = {}
+      print("ready")
+      while true do local _ = math.abs(wave(1) - shrink(list)) end
+    ]])
+    local profile = attach(target, 0.7)
+    local right, all = profiles.stack_share(profile, "shrink;table.remove"), profiles.share(profile, "table.remove")
+    for _, name in ipairs({ "math.sin", "math.cos" }) do
+      right, all = right + profiles.stack_share(profile, "wave;" .. name), all + profiles.share(profile, name)
+    end
+    assert.is_true(right > 0.8 * all, profile:render("folded"))
+  end)
+
   it("does not count the time in which a thread waits for a processor", function()
     local processor = shell.read("/proc/self/status"):match("Cpus_allowed_list:%s*(%d+)")
     targets.launch({ "taskset", "-c", processor, "sh", "-c", "while :; do :; done" })

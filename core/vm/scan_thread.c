@@ -4,7 +4,7 @@
 
 static void scan_slots(Scanner *scanner, unsigned kind, const char *from, const char *to,
                        const void *skipped) {
-    for (; from < to; from += VALUE_SIZE) {
+    for (; from < to; from = field_at(from, VALUE_SIZE)) {
         if (vm_value_at(from).pointer != skipped)
             scan_value(scanner, kind, vm_value_at(from), 0);
     }

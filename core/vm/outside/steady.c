@@ -2,6 +2,7 @@
 
 #include "core/vm/builtins.h"
 #include "core/vm/bytecode.h"
+#include "core/vm/definition.h"
 #include "core/vm/outside/recognize.h"
 
 enum { LINKS = 1 << 12, CLOSURES = 1 << 16, CODE_GRANULE = 16, MOST_GRANULES = 1024, REREADS = 24 };
@@ -70,18 +71,21 @@ static void overwrite(const void *slot, Value value) {
 }
 
 /* The frame's program counter says which function it runs, even after that has returned. */
-static bool has_lua_function(const void *call, const void *slot) {
+static const void *closure_of(const void *call, const void *slot) {
     uintptr_t counter = read_word(call, CALL_SAVED_PC);
     Value function = vm_value_at(slot);
     if (vm_is_lua_closure(function) && runs_code_at(function.pointer, counter)) {
         remember(function.pointer, counter);
-        return true;
+        return function.pointer;
     }
-    const void *known = *closure_at(counter);
-    if (!runs_code_at(known, counter))
-        return false;
-    overwrite(slot, (Value){known, TAG_LUA_CLOSURE | TAG_COLLECTABLE});
-    return true;
+    return runs_code_at(*closure_at(counter), counter) ? *closure_at(counter) : NULL;
+}
+
+static bool has_lua_function(const void *call, const void *slot) {
+    const void *closure = closure_of(call, slot);
+    if (closure)
+        overwrite(slot, (Value){closure, TAG_LUA_CLOSURE | TAG_COLLECTABLE});
+    return closure;
 }
 
 static bool has_c_function(const void *slot) {
@@ -110,6 +114,76 @@ static void steady_frame(const void *call, const void *slot, size_t rereads,
         vm_meet_c_function(makers, slot, read_pointer(call, CALL_PREVIOUS));
 }
 
+/* Whether the frame is a Lua function that is calling what lies in that slot. */
+static bool is_calling(const lua_State *thread, const void *call, const void *callees_slot) {
+    enum { REGISTERS_OF_A_FOR_LOOP = 4 };
+    const char *slot = call_function(thread, call);
+    const void *closure = flags_say_c(call_flags(call)) ? NULL : closure_of(call, slot);
+    if (!closure)
+        return false;
+    const Proto *proto = vm_closure_proto(closure);
+    Instruction running =
+        instruction_at(proto, instruction_before(proto, read_word(call, CALL_SAVED_PC)));
+    uintptr_t above_a =
+        ((uintptr_t)callees_slot - (uintptr_t)call_slots(call, proto, slot).registers) /
+            VALUE_SIZE -
+        (uintptr_t)running.a;
+    return running.op == OP_CALL ? above_a == 0
+                                 : running.op == OP_ITERATE && above_a <= REGISTERS_OF_A_FOR_LOOP;
+}
+
+/* What has not changed after so many reads belongs to a long call, and is right. */
+enum { READS_OF_A_STILL_ONE = 2, MOST_READS = 16 };
+
+typedef bool (*FitTest)(const lua_State *thread, const void *caller, const void *slot);
+
+/* In a loop, what fits soon comes back. Otherwise the first copy stays. Returns false if that
+ * neither fits nor stands still. */
+static bool reread_until(FitTest fits, const lua_State *thread, const void *caller,
+                         const void *slot, Span part) {
+    char *copy = mirror_at(foreign_mirror, (uintptr_t)part.bytes, part.size);
+    char first[CALL_SIZE];
+    if (!copy || fits(thread, caller, slot))
+        return true;
+    memcpy(first, copy, part.size);
+    bool has_changed = false;
+    for (int reads = 0; reads < (has_changed ? MOST_READS : READS_OF_A_STILL_ONE); reads++) {
+        mirror_reload(foreign_mirror, (uintptr_t)part.bytes, part.size);
+        has_changed |= memcmp(first, copy, part.size) != 0;
+        if (has_changed && fits(thread, caller, slot))
+            return true;
+    }
+    memcpy(copy, first, part.size);
+    return !has_changed;
+}
+
+/* Several calls use one slot in turn, and a C function's frame does not say whose it is. */
+static bool is_named_by_caller(const lua_State *thread, const void *caller, const void *slot) {
+    const Proto *proto = vm_closure_proto(closure_of(caller, call_function(thread, caller)));
+    Value function = vm_value_at(slot);
+    ShortString name = {0};
+    vm_call_name(proto, instruction_before(proto, read_word(caller, CALL_SAVED_PC)), &name);
+    return function.tag == TAG_LIGHT_FUNCTION && name.size &&
+           span_equal(span_after_last(short_string_span(&name), ".:"),
+                      span_after_last(builtin_name(function.pointer), ".:"));
+}
+
+/* By the time that it was read, the caller may have gone on to its next call. */
+static void steady_caller(const lua_State *thread, const void *call, const void *slot) {
+    const void *caller = read_pointer(call, CALL_PREVIOUS);
+    if (caller == base_call(thread))
+        return;
+    Value function = vm_value_at(slot);
+    char *flags = mirror_at(foreign_mirror, (uintptr_t)call + CALL_FLAGS, CALL_FLAGS_SIZE);
+    /* This keeps a wrong caller from naming the function, since no name is taken from a tail call.
+     */
+    if (!reread_until(is_calling, thread, caller, slot, (Span){caller, CALL_SIZE}) && flags)
+        memcpy(flags, &(unsigned){call_flags(call) | CALL_IS_TAIL}, CALL_FLAGS_SIZE);
+    else if (function.tag == TAG_LIGHT_FUNCTION && is_builtin(function.pointer) &&
+             is_calling(thread, caller, slot))
+        reread_until(is_named_by_caller, thread, caller, slot, (Span){slot, VALUE_SIZE});
+}
+
 bool vm_steady_frames(const lua_State *thread, size_t count, const FunctionMakers *makers) {
     enum { FRAMES_WORTH_REREADING = 4 };
     uintptr_t stack = read_word(thread, THREAD_STACK);
@@ -121,6 +195,8 @@ bool vm_steady_frames(const lua_State *thread, size_t count, const FunctionMaker
         if ((uintptr_t)slot - stack >= size)
             return false;
         steady_frame(call, slot, level < FRAMES_WORTH_REREADING ? REREADS : 0, makers);
+        if (level + 1 < count && level < FRAMES_WORTH_REREADING)
+            steady_caller(thread, call, slot);
         links[link_of(call)].call = call;
         call = links[link_of(call)].previous = read_pointer(call, CALL_PREVIOUS);
     }

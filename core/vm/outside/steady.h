@@ -2,8 +2,8 @@
  *
  * The thread runs on while it is read, and a short call is over before the next read. Starting
  * again would favour the code that makes few calls. So what one read has decided stands: the thread
- * says how deep it is, and each call frame says whose it is. Only a function's slot, which a result
- * soon overwrites, is read again or filled in. */
+ * says how deep it is, and each call frame says whose it is. Only what does not fit is read again:
+ * a function's slot, which a result soon overwrites, or a caller that has gone on. */
 #pragma once
 
 #include "core/vm/outside/find_builtins.h"
