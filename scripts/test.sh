@@ -21,14 +21,16 @@ else
   unset SANITIZE
 fi
 
-(($# == 0)) || exec "$LUA" scripts/busted/run.lua "$@"
+# A job in the background starts with Ctrl-C ignored, and the specs' children would inherit that.
+busted=(env --default-signal=INT,QUIT,PIPE "$LUA" scripts/busted/run.lua)
+(($# == 0)) || exec "${busted[@]}" "$@"
 
-# The specs of installing mostly compile, so they take what the others leave of the processors.
+# The specs of installing mostly compile, so they run beside the others, which mostly leave a processor free.
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 status=0
-nice -n 19 "$LUA" scripts/busted/run.lua spec/install_spec.lua >"$logs/install" 2>&1 &
-"$LUA" scripts/busted/run.lua --exclude-pattern=install_spec | tee "$logs/rest" || status=1
+nice "${busted[@]}" spec/install_spec.lua >"$logs/install" 2>&1 &
+"${busted[@]}" --exclude-pattern=install_spec | tee "$logs/rest" || status=1
 wait $! || status=1
 cat "$logs/install"
 awk '/^[0-9]+ passed, / { passed += $1; failed += $3 } END { print passed " passed, " failed " failed in all" }' "$logs"/*

@@ -117,7 +117,7 @@ describe("lprof exec", function()
     ["host.raise(13) os.exit(0)"] = { signal = 13 },
     ["host.exec_signalled(15)"] = { signal = 15 },
     ["host.forbid_fork() host.exit(6)"] = { status = 6 },
-    ["host.raise(2) while true do local _ = {} end"] = { signal = 2 },
+    ["host.raise(2) burn('after', 20)"] = { signal = 2 },
   }) do
     it("keeps the results of all threads, and ends alike, after " .. ending, function()
       local source = KEEP
