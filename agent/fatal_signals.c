@@ -90,3 +90,13 @@ void fatal_signals_catch(void (*last_work)(void)) {
     if (!last_work && requested)
         signal_die(requested);
 }
+
+sigset_t fatal_signals_block(void) {
+    sigset_t fatal;
+    sigset_t mask;
+    sigemptyset(&fatal);
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        sigaddset(&fatal, SIGNALS[i]);
+    pthread_sigmask(SIG_BLOCK, &fatal, &mask);
+    return mask;
+}

@@ -2,6 +2,11 @@
  * program that handles, ignores or blocks one of them is left to do so. */
 #pragma once
 
+#include <signal.h>
+
 /* `last_work` runs in the handler, on any thread, and may fork. NULL puts the defaults back,
  * and dies of a signal that was waiting for a good moment. */
 void fatal_signals_catch(void (*last_work)(void));
+
+/* Blocks them in this thread, and gives the mask to put back. */
+sigset_t fatal_signals_block(void);

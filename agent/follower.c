@@ -127,6 +127,7 @@ static void conclude(Follower *follower, Status status) {
 static void finish(Activity *activity) {
     Follower *follower = (Follower *)activity;
     Recording *recording = follower->recording;
+    sigset_t mask = fatal_signals_block();
     leave_list(follower);
     Status status = STATUS_OK;
     if (follower->process == getpid() && recording) {
@@ -137,6 +138,7 @@ static void finish(Activity *activity) {
             spool.settings.purpose == FOR_SNAPSHOTS ? save_snapshot(follower, true) : ECANCELED;
     }
     conclude(follower, status);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 void follower_abandon(Runtime *runtime) {
@@ -314,8 +316,10 @@ static void save_all(void) {
 
 static void before_exiting(void) {
     if (process == getpid() && !is_writing) {
+        sigset_t mask = fatal_signals_block();
         save_all();
         fatal_signals_catch(NULL);
+        pthread_sigmask(SIG_SETMASK, &mask, NULL);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include "core/base/units.h"
 
+#define LONGEST_DELAY (50000 * NS_PER_MICROSECOND)
+
 static void add_time(Spot spot, Clock clock, int64_t time, int64_t samples) {
     if (spot.cell == NO_ID)
         return;
@@ -31,9 +33,21 @@ static void pay(Ledger *ledger, Spot spot, Clock clock, int64_t time) {
         ledger->before_lua[clock] += time + extra;
 }
 
+/* If far more has passed than so many samples account for, as after Ctrl-Z, the rest is (unknown).
+ */
+static void write_off_gap(Ledger *ledger, Clock clock, int64_t until, size_t samples) {
+    int64_t usual = (int64_t)samples * ledger->interval;
+    int64_t excess = until - ledger->paid_until[clock] - usual;
+    if (samples && excess > usual + LONGEST_DELAY) {
+        ledger->unseen[clock] += excess;
+        ledger->paid_until[clock] += excess;
+    }
+}
+
 void ledger_settle(Ledger *ledger, int64_t cpu_time) {
     if (cpu_time <= ledger->paid_until[ON_CPU])
         return;
+    write_off_gap(ledger, ON_CPU, cpu_time, ledger->unpaid.count);
     for (int64_t left = (int64_t)ledger->unpaid.count; left; left--) {
         int64_t share = (cpu_time - ledger->paid_until[ON_CPU]) / left;
         pay(ledger, ledger->unpaid.items[left - 1], ON_CPU, share);
@@ -48,6 +62,7 @@ void ledger_cancel_unpaid(Ledger *ledger) {
 
 void ledger_add_sample(Ledger *ledger, Spot spot, int64_t now, bool on_cpu) {
     ledger->latest = spot.state ? spot.state : ledger->latest;
+    write_off_gap(ledger, ON_WALL, now, 1);
     pay(ledger, spot, ON_WALL, now - ledger->paid_until[ON_WALL]);
     ledger->paid_until[ON_WALL] = now;
     if (on_cpu)
@@ -61,15 +76,9 @@ void ledger_defer(Ledger *ledger, int64_t cpu_time, int64_t wall_time) {
     ledger->paid_until[ON_WALL] += wall_time;
 }
 
-void ledger_write_off(Ledger *ledger, int64_t cpu_time, int64_t wall_time) {
-    ledger->unseen[ON_CPU] += cpu_time;
-    ledger->paid_until[ON_CPU] += cpu_time;
-    ledger->unseen[ON_WALL] += wall_time;
-    ledger->paid_until[ON_WALL] += wall_time;
-}
-
 /* The kernel has no figure for a thread that has ended, so its last samples get the interval. */
-void ledger_close(Ledger *ledger, int64_t cpu_time, int64_t interval) {
+void ledger_close(Ledger *ledger, int64_t cpu_time) {
+    int64_t interval = ledger->interval;
     ledger_settle(ledger, cpu_time > ledger->paid_until[ON_CPU]
                               ? cpu_time
                               : ledger->paid_until[ON_CPU] +

@@ -13,6 +13,7 @@ typedef struct {
 } Spot;
 
 typedef struct {
+    int64_t interval;
     int64_t paid_until[CLOCK_COUNT];
     VEC(Spot) unpaid;              /* samples that wait for the kernel to update the cpu time */
     int64_t deferred[CLOCK_COUNT]; /* passed while we were busy; later samples share it */
@@ -32,8 +33,5 @@ void ledger_add_sample(Ledger *ledger, Spot spot, int64_t now, bool on_cpu);
 /* For a stretch in which no sample could be taken. */
 void ledger_defer(Ledger *ledger, int64_t cpu_time, int64_t wall_time);
 
-/* The same for one that is too long for other samples to stand for. It becomes (unknown). */
-void ledger_write_off(Ledger *ledger, int64_t cpu_time, int64_t wall_time);
-
-/* Charges all that is left. What is more than `interval` could explain becomes (unknown). */
-void ledger_close(Ledger *ledger, int64_t cpu_time, int64_t interval);
+/* Charges all that is left. What is more than the interval could explain becomes (unknown). */
+void ledger_close(Ledger *ledger, int64_t cpu_time);

@@ -11,9 +11,6 @@
 
 #define MILLISECOND (1000 * NS_PER_MICROSECOND)
 
-/* A sample that is later than this, as after Ctrl-Z, does not stand for the time before it. */
-#define LONGEST_DELAY (50 * MILLISECOND)
-
 /* A chore waits so many times as long as it took, which keeps it to a small share of our time. */
 enum { REST_AFTER_A_CHORE = 20, REST_AFTER_A_SCAN = 8 };
 
@@ -39,6 +36,7 @@ struct OutsideSampler {
     int64_t next_refresh;
     int64_t last_naming;
     int64_t naming_cost;
+    int64_t step_cost;
     bool has_begun;
     bool has_ended;
     bool has_restarted; /* then the names of old functions have been settled */
@@ -53,6 +51,7 @@ struct OutsideSampler {
 
 static Watched watch(const OutsideSampler *sampler, pid_t id, int64_t now) {
     Watched thread = {id, .usage = target_thread_usage(&sampler->subject->target, id)};
+    thread.ledger.interval = sampler->options.interval;
     thread.ledger.paid_until[ON_CPU] = thread.usage.cpu_time;
     thread.ledger.paid_until[ON_WALL] = now;
     if (sampler->has_begun || sampler->options.from_launch)
@@ -60,8 +59,8 @@ static Watched watch(const OutsideSampler *sampler, pid_t id, int64_t now) {
     return thread;
 }
 
-static void unwatch(const OutsideSampler *sampler, Watched *thread) {
-    ledger_close(&thread->ledger, thread->usage.cpu_time, sampler->options.interval);
+static void unwatch(Watched *thread) {
+    ledger_close(&thread->ledger, thread->usage.cpu_time);
     VEC_FREE(&thread->ledger.unpaid);
 }
 
@@ -81,11 +80,11 @@ static void follow_threads(OutsideSampler *sampler, int64_t now) {
         threads.items[i] = is_known ? sampler->threads.items[at]
                                     : watch(sampler, target->threads.items[i].id, now);
         for (; is_known && next < at; next++)
-            unwatch(sampler, &sampler->threads.items[next]);
+            unwatch(&sampler->threads.items[next]);
         next += is_known;
     }
     for (; next < sampler->threads.count; next++)
-        unwatch(sampler, &sampler->threads.items[next]);
+        unwatch(&sampler->threads.items[next]);
     VEC_FREE(&sampler->threads);
     sampler->threads.any = threads.any;
 }
@@ -168,13 +167,13 @@ static void locate(OutsideSampler *sampler, Watched *watched, const TargetThread
         look(sampler, watched, thread, is_busy);
 }
 
-/* A thread that waits for a processor shows as running. Once it gets one, the kernel says how long
- * it has waited. Its cpu time was brought up to date as the wait began, so all the unpaid samples
- * fall in the wait, or none. */
-static bool was_queued(const Watched *watched, ThreadUsage usage) {
-    int64_t waited = usage.time_queued - watched->usage.time_queued;
-    return waited > 0 && (usage.cpu_time == watched->usage.cpu_time ||
-                          waited > clock_monotonic() - watched->ledger.paid_until[ON_WALL]);
+/* A thread that waits for a processor shows as running, and stands where the kernel likes to
+ * switch. Once it gets one, the kernel says how long it has waited. Its cpu time was brought up to
+ * date as the wait began, so the unpaid samples are those of the wait. A wait for our own look does
+ * not count, since that may have begun anywhere. */
+static bool was_queued(const OutsideSampler *sampler, const Watched *watched, ThreadUsage usage) {
+    return usage.time_queued - watched->usage.time_queued >
+           sampler->step_cost + sampler->options.interval / 4;
 }
 
 /* A thread that has not run since the last look is where it was. */
@@ -183,7 +182,7 @@ static void sample_thread(OutsideSampler *sampler, Watched *watched, const Targe
     ThreadUsage usage = target_thread_usage(target, thread->id);
     if (!usage.exists)
         return;
-    if (was_queued(watched, usage))
+    if (was_queued(sampler, watched, usage))
         ledger_cancel_unpaid(&watched->ledger);
     ledger_settle(&watched->ledger, usage.cpu_time);
     bool has_slept_on = watched->looks_asleep && usage.runs == watched->usage.runs;
@@ -215,25 +214,20 @@ static void find_names(Subject *subject, bool of_all) {
     }
 }
 
-/* For a stretch without samples that has just ended. */
-static void account_for_gap(OutsideSampler *sampler, int64_t gap,
-                            void (*charge)(Ledger *ledger, int64_t cpu_time, int64_t wall_time)) {
-    for (size_t i = 0; i < sampler->threads.count; i++) {
-        Watched *watched = &sampler->threads.items[i];
-        int64_t used = target_thread_usage(&sampler->subject->target, watched->id).cpu_time -
-                       watched->usage.cpu_time;
-        charge(&watched->ledger, larger(smaller(used, gap), 0), gap);
-    }
-}
-
 /* Later samples share the time that this takes. */
 static void name_meanwhile(OutsideSampler *sampler, bool of_all) {
     int64_t began = clock_monotonic();
     find_names(sampler->subject, of_all);
     sampler->last_naming = clock_monotonic();
     sampler->naming_cost = sampler->last_naming - began;
-    if (sampler->naming_cost > sampler->options.interval)
-        account_for_gap(sampler, sampler->naming_cost, ledger_defer);
+    for (size_t i = 0;
+         sampler->naming_cost > sampler->options.interval && i < sampler->threads.count; i++) {
+        Watched *watched = &sampler->threads.items[i];
+        int64_t used = target_thread_usage(&sampler->subject->target, watched->id).cpu_time -
+                       watched->usage.cpu_time;
+        ledger_defer(&watched->ledger, larger(smaller(used, sampler->naming_cost), 0),
+                     sampler->naming_cost);
+    }
     sampler->due += sampler->naming_cost;
 }
 
@@ -261,16 +255,14 @@ bool outside_sampler_step(OutsideSampler *sampler) {
         refresh(sampler, now);
     if (sampler->has_ended)
         return false;
-    int64_t lateness = larger(now - sampler->due - interval, 0);
-    sampler->time_late += lateness;
-    if (lateness > LONGEST_DELAY)
-        account_for_gap(sampler, lateness, ledger_write_off);
+    sampler->time_late += larger(now - sampler->due - interval, 0);
     for (size_t i = 0; i < sampler->threads.count && i < target->threads.count; i++)
         sample_thread(sampler, &sampler->threads.items[i], &target->threads.items[i]);
     sampler->last_step = now;
     sampler->due =
         larger(sampler->due, now - interval / 2) + cadence_next(&sampler->cadence, interval);
     name_if_due(sampler, now);
+    sampler->step_cost = smaller(clock_monotonic() - now, interval);
     return true;
 }
 
@@ -287,7 +279,7 @@ void outside_sampler_settle(OutsideSampler *sampler) {
         ThreadUsage usage = target_thread_usage(&subject->target, watched->id);
         watched->usage.cpu_time =
             larger(watched->usage.cpu_time, sampler->has_ended ? 0 : usage.cpu_time);
-        ledger_close(&watched->ledger, watched->usage.cpu_time, sampler->options.interval);
+        ledger_close(&watched->ledger, watched->usage.cpu_time);
     }
     if (target_exists(&subject->target))
         name_meanwhile(sampler, !sampler->has_restarted);

@@ -102,7 +102,7 @@ end
 ---@param recorded table<string, boolean>
 local function add_outside_parts(run, list, recorded)
   for _, seen in ipairs(run.seen) do
-    local id, caveat = run.spool:id_of(seen.process), nil
+    local id, caveat, parts_before = run.spool:id_of(seen.process), nil, #list
     local reason, is_supported = target.explain(seen.lua)
     if not seen.states[1] and not recorded[id] then
       caveat = not is_supported and reason .. "." or run.mode == "alloc" and WARNINGS.alloc or WARNINGS.unseen
@@ -113,7 +113,8 @@ local function add_outside_parts(run, list, recorded)
         caveat = caveat or caveat_of(run, state)
       end
     end
-    if caveat then
+    -- What a forked copy lacks has been said of its parent.
+    if caveat and (not seen.is_copy or #list > parts_before) then
       warn(run, seen.name, caveat)
     end
   end

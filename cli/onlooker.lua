@@ -14,6 +14,7 @@ local target = require "lprof.cli.target"
 ---@field mode string
 ---@field settings table
 ---@field began number
+---@field is_copy boolean It is a forked child, which may only be on its way to another program.
 ---@field lua? table What its files have, once they have a Lua.
 ---@field is_sampled? boolean
 ---@field next_look number
@@ -31,6 +32,8 @@ local SLOW_SAMPLING = { interval = 0.01 }
 -- Between snapshots the process runs so many times as long as one took, unless a heap grows by this factor.
 local REST_AFTER_A_SNAPSHOT, NOTABLE_GROWTH, SHORTEST_REST = 10, 1.5, 0.01
 
+local LIFE_OF_A_PASSING_COPY = 0.2
+
 -- While it has no Lua, the rests grow with its age, up to this.
 local LONGEST_REST = 0.2
 
@@ -42,7 +45,10 @@ local LONGEST_REST = 0.2
 function Onlooker.new(process, mode, settings)
   local subject, _, cause = outside.open(process)
   local onlooker = { process = process, subject = subject, mode = mode, settings = settings, snapshots = {} }
-  onlooker.began, onlooker.next_look, onlooker.next_snapshot = outside.now(), 0, 0
+  onlooker.began, onlooker.next_look = outside.now(), 0
+  -- A process that is gone cannot say, and is best taken for a copy.
+  onlooker.is_copy = subject and (subject:is_copy() or not subject:exists())
+  onlooker.next_snapshot = onlooker.is_copy and onlooker.began + LIFE_OF_A_PASSING_COPY or 0
   return subject and setmetatable(onlooker, Onlooker), cause
 end
 

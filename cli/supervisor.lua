@@ -22,7 +22,7 @@ local NOT_FOUND, NOT_EXECUTABLE, OUTPUT_LOST, ENOENT = 127, 126, 2, 2
 ---@field process integer The command's.
 ---@field onlookers table<integer, lprof.cli.Onlooker>
 ---@field unreadable table<integer, boolean>
----@field seen { process: integer, name: string, lua: table, states: lprof.cli.SeenState[] }[] From outside.
+---@field seen { process: integer, name: string, lua: table, is_copy: boolean, states: lprof.cli.SeenState[] }[]
 ---@field began number
 ---@field warnings string[]
 ---@field has_warned table<string, boolean>
@@ -32,7 +32,8 @@ local NOT_FOUND, NOT_EXECUTABLE, OUTPUT_LOST, ENOENT = 127, 126, 2, 2
 ---@param onlooker lprof.cli.Onlooker
 ---@param is_wanted boolean
 local function retire(run, onlooker, is_wanted)
-  local seen = { process = onlooker.process, name = onlooker.subject:name(), lua = onlooker.lua }
+  local seen =
+    { process = onlooker.process, name = onlooker.subject:name(), lua = onlooker.lua, is_copy = onlooker.is_copy }
   seen.states = onlooker:finish()
   run.seen[#run.seen + 1] = is_wanted and seen.lua and seen.name ~= Onlooker.WRITER and seen or nil
   run.onlookers[onlooker.process] = nil

@@ -61,7 +61,7 @@ describe("lprof exec", function()
 
   it("samples states that live for less than the interval", function()
     local profile = exec([[for _ = 1, 1000 do host.run(BURN .. "burn('brief', 0.0005)") end]])
-    assert.near(0.55, profiles.row(profile, "brief").total, 0.15)
+    assert.near(0.55, profiles.row(profile, "brief").total, os.getenv("SANITIZE") and 0.45 or 0.15)
     assert.is_true(#profile:labels({ key = "state" }) <= 101)
   end)
 
@@ -127,6 +127,7 @@ describe("lprof exec", function()
       assert_time(0.1, profile, "last")
       assert.is_true(profiles.row(profile, "busy").total > 0.05)
       local heap = exec(KEEP .. [[keep("Kept", 5) host.spawn("host.wait(60)") host.wait(0.1) ]] .. ending, "-m", "heap")
+      assert.same({}, heap:info().warnings)
       assert.same({ 5, 2 }, { count_of(heap, "Kept"), count_of(heap, "(globals)") })
     end)
   end

@@ -56,6 +56,9 @@ bool target_exists(const Target *target);
 /* Lists a process's mappings and threads again. If it is gone, the mappings stay. */
 Status target_refresh(Target *target);
 
+/* Whether it was forked, and has not replaced its program since. */
+bool target_is_copy(const Target *target);
+
 /* A process may rename itself. */
 void target_refresh_name(Target *target);
 

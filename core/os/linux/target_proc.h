@@ -21,6 +21,7 @@ bool proc_list_numbers(int directory, const char *path, Ids *numbers);
 enum {
     STAT_STATE = 3,
     STAT_PARENT = 4,
+    STAT_FLAGS = 9,
     STAT_USER_TIME = 14,
     STAT_SYSTEM_TIME = 15,
     STAT_PROCESSOR = 39

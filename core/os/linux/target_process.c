@@ -122,6 +122,13 @@ bool target_exists(const Target *target) {
     return !target->process || pread(target->maps, &(char){0}, 1, 0) == 1;
 }
 
+bool target_is_copy(const Target *target) {
+    enum { PF_FORKNOEXEC = 0x40 };
+    char text[1024];
+    proc_read(target->directory, "stat", text, sizeof text);
+    return strtoul(proc_stat_field(text, STAT_FLAGS), NULL, 10) & PF_FORKNOEXEC;
+}
+
 /* After an exec the name is another program's. */
 void target_refresh_name(Target *target) {
     char name[sizeof target->name];
