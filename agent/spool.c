@@ -78,10 +78,11 @@ bool spool_mark(const Spool *spool, const char *extension, bool present) {
 Status spool_save(const Spool *spool, uintptr_t main, int64_t began, Producer produce,
                   const void *document) {
     char path[PATH_MAX];
-    char unfinished[PATH_MAX + sizeof ".part"];
+    char unfinished[PATH_MAX + 32];
     (void)snprintf(path, sizeof path, "%s/%s-%p-%" PRId64 ".lprof", spool->directory, spool->id,
                    (void *)main, began);
-    (void)snprintf(unfinished, sizeof unfinished, "%s.part", path);
+    /* Two threads may end a process at once, and then each has a child that writes. */
+    (void)snprintf(unfinished, sizeof unfinished, "%s.%d", path, getpid());
     int file = create(unfinished);
     if (file < 0)
         return errno;
