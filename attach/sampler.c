@@ -268,6 +268,7 @@ bool outside_sampler_step(OutsideSampler *sampler) {
 
 void outside_sampler_settle(OutsideSampler *sampler) {
     Subject *subject = sampler->subject;
+    bool exists = !sampler->has_ended && target_exists(&subject->target);
     bool has_run_lua = false;
     for (size_t i = 0; i < subject->states.count; i++)
         has_run_lua |= subject->states.items[i]->tree.cells.count != 0;
@@ -277,11 +278,10 @@ void outside_sampler_settle(OutsideSampler *sampler) {
     for (size_t i = 0; i < sampler->threads.count; i++) {
         Watched *watched = &sampler->threads.items[i];
         ThreadUsage usage = target_thread_usage(&subject->target, watched->id);
-        watched->usage.cpu_time =
-            larger(watched->usage.cpu_time, sampler->has_ended ? 0 : usage.cpu_time);
+        watched->usage.cpu_time = larger(watched->usage.cpu_time, exists ? usage.cpu_time : 0);
         ledger_close(&watched->ledger, watched->usage.cpu_time);
     }
-    if (target_exists(&subject->target))
+    if (exists)
         name_meanwhile(sampler, !sampler->has_restarted);
 }
 

@@ -14,7 +14,8 @@ local target = require "lprof.cli.target"
 ---@field mode string
 ---@field settings table
 ---@field began number
----@field is_copy boolean It is a forked child, which may only be on its way to another program.
+---@field is_copy boolean It is a forked child, with its parent's program.
+---@field may_be_passing boolean It is a copy so young that it may only be on its way to another program.
 ---@field lua? table What its files have, once they have a Lua.
 ---@field is_sampled? boolean
 ---@field next_look number
@@ -46,9 +47,8 @@ function Onlooker.new(process, mode, settings)
   local subject, _, cause = outside.open(process)
   local onlooker = { process = process, subject = subject, mode = mode, settings = settings, snapshots = {} }
   onlooker.began, onlooker.next_look = outside.now(), 0
-  -- A process that is gone cannot say, and is best taken for a copy.
-  onlooker.is_copy = subject and (subject:is_copy() or not subject:exists())
-  onlooker.next_snapshot = onlooker.is_copy and onlooker.began + LIFE_OF_A_PASSING_COPY or 0
+  onlooker.is_copy, onlooker.next_snapshot = subject and subject:is_copy(), 0
+  onlooker.may_be_passing = onlooker.is_copy
   return subject and setmetatable(onlooker, Onlooker), cause
 end
 
@@ -103,13 +103,28 @@ function Onlooker:look()
   if now < self.next_look or self.subject:name() == Onlooker.WRITER then
     return
   end
+  self.may_be_passing = self.is_copy and now - self.began < LIFE_OF_A_PASSING_COPY
   if not self.lua then
     self:find_lua()
-  elseif self.mode == "heap" and self:is_snapshot_due() then
+  elseif self.mode == "heap" and not self.may_be_passing and self:is_snapshot_due() then
     self:take_snapshots()
   end
   local rest = self.lua and SHORTEST_REST or math.min((now - self.began) / 8, LONGEST_REST)
   self.next_look = outside.now() + rest
+end
+
+---A passing copy stands in the C function that forked it, on top of its parent's stack.
+---@param states lprof.cli.SeenState[]
+---@return boolean
+local function has_run_lua(states)
+  for _, state in ipairs(states) do
+    for _, row in ipairs(state.result:functions()) do
+      if row.kind == "lua" and row.self > 0 then
+        return true
+      end
+    end
+  end
+  return false
 end
 
 ---Ends the reading.
@@ -121,6 +136,7 @@ function Onlooker:finish()
   elseif self.is_sampled then
     self.subject:settle()
     states = self.subject:profiles(self.settings.clock or "cpu") or {}
+    states = (not self.may_be_passing or has_run_lua(states)) and states or {}
   end
   for _, state in pairs(self.snapshots) do
     states[#states + 1], state.age = state, outside.now() - state.taken

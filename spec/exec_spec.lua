@@ -311,6 +311,21 @@ describe("lprof exec", function()
       assert.is_true(targets.has_warning(profile, "This was read from outside"))
     end)
 
+    it("follows a child from its parent's memory into its own program, and counts only that", function()
+      local child = ("exec %s %s"):format(shell.quote(targets.STATIC or shell.LUA), shell.quote(shell.script(SPIN)))
+      local profile = exec(("burn('parent', 0.05) host.linger(%q)"):format(child))
+      assert.near(0.37, profiles.row(profile, "spin").total, 0.1)
+      assert.equal(2, #profile:labels({ key = "process" }))
+      profile = exec("burn('parent', 0.05) host.linger('true')")
+      assert.same({ 1, {} }, { #profile:labels({ key = "process" }), profile:info().warnings })
+    end)
+
+    it("counts a forked child that runs Lua, however soon it ends", function()
+      local source = "if host.fork() == 0 then burn('forked', 0.12) host.exit(0) end host.reap()"
+      local profile = targets.result_of("exec", targets.STATIC or targets.SHARED, targets.script(source))
+      assert.near(0.09, profiles.row(profile, "forked").total, 0.08)
+    end)
+
     it("says that allocations are missing", function()
       local run = shell.run({
         shell.LPROF,

@@ -85,7 +85,7 @@ static int method_name(lua_State *L) {
 }
 
 static int method_is_copy(lua_State *L) {
-    lua_pushboolean(L, target_is_copy(&check_watch(L)->subject.target));
+    lua_pushboolean(L, check_watch(L)->subject.target.is_copy);
     return 1;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     pid_t process;       /* 0 for a core file */
     pid_t living_thread; /* by which it is read: the first, unless that has ended */
+    bool is_copy;        /* it was forked, and still has its parent's program */
     char name[64];
     VEC(Mapping) mappings; /* in address order */
     VEC(TargetThread) threads;
@@ -55,9 +56,6 @@ bool target_exists(const Target *target);
 
 /* Lists a process's mappings and threads again. If it is gone, the mappings stay. */
 Status target_refresh(Target *target);
-
-/* Whether it was forked, and has not replaced its program since. */
-bool target_is_copy(const Target *target);
 
 /* A process may rename itself. */
 void target_refresh_name(Target *target);

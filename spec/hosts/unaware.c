@@ -8,6 +8,7 @@
 #include <lauxlib.h>
 #include <lualib.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -151,6 +152,22 @@ static int replace_program(lua_State *L) {
     return 0;
 }
 
+/* linger(command) runs it in a child that first stays a while in this process's own memory, as
+ * the child of posix_spawn may on a busy machine. */
+static int linger_and_exec(void *command) {
+    nanosleep(&(struct timespec){.tv_nsec = 20L * 1000 * 1000}, NULL);
+    for (clock_t began = clock(); clock() - began < CLOCKS_PER_SEC / 200;) {
+    }
+    return execl("/bin/sh", "sh", "-c", command, NULL);
+}
+
+static int linger(lua_State *L) {
+    static _Alignas(16) char stack[1 << 18];
+    clone(linger_and_exec, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD,
+          (void *)luaL_checkstring(L, 1));
+    return reap(L);
+}
+
 static int process_id(lua_State *L) {
     lua_pushinteger(L, getpid());
     return 1;
@@ -263,6 +280,7 @@ static lua_State *new_state(void) {
                                     {"reap", reap},
                                     {"exit", exit_at_once},
                                     {"exec", replace_program},
+                                    {"linger", linger},
                                     {"pid", process_id},
                                     {"raise", send_signal},
                                     {"exec_signalled", replace_program_when_signalled},

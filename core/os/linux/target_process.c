@@ -110,23 +110,26 @@ static int open_of_living_thread(const Target *target, const char *name, int fla
     return openat(target->directory, path, flags | O_CLOEXEC);
 }
 
-Status target_refresh(Target *target) {
-    if (target->process)
-        find_living_thread(target);
-    Status status = target->process ? list_mappings(target) : STATUS_OK;
-    return status || !target->process ? status : list_threads(target);
-}
-
-/* The descriptor stays with the address space that it was opened on. */
-bool target_exists(const Target *target) {
-    return !target->process || pread(target->maps, &(char){0}, 1, 0) == 1;
-}
-
-bool target_is_copy(const Target *target) {
+static bool has_parents_program(const Target *target) {
     enum { PF_FORKNOEXEC = 0x40 };
     char text[1024];
     proc_read(target->directory, "stat", text, sizeof text);
     return strtoul(proc_stat_field(text, STAT_FLAGS), NULL, 10) & PF_FORKNOEXEC;
+}
+
+/* The descriptor stays with the address space that it was opened on. A child of vfork only borrows
+ * that from its parent, so it lasts beyond the child's exec. */
+bool target_exists(const Target *target) {
+    return !target->process || (pread(target->maps, &(char){0}, 1, 0) == 1 &&
+                                (!target->is_copy || has_parents_program(target)));
+}
+
+Status target_refresh(Target *target) {
+    if (!target->process)
+        return STATUS_OK;
+    find_living_thread(target);
+    Status status = target_exists(target) ? list_mappings(target) : ESRCH;
+    return status ? status : list_threads(target);
 }
 
 /* After an exec the name is another program's. */
@@ -159,6 +162,8 @@ Status target_open_process(pid_t process, Target *target) {
     Status status = open_directory(process, target);
     if (status)
         return status;
+    /* Asked first, so that an exec in between makes it seem gone, and it is opened again. */
+    target->is_copy = has_parents_program(target);
     target->maps = open_of_living_thread(target, "maps", O_RDONLY);
     if (target->maps < 0)
         return errno == EACCES ? EPERM : errno == ENOENT ? ESRCH : errno;
