@@ -109,16 +109,13 @@ function supervisor.run(options, title, make_words)
   local settings, summary = recording.settings_of(options, mode), parts.prepare(options, mode)
   local spool = Spool.new()
   local prepared, variables = pcall(variables_for, spool, settings, mode)
-  local process, problem, errno =
-    nil,
-    variables, --[[@as string?]]
-    nil
+  local process, problem, errno
   if prepared then
     process, problem, errno = outside.start(make_words(spool:first_result()), variables, options.output)
   end
   if not process then
     spool:remove()
-    io.stderr:write("lprof: ", tostring(problem), "\n")
+    io.stderr:write("lprof: ", tostring(problem or variables), "\n")
     os.exit(not prepared and OUTPUT_LOST or errno == ENOENT and NOT_FOUND or NOT_EXECUTABLE)
   end
   ---@type lprof.cli.Run

@@ -9,8 +9,9 @@ end
 
 describe("lprof diff", function()
   -- Large enough to hide a doubling of Lua's string table, which the length of a path can tip.
+  -- That length also decides where the collector would shrink the stack, so it is stopped.
   local SOURCE = [[
-%slocal function steady()
+collectgarbage("stop") %slocal function steady()
   for _ = 1, 30000 do local _ = {} end
   %sfor _ = 1, 20000 do local _ = {} end
 end

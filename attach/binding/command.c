@@ -56,7 +56,7 @@ static int processes(lua_State *L) {
     command_list_processes(ids);
     lua_newtable(L);
     for (size_t i = 0; i < ids->count; i++) {
-        lua_pushinteger(L, ids->items[i]);
+        lua_pushinteger(L, (lua_Integer)ids->items[i]);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     return free_scratches(L, 1);

@@ -17,7 +17,7 @@ bool facts_choose(size_t nth) {
         return false;
 #define OPCODE(name, stock, operation) vm_operations[FACT_VALUE(HOST_##name, stock)] = operation;
 #define BY_RELEASE(name, expression, ...)                                                          \
-    (name) = (const unsigned[]){FACT_VALUE(HOST_##name, 0), __VA_ARGS__}[nth];
+    (name) = (const unsigned[]){(unsigned)FACT_VALUE(HOST_##name, 0), __VA_ARGS__}[nth];
 #include "version_facts.def"
     return true;
 }
