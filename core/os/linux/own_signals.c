@@ -17,7 +17,13 @@ void signal_send_later(int number, int64_t delay, int64_t period) {
             NULL);
 }
 
+/* It asks first, since a tick that lands in the call that unblocks is taken for one that was held.
+ */
 void signal_unblock(int number) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    if (!sigismember(&blocked, number))
+        return;
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
