@@ -13,7 +13,7 @@ static void scan_slots(Scanner *scanner, unsigned kind, const char *from, const 
 /* A function that has only just been called may not have moved above its varargs yet. */
 static FrameSlots slots_of(const Frame *frame, const char *stack) {
     const char *function = frame->slot;
-    FrameSlots plain = {function, function, function + VALUE_SIZE};
+    FrameSlots plain = {function, function, field_at(function, VALUE_SIZE)};
     FrameSlots slots = frame->proto ? call_slots(frame->call, frame->proto, function) : plain;
     bool has_moved = slots.first >= stack && slots.first <= function &&
                      vm_value_at(slots.first).pointer == frame->function.pointer;
@@ -34,7 +34,7 @@ static const char *scan_locals(Scanner *scanner, const Frame *frame, const char 
         if (vm_value_at(slot).pointer != skipped)
             scan_value(scanner, internal ? EDGE_TEMPORARY : EDGE_LOCAL, vm_value_at(slot),
                        internal ? 0 : (uintptr_t)local.name);
-        slot += VALUE_SIZE;
+        slot = field_at(slot, VALUE_SIZE);
     }
     return slot;
 }
@@ -69,7 +69,8 @@ static void scan_stack(Scanner *scanner, const lua_State *thread, const char *st
         scanner->frame_proto = frame.proto;
         scanner->frame_is_passing = is_main && frame.proto && has_lua_caller(walk);
         scan_value(scanner, EDGE_CALL, vm_value_at(slot), 0);
-        scan_slots(scanner, EDGE_VARARG, slots.first + VALUE_SIZE, slots.varargs_end, skipped);
+        scan_slots(scanner, EDGE_VARARG, field_at(slots.first, VALUE_SIZE), slots.varargs_end,
+                   skipped);
         scan_slots(scanner, EDGE_TEMPORARY,
                    scan_locals(scanner, &frame, slots.registers, end, skipped), end, skipped);
         skipped = frame.proto ? NULL : skipped;

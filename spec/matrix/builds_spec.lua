@@ -16,7 +16,7 @@ local BUSY = [[
   local function heavy() for _ = 1, 300000 do end end
   CHAIN = { [1.5] = { [-7] = { field = setmetatable({}, { __name = "End" }) } } }
   local step = coroutine.wrap(function() while true do light() heavy() coroutine.yield() end end)
-  repeat step() until os.clock() > 0.4
+  repeat step() until os.clock() > 1.2
 ]]
 
 local function run_from_outside(lua, mode)

@@ -19,6 +19,7 @@ enum { VM_IS_OUTSIDE = false };
 #define VM_LOCATE(address, size) (address)
 #endif
 
+/* Adds as integers, since a pointer from another process may be null, or wrap around. */
 static inline void *field_at(const void *base, size_t offset) {
     return (void *)((uintptr_t)base + offset);
 }

@@ -24,7 +24,7 @@ static inline bool in_sweep_to_old(const void *global) {
 
 static inline bool collector_shows_work(const void *global) {
     if (read_byte(global, GLOBAL_PHASE) == PHASE_ATOMIC ||
-        (GLOBAL_IN_STEP && read_byte(global, GLOBAL_IN_STEP)))
+        (GLOBAL_IN_STEP != 0 && read_byte(global, GLOBAL_IN_STEP)))
         return true;
     return read_byte(global, GLOBAL_MODE) == MODE_GENERATIONAL ? in_generational_collection(global)
                                                                : in_sweep_to_old(global);

@@ -78,7 +78,8 @@ static inline FrameSlots call_slots(const void *call, const Proto *proto, const 
     size_t below = has_moved ? (size_t)read_int(call, CALL_VARARG_COUNT) +
                                    read_byte(proto, PROTO_PARAMETERS) + 1
                              : 0;
-    return (FrameSlots){field_at(function, -below * VALUE_SIZE), function, function + VALUE_SIZE};
+    return (FrameSlots){field_at(function, -below * VALUE_SIZE), function,
+                        field_at(function, VALUE_SIZE)};
 }
 
 static inline bool call_runs_finalizer(const lua_State *thread, const void *call) {
