@@ -4,6 +4,11 @@
 
 #define LONGEST_DELAY (50000 * NS_PER_MICROSECOND)
 
+/* The kernel updates a thread's cpu time at its ticks, and whenever the program reads that clock.
+ * So the size of an update can depend on where the program is, and many samples must share alike.
+ */
+enum { SAMPLES_THAT_SHARE = 64 };
+
 static void add_time(Spot spot, Clock clock, int64_t time, int64_t samples) {
     if (spot.cell == NO_ID)
         return;
@@ -44,20 +49,32 @@ static void write_off_gap(Ledger *ledger, Clock clock, int64_t until, size_t sam
     }
 }
 
-void ledger_settle(Ledger *ledger, int64_t cpu_time) {
-    if (cpu_time <= ledger->paid_until[ON_CPU])
-        return;
-    write_off_gap(ledger, ON_CPU, cpu_time, ledger->unpaid.count);
-    for (int64_t left = (int64_t)ledger->unpaid.count; left; left--) {
-        int64_t share = (cpu_time - ledger->paid_until[ON_CPU]) / left;
-        pay(ledger, ledger->unpaid.items[left - 1], ON_CPU, share);
-        ledger->paid_until[ON_CPU] += share;
+static void pay_confirmed(Ledger *ledger) {
+    for (; ledger->confirmed; ledger->confirmed--) {
+        int64_t share = ledger->confirmed_time / (int64_t)ledger->confirmed;
+        pay(ledger, ledger->unpaid.items[ledger->confirmed - 1], ON_CPU, share);
+        ledger->confirmed_time -= share;
     }
     ledger->unpaid.count = 0;
 }
 
-void ledger_cancel_unpaid(Ledger *ledger) {
-    ledger->unpaid.count = 0;
+static size_t count_unconfirmed(const Ledger *ledger) {
+    return ledger->unpaid.count - ledger->confirmed;
+}
+
+void ledger_settle(Ledger *ledger, int64_t cpu_time) {
+    if (cpu_time <= ledger->paid_until[ON_CPU] || !count_unconfirmed(ledger))
+        return;
+    write_off_gap(ledger, ON_CPU, cpu_time, count_unconfirmed(ledger));
+    ledger->confirmed_time += cpu_time - ledger->paid_until[ON_CPU];
+    ledger->paid_until[ON_CPU] = cpu_time;
+    ledger->confirmed = ledger->unpaid.count;
+    if (ledger->confirmed >= SAMPLES_THAT_SHARE)
+        pay_confirmed(ledger);
+}
+
+void ledger_cancel_unconfirmed(Ledger *ledger) {
+    ledger->unpaid.count = ledger->confirmed;
 }
 
 void ledger_add_sample(Ledger *ledger, Spot spot, int64_t now, bool on_cpu) {
@@ -82,7 +99,8 @@ void ledger_close(Ledger *ledger, int64_t cpu_time) {
     ledger_settle(ledger, cpu_time > ledger->paid_until[ON_CPU]
                               ? cpu_time
                               : ledger->paid_until[ON_CPU] +
-                                    interval * smaller((int64_t)ledger->unpaid.count, 4));
+                                    interval * smaller((int64_t)count_unconfirmed(ledger), 4));
+    pay_confirmed(ledger);
     ledger_defer(ledger, larger(cpu_time - ledger->paid_until[ON_CPU], 0), 0);
     for (Clock clock = 0; clock < CLOCK_COUNT && ledger->latest; clock++) {
         if (ledger->deferred[clock] > 2 * interval) {

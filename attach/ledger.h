@@ -15,18 +15,20 @@ typedef struct {
 typedef struct {
     int64_t interval;
     int64_t paid_until[CLOCK_COUNT];
-    VEC(Spot) unpaid;              /* samples that wait for the kernel to update the cpu time */
+    VEC(Spot) unpaid;       /* samples that wait for their share of cpu time */
+    size_t confirmed;       /* so many of them came before the kernel last updated that time */
+    int64_t confirmed_time; /* which they will share */
     int64_t deferred[CLOCK_COUNT]; /* passed while we were busy; later samples share it */
     int64_t before_lua[CLOCK_COUNT];
     int64_t unseen[CLOCK_COUNT];
     ForeignState *latest;
 } Ledger;
 
-/* Shares the cpu time up to `cpu_time` among the samples that wait for it. */
+/* Takes in the cpu time up to `cpu_time`, and shares it out once enough samples wait for it. */
 void ledger_settle(Ledger *ledger, int64_t cpu_time);
 
-/* The samples that wait turn out to have been of a thread that had no processor. */
-void ledger_cancel_unpaid(Ledger *ledger);
+/* The samples since the last update turn out to have been of a thread that had no processor. */
+void ledger_cancel_unconfirmed(Ledger *ledger);
 
 void ledger_add_sample(Ledger *ledger, Spot spot, int64_t now, bool on_cpu);
 

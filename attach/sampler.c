@@ -169,8 +169,8 @@ static void locate(OutsideSampler *sampler, Watched *watched, const TargetThread
 
 /* A thread that waits for a processor shows as running, and stands where the kernel likes to
  * switch. Once it gets one, the kernel says how long it has waited. Its cpu time was brought up to
- * date as the wait began, so the unpaid samples are those of the wait. A wait for our own look does
- * not count, since that may have begun anywhere. */
+ * date as the wait began, so the unconfirmed samples are those of the wait. A wait for our own look
+ * does not count, since that may have begun anywhere. */
 static bool was_queued(const OutsideSampler *sampler, const Watched *watched, ThreadUsage usage) {
     return usage.time_queued - watched->usage.time_queued >
            sampler->step_cost + sampler->options.interval / 4;
@@ -183,7 +183,7 @@ static void sample_thread(OutsideSampler *sampler, Watched *watched, const Targe
     if (!usage.exists)
         return;
     if (was_queued(sampler, watched, usage))
-        ledger_cancel_unpaid(&watched->ledger);
+        ledger_cancel_unconfirmed(&watched->ledger);
     ledger_settle(&watched->ledger, usage.cpu_time);
     bool has_slept_on = watched->looks_asleep && usage.runs == watched->usage.runs;
     watched->usage = usage;

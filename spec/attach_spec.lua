@@ -25,13 +25,16 @@ until total > 2
 for name, time in pairs(times) do print(name, 100 * time / total) end
 ]]
 
+-- Without a processor for each of the two, samples come in bursts, and are worth fewer.
+local function is_crowded(profile)
+  local info = profile:info()
+  return info.rate * info.interval < 0.95 or info.duration > info.totals.time + 0.5
+end
+
 local function assert_split(source, within)
   local target = targets.start(source .. TIMED)
   local profile, phases = attach(target, 60, "-i", "250us"), 0
-  -- Without a processor for each of the two, samples come in bursts, and are worth fewer.
-  local info = profile:info()
-  local is_crowded = info.rate < 3800 or info.duration > info.totals.time + 0.5
-  within = is_crowded and 3 * within or within
+  within = is_crowded(profile) and 3 * within or within
   for name, share in target:finish():gmatch("(%S+)\t(%S+)") do
     assert.near(tonumber(share), profiles.share(profile, name), within, name)
     phases = phases + 1
@@ -60,6 +63,27 @@ describe("lprof attach", function()
     assert.is_true(profiles.share(profile, "leaf") > 0)
     assert.is_true(profiles.stack_share(profile, "builtins;math.sin") > profiles.share(profile, "builtins") / 5)
     assert.is_true(targets.has_warning(profile, "This was read from outside"))
+  end)
+
+  -- The kernel then updates the thread's cpu time in step with the loop.
+  it("is right about a loop that reads its cpu clock about as often as it is sampled", function()
+    local target = targets.start([[
+      local function light() for _ = 1, 100000 do end end
+      local function heavy() for _ = 1, 300000 do end end
+      local began, in_light, rounds = os.clock(), 0, 0
+      repeat light() heavy() rounds = rounds + 1 until os.clock() - began > 0.1
+      print(math.ceil((os.clock() - began) / rounds * 1e6))
+      began = os.clock()
+      repeat
+        local before = os.clock()
+        light()
+        in_light = in_light + os.clock() - before
+        heavy()
+      until before - began > 2
+      print(100 * in_light / (os.clock() - began))
+    ]])
+    local profile = attach(target, 60, "-i", target.first_line .. "us")
+    assert.near(tonumber(target:finish()), profiles.share(profile, "light"), is_crowded(profile) and 15 or 5)
   end)
 
   it("gives tiny functions the callers that they really have", function()
