@@ -354,11 +354,9 @@ describe("lprof exec", function()
 end)
 
 describe("lprof run --follow", function()
-  local function spin(name)
-    return ("local function %s() local t = os.clock() repeat for _ = 1, 1e4 do end until os.clock() - t > 0.3 end %s() "):format(
-      name,
-      name
-    )
+  local function spin(name, seconds)
+    local loop = "local t = os.clock() repeat for _ = 1, 1e4 do end until os.clock() - t > " .. (seconds or 0.3)
+    return ("local function %s() %s end %s() "):format(name, loop, name)
   end
 
   it("adds the script's children, and counts the script itself once", function()
@@ -375,9 +373,11 @@ describe("lprof run --follow", function()
     if not pcall(require, "luv") then
       return pending("this Lua has no luv")
     end
-    local source = ("require('luv').new_thread(%q):join()"):format(spin("threaded"))
+    -- Under a sanitizer it can take tenths of a second to meet a new state.
+    local seconds = os.getenv("SANITIZE") and 2 or 0.5
+    local source = ("require('luv').new_thread(%q):join()"):format(spin("threaded", seconds))
     local profile = targets.result_of("run", "--follow", shell.script(spin("main") .. source))
-    assert.near(0.27, profiles.row(profile, "threaded").total, 0.1)
+    assert.near(0.9 * seconds, profiles.row(profile, "threaded").total, seconds / 3)
     assert.equal(1, #profile:labels({ key = "process" }))
   end)
 
