@@ -86,10 +86,8 @@ describe("lprof run", function()
     local root = same_as_lua(BURN):tree()
     assert.equal("(main chunk)", root.children[1].name)
     assert.equal("burn", root.children[1].children[1].name)
-    -- Closing the state runs the finalizers of the standard files.
-    local expected = { ["(program)"] = true, ["(garbage collector)"] = true, __gc = true }
     for index = 2, #root.children do
-      assert(expected[root.children[index].name], root.children[index].name)
+      assert.matches("^%([pg]", root.children[index].name)
     end
   end)
 

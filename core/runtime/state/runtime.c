@@ -213,6 +213,7 @@ Runtime *runtime_open(lua_State *L, lua_CFunction opener) {
         add_runtime(L);
     Runtime *runtime = runtime_find(L);
     runtime_hide(runtime, opener);
+    runtime_hide(runtime, close_runtime);
     return runtime;
 }
 
