@@ -7,7 +7,6 @@
 
 static const char MAGIC[8] = "\x89LPROF\r\n";
 enum { FIRST_VERSION = 1, VERSION = 2 };
-enum { SECTION_BODY = 1, SECTION_WARNINGS = 2, SECTION_ADDENDUM = 3 };
 
 typedef struct {
     Sink *sink;
@@ -49,12 +48,6 @@ static Status put_block(void *context, Span bytes) {
     return writer->sink->status;
 }
 
-typedef struct {
-    uint64_t tag;
-    Producer produce;
-    const void *document;
-} Section;
-
 static void put_tagged(const void *document, Sink *sink) {
     const Section *section = document;
     sink_varint(sink, section->tag);
@@ -70,19 +63,28 @@ static void put_warnings(const void *warnings, Sink *sink) {
     container_put_pool(sink, warnings);
 }
 
-void container_write(Content content, Producer produce, Producer add, const void *document,
-                     const Warnings *warnings, Sink *sink) {
+void container_write_sections(Content content, const Section *sections, size_t count,
+                              const Warnings *warnings, Sink *sink) {
     Writer writer = {.sink = sink};
     put_bytes(&writer, MAGIC, sizeof MAGIC);
     put_u32(&writer, VERSION);
     put_u32(&writer, content);
     put_crc(&writer);
-    put_section(&writer, (Section){SECTION_BODY, produce, document});
+    put_section(&writer, sections[0]);
     if (pool_count(warnings))
         put_section(&writer, (Section){SECTION_WARNINGS, put_warnings, warnings});
-    if (add)
-        put_section(&writer, (Section){SECTION_ADDENDUM, add, document});
+    for (size_t i = 1; i < count; i++) {
+        if (sections[i].produce)
+            put_section(&writer, sections[i]);
+    }
     put_block(&writer, span_of(""));
+}
+
+void container_write(Content content, Producer produce, Producer add, const void *document,
+                     const Warnings *warnings, Sink *sink) {
+    const Section sections[] = {{SECTION_BODY, produce, document},
+                                {SECTION_ADDENDUM, add, document}};
+    container_write_sections(content, sections, COUNT_OF(sections), warnings, sink);
 }
 
 void container_put_all(Sink *sink, const uint64_t *values, size_t count) {
@@ -209,15 +211,15 @@ static void end_section(Reader *reader) {
 }
 
 /* Later releases may add sections, which are skipped. */
-static void get_other_sections(Reader *reader, Content content, Consumer amend, void *result,
-                               Warnings *warnings) {
+static void get_other_sections(Reader *reader, Content content, const Consumer *consumers,
+                               void *result, Warnings *warnings) {
     for (get_block(reader); reader->size; get_block(reader)) {
         uint64_t tag = reader_uint(reader, UINT64_MAX);
         if (tag == SECTION_WARNINGS) {
             reader_pool(reader, warnings);
             end_section(reader);
-        } else if (tag == SECTION_ADDENDUM && amend) {
-            amend(reader, content, result);
+        } else if (tag > SECTION_WARNINGS && tag < SECTION_TAG_LIMIT && consumers[tag]) {
+            consumers[tag](reader, content, result);
             end_section(reader);
         }
         while (reader->size)
@@ -226,24 +228,23 @@ static void get_other_sections(Reader *reader, Content content, Consumer amend, 
 }
 
 /* The first version has only the body, without a tag. */
-static void get_file(Reader *reader, Consumer consume, Consumer amend, void *result,
-                     Warnings *warnings) {
+static void get_file(Reader *reader, const Consumer *consumers, void *result, Warnings *warnings) {
     Content content = get_header(reader);
     bool has_sections = reader->version > FIRST_VERSION;
     if (has_sections && reader_uint(reader, UINT64_MAX) != SECTION_BODY)
         reader_fail(reader, STATUS_FILE_DAMAGED);
     if (reader->status)
         return;
-    consume(reader, content, result);
+    consumers[SECTION_BODY](reader, content, result);
     end_section(reader);
     if (has_sections)
-        get_other_sections(reader, content, amend, result, warnings);
+        get_other_sections(reader, content, consumers, result, warnings);
     if (!reader->status && fgetc(reader->file) != EOF)
         reader_fail(reader, STATUS_FILE_DAMAGED);
 }
 
-Status container_load(const char *path, Consumer consume, Consumer amend, void *result,
-                      Warnings *warnings) {
+Status container_load_sections(const char *path, const Consumer consumers[SECTION_TAG_LIMIT],
+                               void *result, Warnings *warnings) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return errno;
@@ -251,10 +252,17 @@ Status container_load(const char *path, Consumer consume, Consumer amend, void *
     Reader *reader = calloc(1, sizeof *reader);
     if (reader) {
         reader->file = file;
-        get_file(reader, consume, amend, result, warnings);
+        get_file(reader, consumers, result, warnings);
         status = reader->status;
     }
     free(reader);
     (void)fclose(file);
     return status;
+}
+
+Status container_load(const char *path, Consumer consume, Consumer amend, void *result,
+                      Warnings *warnings) {
+    const Consumer consumers[SECTION_TAG_LIMIT] = {
+        [SECTION_BODY] = consume, [SECTION_ADDENDUM] = amend};
+    return container_load_sections(path, consumers, result, warnings);
 }

@@ -9,6 +9,26 @@ typedef enum {
     CONTENT_SNAPSHOT = 2,
 } Content;
 
+/* These numbers are written to files. A reader skips the sections that it does not know. */
+typedef enum {
+    SECTION_BODY = 1,
+    SECTION_WARNINGS = 2,
+    SECTION_ADDENDUM = 3,
+    SECTION_PEAK = 4,
+    SECTION_CALLERS = 6,
+    SECTION_TAG_LIMIT,
+} SectionTag;
+
+typedef struct {
+    SectionTag tag;
+    Producer produce; /* NULL to leave the section out */
+    const void *document;
+} Section;
+
+/* Writes the sections in the order given. The first is the body. */
+void container_write_sections(Content content, const Section *sections, size_t count,
+                              const Warnings *warnings, Sink *sink);
+
 /* `produce` writes the body. `add`, if given, writes the addendum, which older readers skip. */
 void container_write(Content content, Producer produce, Producer add, const void *document,
                      const Warnings *warnings, Sink *sink);
@@ -31,6 +51,10 @@ typedef void (*Consumer)(Reader *reader, Content content, void *result);
  * may be NULL, does the same for the addendum if the file has one. */
 Status container_load(const char *path, Consumer consume, Consumer amend, void *result,
                       Warnings *warnings);
+
+/* The same with a consumer, or NULL, for each tag. They are called in the file's order. */
+Status container_load_sections(const char *path, const Consumer consumers[SECTION_TAG_LIMIT],
+                               void *result, Warnings *warnings);
 
 /* A value of `limit` or more means that the file is damaged. */
 uint64_t reader_uint(Reader *reader, uint64_t limit);
