@@ -206,13 +206,13 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->mean = (double)recording->facts.interval;
     hook->random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)hook);
     hook->recording = recording;
-    hook->locator.recording = recording;
-    hook->locator.code_generation = &runtime->code.generation;
-    hook->locator.sees_every_request = !is_sampling(hook);
     wind_up(hook);
-    Status status = allocator_chain_add(
-        runtime->main, is_sampling(hook) ? sample_blocks : see_every_block, hook, &hook->link);
+    Status status = locator_init(&hook->locator, recording, &runtime->code) ? STATUS_OK : ENOMEM;
+    if (!status)
+        status = allocator_chain_add(
+            runtime->main, is_sampling(hook) ? sample_blocks : see_every_block, hook, &hook->link);
     if (status) {
+        locator_free(&hook->locator);
         free(hook);
         return status;
     }

@@ -8,6 +8,14 @@
 /* Our own frames are not counted in a recording's depth. */
 enum { MOST_HIDDEN_FRAMES = 16 };
 
+bool locator_init(Locator *locator, Recording *recording, const Code *code) {
+    locator->recording = recording;
+    locator->code_generation = &code->generation;
+    locator->sees_every_request = !recording->facts.interval;
+    return !locator->sees_every_request ||
+           VEC_EXTEND(&locator->counters, recording->options.depth + MOST_HIDDEN_FRAMES);
+}
+
 static void find_threads(Locator *locator) {
     int saved_errno = errno;
     Interrupt here = machine_interrupt(NULL, machine_stack());
@@ -22,7 +30,8 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
     Recording *recording = locator->recording;
     StackRequest request = {.chain = &locator->threads.chain,
                             .depth = recording->options.depth,
-                            .known_pc = origin.constructor + 1};
+                            .known_pc = origin.constructor + 1,
+                            .with_caller = true};
     runtime_enter(recording->runtime);
     CaptureResult result = stack_capture(&recording->runtime->code, &request, &locator->stack);
     runtime_leave(recording->runtime);
@@ -31,20 +40,44 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
         cell = recording_unknown_cell(recording, (uint8_t)origin.type);
     } else if (result == CAPTURE_DONE && !locator->stack.in_profiler) {
         NodeId node = stack_node(&locator->stack, recording->options.depth, &recording->tree);
-        cell = tree_cell(&recording->tree, node, locator->stack.line, (uint8_t)origin.type);
+        cell =
+            tree_cell_like(&recording->tree, (Cell){node, locator->stack.line, (uint8_t)origin.type,
+                                                    .caller_line = locator->stack.caller_line});
     }
     errno = saved_errno;
     return cell;
 }
 
+__attribute__((noinline)) static CellId learn_site(Locator *locator, BlockOrigin origin,
+                                                   uint64_t key, RecentSite *site) {
+    CellId cell = capture_site(locator, origin);
+    const void *caller = locator->stack.caller;
+    size_t reach = locator->counters.count;
+    size_t level = caller ? vm_frames_inside(&locator->threads.chain, caller, reach) : 0;
+    if (level < reach)
+        *site = (RecentSite){key, locator->counters.items[level], (uint32_t)level, cell};
+    return cell;
+}
+
+static RecentSite *recent_site(Locator *locator, uint64_t key) {
+    return &locator->recent[key * 0x9E3779B97F4A7C15U >> (64 - RECENT_SITE_BITS)];
+}
+
+/* A stack's first calling line is kept under its digest, and any other under a key of its own. */
 static CellId recall_site(Locator *locator, BlockOrigin origin) {
     uint64_t key = ((locator->epoch + *locator->code_generation) << 36 ^
                     (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor) +
                    locator->digest;
-    RecentSite *site = &locator->recent[key * 0x9E3779B97F4A7C15U >> (64 - RECENT_SITE_BITS)];
-    if (site->key != key || site->cell == NO_ID)
-        *site = (RecentSite){key, capture_site(locator, origin)};
-    return site->cell;
+    RecentSite *site = recent_site(locator, key);
+    if (site->key == key && site->caller_level) {
+        uintptr_t counter = locator->counters.items[site->caller_level];
+        if (counter != site->caller_counter) {
+            key = hash_word(key, counter);
+            site = recent_site(locator, key);
+        }
+    }
+    return site->key == key && site->cell != NO_ID ? site->cell
+                                                   : learn_site(locator, origin, key, site);
 }
 
 CellId locator_find(Locator *locator, Allocation *allocation) {
@@ -65,12 +98,13 @@ CellId locator_find(Locator *locator, Allocation *allocation) {
         return capture_site(locator, origin);
     size_t depth = locator->recording->options.depth;
     if (!same_stack)
-        locator->digest = vm_stack_digest(chain, depth + MOST_HIDDEN_FRAMES,
-                                          stack_outer_reach(depth), origin.constructor < 0);
+        locator->digest = vm_stack_digest(chain, locator->counters.count, stack_outer_reach(depth),
+                                          origin.constructor < 0, locator->counters.items);
     return recall_site(locator, origin);
 }
 
 void locator_free(Locator *locator) {
     map_free(&locator->threads.known);
+    VEC_FREE(&locator->counters);
     VEC_FREE(&locator->stack.functions);
 }

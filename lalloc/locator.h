@@ -10,12 +10,15 @@
 
 enum { RECENT_SITE_BITS = 13 };
 
+/* The functions on the stack decide which frame is the caller, but not where that frame has got to.
+ */
 typedef struct {
     uint64_t key;
+    uintptr_t caller_counter;
+    uint32_t caller_level; /* how many frames lie inside the caller; 0 if there is none */
     CellId cell;
 } RecentSite;
 
-/* A zeroed one is ready, once it has a recording and `code_generation`. */
 typedef struct {
     Recording *recording;
     bool sees_every_request; /* not sampling, so threads and stacks can be cached */
@@ -24,11 +27,15 @@ typedef struct {
     CounterHints hints;
     Stack stack;
     uint64_t digest;          /* of the latest stack */
+    VEC(uintptr_t) counters;  /* of its innermost frames */
     int constructor_plus_one; /* of the latest allocation */
     uint64_t epoch;
     const uint64_t *code_generation;
     RecentSite recent[1 << RECENT_SITE_BITS];
 } Locator;
+
+/* For a zeroed locator. Fails for lack of memory. */
+bool locator_init(Locator *locator, Recording *recording, const Code *code);
 
 /* Fills in the allocation's chain and thread. Returns NO_ID for lack of memory. Keeps errno. */
 CellId locator_find(Locator *locator, Allocation *allocation);

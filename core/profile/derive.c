@@ -135,8 +135,10 @@ Status profile_of_owner(const Profile *profile, Span owner, Profile **result) {
         hidden[node] =
             owners[node] != NO_ID && !span_equal(profile_string(profile, owners[node]), owner);
     for (size_t i = 0; ready && i < tree->cells.count; i++) {
-        if (span_equal(profile_owner_name(profile, owners[tree->cells.items[i].node]), owner))
-            ready = VEC_PUSH(&part.cells, tree->cells.items[i]);
+        Cell cell = tree->cells.items[i];
+        cell.caller_line = 0; /* it may be a line of a function that is removed */
+        if (span_equal(profile_owner_name(profile, owners[cell.node]), owner))
+            ready = VEC_PUSH(&part.cells, cell);
     }
     Status status = finish_part(profile, profile->facts, &part, hidden, ready, result);
     free(owners);

@@ -90,6 +90,8 @@ void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *
             cell.values[metric] *= sign;
         cell.node = nodes[cell.node];
         cell.labels = labels ? labels[cell.labels] : 0;
+        /* In a diff, amounts must cancel wherever they were called from. */
+        cell.caller_line = profile->facts.is_diff ? 0 : cell.caller_line;
         CellId id = cell_is_empty(&cell) ? NO_ID : profile_add_cell(profile, cell);
         if (cells)
             cells[i] = id;

@@ -4,6 +4,24 @@
 
 enum { DEEPEST = 500 };
 
+/* A cell holds only the line, since its stack says which function that is a line of. */
+Site sites_caller(const Profile *profile, CellId cell) {
+    const CallTree *tree = &profile->tree;
+    uint32_t line = cell == NO_ID ? 0 : tree->cells.items[cell].caller_line;
+    StringId allocating_file = NO_ID;
+    for (NodeId at = line ? tree->cells.items[cell].node : ROOT; at != ROOT;
+         at = tree->nodes.items[at].parent) {
+        Function function = profile_function(profile, tree->nodes.items[at].function);
+        if (function.kind != FUNCTION_LUA)
+            continue;
+        if (allocating_file == NO_ID)
+            allocating_file = function.source;
+        if (function.source != allocating_file)
+            return (Site){tree->nodes.items[at].function, line};
+    }
+    return (Site){NO_ID, 0};
+}
+
 typedef struct {
     const Profile *profile;
     SiteTree *result;

@@ -1,5 +1,5 @@
-/* A call tree whose innermost Lua frames are told apart by line too, for formats that have no other
- * place for the line. */
+/* Sites, which are lines of functions: the one that called for an allocation, and a tree of them.
+ */
 #pragma once
 
 #include "core/profile/query.h"
@@ -9,6 +9,11 @@ typedef struct {
     uint32_t line;
 } Site;
 
+/* The nearest line outside the file that allocated. Its function is NO_ID if none is known. */
+Site sites_caller(const Profile *profile, CellId cell);
+
+/* A call tree whose innermost Lua frames are told apart by line too, for formats that have no other
+ * place for the line. */
 typedef struct {
     VEC(Site) sites;
     CallTree tree;   /* its functions are indices of sites */

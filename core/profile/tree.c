@@ -57,21 +57,24 @@ CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type) {
     return add(tree, &tree->cells.any, &cell, sizeof cell, MAX_CELLS, &tree->cell_ids, key);
 }
 
-/* A place with labels does not fit a key, so it is hashed, into keys that no other cell has. */
+/* A place with labels or a calling line does not fit a key, so it is hashed, into keys that no
+ * plain cell has. */
 CellId tree_cell_like(CallTree *tree, Cell place) {
-    if (!place.labels || place.node == NO_ID)
+    uint64_t details = (uint64_t)place.caller_line << 32 | place.labels;
+    if (!details || place.node == NO_ID)
         return tree_cell(tree, place.node, place.line, place.type);
-    uint64_t unlabelled = tree_cell_key(place.node, place.line, place.type);
+    uint64_t plain = tree_cell_key(place.node, place.line, place.type);
     for (uint64_t attempt = 0;; attempt++) {
-        uint64_t key = hash_word(hash_word(attempt, unlabelled), place.labels) | (uint64_t)1 << 63;
+        uint64_t key = hash_word(hash_word(attempt, plain), details) | (uint64_t)1 << 63;
         CellId id = map_get(&tree->cell_ids, key);
         if (id == NO_ID) {
-            Cell cell = {place.node, place.line, place.type, .labels = place.labels};
+            Cell cell = {place.node, place.line, place.type, .labels = place.labels,
+                         .caller_line = place.caller_line};
             return add(tree, &tree->cells.any, &cell, sizeof cell, MAX_CELLS, &tree->cell_ids, key);
         }
         const Cell *found = &tree->cells.items[id];
-        if (found->labels == place.labels &&
-            tree_cell_key(found->node, found->line, found->type) == unlabelled)
+        if (found->labels == place.labels && found->caller_line == place.caller_line &&
+            tree_cell_key(found->node, found->line, found->type) == plain)
             return id;
     }
 }

@@ -27,6 +27,7 @@ typedef struct {
     uint8_t type;  /* a BlockType, for allocations */
     bool touched;  /* whether the recording's current host frame has added to it */
     LabelsId labels;
+    uint32_t caller_line; /* for allocations; 0 if unknown. See sites_caller */
     int64_t values[MAX_METRICS];
 } Cell;
 
@@ -39,7 +40,7 @@ typedef struct {
     Status failure; /* why the last NO_ID was returned */
 } CallTree;
 
-/* With MEMORY_PAGES, tree_child and tree_cell are safe in a signal handler. */
+/* With MEMORY_PAGES, the functions that find or add are safe in a signal handler. */
 Status tree_init(CallTree *tree, MemorySource source);
 void tree_free(CallTree *tree);
 
@@ -47,7 +48,7 @@ void tree_free(CallTree *tree);
 NodeId tree_child(CallTree *tree, NodeId parent, FunctionId function);
 CellId tree_cell(CallTree *tree, NodeId node, uint32_t line, uint8_t type);
 
-/* The same for the cell with the node, line, type and labels of `place`. */
+/* The same for the cell with the node, lines, type and labels of `place`. */
 CellId tree_cell_like(CallTree *tree, Cell place);
 
 /* A faster tree_child, for walking down a stack. A new path's nodes get consecutive ids, so the

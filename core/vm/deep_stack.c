@@ -30,9 +30,10 @@ static uintptr_t identity_of(Value function) {
 }
 
 /* Adds up to `count` frames from `place` outward. `place` is left after them, or with a NULL call.
- */
+ * `counters` may be NULL. */
 __attribute__((always_inline)) static inline uint64_t add_frames(uint64_t hash, const Chain *chain,
-                                                                 ChainPlace *place, size_t count) {
+                                                                 ChainPlace *place, size_t count,
+                                                                 uintptr_t *counters) {
     const unsigned in_finalizer = CALL_IN_FINALIZER;
     const void *call = place->call;
     for (size_t thread = place->thread;; call = top_call(chain->threads[--thread])) {
@@ -42,6 +43,8 @@ __attribute__((always_inline)) static inline uint64_t add_frames(uint64_t hash, 
                 *place = (ChainPlace){thread, call};
                 return hash;
             }
+            if (counters)
+                *counters++ = read_word(call, CALL_SAVED_PC);
             Value function = vm_value_at(read_pointer(call, CALL_FUNCTION));
             bool is_usual = vm_is_lua_closure(function) && !vm_is_marked(function.pointer);
             uintptr_t code = __builtin_expect(is_usual, true)
@@ -63,7 +66,7 @@ __attribute__((noinline)) static uint64_t add_outermost(uint64_t hash, const Cha
     ChainPlace place;
     if (!vm_outermost_frames(chain, count, stop, &place))
         place = stop;
-    return add_frames(hash, chain, &place, count);
+    return add_frames(hash, chain, &place, count, NULL);
 }
 
 /* The program counter of the innermost Lua frame, if it is among the first `count`. */
@@ -79,13 +82,27 @@ static uintptr_t innermost_counter(const Chain *chain, size_t count) {
     return 0;
 }
 
-uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer, bool by_line) {
+__attribute__((nonnull)) uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer,
+                                                  bool by_line, uintptr_t *counters) {
     if (!chain->count)
         return hash_word(0, 1);
     size_t last = chain->count - 1;
     ChainPlace place = {last, top_call(chain->threads[last])};
-    uint64_t hash = add_frames(by_line ? innermost_counter(chain, inner) : 1, chain, &place, inner);
+    uint64_t hash =
+        add_frames(by_line ? innermost_counter(chain, inner) : 1, chain, &place, inner, counters);
     if (place.call)
         hash = add_outermost(hash, chain, place, outer);
     return hash_word(0, hash);
+}
+
+size_t vm_frames_inside(const Chain *chain, const void *call, size_t limit) {
+    size_t count = 0;
+    for (size_t i = chain->count; i-- > 0;) {
+        for (const void *at = top_call(chain->threads[i]); at != base_call(chain->threads[i]);
+             at = read_pointer(at, CALL_PREVIOUS), count++) {
+            if (at == call || count == limit)
+                return count;
+        }
+    }
+    return limit;
 }

@@ -16,5 +16,10 @@ bool vm_outermost_frames(const Chain *chain, size_t count, ChainPlace stop, Chai
 
 /* A hash of the `inner` innermost and `outer` outermost functions and, with `by_line`, of the
  * innermost Lua function's position. No stack in the chain may be in the middle of a
- * reallocation. */
-uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer, bool by_line);
+ * reallocation. `counters` has room for `inner` words, and gets each frame's saved program counter,
+ * innermost first. That of a C frame means nothing. */
+uint64_t vm_stack_digest(const Chain *chain, size_t inner, size_t outer, bool by_line,
+                         uintptr_t *counters);
+
+/* How many frames lie inside `call`, or `limit` if it is not among that many. */
+size_t vm_frames_inside(const Chain *chain, const void *call, size_t limit);

@@ -1,7 +1,8 @@
 /* A profile as the content of a .lprof file. docs/formats.md has the grammar. */
 #include "core/format/container.h"
+#include "core/profile/coarse.h"
+#include "core/profile/export/lprof_parts.h"
 #include "core/profile/export/writers.h"
-#include "core/profile/labels.h"
 
 #include <errno.h>
 
@@ -21,8 +22,7 @@ static void put_host_frames(const Profile *profile, Sink *sink) {
     }
 }
 
-void profile_put_content(const void *document, Sink *sink) {
-    const Profile *profile = document;
+static void put_content(const Profile *profile, Sink *sink) {
     const ProfileFacts *facts = &profile->facts;
     const CallTree *tree = &profile->tree;
     CONTAINER_PUT(sink, facts->kind, facts->timer, facts->is_diff, (uint64_t)facts->started,
@@ -43,8 +43,7 @@ void profile_put_content(const void *document, Sink *sink) {
     for (size_t i = 0; i < tree->cells.count; i++) {
         CONTAINER_PUT(sink, tree->cells.items[i].node, tree->cells.items[i].line,
                       tree->cells.items[i].type);
-        for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
-            container_put_int(sink, tree->cells.items[i].values[metric]);
+        profile_put_cell_values(profile, &tree->cells.items[i], sink);
     }
     CONTAINER_PUT(sink, profile->timeline.count);
     for (size_t i = 0; i < profile->timeline.count; i++) {
@@ -55,63 +54,39 @@ void profile_put_content(const void *document, Sink *sink) {
     put_host_frames(profile, sink);
 }
 
-/* A labelled profile's body is that of a copy without labels, which any reader can show. The
- * addendum says which parts of its cells have which labels. */
-typedef struct {
-    const Profile *profile;
-    Profile unlabelled; /* owns only its cells */
-    Ids places;         /* by the profile's cell: that of `unlabelled` */
-} Labelled;
-
-static void put_unlabelled(const void *labelled, Sink *sink) {
-    profile_put_content(&((const Labelled *)labelled)->unlabelled, sink);
-}
-
-static void put_labels(const void *document, Sink *sink) {
-    const Labelled *labelled = document;
-    const Profile *profile = labelled->profile;
-    CONTAINER_PUT(sink, pool_count(&profile->label_sets));
-    for (LabelsId id = 1; id <= pool_count(&profile->label_sets); id++) {
-        Labels labels = profile_labels(profile, id);
-        CONTAINER_PUT(sink, labels.count);
-        for (size_t i = 0; i < labels.count; i++)
-            CONTAINER_PUT(sink, labels.items[i].key, labels.items[i].value);
-    }
-    CONTAINER_PUT(sink, profile->tree.cells.count);
-    for (size_t i = 0; i < profile->tree.cells.count; i++) {
-        const Cell *cell = &profile->tree.cells.items[i];
-        CONTAINER_PUT(sink, labelled->places.items[i], cell->labels);
-        for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
-            container_put_int(sink, cell->values[metric]);
-    }
-}
-
-static void write_labelled(const Profile *profile, Sink *sink) {
-    Labelled labelled = {profile, *profile};
-    CallTree *tree = &labelled.unlabelled.tree;
-    *tree = (CallTree){.nodes = profile->tree.nodes};
-    for (size_t i = 0; i < profile->tree.cells.count && !sink->status; i++) {
-        const Cell *cell = &profile->tree.cells.items[i];
-        CellId place = tree_cell(tree, cell->node, cell->line, cell->type);
-        if (place == NO_ID || !VEC_PUSH(&labelled.places, place))
-            sink_fail(sink, ENOMEM);
-        for (size_t metric = 0; metric < MAX_METRICS && place != NO_ID; metric++)
-            tree->cells.items[place].values[metric] += cell->values[metric];
-    }
+void profile_put_body(const Profile *profile, const Ids *references, Sink *sink) {
+    Coarse body;
+    sink_fail(sink, coarse_make(profile, WITHOUT_CALLERS_OR_LABELS, &body));
     if (!sink->status)
-        container_write(CONTENT_PROFILE, put_unlabelled, put_labels, &labelled, &profile->warnings,
-                        sink);
-    VEC_FREE(&tree->cells);
-    map_free(&tree->cell_ids);
-    VEC_FREE(&labelled.places);
+        put_content(&body.profile, sink);
+    for (size_t i = 0; references && i < references->count && !sink->status; i++)
+        sink_varint(sink, (CellId)(coarse_place(&body, references->items[i]) + 1));
+    coarse_free(&body);
 }
 
+static void put_body(const void *profile, Sink *sink) {
+    profile_put_body(profile, NULL, sink);
+}
+
+static void put_callers(const void *profile, Sink *sink) {
+    profile_put_callers(profile, NULL, sink);
+}
+
+/* Each section describes the cells as those before it have left them. */
 void write_lprof_file(const Report *report, Sink *sink) {
-    if (pool_count(&report->profile->label_sets))
-        write_labelled(report->profile, sink);
-    else
-        container_write(CONTENT_PROFILE, profile_put_content, NULL, report->profile,
-                        &report->profile->warnings, sink);
+    const Profile *profile = report->profile;
+    Coarse labelled;
+    sink_fail(sink, coarse_make(profile, WITHOUT_CALLERS, &labelled));
+    const Section sections[] = {
+        {SECTION_BODY, put_body, &labelled.profile},
+        {SECTION_ADDENDUM, pool_count(&profile->label_sets) ? profile_put_labels : NULL,
+         &labelled.profile},
+        {SECTION_CALLERS, profile_has_callers(profile) ? put_callers : NULL, profile},
+    };
+    if (!sink->status)
+        container_write_sections(CONTENT_PROFILE, sections, COUNT_OF(sections), &profile->warnings,
+                                 sink);
+    coarse_free(&labelled);
 }
 
 static int64_t get_fact(Reader *reader) {
@@ -133,13 +108,6 @@ static ProfileFacts get_facts(Reader *reader) {
     return facts;
 }
 
-/* Items must get consecutive ids. A duplicate gets an earlier id, so the file is damaged. */
-static void expect_id(Reader *reader, Profile *profile, uint32_t id, uint32_t expected) {
-    reader_fail(reader, profile->status);
-    reader_fail(reader, profile->tree.failure);
-    reader_fail(reader, id == expected ? STATUS_OK : STATUS_FILE_DAMAGED);
-}
-
 static void get_functions(Reader *reader, Profile *profile) {
     uint32_t count = reader_id(reader, NO_ID);
     for (FunctionId id = 0; id < count && reader_ok(reader); id++) {
@@ -150,17 +118,8 @@ static void get_functions(Reader *reader, Profile *profile) {
         function.kind = reader_id(reader, FUNCTION_KIND_COUNT);
         function.variant = reader_id(reader, NO_ID);
         function.owner = reader_id(reader, pool_count(&profile->strings) + 1) - 1;
-        expect_id(reader, profile, profile_add_function(profile, function), id);
+        profile_expect_id(reader, profile, profile_add_function(profile, function), id);
     }
-}
-
-static void get_cell_values(Reader *reader, Profile *profile, Cell cell, CellId id) {
-    bool valid = cell.node != ROOT;
-    for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++) {
-        cell.values[metric] = reader_int(reader);
-        valid = valid && (cell.values[metric] >= 0 || profile->facts.is_diff);
-    }
-    expect_id(reader, profile, valid ? profile_add_cell(profile, cell) : NO_ID, id);
 }
 
 static void get_tree(Reader *reader, Profile *profile) {
@@ -168,14 +127,14 @@ static void get_tree(Reader *reader, Profile *profile) {
     for (NodeId id = 1; id <= nodes && reader_ok(reader); id++) {
         NodeId parent = reader_id(reader, id);
         FunctionId function = reader_id(reader, pool_count(&profile->functions));
-        expect_id(reader, profile, tree_child(&profile->tree, parent, function), id);
+        profile_expect_id(reader, profile, tree_child(&profile->tree, parent, function), id);
     }
     uint32_t cells = reader_id(reader, MAX_CELLS + 1);
     for (CellId id = 0; id < cells && reader_ok(reader); id++) {
         Cell cell = {.node = reader_id(reader, profile->tree.nodes.count)};
         cell.line = reader_id(reader, NO_ID);
         cell.type = (uint8_t)reader_id(reader, BLOCK_TYPE_COUNT);
-        get_cell_values(reader, profile, cell, id);
+        profile_get_cell(reader, profile, cell, id);
     }
 }
 
@@ -238,45 +197,23 @@ static void get_profile(Reader *reader, Content content, void *profile) {
     profile_get_content(reader, profile);
 }
 
-static void get_label_sets(Reader *reader, Profile *profile) {
-    uint32_t count = reader_id(reader, NO_ID);
-    for (LabelsId id = 1; id <= count && reader_ok(reader); id++) {
-        Labels labels = {0};
-        EACH_ITEM (reader, MOST_LABELS_IN_A_SET + 1) {
-            Label label = {.key = reader_id(reader, pool_count(&profile->strings))};
-            label.value = reader_id(reader, pool_count(&profile->strings));
-            labels_put(&labels, label);
-        }
-        expect_id(reader, profile, profile_add_labels(profile, &labels), id);
-    }
+static void get_labels(Reader *reader, Content content, void *profile) {
+    (void)content;
+    profile_get_labels(reader, profile);
 }
 
-/* The parts replace the body's cells. */
-static void get_labels(Reader *reader, Content content, void *result) {
+static void get_callers(Reader *reader, Content content, void *profile) {
     (void)content;
-    Profile *profile = result;
-    bool refers_to_cells = profile->timeline.count || profile->shares.count;
-    reader_fail(reader, refers_to_cells ? STATUS_FILE_DAMAGED : STATUS_OK);
-    get_label_sets(reader, profile);
-    CallTree body = {.cells = profile->tree.cells, .cell_ids = profile->tree.cell_ids};
-    profile->tree.cells.any = (Vec){0};
-    profile->tree.cell_ids = (Map){0};
-    memset(profile->totals, 0, sizeof profile->totals);
-    memset(profile->magnitudes, 0, sizeof profile->magnitudes);
-    uint32_t count = reader_id(reader, MAX_CELLS + 1);
-    for (CellId id = 0; id < count && reader_ok(reader); id++) {
-        CellId place = reader_id(reader, body.cells.count);
-        Cell cell = reader_ok(reader) ? body.cells.items[place] : (Cell){0};
-        cell.labels = reader_id(reader, pool_count(&profile->label_sets) + 1);
-        get_cell_values(reader, profile, cell, id);
-    }
-    tree_free(&body);
+    profile_get_callers(reader, profile, NULL);
 }
 
 Status profile_load(const char *path, Profile **profile) {
+    static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {[SECTION_BODY] = get_profile,
+                                                          [SECTION_ADDENDUM] = get_labels,
+                                                          [SECTION_CALLERS] = get_callers};
     Profile *loaded = profile_new((ProfileFacts){0});
     if (!loaded)
         return ENOMEM;
-    loaded->status = container_load(path, get_profile, get_labels, loaded, &loaded->warnings);
+    loaded->status = container_load_sections(path, CONSUMERS, loaded, &loaded->warnings);
     return profile_finish(loaded, profile);
 }

@@ -1,5 +1,7 @@
 #include "core/profile/export/writers.h"
 
+#include "core/profile/coarse.h"
+
 FormatSet profile_formats(const ProfileFacts *facts) {
     FormatSet signed_values = FORMAT_BIT(FORMAT_LPROF_FILE) | FORMAT_BIT(FORMAT_TEXT) |
                               FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) |
@@ -10,7 +12,7 @@ FormatSet profile_formats(const ProfileFacts *facts) {
            FORMAT_BIT(facts->kind == PROFILE_ALLOC ? FORMAT_HEAPPROFILE : FORMAT_CPUPROFILE);
 }
 
-void profile_write(const void *report, Sink *sink) {
+void profile_write(const void *document, Sink *sink) {
     static void (*const WRITERS[FORMAT_COUNT])(const Report *, Sink *) = {
         [FORMAT_LPROF_FILE] = write_lprof_file,
         [FORMAT_TEXT] = write_text,
@@ -21,5 +23,14 @@ void profile_write(const void *report, Sink *sink) {
         [FORMAT_CPUPROFILE] = write_cpuprofile,
         [FORMAT_HEAPPROFILE] = write_heapprofile,
     };
-    WRITERS[((const Report *)report)->format](report, sink);
+    Report report = *(const Report *)document;
+    /* Only the native format has a place for calling lines. */
+    Coarse view = {0};
+    if (report.format != FORMAT_LPROF_FILE) {
+        sink_fail(sink, coarse_make(report.profile, WITHOUT_CALLERS, &view));
+        report.profile = &view.profile;
+    }
+    if (!sink->status)
+        WRITERS[report.format](&report, sink);
+    coarse_free(&view);
 }

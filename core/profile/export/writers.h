@@ -37,8 +37,10 @@ void profile_write(const void *report, Sink *sink);
 Status profile_load(const char *path, Profile **profile);
 
 /* Write and read a profile's part of a .lprof file; a snapshot's file may embed one. `empty` is
- * fresh from profile_new. */
-void profile_put_content(const void *profile, Sink *sink);
+ * fresh from profile_new. The body has no labels or calling lines (see lprof_parts.h), so its cells
+ * have ids of their own. `references`, unless NULL, are cells of the profile or NO_ID, and are
+ * written after it by those ids, each as a `cell?`. */
+void profile_put_body(const Profile *profile, const Ids *references, Sink *sink);
 void profile_get_content(Reader *reader, Profile *empty);
 
 /* DevTools' description of a function, or with NO_ID of the root. */

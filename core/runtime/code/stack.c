@@ -12,6 +12,8 @@ typedef struct {
     Stack *stack;
     bool at_top;
     bool has_line;
+    bool seeks_caller;
+    StringId file;            /* of the innermost Lua function */
     const void *last_closure; /* a recursion needs its entry looked up only once */
     FunctionId last_id;
 } Capture;
@@ -49,11 +51,22 @@ static bool is_real(const Code *code, const Frame *frame) {
             native_module_at((uintptr_t)frame->c_function, &(NativeModule){0}));
 }
 
+static void look_for_caller(Capture *capture, const Frame *frame, StringId file) {
+    if (frame->in_finalizer) {
+        capture->seeks_caller = false;
+    } else if (frame->proto && file != capture->file) {
+        capture->stack->caller = frame->call;
+        capture->stack->caller_line = (uint32_t)vm_proto_line(frame->proto, frame->pc);
+        capture->seeks_caller = false;
+    }
+}
+
 static bool push_frame(Capture *capture, const Frame *frame, const FrameWalk *callers) {
     Stack *stack = capture->stack;
     if (frame->doubt && !is_real(capture->code, frame))
         return true;
-    if (frame->proto && !capture->has_line) {
+    bool is_innermost = frame->proto && !capture->has_line;
+    if (is_innermost) {
         int pc = capture->at_top ? top_pc(capture->request, frame) : frame->pc;
         stack->line = (uint32_t)vm_proto_line(frame->proto, pc);
         capture->has_line = true;
@@ -61,6 +74,13 @@ static bool push_frame(Capture *capture, const Frame *frame, const FrameWalk *ca
     FunctionId id = entry_of(capture, frame, callers);
     if (id == NO_ID || (frame->in_finalizer && !push_collector(stack)))
         return false;
+    StringId file = capture->code->entries.items[id].source;
+    if (is_innermost) {
+        capture->file = file;
+        capture->seeks_caller = capture->request->with_caller;
+    } else if (capture->seeks_caller) {
+        look_for_caller(capture, frame, file);
+    }
     bool hidden = capture->code->entries.items[id].hidden;
     stack->in_profiler |= hidden && capture->at_top;
     return (hidden && !capture->request->with_hidden) || VEC_PUSH(&stack->functions, id);
@@ -91,6 +111,8 @@ CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stac
     stack->functions.any.source = MEMORY_PAGES;
     stack->functions.count = 0;
     stack->line = 0;
+    stack->caller = NULL;
+    stack->caller_line = 0;
     stack->in_collector = false;
     stack->in_profiler = false;
     if (request->collecting && !push_collector(stack))
@@ -102,6 +124,7 @@ CaptureResult stack_capture(Code *code, const StackRequest *request, Stack *stac
     CaptureResult result = push_frames(&capture, &place, request->depth);
     if (result != CAPTURE_DONE || stack->functions.count < request->depth)
         return result;
+    capture.seeks_caller = false;
     ChainPlace outer;
     if (vm_outermost_frames(request->chain, stack_outer_reach(request->depth), place, &outer)) {
         place = outer;

@@ -10,6 +10,10 @@
 typedef struct {
     VEC(FunctionId) functions; /* innermost first; empty outside Lua */
     uint32_t line;             /* of the innermost Lua function */
+    /* The nearest Lua frame in another file than that one, among the innermost `depth`. What a
+     * finalizer has interrupted is not its caller. */
+    const void *caller; /* NULL if there is none, or it was not asked for */
+    uint32_t caller_line;
     bool in_collector;
     bool in_profiler; /* the innermost frame is one of our own */
 } Stack;
@@ -21,6 +25,7 @@ typedef struct {
     size_t depth;
     int known_pc; /* of the top frame, plus one; 0 to go by the frame */
     bool with_hidden;
+    bool with_caller;
     bool collecting; /* put the collector on top */
     bool skip_top;   /* the top frame has only just been pushed */
 } StackRequest;

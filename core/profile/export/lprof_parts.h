@@ -1,0 +1,23 @@
+/* The sections of a .lprof file that split a profile's cells into parts, by labels and by calling
+ * line. A reader that skips them still has the right totals. docs/formats.md has the grammar. */
+#pragma once
+
+#include "core/format/container.h"
+#include "core/profile/profile.h"
+
+/* Reads a cell's values, and adds it to the profile, where it must get the given id. */
+void profile_get_cell(Reader *reader, Profile *profile, Cell cell, CellId id);
+void profile_put_cell_values(const Profile *profile, const Cell *cell, Sink *sink);
+
+/* Items must get consecutive ids. A duplicate gets an earlier id, so the file is damaged. */
+void profile_expect_id(Reader *reader, const Profile *profile, uint32_t id, uint32_t expected);
+
+/* SECTION_ADDENDUM, for a profile without calling lines. */
+void profile_put_labels(const void *profile, Sink *sink);
+void profile_get_labels(Reader *reader, Profile *profile);
+
+/* SECTION_CALLERS. `references` are those that profile_put_body has written, and may be NULL in the
+ * same way. Reading turns them into ids of the new cells. The profile may be a finished one that is
+ * not yet shared; NULL means that the file is damaged. */
+void profile_put_callers(const Profile *profile, const Ids *references, Sink *sink);
+void profile_get_callers(Reader *reader, Profile *profile, Ids *references);
