@@ -82,6 +82,15 @@ run-test:
 run-matrix: one $(SPEC_MODULES)
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) spec/matrix/builds_spec.lua
 
+SEED ?= 1
+PLANTED := $(BUILD)/planted
+
+.PHONY: planted
+planted: one
+	@rm -rf $(PLANTED) && mkdir -p $(PLANTED)
+	@$(foreach run,planted quiet,$(WITH_LUA) $(LUA_COMMAND) spec/support/planted/replay.lua $(SEED) $(run) $(PLANTED) &&) true
+	@echo "The snapshots are in $(PLANTED)."
+
 SUITE ?= $(filter-out run soak,$(basename $(notdir $(wildcard bench/*.lua))))
 PROBES := $(BUILD)/bench/$(LUA_VERSION)/probes.so
 
