@@ -71,7 +71,7 @@ VERSION_FOLDER := core/vm/lua$(subst .,,$(LUA_VERSION))
 
 # The common folders know nothing of Lua, and are compiled once for all versions.
 COMMON_FOLDERS := core/base core/format $(SYSTEM_FOLDERS) core/profile core/profile/export \
-  lheap/model lheap/analysis lheap/export attach
+  lheap/model lheap/analysis lheap/leaks lheap/export attach
 LUA_FOLDERS := $(VERSION_FOLDER) core/vm/layout core/vm core/vm/probe $(wildcard core/runtime/*) core/binding \
   lheap/capture $(MODULES) embed agent attach/binding
 COMMON_BUILD ?= $(BUILD)/obj/common

@@ -1,14 +1,7 @@
 // The report of a snapshot: its heading and its tabs.
 
-import {
-  classesView,
-  clustersView,
-  growthView,
-  heapOwnersView,
-  heapTypesView,
-  leaksView,
-  pathsView,
-} from './heap_tables.js';
+import {classesView, clustersView, heapOwnersView, heapTypesView, pathsView} from './heap_tables.js';
+import {growthView, leaksView} from './leaks_view.js';
 import {retainedView} from './retained_view.js';
 import {Shell} from './shell.js';
 import {spellBytes, spellCount, speller} from './units.js';

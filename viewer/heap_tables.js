@@ -1,8 +1,8 @@
-// The tables of a snapshot: types, classes, clusters, paths, owners, and growth since a base.
+// The tables of a snapshot: types, classes, clusters, paths and owners.
 
 import {figures, make, note} from './dom.js';
 import {numberColumn, shareColumn, Table, tableWithDetails, textColumn} from './table.js';
-import {spellBytes, spellCount, speller} from './units.js';
+import {spellBytes, spellCount} from './units.js';
 /** @import {Amounts, Cluster, Group, HeapData, HeapObject, HeapType, List, Origin, Retainer} from './data.js' */
 /** @import {Column} from './table.js' */
 
@@ -15,7 +15,7 @@ function heapScale(data) {
  * @param {HeapData} data
  * @returns {Column<Amounts>[]}
  */
-function externalColumns(data) {
+export function externalColumns(data) {
   return data.facts.external
     ? [
         numberColumn(
@@ -33,7 +33,7 @@ function externalColumns(data) {
  * @param {HeapData} data
  * @param {List<Row>} list
  */
-function listed(data, list) {
+export function listed(data, list) {
   return {...list, sorted: data.facts.external ? -1 : 0};
 }
 
@@ -41,7 +41,7 @@ function listed(data, list) {
  * @param {Origin[]} rows
  * @returns {Column<Origin>[]}
  */
-function siteColumns(rows) {
+export function siteColumns(rows) {
   return rows.some(({site}) => site) ? [textColumn('Allocated at', (row) => row.site ?? '')] : [];
 }
 
@@ -49,12 +49,12 @@ function siteColumns(rows) {
  * @param {string} title
  * @returns {Column<{name: string}>}
  */
-function nameColumn(title) {
+export function nameColumn(title) {
   return textColumn(title, (row) => row.name);
 }
 
 /** @returns {Column<Origin>} */
-function pathColumn() {
+export function pathColumn() {
   return textColumn(
     'Held by',
     (row) => row.path ?? '',
@@ -195,49 +195,4 @@ export function heapOwnersView(data) {
     'pane long-bars',
     make('div', 'scroller', new Table({label: 'Owners', columns, ...listed(data, data.owners)}).element),
   );
-}
-
-/**
- * @param {Amounts[]} rows
- * @returns {Column<Amounts>[]}
- */
-function growthColumns(rows) {
-  const whole = rows.reduce((sum, {bytes}) => sum + Math.abs(bytes), 0);
-  return [
-    shareColumn('Growth', (row) => row.bytes, {spell: speller('bytes', true), whole, signed: true}),
-    numberColumn('Count', (row) => row.count, speller('count', true)),
-  ];
-}
-
-/**
- * @param {HeapData} data
- * @param {List<Amounts & Origin>} leaks
- */
-export function leaksView(data, leaks) {
-  if (!leaks.rows.length) return make('section', 'pane empty', note('Nothing grew.'));
-  /** @type {Column<Amounts & Origin>[]} */
-  const columns = [
-    ...growthColumns(leaks.rows),
-    ...externalColumns(data),
-    textColumn(
-      'Class',
-      (row) => row.name,
-      (row) => make('span', '', row.count === 0 && 'a larger ', make('b', '', row.name)),
-    ),
-    pathColumn(),
-    ...siteColumns(leaks.rows),
-  ];
-  return new Table({label: 'Leaks', columns, ...listed(data, leaks)}).searchable();
-}
-
-/**
- * @param {HeapData} data
- * @param {List<Amounts>} growth
- */
-export function growthView(data, growth) {
-  return new Table({
-    label: 'Classes',
-    columns: [...growthColumns(growth.rows), ...externalColumns(data), nameColumn('Class')],
-    ...listed(data, growth),
-  }).searchable();
 }

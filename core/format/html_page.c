@@ -37,6 +37,7 @@ EMBED(VIEWER_SCRIPT,
       FILE_OF("profile_page.js")
       FILE_OF("retained_view.js")
       FILE_OF("heap_tables.js")
+      FILE_OF("leaks_view.js")
       FILE_OF("heap_page.js")
       FILE_OF("main.js"));
 /* clang-format on */

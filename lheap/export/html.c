@@ -2,19 +2,15 @@
 #include "lheap/export/html.h"
 
 #include "lheap/analysis/clusters.h"
-#include "lheap/analysis/leaks.h"
 #include "lheap/analysis/objects.h"
 #include "lheap/analysis/ownership.h"
+#include "lheap/analysis/paths.h"
 #include "lheap/export/records.h"
 
 #include <errno.h>
 
-enum { ROOM_FOR_A_TABLE = 700 * KILOBYTE, MOST_ROWS = 2000, MOST_RETAINERS = 12 };
+enum { MOST_RETAINERS = 12 };
 enum { LARGEST_OBJECTS = 200, CLASSES_WITH_PATHS = 200, PATHS_OF_A_CLASS = 5 };
-
-static bool has_room(const HeapPage *writer, size_t end, size_t shown, size_t count) {
-    return shown < count && shown < MOST_ROWS && page_room(writer->page, end);
-}
 
 static void put_built(HeapPage *writer, const char *key, Status status) {
     page_fail(writer->page, status);
@@ -44,14 +40,14 @@ static void put_facts(HtmlPage *page, const char *key, const Graph *graph) {
     data_close(&page->data, '}');
 }
 
-static void put_amounts(Data *data, int64_t count, int64_t bytes, int64_t external) {
+void heap_html_put_amounts(Data *data, int64_t count, int64_t bytes, int64_t external) {
     data_integer(data, "count", count);
     data_integer(data, "bytes", bytes);
     data_integer(data, "external", external);
 }
 
 static void put_total(Data *data, const GroupTotal *total) {
-    put_amounts(data, total->count, total->bytes, total->external);
+    heap_html_put_amounts(data, total->count, total->bytes, total->external);
     data_integer(data, "retained", total->retained);
 }
 
@@ -84,8 +80,8 @@ static void put_objects(HeapPage *writer, const char *key, const Ranking *rankin
         data_open(&page->data, NULL, '{');
         page_text(page, "name", describe_object(snapshot, object, &scratch));
         page_text(page, "class", class_name(&snapshot->classes, object));
-        put_amounts(&page->data, 1, object_bytes(graph, object),
-                    retained_external(graph, &snapshot->dominators, object));
+        heap_html_put_amounts(&page->data, 1, object_bytes(graph, object),
+                              retained_external(graph, &snapshot->dominators, object));
         data_integer(&page->data, "retained", retained_bytes(graph, &snapshot->dominators, object));
         heap_html_put_origin(writer, object, false, object_site(graph, object));
         data_close(&page->data, '}');
@@ -206,41 +202,6 @@ static void put_clusters(HeapPage *writer) {
     map_free(&rows);
 }
 
-static void put_leaks(HeapPage *writer, const Snapshot *base) {
-    HtmlPage *page = writer->page;
-    Leaks leaks = {0};
-    page_fail(page, leaks_by_holder(base, writer->snapshot, &leaks));
-    size_t end = page_open_list(page, "leaks", ROOM_FOR_A_TABLE);
-    size_t shown = 0;
-    for (; has_room(writer, end, shown, leaks.count); shown++) {
-        const Leak *leak = &leaks.items[shown];
-        data_open(&page->data, NULL, '{');
-        page_text(page, "name", class_name(&writer->snapshot->classes, leak->example));
-        put_amounts(&page->data, leak->count, leak->bytes, leak->external);
-        heap_html_put_origin(writer, leak->example, true, leak->site);
-        data_close(&page->data, '}');
-    }
-    page_close_list(page, leaks.count - shown);
-    VEC_FREE(&leaks);
-}
-
-static void put_growth(HeapPage *writer, const Snapshot *base) {
-    HtmlPage *page = writer->page;
-    ClassGrowths rows = {0};
-    page_fail(page, leaks_by_class(base, writer->snapshot, &rows));
-    size_t end = page_open_list(page, "growth", ROOM_FOR_A_TABLE);
-    size_t shown = 0;
-    for (; has_room(writer, end, shown, rows.count); shown++) {
-        data_open(&page->data, NULL, '{');
-        page_text(page, "name", rows.items[shown].name);
-        put_amounts(&page->data, rows.items[shown].count, rows.items[shown].bytes,
-                    rows.items[shown].external);
-        data_close(&page->data, '}');
-    }
-    page_close_list(page, rows.count - shown);
-    VEC_FREE(&rows);
-}
-
 static void fill(const void *subject, HtmlPage *page) {
     static const char *const VIEWS[] = {
         [HEAP_SUMMARY] = "",          [HEAP_TYPES] = "types", [HEAP_CLASSES] = "classes",
@@ -258,8 +219,7 @@ static void fill(const void *subject, HtmlPage *page) {
     put_owners(&writer);
     if (report->base) {
         put_facts(page, "base", &report->base->graph);
-        put_leaks(&writer, report->base);
-        put_growth(&writer, report->base);
+        heap_html_put_growth(&writer, report);
     }
     VEC_FREE(&writer.text);
 }

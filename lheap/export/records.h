@@ -20,6 +20,10 @@ void heap_record_paths(const void *report, Data *data, const char *key);
 /* Against the report's `base`. */
 void heap_record_diff(const void *report, Data *data, const char *key);
 void heap_record_leaks(const void *report, Data *data, const char *key);
+void heap_record_balance(const void *report, Data *data, const char *key);
+
+/* The fields that a JSON report of leaks has besides `info`. */
+void heap_put_growth(const HeapReport *report, Data *data);
 
 /* Fields that several records share. */
 void heap_put_parts(Data *data, const Parts *parts);

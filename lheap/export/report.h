@@ -38,6 +38,10 @@ Status snapshot_load(const char *path, Snapshot **snapshot);
 
 void heap_write_lprof_file(const HeapReport *report, Sink *sink);
 void heap_write_text(const HeapReport *report, Sink *sink);
+void heap_write_leaks_text(const HeapReport *report, Sink *sink);
 void heap_write_json(const HeapReport *report, Sink *sink);
 void heap_write_html(const HeapReport *report, Sink *sink);
 void heap_write_devtools(const HeapReport *report, Sink *sink);
+
+/* A line with a snapshot's title and size, after `lead`. */
+void heap_put_heading(const Graph *graph, const char *lead, Sink *sink);

@@ -6,7 +6,7 @@ BEGIN {
                 "core/profile, core/profile/export," \
                 "core/vm/layout core/vm/lua53 core/vm/lua54 core/vm/lua55, core/vm, core/vm/probe core/vm/outside," \
                 "core/runtime/code, core/runtime/names, core/runtime/state, core/runtime/recording," \
-                "core/binding, lheap/model, lheap/analysis, lheap/export lheap/capture," \
+                "core/binding, lheap/model, lheap/analysis, lheap/leaks, lheap/export lheap/capture," \
                 "lprof lheap lalloc, agent/preload, agent embed attach, attach/reader attach/binding", layers, ",")
   for (level = 1; level <= count; level++)
     for (position = split(layers[level], names, " "); position > 0; position--)
@@ -41,7 +41,7 @@ FNR == 1 {
   header = parts[2]
   to = directory(header)
   if (header ~ /^(lua|lauxlib|lualib|luaconf)\.h(pp)?$/ || to ~ /^core\/vm/) {
-    if (from ~ /^(core\/(base|format|os|profile)|lheap\/(model|analysis|export)|attach$|agent\/preload)/ && header != "core/vm/kinds.h")
+    if (from ~ /^(core\/(base|format|os|profile)|lheap\/(model|analysis|leaks|export)|attach$|agent\/preload)/ && header != "core/vm/kinds.h")
       complain(from " may not depend on Lua")
   }
   if (to ~ /^core\/(os\/|vm\/lua)/ && from !~ /^core\/(os\/|vm\/lua)/) {

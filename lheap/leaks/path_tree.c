@@ -1,4 +1,4 @@
-#include "lheap/analysis/path_tree.h"
+#include "lheap/leaks/path_tree.h"
 
 #include <errno.h>
 

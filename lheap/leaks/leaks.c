@@ -1,6 +1,6 @@
-#include "lheap/analysis/leaks.h"
+#include "lheap/leaks/leaks.h"
 
-#include "lheap/analysis/path_tree.h"
+#include "lheap/leaks/path_tree.h"
 
 #include <errno.h>
 
