@@ -5,12 +5,14 @@
 # make demo       profiles examples/routes.lua
 # make test       takes LUA=interpreter, SPEC=file, SANITIZE=1 and BUSTED_FLAGS=options
 # make matrix     tries lprof on many builds of Debian's Lua source; takes LUA=interpreter
+# make planted    shows one random program with planted leaks, and lheap's verdict; takes SEED=number
+# make prosody    looks for a leak planted in a plugin of Debian's Prosody
 # make bench      takes SUITE=name and ROUNDS=count
 # make fuzz       takes SECONDS=count and FUZZERS=load or core
 # make lint       checks, JOBS=count files at a time; make format applies the formatters
 # make rock       packs a source rock; make rockspec writes one that installs from this git checkout
 #
-# demo, test, matrix, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
+# demo, test, matrix, prosody, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
 
 ROCKSPEC := $(wildcard rockspec/lprof-*.rockspec)
 VERSION := $(word 2,$(subst -, ,$(ROCKSPEC)))

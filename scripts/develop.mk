@@ -1,9 +1,10 @@
 # The Makefile's targets for trying lprof and working on it.
 
-.PHONY: demo test matrix bench fuzz lint format run-demo run-test run-matrix run-bench run-fuzz run-lint run-format
+WITH_SETUP := demo test matrix prosody bench fuzz lint format
+.PHONY: $(WITH_SETUP) $(WITH_SETUP:%=run-%)
 
 # make looks for Lua and its headers as it starts, so it has to start again after the set-up.
-demo test matrix bench fuzz lint format:
+$(WITH_SETUP):
 	@LUA_VERSION="$(LUA_VERSION)" LUA="$(LUA)" LUA_INCDIR="$(LUA_INCDIR)" BUILD="$(abspath $(BUILD))" scripts/setup.sh $@
 	@$(MAKE) --no-print-directory run-$@
 
@@ -81,6 +82,9 @@ run-test:
 
 run-matrix: one $(SPEC_MODULES)
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) spec/matrix/builds_spec.lua
+
+run-prosody: one $(SPEC_MODULES)
+	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) spec/prosody/prosody_spec.lua
 
 SEED ?= 1
 PLANTED := $(BUILD)/planted

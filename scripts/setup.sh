@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Gets what the named make targets need. On Debian and Ubuntu it installs the missing packages;
 # elsewhere it names them.
-# usage: setup.sh demo|test|matrix|bench|fuzz|lint|format...
+# usage: setup.sh demo|test|matrix|prosody|bench|fuzz|lint|format...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -98,6 +98,19 @@ needs_of_matrix() {
   need clang command -v clang
 }
 
+# Prosody itself is only unpacked. libicu-dev brings whichever ICU this release has.
+needs_of_prosody() {
+  [[ $LUA_VERSION == 5.4 ]] || fail "Debian's Prosody runs on Lua 5.4."
+  needs_of_demo
+  need lua-busted has_module busted.runner
+  need lua-dkjson has_module dkjson
+  need lua-expat has_module lxp
+  need lua-filesystem has_module lfs
+  need lua-sec has_module ssl
+  need lua-socket has_module socket
+  need libicu-dev compgen -G "/usr/lib/*/libicui18n.so.*"
+}
+
 has_fuzzer() { compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*"; }
 
 needs_of_fuzz() {
@@ -189,6 +202,7 @@ for target; do
   case $target in
     test) set_up_devtools ;;
     matrix) [[ -d $BUILD/sources/lua$LUA_VERSION ]] || scripts/debian-source.sh "lua$LUA_VERSION" "$BUILD/sources/lua$LUA_VERSION" ;;
+    prosody) [[ -d $BUILD/packages/prosody ]] || scripts/debian-package.sh prosody "$BUILD/packages/prosody" ;;
     format) install_node_modules scripts/lint ;;
     lint)
       command -v lua-language-server >/dev/null ||

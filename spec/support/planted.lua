@@ -176,7 +176,10 @@ function planted.judge_quiet(run)
   local heap = run.counts[#run.counts] + run.externals[#run.externals]
   for _, row in ipairs(planted.rows(run)) do
     if row.steady and size_of(row) > STEADY_SHARE * heap then
-      return ("nothing was planted in a heap of %d bytes, but a steady row has %s"):format(heap, planted.describe_row(row))
+      return ("nothing was planted in a heap of %d bytes, but a steady row has %s"):format(
+        heap,
+        planted.describe_row(row)
+      )
     end
   end
   return nil

@@ -7,14 +7,42 @@ local planted = require "spec.support.planted"
 local plan = planted.plan(assert(math.tointeger(tonumber(arg[1])), "SEED must be a whole number"), arg[2] == "planted")
 local run = planted.run(plan)
 
-print(("\nSeed %d, %s: %d intervals, %s"):format(plan.seed, arg[2], plan.intervals, plan.is_tracked and "tracked" or "untracked"))
+print(
+  ("\nSeed %d, %s: %d intervals, %s"):format(
+    plan.seed,
+    arg[2],
+    plan.intervals,
+    plan.is_tracked and "tracked" or "untracked"
+  )
+)
 for number, leak in ipairs(plan.leaks) do
-  local place = ("%s %s in %s, held by %s"):format(leak.class, leak.item, leak.container, leak.holder or leak.shared_list)
-  print(("  leak  %-8s %d bytes: %s; counts %s"):format(leak.name, run.sizes[number], place, table.concat(leak.totals, " ")))
+  local place = ("%s %s in %s, held by %s"):format(
+    leak.class,
+    leak.item,
+    leak.container,
+    leak.holder or leak.shared_list
+  )
+  print(
+    ("  leak  %-8s %d bytes: %s; counts %s"):format(leak.name, run.sizes[number], place, table.concat(leak.totals, " "))
+  )
 end
 for _, noise in ipairs(plan.noises) do
-  local place = ("%d %s %s in %s, held by %s"):format(noise.count, noise.class, noise.item, noise.container, noise.holder)
-  print(("  noise %-8s %s: %s; at %d%s"):format(noise.name, noise.noise, place, noise.at, noise.is_gradual and " or gradual" or ""))
+  local place = ("%d %s %s in %s, held by %s"):format(
+    noise.count,
+    noise.class,
+    noise.item,
+    noise.container,
+    noise.holder
+  )
+  print(
+    ("  noise %-8s %s: %s; at %d%s"):format(
+      noise.name,
+      noise.noise,
+      place,
+      noise.at,
+      noise.is_gradual and " or gradual" or ""
+    )
+  )
 end
 print("  Lua's count: " .. table.concat(run.counts, " "))
 
