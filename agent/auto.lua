@@ -43,6 +43,12 @@ end
 
 ---@param text string
 ---@return string?
+local function trigger(text)
+  return not text:gsub("%%%%", ""):find("%%[nt]") and not text:find("/$") and pattern(text) or nil
+end
+
+---@param text string
+---@return string?
 local function signal(text)
   local name = text:upper():gsub("^SIG", "")
   return (name == "USR1" or name == "USR2" or name == "HUP") and name or nil
@@ -59,6 +65,7 @@ local SETTINGS = {
   output = { read = pattern, expected = "a path, in which %p, %n, %t, %h and %% are filled in" },
   every = TIME,
   signal = { read = signal, expected = "USR1, USR2 or HUP" },
+  trigger = { read = trigger, expected = "a file's path, in which %p, %h and %% are filled in" },
   keep = COUNT,
   sigterm = SWITCH,
   title = { read = tostring, expected = "text" },
@@ -88,10 +95,11 @@ local function parse(text)
     if not name then
       value = item:match("^(.-)%s*$")
       name = MODE.read(value) and "mode" or value
-      value = name == "mode" and value or "true"
+      value = name == "mode" and value or nil
     end
     name = name:lower():gsub("%-", "_")
     local reader = SETTINGS[name] or error(("unknown setting '%s'"):format(name), 0)
+    value = value or reader == SWITCH and "true" or error(("%s takes %s"):format(name, reader.expected), 0)
     settings[name] = reader.read(value)
     if settings[name] == nil then
       error(("%s takes %s, not '%s'"):format(name, reader.expected, value), 0)
@@ -104,11 +112,14 @@ end
 local function start(text)
   local options, schedule = parse(text), {}
   local mode = options.mode or "cpu"
-  for _, name in ipairs({ "output", "every", "signal", "keep", "sigterm" }) do
+  for _, name in ipairs({ "output", "every", "signal", "trigger", "keep", "sigterm" }) do
     schedule[name], options[name] = options[name], nil
   end
-  local repeats = schedule.every or schedule.signal
+  local repeats = schedule.every or schedule.signal or schedule.trigger
   schedule.output = schedule.output or (repeats and "%s-%%p-%%n.lprof" or "%s-%%p.lprof"):format(mode)
+  if schedule.trigger == schedule.output then
+    error("trigger and output must be different files", 0)
+  end
   options.mode, options.clock = nil, mode == "wall" and mode or nil
   options.title = options.title or arg and type(arg[0]) == "string" and arg[0] or nil
   local started, problem = launch.watch(options, schedule, mode)

@@ -1,6 +1,6 @@
 /* All that leads to `fire` runs in a signal handler or on another thread: no Lua API.
  *
- * The metronome can arm the hook only on the main Lua thread, which is enough for a program that
+ * A metronome can arm the hook only on the main Lua thread, which is enough for a program that
  * waits in its event loop. One that is busy in a coroutine is found by a slow CPU timer. */
 #include "agent/dump_trigger.h"
 
@@ -18,6 +18,14 @@
 #include <unistd.h>
 
 #define CPU_BETWEEN_LOOKS (20000 * NS_PER_MICROSECOND)
+#define BETWEEN_FILE_CHECKS (50000 * NS_PER_MICROSECOND)
+
+typedef struct {
+    Metronome metronome; /* its period is 0 if it is not wanted */
+    pid_t process;       /* 0 if it is not running */
+} Timer;
+
+enum { TIMER_EVERY, TIMER_FILE, TIMER_COUNT };
 
 static struct {
     atomic_uintptr_t main; /* of the state; 0 once closed */
@@ -26,8 +34,8 @@ static struct {
     pthread_t thread;
     StackBounds bounds;
     Ticker *ticker;
-    Metronome metronome;
-    pid_t metronome_process; /* 0 if it is not running */
+    Timer timers[TIMER_COUNT];
+    const TriggerFile *file;
     Chain chain;
     SignalChain signal; /* its number may be 0 */
 } trigger;
@@ -54,6 +62,12 @@ static void fire(unsigned reason, const void *signal_context) {
 
 static void on_beat(void) {
     fire(TRIGGER_DUE, NULL);
+}
+
+/* Looking by name needs no descriptor, which a host could close, and no directory to exist yet. */
+static void check_file(void) {
+    if (trigger_file_is_there(trigger.file))
+        fire(TRIGGER_FILE, NULL);
 }
 
 static bool on_tick(void *context, const Tick *tick) {
@@ -95,11 +109,13 @@ static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug 
 }
 
 static void stop_timers(void) {
-    if (trigger.metronome_process == getpid())
-        metronome_stop(&trigger.metronome);
+    for (Timer *timer = trigger.timers; timer < trigger.timers + TIMER_COUNT; timer++) {
+        if (timer->process == getpid())
+            metronome_stop(&timer->metronome);
+        timer->process = 0;
+    }
     if (trigger.ticker)
         ticker_close(trigger.ticker);
-    trigger.metronome_process = 0;
     trigger.ticker = NULL;
 }
 
@@ -107,23 +123,29 @@ Status dump_trigger_reopen(void) {
     stop_timers();
     Status status = ticker_open((TickerSettings){CPU_BETWEEN_LOOKS, .coarse = true}, on_tick, NULL,
                                 &trigger.ticker);
-    if (!status && trigger.metronome.period)
-        status = metronome_start(&trigger.metronome);
-    trigger.metronome_process = !status && trigger.metronome.period ? getpid() : 0;
+    /* The CPU timer only hastens the safe point, so a host may keep its signal. */
+    status = status == STATUS_SIGNAL_BLOCKED ? STATUS_OK : status;
+    for (Timer *timer = trigger.timers; !status && timer < trigger.timers + TIMER_COUNT; timer++) {
+        status = timer->metronome.period ? metronome_start(&timer->metronome) : STATUS_OK;
+        timer->process = !status && timer->metronome.period ? getpid() : 0;
+    }
     return status;
 }
 
-Status dump_trigger_open(Runtime *runtime, int64_t period, int signal, TriggerListener listener) {
+Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener listener) {
     process_after_fork(AFTER_FORK_DUMP_TRIGGER, on_fork);
     trigger.listener = listener;
     trigger.thread = pthread_self();
     trigger.bounds = machine_stack();
-    trigger.metronome = (Metronome){period, on_beat};
+    trigger.file = triggers.file;
+    trigger.timers[TIMER_EVERY].metronome = (Metronome){triggers.period, on_beat};
+    trigger.timers[TIMER_FILE].metronome =
+        (Metronome){triggers.file ? BETWEEN_FILE_CHECKS : 0, check_file};
     runtime->at_safe_point[MODULE_AUTO] = at_safe_point;
     trigger.main = runtime->registered_as;
-    trigger.signal.number = signal;
+    trigger.signal.number = triggers.signal;
     trigger.signal.ours = on_signal;
-    Status status = signal ? signal_chain_install(&trigger.signal, NULL) : STATUS_OK;
+    Status status = triggers.signal ? signal_chain_install(&trigger.signal, NULL) : STATUS_OK;
     return status ? status : dump_trigger_reopen();
 }
 

@@ -1,16 +1,28 @@
-/* Brings one state of the process to a safe point: every so often, on a signal, and after a fork.
- */
+/* Brings one state of the process to a safe point: every so often, on a signal, while a file is
+ * there, and after a fork. */
 #pragma once
 
+#include "agent/trigger_file.h"
 #include "core/runtime/state/runtime.h"
 
-typedef enum { TRIGGER_DUE = 1, TRIGGER_FORKED = 2, TRIGGER_AGAIN = 4 } TriggerReason;
+typedef enum {
+    TRIGGER_DUE = 1,
+    TRIGGER_FORKED = 2,
+    TRIGGER_AGAIN = 4,
+    TRIGGER_FILE = 8
+} TriggerReason;
 
 /* Gets the TriggerReason bits that are new. */
 typedef void (*TriggerListener)(lua_State *running, unsigned reasons);
 
-/* `period` and `signal` may be 0. A handler that the program has for it still runs. */
-Status dump_trigger_open(Runtime *runtime, int64_t period, int signal, TriggerListener listener);
+/* Each may be zero. */
+typedef struct {
+    int64_t period;
+    int signal; /* a handler that the program has for it still runs */
+    const TriggerFile *file;
+} Triggers;
+
+Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener listener);
 
 /* Whether the program has since put its own handler in place of ours. */
 bool dump_trigger_lost_signal(void);

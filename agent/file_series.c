@@ -11,11 +11,10 @@
 Status series_open(Series *series, const char *pattern, size_t keep) {
     series->keep = keep;
     series->pattern = strdup(pattern);
-    series->directory = series->pattern ? file_absolute(*pattern == '/' ? "" : ".") : NULL;
-    if (!series->directory)
-        return errno;
-    series->directory[*series->directory ? strlen(series->directory) - 1 : 0] = '\0';
-    return STATUS_OK;
+    series->directory = series->pattern ? file_absolute(".") : NULL;
+    if (series->directory)
+        series->directory[strlen(series->directory) - 1] = '\0';
+    return series->directory || (series->pattern && *pattern == '/') ? STATUS_OK : errno;
 }
 
 bool series_uses(const Series *series, char letter) {
@@ -49,7 +48,8 @@ static void put_field(const Series *series, char letter, Sink *sink) {
 
 static void put_path(const void *document, Sink *sink) {
     const Series *series = document;
-    sink_text(sink, series->directory);
+    if (*series->pattern != '/' && series->directory)
+        sink_text(sink, series->directory);
     for (const char *at = series->pattern; *at; at++) {
         if (*at == '%' && at[1])
             put_field(series, *++at, sink);
@@ -64,6 +64,12 @@ char *series_next(const Series *series) {
     if (sink_run(put_path, series, sink_to_vec, &path))
         VEC_FREE(&path);
     return path.items;
+}
+
+char *series_fill_in(const Series *series, const char *pattern) {
+    Series other = *series;
+    other.pattern = (char *)pattern;
+    return series_next(&other);
 }
 
 void series_add(Series *series, char *path) {

@@ -5,7 +5,7 @@
 #include "core/base/vec.h"
 
 typedef struct {
-    char *directory; /* where the program started, or "" if the pattern is absolute */
+    char *directory; /* where the program started, for a pattern that is relative */
     char *pattern;   /* %p is the process, %n the number, %t the time in UTC, %h the host */
     size_t keep;
     size_t number;
@@ -19,6 +19,9 @@ bool series_uses(const Series *series, char letter);
 
 /* The path of the next file, for the caller to free; NULL for lack of memory. */
 char *series_next(const Series *series);
+
+/* The same for another pattern, with the series' own fields and starting directory. */
+char *series_fill_in(const Series *series, const char *pattern);
 
 /* Takes over the path of a file that has been written, and removes the oldest beyond `keep`. */
 void series_add(Series *series, char *path);

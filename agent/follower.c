@@ -1,6 +1,7 @@
 #include "agent/follower.h"
 
 #include "agent/fatal_signals.h"
+#include "agent/heap_sites.h"
 #include "agent/preload/agent.h"
 #include "agent/spool.h"
 #include "core/os/clock.h"
@@ -25,7 +26,8 @@ struct Follower {
     Activity activity;
     Runtime *runtime;     /* NULL once it has finished */
     Recording *recording; /* NULL for a snapshot */
-    pid_t process;        /* a forked child has its parent's, until it uses the state */
+    Recording *sites;
+    pid_t process; /* a forked child has its parent's, until it uses the state */
     int64_t began;
     Follower *next;
     Follower **link;
@@ -116,6 +118,7 @@ static void drop_recording(Follower *follower) {
 
 static void conclude(Follower *follower, Status status) {
     drop_recording(follower);
+    heap_sites_stop(&follower->sites);
     process_lock(LOCK_FOLLOWERS);
     has_lost_a_result |= status != STATUS_OK;
     if (follower->process == process)
@@ -135,7 +138,7 @@ static void finish(Activity *activity) {
         status = save_profile(follower, recording->result);
     } else if (follower->process == getpid()) {
         status =
-            spool.settings.purpose == FOR_SNAPSHOTS ? save_snapshot(follower, true) : ECANCELED;
+            spool.settings.purpose == FOR_WATCHED_HEAPS ? save_snapshot(follower, true) : ECANCELED;
     }
     conclude(follower, status);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
@@ -160,8 +163,9 @@ static void prepare_thread(const Recording *recording) {
 }
 
 static void start_recording(Follower *follower) {
-    Recording *recording =
-        spool.settings.purpose == FOR_SNAPSHOTS ? NULL : settings_new_recording(&spool.settings);
+    Recording *recording = spool.settings.purpose == FOR_WATCHED_HEAPS
+                               ? NULL
+                               : settings_new_recording(&spool.settings);
     if (!recording)
         return;
     recording->options.pooled = true;
@@ -197,6 +201,8 @@ static int follow(lua_State *L) {
     if (!follower)
         return lua_error(L);
     *follower = (Follower){.activity.finish = finish, .runtime = runtime};
+    if (spool.settings.purpose == FOR_WATCHED_HEAPS)
+        heap_sites_start(runtime, &spool.settings, &follower->sites);
     begin(follower);
     process_lock(LOCK_FOLLOWERS);
     follower->link = &followers;
@@ -259,7 +265,7 @@ static void state_entered(lua_State *thread) {
 static void state_closing(lua_State *thread) {
     state_entered(thread);
     Follower *follower = follower_of(vm_main_thread(thread));
-    if (follower && spool.settings.purpose == FOR_SNAPSHOTS)
+    if (follower && spool.settings.purpose == FOR_WATCHED_HEAPS)
         finish(&follower->activity);
 }
 
@@ -277,7 +283,7 @@ static void save_copy(void *context) {
     if (copy->follower->recording)
         recording_peek_cells(copy->follower->recording, runtime->main, &(Ids){0}, &profile);
     copy->status =
-        spool.settings.purpose == FOR_SNAPSHOTS
+        spool.settings.purpose == FOR_WATCHED_HEAPS
             ? save_snapshot(copy->follower, runtime->main && !vm_has_frames(runtime->main))
             : save_profile(copy->follower, profile);
 }

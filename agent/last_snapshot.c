@@ -2,6 +2,7 @@
  * early. */
 #include "agent/last_snapshot.h"
 
+#include "agent/heap_sites.h"
 #include "agent/summary.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
@@ -18,6 +19,7 @@ static struct {
     Runtime *runtime; /* NULL in other modes */
     pid_t process;
     CaptureOptions options;
+    Recording *sites;
     Outputs outputs;
     HeapReport summary;
     bool quiet;
@@ -191,6 +193,7 @@ static void finish(Activity *activity) {
                     stderr);
     if (last.script_call && last.runtime->main)
         take(last.runtime->main, NULL);
+    heap_sites_stop(&last.sites);
 }
 
 static Span keep(Span text) {
@@ -200,8 +203,9 @@ static Span keep(Span text) {
 
 int last_snapshot_begin(lua_State *L) {
     lua_settop(L, 2);
-    Options options = settings_open(L, 1, FOR_SNAPSHOTS, (const char *[]){"output", NULL});
-    last.options = capture_options(settings_read(options, FOR_SNAPSHOTS));
+    Options options = settings_open(L, 1, FOR_WATCHED_HEAPS, (const char *[]){"output", NULL});
+    Settings settings = settings_read(options, FOR_WATCHED_HEAPS);
+    last.options = capture_options(settings);
     last.options.title = keep(last.options.title);
     last.quiet = lua_isnil(L, 2);
     last.summary = snapshot_object_report(L, 2);
@@ -209,6 +213,8 @@ int last_snapshot_begin(lua_State *L) {
     last.summary.format = FORMAT_TEXT;
     last.options.progress = !last.quiet && isatty(STDERR_FILENO) ? show_progress : NULL;
     Status status = option_outputs(options, heap_formats(false), &last.outputs);
+    if (!status)
+        status = heap_sites_start(runtime_find(L), &settings, &last.sites);
     if (!status) {
         last.process = getpid();
         last.runtime = runtime_find(L);

@@ -6,6 +6,7 @@ local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
 
 local PRELUDE = "local native, burn = require 'native', " .. profiles.BURN .. "\n"
+local FIRST_LINE = select(2, PRELUDE:gsub("\n", "")) + 1
 local SIGUSR2 = 12
 
 -- Runs in a new directory. Returns the result, and the files left there in the order of their numbers.
@@ -107,6 +108,99 @@ describe("lprof.auto", function()
     assert.near(0.1, time_in(files, "in_child"), 0.03)
   end)
 
+  it("says where objects were allocated, given sample_bytes", function()
+    local _, files = watch("heap,sample_bytes=0", "ALL = {}\nfor index = 1, 50 do ALL[index] = { id = index } end")
+    assert.equal(FIRST_LINE + 1, lheap.load(files[1]):objects({ class = "{id}" })[1].site.line)
+  end)
+
+  describe("with a trigger file", function()
+    -- Gives a function that touches a file, and runs Lua until that is gone.
+    local ASK = [[
+      local function ask(path)
+        assert(io.open(path, "w")):close()
+        while require("lfs").attributes(path) do assert(native.wait_once(2)) end
+      end ]]
+
+    local function names(files)
+      return (table.concat(files, " "):gsub("%S*/", ""))
+    end
+
+    for _, mode in ipairs({ "heap", "cpu", "alloc" }) do
+      it("writes one whole result for each touch, wherever the program has moved: " .. mode, function()
+        local result, files = watch(mode .. ",trigger=now,output=%n.lprof", ASK .. [[
+          local home = require("lfs").currentdir()
+          require("lfs").chdir("/")
+          for number = 1, 2 do
+            ask(home .. "/now")
+            local path = ("%s/%d.lprof"):format(home, number)
+            assert(require("lheap").load(path) or require("lprof").load(path))
+          end]])
+        assert.same({ 0, "", "1.lprof 2.lprof 3.lprof" }, { result.status, result.err, names(files) })
+      end)
+    end
+
+    it("needs no signal, and no directory until it is used", function()
+      local directory = shell.directory()
+      local script = shell.script(PRELUDE .. ASK .. [[
+        require("habits").block_signals(true)
+        require "lprof.auto"
+        require("lfs").mkdir("later")
+        ask("later/now")
+        os.remove("later")]])
+      shell.output({ "env", "-C", directory, "LPROF=heap,trigger=later/now,output=%n.lprof", shell.LUA, script })
+      assert(lheap.load(directory .. "/2.lprof"))
+    end)
+
+    it("gives each forked worker a file of its own with %p", function()
+      local result, files = watch("heap,trigger=%p.now", ASK .. [[
+        local child = native.fork()
+        if child == 0 then ask(native.process_id() .. ".now") os.exit(0) end
+        native.wait_for(child)
+        print(child)]])
+      assert.same({ "", 3 }, { result.err, #files })
+      assert.matches(("heap-%d-2.lprof"):format(result.out), names(files), 1, true)
+    end)
+
+    it("leaves a shared file to the parent, until that has gone", function()
+      local directory = shell.directory()
+      local script = shell.script(PRELUDE .. ASK .. [[
+        local parent, lfs = native.process_id(), require "lfs"
+        if native.fork() ~= 0 then
+          repeat native.wait_once(2) until lfs.attributes("answered")
+          os.exit(0)
+        end
+        local own = ("heap-%d-1.lprof"):format(native.process_id())
+        ask("now")
+        print(lfs.attributes(own) ~= nil)
+        io.open("answered", "w"):close()
+        repeat native.wait_once(2) until io.open("/proc/self/stat"):read("a"):match("%) . (%d+)") + 0 ~= parent
+        ask("now")
+        print(lfs.attributes(own) ~= nil)]])
+      local line = 'cd "$1" && LPROF=heap,trigger=now "$0" -l lprof.auto "$2" | cat'
+      assert.equal("false\ntrue\n", shell.output({ "sh", "-c", line, shell.LUA, directory, script }))
+    end)
+
+    it("removes it after a failure too, so that nobody waits for ever", function()
+      local result = watch("heap,trigger=now,output=missing/%n.lprof", ASK .. "ask('now')")
+      assert.matches("^lprof: cannot write [^\n]*\n$", result.err)
+    end)
+
+    it("answers once if it cannot remove it", function()
+      local result, files = watch("heap,trigger=now,output=%n.lprof", [[
+        require("lfs").mkdir("now")
+        repeat native.wait_once(2) until require("lfs").attributes("1.lprof")
+        native.wait_once(120)]])
+      assert.matches("^lprof: cannot remove %S+/now: [^\n]*\n$", result.err)
+      assert.equal("now 1.lprof 2.lprof", names(files))
+    end)
+
+    it("refuses a file that holds something", function()
+      local path = shell.write(shell.path(), "precious")
+      assert.matches("not profiling: .*a file that lprof may remove", watch("trigger=" .. path, "").err)
+      assert.equal("precious", shell.read(path))
+    end)
+  end)
+
   it_with_luv("says so if the program takes its signal over", function()
     local source = "require('luv').new_signal():start('sigusr2', print) os.exit(0)"
     assert.matches("took over the signal", watch("signal=USR2", source).err)
@@ -123,6 +217,8 @@ describe("lprof.auto", function()
     ["every=20ms,output=/dev/full"] = "cannot write /dev/full: No space left on device",
     ["evry=1"] = "not profiling: LPROF: unknown setting 'evry'",
     ["every=soon"] = "not profiling: LPROF: every takes a time such as .*, not 'soon'",
+    ["trigger"] = "not profiling: LPROF: trigger takes a file's path[^\n]*",
+    ["trigger=%n"] = "not profiling: LPROF: trigger takes a file's path.*, not '%%n'",
     ["interval=0"] = "not profiling: LPROF: option 'interval' must be [^\n]*",
     ["mode=heap,output=a.pb.gz"] = "not profiling: LPROF: a.pb.gz: that format cannot hold [^\n]*",
   }) do

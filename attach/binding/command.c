@@ -119,7 +119,7 @@ static int link_file(lua_State *L) {
 /* agent_variable(options, mode, spool) gives the assignment that tells the agent what to record. */
 static int agent_variable(lua_State *L) {
     Span mode = span_of(luaL_checkstring(L, 2));
-    Purpose purpose = span_is(mode, "heap")    ? FOR_SNAPSHOTS
+    Purpose purpose = span_is(mode, "heap")    ? FOR_WATCHED_HEAPS
                       : span_is(mode, "alloc") ? FOR_ALLOCATIONS
                                                : FOR_TIME;
     const char *directory = luaL_checkstring(L, 3);

@@ -5,7 +5,10 @@
 
 #define MILLISECOND (1000 * NS_PER_MICROSECOND)
 
-enum { FOR_RECORDINGS = FOR_TIME | FOR_ALLOCATIONS };
+enum {
+    FOR_RECORDINGS = FOR_TIME | FOR_ALLOCATIONS,
+    FOR_HEAPS = FOR_SNAPSHOTS | FOR_WATCHED_HEAPS,
+};
 
 const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_INTERVAL] = {"interval", KIND_TIME, FOR_TIME,
@@ -17,9 +20,10 @@ const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_TIMER] = {"timer", KIND_CHOICE, FOR_TIME,
                        "monotonic samples between the kernel's ticks, and may cause EINTR.",
                        .choices = (const char *const[]){"auto", "monotonic", NULL}},
-    [SETTING_SAMPLE_BYTES] = {"sample_bytes", KIND_SIZE, FOR_ALLOCATIONS,
-                              "Sample allocations, such as 512k apart. The default is all.",
-                              .most = (int64_t)1 << 40},
+    [SETTING_SAMPLE_BYTES] = {"sample_bytes", KIND_SIZE, FOR_ALLOCATIONS | FOR_WATCHED_HEAPS,
+                              "Sample allocations, such as 512k apart. The default is all. In heap "
+                              "mode, give it to see where objects were allocated.",
+                              .absent = NOT_GIVEN, .most = (int64_t)1 << 40},
     [SETTING_SLOW_FRAMES] = {"slow_frames", KIND_TIME, FOR_RECORDINGS,
                              "Keep stacks only for frames longer than this; see lprof.frame.",
                              .least = NS_PER_MICROSECOND, .most = 86400 * NS_PER_SECOND},
@@ -27,10 +31,10 @@ const Setting SETTINGS[SETTING_COUNT] = {
         {"depth", KIND_COUNT, FOR_RECORDINGS,
          "Keep the innermost N frames of a stack, and the outermost. The default is 128.",
          .absent = 128, .least = 1, .most = 100000},
-    [SETTING_STRINGS] = {"strings", KIND_COUNT, FOR_SNAPSHOTS,
+    [SETTING_STRINGS] = {"strings", KIND_COUNT, FOR_HEAPS,
                          "Keep N bytes of each string in a snapshot. The default is 64.",
                          .absent = 64, .most = MAX_KEPT_TEXT},
-    [SETTING_COLLECT] = {"collect", KIND_SWITCH, FOR_SNAPSHOTS, .absent = true},
+    [SETTING_COLLECT] = {"collect", KIND_SWITCH, FOR_HEAPS, .absent = true},
     [SETTING_NATIVE] = {"native", KIND_SWITCH, FOR_TIME,
                         "Show the C and C++ functions between Lua's."},
     [SETTING_TIMELINE] = {"timeline", KIND_SWITCH, FOR_TIME,
@@ -80,7 +84,8 @@ Settings settings_read(Options options, Purpose purpose) {
 
 Recording *settings_new_recording(const Settings *settings) {
     const int64_t *values = settings->values;
-    ProfileFacts facts = {.kind = PROFILE_ALLOC, .interval = values[SETTING_SAMPLE_BYTES]};
+    ProfileFacts facts = {.kind = PROFILE_ALLOC,
+                          .interval = larger(values[SETTING_SAMPLE_BYTES], 0)};
     if (settings->purpose == FOR_TIME)
         facts = (ProfileFacts){.kind = values[SETTING_CLOCK] ? PROFILE_WALL : PROFILE_CPU,
                                .interval = values[SETTING_INTERVAL]};
@@ -97,8 +102,10 @@ static void push_description(lua_State *L, const Setting *setting) {
     static const struct {
         const char *name;
         Purpose purpose;
-    } MODES[] = {
-        {"cpu", FOR_TIME}, {"wall", FOR_TIME}, {"alloc", FOR_ALLOCATIONS}, {"heap", FOR_SNAPSHOTS}};
+    } MODES[] = {{"cpu", FOR_TIME},
+                 {"wall", FOR_TIME},
+                 {"alloc", FOR_ALLOCATIONS},
+                 {"heap", FOR_WATCHED_HEAPS}};
     lua_newtable(L);
     set_string(L, "name", span_of(setting->name));
     set_string(L, "kind", span_of(KINDS[setting->kind]));

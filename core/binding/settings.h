@@ -9,6 +9,8 @@ typedef enum {
     FOR_TIME = 1,
     FOR_ALLOCATIONS = 2,
     FOR_SNAPSHOTS = 4,
+    FOR_WATCHED_HEAPS =
+        8, /* snapshots that lprof takes of a program that it runs or is loaded in */
 } Purpose;
 
 typedef enum {
@@ -26,6 +28,9 @@ typedef enum {
 } SettingId;
 
 typedef enum { KIND_SWITCH, KIND_CHOICE, KIND_COUNT, KIND_SIZE, KIND_TIME } SettingKind;
+
+/* The value of an absent setting for which 0 has a meaning of its own. */
+enum { NOT_GIVEN = -1 };
 
 /* Times are nanoseconds, and a choice is an index. */
 typedef struct {
