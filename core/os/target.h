@@ -60,6 +60,9 @@ Status target_refresh(Target *target);
 /* A process may rename itself. */
 void target_refresh_name(Target *target);
 
+/* 0 for a core file, or if it cannot be told. */
+uint64_t target_resident_bytes(const Target *target);
+
 /* NULL if there is none. */
 const Mapping *target_mapping_at(const Target *target, uintptr_t address);
 

@@ -14,3 +14,16 @@ typedef struct {
 Usage usage_so_far(void);
 
 Usage usage_since(const Usage *earlier);
+
+/* How much of a process's memory is resident. */
+typedef struct {
+    uint32_t process;
+    uint64_t bytes; /* 0 if that cannot be told */
+} Residence;
+
+/* Of the calling process. It may be called in a signal handler. */
+Residence usage_residence(void);
+
+/* For a child that works for its parent: from now on usage_residence gives this. The child's own
+ * size would lack the files that its parent has mapped. */
+void usage_inherit_residence(Residence parents);

@@ -212,6 +212,11 @@ static void cut(Cutter *cutter) {
     stored(cutter, !warnings_add_all(&cutter->to->warnings, &from->warnings));
     cutter->to->sizes = from->sizes;
     cutter->to->gc_bytes = from->gc_bytes;
+    cutter->to->bytes_before = from->bytes_before;
+    cutter->to->rss = from->rss;
+    cutter->to->process = from->process;
+    cutter->to->collected = from->collected;
+    cutter->to->at_exit = from->at_exit;
 }
 
 Status owner_filter_apply(Snapshot *whole, Span owner, Snapshot **filtered) {

@@ -1,5 +1,6 @@
 #include "lheap/capture/capture.h"
 
+#include "core/os/usage.h"
 #include "core/vm/heap_control.h"
 #include "lheap/capture/annotations.h"
 #include "lheap/capture/key_names.h"
@@ -13,6 +14,11 @@ enum { PROGRESS_REPORTS = 100, LEAST_BETWEEN_REPORTS = 4096 };
 static const char NOT_COLLECTED[] =
     "Lua allows no collection inside a finalizer or while a state closes, so this snapshot "
     "includes garbage. Take it from ordinary code.";
+static const char LONG_CHAIN[] =
+    "Finalizers were still letting go of objects after many collections, so some of what this "
+    "snapshot holds may yet be freed. Call collectgarbage() until its count stops falling, and "
+    "take "
+    "another.";
 static const char UNBALANCED[] =
     "The objects do not add up to Lua's own count, so some sizes are wrong. A C library may have "
     "changed the count; compare bytes with gc_bytes in info().";
@@ -67,13 +73,21 @@ static Status complete(lua_State *L, const CaptureOptions *options, Walk *walk) 
     return status;
 }
 
+static Status collect(lua_State *L, Graph *graph) {
+    Collection collection = vm_collect_fully(L);
+    graph->collected = collection == COLLECTION_COMPLETE;
+    if (graph->collected)
+        return STATUS_OK;
+    return warnings_add(&graph->warnings,
+                        collection == COLLECTION_REFUSED ? NOT_COLLECTED : LONG_CHAIN);
+}
+
 static Status try_walk(lua_State *L, const CaptureOptions *options, bool reporting,
                        Attempt *attempt, Graph *graph) {
-    bool collection_refused = options->collect && !vm_collect_fully(L);
     graph_free(graph);
     Status status = graph_init(graph, options->title);
-    if (!status && collection_refused)
-        status = warnings_add(&graph->warnings, NOT_COLLECTED);
+    if (!status && options->collect)
+        status = collect(L, graph);
     if (status)
         return status;
     attempt->stale = false;
@@ -89,6 +103,8 @@ static Status try_walk(lua_State *L, const CaptureOptions *options, bool reporti
 }
 
 Status capture(lua_State *L, const CaptureOptions *options, Snapshot **snapshot) {
+    uint64_t bytes_before = vm_heap_bytes(L);
+    Residence residence = usage_residence();
     Snapshot *taken = snapshot_new();
     Attempt *attempt = calloc(1, sizeof *attempt);
     Status status = taken && attempt && lua_checkstack(L, 1) ? STATUS_OK : ENOMEM;
@@ -96,6 +112,12 @@ Status capture(lua_State *L, const CaptureOptions *options, Snapshot **snapshot)
         status = try_walk(L, options, options->progress != NULL, attempt, &taken->graph);
     if (!status && attempt->stale)
         status = try_walk(L, options, false, attempt, &taken->graph);
+    if (!status) {
+        taken->graph.bytes_before = bytes_before;
+        taken->graph.rss = residence.bytes;
+        taken->graph.process = residence.process;
+        taken->graph.at_exit = options->at_exit;
+    }
     size_t total = status ? 0 : taken->graph.objects.count;
     if (!status && options->progress && !options->progress(options->progress_context, total, total))
         status = STATUS_CANCELLED;

@@ -17,6 +17,8 @@ typedef struct {
      * count as holding. Such a snapshot takes no serial numbers. */
     const void *asked_about;
     ObjectIndex *asked_index;
+
+    bool at_exit; /* is only noted in the graph */
 } CaptureOptions;
 
 static inline CaptureOptions capture_options(Settings settings) {

@@ -148,7 +148,7 @@ void walk_begin(Walk *walk, Graph *graph, const lua_State *L, size_t kept_text,
                .graph = graph,
                .kept_text = kept_text};
     graph->sizes = vm_heap_sizes();
-    graph->gc_bytes = vm_heap_bytes(L);
+    graph->bytes_before = graph->gc_bytes = vm_heap_bytes(L);
     if (!object_list_fill(L, &walk->addresses, &walk->bare_upvalues) ||
         (VM_SHARES_OBJECTS && !object_list_add_shared(L, &walk->addresses, &walk->borrowed)))
         fail(walk, ENOMEM);

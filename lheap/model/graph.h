@@ -75,6 +75,13 @@ typedef struct {
     uint64_t gc_bytes;
     HeapSizes sizes;
 
+    /* How the snapshot was taken. Older files have zeros here, and a zero size is unknown. */
+    uint64_t bytes_before; /* Lua's count before the snapshot's own collection */
+    uint64_t rss;          /* the process's resident size at that moment */
+    uint32_t process;      /* whose size that is, so that a union counts it once */
+    bool collected;        /* the collection ran to its end, so finalizers keep any garbage left */
+    bool at_exit;          /* the program was ending */
+
     VEC(Object) objects;
     Ids first_edges; /* by object, and one more for the end */
     VEC(Edge) edges;

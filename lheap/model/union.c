@@ -130,7 +130,42 @@ static Status for_each_part(Graph *whole, const Graph *const *parts, size_t coun
     return shift.status;
 }
 
+/* The states of a process share its resident size, so only the largest reading counts. */
+static uint64_t sum_resident_sizes(const Graph *const *parts, size_t count) {
+    Map largest_parts = {0};
+    uint64_t sum = 0;
+    bool known = true;
+    for (size_t i = 0; i < count && known; i++) {
+        uint32_t largest = map_get(&largest_parts, parts[i]->process);
+        uint64_t counted = largest == NO_ID ? 0 : parts[largest]->rss;
+        known = parts[i]->rss;
+        if (parts[i]->rss > counted) {
+            sum += parts[i]->rss - counted;
+            known = map_put(&largest_parts, parts[i]->process, (uint32_t)i);
+        }
+    }
+    map_free(&largest_parts);
+    return known && sum < MAX_HEAP_BYTES ? sum : 0;
+}
+
+/* What is said of the whole must be true of every part. */
+static void unite_circumstances(Graph *whole, const Graph *const *parts, size_t count) {
+    bool counts_are_known = true;
+    whole->collected = whole->at_exit = true;
+    whole->process = parts[0]->process;
+    for (size_t i = 0; i < count; i++) {
+        counts_are_known &= parts[i]->bytes_before != 0;
+        whole->bytes_before += parts[i]->bytes_before;
+        whole->collected &= parts[i]->collected;
+        whole->at_exit &= parts[i]->at_exit;
+        whole->process = whole->process == parts[i]->process ? whole->process : 0;
+    }
+    whole->bytes_before = counts_are_known ? whole->bytes_before : 0;
+    whole->rss = sum_resident_sizes(parts, count);
+}
+
 Status graph_unite(Graph *whole, const Graph *const *parts, size_t count) {
+    unite_circumstances(whole, parts, count);
     whole->sizes = parts[0]->sizes;
     whole->sizes.headers[TYPE_STATE] = 0;
     if (!VEC_PUSH(&whole->objects, ((Object){.type = TYPE_STATE})) ||

@@ -4,6 +4,7 @@
 #include "core/os/process_locks.h"
 #include "core/os/registers.h"
 #include "core/os/signal_dispatch.h"
+#include "core/os/usage.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -48,9 +49,11 @@ static Status start(pid_t (*make_child)(void), Status (*job)(void *context), voi
     sigfillset(&all);
     sigdelset(&all, TICK_SIGNAL);
     pthread_sigmask(SIG_BLOCK, &all, &mask);
+    Residence residence = usage_residence();
     pid_t process = make_child();
     if (process == 0) {
         own_status = shared;
+        usage_inherit_residence(residence);
         leave_host(&mask, kept);
         *shared = job(context);
         _exit(0);

@@ -1,4 +1,5 @@
 /* A live process as a target. */
+#include "core/os/linux/resident.h"
 #include "core/os/linux/target_proc.h"
 #include "core/os/linux/target_sources.h"
 #include "core/os/target_threads.h"
@@ -138,6 +139,12 @@ void target_refresh_name(Target *target) {
     if (proc_read(target->directory, "comm", name, sizeof name) &&
         (!*target->name || target_exists(target)))
         (void)snprintf(target->name, sizeof target->name, "%.*s", (int)strcspn(name, "\n"), name);
+}
+
+uint64_t target_resident_bytes(const Target *target) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "task/%d/statm", target->living_thread);
+    return target->process ? resident_bytes(target->directory, path) : 0;
 }
 
 /* The id may be that of one of the process's threads. */
