@@ -45,9 +45,12 @@ describe("a leak in a plugin of Prosody, under load", function()
     server:take_snapshot(clients[1])
     for round = 1, ROUNDS do
       leaked = leaked + run_round(server, clients, round)
-      -- In one round more users arrive and stay, which takes more memory than the leak but is none.
+      -- A crowd arrives, and most of it stays. That takes more memory than the leak, but is none.
       for _ = 1, round == 2 and 10 * CLIENTS or 0 do
         table.insert(clients, server:join())
+      end
+      for _ = 1, round == 3 and CLIENTS or 0 do
+        table.remove(clients):leave()
       end
       server:take_snapshot(clients[1])
     end

@@ -59,7 +59,8 @@ function Server.start(directory)
     relocated_command(directory),
     "--no-daemonize",
   }
-  local output, port = "", nil
+  local output = ""
+  local port
   repeat
     local line = process:line()
     assert(

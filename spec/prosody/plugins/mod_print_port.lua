@@ -3,6 +3,6 @@
 local portmanager = require "core.portmanager"
 
 module:hook_global("server-started", function()
-  local service = portmanager.get_service_at("127.0.0.1", 0)
-  io.stdout:write("port ", service and service.server:serverport() or "none", "\n"):flush()
+  local _, listener = portmanager.get_service_at("127.0.0.1", 0)
+  io.stdout:write("port ", listener and select(2, listener:socket():getsockname()) or "none", "\n"):flush()
 end)
