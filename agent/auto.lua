@@ -75,15 +75,27 @@ local READERS_BY_KIND = {
   switch = SWITCH,
   count = COUNT,
   time = TIME,
-  size = { read = quantities.bytes, expected = quantities.BYTES_LOOK_LIKE },
 }
+
+---@param least integer
+---@return lprof.auto.Reader
+local function size_from(least)
+  return {
+    expected = quantities.BYTES_LOOK_LIKE,
+    read = function(text)
+      return quantities.bytes(text, least)
+    end,
+  }
+end
 
 for _, setting in ipairs(launch.settings) do
   local choices = {}
   for _, choice in ipairs(setting.choices) do
     choices[choice] = choice
   end
-  SETTINGS[setting.name] = READERS_BY_KIND[setting.kind] or one_of(choices, table.concat(setting.choices, " or "))
+  SETTINGS[setting.name] = setting.kind == "size" and size_from(setting.least)
+    or READERS_BY_KIND[setting.kind]
+    or one_of(choices, table.concat(setting.choices, " or "))
 end
 
 ---@param text string
@@ -115,7 +127,12 @@ local function start(text)
   for _, name in ipairs({ "output", "every", "signal", "trigger", "keep", "sigterm" }) do
     schedule[name], options[name] = options[name], nil
   end
-  local repeats = schedule.every or schedule.signal or schedule.trigger
+  for _, setting in ipairs(launch.settings) do
+    if options[setting.name] ~= nil and not setting.modes[mode] then
+      error(("%s does not apply to mode %s"):format(setting.name, mode), 0)
+    end
+  end
+  local repeats = schedule.every or schedule.signal or schedule.trigger or options.above
   schedule.output = schedule.output or (repeats and "%s-%%p-%%n.lprof" or "%s-%%p.lprof"):format(mode)
   if schedule.trigger == schedule.output then
     error("trigger and output must be different files", 0)

@@ -1,34 +1,27 @@
 #include "agent/follower.h"
 
 #include "agent/fatal_signals.h"
-#include "agent/heap_sites.h"
+#include "agent/follower_result.h"
 #include "agent/preload/agent.h"
-#include "agent/spool.h"
-#include "core/os/clock.h"
-#include "core/os/own_signals.h"
+#include "core/os/child.h"
 #include "core/os/process.h"
 #include "core/os/process_locks.h"
-#include "core/profile/export/writers.h"
 #include "core/runtime/state/registry.h"
 #include "core/vm/probe/identify.h"
-#include "lalloc/hook.h"
-#include "lheap/dump.h"
-#include "lheap/export/report.h"
-#include "lprof/sampler.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <stddef.h>
 #include <unistd.h>
 
 /* What is kept for one state. */
 typedef struct Follower Follower;
 struct Follower {
     Activity activity;
-    Runtime *runtime;     /* NULL once it has finished */
-    Recording *recording; /* NULL for a snapshot */
-    Recording *sites;
+    Runtime *runtime; /* NULL once it has finished */
+    FollowerResult result;
     pid_t process; /* a forked child has its parent's, until it uses the state */
-    int64_t began;
+    bool is_saved;
     Follower *next;
     Follower **link;
 };
@@ -46,8 +39,6 @@ static bool has_lost_a_result;
 /* Changes when a follower ends, so that no thread goes on using it. */
 static atomic_uint generation;
 
-static THREAD_LOCAL bool is_writing;
-
 static void save_all(void);
 
 static void count_unsaved(int change) {
@@ -61,43 +52,6 @@ static void count_unsaved(int change) {
     fatal_signals_catch(unsaved ? save_all : NULL);
 }
 
-static Status save(const Follower *follower, Producer produce, const void *report) {
-    return spool_save(&spool, follower->runtime->registered_as, follower->began, produce, report);
-}
-
-typedef struct {
-    const Follower *follower;
-    bool may_collect;
-} SnapshotJob;
-
-static Status write_snapshot(void *context) {
-    const SnapshotJob *job = context;
-    CaptureOptions options = capture_options(spool.settings);
-    options.collect = job->may_collect;
-    HeapReport report = {.format = FORMAT_LPROF_FILE};
-    dump_isolate(job->follower->runtime->main);
-    Status status = capture(job->follower->runtime->main, &options, &report.snapshot);
-    return status ? status : save(job->follower, heap_write, &report);
-}
-
-/* A child takes it, so that its collection runs none of the program's finalizers early. */
-static Status save_snapshot(const Follower *follower, bool may_collect) {
-    if (!follower->runtime->main)
-        return STATUS_STATE_CLOSING;
-    bool was_writing = is_writing;
-    is_writing = true;
-    Status status = child_run_quietly(write_snapshot, &(SnapshotJob){follower, may_collect});
-    is_writing = was_writing;
-    return status;
-}
-
-static Status save_profile(const Follower *follower, const Profile *profile) {
-    return !profile ? ENOMEM
-           : profile->tree.cells.count
-               ? save(follower, profile_write, &(Report){profile, FORMAT_LPROF_FILE})
-               : STATUS_OK;
-}
-
 static void leave_list(Follower *follower) {
     process_lock(LOCK_FOLLOWERS);
     *follower->link = follower->next;
@@ -108,38 +62,31 @@ static void leave_list(Follower *follower) {
     runtime_remove_activity(follower->runtime, &follower->activity);
 }
 
-static void drop_recording(Follower *follower) {
-    if (follower->recording) {
-        recording_discard(follower->recording);
-        recording_drop_handle(follower->recording);
-    }
-    follower->recording = NULL;
+static void note_saved(Follower *follower, Status status) {
+    process_lock(LOCK_FOLLOWERS);
+    has_lost_a_result |= status != STATUS_OK;
+    if (follower->process == process && !follower->is_saved)
+        count_unsaved(-1);
+    follower->is_saved = true;
+    process_unlock(LOCK_FOLLOWERS);
+}
+
+static void on_complete(FollowerResult *result) {
+    note_saved((Follower *)((char *)result - offsetof(Follower, result)), STATUS_OK);
 }
 
 static void conclude(Follower *follower, Status status) {
-    drop_recording(follower);
-    heap_sites_stop(&follower->sites);
-    process_lock(LOCK_FOLLOWERS);
-    has_lost_a_result |= status != STATUS_OK;
-    if (follower->process == process)
-        count_unsaved(-1);
-    process_unlock(LOCK_FOLLOWERS);
+    follower_result_drop(&follower->result);
+    note_saved(follower, status);
     follower->runtime = NULL;
 }
 
 static void finish(Activity *activity) {
     Follower *follower = (Follower *)activity;
-    Recording *recording = follower->recording;
     sigset_t mask = fatal_signals_block();
     leave_list(follower);
-    Status status = STATUS_OK;
-    if (follower->process == getpid() && recording) {
-        recording_stop(recording, follower->runtime->main, false);
-        status = save_profile(follower, recording->result);
-    } else if (follower->process == getpid()) {
-        status =
-            spool.settings.purpose == FOR_WATCHED_HEAPS ? save_snapshot(follower, true) : ECANCELED;
-    }
+    Status status =
+        follower->process == getpid() ? follower_result_finish(&follower->result) : STATUS_OK;
     conclude(follower, status);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
@@ -152,36 +99,11 @@ void follower_abandon(Runtime *runtime) {
     }
 }
 
-/* Worker threads often block all signals. Letting SIGURG in is harmless, since it is ignored by
- * default. The thread's timer outlives its states, or it would never fire in those that are
- * short-lived. */
-static void prepare_thread(const Recording *recording) {
-    if (recording && recording->facts.kind != PROFILE_ALLOC) {
-        signal_unblock(TICK_SIGNAL);
-        sampler_keep_ticking(recording);
-    }
-}
-
-static void start_recording(Follower *follower) {
-    Recording *recording = spool.settings.purpose == FOR_WATCHED_HEAPS
-                               ? NULL
-                               : settings_new_recording(&spool.settings);
-    if (!recording)
-        return;
-    recording->options.pooled = true;
-    prepare_thread(recording);
-    if ((spool.settings.purpose == FOR_TIME ? sampler_start : hook_start)(follower->runtime,
-                                                                          recording))
-        recording_drop_handle(recording);
-    else
-        follower->recording = recording;
-}
-
 /* Activities finish newest first, and this one must finish before its recording. */
 static void begin(Follower *follower) {
     follower->process = process;
-    follower->began = clock_calendar();
-    start_recording(follower);
+    follower->is_saved = false;
+    follower_result_begin(&follower->result);
     runtime_add_activity(follower->runtime, &follower->activity);
     process_lock(LOCK_FOLLOWERS);
     count_unsaved(1);
@@ -189,7 +111,6 @@ static void begin(Follower *follower) {
 }
 
 static void adopt_from_parent(Follower *follower) {
-    drop_recording(follower);
     runtime_remove_activity(follower->runtime, &follower->activity);
     begin(follower);
 }
@@ -201,8 +122,8 @@ static int follow(lua_State *L) {
     if (!follower)
         return lua_error(L);
     *follower = (Follower){.activity.finish = finish, .runtime = runtime};
-    if (spool.settings.purpose == FOR_WATCHED_HEAPS)
-        heap_sites_start(runtime, &spool.settings, &follower->sites);
+    follower->result =
+        (FollowerResult){.spool = &spool, .runtime = runtime, .on_complete = on_complete};
     begin(follower);
     process_lock(LOCK_FOLLOWERS);
     follower->link = &followers;
@@ -238,26 +159,29 @@ static Follower *follower_of(const lua_State *main) {
 /* Runs at every call from C into Lua. */
 static void state_entered(lua_State *thread) {
     static THREAD_LOCAL const lua_State *last_main;
-    static THREAD_LOCAL const Runtime *last_runtime;
+    static THREAD_LOCAL Follower *last;
     static THREAD_LOCAL unsigned last_generation;
     const lua_State *main = vm_main_thread(thread);
-    if (last_runtime && main == last_main && generation == last_generation &&
-        runtime_is_on(last_runtime, pthread_self()))
+    if (last && main == last_main && generation == last_generation &&
+        runtime_is_on(last->runtime, pthread_self())) {
+        if (!follower_is_writing)
+            heap_watch_stay_on_top(&last->result.heap, thread);
         return;
+    }
     unsigned seen = generation;
-    Follower *follower = is_writing ? NULL : follower_of(main);
+    Follower *follower = follower_is_writing ? NULL : follower_of(main);
     if (!follower)
         return;
     int saved_errno = errno;
     if (follower->process != process) {
         adopt_from_parent(follower);
     } else if (!runtime_is_on(follower->runtime, pthread_self())) {
-        prepare_thread(follower->recording);
-        sampler_follow(follower->runtime);
+        follower_result_move_here(&follower->result);
     }
+    heap_watch_stay_on_top(&follower->result.heap, thread);
     errno = saved_errno;
     last_main = main;
-    last_runtime = follower->runtime;
+    last = follower;
     last_generation = seen;
 }
 
@@ -276,16 +200,7 @@ typedef struct {
 
 static void save_copy(void *context) {
     Copy *copy = context;
-    Runtime *runtime = copy->follower->runtime;
-    runtime_check_state(runtime);
-    runtime->exiting = true;
-    Profile *profile = NULL;
-    if (copy->follower->recording)
-        recording_peek_cells(copy->follower->recording, runtime->main, &(Ids){0}, &profile);
-    copy->status =
-        spool.settings.purpose == FOR_WATCHED_HEAPS
-            ? save_snapshot(copy->follower, runtime->main && !vm_has_frames(runtime->main))
-            : save_profile(copy->follower, profile);
+    copy->status = follower_result_save_copy(&copy->follower->result);
 }
 
 static Status save_copies(void *context) {
@@ -303,25 +218,25 @@ static Status save_copies(void *context) {
 /* For a process that is ending while other threads may be running its states. A forked child has
  * them all at rest, and leaves the recordings as they are. This may run in a signal handler. */
 static void save_all(void) {
-    if (process != getpid() || is_writing || !process_lock_soon(LOCK_FOLLOWERS))
+    if (process != getpid() || follower_is_writing || !process_lock_soon(LOCK_FOLLOWERS))
         return;
     bool has_results = false;
     for (Follower *each = followers; each; each = each->next) {
-        if (each->process == process && each->recording && !each->runtime->busy)
-            recording_settle(each->recording);
-        has_results |=
-            each->process == process && (!each->recording || each->recording->tree.cells.count);
+        Recording *recording = each->result.recording;
+        if (each->process == process && recording && !each->runtime->busy)
+            recording_settle(recording);
+        has_results |= each->process == process && (!recording || recording->tree.cells.count);
     }
     process_unlock(LOCK_FOLLOWERS);
-    is_writing = true;
+    follower_is_writing = true;
     Status status = has_results ? child_run_quietly(save_copies, NULL) : STATUS_OK;
-    is_writing = false;
+    follower_is_writing = false;
     if (!status && !has_lost_a_result)
         spool_mark(&spool, OPEN_MARK, false);
 }
 
 static void before_exiting(void) {
-    if (process == getpid() && !is_writing) {
+    if (process == getpid() && !follower_is_writing) {
         sigset_t mask = fatal_signals_block();
         save_all();
         fatal_signals_catch(NULL);
@@ -331,7 +246,7 @@ static void before_exiting(void) {
 
 static void before_leaving(void) {
     before_exiting();
-    if (process == getpid() && !is_writing)
+    if (process == getpid() && !follower_is_writing)
         spool_mark(&spool, "agent", false);
 }
 
@@ -346,7 +261,7 @@ static void after_failing_to_leave(void) {
 /* A script that has forked goes on without another call from C. A copy of its heap tells nothing
  * new until the host uses it. */
 static void enter_forked_child(void) {
-    if (is_writing)
+    if (follower_is_writing)
         return;
     process = getpid();
     spool_identify(&spool);
@@ -355,7 +270,7 @@ static void enter_forked_child(void) {
     generation++;
     fatal_signals_catch(NULL);
     for (Follower *each = followers; each; each = each->next) {
-        if (each->recording && runtime_is_on(each->runtime, pthread_self()) &&
+        if (each->result.recording && runtime_is_on(each->runtime, pthread_self()) &&
             runtime_state_exists(each->runtime) && vm_has_frames(each->runtime->main))
             adopt_from_parent(each);
     }

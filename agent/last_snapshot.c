@@ -2,12 +2,14 @@
  * early. */
 #include "agent/last_snapshot.h"
 
-#include "agent/heap_sites.h"
-#include "agent/summary.h"
+#include "agent/heap_look.h"
+#include "agent/snapshot_delivery.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
+#include "core/os/address_space.h"
 #include "core/vm/collector.h"
 #include "core/vm/frames.h"
+#include "core/vm/heap.h"
 #include "lheap/dump.h"
 #include "lheap/snapshot_object.h"
 
@@ -18,11 +20,8 @@ static struct {
     Activity activity;
     Runtime *runtime; /* NULL in other modes */
     pid_t process;
-    CaptureOptions options;
-    Recording *sites;
-    Outputs outputs;
-    HeapReport summary;
-    bool quiet;
+    HeapWatch watch;
+    Delivery delivery;
     bool taken;
     bool lost;
     const void *script_call;
@@ -44,13 +43,40 @@ static void clear_temporaries(lua_State *L, const lua_Debug *frame) {
     }
 }
 
-/* Means that the child has already printed the error. */
-enum { OUTPUT_FAILED = STATUS_WRITER_FAILED };
-
 typedef struct {
     lua_State *L;
     const lua_Debug *returning; /* or NULL */
+    const char *why_late;       /* NULL while the script's locals are there */
 } Ending;
+
+enum { NOTE_SIZE = 512 };
+
+static void spell_note(char note[NOTE_SIZE], const char *format, int64_t first, int64_t second) {
+    ShortString sizes[] = {units_bytes(first), units_bytes(second)};
+    (void)snprintf(note, NOTE_SIZE, format, (int)sizes[0].size, sizes[0].bytes, (int)sizes[1].size,
+                   sizes[1].bytes);
+}
+
+static void before_look(HeapWatch *watch) {
+    (void)watch;
+}
+
+static Status save_look(HeapWatch *watch, Occasion occasion, Snapshot *snapshot) {
+    char note[NOTE_SIZE];
+    if (occasion == OCCASION_NO_MEMORY)
+        spell_note(note, "lprof: Lua was refused %.*s when it had %.*s\n", watch->wanted,
+                   watch->bytes);
+    else
+        spell_note(note, "lprof: the heap passed %.*s; this is a snapshot at %.*s\n", watch->above,
+                   watch->bytes);
+    delivery_write(&last.delivery, snapshot, note, occasion == OCCASION_ABOVE);
+    return STATUS_OK;
+}
+
+static void after_look(HeapWatch *watch, Occasion occasion, Status status) {
+    (void)watch;
+    heap_look_complain(occasion, status);
+}
 
 static bool show_progress(void *context, size_t done, size_t total) {
     enum { WORTH_SHOWING = 200000 };
@@ -62,41 +88,53 @@ static bool show_progress(void *context, size_t done, size_t total) {
     return true;
 }
 
-static Status write_all(void *context) {
+static Status write_last(void *context) {
     const Ending *ending = context;
+    const HeapWatch *watch = &last.watch;
+    CaptureOptions options = watch->options;
+    options.progress = !last.delivery.quiet && isatty(STDERR_FILENO) ? show_progress : NULL;
+    options.at_exit = ending->why_late;
     dump_isolate(ending->L);
     if (ending->returning)
         clear_temporaries(ending->L, ending->returning);
-    Status status = capture(ending->L, &last.options, &last.summary.snapshot);
-    bool written = true;
-    for (size_t i = 0; i < last.outputs.count && !status; i++) {
-        const Output *output = &last.outputs.items[i];
-        Status failure = outputs_save(
-            output, heap_write, &(HeapReport){last.summary.snapshot, .format = output->format});
-        if (failure)
-            outputs_complain(output->path, failure);
-        written = written && !failure;
-    }
-    if (last.options.progress)
+    Snapshot *snapshot;
+    Status status = heap_look_last(watch, ending->L, options, &snapshot);
+    char note[NOTE_SIZE] = "";
+    if (watch->above > watch->highest && watch->above > (int64_t)vm_heap_bytes(ending->L))
+        spell_note(note, "lprof: the heap never passed %.*s; its largest size was %.*s\n",
+                   watch->above, watch->highest);
+    if (ending->why_late)
+        (void)snprintf(note + strlen(note), sizeof note - strlen(note),
+                       "lprof: %s, so its top-level locals are gone by now\n", ending->why_late);
+    if (!status)
+        delivery_write(&last.delivery, snapshot, note, false);
+    if (options.progress)
         (void)fprintf(stderr, "%30s\r", "");
-    if (!status && !last.quiet)
-        summary_print(heap_write, &last.summary, written ? &last.outputs : NULL);
-    return status || written ? status : OUTPUT_FAILED;
+    return status;
 }
 
-static void take(lua_State *L, const lua_Debug *returning) {
+static Status write_in_child(Ending ending) {
+    Child child;
+    address_space_release();
+    Status status = child_start(write_last, &ending, CHILD_KEEPS_ALL, &child);
+    if (!status && child_ended(&child, true))
+        status = child.status;
+    return status == NOTHING_TO_SAVE ? STATUS_OK : status;
+}
+
+/* `ending.L` is NULL if the state is gone. */
+static void take(Ending ending) {
     if (last.taken || last.process != getpid())
         return;
     last.taken = true;
     last.runtime->writing++;
     (void)fflush(stdout);
-    Child child;
-    Status status = child_start(write_all, &(Ending){L, returning}, CHILD_KEEPS_ALL, &child);
-    if (!status && child_ended(&child, true))
-        status = child.status;
-    if (status && status != OUTPUT_FAILED)
+    Status status =
+        ending.L && heap_look_wants_last(&last.watch) ? write_in_child(ending) : STATUS_OK;
+    if (status)
         outputs_complain("the snapshot", status);
-    last.lost = status;
+    last.lost = !delivery_conclude(&last.delivery) || status || (!ending.L && !last.watch.kept);
+    heap_watch_stop(&last.watch);
     last.runtime->writing--;
 }
 
@@ -121,12 +159,14 @@ static void watch_calls(lua_State *L, lua_Debug *event) {
         return;
     if (event->event == LUA_HOOKRET && frame.call == last.script_call) {
         lua_sethook(L, NULL, 0, 0);
-        take(L, event);
+        take((Ending){L, event});
     } else if (frame.c_function && frame.c_function == last.os_exit) {
-        take(L, NULL);
+        take((Ending){L});
     } else if (event->event == LUA_HOOKRET && frame.c_function &&
                frame.c_function == last.get_hook) {
         hide_hook(L);
+    } else if (event->event == LUA_HOOKRET && frame.c_function) {
+        heap_watch_stay_on_top(&last.watch, L);
     }
 }
 
@@ -143,7 +183,7 @@ static bool is_inside_load(const lua_State *L) {
 /* Calls the interpreter's message handler directly, so that the traceback gains no frame. */
 static int handle_error(lua_State *L) {
     if (!is_inside_load(L))
-        take(L, NULL);
+        take((Ending){L});
     return last.message_handler(L);
 }
 
@@ -183,17 +223,24 @@ void last_snapshot_watch(lua_State *L) {
     lua_sethook(L, watch_calls, LUA_MASKCALL | LUA_MASKRET, 0);
 }
 
+/* NULL unless the script's frames are gone. */
+static const char *why_late(lua_State *main) {
+    lua_Hook hook = lua_gethook(main);
+    if (!vm_closing(main))
+        return NULL;
+    if ((hook && hook == last.runtime->hook.ours ? last.runtime->hook.displaced : hook) !=
+        watch_calls)
+        return "the script set a debug hook";
+    return "the script ended in an error that no handler sees, such as a lack of memory";
+}
+
 /* For a script that has set a hook of its own, or ends in some other way. */
 static void finish(Activity *activity) {
+    lua_State *main = last.runtime->main;
     runtime_remove_activity(last.runtime, activity);
-    if (!last.runtime->main)
-        last.lost = true;
-    else if (!last.taken && !last.quiet && vm_closing(last.runtime->main))
-        (void)fputs("lprof: the script set a debug hook, so its top-level locals are gone by now\n",
-                    stderr);
-    if (last.script_call && last.runtime->main)
-        take(last.runtime->main, NULL);
-    heap_sites_stop(&last.sites);
+    if (last.script_call || last.watch.kept || !main)
+        take((Ending){main, .why_late = main ? why_late(main) : NULL});
+    heap_watch_stop(&last.watch);
 }
 
 static Span keep(Span text) {
@@ -205,16 +252,20 @@ int last_snapshot_begin(lua_State *L) {
     lua_settop(L, 2);
     Options options = settings_open(L, 1, FOR_WATCHED_HEAPS, (const char *[]){"output", NULL});
     Settings settings = settings_read(options, FOR_WATCHED_HEAPS);
-    last.options = capture_options(settings);
-    last.options.title = keep(last.options.title);
-    last.quiet = lua_isnil(L, 2);
-    last.summary = snapshot_object_report(L, 2);
-    last.summary.class_name = keep(last.summary.class_name);
-    last.summary.format = FORMAT_TEXT;
-    last.options.progress = !last.quiet && isatty(STDERR_FILENO) ? show_progress : NULL;
-    Status status = option_outputs(options, heap_formats(false), &last.outputs);
+    static const HeapKeeper KEEPER = {before_look, save_look, after_look};
+    Delivery *delivery = &last.delivery;
+    last.watch = (HeapWatch){&KEEPER, .options = capture_options(settings)};
+    last.watch.options.title = keep(settings.title);
+    delivery->quiet = lua_isnil(L, 2);
+    delivery->summary = snapshot_object_report(L, 2);
+    delivery->summary.class_name = keep(delivery->summary.class_name);
+    delivery->summary.format = FORMAT_TEXT;
+    Status status = option_outputs(options, heap_formats(false), &delivery->outputs);
+    last.watch.keeping = delivery_can_be_repeated(delivery) ? KEEPS_BEST : KEEPS_FIRST;
     if (!status)
-        status = heap_sites_start(runtime_find(L), &settings, &last.sites);
+        status = delivery_open(delivery);
+    if (!status)
+        status = heap_watch_start(&last.watch, runtime_find(L), &settings);
     if (!status) {
         last.process = getpid();
         last.runtime = runtime_find(L);

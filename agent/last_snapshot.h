@@ -1,4 +1,5 @@
-/* `lprof run --mode heap`: a snapshot as the script ends, while its top-level locals are alive. */
+/* `lprof run --mode heap`: a snapshot as the script ends, while its top-level locals are alive.
+ * One that its HeapWatch has taken earlier may stand in for it. */
 #pragma once
 
 #include "core/vm/layout/lua_api.h"

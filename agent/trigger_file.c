@@ -3,6 +3,7 @@
 #include "core/base/hash.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,10 @@ bool trigger_file_is_there(const TriggerFile *file) {
 }
 
 Status trigger_file_remove(const TriggerFile *file) {
-    return unlink(file->path) == 0 || errno == ENOENT ? STATUS_OK : errno;
+    /* A copy, since the heap of a child may be paged out; see address_space_settle. */
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s", file->path);
+    return unlink(path) == 0 || errno == ENOENT ? STATUS_OK : errno;
 }
 
 void trigger_file_dismiss(TriggerFile *file) {

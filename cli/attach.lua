@@ -8,7 +8,9 @@ local target = require "lprof.cli.target"
 
 local attach = { name = "attach" }
 
-local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; heap takes a snapshot now."
+local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; heap takes a snapshot."
+
+local BETWEEN_LOOKS, BETWEEN_SEARCHES = 0.002, 0.2
 
 local IDLE = {
   cpu = "No sample found the process computing in Lua. Use --mode wall to see where it waits.",
@@ -25,10 +27,13 @@ function attach.declare(parser)
         .. "Ctrl-C, the duration or the program's end. A snapshot pauses it only while its memory is copied."
     )
     :epilog("Examples:\n  lprof attach -d 10s 1234\n  lprof attach -m heap -o before.lprof 1234")
-  command:option("-d --duration", "Sample for so long."):argname("TIME"):convert(common.duration("--duration"))
+  command
+    :option("-d --duration", "Sample, or wait for --above, for so long.")
+    :argname("TIME")
+    :convert(common.duration("--duration"))
   target.declare(command, true)
   local texts = { modes = MODES_HELP, title = "the process's name" }
-  recording.declare(command, texts, { interval = true, depth = true, strings = true })
+  recording.declare(command, texts, { interval = true, depth = true, strings = true, above = true })
 end
 
 ---@param watched lprof.cli.Target
@@ -50,9 +55,49 @@ local function sample(watched, settings, duration)
 end
 
 ---@param watched lprof.cli.Target
+---@param only? integer a state's number
+---@return integer bytes
+local function largest_heap(watched, only)
+  local largest = 0
+  for _, state in ipairs(watched.subject:states()) do
+    largest = (not only or only == state.number) and math.max(largest, state.bytes) or largest
+  end
+  return largest
+end
+
+---Ends the command unless a heap passes the size.
+---@param watched lprof.cli.Target
+---@param options table
+local function wait_until_above(watched, options)
+  local subject, size = watched.subject, outside.spell_bytes(options.above)
+  local deadline, next_search, highest = outside.now() + (options.duration or math.huge), 0, 0
+  outside.catch_interrupts()
+  repeat
+    local bytes = largest_heap(watched, options.state)
+    highest = math.max(highest, bytes)
+    if bytes <= options.above and outside.now() >= next_search then
+      subject:search(0)
+      common.show_progress(
+        ("Waiting for a heap of %s; it has %s. Ctrl-C ends it."):format(size, outside.spell_bytes(bytes))
+      )
+      next_search = outside.now() + BETWEEN_SEARCHES
+    end
+  until bytes > options.above or outside.now() >= deadline or outside.sample({}, BETWEEN_LOOKS) or not subject:exists()
+  common.show_progress()
+  if highest <= options.above then
+    local problem = "no snapshot: the heap of %s was never seen above %s; its largest size was %s"
+    common.fail(problem:format(watched.called, size, outside.spell_bytes(highest)))
+  end
+  outside.die_of_interrupts()
+end
+
+---@param watched lprof.cli.Target
 ---@param options table
 ---@return lprof.outside.State[]
 local function take_snapshots(watched, options)
+  if options.above then
+    wait_until_above(watched, options)
+  end
   local states =
     target.check(watched.called, watched.subject:snapshots({ strings = options.strings, state = options.state }))
   return states[1] and states or common.fail(watched.called .. " has closed its Lua state; try while it runs a script")
@@ -78,7 +123,9 @@ function attach.execute(options)
       "allocations cannot be seen from outside; compare two snapshots (-m heap), or use `lprof exec -m alloc`"
     )
   end
-  common.refuse(options, mode == "heap" and { "duration" } or { "core", "state" }, "--mode " .. mode)
+  local of_other_modes = mode ~= "heap" and { "core", "state" } or options.above and {} or { "duration" }
+  common.refuse(options, of_other_modes, "--mode " .. mode)
+  common.refuse(options, options.core and { "above" } or {}, "a core file")
   local settings, summary = recording.settings_of(options, mode), parts.prepare(options, mode)
   local watched = target.open(options, mode ~= "heap" and 1 or nil)
   local list = {}

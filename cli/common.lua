@@ -63,9 +63,12 @@ end
 
 ---An argparse converter to bytes.
 ---@param name string
+---@param least? integer
 ---@return fun(word: string): number?, string?
-function common.size(name)
-  return converter(name, quantities.bytes, quantities.BYTES_LOOK_LIKE)
+function common.size(name, least)
+  return converter(name, function(word)
+    return quantities.bytes(word, least)
+  end, quantities.BYTES_LOOK_LIKE)
 end
 
 ---@param command table

@@ -14,6 +14,11 @@ local WARNINGS = {
     .. "Compare snapshots instead (--mode heap), or link it with a shared Lua.",
   heap = "was read from outside, where its end cannot be caught. So its snapshot is from %s before the end, "
     .. "and its heap was last seen at %s. Use lprof attach -m heap to choose the moment.",
+  above = "was read from outside, where its heap is checked only now and then, and cannot be collected. "
+    .. "Link it with a shared Lua to catch the very moment that it passes the size.",
+  never_above = "was never seen with a heap above the given size, though a brief peak can be missed from outside. "
+    .. "Give a smaller size.",
+  sites = "was read from outside, where --sample-bytes has no effect. Link it with a shared Lua to use it.",
   settings = "was read from outside, where --native, --timeline and --slow-frames have no effect. "
     .. "Link it with a shared Lua to use them.",
   denied = "could not be read from outside, so any Lua in it is missing. Run lprof as root or with CAP_SYS_PTRACE.",
@@ -21,8 +26,8 @@ local WARNINGS = {
     .. "if it is patched, build lprof from its sources.",
   missed = "made a state that could not be recorded, for lack of memory or because it has a second Lua library. "
     .. "Try lprof attach.",
-  lost = "ended without saving its results, as after SIGKILL, a crash or a full disk, so they are missing. "
-    .. "Let it exit normally.",
+  lost = "ended without saving its results, as after SIGKILL, a crash, a full disk or a lack of memory, "
+    .. "so they are missing. Let it exit normally.",
   running = "was still running when the command ended, so its results are missing. "
     .. "Keep it in the foreground, or use lprof attach.",
 }
@@ -90,11 +95,28 @@ end
 local function caveat_of(run, state)
   local settings = run.settings
   if run.mode == "heap" then
-    return WARNINGS.heap:format(outside.spell_seconds(state.age), outside.spell_bytes(state.last_bytes))
+    return state.is_above and WARNINGS.above
+      or WARNINGS.heap:format(outside.spell_seconds(state.age), outside.spell_bytes(state.last_bytes))
   end
   return WARNINGS[run.mode]
     or (settings.native or settings.timeline or settings.slow_frames) and WARNINGS.settings
     or nil
+end
+
+---@param run lprof.cli.Run
+---@param name string
+---@param states lprof.cli.SeenState[]
+local function warn_of_heap_settings(run, name, states)
+  local is_above = false
+  for _, state in ipairs(states) do
+    is_above = is_above or state.is_above
+  end
+  if run.settings.above and not is_above then
+    warn(run, name, WARNINGS.never_above)
+  end
+  if run.settings.sample_bytes then
+    warn(run, name, WARNINGS.sites)
+  end
 end
 
 ---@param run lprof.cli.Run
@@ -116,6 +138,9 @@ local function add_outside_parts(run, list, recorded)
     -- What a forked copy lacks has been said of its parent.
     if caveat and (not seen.is_copy or #list > parts_before) then
       warn(run, seen.name, caveat)
+    end
+    if run.mode == "heap" and #list > parts_before then
+      warn_of_heap_settings(run, seen.name, seen.states)
     end
   end
 end

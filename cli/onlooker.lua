@@ -7,6 +7,7 @@ local target = require "lprof.cli.target"
 ---@field taken number When its snapshot was.
 ---@field age number How long before the end that was.
 ---@field last_bytes integer Lua's count when it was last seen open.
+---@field is_above boolean Its snapshot is the one that --above asks for, and so stays.
 
 ---@class lprof.cli.Onlooker
 ---@field process integer
@@ -60,7 +61,11 @@ function Onlooker:is_snapshot_due()
   end
   for _, state in ipairs(self.subject:states()) do
     local latest = self.snapshots[state.address]
-    if state.bytes > 0 and latest then
+    if latest and latest.is_above then
+      latest.last_bytes = state.bytes
+    elseif state.bytes > (self.settings.above or math.huge) and not (latest and latest.bytes == state.bytes) then
+      is_due = true
+    elseif state.bytes > 0 and latest then
       latest.last_bytes = state.bytes
       is_due = is_due or is_rested and state.bytes ~= latest.bytes or state.bytes > NOTABLE_GROWTH * latest.bytes
     else
@@ -77,7 +82,8 @@ function Onlooker:take_snapshots()
   for _, state in ipairs(self.subject:snapshots({ strings = self.settings.strings }) or {}) do
     ---@cast state lprof.cli.SeenState
     local info, latest = state.result:info(), self.snapshots[state.address]
-    local is_better = not latest or info.bytes == info.gc_bytes
+    state.is_above = info.gc_bytes > (self.settings.above or math.huge)
+    local is_better = not latest or not latest.is_above and (state.is_above or info.bytes == info.gc_bytes)
     local kept, dropped = is_better and state or latest, not is_better and state or latest
     state.taken, kept.bytes, kept.last_bytes = began, info.gc_bytes, info.gc_bytes
     self.snapshots[state.address] = kept

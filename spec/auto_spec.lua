@@ -186,10 +186,13 @@ describe("lprof.auto", function()
     end)
 
     it("answers once if it cannot remove it", function()
-      local result, files = watch("heap,trigger=now,output=%n.lprof", [[
+      local result, files = watch(
+        "heap,trigger=now,output=%n.lprof",
+        [[
         require("lfs").mkdir("now")
         repeat native.wait_once(2) until require("lfs").attributes("1.lprof")
-        native.wait_once(120)]])
+        native.wait_once(120)]]
+      )
       assert.matches("^lprof: cannot remove %S+/now: [^\n]*\n$", result.err)
       assert.equal("now 1.lprof 2.lprof", names(files))
     end)

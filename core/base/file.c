@@ -213,6 +213,11 @@ void file_discard(const char *path, pid_t process) {
     free(destination.path);
 }
 
+bool file_is_stream(const char *path) {
+    struct stat facts;
+    return file_descriptor_of(path) >= 0 || (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
+}
+
 char *file_absolute(const char *path) {
     if (*path == '/' || !*path)
         return strdup(path);

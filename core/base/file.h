@@ -17,6 +17,9 @@ Status file_check(const char *path);
 /* The process's own descriptor that file_save would write to, or -1. */
 int file_descriptor_of(const char *path);
 
+/* Whether a second file_save would add to the first, as in a pipe, rather than replace it. */
+bool file_is_stream(const char *path);
+
 /* Removes what a process that died inside file_save may have left. */
 void file_discard(const char *path, pid_t process);
 

@@ -39,6 +39,9 @@ const Setting SETTINGS[SETTING_COUNT] = {
                         "Show the C and C++ functions between Lua's."},
     [SETTING_TIMELINE] = {"timeline", KIND_SWITCH, FOR_TIME,
                           "Keep the order of samples, for .cpuprofile viewers."},
+    [SETTING_ABOVE] = {"above", KIND_SIZE, FOR_WATCHED_HEAPS,
+                       "Take the snapshot when Lua's heap first passes SIZE, such as 100M.",
+                       .least = 1, .most = (int64_t)1 << 47},
 };
 
 Settings settings_default(Purpose purpose) {

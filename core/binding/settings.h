@@ -24,6 +24,7 @@ typedef enum {
     SETTING_COLLECT,
     SETTING_NATIVE,
     SETTING_TIMELINE,
+    SETTING_ABOVE,
     SETTING_COUNT,
 } SettingId;
 

@@ -26,3 +26,10 @@ bool child_ended(Child *child, bool wait);
  * or with the host's locks held: a child that deadlocks is tried again, and in the end given up. So
  * is one that computes for 100 seconds. */
 Status child_run_quietly(Status (*job)(void *context), void *context);
+
+/* The same, with `kept` as for child_start. */
+Status child_run_quietly_keeping(Status (*job)(void *context), void *context, int kept);
+
+/* For such a child, around a step that takes no time unless it spins on a lock. If it does, the
+ * child is given up at once. */
+void child_expect_no_work(bool expect);

@@ -40,9 +40,10 @@ bool vm_hook_arm(OneShot *shot, lua_State *thread) {
 }
 
 void vm_hook_hasten(lua_State *thread) {
-    enum { EVENTS = OUR_EVENTS | LUA_MASKCOUNT };
-    if (*mask_of(thread) == (OUR_EVENTS | OUR_EVENTS << ADDED_SHIFT))
-        lua_sethook(thread, *hook_of(thread), EVENTS | EVENTS << ADDED_SHIFT, 1);
+    int mask = *mask_of(thread);
+    if (!(mask & (LUA_MASKCOUNT | LUA_MASKLINE)) && (mask & OUR_EVENTS) == OUR_EVENTS)
+        lua_sethook(thread, *hook_of(thread), mask | LUA_MASKCOUNT | LUA_MASKCOUNT << ADDED_SHIFT,
+                    1);
 }
 
 lua_Hook vm_hook_disarm(const OneShot *shot, lua_State *thread, const lua_Debug *event) {
@@ -52,6 +53,9 @@ lua_Hook vm_hook_disarm(const OneShot *shot, lua_State *thread, const lua_Debug 
     /* Ctrl-C may set Lua's own hook at any moment, and must win. */
     atomic_compare_exchange_strong(mask_of(thread), &mask, theirs);
     atomic_compare_exchange_strong(hook_of(thread), &ours, theirs ? shot->displaced : NULL);
+    /* Otherwise debug.gethook would give the program the count that hastened ours. */
+    if (theirs && mask >> ADDED_SHIFT & LUA_MASKCOUNT && *mask_of(thread) == theirs)
+        lua_sethook(thread, *hook_of(thread), theirs, 0);
     int wanted = event->event == LUA_HOOKTAILCALL ? LUA_MASKCALL : 1 << event->event;
     return theirs & wanted ? shot->displaced : NULL;
 }

@@ -15,7 +15,8 @@ typedef struct {
  * what the program sees. */
 bool vm_hook_arm(OneShot *shot, lua_State *thread);
 
-/* Makes an armed hook fire at the next instruction, unless the program has one of its own. */
+/* Makes an armed hook fire at the next instruction, unless the program's own hook counts
+ * instructions or follows lines. Then it fires at the latest when that one would. */
 void vm_hook_hasten(lua_State *thread);
 
 /* The first thing that `ours` must call. Returns the hook to pass the event on to, or NULL. */

@@ -101,8 +101,14 @@ typedef struct {
     void *context;
 } WatchedJob;
 
+void child_expect_no_work(bool expect) {
+    static const struct timeval LITTLE = {.tv_usec = 200000};
+    static const struct timeval MOST = {.tv_sec = 100};
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = expect ? LITTLE : MOST}, NULL);
+}
+
 static Status run_watched(void *context) {
-    enum { MICROSECONDS_BETWEEN_CHECKS = 10000, MOST_SECONDS_OF_WORK = 100 };
+    enum { MICROSECONDS_BETWEEN_CHECKS = 10000 };
     const WatchedJob *watched = context;
     struct timeval period = {0, MICROSECONDS_BETWEEN_CHECKS};
     sigaction(SIGALRM,
@@ -113,16 +119,21 @@ static Status run_watched(void *context) {
     signal_unblock(SIGALRM);
     signal_unblock(SIGPROF);
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_SECONDS_OF_WORK}, NULL);
+    child_expect_no_work(false);
     return watched->job(watched->context);
 }
 
 Status child_run_quietly(Status (*job)(void *context), void *context) {
+    return child_run_quietly_keeping(job, context, -1);
+}
+
+Status child_run_quietly_keeping(Status (*job)(void *context), void *context, int kept) {
     enum { MOST_TRIES = 20 };
     Child child = {.status = EDEADLK};
     Status status = STATUS_OK;
     for (int tries = 0; !status && child.status == EDEADLK && tries < MOST_TRIES; tries++) {
-        status = start(process_fork_quietly, run_watched, &(WatchedJob){job, context}, -1, &child);
+        status =
+            start(process_fork_quietly, run_watched, &(WatchedJob){job, context}, kept, &child);
         child_ended(&child, true);
     }
     return status ? status : child.status;

@@ -64,6 +64,13 @@ static lua_Alloc below_all_links(const AllocatorLink *link) {
     return link->below;
 }
 
+bool allocator_chain_leads_to(lua_Alloc function, const AllocatorLink *link) {
+    const AllocatorLink *each = link_of(function);
+    while (each && each != link)
+        each = link_of(each->below);
+    return each;
+}
+
 /* A host may pass our entry function to lua_newstate, and that second state may run on another
  * thread or outlive the first. So a new state is recognized by its first two allocations, and is
  * switched to the host's own allocator. */

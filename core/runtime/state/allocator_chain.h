@@ -26,6 +26,9 @@ Status allocator_chain_add(lua_State *L, LinkFunction function, void *context,
  * until the state is freed. `L` is NULL if the state is gone. */
 void allocator_chain_remove(lua_State *L, AllocatorLink *link);
 
+/* Whether requests to `function` reach the link through nothing but other links. */
+bool allocator_chain_leads_to(lua_Alloc function, const AllocatorLink *link);
+
 /* Lets other states have the links that this one has removed. In Lua 5.5 that takes a walk over its
  * objects, so it waits until the state closes, or links run short. */
 void allocator_chain_reclaim(lua_State *L);

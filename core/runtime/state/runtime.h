@@ -23,6 +23,7 @@ typedef enum {
     MODULE_HEAP,
     MODULE_AUTO,
     MODULE_FOLLOWER,
+    MODULE_HEAP_WATCH,
     MODULE_COUNT,
 } Module;
 

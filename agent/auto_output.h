@@ -1,0 +1,34 @@
+/* Writes lprof.auto's results, each to the next file of a series. */
+#pragma once
+
+#include "agent/file_series.h"
+#include "agent/heap_watch.h"
+#include "agent/trigger_file.h"
+#include "core/format/format.h"
+#include "core/os/child.h"
+
+typedef struct {
+    HeapWatch watch;
+    Recording *recording; /* NULL for snapshots */
+    Series series;
+    Format format;
+    TriggerFile trigger;
+    bool complained;
+
+    Child child;
+    char *childs_path; /* NULL unless a child is writing */
+    bool child_answers_trigger;
+} AutoOutput;
+
+/* For the watch of an AutoOutput. */
+extern const HeapKeeper AUTO_OUTPUT_KEEPER;
+
+/* Call it once the series is open. Reports a path that cannot be written. */
+void auto_output_prepare(AutoOutput *output);
+
+/* Writes a result if one is due, or if the trigger file is there. A snapshot that is due while the
+ * last is being written is skipped. The trigger file stays then, and so asks again. */
+void auto_output_write(AutoOutput *output, lua_State *running, bool is_due);
+
+/* Returns once it is written. `main` is NULL if the state is gone. */
+void auto_output_write_last(AutoOutput *output, lua_State *main);

@@ -1,0 +1,185 @@
+/* Inside the allocator, a child sees the state as an emergency collection would. What can go wrong
+ * there, such as meeting a lua_lock that is held, goes wrong only in the child. */
+#include "agent/heap_look.h"
+
+#include "core/os/address_space.h"
+#include "core/vm/heap.h"
+#include "core/vm/heap_control.h"
+#include "lheap/dump.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+static const char *const CAUSES[] = {
+    [OCCASION_GARBAGE] =
+        "This snapshot is from when the heap first passed the given size, which it did only with "
+        "garbage or temporary strings. To see what makes those, record allocations (--mode alloc).",
+    [OCCASION_NO_MEMORY] =
+        "Lua ran out of memory, and this snapshot shows what held it at that moment. If that is "
+        "little, the request that failed was itself too large.",
+};
+static const char NEVER_PASSED[] = "The heap was never seen above the given size, so this snapshot "
+                                   "is from the end. Give a smaller size.";
+static const char MISSED_PASSING[] = "The heap passed the given size, but no snapshot is from "
+                                     "then, so this one is from the end. Give a smaller size.";
+static const char MISSED_SHORTAGE[] =
+    "Lua ran out of memory where no snapshot could be taken, so this later one may lack what held "
+    "it. Use --above with a size under the limit.";
+static const char OUTGREW_SHORTAGE[] =
+    "Lua ran out of memory earlier, but the heap has grown since, so this snapshot is from the "
+    "end. Use --above to choose another moment.";
+
+/* Is shared with the child. */
+typedef struct {
+    HeapWatch *watch;
+    lua_State *L;
+    bool in_allocator;
+    Occasion occasion;
+    int64_t live;
+} Look;
+
+static Status warn_if(bool condition, Snapshot *snapshot, const char *sentence) {
+    return condition ? warnings_add(&snapshot->graph.warnings, sentence) : STATUS_OK;
+}
+
+/* The deadlock of a lock that sleeps is noticed. One that spins needs this limit. */
+static void try_lua_lock(lua_State *L) {
+    child_expect_no_work(true);
+    (void)lua_getallocf(L, NULL);
+    child_expect_no_work(false);
+}
+
+static Status capture_and_settle(lua_State *L, const CaptureOptions *options, Snapshot **snapshot) {
+    Status status = capture(L, options, snapshot);
+    address_space_settle();
+    return status;
+}
+
+static Status save(Look *look, Snapshot *snapshot) {
+    Status status = warn_if(CAUSES[look->occasion], snapshot, CAUSES[look->occasion]);
+    return status ? status : look->watch->keeper->save(look->watch, look->occasion, snapshot);
+}
+
+static Status judge_size(void *context) {
+    Look *look = context;
+    const HeapWatch *watch = look->watch;
+    uint64_t bytes_before = vm_heap_bytes(look->L);
+    if (look->in_allocator)
+        try_lua_lock(look->L);
+    address_space_page_heap_out();
+    dump_isolate(look->L);
+    if (!lua_checkstack(look->L, 1) || vm_collect_fully(look->L) == COLLECTION_REFUSED)
+        return EAGAIN;
+    look->live = watch->bytes + dump_growth_in_isolation();
+    bool may_be_replaced = watch->keeping != KEEPS_FIRST;
+    if (look->live <= watch->above && (watch->looks || watch->kept || !may_be_replaced))
+        return NOTHING_TO_SAVE;
+    look->occasion = look->live > watch->above ? OCCASION_ABOVE : OCCASION_GARBAGE;
+    Snapshot *snapshot;
+    Status status = capture_and_settle(look->L, &watch->options, &snapshot);
+    if (status)
+        return status;
+    snapshot->graph.bytes_before = bytes_before;
+    return save(look, snapshot);
+}
+
+/* It does not collect: Lua has just done so, unless it was a buffer that failed. */
+static Status save_shortage(void *context) {
+    Look *look = context;
+    CaptureOptions options = look->watch->options;
+    options.collect = false;
+    try_lua_lock(look->L);
+    address_space_page_heap_out();
+    dump_isolate(look->L);
+    Snapshot *snapshot;
+    Status status = capture_and_settle(look->L, &options, &snapshot);
+    return status ? status : save(look, snapshot);
+}
+
+static Status run_in_child(Status (*job)(void *look), Look *look) {
+    Look *shared =
+        mmap(NULL, sizeof *look, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return errno;
+    *shared = *look;
+    Status status = child_run_quietly_keeping(job, shared, CHILD_KEEPS_ALL);
+    *look = *shared;
+    munmap(shared, sizeof *look);
+    return status;
+}
+
+static Status run(Status (*job)(void *look), Look *look) {
+    HeapWatch *watch = look->watch;
+    watch->runtime->writing++;
+    address_space_release();
+    watch->keeper->before(watch);
+    Status status = run_in_child(job, look);
+    status = status == NOTHING_TO_SAVE ? STATUS_OK : status;
+    if (!status && look->occasion) {
+        watch->kept = look->occasion;
+        watch->kept_bytes = look->live;
+    }
+    watch->keeper->after(watch, look->occasion, status);
+    address_space_reserve();
+    watch->runtime->writing--;
+    return status;
+}
+
+Status heap_look_at_size(HeapWatch *watch, lua_State *L, bool in_allocator, int64_t *live) {
+    Look look = {watch, L, in_allocator};
+    Status status = run(judge_size, &look);
+    *live = look.live;
+    return status;
+}
+
+Status heap_look_at_shortage(HeapWatch *watch, lua_State *L) {
+    return run(save_shortage, &(Look){watch, L, true, OCCASION_NO_MEMORY, watch->bytes});
+}
+
+void heap_look_complain(Occasion occasion, Status status) {
+    if (status && occasion)
+        (void)fprintf(stderr, "lprof: %s, but no snapshot of that moment could be written: %s\n",
+                      occasion == OCCASION_NO_MEMORY ? "Lua ran out of memory"
+                                                     : "the heap passed the given size",
+                      status_message(status));
+}
+
+/* A script may catch the error of one absurd request, and do its real work afterwards. */
+static int64_t bytes_to_beat(const HeapWatch *watch) {
+    if (!watch->kept || watch->keeping == KEEPS_ALL)
+        return INT64_MIN;
+    if (watch->kept == OCCASION_ABOVE || watch->keeping == KEEPS_FIRST)
+        return INT64_MAX;
+    return watch->kept == OCCASION_GARBAGE ? watch->above
+                                           : watch->kept_bytes + watch->kept_bytes / 4;
+}
+
+bool heap_look_wants_last(const HeapWatch *watch) {
+    return watch->bytes > bytes_to_beat(watch);
+}
+
+Status heap_look_now(lua_State *L, const CaptureOptions *options, Snapshot **snapshot) {
+    address_space_page_heap_out();
+    dump_isolate(L);
+    return capture_and_settle(L, options, snapshot);
+}
+
+Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions options,
+                      Snapshot **snapshot) {
+    Status status = heap_look_now(L, &options, snapshot);
+    if (status)
+        return status;
+    if (watch->bytes + dump_growth_in_isolation() <= bytes_to_beat(watch))
+        return NOTHING_TO_SAVE;
+    bool stands_alone = watch->keeping != KEEPS_ALL || !watch->kept;
+    bool passed = larger(watch->highest, (int64_t)(*snapshot)->graph.bytes_before) > watch->above;
+    status = warn_if(watch->above && (stands_alone || !passed), *snapshot,
+                     passed ? MISSED_PASSING : NEVER_PASSED);
+    if (!status)
+        status = warn_if(watch->missed_shortage || watch->refused.size, *snapshot, MISSED_SHORTAGE);
+    if (!status)
+        status =
+            warn_if(stands_alone && watch->kept == OCCASION_NO_MEMORY, *snapshot, OUTGREW_SHORTAGE);
+    return status;
+}

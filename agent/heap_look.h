@@ -1,0 +1,35 @@
+/* The snapshots of a watched heap, and which of them is the one to keep. */
+#pragma once
+
+#include "agent/heap_watch.h"
+
+/* What a child returns if it has no snapshot of more use than the one that is kept. */
+enum { NOTHING_TO_SAVE = STATUS_CANCELLED };
+
+/* Has a child collect, and save a snapshot if the heap is still above the size, or if this is the
+ * first look. Sets `live` to what the collection left. `L` is the running thread. */
+Status heap_look_at_size(HeapWatch *watch, lua_State *L, bool in_allocator, int64_t *live);
+
+/* Has a child save the heap as it is. For the allocator, before Lua raises its error. */
+Status heap_look_at_shortage(HeapWatch *watch, lua_State *L);
+
+/* Says on standard error why there is no snapshot of the occasion. Does nothing after a success. */
+void heap_look_complain(Occasion occasion, Status status);
+
+/* False if a snapshot taken now could not be of more use than the one that is kept. */
+bool heap_look_wants_last(const HeapWatch *watch);
+
+/* For a child of the owner's, as the state ends. Its warnings say what became of the other
+ * occasions. May give NOTHING_TO_SAVE. */
+Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions options,
+                      Snapshot **snapshot);
+
+/* For a child of the owner's, at any other time. */
+Status heap_look_now(lua_State *L, const CaptureOptions *options, Snapshot **snapshot);
+
+/* A child calls it on each path that it will write to; see address_space_settle. */
+static inline const char *heap_look_touch(const char *path) {
+    for (const volatile char *at = path; *at; at++) {
+    }
+    return path;
+}
