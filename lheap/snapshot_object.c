@@ -6,6 +6,8 @@
 #include "lheap/analysis/owner_filter.h"
 #include "lheap/export/records.h"
 
+enum { MOST_IN_A_SERIES = 10000 };
+
 static const HandleType SNAPSHOT;
 static const char *const ONLY_LIMIT[] = {"limit", NULL};
 
@@ -97,9 +99,42 @@ static int method_paths(lua_State *L) {
     return push_about_object(L, heap_record_paths, DEFAULT_PATHS);
 }
 
+/* Reads what the report's snapshot is compared with: one earlier snapshot, or a list of them,
+ * oldest first. Returns false if it is neither. */
+static bool hold_earlier(lua_State *L, int index, HeapReport *report) {
+    index = lua_absindex(L, index);
+    if (handle_test(L, index, &SNAPSHOT))
+        report->base = handle_hold(L, index, &SNAPSHOT);
+    size_t count = lua_istable(L, index) ? (size_t)lua_rawlen(L, index) : 0;
+    if (!count)
+        return report->base;
+    if (count > MOST_IN_A_SERIES)
+        luaL_error(L, "a series can have at most %d earlier snapshots", MOST_IN_A_SERIES);
+    luaL_checkstack(L, (int)count + LUA_MINSTACK, "too many snapshots");
+    Snapshot **series = vec_extend(push_scratch(L), sizeof(Snapshot *), count + 1);
+    if (!series)
+        luaL_error(L, "not enough memory");
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, index, (lua_Integer)i + 1);
+        if (!handle_test(L, -1, &SNAPSHOT))
+            luaL_error(L, "item %d of the series is a %s, not a snapshot", (int)i + 1,
+                       luaL_typename(L, -1));
+        series[i] = handle_hold(L, -1, &SNAPSHOT);
+        lua_remove(L, -2);
+    }
+    /* A list of all the snapshots may end with the one that is asked. */
+    count -= count > 1 && series[count - 1] == report->snapshot;
+    series[count] = report->snapshot;
+    report->base = series[0];
+    report->series = series;
+    report->series_count = count + 1;
+    return true;
+}
+
 static int push_growth(lua_State *L, RecordWriter write_record) {
     HeapReport report = hold(L, 3);
-    report.base = handle_hold(L, 2, &SNAPSHOT);
+    if (!hold_earlier(L, 2, &report))
+        luaL_typeerror(L, 2, SNAPSHOT_CLASS " or a list of them");
     report.limit = option_limit(options_open(L, 3, ONLY_LIMIT));
     return push_record(L, write_record, &report);
 }
@@ -112,26 +147,31 @@ static int method_leaks(lua_State *L) {
     return push_growth(L, heap_record_leaks);
 }
 
-HeapReport snapshot_object_report(lua_State *L, int index) {
+static int method_balance(lua_State *L) {
+    return push_growth(L, heap_record_balance);
+}
+
+static HeapReport read_report(lua_State *L, int index, Snapshot *snapshot) {
     static const char *const VIEWS[] = {"summary", "types",  "classes", "clusters",
                                         "paths",   "owners", NULL};
     Options options = options_open(
         L, index, (const char *[]){"view", "class", "base", "limit", "width", "color", NULL});
-    HeapReport report = {.view = (HeapView)option_choice(options, "view", VIEWS)};
+    HeapReport report = {.snapshot = snapshot,
+                         .view = (HeapView)option_choice(options, "view", VIEWS)};
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
     report.class_name = option_string(options, "class");
-    if (options_push(options, "base") == LUA_TNIL)
-        return report;
-    if (!handle_test(L, -1, &SNAPSHOT))
-        options_reject(L, "base", "a snapshot");
-    report.base = handle_hold(L, -1, &SNAPSHOT);
+    if (options_push(options, "base") != LUA_TNIL && !hold_earlier(L, -1, &report))
+        options_reject(L, "base", "a snapshot or a list of them");
     return report;
+}
+
+HeapReport snapshot_object_report(lua_State *L, int index) {
+    return read_report(L, index, NULL);
 }
 
 static int method_render(lua_State *L) {
     Snapshot *snapshot = hold(L, 3).snapshot;
-    HeapReport report = snapshot_object_report(L, 3);
-    report.snapshot = snapshot;
+    HeapReport report = read_report(L, 3, snapshot);
     report.format = check_format(L, 2, heap_formats(report.base));
     return push_rendered(L, sink_styled, &(Styled){heap_write, &report, option_style(L, 3)});
 }
@@ -139,21 +179,18 @@ static int method_render(lua_State *L) {
 static int method_save(lua_State *L) {
     Snapshot *snapshot = hold(L, 4).snapshot;
     const char *path = check_path(L, 2);
-    HeapReport report = snapshot_object_report(L, 4);
-    report.snapshot = snapshot;
+    HeapReport report = read_report(L, 4, snapshot);
     report.format = check_save_format(L, 2, heap_formats(report.base));
     return push_outcome(
         L, path, file_save(path, sink_styled, &(Styled){heap_write, &report, option_style(L, 4)}));
 }
 
 static const luaL_Reg METHODS[] = {
-    {"info", method_info},       {"types", method_types},
-    {"classes", method_classes}, {"clusters", method_clusters},
-    {"objects", method_objects}, {"object", method_object},
-    {"paths", method_paths},     {"diff", method_diff},
-    {"leaks", method_leaks},     {"render", method_render},
-    {"save", method_save},       {"owners", method_owners},
-    {"filter", method_filter},   {NULL, NULL},
+    {"info", method_info},         {"types", method_types},     {"classes", method_classes},
+    {"clusters", method_clusters}, {"objects", method_objects}, {"object", method_object},
+    {"paths", method_paths},       {"diff", method_diff},       {"leaks", method_leaks},
+    {"render", method_render},     {"save", method_save},       {"owners", method_owners},
+    {"filter", method_filter},     {"balance", method_balance}, {NULL, NULL},
 };
 
 static const HandleType SNAPSHOT = {SNAPSHOT_CLASS, METHODS, NULL, release, retain};

@@ -22,7 +22,7 @@ local lheap = {}
 ---@class lheap.RenderOptions: lheap.Limit, lprof.TextStyle
 ---@field view? "summary"|"types"|"classes"|"clusters"|"paths"|"owners" For the text format.
 ---@field class? string For the view "paths".
----@field base? lheap.Snapshot Report the leaks since this one.
+---@field base? lheap.Snapshot|lheap.Snapshot[] Report the leaks since this one, or over this series.
 
 ---@class lheap.Info
 ---@field title string
@@ -30,6 +30,9 @@ local lheap = {}
 ---@field edges integer
 ---@field bytes integer The sum of the objects' sizes.
 ---@field gc_bytes integer Lua's own count at the time.
+---@field bytes_before? integer Lua's count before the snapshot's own collection.
+---@field rss? integer The process's resident size then.
+---@field at_exit boolean Whether it was taken as the program ended.
 ---@field external_bytes integer What the objects own outside Lua.
 ---@field warnings string[] What is doubtful about the snapshot, each with a cause and a remedy.
 
@@ -93,13 +96,38 @@ local lheap = {}
 ---@field length integer
 ---@field steps lheap.Step[] From the roots. The middle of a very long path is left out.
 
+---@class lheap.SiteShare
+---@field name string
+---@field source string
+---@field line integer
+---@field share number Of the row's growth, from 0 to 1.
+
+---@class lheap.Origin: lheap.SiteShare
+---@field callers lheap.SiteShare[] The lines in other files that led there.
+
 ---@class lheap.Leak
----@field path string
+---@field path string Without the steps through other files that lead to the holder.
+---@field full_path string
 ---@field class string
----@field count integer 0 for a table that only grew.
+---@field count integer 0 for an object that only grew.
 ---@field bytes integer With all that came along.
 ---@field external integer
----@field site? lheap.Site
+---@field holder? { source: string, line: integer } The last closure or call on the path.
+---@field also string[] Other paths that would keep the objects alive.
+---@field site? lheap.Site The first of `sites`.
+---@field caller? lheap.Site The first of its `callers`.
+---@field sites lheap.Origin[] Largest first.
+---@field vanished? { path: string, bytes: integer } Where about as much of the class was lost.
+---@field steady? boolean Over a series: whether it grew in every interval.
+---@field trend? integer[] Over a series: its growth at each snapshot, from 0.
+
+---With memory outside Lua. growth = leaked + moved - freed.
+---@class lheap.Balance
+---@field growth integer
+---@field leaked integer The sum of the rows of `leaks`.
+---@field moved integer What came to a path from another.
+---@field freed integer What left a path, for another or for good.
+---@field garbage integer The change in what waits for the collector, which the others leave out.
 
 ---An immutable copy of a heap's structure. Closing it frees its memory at once.
 ---@class lheap.Snapshot
@@ -141,10 +169,14 @@ function Snapshot:paths(id, options) end
 ---@return lheap.GrowthRow[] growth By class.
 function Snapshot:diff(base, options) end
 
----@param base lheap.Snapshot
+---@param earlier lheap.Snapshot|lheap.Snapshot[] A series comes oldest first.
 ---@param options? lheap.Limit
----@return lheap.Leak[] growth By holder.
-function Snapshot:leaks(base, options) end
+---@return lheap.Leak[] growth By holder: steady rows first, then the largest.
+function Snapshot:leaks(earlier, options) end
+
+---@param earlier lheap.Snapshot|lheap.Snapshot[]
+---@return lheap.Balance
+function Snapshot:balance(earlier) end
 
 ---@param options? lheap.Limit
 ---@return lheap.OwnerRow[]

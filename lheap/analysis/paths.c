@@ -5,7 +5,7 @@
 #include <errno.h>
 
 /* Reports make a general path for every row, so its walk is limited however deep the heap is. */
-enum { FARTHEST_GENERAL_WALK = 20000, INNER_STEPS = LONGEST_PATH / 2, UNNAMED_TOLL = 13 };
+enum { FARTHEST_GENERAL_WALK = 20000, INNER_STEPS = LONGEST_PATH / 2 };
 
 static bool are_alike(const Snapshot *snapshot, Step a, Step b, bool general) {
     const Graph *graph = &snapshot->graph;
@@ -15,14 +15,14 @@ static bool are_alike(const Snapshot *snapshot, Step a, Step b, bool general) {
            edge_name(graph, a.edge) == edge_name(graph, b.edge);
 }
 
-/* Steps arrive innermost first. Once the path is full, a step is dropped from its middle. */
-static void prepend(const Snapshot *snapshot, Path *path, PathStep step) {
+/* Once the path is full, a step is dropped from its middle. */
+void path_prepend(const Snapshot *snapshot, Path *path, PathStep step) {
     PathStep *newest = path->count ? &path->steps[path->count - 1] : NULL;
-    path->length++;
-    path->unnamed |= shortest_paths_toll(&snapshot->graph, step.step.edge) >= UNNAMED_TOLL;
+    path->length += step.repeats;
+    path->unnamed |= edge_is_unnamed(&snapshot->graph, step.step.edge);
     if (newest && are_alike(snapshot, newest->step, step.step, path->general)) {
         newest->step = step.step;
-        newest->repeats++;
+        newest->repeats += step.repeats;
         return;
     }
     if (path->count == LONGEST_PATH) {
@@ -33,6 +33,15 @@ static void prepend(const Snapshot *snapshot, Path *path, PathStep step) {
     path->steps[path->count++] = step;
 }
 
+void path_finish(Path *path) {
+    path->gap = path->count - INNER_STEPS;
+    for (size_t i = 0; i < path->count / 2; i++) {
+        PathStep inner = path->steps[i];
+        path->steps[i] = path->steps[path->count - 1 - i];
+        path->steps[path->count - 1 - i] = inner;
+    }
+}
+
 /* The best path to `last.from`, then `last`, which leads to `object`. */
 static void path_build(const Snapshot *snapshot, ObjectIndex object, Step last, bool general,
                        Path *path) {
@@ -41,16 +50,11 @@ static void path_build(const Snapshot *snapshot, ObjectIndex object, Step last, 
     for (Step step = last; step.from != NO_ID; object = step.from, step = steps[step.from]) {
         if (edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE && step.from != STATE)
             step = steps[step.from];
-        prepend(snapshot, path, (PathStep){step, object, 1});
+        path_prepend(snapshot, path, (PathStep){step, object, 1});
         if (general && path->length == FARTHEST_GENERAL_WALK)
             break;
     }
-    path->gap = path->count - INNER_STEPS;
-    for (size_t i = 0; i < path->count / 2; i++) {
-        PathStep inner = path->steps[i];
-        path->steps[i] = path->steps[path->count - 1 - i];
-        path->steps[path->count - 1 - i] = inner;
-    }
+    path_finish(path);
 }
 
 typedef struct {
@@ -87,13 +91,20 @@ static void put_ephemeron(Writer *writer, ObjectIndex table, bool general, bool 
     put(writer, span_of("[key]"));
 }
 
+static ShortString step_words(const Writer *writer, const Path *path, size_t index) {
+    const PathStep *step = &path->steps[index];
+    return step->any_key
+               ? (ShortString){sizeof "[*]" - 1, "[*]"}
+               : describe_edge(writer->snapshot, step->step.from, step->step.edge, path->general);
+}
+
 /* Whether the first step, `_G` or `main thread`, is obvious from the second and can be left out. */
 static bool is_implied(const Writer *writer, const Path *path) {
     if (path->count < 2)
         return false;
     const Graph *graph = &writer->snapshot->graph;
     Step next = path->steps[1].step;
-    ShortString words = describe_edge(writer->snapshot, next.from, next.edge, path->general);
+    ShortString words = step_words(writer, path, 1);
     EdgeKind root = edge_kind(graph, path->steps[0].step.edge);
     return (root == EDGE_GLOBALS && words.bytes[0] == '.') ||
            (root == EDGE_MAIN_THREAD && describe_frame(writer->snapshot, next.edge).size);
@@ -102,15 +113,14 @@ static bool is_implied(const Writer *writer, const Path *path) {
 /* NOLINTNEXTLINE(misc-no-recursion): one level deep */
 static void put_path(Writer *writer, const Path *path, bool nested) {
     size_t first = is_implied(writer, path);
-    bool cut = path->count && path->steps[0].step.from != STATE;
-    put(writer, span_of(cut ? "..." : ""));
+    bool cut = path->lead.size || (path->count && path->steps[0].step.from != STATE);
+    put(writer, path->lead.size ? path->lead : span_of(cut ? "..." : ""));
     for (size_t i = first; i < path->count; i++) {
         const PathStep *step = &path->steps[i];
         if (path->left_out && i == path->gap)
             put_count(writer, " ... (", path->left_out, " steps) ... ");
         ObjectIndex table = ephemeron_table(&writer->snapshot->graph, step->step.edge);
-        ShortString words =
-            describe_edge(writer->snapshot, step->step.from, step->step.edge, path->general);
+        ShortString words = step_words(writer, path, i);
         bool suffix =
             table == NO_ID && edge_kind(&writer->snapshot->graph, step->step.edge) <= EDGE_REF;
         for (uint32_t repeat = 0; repeat < (step->repeats <= 3 ? step->repeats : 1); repeat++) {
@@ -129,7 +139,7 @@ static void put_path(Writer *writer, const Path *path, bool nested) {
 
 Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text) {
     Writer writer = {snapshot, text};
-    put(&writer, span_of(path->count ? "" : "(roots)"));
+    put(&writer, span_of(path->count || path->lead.size ? "" : "(roots)"));
     put_path(&writer, path, false);
     return writer.status;
 }

@@ -12,6 +12,7 @@ typedef struct {
     Step step;
     ObjectIndex to;
     uint32_t repeats; /* how many like steps in a row this stands for */
+    bool any_key;     /* it is `[*]`, even if its key looks like a name */
 } PathStep;
 
 /* From the state outwards. Upvalue objects are stepped over. */
@@ -21,9 +22,14 @@ typedef struct {
     size_t length;   /* with every repeat and every step left out */
     size_t left_out; /* from the middle of a long path, just before steps[gap] */
     size_t gap;
+    Span lead; /* if not empty, what the path starts from instead of the state */
     bool general;
     bool unnamed; /* passes through a temporary or the like */
 } Path;
+
+/* Build a path from its innermost step outwards, then finish it. */
+void path_prepend(const Snapshot *snapshot, Path *path, PathStep step);
+void path_finish(Path *path);
 
 /* Appends the text to `text`. */
 Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text);

@@ -5,8 +5,8 @@
 
 enum { BUCKETS = 16, PASSING_FRAME_TOLL = 12 };
 
-/* A named step costs 1. The stack costs more than the globals, and a call that will soon return
- * more again, so that an object keeps its path from one snapshot to the next. */
+/* A named step costs 1. The registry and the stack cost far more than the globals, and a call that
+ * will soon return more again, so that an object keeps its path from one snapshot to the next. */
 static const uint8_t TOLLS[EDGE_KIND_COUNT] = {
     [EDGE_FIELD] = 1,          [EDGE_INDEX] = 1,         [EDGE_INTEGER] = 1,
     [EDGE_FLOAT] = 1,          [EDGE_BOOLEAN] = 1,       [EDGE_POINTER] = 2,
@@ -16,7 +16,7 @@ static const uint8_t TOLLS[EDGE_KIND_COUNT] = {
     [EDGE_CONSTANT] = 6,       [EDGE_PROTOTYPE] = 3,     [EDGE_DEBUG_INFO] = 10,
     [EDGE_LOCAL] = 1,          [EDGE_VARARG] = 14,       [EDGE_TEMPORARY] = 15,
     [EDGE_CALL] = 13,          [EDGE_OPEN_UPVALUE] = 15, [EDGE_GLOBALS] = 0,
-    [EDGE_REGISTRY] = 3,       [EDGE_MAIN_THREAD] = 3,   [EDGE_RUNNING_THREAD] = 15,
+    [EDGE_REGISTRY] = 9,       [EDGE_MAIN_THREAD] = 9,   [EDGE_RUNNING_THREAD] = 15,
     [EDGE_TYPE_METATABLE] = 3, [EDGE_FINALIZING] = 15,   [EDGE_FIXED] = 15,
     [EDGE_OUTSIDE] = 8,
 };
@@ -34,6 +34,10 @@ uint32_t shortest_paths_toll(const Graph *graph, EdgeIndex edge) {
     if (kind == EDGE_LOCAL && graph->stack_slots.items[edge_name(graph, edge)].passing)
         return PASSING_FRAME_TOLL;
     return TOLLS[kind];
+}
+
+bool edge_is_unnamed(const Graph *graph, EdgeIndex edge) {
+    return shortest_paths_toll(graph, edge) > PASSING_FRAME_TOLL;
 }
 
 static void offer(Search *search, ObjectIndex object, uint32_t cost, Step step) {

@@ -21,6 +21,9 @@ void shortest_paths_free(ShortestPaths *shortest_paths);
 /* What an edge adds to the cost of a path. */
 uint32_t shortest_paths_toll(const Graph *graph, EdgeIndex edge);
 
+/* Whether it is a temporary or the like, which no variable of the program stands for. */
+bool edge_is_unnamed(const Graph *graph, EdgeIndex edge);
+
 static inline bool is_live(const ShortestPaths *shortest_paths, ObjectIndex object) {
     return shortest_paths->costs.items[object];
 }

@@ -1,25 +1,111 @@
+/* The report of leaks for terminals. Its layout is for people, and may change. */
 #include "core/base/units.h"
 #include "core/format/escape.h"
 #include "core/format/text_table.h"
 #include "lheap/export/report.h"
-#include "lheap/leaks/leaks.h"
+#include "lheap/leaks/class_growth.h"
+#include "lheap/leaks/row_paths.h"
+
+enum { DEFAULT_ROWS = 10, HOLDERS_SHOWN = 5, WIDEST_CHART = 16 };
+
+#define DETAIL "      "
 
 typedef struct {
     const HeapReport *report;
-    Snapshot *snapshot;
+    const Graph *graph;
     Sink *sink;
     size_t limit;
-    Bytes text;
+    Verdict verdict;
+    RowPath path;
 } Page;
-static Span path_to(Page *page, ObjectIndex object, bool general) {
-    page->text.count = 0;
-    sink_fail(page->sink, path_text_of(page->snapshot, object, general, &page->text));
-    return bytes_span(&page->text);
+
+static void put_words(Page *page, const char *before, ShortString words) {
+    sink_text(page->sink, before);
+    escape_plain(page->sink, short_string_span(&words), "");
 }
-static size_t rows_shown(const Page *page, size_t count) {
-    return count < page->limit ? count : page->limit;
+
+static void put_path(Page *page, const char *before, Status status) {
+    sink_fail(page->sink, status);
+    sink_text(page->sink, before);
+    escape_plain(page->sink, bytes_span(&page->path.brief), "");
 }
-static void put_leak(Page *page, const Leak *leak) {
+
+static bool is_series(const Page *page) {
+    return page->report->series_count > 2;
+}
+
+/* A bar for each snapshot, or for evenly spaced ones of a long series. */
+static void put_chart(Page *page, const Leak *leak) {
+    static const char *const BARS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    size_t last = page->report->series_count - 1;
+    size_t last_bar = last < WIDEST_CHART ? last : WIDEST_CHART - 1;
+    int64_t least = 0;
+    int64_t most = 0;
+    for (size_t i = 0; i <= last; i++) {
+        least = smaller(least, leak_trend(&page->verdict, leak, i));
+        most = larger(most, leak_trend(&page->verdict, leak, i));
+    }
+    sink_text(page->sink, "  ");
+    for (size_t bar = 0; bar <= last_bar; bar++) {
+        double height = (double)(leak_trend(&page->verdict, leak, bar * last / last_bar) - least) /
+                        (double)(most - least);
+        sink_text(page->sink, BARS[(size_t)(height * (double)(COUNT_OF(BARS) - 1) + 0.5)]);
+    }
+}
+
+static void put_share(Page *page, SiteShare site) {
+    if (site.share < 0.9)
+        sink_between(page->sink, " (", units_count((int64_t)(site.share * 100 + 0.5)), "%)");
+}
+
+static const char *separator(size_t index, size_t count, const char *first) {
+    return !index ? first : index + 1 == count ? " and " : ", ";
+}
+
+static bool is_in_file_of(const Page *page, Site site, ObjectIndex proto) {
+    const Graph *graph = page->graph;
+    return proto != NO_ID &&
+           span_equal(pool_get(&graph->captions, object_extra(graph, proto)->source),
+                      profile_string(graph->allocations,
+                                     profile_function(graph->allocations, site.function).source));
+}
+
+static void put_holder(Page *page, const char *before, ObjectIndex proto) {
+    ShortString place = {0};
+    proto_place(page->graph, proto, &place);
+    put_words(page, before, place);
+}
+
+/* Who called the file that both made the objects and holds them is beside the point. */
+static void put_callers(Page *page, const Leak *leak, ObjectIndex holder) {
+    for (const Origin *origin = leak->origins; origin < leak->origins + leak->origin_count;
+         origin++) {
+        if (!origin->caller_count || is_in_file_of(page, origin->own.site, holder))
+            continue;
+        put_words(page, DETAIL, describe_site(page->graph, origin->own.site));
+        for (size_t i = 0; i < origin->caller_count; i++) {
+            put_words(page, separator(i, origin->caller_count, " was called from "),
+                      describe_site(page->graph, origin->callers[i].site));
+            put_share(page, origin->callers[i]);
+        }
+        sink_char(page->sink, '\n');
+    }
+}
+
+static void put_other_holders(Page *page, const Leak *leak) {
+    for (size_t i = 0; i < leak->holder_count && i < HOLDERS_SHOWN; i++) {
+        put_path(page, DETAIL "also kept by ",
+                 row_path_of_holder(&page->verdict, leak, i, &page->path));
+        if (page->path.holder != NO_ID && !page->path.names_holder)
+            put_holder(page, " in ", page->path.holder);
+        if (i + 1 == HOLDERS_SHOWN && leak->holder_count > HOLDERS_SHOWN)
+            sink_between(page->sink, ", and by ",
+                         units_count((int64_t)leak->holder_count - HOLDERS_SHOWN), " more");
+        sink_char(page->sink, '\n');
+    }
+}
+
+static void put_amounts(Page *page, const Leak *leak) {
     Sink *sink = page->sink;
     sink_between(sink, "  ", units_signed(leak->bytes, units_bytes), leak->external ? "" : ", ");
     if (leak->external)
@@ -28,36 +114,109 @@ static void put_leak(Page *page, const Leak *leak) {
         sink_between(sink, "", units_count(leak->count), " ");
     else
         sink_text(sink, "a larger ");
-    escape_plain(sink, class_name(&page->snapshot->classes, leak->example), "");
-    sink_text(sink, ", held by ");
-    escape_plain(sink, path_to(page, leak->example, true), "");
-    if (leak->site.function != NO_ID) {
-        ShortString place = describe_site(&page->snapshot->graph, leak->site);
-        sink_text(sink, ", allocated at ");
-        escape_plain(sink, short_string_span(&place), "");
+    escape_plain(sink, leak->class_name, "");
+}
+
+/* The first line names each file to look in, once. */
+static void put_leak(Page *page, const Leak *leak) {
+    if (is_series(page))
+        put_chart(page, leak);
+    put_amounts(page, leak);
+    put_path(page, ", held by ", row_path_of_leak(&page->verdict, leak, &page->path));
+    ObjectIndex holder = page->path.holder;
+    bool owes_holder = holder != NO_ID && !page->path.names_holder;
+    if (owes_holder &&
+        !(leak->origin_count && is_in_file_of(page, leak->origins[0].own.site, holder))) {
+        put_holder(page, " in ", holder);
+        owes_holder = false;
     }
-    sink_char(sink, '\n');
+    for (size_t i = 0; i < leak->origin_count; i++) {
+        put_words(page, separator(i, leak->origin_count, ", allocated at "),
+                  describe_site(page->graph, leak->origins[i].own.site));
+        if (leak->origin_count > 1 || leak->origins[i].own.share < 0.5)
+            put_share(page, leak->origins[i].own);
+    }
+    sink_char(page->sink, '\n');
+    put_other_holders(page, leak);
+    if (owes_holder && object_extra(page->graph, holder)->line) {
+        put_holder(page, DETAIL "the function that holds it is at ", holder);
+        sink_char(page->sink, '\n');
+    }
+    put_callers(page, leak, holder);
+    if (leak->vanished_at) {
+        sink_between(page->sink, DETAIL, units_bytes(leak->vanished),
+                     " of that class vanished from ");
+        put_path(page, "", row_path_of_vanished(&page->verdict, leak, &page->path));
+        sink_text(page->sink, ", so this may be a move\n");
+    }
+}
+
+static void put_rows(Page *page, const char *heading, const Leak *rows, size_t count) {
+    int64_t rest = 0;
+    sink_text(page->sink, count ? heading : "");
+    for (size_t i = 0; i < count; i++) {
+        if (i < page->limit)
+            put_leak(page, &rows[i]);
+        else
+            rest += rows[i].bytes + rows[i].external;
+    }
+    if (rest) {
+        sink_between(page->sink, "  and ", units_count((int64_t)(count - page->limit)), " more");
+        sink_between(page->sink, ", with ", units_signed(rest, units_bytes), "\n");
+    }
 }
 
 static void put_leaks(Page *page) {
-    Leaks leaks = {0};
-    sink_fail(page->sink, leaks_by_holder(page->report->base, page->snapshot, &leaks));
-    sink_text(page->sink, leaks.count ? "\n" : "\nNothing grew.\n");
-    for (size_t i = 0; i < rows_shown(page, leaks.count); i++)
-        put_leak(page, &leaks.items[i]);
-    if (leaks.count > page->limit)
-        sink_between(page->sink, "  and ", units_count((int64_t)(leaks.count - page->limit)),
-                     " more\n");
-    VEC_FREE(&leaks);
+    const Leak *rows = page->verdict.rows.items;
+    size_t count = page->verdict.rows.count;
+    size_t steady = 0;
+    while (steady < count && rows[steady].is_steady)
+        steady++;
+    if (!count) {
+        sink_text(page->sink, "\nNothing grew.\n");
+    } else if (!is_series(page)) {
+        put_rows(page, "\n", rows, count);
+    } else {
+        sink_text(page->sink, steady ? "" : "\nNothing grew in every interval.\n");
+        put_rows(page, "\nGrew in every interval:\n", rows, steady);
+        put_rows(page, "\nGrew in some intervals:\n", rows + steady, count - steady);
+    }
 }
 
-static void put_growth(Page *page) {
+static void put_balance(Page *page) {
+    const Balance *balance = &page->verdict.balance;
+    Sink *sink = page->sink;
+    sink_between(sink, "Growth: ", units_signed(balance->growth, units_bytes), "");
+    if (is_series(page))
+        sink_between(sink, " over ", units_count((int64_t)page->report->series_count),
+                     " snapshots");
+    sink_between(sink, " = ", units_bytes(balance->leaked), " in the rows below");
+    sink_between(sink, " + ", units_bytes(balance->moved), " moved");
+    sink_between(sink, " - ", units_bytes(balance->freed), " freed or moved away\n");
+    if (llabs(balance->garbage) > (int64_t)page->graph->bytes / 100)
+        sink_between(sink, "That leaves out ", units_signed(balance->garbage, units_bytes),
+                     " of garbage that waits for the collector.\n");
+}
+
+static void put_warnings(Page *page) {
+    const HeapReport *report = page->report;
+    warnings_put_text(&report->base->graph.warnings, "Warning, of the first:", page->sink);
+    for (size_t i = 1; i + 1 < report->series_count; i++)
+        warnings_put_text(&report->series[i]->graph.warnings,
+                          "Warning, of one between:", page->sink);
+    warnings_put_text(
+        &page->graph->warnings,
+        is_series(page) ? "Warning, of the last:" : "Warning, of the second:", page->sink);
+}
+
+static void put_classes(Page *page) {
     ClassGrowths rows = {0};
-    sink_fail(page->sink, leaks_by_class(page->report->base, page->snapshot, &rows));
-    if (rows.count) {
+    sink_fail(page->sink, class_growth_find(page->report->base, page->report->snapshot, &rows));
+    size_t shown = rows.count < page->limit ? rows.count : page->limit;
+    if (shown) {
         TextTable grid = {.alignment = "rrl"};
         text_table_row(&grid, (const char *[]){"Growth", "Count", "Class"});
-        for (size_t i = 0; i < rows_shown(page, rows.count); i++) {
+        for (size_t i = 0; i < shown; i++) {
             text_table_short_cell(&grid, units_signed(rows.items[i].bytes, units_bytes));
             text_table_short_cell(&grid, units_signed(rows.items[i].count, units_count));
             text_table_cell(&grid, rows.items[i].name);
@@ -66,20 +225,22 @@ static void put_growth(Page *page) {
                                         units_signed(rows.items[i].external, units_bytes),
                                         " outside Lua");
         }
-        text_table_finish(&grid, rows.count - rows_shown(page, rows.count), page->sink);
+        text_table_finish(&grid, rows.count - shown, page->sink);
     }
     VEC_FREE(&rows);
 }
 
 void heap_write_leaks_text(const HeapReport *report, Sink *sink) {
-    Page page = {report, report->snapshot, sink, report->limit ? report->limit : 10};
-    if (!heap_prepare(report, NEED_SHORTEST_PATHS | NEED_CLASSES, sink))
-        return;
-    heap_put_heading(&report->base->graph, "From ", sink);
-    heap_put_heading(&report->snapshot->graph, "  to ", sink);
-    warnings_put_text(&report->base->graph.warnings, "Warning, of the first:", sink);
-    warnings_put_text(&report->snapshot->graph.warnings, "Warning, of the second:", sink);
-    put_leaks(&page);
-    put_growth(&page);
-    VEC_FREE(&page.text);
+    Page page = {report, &report->snapshot->graph, sink,
+                 report->limit ? report->limit : DEFAULT_ROWS};
+    if (heap_judge(report, &page.verdict, sink)) {
+        heap_put_heading(&report->base->graph, "From ", sink);
+        heap_put_heading(page.graph, "  to ", sink);
+        put_balance(&page);
+        put_warnings(&page);
+        put_leaks(&page);
+        put_classes(&page);
+    }
+    leaks_free(&page.verdict);
+    row_path_free(&page.path);
 }

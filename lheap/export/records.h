@@ -26,6 +26,8 @@ void heap_record_balance(const void *report, Data *data, const char *key);
 void heap_put_growth(const HeapReport *report, Data *data);
 
 /* Fields that several records share. */
+void heap_put_balance(const Balance *balance, Data *data, const char *key);
+void heap_put_trend(const HeapReport *report, const Verdict *verdict, const Leak *leak, Data *data);
 void heap_put_parts(Data *data, const Parts *parts);
 void heap_put_site(Data *data, const Graph *graph, Site site);
 

@@ -23,3 +23,14 @@ bool heap_prepare(const HeapReport *report, unsigned needs, Sink *sink) {
         sink_fail(sink, snapshot_prepare(report->base, needs & ~(unsigned)NEED_DOMINATORS));
     return !sink->status;
 }
+
+bool heap_judge(const HeapReport *report, Verdict *verdict, Sink *sink) {
+    Snapshot *const pair[] = {report->base, report->snapshot};
+    Snapshot *const *series = report->series ? report->series : pair;
+    size_t count = report->series ? report->series_count : COUNT_OF(pair);
+    for (size_t i = 0; i < count && !sink->status; i++)
+        sink_fail(sink, snapshot_prepare(series[i], NEED_SHORTEST_PATHS | NEED_CLASSES));
+    if (!sink->status)
+        sink_fail(sink, leaks_judge(verdict, series, count));
+    return !sink->status;
+}

@@ -3,7 +3,7 @@
 
 #include "core/base/sink.h"
 #include "core/format/format.h"
-#include "lheap/analysis/snapshot.h"
+#include "lheap/leaks/leaks.h"
 
 typedef enum {
     HEAP_SUMMARY,
@@ -23,6 +23,8 @@ typedef struct {
     size_t limit;
     Span class_name; /* empty for all classes */
     ObjectIndex object;
+    Snapshot *const *series; /* if there is one: `base`, those between, and `snapshot` */
+    size_t series_count;
 } HeapReport;
 
 /* The formats that can hold a snapshot, or a report of leaks. */
@@ -33,6 +35,10 @@ void heap_write(const void *report, Sink *sink);
 
 /* Computes what a report's snapshots need. Returns whether the sink has had no failure. */
 bool heap_prepare(const HeapReport *report, unsigned needs, Sink *sink);
+
+/* Prepares and judges a report of leaks. The verdict must be zeroed, and the caller frees it.
+ * Returns whether the sink has had no failure. */
+bool heap_judge(const HeapReport *report, Verdict *verdict, Sink *sink);
 
 Status snapshot_load(const char *path, Snapshot **snapshot);
 

@@ -1,29 +1,70 @@
-/* Growth between two snapshots. Nothing here depends on addresses or ids, and garbage is left out.
- * Both snapshots need shortest paths and classes. Each function fills an empty vector, largest
- * first. */
+/* The verdict on a series of snapshots: what grew, what holds it, and where it was made. */
 #pragma once
 
-#include "lheap/analysis/paths.h"
+#include "lheap/leaks/ledger.h"
+
+/* In bytes, with those outside Lua. growth = leaked + moved - freed. */
+typedef struct {
+    int64_t growth;
+    int64_t leaked;  /* the sum of the rows */
+    int64_t moved;   /* came to a path from another, or is the handle of an earlier snapshot */
+    int64_t freed;   /* left a path, for another or for good */
+    int64_t garbage; /* the change in what waits for the collector; no part of the others */
+} Balance;
+
+enum { MOST_SITES = 3 };
 
 typedef struct {
-    Span name; /* owned by one of the snapshots */
-    int64_t count;
-    int64_t bytes;
-    int64_t external;
-} ClassGrowth;
-
-typedef VEC(ClassGrowth) ClassGrowths;
-
-Status leaks_by_class(const Snapshot *base, const Snapshot *newer, ClassGrowths *rows);
+    Site site;    /* in the last snapshot's allocations */
+    double share; /* of the row's growth whose site is known */
+} SiteShare;
 
 typedef struct {
-    ObjectIndex example; /* in the newer snapshot: its class and general path describe the row */
-    int64_t count;       /* of that class; 0 for a table that only grew */
-    int64_t bytes;       /* including what those objects hold */
+    SiteShare own;
+    SiteShare callers[MOST_SITES]; /* the lines in other files that led there */
+    size_t caller_count;
+} Origin;
+
+/* References, other than the row's own path, that keep its objects alive. */
+typedef struct {
+    Step step;          /* one of them */
+    ObjectIndex target; /* of that one */
+    int64_t references;
+    uint32_t row;
+} OtherHolder;
+
+typedef struct {
+    PathId head;
+    PathId described; /* the node whose objects stand for most of the row's bytes */
+    Span class_name;
+    int64_t count; /* of that class; 0 for an object that only grew */
+    int64_t bytes; /* with all that came along */
     int64_t external;
-    Site site;
+    bool is_steady;     /* it grew in every interval */
+    PathId vanished_at; /* where about as much of its class was lost, or ROOT_PATH */
+    int64_t vanished;
+    Origin origins[MOST_SITES]; /* largest first */
+    size_t origin_count;
+    size_t first_holder;
+    size_t holder_count;
 } Leak;
 
-typedef VEC(Leak) Leaks;
+typedef struct {
+    Ledger ledger;
+    Balance balance;
+    VEC(Leak) rows; /* steady ones first, then the largest */
+    VEC(OtherHolder) holders;
+    Ids row_of;        /* by node: the row that its objects belong to, or NO_ID */
+    Ids visits;        /* by node; scratch space for writing a path */
+    size_t steps_left; /* for long paths, so that many rows under one chain stay cheap */
+} Verdict;
 
-Status leaks_by_holder(const Snapshot *base, const Snapshot *newer, Leaks *rows);
+/* The verdict must be zeroed, and is freed whether or not this succeeds. `series` has at least two
+ * snapshots, oldest first, each with shortest paths and classes. */
+Status leaks_judge(Verdict *verdict, Snapshot *const *series, size_t count);
+void leaks_free(Verdict *verdict);
+
+/* A row's growth from the first snapshot to the one at `index`. */
+static inline int64_t leak_trend(const Verdict *verdict, const Leak *leak, size_t index) {
+    return index ? ledger_history(&verdict->ledger, leak->head)[index - 1].bytes : 0;
+}

@@ -1,204 +1,172 @@
 #include "lheap/leaks/path_tree.h"
 
-#include <errno.h>
+enum { ANCESTORS_TRIED = 16, DEEPEST_NODE = 64, MOST_NESTED_LISTS = 4, MOST_RECORD_KINDS = 16 };
 
-enum { ANCESTORS_TRIED = 8, DEEPEST_NODE = 64, MOST_NESTED_ARRAYS = 4 };
-
-/* Folds recursion: if the step repeats one on the way here, returns that node; else NO_ID. */
-static uint32_t find_cycle(const PathTree *tree, uint32_t from, uint64_t step,
-                           StringId owner_class) {
-    const PathNode *all = tree->nodes.items;
-    uint32_t at = from;
-    if (all[from].depth == DEEPEST_NODE)
-        return from;
-    if (step == ANY_KEY) {
-        while (all[at].step == ANY_KEY)
-            at = all[at].parent;
-        return all[from].depth - all[at].depth >= MOST_NESTED_ARRAYS ? from : NO_ID;
-    }
-    for (int i = 0; i < ANCESTORS_TRIED && at != NO_ID; i++, at = all[at].parent) {
-        if (all[at].step == step &&
-            classes_are_kin(pool_get(&tree->class_names, all[at].owner_class),
-                            pool_get(&tree->class_names, owner_class)))
-            return at;
-    }
-    return NO_ID;
-}
-
-/* NO_ID for lack of memory. The class is no part of a node's identity, since a holder that gains a
- * field must stay where it was. */
-static uint32_t step_from(PathTree *tree, uint32_t from, uint64_t step, StringId owner_class) {
-    uint64_t child_key = hash_word(step, from);
-    uint64_t shortcut_key = hash_word(child_key, owner_class);
-    uint32_t id = map_get(&tree->shortcuts, shortcut_key);
-    if (id != NO_ID)
-        return id;
-    id = find_cycle(tree, from, step, owner_class);
-    if (id == NO_ID)
-        id = map_get(&tree->children, child_key);
-    if (id == NO_ID) {
-        id = (uint32_t)tree->nodes.count;
-        PathNode node = {from, tree->nodes.items[from].depth + 1, step, owner_class};
-        if (!VEC_PUSH(&tree->nodes, node) || !map_put(&tree->children, child_key, id))
-            return NO_ID;
-    }
-    return map_put(&tree->shortcuts, shortcut_key, id) ? id : NO_ID;
-}
-
-/* Boyer and Moore's majority vote. A tie goes to the latest, so that a site is never lost. */
-static void vote(Tally *tally, Site site) {
-    if (site.function == NO_ID)
-        return;
-    bool agrees = site.function == tally->site.function && site.line == tally->site.line;
-    tally->votes += agrees ? 1 : -1;
-    if (tally->votes <= 0) {
-        tally->site = site;
-        tally->votes = 1;
-    }
-}
-
-typedef struct {
-    PathTree *tree;
-    const Snapshot *snapshot;
-    int side;
-    const StringId *class_ids;
-    uint32_t *node_of;
-} Census;
-
-static bool count_object(const Census *census, ObjectIndex object, bool is_key) {
-    PathTree *tree = census->tree;
-    const Graph *graph = &census->snapshot->graph;
-    int side = census->side;
-    Tally first = {census->node_of[object],
-                   census->class_ids[census->snapshot->classes.of.items[object]], is_key, NO_ID,
-                   .site.function = NO_ID};
-    uint64_t key = (uint64_t)first.node << 32 | first.class_id << 1 | is_key;
-    uint32_t id = map_get(&tree->tally_ids, key);
-    if (id == NO_ID) {
-        id = (uint32_t)tree->tallies.count;
-        if (!VEC_PUSH(&tree->tallies, first) || !map_put(&tree->tally_ids, key, id))
-            return false;
-    }
-    Tally *tally = &tree->tallies.items[id];
-    int64_t external = object_external(graph, object);
-    tally->amounts[side].count++;
-    tally->amounts[side].bytes += object_bytes(graph, object) + external;
-    tally->amounts[side].external += external;
-    if (side == NEWER && tally->example == NO_ID)
-        tally->example = object;
-    if (side == NEWER)
-        vote(tally, object_site(graph, object));
-    return true;
-}
-
-/* An upvalue object adds its bytes to its closure, and a string key to its table. */
-static bool add_object(const Census *census, ObjectIndex object) {
-    const Snapshot *snapshot = census->snapshot;
-    const Graph *graph = &snapshot->graph;
-    Step step = snapshot->shortest_paths.steps.items[object];
-    if (step.from != STATE && edge_kind(graph, step.edge) == EDGE_VALUE)
-        step = snapshot->shortest_paths.steps.items[step.from];
-    uint32_t node = census->node_of[object] = census->node_of[step.from];
-    if (object_type(graph, object) == TYPE_UPVALUE) {
-        census->tree->nodes.items[node].amounts[census->side].bytes += object_bytes(graph, object);
-        return true;
-    }
-    if (object_type(graph, object) == TYPE_STRING && edge_kind(graph, step.edge) == EDGE_KEY)
-        return count_object(census, object, true);
-    StringId owner_class = census->class_ids[snapshot->classes.of.items[step.from]];
-    node = census->node_of[object] =
-        step_from(census->tree, node, edge_signature(snapshot, step.from, step.edge), owner_class);
-    if (node == NO_ID)
-        return false;
-    PathNode *reached = &census->tree->nodes.items[node];
-    reached->holders[census->side] +=
-        !reached->holders[census->side] || reached->latest_holder != step.from;
-    reached->latest_holder = step.from;
-    return count_object(census, object, false);
-}
-
-Status path_tree_add(PathTree *tree, const Snapshot *snapshot, int side) {
-    const Pool *names = &snapshot->classes.names;
-    Ids class_ids = {0};
-    Ids node_of = {0};
-    bool done = (tree->nodes.count || VEC_PUSH(&tree->nodes, ((PathNode){.parent = NO_ID}))) &&
-                VEC_EXTEND(&class_ids, pool_count(names)) &&
-                VEC_LARGE(&node_of, snapshot->graph.objects.count);
-    for (StringId id = 0; done && id < class_ids.count; id++) {
-        class_ids.items[id] = pool_intern(&tree->class_names, pool_get(names, id));
-        done = class_ids.items[id] != NO_ID;
-    }
-    Census census = {tree, snapshot, side, class_ids.items, node_of.items};
-    for (size_t i = 1; done && i < snapshot->shortest_paths.order.count; i++)
-        done = add_object(&census, snapshot->shortest_paths.order.items[i]);
-    VEC_FREE(&class_ids);
-    VEC_FREE(&node_of);
-    return done ? STATUS_OK : ENOMEM;
-}
-
-static bool is_one_sided(const Tally *tally) {
-    return !tally->amounts[BASE].count || !tally->amounts[NEWER].count;
-}
-
-static int64_t size_of(const Tally *tally) {
-    return tally->amounts[BASE].count + tally->amounts[NEWER].count;
-}
-
-/* Sorts so that a tally found only in the base is next to a similar one found only in the newer
- * snapshot. */
-static int compare_tallies(const void *left, const void *right) {
-    const Tally *a = left;
-    const Tally *b = right;
-    int order = descending(is_one_sided(a), is_one_sided(b));
-    order = order ? order : descending(a->class_id, b->class_id);
-    order = order ? order : descending(size_of(a), size_of(b));
-    order = order ? order
-                  : descending(a->amounts[BASE].bytes + a->amounts[NEWER].bytes,
-                               b->amounts[BASE].bytes + b->amounts[NEWER].bytes);
-    return order ? order : descending(b->node, a->node);
-}
-
-/* Objects that only gained a shorter path vanish from one node and appear at another. Pair those
- * up, so that they do not look like a leak. */
-static void follow_moves(PathTree *tree) {
-    VEC_SORT(&tree->tallies, compare_tallies);
-    Tally *all = tree->tallies.items;
-    size_t waiting[2] = {0, 0}; /* the first of each side that may still find a partner */
-    for (size_t i = 0; i < tree->tallies.count && is_one_sided(&all[i]); i++) {
-        int other = all[i].amounts[BASE].count ? NEWER : BASE;
-        size_t *at = &waiting[other];
-        while (*at < i &&
-               (!is_one_sided(&all[*at]) || !all[*at].amounts[other].count ||
-                all[*at].class_id != all[i].class_id || size_of(&all[*at]) > 2 * size_of(&all[i])))
-            ++*at;
-        if (*at == i)
-            continue;
-        Tally *gone = other == BASE ? &all[*at] : &all[i];
-        Tally *come = other == BASE ? &all[i] : &all[*at];
-        come->amounts[BASE] = gone->amounts[BASE];
-        gone->amounts[BASE] = (Amount){0};
-        tree->nodes.items[come->node].holders[BASE] = tree->nodes.items[gone->node].holders[BASE];
-    }
-}
-
-void path_tree_finish(PathTree *tree) {
-    follow_moves(tree);
-    for (size_t i = 0; i < tree->tallies.count; i++) {
-        const Tally *tally = &tree->tallies.items[i];
-        for (int side = BASE; side <= NEWER; side++) {
-            Amount *amount = &tree->nodes.items[tally->node].amounts[side];
-            amount->count += tally->of_keys ? 0 : tally->amounts[side].count;
-            amount->bytes += tally->amounts[side].bytes;
-            amount->external += tally->amounts[side].external;
-        }
-    }
+bool path_tree_init(PathTree *tree) {
+    return VEC_PUSH(&tree->nodes, ((PathNode){.parent = NO_ID}));
 }
 
 void path_tree_free(PathTree *tree) {
     VEC_FREE(&tree->nodes);
-    VEC_FREE(&tree->tallies);
-    pool_free(&tree->class_names);
-    map_free(&tree->children);
-    map_free(&tree->shortcuts);
-    map_free(&tree->tally_ids);
+    map_free(&tree->targets);
+    map_free(&tree->steps);
+    map_free(&tree->records);
+}
+
+/* A table of names becomes a dictionary as it grows. Keys that were fields here before stay so. */
+static uint64_t field_step(PathTree *tree, PathId id, const Snapshot *snapshot, Step reference) {
+    PathNode *node = &tree->nodes.items[id];
+    uint8_t traits = snapshot->classes.traits.items[reference.from];
+    node->has_data_keys |= (traits & (TRAIT_DICTIONARY | TRAIT_MODULES)) == TRAIT_DICTIONARY;
+    bool is_name =
+        !node->has_data_keys && key_is_fixed(&snapshot->classes, reference.from,
+                                             edge_name(&snapshot->graph, reference.edge));
+    if (!is_name && !node->has_fields)
+        return ANY_KEY;
+    uint64_t step = hash_span(EDGE_FIELD, edge_variable(&snapshot->graph, reference.edge));
+    return is_name || path_tree_has_step(tree, id, step) ? step : ANY_KEY;
+}
+
+uint64_t path_tree_step(PathTree *tree, PathId node, const Snapshot *snapshot, Step reference) {
+    switch (snapshot->graph.edge_kinds.items[reference.edge]) {
+    case EDGE_FIELD:
+        return field_step(tree, node, snapshot, reference);
+    case EDGE_INDEX:
+        return ANY_KEY;
+    case EDGE_KEY:
+        return STEP_KEY;
+    case EDGE_FINALIZING:
+        return STEP_FINALIZING;
+    default:
+        return edge_signature(snapshot, reference.from, reference.edge);
+    }
+}
+
+static bool is_collective(uint64_t step) {
+    return step <= STEP_GARBAGE;
+}
+
+/* What has a name of its own is one thing whatever its class, which may change. */
+static Kind kind_at(const PathTree *tree, Kinds *kinds, const Arrival *arrival) {
+    if (is_collective(arrival->step))
+        return kind_of(kinds, arrival->object);
+    return tree->nodes.items[arrival->node].is_plural ? broad_kind_of(kinds, arrival->object)
+                                                      : (Kind){0};
+}
+
+static uint64_t target_key(const Arrival *arrival, Kind kind) {
+    return hash_word(hash_word(arrival->step, arrival->node) + kind.keys, kind.name);
+}
+
+/* Sets `kind` to that of any plain table if the node has as many kinds of record as it may. */
+static PathId find_kin(const PathTree *tree, const Arrival *arrival, Kind *kind) {
+    size_t tried = 0;
+    PathId at = map_get(&tree->records, hash_word(arrival->step, arrival->node));
+    for (; at && at != NO_ID; at = tree->nodes.items[at].next_record, tried++) {
+        if (kinds_are_kin(tree->nodes.items[at].kind, *kind))
+            return at;
+    }
+    if (tried < MOST_RECORD_KINDS)
+        return NO_ID;
+    kind->keys = 0;
+    return map_get(&tree->targets, target_key(arrival, *kind));
+}
+
+PathId path_tree_find(const PathTree *tree, Kinds *kinds, const Arrival *arrival) {
+    Kind kind = kind_at(tree, kinds, arrival);
+    PathId known = map_get(&tree->targets, target_key(arrival, kind));
+    return known != NO_ID || !kind.keys ? known : find_kin(tree, arrival, &kind);
+}
+
+/* Lists nest a few deep without being recursive. */
+static PathId find_outer_list(const PathTree *tree, const PathNode *wanted) {
+    const PathNode *all = tree->nodes.items;
+    PathId found = NO_ID;
+    size_t nested = 0;
+    for (PathId at = wanted->parent; all[at].step == wanted->step; at = all[at].parent, nested++)
+        found = found == NO_ID && kinds_are_kin(all[at].kind, wanted->kind) ? at : found;
+    return nested >= MOST_NESTED_LISTS ? found : NO_ID;
+}
+
+/* A name that comes twice may be chance, unless objects of one kind have it. Among tables, a third
+ * time is recursion whatever their kinds. */
+static PathId find_repeat(const PathTree *tree, const PathNode *wanted) {
+    const PathNode *all = tree->nodes.items;
+    PathId once = NO_ID;
+    PathId at = wanted->parent;
+    for (int i = 0; i < ANCESTORS_TRIED && at != ROOT_PATH; i++, at = all[at].parent) {
+        if (all[at].step != wanted->step || all[at].type != wanted->type ||
+            (all[at].kind.name && all[at].kind.name != wanted->kind.name))
+            continue;
+        if (kinds_are_equal(all[at].owner, wanted->owner))
+            return at;
+        if (once != NO_ID && wanted->is_field)
+            return once;
+        once = at;
+    }
+    return NO_ID;
+}
+
+static PathId find_loop(const PathTree *tree, const PathNode *wanted) {
+    if (wanted->depth > DEEPEST_NODE)
+        return wanted->parent;
+    return is_collective(wanted->step) ? find_outer_list(tree, wanted) : find_repeat(tree, wanted);
+}
+
+static void close_loop(PathTree *tree, PathId end, PathId start) {
+    PathNode *all = tree->nodes.items;
+    all[start].is_loop = true;
+    for (PathId at = end; at >= start && at != ROOT_PATH; at = all[at].parent)
+        all[at].loops_to = all[at].loops_to && all[at].loops_to < start ? all[at].loops_to : start;
+}
+
+static PathId add_node(PathTree *tree, PathNode node) {
+    PathId id = (PathId)tree->nodes.count;
+    uint64_t key = hash_word(node.step, node.parent);
+    PathId record = node.kind.keys ? map_get(&tree->records, key) : NO_ID;
+    node.next_record = record == NO_ID ? ROOT_PATH : record;
+    node.next_sibling = tree->nodes.items[node.parent].first_child;
+    if (!VEC_PUSH(&tree->nodes, node) || (node.kind.keys && !map_put(&tree->records, key, id)))
+        return NO_ID;
+    tree->nodes.items[node.parent].first_child = id;
+    return id;
+}
+
+static PathId decide(PathTree *tree, Kinds *kinds, const Arrival *arrival, Kind kind) {
+    const Graph *graph = &kinds->snapshot->graph;
+    PathId id = kind.keys ? find_kin(tree, arrival, &kind) : NO_ID;
+    if (id != NO_ID)
+        return id;
+    PathNode *parent = &tree->nodes.items[arrival->node];
+    PathNode node = {
+        .step = arrival->step,
+        .kind = kind,
+        .owner = kind_of(kinds, arrival->reference.from),
+        .parent = arrival->node,
+        .depth = (uint8_t)(parent->depth + 1),
+        .type = (uint8_t)object_type(graph, arrival->object),
+        .is_field = !is_collective(arrival->step) &&
+                    graph->edge_kinds.items[arrival->reference.edge] == EDGE_FIELD,
+        .is_plural = parent->is_plural || is_collective(arrival->step),
+    };
+    parent->has_fields |= node.is_field;
+    id = find_loop(tree, &node);
+    if (id != NO_ID)
+        close_loop(tree, arrival->node, id);
+    else
+        id = add_node(tree, node);
+    return id != NO_ID && map_put(&tree->targets, target_key(arrival, kind), id) &&
+                   map_put(&tree->steps, hash_word(arrival->step, arrival->node), id)
+               ? id
+               : NO_ID;
+}
+
+PathId path_tree_add(PathTree *tree, Kinds *kinds, const Arrival *arrival) {
+    Kind kind = kind_at(tree, kinds, arrival);
+    uint64_t key = target_key(arrival, kind);
+    PathId id = map_get(&tree->targets, key);
+    if (id != NO_ID)
+        return id;
+    id = decide(tree, kinds, arrival, kind);
+    return id != NO_ID && map_put(&tree->targets, key, id) ? id : NO_ID;
 }

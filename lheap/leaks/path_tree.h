@@ -1,57 +1,70 @@
-/* A tree of general paths, such as BUS.listeners[*], shared by two snapshots. Every live object
- * counts at the node that its best path leads to, and a recursive structure folds into one. */
+/* The general paths, such as BUS.listeners[*], that the snapshots of a series share.
+ *
+ * Where a step leads from a node is decided when it is first taken, and never changes. So objects
+ * that are held alike are at the same node in every snapshot. Below a `[*]`, each kind of object
+ * has a node of its own. A step that repeats leads back up, so a recursive structure has few nodes.
+ */
 #pragma once
 
 #include "lheap/analysis/describe.h"
+#include "lheap/leaks/kinds.h"
 
-enum { BASE, NEWER };
+typedef uint32_t PathId;
 
-typedef struct {
-    int64_t count;
-    int64_t bytes; /* with the external ones */
-    int64_t external;
-} Amount;
+enum { ROOT_PATH = 0 };
 
-static inline Amount amount_growth(const Amount amounts[2]) {
-    return (Amount){amounts[NEWER].count - amounts[BASE].count,
-                    amounts[NEWER].bytes - amounts[BASE].bytes,
-                    amounts[NEWER].external - amounts[BASE].external};
-}
+/* With ANY_KEY, the steps that are not signatures of one edge. */
+enum { STEP_KEY = ANY_KEY + 1, STEP_FINALIZING, STEP_GARBAGE };
 
 typedef struct {
-    uint32_t parent; /* a smaller id; the root's is NO_ID */
-    uint32_t depth;
     uint64_t step;
-    StringId owner_class; /* of the first object that led here */
-    ObjectIndex latest_holder;
-    int64_t holders[2]; /* how many objects lead here, by BASE and NEWER */
-    Amount amounts[2];
+    Kind kind;          /* zeros where kinds are not told apart */
+    Kind owner;         /* of the first object that led here */
+    PathId parent;      /* a smaller id; the root's is NO_ID */
+    PathId first_child; /* these four are ROOT_PATH for none */
+    PathId next_sibling;
+    PathId next_record; /* another kind of record under the same step */
+    PathId loops_to;    /* the start of the outermost loop that this is on */
+    uint8_t depth;
+    uint8_t type; /* of the first object here */
+    bool is_field;
+    bool is_plural; /* a `[*]` or the like lies on the way here */
+    bool is_loop;   /* some step leads back here */
+    bool has_fields;
+    bool has_data_keys; /* a dictionary has been here, so a new key is no field's name */
 } PathNode;
-
-/* The objects of one class at one node. */
-typedef struct {
-    uint32_t node;
-    StringId class_id;
-    bool of_keys;        /* they are the string keys of the tables there */
-    ObjectIndex example; /* in the newer snapshot, or NO_ID */
-    Amount amounts[2];
-    Site site; /* of most of the newer objects that have one */
-    int64_t votes;
-} Tally;
 
 typedef struct {
     VEC(PathNode) nodes;
-    VEC(Tally) tallies;
-    Pool class_names;
-    Map children;
-    Map shortcuts;
-    Map tally_ids;
+    Map targets; /* by node, step and kind */
+    Map steps;   /* by node and step: the first node that it led to */
+    Map records; /* by node: the latest kind of record under its `[*]` */
 } PathTree;
 
-/* `side` is BASE or NEWER. A zeroed tree is empty. */
-Status path_tree_add(PathTree *tree, const Snapshot *snapshot, int side);
-
-/* Fills in the nodes' amounts, once both sides are added. */
-void path_tree_finish(PathTree *tree);
-
+/* The tree must be zeroed. */
+bool path_tree_init(PathTree *tree);
 void path_tree_free(PathTree *tree);
+
+/* The step that a reference is from an object at `node`. */
+uint64_t path_tree_step(PathTree *tree, PathId node, const Snapshot *snapshot, Step reference);
+
+/* A reference to `object` from an object at `node`. A root that is no edge has the edge NO_ID. */
+typedef struct {
+    PathId node;
+    uint64_t step;
+    Step reference;
+    ObjectIndex object;
+} Arrival;
+
+/* Where it leads. The first gives NO_ID if that way has never been taken. The second then adds it,
+ * and gives NO_ID for lack of memory. */
+PathId path_tree_find(const PathTree *tree, Kinds *kinds, const Arrival *arrival);
+PathId path_tree_add(PathTree *tree, Kinds *kinds, const Arrival *arrival);
+
+static inline bool path_tree_has_step(const PathTree *tree, PathId node, uint64_t step) {
+    return map_get(&tree->steps, hash_word(step, node)) != NO_ID;
+}
+
+#define EACH_CHILD(tree, node, child)                                                              \
+    for (PathId child = (tree)->nodes.items[node].first_child; child;                              \
+         (child) = (tree)->nodes.items[child].next_sibling)

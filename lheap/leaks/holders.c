@@ -1,0 +1,227 @@
+#include "lheap/leaks/holders.h"
+
+#include "core/base/units.h"
+
+/* A holder must refer to this share of the new objects, at a node with this share of the bytes. */
+enum { LEAST_OBJECT_SHARE = 10, LEAST_BYTE_SHARE = 4 };
+
+typedef struct {
+    uint32_t row;      /* plus one, if the objects here are much of that row */
+    bool is_container; /* the objects here hold rows, or are one that only grew */
+} Watch;
+
+/* The references by one step from one node to another. */
+typedef struct {
+    PathId from;
+    PathId to;
+    OtherHolder holder; /* its references are those of the last snapshot */
+    int64_t earlier_references;
+} Link;
+
+typedef struct {
+    Verdict *verdict;
+    VEC(Watch) watches; /* by node */
+    VEC(Link) links;
+    Map link_ids;
+    Ids first_link; /* by node, once the links are sorted */
+} Finder;
+
+/* The table whose entries a row's objects are, or ROOT_PATH. Every function refers to the globals,
+ * which is no news. */
+static PathId container_of(const Ledger *ledger, const Leak *leak) {
+    const PathNode *nodes = ledger->tree.nodes.items;
+    const PathNode *head = &nodes[leak->head];
+    bool is_entry = head->step == ANY_KEY || head->step == STEP_KEY ||
+                    ledger->accounts.items[leak->head].is_data_tree;
+    PathId container = is_entry && leak->count ? head->parent
+                       : leak->count           ? ROOT_PATH
+                                               : leak->head;
+    return container && nodes[container].parent != ROOT_PATH ? container : ROOT_PATH;
+}
+
+static bool choose_watches(Finder *finder) {
+    const Verdict *verdict = finder->verdict;
+    const Ledger *ledger = &verdict->ledger;
+    if (!VEC_EXTEND(&finder->watches, verdict->row_of.count))
+        return false;
+    for (PathId node = 1; node < verdict->row_of.count; node++) {
+        uint32_t row = verdict->row_of.items[node];
+        const Leak *leak = row == NO_ID ? NULL : &verdict->rows.items[row];
+        if (leak && leak->count && ledger_own_growth(ledger, node).count > 0 &&
+            (node == leak->head || ledger->accounts.items[node].gathered >=
+                                       (leak->bytes + leak->external) / LEAST_BYTE_SHARE))
+            finder->watches.items[node].row = row + 1;
+    }
+    for (size_t row = 0; row < verdict->rows.count; row++)
+        finder->watches.items[container_of(ledger, &verdict->rows.items[row])].is_container = true;
+    finder->watches.items[ROOT_PATH] = (Watch){0};
+    return true;
+}
+
+static bool lies_under(const PathTree *tree, PathId node, PathId ancestor) {
+    while (node > ancestor)
+        node = tree->nodes.items[node].parent;
+    return node == ancestor;
+}
+
+/* A reference from the row itself or from below it points back, and keeps nothing alive. */
+static bool points_back(const Finder *finder, const Link *link) {
+    const Verdict *verdict = finder->verdict;
+    uint32_t row = finder->watches.items[link->to].row;
+    PathId top = row ? verdict->rows.items[row - 1].head : link->to;
+    return (row && verdict->row_of.items[link->from] == row - 1) ||
+           lies_under(&verdict->ledger.tree, link->from, top);
+}
+
+static bool add_reference(Finder *finder, const Census *census, Step step, ObjectIndex target) {
+    Ledger *ledger = &finder->verdict->ledger;
+    bool is_last = census == &ledger->last;
+    Link link = {census->node_of.items[step.from], census->node_of.items[target], {step, target}};
+    if (points_back(finder, &link))
+        return true;
+    uint64_t signature = path_tree_step(&ledger->tree, link.from, census->snapshot, step);
+    uint64_t key = hash_word(signature, (uint64_t)link.from << 32 | link.to);
+    uint32_t id = map_get(&finder->link_ids, key);
+    if (id == NO_ID && is_last) {
+        id = (uint32_t)finder->links.count;
+        if (!VEC_PUSH(&finder->links, link) || !map_put(&finder->link_ids, key, id))
+            return false;
+    }
+    if (id != NO_ID) {
+        finder->links.items[id].holder.references += is_last;
+        finder->links.items[id].earlier_references += !is_last;
+    }
+    return true;
+}
+
+/* A bit for each watched object. It is small enough to stay in the cache while every edge asks. */
+static uint64_t *mark_watched(const Finder *finder, const Census *census) {
+    const Graph *graph = &census->snapshot->graph;
+    uint64_t *marks = calloc(census->node_of.count / 64 + 1, sizeof *marks);
+    for (ObjectIndex object = 0; marks && object < census->node_of.count; object++) {
+        PathId node = census->node_of.items[object];
+        if (node != NO_ID &&
+            (finder->watches.items[node].row || finder->watches.items[node].is_container) &&
+            object_type(graph, object) != TYPE_UPVALUE)
+            marks[object / 64] |= (uint64_t)1 << object % 64;
+    }
+    return marks;
+}
+
+/* Whether a reference is another way to its target that the program can drop. */
+static bool is_other_way(const Census *census, Step step, ObjectIndex target) {
+    const Snapshot *snapshot = census->snapshot;
+    const ShortestPaths *shortest_paths = &snapshot->shortest_paths;
+    return edge_retains(&snapshot->graph, shortest_paths, step.edge) &&
+           is_live(shortest_paths, step.from) &&
+           shortest_paths->steps.items[target].edge != step.edge &&
+           !edge_is_unnamed(&snapshot->graph, step.edge) &&
+           (edge_kind(&snapshot->graph, step.edge) != EDGE_EPHEMERON ||
+            shortest_paths->steps.items[target].from != step.from);
+}
+
+static bool find_links(Finder *finder, const Census *census) {
+    const Graph *graph = &census->snapshot->graph;
+    uint64_t *marks = mark_watched(finder, census);
+    bool done = marks;
+    ObjectIndex from = STATE;
+    for (EdgeIndex edge = 0; done && edge < graph->edges.count; edge++) {
+        ObjectIndex target = edge_target(graph, edge);
+        if (!(marks[target / 64] >> target % 64 & 1))
+            continue;
+        while (graph->first_edges.items[from + 1] <= edge)
+            from++;
+        Step step = {from, edge};
+        if (!is_other_way(census, step, target))
+            continue;
+        if (object_type(graph, from) == TYPE_UPVALUE)
+            step = census->snapshot->shortest_paths.steps.items[from];
+        if (edge_kind(graph, step.edge) != EDGE_OPEN_UPVALUE)
+            done = add_reference(finder, census, step, target);
+    }
+    free(marks);
+    return done;
+}
+
+static int compare_links(const void *left, const void *right) {
+    const Link *a = left;
+    const Link *b = right;
+    int order = descending(b->to, a->to);
+    order = order ? order : descending(a->holder.references, b->holder.references);
+    return order ? order : descending(b->holder.step.edge, a->holder.step.edge);
+}
+
+static int compare_holders(const void *left, const void *right) {
+    const OtherHolder *a = left;
+    const OtherHolder *b = right;
+    int order = descending(b->row, a->row);
+    order = order ? order : descending(a->references, b->references);
+    return order ? order : descending(b->step.edge, a->step.edge);
+}
+
+static bool add_holder(Verdict *verdict, OtherHolder holder, size_t row) {
+    holder.row = (uint32_t)row;
+    return VEC_PUSH(&verdict->holders, holder);
+}
+
+/* What refers to the new objects themselves. */
+static bool add_direct_holders(Finder *finder) {
+    Verdict *verdict = finder->verdict;
+    for (size_t i = finder->links.count; i-- > 0;) {
+        Link link = finder->links.items[i];
+        uint32_t row = finder->watches.items[link.to].row;
+        finder->first_link.items[link.to] = (uint32_t)i;
+        link.holder.references -= link.earlier_references;
+        if (row &&
+            link.holder.references * LEAST_OBJECT_SHARE >=
+                ledger_own_growth(&verdict->ledger, link.to).count &&
+            !add_holder(verdict, link.holder, row - 1))
+            return false;
+    }
+    return true;
+}
+
+/* What refers to their container, or to most of their containers. */
+static bool add_container_holders(Finder *finder, size_t row) {
+    enum { MOST_ALIASES = 16 };
+    Verdict *verdict = finder->verdict;
+    PathId container = container_of(&verdict->ledger, &verdict->rows.items[row]);
+    int64_t containers = verdict->ledger.last.tallies.items[container].amount.count;
+    size_t first = finder->first_link.items[container];
+    for (size_t i = first; i < finder->links.count && i < first + MOST_ALIASES; i++) {
+        const Link *link = &finder->links.items[i];
+        if (link->to != container || 2 * link->holder.references < containers)
+            break;
+        if (!add_holder(verdict, link->holder, row))
+            return false;
+    }
+    return true;
+}
+
+static bool choose_holders(Finder *finder) {
+    Verdict *verdict = finder->verdict;
+    VEC_SORT(&finder->links, compare_links);
+    bool done =
+        VEC_EXTEND(&finder->first_link, verdict->row_of.count) && add_direct_holders(finder);
+    for (size_t row = 0; done && row < verdict->rows.count; row++)
+        done = add_container_holders(finder, row);
+    VEC_SORT(&verdict->holders, compare_holders);
+    for (size_t i = verdict->holders.count; i-- > 0;) {
+        Leak *leak = &verdict->rows.items[verdict->holders.items[i].row];
+        leak->first_holder = i;
+        leak->holder_count++;
+    }
+    return done;
+}
+
+bool holders_find(Verdict *verdict) {
+    Finder finder = {verdict};
+    bool done = choose_watches(&finder) && find_links(&finder, &verdict->ledger.last) &&
+                (!finder.links.count ||
+                 (find_links(&finder, &verdict->ledger.first) && choose_holders(&finder)));
+    VEC_FREE(&finder.watches);
+    VEC_FREE(&finder.links);
+    map_free(&finder.link_ids);
+    VEC_FREE(&finder.first_link);
+    return done;
+}

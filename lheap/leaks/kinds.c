@@ -1,0 +1,77 @@
+#include "lheap/leaks/kinds.h"
+
+bool kinds_init(Kinds *kinds, const Snapshot *snapshot) {
+    *kinds = (Kinds){.snapshot = snapshot, .latest_proto = NO_ID};
+    return VEC_EXTEND(&kinds->by_class, pool_count(&snapshot->classes.names));
+}
+
+void kinds_free(Kinds *kinds) {
+    VEC_FREE(&kinds->by_class);
+}
+
+/* A record's name shows only some of its keys. Those alone count, so that all records of one name
+ * are of one kind. */
+static uint64_t spelled_keys(const Snapshot *snapshot, ObjectIndex table, Span record_name) {
+    const Graph *graph = &snapshot->graph;
+    const uint8_t *traits = snapshot->classes.traits.items;
+    uint64_t bits = 0;
+    if (traits[table] & TRAIT_DICTIONARY)
+        return 0;
+    EACH_EDGE (graph, table, edge) {
+        if (edge_kind(graph, edge) != EDGE_KEY ||
+            !(traits[edge_target(graph, edge)] & TRAIT_CONSTANT))
+            continue;
+        Span key = object_text(graph, edge_target(graph, edge));
+        if (!record_name.size || memmem(record_name.bytes, record_name.size, key.bytes, key.size))
+            bits |= (uint64_t)1 << hash_span(0, key) % 64;
+    }
+    return bits;
+}
+
+static Kind kind_of_closure(Kinds *kinds, ObjectIndex closure) {
+    const Graph *graph = &kinds->snapshot->graph;
+    ObjectIndex proto = object_proto(graph, closure);
+    if (proto == NO_ID)
+        return (Kind){TYPE_FUNCTION};
+    if (proto != kinds->latest_proto) {
+        const Extra *extra = object_extra(graph, proto);
+        kinds->latest_proto = proto;
+        kinds->latest_closure.name =
+            hash_span(extra->line, pool_get(&graph->captions, extra->source));
+    }
+    return kinds->latest_closure;
+}
+
+Kind broad_kind_of(Kinds *kinds, ObjectIndex object) {
+    const Snapshot *snapshot = kinds->snapshot;
+    if (!is_instance(snapshot, object))
+        return (Kind){object_type(&snapshot->graph, object)};
+    Kind *known = &kinds->by_class.items[snapshot->classes.of.items[object]];
+    if (known->name < TYPE_COUNT)
+        *known = (Kind){hash_span(0, class_name(&snapshot->classes, object))};
+    return *known;
+}
+
+Kind kind_of(Kinds *kinds, ObjectIndex object) {
+    const Snapshot *snapshot = kinds->snapshot;
+    ObjectType type = object_type(&snapshot->graph, object);
+    if (type == TYPE_FUNCTION)
+        return kind_of_closure(kinds, object);
+    if (type != TYPE_TABLE || is_instance(snapshot, object))
+        return broad_kind_of(kinds, object);
+    Kind *known = &kinds->by_class.items[snapshot->classes.of.items[object]];
+    if (known->name == TYPE_TABLE)
+        return *known;
+    Span name = class_name(&snapshot->classes, object);
+    if (span_is(name, TYPE_NAMES[TYPE_TABLE]))
+        return (Kind){TYPE_TABLE, spelled_keys(snapshot, object, span_of(""))};
+    bool is_record = span_starts_with(name, span_of("{"));
+    return *known = (Kind){TYPE_TABLE, is_record ? spelled_keys(snapshot, object, name) : 0};
+}
+
+bool kinds_are_kin(Kind a, Kind b) {
+    int shared = __builtin_popcountll(a.keys & b.keys);
+    return a.name == b.name &&
+           (a.keys == b.keys || (shared && (3 * shared >= 2 * __builtin_popcountll(a.keys) ||
+                                            3 * shared >= 2 * __builtin_popcountll(b.keys))));
+}

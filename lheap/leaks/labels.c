@@ -1,0 +1,183 @@
+#include "lheap/leaks/labels.h"
+
+#include "core/base/units.h"
+
+/* Named objects describe a leak best, and strings worst, unless a variable names them. */
+static int interest(const Ledger *ledger, PathId node) {
+    const Snapshot *snapshot = ledger->last.snapshot;
+    ObjectIndex object = ledger_example(ledger, node);
+    ObjectType type = object_type(&snapshot->graph, object);
+    if (is_instance(snapshot, object))
+        return 3;
+    if (type == TYPE_TABLE || type == TYPE_USERDATA || type == TYPE_THREAD)
+        return 2;
+    EdgeIndex edge = census_step(&ledger->last, object).edge;
+    EdgeKind held_as = edge == NO_ID ? EDGE_FIELD : edge_kind(&snapshot->graph, edge);
+    return type != TYPE_STRING || held_as == EDGE_UPVALUE || held_as == EDGE_LOCAL;
+}
+
+/* Follows the parts that have most of the bytes, while they are not far more numerous than their
+ * owners. A closure or a coroutine is told best by what it holds. */
+static PathId choose_node(const Ledger *ledger, PathId head) {
+    const NodeAccount *accounts = ledger->accounts.items;
+    int64_t count = ledger_own_growth(ledger, head).count;
+    int64_t bytes = ledger_growth(ledger, head).bytes;
+    PathId best = head;
+    for (PathId at = head, part; (part = accounts[at].main_part); at = part) {
+        int64_t part_count = ledger_own_growth(ledger, part).count;
+        ObjectType type = ledger->tree.nodes.items[at].type;
+        bool only_holds = type == TYPE_FUNCTION || type == TYPE_C_FUNCTION || type == TYPE_THREAD;
+        if (part_count <= 0 || part_count > 2 * count ||
+            (2 * accounts[part].gathered < bytes && !(only_holds && 2 * part_count >= count)))
+            break;
+        bytes = only_holds ? smaller(bytes, accounts[part].gathered) : bytes;
+        const PathNode *path = &ledger->tree.nodes.items[part];
+        bool is_nested = path->kind.name == ledger->tree.nodes.items[best].kind.name &&
+                         is_instance(ledger->last.snapshot, ledger_example(ledger, part));
+        if (!is_nested && interest(ledger, part) >= interest(ledger, best))
+            best = part;
+    }
+    return best;
+}
+
+/* The objects of one class that describe a row. */
+typedef struct {
+    uint32_t row;
+    Span name;
+    Amount growth;
+} Group;
+
+typedef struct {
+    Verdict *verdict;
+    Ids row_at; /* by node: the row that it describes, or NO_ID */
+    VEC(Group) groups;
+    Map group_ids;
+} Labeller;
+
+/* The tables of a data tree have as many shapes as they have sets of keys. */
+static Span name_in_row(const Labeller *labeller, const Snapshot *snapshot, ObjectIndex object,
+                        uint32_t row) {
+    const Verdict *verdict = labeller->verdict;
+    bool is_tree = verdict->ledger.accounts.items[verdict->rows.items[row].head].is_data_tree;
+    return is_tree && !is_instance(snapshot, object)
+               ? span_of(TYPE_NAMES[object_type(&snapshot->graph, object)])
+               : class_name(&snapshot->classes, object);
+}
+
+static Group *find_group(Labeller *labeller, uint32_t row, Span name) {
+    uint64_t key = hash_span(row, name);
+    uint32_t id = map_get(&labeller->group_ids, key);
+    if (id == NO_ID) {
+        id = (uint32_t)labeller->groups.count;
+        if (!VEC_PUSH(&labeller->groups, ((Group){row, name})) ||
+            !map_put(&labeller->group_ids, key, id))
+            return NULL;
+    }
+    return &labeller->groups.items[id];
+}
+
+static bool count_groups(Labeller *labeller, const Census *census, int sign) {
+    const Snapshot *snapshot = census->snapshot;
+    Group *group = NULL;
+    StringId latest_class = NO_ID;
+    for (ObjectIndex object = 0; object < census->node_of.count; object++) {
+        PathId node = census->node_of.items[object];
+        uint32_t row = node == NO_ID ? NO_ID : labeller->row_at.items[node];
+        if (row == NO_ID || object_type(&snapshot->graph, object) == TYPE_UPVALUE)
+            continue;
+        if (!group || group->row != row || snapshot->classes.of.items[object] != latest_class)
+            group = find_group(labeller, row, name_in_row(labeller, snapshot, object, row));
+        if (!group)
+            return false;
+        latest_class = snapshot->classes.of.items[object];
+        amount_add(&group->growth, object_amount(&snapshot->graph, object), sign);
+    }
+    return true;
+}
+
+static int compare_groups(const void *left, const void *right) {
+    const Group *a = left;
+    const Group *b = right;
+    int order = descending(a->growth.bytes, b->growth.bytes);
+    return order ? order : span_compare(a->name, b->name);
+}
+
+/* A row is named after the class that grew most, which need not be the commonest. */
+static void name_rows(Labeller *labeller) {
+    const Ledger *ledger = &labeller->verdict->ledger;
+    VEC_SORT(&labeller->groups, compare_groups);
+    for (size_t i = 0; i < labeller->groups.count; i++) {
+        const Group *group = &labeller->groups.items[i];
+        Leak *leak = &labeller->verdict->rows.items[group->row];
+        const NodeAccount *account = &ledger->accounts.items[leak->head];
+        if (leak->class_name.bytes)
+            continue;
+        int64_t count = ledger_own_growth(ledger, leak->described).count;
+        count += count == ledger_own_growth(ledger, leak->head).count ? account->more_links : 0;
+        leak->class_name = group->name;
+        leak->count = larger(account->is_data_tree ? group->growth.count : count, 0);
+    }
+}
+
+static bool choose_classes(Labeller *labeller) {
+    Verdict *verdict = labeller->verdict;
+    const Ledger *ledger = &verdict->ledger;
+    if (!VEC_EXTEND(&labeller->row_at, verdict->row_of.count))
+        return false;
+    for (PathId node = 0; node < verdict->row_of.count; node++) {
+        uint32_t row = verdict->row_of.items[node];
+        const Leak *leak = row == NO_ID ? NULL : &verdict->rows.items[row];
+        bool describes =
+            leak && (leak->described == node || ledger->accounts.items[leak->head].is_data_tree);
+        labeller->row_at.items[node] = describes ? row : NO_ID;
+    }
+    if (!count_groups(labeller, &ledger->last, 1) || !count_groups(labeller, &ledger->first, -1))
+        return false;
+    name_rows(labeller);
+    return true;
+}
+
+static int64_t loss_at(const Ledger *ledger, PathId node) {
+    return -ledger_subtree_growth(ledger, node);
+}
+
+/* Without evidence of a move, the reader is told and can judge. */
+static bool note_vanished(Verdict *verdict) {
+    const Ledger *ledger = &verdict->ledger;
+    const Classes *classes = &ledger->first.snapshot->classes;
+    Map losers = {0}; /* by the digest of a class: the node that lost most */
+    bool done = true;
+    for (PathId node = 1; done && node < ledger->tree.nodes.count; node++) {
+        const Tally *tally = &ledger->first.tallies.items[node];
+        if (ledger_own_growth(ledger, node).count >= 0 || tally->farthest == STATE)
+            continue;
+        uint64_t key = hash_span(0, class_name(classes, tally->middling));
+        PathId known = map_get(&losers, key);
+        if (known == NO_ID || loss_at(ledger, node) > loss_at(ledger, known))
+            done = map_put(&losers, key, node);
+    }
+    for (size_t row = 0; row < verdict->rows.count; row++) {
+        Leak *leak = &verdict->rows.items[row];
+        PathId node = map_get(&losers, hash_span(0, leak->class_name));
+        if (node != NO_ID && leak->count &&
+            2 * loss_at(ledger, node) >= leak->bytes + leak->external &&
+            -2 * ledger_own_growth(ledger, node).count >= leak->count) {
+            leak->vanished_at = node;
+            leak->vanished = loss_at(ledger, node);
+        }
+    }
+    map_free(&losers);
+    return done;
+}
+
+bool labels_choose(Verdict *verdict) {
+    for (size_t row = 0; row < verdict->rows.count; row++)
+        verdict->rows.items[row].described =
+            choose_node(&verdict->ledger, verdict->rows.items[row].head);
+    Labeller labeller = {verdict};
+    bool done = choose_classes(&labeller) && note_vanished(verdict);
+    VEC_FREE(&labeller.row_at);
+    VEC_FREE(&labeller.groups);
+    map_free(&labeller.group_ids);
+    return done;
+}

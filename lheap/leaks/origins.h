@@ -1,0 +1,8 @@
+/* The lines that allocated each row's growth, and the lines that called them. A line counts for
+ * what it added between the first snapshot and the last, not for what it had made before. */
+#pragma once
+
+#include "lheap/leaks/leaks.h"
+
+/* The rows need their labels. */
+bool origins_find(Verdict *verdict);
