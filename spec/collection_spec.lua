@@ -78,10 +78,10 @@ for _, mode in ipairs(version.COLLECTOR_MODES) do
 
     it("warns of a chain that is too long for so large a heap", function()
       local result = evaluate([[
-        local ballast = ("b"):rep(1 << 10):rep(32 << 10)
+        local ballast = require("native").userdata(32 << 20, {})
         drop_chain(1000)
         local warnings = lheap.snapshot():info().warnings
-        return { next(refs) ~= nil and #ballast > 0, warnings[1] }
+        return { next(refs) ~= nil and ballast ~= nil, warnings[1] }
       ]])
       assert.is_true(result[1])
       assert.matches("Finalizers were still letting go", result[2])

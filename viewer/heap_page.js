@@ -14,16 +14,24 @@ import {spellBytes, spellCount, speller} from './units.js';
  */
 function heapHeading({facts, base, boxes}) {
   const garbage = facts.bytes - boxes.rows[0].retained;
+  const spellChange = speller('bytes', true);
+  /** @param {HeapData['facts']} side */
+  const whole = (side) => side.bytes + side.external;
+  const resident = facts.rss ? [base?.rss, facts.rss].flatMap((bytes) => (bytes ? [spellBytes(bytes)] : [])) : [];
   return {
     title: facts.title,
     subject: base ? 'Heap growth' : 'Heap snapshot',
     figures: [
-      ['Growth', base && speller('bytes', true)(facts.bytes - base.bytes)],
-      ['Before', base && spellBytes(base.bytes)],
-      [base ? 'After' : 'Size', spellBytes(facts.bytes)],
+      ['Growth', base && spellChange(whole(facts) - whole(base))],
+      ['Before', base && spellBytes(whole(base))],
+      ['After', base && spellBytes(whole(facts))],
+      [facts.at_exit ? 'Resident at exit' : 'Resident', resident.length > 0 && resident.join(' to ')],
+      ['Lua before collecting', !base && !!facts.bytes_before && spellBytes(facts.bytes_before)],
+      ['Size', !base && spellBytes(facts.bytes)],
       ['Objects', spellCount(facts.objects)],
       ['Garbage', garbage > 0 && spellBytes(garbage)],
       ['Outside Lua', facts.external > 0 && spellBytes(facts.external)],
+      ['Growth outside Lua', base && facts.external !== base.external && spellChange(facts.external - base.external)],
     ],
     warnings: [...new Set([...(base?.warnings ?? []), ...facts.warnings])],
     remarks: [

@@ -158,7 +158,7 @@ export function clustersView(data) {
       const onChoose = (retainer) => choose(data.clusters.rows[retainer.cluster] ?? cluster);
       return [
         ...describeGroup(cluster),
-        make('h3', '', 'Nearest path'),
+        make('h3', '', 'Path of most of its bytes'),
         make('p', '', make('code', 'path', cluster.path)),
         make('h3', '', 'What refers to it'),
         new Table({label: 'Retainers', columns: retainerColumns, ...cluster.retainers, onChoose}).element,

@@ -1,5 +1,19 @@
 #include "core/base/class_name.h"
 
+ClassLink class_link_of(Span key) {
+    if (span_is(key, "prototype") || span_is(key, "__instanceDict"))
+        return LINK_TO_MEMBERS;
+    if (span_is(key, "__base"))
+        return LINK_TO_BASE;
+    if (span_is(key, "constructor") || span_is(key, "__class") || span_is(key, "__class__"))
+        return LINK_TO_CLASS;
+    key = span_without_start(span_without_start(key, "_"), "_");
+    return span_is(key, "mt") || span_is(key, "meta") || span_is(key, "metatable") ||
+                   span_is(key, "proto") || span_is(key, "prototype") || span_is(key, "methods")
+               ? LINK_TO_METATABLE
+               : LINK_NONE;
+}
+
 static Span *place_of_name(ClassFields *fields, ClassField field) {
     if (field.key_is_pointer || span_is(field.key, "__type"))
         return &fields->bound_name;
@@ -8,6 +22,11 @@ static Span *place_of_name(ClassFields *fields, ClassField field) {
     if (span_is(field.key, "_name"))
         return &fields->penlight_name;
     return span_is(field.key, "name") ? &fields->plain_name : NULL;
+}
+
+bool class_field_may_name(ClassField field) {
+    ClassFields unused;
+    return place_of_name(&unused, field) != NULL;
 }
 
 bool class_fields_add(ClassFields *fields, ClassField field) {

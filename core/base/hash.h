@@ -1,4 +1,5 @@
-/* Fast hashes for tables and fingerprints. Not cryptographic, and never written to a file. */
+/* Fast hashes for tables and fingerprints. Not cryptographic. They must not change, because
+ * the abbreviated names in saved snapshots end with one. */
 #pragma once
 
 #include "core/base/span.h"

@@ -15,6 +15,7 @@ typedef enum {
     SECTION_WARNINGS = 2,
     SECTION_ADDENDUM = 3,
     SECTION_PEAK = 4,
+    SECTION_CIRCUMSTANCES = 5,
     SECTION_CALLERS = 6,
     SECTION_TAG_LIMIT,
 } SectionTag;

@@ -15,13 +15,9 @@ bool vm_chunk_name_is_path(Span name) {
 
 /* A long path keeps its two ends, which name the owner's folder and the file. */
 static void add_path(ShortString *text, Span path) {
-    enum { HEAD = 64, TAIL = 80 };
-    if (path.size > HEAD + TAIL + strlen("...")) {
-        short_string_add(text, (Span){path.bytes, HEAD});
-        short_string_add(text, span_of("..."));
-        path = (Span){path.bytes + path.size - TAIL, TAIL};
-    }
-    short_string_add(text, path);
+    enum { START = 64, END = 80 };
+    char kept[START + END + ABBREVIATION_OVERHEAD];
+    short_string_add(text, (Span){kept, abbreviate(path, START, END, kept)});
 }
 
 Span vm_proto_source(const Proto *proto, ShortString *scratch) {
@@ -37,7 +33,7 @@ Span vm_proto_source(const Proto *proto, ShortString *scratch) {
         short_string_add(scratch, span_of("\"]"));
         return short_string_span(scratch);
     }
-    Span filtered = {name.bytes, name.size < LONGEST_EXCERPT ? name.size : LONGEST_EXCERPT};
+    Span filtered = text_start(name, LONGEST_EXCERPT);
     const char *newline = memchr(filtered.bytes, '\n', filtered.size);
     if (newline)
         filtered.size = (size_t)(newline - filtered.bytes);

@@ -45,7 +45,11 @@ vm_scan_table(Scanner *scanner, const void *table, ReferenceHandler usual) {
         Value value = vm_node_value(table, i);
         if (vm_type(value) == LUA_TNIL) {
             measure.storage.unused[1] += NODE_SIZE;
-        } else if (plain && vm_type(key) == LUA_TSTRING) {
+            continue;
+        }
+        if ((vm_is_long_string(key) || vm_is_long_string(value)) && scanner->long_string_entry)
+            scanner->long_string_entry(scanner, table, key, value);
+        if (plain && vm_type(key) == LUA_TSTRING) {
             if (value.tag & TAG_COLLECTABLE)
                 usual(scanner, EDGE_FIELD, value.pointer, (uintptr_t)key.pointer);
             usual(scanner, EDGE_KEY, key.pointer, 0);

@@ -13,6 +13,9 @@ typedef void (*ReferenceHandler)(Scanner *scanner, unsigned kind, const void *ta
 struct Scanner {
     ReferenceHandler reference;
 
+    /* If set, hears of each entry of a table whose key or value is a long string. */
+    void (*long_string_entry)(Scanner *scanner, const void *table, Value key, Value value);
+
     const lua_State *running;
     const void *asked_about; /* the running function's references to this are left out */
 
@@ -35,6 +38,10 @@ typedef struct {
     Storage storage;
     uint64_t external; /* the bytes of an external string, which Lua does not count */
 } Measure;
+
+static inline bool vm_is_long_string(Value value) {
+    return vm_type(value) == LUA_TSTRING && value.tag != (TAG_SHORT_STRING | TAG_COLLECTABLE);
+}
 
 static inline void scan_value(Scanner *scanner, unsigned kind, Value value, uintptr_t name) {
     if (value.tag & TAG_COLLECTABLE)

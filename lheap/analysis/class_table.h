@@ -1,4 +1,4 @@
-/* What is known of each object's class. classes.c and metatables.c fill it. */
+/* What is known of each object's class. classes.c and class_survey.c fill it. */
 #pragma once
 
 #include "lheap/model/graph.h"
@@ -12,6 +12,10 @@ typedef enum {
     TRAIT_WORD = 32,       /* a string that is an identifier without digits; known only for keys */
     TRAIT_SPELLED = 64,    /* TRAIT_WORD has been worked out */
     TRAIT_MODULES = 128,   /* package.loaded */
+
+    /* These share their bits with traits of another type of object. */
+    TRAIT_TELLING = TRAIT_MODULES, /* a string that as a key says something of classes */
+    TRAIT_NAMESAKE = TRAIT_WORD,   /* a table after which a metatable may be named */
 } Trait;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "lheap/analysis/classes.h"
 
 #include "core/base/units.h"
+#include "lheap/analysis/class_survey.h"
 #include "lheap/analysis/metatables.h"
 
 #include <errno.h>
@@ -44,6 +45,11 @@ bool is_identifier(Span text) {
     return is_spelled_with(text, true);
 }
 
+/* Only its start counts, since that is all that every snapshot has of a long key. */
+static bool is_word(Span key) {
+    return is_spelled_with(text_start(key, START_OF_A_NAME), false);
+}
+
 static StringId intern(Namer *namer, Span name) {
     StringId id = pool_intern(&namer->classes->names, name);
     namer->out_of_memory |= id == NO_ID;
@@ -68,8 +74,7 @@ static Keys count_keys(Namer *namer, ObjectIndex table) {
             continue;
         }
         if (!(traits[key] & TRAIT_SPELLED))
-            traits[key] |=
-                TRAIT_SPELLED | (is_spelled_with(object_text(graph, key), false) ? TRAIT_WORD : 0);
+            traits[key] |= TRAIT_SPELLED | (is_word(object_text(graph, key)) ? TRAIT_WORD : 0);
         keys.strings++;
         keys.constants += (traits[key] & TRAIT_CONSTANT) != 0;
         if (traits[key] & (TRAIT_CONSTANT | TRAIT_WORD)) {
@@ -101,7 +106,7 @@ static StringId name_shape(Namer *namer, ObjectIndex table, uint64_t digest) {
     ShortString name = {0};
     for (size_t i = 0; i < count && i <= KEYS_SHOWN; i++) {
         short_string_add(&name, span_of(i ? "," : "{"));
-        short_string_add(&name, i < KEYS_SHOWN || i + 1 == count ? keys[i] : span_of("..."));
+        short_string_add_name(&name, i < KEYS_SHOWN || i + 1 == count ? keys[i] : span_of("..."));
     }
     short_string_add(&name, span_of("}"));
     return remember(namer, &namer->by_shape, digest, &name);
@@ -191,7 +196,7 @@ Status classes_compute(const Graph *graph, Classes *classes) {
     Namer namer = {graph, classes};
     namer.out_of_memory = !VEC_LARGE(&classes->of, graph->objects.count) ||
                           !VEC_LARGE(&classes->traits, graph->objects.count) ||
-                          !find_roots(&namer) || metatables_survey(graph, classes);
+                          !find_roots(&namer) || class_survey(graph, classes);
     name_objects(&namer);
     map_free(&namer.root_kinds);
     map_free(&namer.by_shape);
@@ -234,11 +239,10 @@ Span proto_name(const Graph *graph, const Classes *classes, ObjectIndex proto) {
 }
 
 void proto_place(const Graph *graph, ObjectIndex proto, ShortString *text) {
-    enum { LONGEST_SOURCE = 80 };
     const Extra *extra = object_extra(graph, proto);
     Span source = pool_get(&graph->captions, extra->source);
     ShortString line = units_decimal(extra->line, 0);
-    short_string_add(text, source.size > LONGEST_SOURCE ? span_after_last(source, "/") : source);
+    short_string_add_source(text, source);
     if (extra->line)
         short_string_add_member(text, ":", short_string_span(&line));
 }

@@ -1,5 +1,7 @@
 #include "lheap/analysis/clusters.h"
 
+#include "lheap/analysis/cluster_origins.h"
+
 #include <errno.h>
 
 enum { ANCESTORS_TRIED = 4 };
@@ -210,15 +212,18 @@ Status clusters_compute(const Snapshot *snapshot, Clusters *clusters) {
             ? ENOMEM
             : dominators_total_groups(&snapshot->graph, &snapshot->dominators, builder.of.items,
                                       clusters->examples.count, &clusters->totals);
-    VEC_FREE(&builder.of);
     VEC_FREE(&builder.lineages);
     map_free(&builder.ids);
+    if (!status)
+        status = cluster_origins_find(snapshot, builder.of.items, clusters);
+    VEC_FREE(&builder.of);
     return status;
 }
 
 void clusters_free(Clusters *clusters) {
     VEC_FREE(&clusters->totals);
     VEC_FREE(&clusters->examples);
+    VEC_FREE(&clusters->sites);
     VEC_FREE(&clusters->retentions);
     VEC_FREE(&clusters->first_retentions);
 }

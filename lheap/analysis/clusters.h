@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     GroupTotals totals;        /* largest first */
-    Ids examples;              /* by cluster: the member nearest the roots */
+    Ids examples;              /* by cluster: a member at the path of most of its bytes */
+    VEC(Site) sites;           /* by cluster: where most of its bytes were made, if that is known */
     VEC(Retention) retentions; /* by `held`, then the most references first */
     Ids first_retentions;      /* by cluster, and one more for the end */
 } Clusters;

@@ -129,6 +129,7 @@ static void copy_object(Cutter *cutter, ObjectIndex index) {
     if (object.type == TYPE_STRING) {
         object.text.start = to->text.count & 0xFFFFFFFFFF;
         object.text.size = from->objects.items[index].text.size;
+        object.text_is_cut = from->objects.items[index].text_is_cut;
         stored(cutter, !sink_to_vec(&to->text.any, object_text(from, index)));
     } else if (type_has_extra(object_type(from, index))) {
         Extra extra = owned ? *object_extra(from, index) : (Extra){0};

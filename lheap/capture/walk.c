@@ -93,11 +93,29 @@ add_usual_reference(Scanner *scanner, unsigned kind, const void *target, uintptr
         push_edge(walk, kind, edge);
 }
 
-void walk_keep_text(Walk *walk, ObjectIndex index, const void *string, size_t limit) {
+static void note_long_name(Walk *walk, const void *string, ObjectIndex class_table) {
+    if (!VEC_PUSH(&walk->long_names, ((LongName){string, class_table})))
+        fail(walk, ENOMEM);
+}
+
+/* The keys of a large table are not read, since each would cost a cache miss. */
+static void note_long_strings(Scanner *scanner, const void *table, Value key, Value value) {
+    Walk *walk = (Walk *)scanner;
+    if (vm_is_long_string(key))
+        note_long_name(walk, key.pointer, NO_ID);
+    else if (vm_node_count(table) <= MOST_CLASS_EDGES &&
+             class_field_may_name((ClassField){vm_text(key), vm_type(key) == LUA_TLIGHTUSERDATA}))
+        note_long_name(walk, value.pointer, walk->scanned);
+}
+
+static void keep_text(Walk *walk, ObjectIndex index, const void *string) {
     Span text = vm_string(string);
     Bytes *kept = &walk->graph->text;
-    size_t size = text.size < limit ? text.size : limit;
-    walk->graph->objects.items[index].text_is_cut = size < string_length(string);
+    size_t size = text.size < walk->kept_text ? text.size : walk->kept_text;
+    if (size < string_length(string)) {
+        walk->graph->objects.items[index].text_is_cut = true;
+        size = text_whole_characters((Span){text.bytes, size}).size;
+    }
     if (kept->count + size > kept->any.capacity_bytes &&
         !vec_reserve(&kept->any, kept->count + size)) {
         fail(walk, ENOMEM);
@@ -133,7 +151,7 @@ __attribute__((always_inline)) static inline void add_object(Walk *walk, const v
     }
     graph->objects.items[walk->scanned] = object;
     if (measure->type == TYPE_STRING)
-        walk_keep_text(walk, walk->scanned, address, walk->kept_text);
+        keep_text(walk, walk->scanned, address);
     if (measure->external)
         fail(walk,
              graph_add_external(graph, (External){walk->scanned, (int64_t)measure->external}));
@@ -143,10 +161,12 @@ __attribute__((always_inline)) static inline void add_object(Walk *walk, const v
 
 void walk_begin(Walk *walk, Graph *graph, const lua_State *L, size_t kept_text,
                 const void *asked_about) {
-    *walk =
-        (Walk){.scanner = {.reference = add_reference, .running = L, .asked_about = asked_about},
-               .graph = graph,
-               .kept_text = kept_text};
+    *walk = (Walk){.scanner = {.reference = add_reference,
+                               .long_string_entry = note_long_strings,
+                               .running = L,
+                               .asked_about = asked_about},
+                   .graph = graph,
+                   .kept_text = kept_text};
     graph->sizes = vm_heap_sizes();
     graph->bytes_before = graph->gc_bytes = vm_heap_bytes(L);
     if (!object_list_fill(L, &walk->addresses, &walk->bare_upvalues) ||
@@ -273,4 +293,5 @@ void walk_free(Walk *walk) {
     map_free(&walk->stack_slot_ids);
     VEC_FREE(&walk->ephemerons);
     VEC_FREE(&walk->protos);
+    VEC_FREE(&walk->long_names);
 }

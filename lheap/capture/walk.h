@@ -18,6 +18,12 @@ typedef struct {
     ObjectIndex index;
 } KnownIndex;
 
+/* A long string that is a key, or that would be a table's name if that table is a class. */
+typedef struct {
+    const void *string;
+    ObjectIndex class_table; /* NO_ID for a key */
+} LongName;
+
 typedef struct {
     Scanner scanner;
     Graph *graph;
@@ -34,6 +40,7 @@ typedef struct {
     Map stack_slot_ids;
     VEC(Ephemeron) ephemerons;
     VEC(const Proto *) protos;
+    VEC(LongName) long_names;
 } Walk;
 
 /* Lists the objects for an empty graph. `kept_text` is how many bytes of each string to keep, and
@@ -44,9 +51,6 @@ void walk_begin(Walk *walk, Graph *graph, const lua_State *L, size_t kept_text,
 /* Scans up to `count` more objects, and returns whether any are left. Between calls the heap may
  * change, so long as no listed object is freed. */
 bool walk_continue(Walk *walk, size_t count);
-
-/* Copies up to `limit` bytes of a string object. */
-void walk_keep_text(Walk *walk, ObjectIndex index, const void *string, size_t limit);
 
 /* Completes the graph's sizes and edges, once all is scanned. */
 Status walk_finish(Walk *walk);

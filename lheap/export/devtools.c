@@ -202,13 +202,27 @@ static void put_pool(Export *export, const Pool *pool) {
         put_string(export, pool_get(pool, id));
 }
 
+/* Marks a string that was cut. `scratch` is reused. */
+static void put_text_of(Export *export, ObjectIndex string, Bytes *scratch) {
+    Span text = object_text(export->graph, string);
+    if (object_text_lacks_its_end(export->graph, string)) {
+        scratch->count = 0;
+        sink_fail(export->sink, sink_to_vec(&scratch->any, text));
+        sink_fail(export->sink, sink_to_vec(&scratch->any, span_of("...")));
+        text = bytes_span(scratch);
+    }
+    put_string(export, text);
+}
+
 static void put_strings(Export *export) {
+    Bytes scratch = {0};
     start_list(export, ",\n\"strings\":");
     put_pool(export, &export->snapshot->classes.names);
     for (ObjectIndex object = 0; object < export->graph->objects.count; object++) {
         if (object_type(export->graph, object) == TYPE_STRING)
-            put_string(export, object_text(export->graph, object));
+            put_text_of(export, object, &scratch);
     }
+    VEC_FREE(&scratch);
     put_pool(export, &export->captions);
 }
 

@@ -5,6 +5,7 @@
 #include "lheap/analysis/objects.h"
 #include "lheap/analysis/ownership.h"
 #include "lheap/analysis/paths.h"
+#include "lheap/export/circumstances.h"
 #include "lheap/export/records.h"
 
 #include <errno.h>
@@ -36,6 +37,7 @@ static void put_facts(HtmlPage *page, const char *key, const Graph *graph) {
     data_integer(&page->data, "objects", (int64_t)graph_count_objects(graph));
     data_integer(&page->data, "bytes", (int64_t)graph->bytes);
     data_integer(&page->data, "external", graph->external_bytes);
+    circumstances_put_data(graph, &page->data);
     page_warnings(page, &graph->warnings);
     data_close(&page->data, '}');
 }
@@ -78,7 +80,10 @@ static void put_objects(HeapPage *writer, const char *key, const Ranking *rankin
         if (object == STATE)
             continue;
         data_open(&page->data, NULL, '{');
-        page_text(page, "name", describe_object(snapshot, object, &scratch));
+        Status status = sink_to_vec(&writer->text.any, describe_object(snapshot, object, &scratch));
+        if (!status && object_text_lacks_its_end(graph, object))
+            status = sink_to_vec(&writer->text.any, span_of("..."));
+        put_built(writer, "name", status);
         page_text(page, "class", class_name(&snapshot->classes, object));
         heap_html_put_amounts(&page->data, 1, object_bytes(graph, object),
                               retained_external(graph, &snapshot->dominators, object));
@@ -192,8 +197,7 @@ static void put_clusters(HeapPage *writer) {
         put_built(writer, "name",
                   cluster_name(writer->snapshot, &clusters, total->group, &writer->text));
         put_total(&page->data, total);
-        heap_html_put_origin(writer, example, total->count > 1,
-                             object_site(&writer->snapshot->graph, example));
+        heap_html_put_origin(writer, example, total->count > 1, clusters.sites.items[total->group]);
         put_retainers(writer, &clusters, &rows, total->group);
         data_close(&page->data, '}');
     }

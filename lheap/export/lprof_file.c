@@ -1,5 +1,6 @@
 /* A snapshot as the content of a .lprof file. docs/formats.md has the grammar. */
 #include "core/profile/export/writers.h"
+#include "lheap/export/circumstances.h"
 #include "lheap/export/report.h"
 
 #include <errno.h>
@@ -122,7 +123,11 @@ static void put_addendum(const void *document, Sink *sink) {
 
 void heap_write_lprof_file(const HeapReport *report, Sink *sink) {
     const Graph *graph = &report->snapshot->graph;
-    container_write(CONTENT_SNAPSHOT, put_graph, put_addendum, graph, &graph->warnings, sink);
+    const Section sections[] = {{SECTION_BODY, put_graph, graph},
+                                {SECTION_ADDENDUM, put_addendum, graph},
+                                {SECTION_CIRCUMSTANCES, circumstances_put_section, graph}};
+    container_write_sections(CONTENT_SNAPSHOT, sections, COUNT_OF(sections), &graph->warnings,
+                             sink);
 }
 
 typedef struct {
@@ -329,11 +334,14 @@ static void get_addendum(Reader *reader, Content content, void *result) {
 }
 
 Status snapshot_load(const char *path, Snapshot **snapshot) {
+    static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {[SECTION_BODY] = get_graph,
+                                                          [SECTION_ADDENDUM] = get_addendum,
+                                                          [SECTION_CIRCUMSTANCES] =
+                                                              circumstances_get_section};
     Snapshot *loaded = snapshot_new();
     Status status = loaded ? graph_init(&loaded->graph, span_of("")) : ENOMEM;
     if (!status)
-        status =
-            container_load(path, get_graph, get_addendum, &loaded->graph, &loaded->graph.warnings);
+        status = container_load_sections(path, CONSUMERS, &loaded->graph, &loaded->graph.warnings);
     if (status) {
         snapshot_release(loaded);
         return status;

@@ -14,6 +14,8 @@ static void put_object(Data *data, const Snapshot *snapshot, ObjectIndex object)
     data_text(data, "type", TYPE_NAMES[object_type(graph, object)]);
     data_string(data, "class", class_name(&snapshot->classes, object));
     data_string(data, "name", describe_object(snapshot, object, &scratch));
+    if (object_type(graph, object) == TYPE_STRING && object_text_is_cut(graph, object))
+        data_boolean(data, "cut", true);
     data_integer(data, "bytes", object_bytes(graph, object));
     data_integer(data, "retained", retained_bytes(graph, &snapshot->dominators, object));
     data_integer(data, "external", retained_external(graph, &snapshot->dominators, object));

@@ -3,6 +3,7 @@
 
 #include "lheap/analysis/clusters.h"
 #include "lheap/analysis/ownership.h"
+#include "lheap/export/circumstances.h"
 
 void heap_put_text(Data *data, const char *key, Status status, Bytes *text) {
     sink_fail(data->sink, status);
@@ -49,6 +50,7 @@ void heap_record_info(const void *report, Data *data, const char *key) {
     data_integer(data, "bytes", (int64_t)graph->bytes);
     data_integer(data, "gc_bytes", (int64_t)graph->gc_bytes);
     data_integer(data, "external_bytes", graph->external_bytes);
+    circumstances_put_data(graph, data);
     warnings_put_data(&graph->warnings, data);
     data_close(data, '}');
 }

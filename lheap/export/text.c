@@ -6,6 +6,7 @@
 #include "lheap/analysis/objects.h"
 #include "lheap/analysis/ownership.h"
 #include "lheap/analysis/paths.h"
+#include "lheap/export/circumstances.h"
 #include "lheap/export/report.h"
 #include "lheap/model/parts.h"
 
@@ -236,6 +237,8 @@ void heap_write_text(const HeapReport *report, Sink *sink) {
     } else if (heap_prepare(report, NEED_ALL, sink)) {
         heap_put_heading(&report->snapshot->graph, "", sink);
         put_garbage(&page);
+        if (report->view == HEAP_SUMMARY)
+            circumstances_put_text(&report->snapshot->graph, sink);
         warnings_put_text(&report->snapshot->graph.warnings, "Warning:", sink);
         put_view(&page, report->view);
     }

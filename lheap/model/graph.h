@@ -2,6 +2,7 @@
  * once built. */
 #pragma once
 
+#include "core/base/abbreviation.h"
 #include "core/base/class_name.h"
 #include "core/profile/sites.h"
 #include "core/vm/kinds.h"
@@ -14,9 +15,9 @@ enum { STATE = 0, MAX_OBJECTS = 1 << 30 };
 #define MAX_HEAP_BYTES ((uint64_t)1 << 47)
 #define MAX_EXTERNAL_TOTAL ((uint64_t)1 << 60)
 
-/* This many bytes are kept of keys and of the names of variables and classes, even if the `strings`
- * option is smaller. */
-enum { KEPT_OF_A_NAME = 64 };
+/* This much is kept of the start of keys and of the names of variables and classes, even if the
+ * `strings` option is smaller. One that is cut is kept as an abbreviation. */
+enum { KEPT_OF_A_NAME = START_OF_A_NAME };
 
 typedef struct {
     uint64_t bytes : 48;
@@ -162,6 +163,12 @@ static inline Span object_text(const Graph *graph, ObjectIndex object) {
 /* Whether a string is longer than what was kept. */
 static inline bool object_text_is_cut(const Graph *graph, ObjectIndex string) {
     return graph->objects.items[string].text_is_cut;
+}
+
+/* Whether a string was cut, and its text does not show it as an abbreviated name's does. */
+static inline bool object_text_lacks_its_end(const Graph *graph, ObjectIndex object) {
+    return object_type(graph, object) == TYPE_STRING && object_text_is_cut(graph, object) &&
+           !name_is_abbreviated(object_text(graph, object));
 }
 
 static inline uint64_t table_hash_bytes(const Graph *graph, const Object *table) {

@@ -160,7 +160,8 @@ static void unite_circumstances(Graph *whole, const Graph *const *parts, size_t 
         whole->at_exit &= parts[i]->at_exit;
         whole->process = whole->process == parts[i]->process ? whole->process : 0;
     }
-    whole->bytes_before = counts_are_known ? whole->bytes_before : 0;
+    whole->bytes_before =
+        counts_are_known && whole->bytes_before < MAX_HEAP_BYTES ? whole->bytes_before : 0;
     whole->rss = sum_resident_sizes(parts, count);
 }
 

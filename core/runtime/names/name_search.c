@@ -67,6 +67,26 @@ static void reach_part(NameSearch *search, uint32_t whole, Value value, const ch
     }
 }
 
+/* Whether a field holds the table that a class's instances have as their metatable. An instance or
+ * a subclass may hold its parent under the same key. */
+static bool holds_members(NameSearch *search, Value class, Span key, Value value) {
+    ClassLink link = vm_type(value) == LUA_TTABLE ? class_link_of(key) : LINK_NONE;
+    if ((link != LINK_TO_MEMBERS && link != LINK_TO_BASE) ||
+        vm_node_count(value.pointer) > MOST_CLASS_EDGES ||
+        vm_metatable(class.pointer) == value.pointer)
+        return false;
+    search->slots_read += vm_node_count(value.pointer);
+    return link == LINK_TO_BASE ? vm_field(value, "__class").pointer == class.pointer
+                                : vm_type(vm_field(value, "__index")) != LUA_TNIL;
+}
+
+/* The members may have been reached before, through an instance. */
+static void reach_members(NameSearch *search, uint32_t class, Value members) {
+    Holder *holder = reach(search, members, span_of(""), false);
+    if (holder)
+        holder->part_of = class;
+}
+
 static void reach_field(NameSearch *search, uint32_t table, Value key, Value value) {
     Span text = vm_text(key);
     sight(search, value, table, text);
@@ -74,6 +94,10 @@ static void reach_field(NameSearch *search, uint32_t table, Value key, Value val
         const char *setters = (uintptr_t)key.pointer == LUABRIDGE_SETTERS ? " (set)" : NULL;
         reach_part(search, table, value,
                    (uintptr_t)key.pointer == LUABRIDGE_GETTERS ? " (get)" : setters);
+    } else if (holds_members(search, search->holders.items[table].value, text, value)) {
+        reach_members(search, table, value);
+    } else if (vm_type(value) == LUA_TTABLE && span_is(text, "constructor")) {
+        reach(search, value, span_of(""), false);
     } else if (text.size > 2 && span_starts_with(text, span_of("__"))) {
         reach_part(search, table, value, NULL);
     } else {
@@ -81,18 +105,21 @@ static void reach_field(NameSearch *search, uint32_t table, Value key, Value val
     }
 }
 
-static void read_class(Holder *table, size_t nodes) {
+static void read_class(NameSearch *search, Holder *table, size_t nodes) {
     ClassFields fields = {0};
+    bool has_members = false;
     for (size_t i = 0; i < nodes; i++) {
         Value value = vm_node_value(table->value.pointer, i);
         Value key = vm_type(value) == LUA_TNIL ? value : vm_node_key(table->value.pointer, i);
         class_fields_add(&fields,
                          (ClassField){vm_text(key), vm_type(key) == LUA_TLIGHTUSERDATA,
                                       vm_text(value), value.pointer == table->value.pointer});
+        has_members |= holds_members(search, table->value, vm_text(key), value);
     }
-    table->is_class |= fields.has_index;
+    table->is_class |= fields.has_index || has_members;
     if (!table->class_name.size)
-        table->class_name = class_fields_name(&fields, span_of(""));
+        table->class_name =
+            class_fields_name(&fields, has_members ? fields.plain_name : span_of(""));
 }
 
 /* Guesses whether a table's keys were written in the code: then each function in it has its own
@@ -117,7 +144,7 @@ static void visit_table(NameSearch *search, uint32_t id) {
     const void *table = search->holders.items[id].value.pointer;
     size_t limit = search->holders.items[id].module.size ? MOST_MODULE_FIELDS : MOST_FIELDS;
     size_t nodes = vm_node_count(table) < limit ? vm_node_count(table) : limit;
-    read_class(&search->holders.items[id], nodes);
+    read_class(search, &search->holders.items[id], nodes);
     search->holders.items[id].has_definitions = is_table_of_definitions(table, nodes);
     for (size_t i = 0; i < nodes; i++, search->slots_read++) {
         Value value = vm_node_value(table, i);

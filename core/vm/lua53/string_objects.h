@@ -11,8 +11,12 @@ static inline size_t string_length(const void *string) {
                : read_word(string, STRING_LONG_LENGTH);
 }
 
+static inline const void *string_bytes(const void *string) {
+    return field_at(string, STRING_BYTES);
+}
+
 static inline Span string_text(const void *string) {
-    return read_span(field_at(string, STRING_BYTES), string_length(string));
+    return read_span(string_bytes(string), string_length(string));
 }
 
 static inline StringSize string_size(const void *string) {

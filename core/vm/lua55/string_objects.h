@@ -19,10 +19,13 @@ static inline size_t string_length(const void *string) {
                                    : read_word(string, STRING_LONG_LENGTH);
 }
 
+static inline const void *string_bytes(const void *string) {
+    return string_is_short(string) ? field_at(string, STRING_BYTES)
+                                   : read_pointer(string, STRING_BYTES);
+}
+
 static inline Span string_text(const void *string) {
-    return read_span(string_is_short(string) ? field_at(string, STRING_BYTES)
-                                             : read_pointer(string, STRING_BYTES),
-                     string_length(string));
+    return read_span(string_bytes(string), string_length(string));
 }
 
 /* The package library ties each C library to an external string, whose bytes are a constant. */
