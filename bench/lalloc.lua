@@ -3,6 +3,7 @@
 local overhead = require "bench.harness.overhead"
 local peers = require "bench.harness.peers"
 local process = require "bench.harness.process"
+local statistics = require "bench.harness.statistics"
 
 ---@param sample_bytes integer
 ---@return bench.Start
@@ -48,9 +49,30 @@ local suite = {
   peers = { peers.node_heap },
 }
 
+local PEAK_TARGET = 1.05
+
+---@param rounds integer
+local function measure_peak(rounds)
+  print(("\n%-32s Ratio  %-14s  Target"):format("Exact, with the peak / without", "Spread"))
+  for _, workload in ipairs { "binary trees", "concatenation", "closures", "dkjson" } do
+    local ratios = {}
+    for _ = 1, rounds do
+      local output = process.read { assert(os.getenv("LUA")), "bench/harness/peak_worker.lua", workload }
+      for ratio in output:gmatch("%S+") do
+        ratios[#ratios + 1] = tonumber(ratio)
+      end
+    end
+    local median, low, high = statistics.median(ratios), statistics.median_interval(ratios)
+    local verdict = median <= PEAK_TARGET and "met" or "MISSED"
+    local doubt = low <= PEAK_TARGET and PEAK_TARGET < high and ", within the noise" or ""
+    print(("  %-30s %5.3f  %5.3f to %5.3f  %.3f %s%s"):format(workload, median, low, high, PEAK_TARGET, verdict, doubt))
+  end
+end
+
 ---@param rounds integer
 function suite.run(rounds)
   overhead.compare(suite, rounds)
+  measure_peak(rounds)
   print()
   local blocks = rounds > 1 and "3000000" or "300000"
   io.write(process.read { assert(os.getenv("LUA")), "bench/harness/alloc_worker.lua", blocks })

@@ -15,6 +15,11 @@
 
 enum { FILTER_SIZE = 1 << 14 };
 
+/* The benchmarks build a copy without it, to measure what it costs. */
+#ifndef LPROF_TRACKS_PEAK
+#define LPROF_TRACKS_PEAK true
+#endif
+
 typedef struct {
     int64_t countdown; /* bytes until the next sample */
     double mean;
@@ -67,31 +72,35 @@ static inline Weight live_weight(const Hook *hook, const void *block, size_t siz
                              : (Weight){(int64_t)size, 1};
 }
 
+static inline void add_live_bytes(Hook *hook, Cell *cell, int64_t bytes) {
+    if (LPROF_TRACKS_PEAK)
+        heap_history_change(&hook->recording->history, cell, bytes);
+    cell->values[METRIC_LIVE_BYTES] += bytes;
+}
+
 static inline bool remember(Hook *hook, const void *block, size_t size, CellId cell) {
     if (!live_add(&hook->live, block, cell))
         return false;
-    int64_t *values = hook->recording->tree.cells.items[cell].values;
+    Cell *place = &hook->recording->tree.cells.items[cell];
     Weight weight = live_weight(hook, block, size);
-    values[METRIC_LIVE_BYTES] += weight.bytes;
-    values[METRIC_LIVE_COUNT] += weight.count;
+    add_live_bytes(hook, place, weight.bytes);
+    place->values[METRIC_LIVE_COUNT] += weight.count;
+    if (LPROF_TRACKS_PEAK)
+        heap_history_rise(&hook->recording->history);
     if (is_sampling(hook) && *filter_count(hook, block) < UINT8_MAX)
         ++*filter_count(hook, block);
     return true;
-}
-
-/* A C library that calls the allocator itself may be wrong about the old size. */
-static void take_away(int64_t *value, int64_t amount) {
-    *value -= amount < *value ? amount : *value;
 }
 
 static inline CellId forget(Hook *hook, const void *block, size_t size) {
     CellId cell = live_remove(&hook->live, block);
     if (cell == NO_ID)
         return NO_ID;
-    int64_t *values = hook->recording->tree.cells.items[cell].values;
+    Cell *place = &hook->recording->tree.cells.items[cell];
     Weight weight = live_weight(hook, block, size);
-    take_away(&values[METRIC_LIVE_BYTES], weight.bytes);
-    take_away(&values[METRIC_LIVE_COUNT], weight.count);
+    /* A C library that calls the allocator itself may be wrong about the old size. */
+    add_live_bytes(hook, place, -smaller(weight.bytes, place->values[METRIC_LIVE_BYTES]));
+    place->values[METRIC_LIVE_COUNT] -= smaller(weight.count, place->values[METRIC_LIVE_COUNT]);
     if (is_sampling(hook) && *filter_count(hook, block) < UINT8_MAX)
         --*filter_count(hook, block);
     return cell;
@@ -107,6 +116,23 @@ static void charge(Hook *hook, CellId cell, const void *block, size_t size) {
                  remember(hook, block, size, cell);
     recording->facts.blocks_seen += whole;
     recording->facts.dropped += !whole;
+}
+
+/* Lua counts a request once it has returned, unless it is a buffer's. */
+__attribute__((noinline)) static void read_heap(Hook *hook, CellId cell, size_t from, size_t to) {
+    Recording *recording = hook->recording;
+    bool is_buffer = cell < recording->tree.cells.count &&
+                     recording->tree.cells.items[cell].type == BLOCK_BUFFER;
+    heap_history_read(&recording->history,
+                      is_buffer ? 0 : (int64_t)(to & FACT_LIMIT) - (int64_t)(from & FACT_LIMIT));
+}
+
+/* Follows a block's change of size. A sampled one stands for a whole interval of other bytes. */
+static inline void note_change(Hook *hook, CellId cell, size_t from, size_t to) {
+    Recording *recording = hook->recording;
+    size_t unseen = cell == NO_ID ? 0 : (size_t)recording->facts.interval;
+    if (LPROF_TRACKS_PEAK && heap_history_is_due(&recording->history, from + to + unseen))
+        read_heap(hook, cell, from, to);
 }
 
 /* The stack is read first, since the block may be the stack itself. */
@@ -129,6 +155,7 @@ __attribute__((noinline)) static void *record(void *ud, void *block, size_t old_
         vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(result, size), true);
     if (cell != OWN_ALLOCATION)
         charge(hook, cell, result, size);
+    note_change(hook, cell, block ? old_size : 0, size);
     return result;
 }
 
@@ -141,7 +168,7 @@ __attribute__((noinline)) static void *release(void *ud, void *block, size_t siz
         if (vm_thread_in_block(block, size))
             vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(block, size), false);
     }
-    forget(hook, block, size);
+    note_change(hook, forget(hook, block, size), size, 0);
     return link->below(ud, block, size, 0);
 }
 
@@ -155,6 +182,8 @@ __attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_
     if (cell != NO_ID && size <= old_size &&
         (!is_sampling(hook) || draw(hook) * chance(hook, old_size) < chance(hook, size)))
         hook->recording->facts.dropped += !remember(hook, result, size, cell);
+    if (result)
+        note_change(hook, cell, old_size, size);
     return result;
 }
 
@@ -187,6 +216,7 @@ static void restart(Recording *recording) {
     live_free(&hook->live);
     memset(hook->filter, 0, sizeof hook->filter);
     locator_forget_sites(&hook->locator);
+    heap_history_restart(&recording->history);
 }
 
 static void detach(Recording *recording) {
@@ -207,7 +237,9 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)hook);
     hook->recording = recording;
     wind_up(hook);
-    Status status = locator_init(&hook->locator, recording, &runtime->code) ? STATUS_OK : ENOMEM;
+    bool ready = locator_init(&hook->locator, recording, &runtime->code) &&
+                 heap_history_init(&recording->history, runtime->main);
+    Status status = ready ? STATUS_OK : ENOMEM;
     if (!status)
         status = allocator_chain_add(
             runtime->main, is_sampling(hook) ? sample_blocks : see_every_block, hook, &hook->link);
@@ -216,6 +248,7 @@ Status hook_start(Runtime *runtime, Recording *recording) {
         free(hook);
         return status;
     }
+    recording->facts.peak = LPROF_TRACKS_PEAK ? PEAK_OF_ONE_STATE : PEAK_UNKNOWN;
     recording->source = hook;
     recording->detach = detach;
     recording->on_restart = restart;

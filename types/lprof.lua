@@ -5,7 +5,7 @@
 ---@field _VERSION string
 local lprof = {}
 
----@alias lprof.Metric "time"|"samples"|"bytes"|"count"|"live_bytes"|"live_count"
+---@alias lprof.Metric "time"|"samples"|"bytes"|"count"|"live_bytes"|"live_count"|"peak_bytes"
 ---@alias lprof.Format "native"|"text"|"html"|"json"|"folded"|"pprof"|"cpuprofile"|"heapprofile"
 
 ---@class lprof.RecordingOptions
@@ -35,7 +35,7 @@ local lprof = {}
 ---@field clock? "cpu"|"wall"
 ---@field timer? "perf"|"tick"|"monotonic"|"mixed" What drove the samples.
 ---@field dropped integer Samples lost for lack of memory, or past a limit.
----@field totals table<lprof.Metric, number>
+---@field totals table<lprof.Metric, number> Without `peak_bytes` if the profile has no peak, as in older files.
 ---@field warnings string[] What is doubtful about the profile, each with a cause and a remedy.
 
 ---@class lprof.Function
@@ -71,6 +71,11 @@ local lprof = {}
 ---@field allocated integer Bytes.
 ---@field kept boolean Whether `filter` can show its stacks.
 ---@field totals table<lprof.Metric, number> The first two metrics.
+
+---@class lprof.HeapSize
+---@field at number Wall time from the start of the recording.
+---@field bytes integer The whole heap: Lua's count, and the recorded string buffers that it leaves out.
+---@field live_bytes integer Allocated during the recording and not yet freed. The highest is the peak.
 
 ---@class lprof.TextStyle
 ---@field width? integer Shorten text to fit so many columns.
@@ -129,13 +134,16 @@ function Profile:labels(options) end
 ---@return lprof.Frame[] rows Longest first.
 function Profile:frames(options) end
 
+---@return lprof.HeapSize[] sizes Oldest first, and at most 2,048; empty unless it is of one recording of allocations.
+function Profile:heap_sizes() end
+
 ---@param options { owner?: string, frame?: integer, label?: table<string, string|number> }
 ---@return lprof.Profile? part
 ---@return string? message
 function Profile:filter(options) end
 
 ---@param other lprof.Profile
----@return lprof.Profile sum
+---@return lprof.Profile sum Its peak is the higher of the two.
 function Profile:merge(other) end
 
 ---@param base lprof.Profile

@@ -46,8 +46,10 @@
  * @property {number} dropped
  * @property {number} slowFrames Unless 0, only longer frames have stacks.
  * @property {number} frameCount
+ * @property {boolean} addsPeaks Whether the peak is the sum of several states' own.
  * @property {string[]} warnings
- * @property {Metric[]} metrics
+ * @property {Metric[]} metrics Of allocations, the peak is the fifth, if there is one.
+ * @property {number[]} heapSizes For each moment, oldest first: time, bytes and live bytes.
  * @property {string[]} typeNames
  * @property {List<Account>[]} types By metric.
  * @property {List<Account>[]} owners By metric.

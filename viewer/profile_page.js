@@ -7,6 +7,7 @@ import {functionsView} from './functions_view.js';
 import {Profile, SHARED_OWNER} from './profile.js';
 import {Scope} from './scope.js';
 import {Shell} from './shell.js';
+import {PEAK_METRIC, sizeView} from './size_view.js';
 import {sourceView} from './source_view.js';
 import {shareColumn, Table, textColumn} from './table.js';
 import {spellBytes, spellCount, speller, spellMany, spellTime} from './units.js';
@@ -25,6 +26,7 @@ const METRIC_TITLES = {
   count: 'Blocks',
   live_bytes: 'Live bytes',
   live_count: 'Live blocks',
+  peak_bytes: 'At the peak',
 };
 
 /**
@@ -44,6 +46,7 @@ function profileHeading(data) {
       [{cpu: 'CPU time', wall: 'Wall time', alloc: 'Allocated'}[kind], totals[0]],
       ['Blocks', isAlloc && totals[1]],
       ['Not yet freed', isAlloc && totals[2]],
+      [data.addsPeaks ? 'Sum of peaks' : 'Peak', isAlloc && (totals[PEAK_METRIC] ?? 'Not recorded')],
       ['Samples', isSampled && spellCount(samples)],
       ['Rate', isSampled && !isAlloc && samples > 0 && `${spellCount(data.rate)} Hz`],
       ['Frames', data.frameCount > 0 && spellCount(data.frameCount)],
@@ -59,6 +62,7 @@ function profileHeading(data) {
     remarks: [
       isDiff && 'Against the base: red grew and blue shrank. Widths and shares are of all that changed.',
       isSampled && isAlloc && `Estimated from one sample in about ${spellBytes(data.interval)}.`,
+      data.addsPeaks && 'Each state is shown at its own peak, and those may have come at different times.',
       data.slowFrames > 0 && `Stacks are kept only for frames over ${spellTime(data.slowFrames)}.`,
       nodes.omitted > 0 &&
         `To keep this page small, the ${spellMany(nodes.omitted, 'smallest call')} of the tree are folded into their callers.`,
@@ -116,6 +120,7 @@ function profileTabs(session) {
     {id: 'types', title: 'Types', view: typesView, applies: data.kind === 'alloc'},
     {id: 'frames', title: 'Frames', view: framesView, applies: data.bars.length > 0},
     {id: 'owners', title: 'Owners', view: ownersView, applies: hasOwners},
+    {id: 'size', title: 'Heap size', view: sizeView, applies: data.heapSizes.length > 0},
   ];
   return tabs.filter(({applies}) => applies).map(({id, title, view}) => ({id, title, render: () => view(session)}));
 }

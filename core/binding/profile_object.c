@@ -62,10 +62,23 @@ static size_t option_metric(Options options, ProfileKind kind) {
     return option_choice(options, "metric", metrics_of(kind)->names);
 }
 
+static void require_metric(lua_State *L, const Profile *profile, size_t metric) {
+    if (metric >= profile_metric_count(profile))
+        luaL_error(L,
+                   "this profile has no peak_bytes: it is from a file that an older lprof saved, "
+                   "or is of one frame, or is a sum of diffs");
+}
+
+static size_t check_metric(Options options, const Profile *profile) {
+    size_t metric = option_metric(options, profile->facts.kind);
+    require_metric(options.L, profile, metric);
+    return metric;
+}
+
 static int push_rows(lua_State *L, RecordWriter write_record) {
     Report report = {.profile = hold(L, 2)};
     Options options = options_open(L, 2, (const char *[]){"metric", "limit", NULL});
-    report.metric = option_metric(options, report.profile->facts.kind);
+    report.metric = check_metric(options, report.profile);
     report.limit = option_limit(options);
     return push_record(L, write_record, &report);
 }
@@ -89,7 +102,7 @@ static int method_owners(lua_State *L) {
 static int method_labels(lua_State *L) {
     Report report = {.profile = hold(L, 2)};
     Options options = options_open(L, 2, (const char *[]){"key", "metric", "limit", NULL});
-    report.metric = option_metric(options, report.profile->facts.kind);
+    report.metric = check_metric(options, report.profile);
     report.limit = option_limit(options);
     report.key = option_string(options, "key");
     return push_record(L, record_labels, &report);
@@ -97,6 +110,10 @@ static int method_labels(lua_State *L) {
 
 static int method_frames(lua_State *L) {
     return push_rows(L, record_frames);
+}
+
+static int method_heap_sizes(lua_State *L) {
+    return push_record(L, record_heap_sizes, &(Report){.profile = hold(L, 1)});
 }
 
 /* Pushes a node, and stores its list of children in `families` under its depth. */
@@ -122,7 +139,7 @@ static void push_branch(lua_State *L, const Profile *profile, size_t metric, con
 static int method_tree(lua_State *L) {
     const Profile *profile = hold(L, 2);
     Options options = options_open(L, 2, (const char *[]){"metric", "inverted", "limit", NULL});
-    size_t metric = option_metric(options, profile->facts.kind);
+    size_t metric = check_metric(options, profile);
     size_t limit = option_limit(options);
     bool inverted = option_boolean(options, "inverted", false);
     Outline *outline = (Outline *)push_scratch(L);
@@ -298,6 +315,7 @@ static int method_render(lua_State *L) {
     Format format = check_format(L, 2, profile_formats(&profile->facts));
     Report report = profile_object_report(L, 3, profile->facts.kind, format);
     report.profile = profile;
+    require_metric(L, profile, report.metric);
     return push_rendered(L, sink_styled, &(Styled){profile_write, &report, option_style(L, 3)});
 }
 
@@ -307,6 +325,7 @@ static int method_save(lua_State *L) {
     Format format = check_save_format(L, 2, profile_formats(&profile->facts));
     Report report = profile_object_report(L, 4, profile->facts.kind, format);
     report.profile = profile;
+    require_metric(L, profile, report.metric);
     return push_outcome(
         L, path,
         file_save(path, sink_styled, &(Styled){profile_write, &report, option_style(L, 4)}));
@@ -322,11 +341,22 @@ int profile_object_load(lua_State *L) {
 }
 
 static const luaL_Reg METHODS[] = {
-    {"info", method_info},     {"functions", method_functions}, {"lines", method_lines},
-    {"tree", method_tree},     {"timeline", method_timeline},   {"merge", method_merge},
-    {"diff", method_diff},     {"render", method_render},       {"save", method_save},
-    {"types", method_types},   {"owners", method_owners},       {"frames", method_frames},
-    {"filter", method_filter}, {"labels", method_labels},       {NULL, NULL},
+    {"info", method_info},
+    {"functions", method_functions},
+    {"lines", method_lines},
+    {"tree", method_tree},
+    {"timeline", method_timeline},
+    {"merge", method_merge},
+    {"diff", method_diff},
+    {"render", method_render},
+    {"save", method_save},
+    {"types", method_types},
+    {"owners", method_owners},
+    {"frames", method_frames},
+    {"filter", method_filter},
+    {"labels", method_labels},
+    {"heap_sizes", method_heap_sizes},
+    {NULL, NULL},
 };
 
 static const HandleType PROFILE = {"lprof.profile", METHODS, NULL, release, retain};

@@ -34,6 +34,8 @@ EMBED(VIEWER_SCRIPT,
       FILE_OF("functions_view.js")
       FILE_OF("frame_chart.js")
       FILE_OF("frames_view.js")
+      FILE_OF("size_chart.js")
+      FILE_OF("size_view.js")
       FILE_OF("profile_page.js")
       FILE_OF("retained_view.js")
       FILE_OF("heap_tables.js")

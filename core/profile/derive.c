@@ -56,11 +56,21 @@ static bool add_within_limit(int64_t *sum, int64_t more) {
 /* All but the duration. Returns false if a sum is too large. */
 static bool add_facts(ProfileFacts *facts, const ProfileFacts *other) {
     facts->is_diff |= other->is_diff;
+    if (!other->peak || (facts->peak && other->peak == PEAK_OF_EACH_STATE))
+        facts->peak = other->peak;
     facts->timer = facts->timer == other->timer ? facts->timer : TIMER_MIXED;
     facts->started = smaller(facts->started, other->started);
     facts->interval = larger(facts->interval, other->interval);
     return add_within_limit(&facts->dropped, other->dropped) &&
            add_within_limit(&facts->blocks_seen, other->blocks_seen);
+}
+
+/* The peak of two runs is the higher one, so the other's peak bytes are left out. */
+static void add_run(Profile *profile, const Profile *run, bool with_peak, int sign) {
+    PeakKind peak = profile->facts.peak;
+    profile->facts.peak = with_peak ? peak : PEAK_UNKNOWN;
+    add_part(profile, (ProfilePart){run}, &run->tree, NULL, sign);
+    profile->facts.peak = peak;
 }
 
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
@@ -70,12 +80,15 @@ Status profile_combine(const Profile *first, const Profile *second, bool subtrac
     if (!add_facts(&facts, &second->facts) ||
         !add_within_limit(&facts.duration, subtract ? 0 : second->facts.duration))
         return STATUS_TOO_LARGE;
+    bool second_is_higher = second->totals[METRIC_PEAK_BYTES] > first->totals[METRIC_PEAK_BYTES];
+    if (!subtract && facts.peak)
+        facts.peak = facts.is_diff ? PEAK_UNKNOWN : (second_is_higher ? second : first)->facts.peak;
     Profile *profile = profile_derive(facts, first);
     if (!profile)
         return ENOMEM;
     profile_fail(profile, warnings_add_all(&profile->warnings, &second->warnings));
-    add_part(profile, (ProfilePart){first}, &first->tree, NULL, 1);
-    add_part(profile, (ProfilePart){second}, &second->tree, NULL, subtract ? -1 : 1);
+    add_run(profile, first, subtract || !second_is_higher, 1);
+    add_run(profile, second, subtract || second_is_higher, subtract ? -1 : 1);
     return profile_finish(profile, result);
 }
 
@@ -89,9 +102,13 @@ Status profile_of_parts(const ProfilePart *parts, size_t count, Profile **result
             return other->kind != facts.kind ? EINVAL : STATUS_TOO_LARGE;
     }
     facts.duration = smaller(end - facts.started, FACT_LIMIT - 1);
+    facts.peak = facts.peak && count > 1 ? PEAK_OF_EACH_STATE : facts.peak;
     Profile *profile = profile_derive(facts, parts[0].profile);
     if (!profile)
         return ENOMEM;
+    const SizeSeries *sizes = &parts[0].profile->heap_sizes;
+    for (size_t i = 0; count == 1 && i < sizes->count; i++)
+        profile_fail(profile, VEC_PUSH(&profile->heap_sizes, sizes->items[i]) ? STATUS_OK : ENOMEM);
     for (size_t i = 0; i < count; i++) {
         profile_fail(profile, warnings_add_all(&profile->warnings, &parts[i].profile->warnings));
         add_part(profile, parts[i], &parts[i].profile->tree, NULL, 1);
@@ -122,6 +139,7 @@ Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Pro
     ProfileFacts facts = profile->facts;
     facts.duration = frame->duration;
     facts.slow_frames = 0;
+    facts.peak = PEAK_UNKNOWN;
     return finish_part(profile, facts, &part, NULL, ready, result);
 }
 

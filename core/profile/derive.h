@@ -1,4 +1,5 @@
-/* Profiles made from other profiles. None has a timeline or host frames. */
+/* Profiles made from other profiles. None has a timeline or host frames, and only the sum of a
+ * single part has the heap's sizes. */
 #pragma once
 
 #include "core/profile/labels.h"
@@ -6,7 +7,8 @@
 /* For building: adds another profile's function. */
 FunctionId profile_copy_function(Profile *profile, const Profile *other, FunctionId id);
 
-/* first + second, or first - second. They must be of one kind. */
+/* first + second, or first - second. They must be of one kind. The peak of a sum is the higher of
+ * the two. */
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
                        Profile **result);
 
@@ -17,7 +19,8 @@ typedef struct {
     size_t label_count;
 } ProfilePart;
 
-/* The sum of one or more profiles of one kind, which may have been recorded side by side. */
+/* The sum of one or more profiles of one kind, which may have been recorded side by side. Their
+ * peaks are added too, so that each label keeps its own. */
 Status profile_of_parts(const ProfilePart *parts, size_t count, Profile **result);
 
 /* The amounts of the samples that have the label. */

@@ -53,21 +53,24 @@ static NodeId program_node(Profile *profile) {
     return tree_child(&profile->tree, ROOT, profile_add_function(profile, program));
 }
 
+void profile_add_amount(Profile *profile, CellId cell, size_t metric, int64_t amount) {
+    int64_t room = LARGEST_TOTAL - profile->magnitudes[metric];
+    if (amount > room || amount < -room)
+        profile_fail(profile, STATUS_TOO_LARGE);
+    if (profile->status)
+        return;
+    profile->magnitudes[metric] += llabs(amount);
+    profile->totals[metric] += amount;
+    profile->tree.cells.items[cell].values[metric] += amount;
+}
+
 CellId profile_add_cell(Profile *profile, Cell cell) {
     const int64_t *values = cell.values;
     cell.node = cell.node == ROOT ? program_node(profile) : cell.node;
     CellId id = profile->status ? NO_ID : tree_cell_like(&profile->tree, cell);
     profile_fail(profile, profile->tree.failure);
-    for (size_t metric = 0; metric < MAX_METRICS && !profile->status; metric++) {
-        int64_t room = LARGEST_TOTAL - profile->magnitudes[metric];
-        if (values[metric] > room || values[metric] < -room) {
-            profile_fail(profile, STATUS_TOO_LARGE);
-            break;
-        }
-        profile->magnitudes[metric] += llabs(values[metric]);
-        profile->totals[metric] += values[metric];
-        profile->tree.cells.items[id].values[metric] += values[metric];
-    }
+    for (size_t metric = 0; metric < MAX_METRICS; metric++)
+        profile_add_amount(profile, id, metric, values[metric]);
     return id;
 }
 
@@ -88,6 +91,8 @@ void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *
         Cell cell = tree->cells.items[i];
         for (size_t metric = 0; metric < MAX_METRICS; metric++)
             cell.values[metric] *= sign;
+        if (!profile->facts.peak)
+            cell.values[METRIC_PEAK_BYTES] = 0;
         cell.node = nodes[cell.node];
         cell.labels = labels ? labels[cell.labels] : 0;
         /* In a diff, amounts must cancel wherever they were called from. */
@@ -138,15 +143,21 @@ void profile_release(Profile *profile) {
     VEC_FREE(&profile->timeline);
     VEC_FREE(&profile->host_frames);
     VEC_FREE(&profile->shares);
+    VEC_FREE(&profile->heap_sizes);
     free(profile);
 }
 
 const Metrics *metrics_of(ProfileKind kind) {
     static const Metrics TIMED = {2, {"time", "samples"}, {UNIT_NANOSECONDS, UNIT_COUNT}};
-    static const Metrics ALLOCATED = {4,
-                                      {"bytes", "count", "live_bytes", "live_count"},
-                                      {UNIT_BYTES, UNIT_COUNT, UNIT_BYTES, UNIT_COUNT}};
+    static const Metrics ALLOCATED = {5,
+                                      {"bytes", "count", "live_bytes", "live_count", "peak_bytes"},
+                                      {UNIT_BYTES, UNIT_COUNT, UNIT_BYTES, UNIT_COUNT, UNIT_BYTES}};
     return kind == PROFILE_ALLOC ? &ALLOCATED : &TIMED;
+}
+
+size_t profile_metric_count(const Profile *profile) {
+    bool lacks_peak = profile->facts.kind == PROFILE_ALLOC && !profile->facts.peak;
+    return lacks_peak ? BASIC_METRICS : metrics_of(profile->facts.kind)->count;
 }
 
 Function profile_function(const Profile *profile, FunctionId id) {
@@ -166,6 +177,15 @@ const HostFrame *profile_find_host_frame(const Profile *profile, int64_t index) 
                : NULL;
 }
 
+const HeapSize *profile_size_at_peak(const Profile *profile) {
+    const HeapSize *peak = NULL;
+    for (size_t i = 0; i < profile->heap_sizes.count; i++) {
+        if (!peak || profile->heap_sizes.items[i].live_bytes > peak->live_bytes)
+            peak = &profile->heap_sizes.items[i];
+    }
+    return peak;
+}
+
 double profile_rate(const Profile *profile) {
     bool timed = profile->facts.kind != PROFILE_ALLOC;
     int64_t time = timed ? profile->magnitudes[METRIC_TIME] : profile->facts.duration;
@@ -177,5 +197,5 @@ size_t profile_footprint(const Profile *profile) {
     return profile->strings.bytes.count + 4 * profile->functions.bytes.count +
            profile->tree.nodes.any.capacity_bytes + profile->tree.cells.any.capacity_bytes +
            profile->timeline.any.capacity_bytes + profile->host_frames.any.capacity_bytes +
-           profile->shares.any.capacity_bytes;
+           profile->shares.any.capacity_bytes + profile->heap_sizes.any.capacity_bytes;
 }

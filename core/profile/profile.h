@@ -48,7 +48,7 @@ extern const char *const BLOCK_TYPE_NAMES[];
 
 /* Metrics of the cpu and wall kinds, and of alloc. The first is the default. */
 enum { METRIC_TIME, METRIC_SAMPLES };
-enum { METRIC_BYTES, METRIC_COUNT, METRIC_LIVE_BYTES, METRIC_LIVE_COUNT };
+enum { METRIC_BYTES, METRIC_COUNT, METRIC_LIVE_BYTES, METRIC_LIVE_COUNT, METRIC_PEAK_BYTES };
 
 /* A host frame records only the first two metrics. */
 enum { HOST_FRAME_METRICS = 2 };
@@ -100,9 +100,29 @@ typedef struct {
     size_t share_count;
 } HostFrame;
 
+/* The heap at one moment of an allocation recording. */
+typedef struct {
+    int64_t at;         /* wall time since the start */
+    int64_t bytes;      /* Lua's count, and the recorded buffers that it leaves out */
+    int64_t live_bytes; /* of the blocks that the recording has seen */
+} HeapSize;
+
+typedef VEC(HeapSize) SizeSeries;
+
+/* A recording thins its sizes to stay within this many. */
+enum { MOST_HEAP_SIZES = 2048 };
+
+/* What METRIC_PEAK_BYTES holds. */
+typedef enum {
+    PEAK_UNKNOWN, /* nothing, so the profile lacks that metric */
+    PEAK_OF_ONE_STATE,
+    PEAK_OF_EACH_STATE, /* the sum of peaks that may have come at different times */
+} PeakKind;
+
 typedef struct {
     ProfileKind kind;
     TimerKind timer;
+    PeakKind peak;
     bool is_diff;    /* values may be negative */
     int64_t started; /* since 1970 */
     int64_t duration;
@@ -125,6 +145,7 @@ typedef struct {
     VEC(Moment) timeline;
     VEC(HostFrame) host_frames; /* by index: the latest, and the slowest of the earlier ones */
     VEC(Share) shares;
+    SizeSeries heap_sizes; /* oldest first */
     int64_t totals[MAX_METRICS];
     int64_t magnitudes[MAX_METRICS]; /* sums of absolute values; no other sum can be larger */
     Status status;                   /* the first failure while building */
@@ -137,12 +158,13 @@ Profile *profile_new(ProfileFacts facts);
 StringId profile_add_string(Profile *profile, Span text);
 FunctionId profile_add_function(Profile *profile, Function function);
 CellId profile_add_cell(Profile *profile, Cell cell);
+void profile_add_amount(Profile *profile, CellId cell, size_t metric, int64_t amount);
 void profile_fail(Profile *profile, Status status);
 
 /* Adds sign * tree. `functions` gives each of its nodes a function of this profile; a node given
  * NO_ID is left out, and gives its children and values to its parent. If `cells` is not NULL, it
  * gets the new ids, which are NO_ID for empty cells. `labels` translates the cells' sets of labels,
- * and is NULL if they have none. */
+ * and is NULL if they have none. Peak bytes are left out unless the profile has a peak. */
 void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *functions,
                       const LabelsId *labels, int sign, CellId *cells);
 
@@ -152,7 +174,10 @@ Status profile_finish(Profile *profile, Profile **result);
 Profile *profile_retain(Profile *profile);
 void profile_release(Profile *profile);
 
+/* All that a kind can have. A profile has the first profile_metric_count of them. */
 const Metrics *metrics_of(ProfileKind kind);
+size_t profile_metric_count(const Profile *profile);
+
 Function profile_function(const Profile *profile, FunctionId id);
 
 static inline int64_t profile_samples(const Profile *profile) {
@@ -162,6 +187,9 @@ static inline int64_t profile_samples(const Profile *profile) {
 
 /* NULL if there is none with that index. */
 const HostFrame *profile_find_host_frame(const Profile *profile, int64_t index);
+
+/* The first of the heap's sizes with the most live bytes, or NULL if it has none. */
+const HeapSize *profile_size_at_peak(const Profile *profile);
 
 /* Samples for each second of measured time. */
 double profile_rate(const Profile *profile);

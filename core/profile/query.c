@@ -23,7 +23,9 @@ static void measure(const CallTree *tree, size_t metric, Branch *branches) {
         const Cell *cell = &tree->cells.items[i];
         for (size_t each = 0; each < MAX_METRICS; each++)
             branches[cell->node].self +=
-                each == metric || metric == ANY_METRIC ? cell->values[each] : 0;
+                each == metric || (metric == ANY_METRIC && each < BASIC_METRICS)
+                    ? cell->values[each]
+                    : 0;
     }
     for (size_t i = tree->nodes.count; i-- > 0;) {
         Branch *branch = &branches[i];

@@ -35,7 +35,7 @@ typedef VEC(Branch) Outline;
 /* Inverted, the root's children are the innermost functions, and theirs are their callers. */
 Status query_outline(const Profile *profile, size_t metric, bool inverted, Outline *outline);
 
-/* The same for any tree. ANY_METRIC stands for the sum of them all. */
+/* The same for any tree. ANY_METRIC stands for the sum of the basic ones. */
 enum { ANY_METRIC = MAX_METRICS };
 Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outline);
 

@@ -18,7 +18,7 @@ typedef struct {
     VEC(Site) sites;
     CallTree tree;   /* its functions are indices of sites */
     Ids cell_nodes;  /* by the profile's cell: its node, which has one cell, with line 0 */
-    Outline outline; /* has every node that has any amount */
+    Outline outline; /* has every node that has any basic amount */
 } SiteTree;
 
 /* `sites` must be zeroed, and the caller frees it whether or not this succeeds. Stacks are cut to a

@@ -12,7 +12,10 @@ typedef uint32_t NodeId;
 typedef uint32_t CellId;
 typedef uint32_t LabelsId; /* a set of labels, counted from 1; 0 is the empty one */
 
-enum { ROOT = 0, MAX_NODES = 1 << 22, MAX_CELLS = 1 << 24, MAX_METRICS = 4 };
+enum { ROOT = 0, MAX_NODES = 1 << 22, MAX_CELLS = 1 << 24, MAX_METRICS = 5 };
+
+/* The metrics before the peak, which not every profile of allocations has. */
+enum { BASIC_METRICS = 4 };
 
 /* A node's id is greater than its parent's. */
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
     bool touched;  /* whether the recording's current host frame has added to it */
     LabelsId labels;
     uint32_t caller_line; /* for allocations; 0 if unknown. See sites_caller */
+    uint32_t peak_epoch;  /* in a recording; see heap_history.h */
     int64_t values[MAX_METRICS];
 } Cell;
 
@@ -68,7 +72,8 @@ static inline uint64_t tree_cell_key(NodeId node, uint32_t line, uint8_t type) {
 }
 
 static inline bool cell_is_empty(const Cell *cell) {
-    return !(cell->values[0] | cell->values[1] | cell->values[2] | cell->values[3]);
+    return !(cell->values[0] | cell->values[1] | cell->values[2] | cell->values[3] |
+             cell->values[4]);
 }
 
 /* For each node its function, or NO_ID if all is empty from there down. The caller frees it. */

@@ -35,9 +35,14 @@ static void put_samples(const SiteTree *sites, size_t metric, Data *data) {
 
 void write_heapprofile(const Report *report, Sink *sink) {
     size_t metric = report->metric < METRIC_LIVE_BYTES ? METRIC_BYTES : METRIC_LIVE_BYTES;
+    metric = report->metric == METRIC_PEAK_BYTES ? METRIC_PEAK_BYTES : metric;
     SiteTree sites = {0};
     Data data = {.sink = sink};
     sink_fail(sink, sites_build(report->profile, &sites));
+    if (!sink->status && metric == METRIC_PEAK_BYTES) {
+        sites.outline.count = 0;
+        sink_fail(sink, query_outline_of_tree(&sites.tree, metric, &sites.outline));
+    }
     if (!sink->status) {
         data_open(&data, NULL, '{');
         put_nodes(report->profile, &sites, metric, &data);

@@ -34,6 +34,7 @@ static void put_facts(const Report *report, HtmlPage *page) {
     data_integer(data, "dropped", facts->dropped);
     data_integer(data, "slowFrames", facts->slow_frames);
     data_integer(data, "frameCount", facts->host_frame_count);
+    data_boolean(data, "addsPeaks", facts->peak == PEAK_OF_EACH_STATE);
     page_warnings(page, &profile->warnings);
 }
 
@@ -50,7 +51,7 @@ static void put_metrics(const Profile *profile, Data *data) {
         [UNIT_NANOSECONDS] = "time", [UNIT_COUNT] = "count", [UNIT_BYTES] = "bytes"};
     const Metrics *metrics = metrics_of(profile->facts.kind);
     data_open(data, "metrics", '[');
-    for (size_t metric = 0; metric < metrics->count; metric++) {
+    for (size_t metric = 0; metric < profile_metric_count(profile); metric++) {
         data_open(data, NULL, '{');
         data_text(data, "name", metrics->names[metric]);
         data_text(data, "unit", UNITS[metrics->units[metric]]);
@@ -63,6 +64,15 @@ static void put_metrics(const Profile *profile, Data *data) {
     for (size_t type = 0; type < BLOCK_TYPE_COUNT; type++)
         data_text(data, NULL, BLOCK_TYPE_NAMES[type]);
     data_close(data, ']');
+}
+
+static void put_heap_sizes(const SizeSeries *sizes, HtmlPage *page) {
+    data_open(&page->data, "heapSizes", '[');
+    for (size_t i = 0; i < sizes->count; i++) {
+        const HeapSize *size = &sizes->items[i];
+        page_numbers(page, (int64_t[]){size->at, size->bytes, size->live_bytes}, 3);
+    }
+    data_close(&page->data, ']');
 }
 
 static void put_breakdown(const ProfilePage *writer, const char *key,
@@ -143,9 +153,10 @@ static void fill(const void *subject, HtmlPage *page) {
     static void (*const PARTS[])(ProfilePage *) = {html_put_tree, put_lines, html_put_sources,
                                                    html_put_host_frames};
     const Report *report = subject;
-    ProfilePage writer = {page, report->profile, metrics_of(report->profile->facts.kind)->count};
+    ProfilePage writer = {page, report->profile, profile_metric_count(report->profile)};
     put_facts(report, page);
     put_metrics(report->profile, &page->data);
+    put_heap_sizes(&report->profile->heap_sizes, page);
     put_breakdown(&writer, "types", query_types);
     put_breakdown(&writer, "owners", query_owners);
     for (size_t i = 0; i < COUNT_OF(PARTS) && !page->data.sink->status; i++)

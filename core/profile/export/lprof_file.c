@@ -2,6 +2,7 @@
 #include "core/format/container.h"
 #include "core/profile/coarse.h"
 #include "core/profile/export/lprof_parts.h"
+#include "core/profile/export/lprof_peak.h"
 #include "core/profile/export/writers.h"
 
 #include <errno.h>
@@ -82,6 +83,7 @@ void write_lprof_file(const Report *report, Sink *sink) {
         {SECTION_ADDENDUM, pool_count(&profile->label_sets) ? profile_put_labels : NULL,
          &labelled.profile},
         {SECTION_CALLERS, profile_has_callers(profile) ? put_callers : NULL, profile},
+        {SECTION_PEAK, profile->facts.peak ? profile_put_peak : NULL, profile},
     };
     if (!sink->status)
         container_write_sections(CONTENT_PROFILE, sections, COUNT_OF(sections), &profile->warnings,
@@ -94,7 +96,7 @@ static int64_t get_fact(Reader *reader) {
 }
 
 static ProfileFacts get_facts(Reader *reader) {
-    ProfileFacts facts;
+    ProfileFacts facts = {0};
     facts.kind = reader_id(reader, PROFILE_KIND_COUNT);
     facts.timer = reader_id(reader, TIMER_KIND_COUNT);
     facts.is_diff = reader_id(reader, 2);
@@ -208,9 +210,12 @@ static void get_callers(Reader *reader, Content content, void *profile) {
 }
 
 Status profile_load(const char *path, Profile **profile) {
-    static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {[SECTION_BODY] = get_profile,
-                                                          [SECTION_ADDENDUM] = get_labels,
-                                                          [SECTION_CALLERS] = get_callers};
+    static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {
+        [SECTION_BODY] = get_profile,
+        [SECTION_ADDENDUM] = get_labels,
+        [SECTION_PEAK] = profile_get_peak,
+        [SECTION_CALLERS] = get_callers,
+    };
     Profile *loaded = profile_new((ProfileFacts){0});
     if (!loaded)
         return ENOMEM;

@@ -9,6 +9,11 @@ static void expect(Reader *reader, bool holds) {
     reader_fail(reader, holds ? STATUS_OK : STATUS_FILE_DAMAGED);
 }
 
+/* The peak has a section of its own. */
+static size_t stored_metrics(const Profile *profile) {
+    return profile->facts.kind == PROFILE_ALLOC ? BASIC_METRICS : profile_metric_count(profile);
+}
+
 void profile_expect_id(Reader *reader, const Profile *profile, uint32_t id, uint32_t expected) {
     reader_fail(reader, profile->status);
     reader_fail(reader, profile->tree.failure);
@@ -16,13 +21,13 @@ void profile_expect_id(Reader *reader, const Profile *profile, uint32_t id, uint
 }
 
 void profile_put_cell_values(const Profile *profile, const Cell *cell, Sink *sink) {
-    for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
+    for (size_t metric = 0; metric < stored_metrics(profile); metric++)
         container_put_int(sink, cell->values[metric]);
 }
 
 void profile_get_cell(Reader *reader, Profile *profile, Cell cell, CellId id) {
     bool valid = cell.node != ROOT;
-    for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++) {
+    for (size_t metric = 0; metric < stored_metrics(profile); metric++) {
         cell.values[metric] = reader_int(reader);
         valid = valid && (cell.values[metric] >= 0 || profile->facts.is_diff);
     }
@@ -74,7 +79,7 @@ static void get_label_sets(Reader *reader, Profile *profile) {
 
 void profile_get_labels(Reader *reader, Profile *profile) {
     bool refers_to_cells = profile->timeline.count || profile->shares.count;
-    expect(reader, !refers_to_cells);
+    expect(reader, !refers_to_cells && !profile->facts.peak);
     get_label_sets(reader, profile);
     CallTree body = take_cells(profile);
     uint32_t count = reader_id(reader, MAX_CELLS + 1);
@@ -163,7 +168,8 @@ static void move_to_parts(Profile *profile, const Splits *splits) {
 }
 
 void profile_get_callers(Reader *reader, Profile *profile, Ids *references) {
-    if (!profile || profile->facts.kind != PROFILE_ALLOC || profile->facts.is_diff) {
+    if (!profile || profile->facts.kind != PROFILE_ALLOC || profile->facts.is_diff ||
+        profile->facts.peak) {
         reader_fail(reader, STATUS_FILE_DAMAGED);
         return;
     }

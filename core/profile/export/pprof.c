@@ -28,6 +28,7 @@ enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
 typedef struct {
     const Profile *profile;
+    bool with_peak; /* only on request, since tools refuse to compare files of different types */
     Sink *sink;
     Bytes message; /* a submessage, held until its size is known */
     Bytes inner;
@@ -220,8 +221,11 @@ static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner, St
     }
     add_inner(encoder, LOCATIONS);
     /* By pprof's convention a count precedes its amount, so each pair of metrics is swapped. */
-    for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++)
+    for (size_t metric = 0; metric < profile_metric_count(profile) && metric < BASIC_METRICS;
+         metric++)
         add_varint(encoder, &encoder->inner, (uint64_t)cell->values[metric ^ 1]);
+    if (encoder->with_peak)
+        add_varint(encoder, &encoder->inner, (uint64_t)cell->values[METRIC_PEAK_BYTES]);
     add_inner(encoder, VALUES);
     add_tag(encoder, type_tag);
     add_tag(encoder, owner_tag);
@@ -241,8 +245,11 @@ static void put_sample_types(Encoder *encoder, ProfileKind kind) {
     put_value_type(encoder, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
     put_value_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_objects", "count");
     put_value_type(encoder, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
+    if (encoder->with_peak)
+        put_value_type(encoder, PROFILE_SAMPLE_TYPE, "peak_space", "bytes");
     put_value_type(encoder, PROFILE_PERIOD_TYPE, "space", "bytes");
-    put_field(encoder, PROFILE_DEFAULT_TYPE, string_index(encoder, span_of("alloc_space")));
+    put_field(encoder, PROFILE_DEFAULT_TYPE,
+              string_index(encoder, span_of(encoder->with_peak ? "peak_space" : "alloc_space")));
 }
 
 static void put_header(Encoder *encoder) {
@@ -262,8 +269,9 @@ static void put_header(Encoder *encoder) {
 }
 
 static void put_profile(const void *document, Sink *sink) {
-    const Profile *profile = document;
-    Encoder encoder = {.profile = profile, .sink = sink};
+    const Report *report = document;
+    const Profile *profile = report->profile;
+    Encoder encoder = {profile, report->metric == METRIC_PEAK_BYTES, sink};
     encoder.text = sink_new(sink_to_vec, &encoder.message.any);
     NodeId *line_owners = query_line_owners(profile);
     StringId *owners = query_node_owners(profile);
@@ -274,9 +282,10 @@ static void put_profile(const void *document, Sink *sink) {
         for (FunctionId id = 0; id < pool_count(&profile->functions); id++)
             put_function(&encoder, id);
         for (size_t i = 0; i < profile->tree.cells.count && !sink->status; i++) {
-            const Cell *cell = &profile->tree.cells.items[i];
-            if (!cell_is_empty(cell))
-                put_sample(&encoder, cell, line_owners[cell->node], owners[cell->node]);
+            Cell cell = profile->tree.cells.items[i];
+            cell.values[METRIC_PEAK_BYTES] *= encoder.with_peak;
+            if (!cell_is_empty(&cell))
+                put_sample(&encoder, &cell, line_owners[cell.node], owners[cell.node]);
         }
         put_locations(&encoder);
     } else {
@@ -295,5 +304,5 @@ static void put_profile(const void *document, Sink *sink) {
 }
 
 void write_pprof(const Report *report, Sink *sink) {
-    gzip_write(put_profile, report->profile, sink);
+    gzip_write(put_profile, report, sink);
 }

@@ -48,7 +48,7 @@ void record_info(const void *report, Data *data, const char *key) {
     data_integer(data, "frames", facts->host_frame_count);
     if (facts->slow_frames)
         data_decimal(data, "slow_frames", facts->slow_frames, NANO_DIGITS);
-    put_totals(data, profile, profile->totals, metrics_of(facts->kind)->count);
+    put_totals(data, profile, profile->totals, profile_metric_count(profile));
     warnings_put_data(&profile->warnings, data);
     data_close(data, '}');
 }
@@ -151,6 +151,19 @@ void record_frames(const void *subject, Data *data, const char *key) {
     VEC_FREE(&host_frames);
 }
 
+void record_heap_sizes(const void *report, Data *data, const char *key) {
+    const SizeSeries *sizes = &((const Report *)report)->profile->heap_sizes;
+    data_open(data, key, '[');
+    for (size_t i = 0; i < sizes->count; i++) {
+        data_open(data, NULL, '{');
+        data_decimal(data, "at", sizes->items[i].at, NANO_DIGITS);
+        data_integer(data, "bytes", sizes->items[i].bytes);
+        data_integer(data, "live_bytes", sizes->items[i].live_bytes);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+}
+
 /* A flat list, since JSON parsers limit nesting. */
 static void put_tree(Data *data, const Report *report) {
     const Profile *profile = report->profile;
@@ -186,6 +199,8 @@ void write_json(const Report *report, Sink *sink) {
     if (pool_count(&report->profile->label_sets))
         record_labels(&whole, &data, "labels");
     record_frames(&whole, &data, "frames");
+    if (report->profile->heap_sizes.count)
+        record_heap_sizes(&whole, &data, "heap_sizes");
     put_tree(&data, report);
     data_close(&data, '}');
     sink_char(sink, '\n');

@@ -34,6 +34,14 @@ static void put_allocation_totals(const Profile *profile, Sink *sink) {
                      " samples");
 }
 
+static void put_metric(const Report *report, Sink *sink) {
+    if (report->metric) {
+        sink_text(sink, "Showing ");
+        sink_text(sink, metrics_of(report->profile->facts.kind)->names[report->metric]);
+        sink_text(sink, ".\n");
+    }
+}
+
 static void put_heading(const Report *report, Sink *sink) {
     static const char *const SUBJECTS[] = {" of cpu time", " of wall time", " allocated"};
     const Profile *profile = report->profile;
@@ -44,15 +52,16 @@ static void put_heading(const Report *report, Sink *sink) {
                  SUBJECTS[facts->kind]);
     if (facts->is_diff) {
         sink_text(sink, " against the base; shares are of all that changed\n");
+        if (facts->kind == PROFILE_ALLOC)
+            text_put_peak(profile, sink);
+        put_metric(report, sink);
         return;
     }
     (facts->kind == PROFILE_ALLOC ? put_allocation_totals : put_time_totals)(profile, sink);
     sink_between(sink, ", ", units_duration(facts->duration), " elapsed\n");
-    if (report->metric) {
-        sink_text(sink, "Showing ");
-        sink_text(sink, metrics_of(facts->kind)->names[report->metric]);
-        sink_text(sink, ".\n");
-    }
+    if (facts->kind == PROFILE_ALLOC)
+        text_put_peak(profile, sink);
+    put_metric(report, sink);
     if (facts->slow_frames)
         sink_between(sink, "Stacks are kept only for frames over ",
                      units_duration(facts->slow_frames), ".\n");

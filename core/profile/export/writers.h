@@ -22,7 +22,7 @@ typedef enum {
 typedef struct {
     const Profile *profile;
     Format format;
-    size_t metric; /* for text, json and folded; html opens with it */
+    size_t metric; /* one that the profile has; html opens with it */
     View view;     /* for text; html opens with it */
     size_t limit;  /* rows of text */
     Span key;      /* for VIEW_LABELS */

@@ -73,6 +73,10 @@ Status profile_build(Recording *recording, const lua_State *running, Ids *cells,
     built->facts.host_frame_count = recording->host_frames.open.index;
     built->title =
         profile_add_string(built, (Span){recording->title.items, recording->title.count});
+    if (recording->facts.peak) {
+        heap_history_settle(&recording->history, &recording->tree);
+        heap_history_copy(&recording->history, running, recording->started, built);
+    }
     bool with_open_host_frame = recording_keeps_host_frame(recording, recording->ended);
     Tail tail = with_open_host_frame ? recording->tail : (Tail){0};
     if (!with_open_host_frame)

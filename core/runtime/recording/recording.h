@@ -3,6 +3,7 @@
 
 #include "core/base/units.h"
 #include "core/profile/doubts.h"
+#include "core/runtime/recording/heap_history.h"
 #include "core/runtime/recording/host_frames.h"
 #include "core/runtime/recording/outputs.h"
 #include "core/runtime/state/runtime.h"
@@ -58,6 +59,7 @@ struct Recording {
     Ring timeline; /* of Moments */
     HostFrames host_frames;
     HostFrameStart host_frame_start;
+    HeapHistory history; /* if `facts` has a peak */
 
     /* Set by the module that fills the recording, which must not touch it after `detach`. */
     void (*detach)(Recording *recording);

@@ -16,6 +16,7 @@ static void free_if_unowned(Recording *recording) {
     VEC_FREE(&recording->title);
     outputs_free(&recording->outputs);
     tree_free(&recording->tree);
+    heap_history_free(&recording->history);
     profile_release(recording->result);
     free(recording);
 }
@@ -154,6 +155,7 @@ static Status stop(Recording *recording, const lua_State *running, bool complain
     Status status = take_profile(recording, running, false, &recording->result);
     leave_runtime(recording);
     free_samples(recording);
+    heap_history_free(&recording->history);
     /* The files are the parent's, and a forked child's copy is out of date. */
     if (recording->process != getpid())
         return status;

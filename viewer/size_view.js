@@ -1,0 +1,44 @@
+// The heap's size over time, and the lines whose blocks were live at its peak.
+
+import {functionColumn} from './columns.js';
+import {button, make} from './dom.js';
+import {Scope} from './scope.js';
+import {SizeChart} from './size_chart.js';
+import {shareColumn, Table} from './table.js';
+/** @import {LineRow} from './scope.js' */
+/** @import {Session} from './session.js' */
+
+export const PEAK_METRIC = 4;
+
+/** @param {Session} session */
+export function sizeView(session) {
+  const {profile, filter} = session.scope;
+  const scope = new Scope(profile, {metric: PEAK_METRIC, owner: filter.owner});
+  /** @param {string} tab */
+  const openAtPeak = (tab) => {
+    session.narrow({metric: PEAK_METRIC});
+    session.open(tab);
+  };
+  /** @type {Table<LineRow>} */
+  const table = new Table({
+    label: 'Lines at the peak',
+    columns: [
+      shareColumn('Live at the peak', (/** @type {LineRow} */ row) => row.self, scope),
+      functionColumn('Allocated by'),
+    ],
+    rows: scope.lines(),
+    onChoose: ({callable}) => {
+      session.callable = callable;
+      openAtPeak('functions');
+    },
+  });
+  const toolbar = make(
+    'div',
+    'toolbar',
+    make('h2', '', 'What held the peak'),
+    make('span', 'gap'),
+    button('link', 'Show it as a flame graph', () => openAtPeak('flame')),
+  );
+  const holders = make('section', 'pane long-bars', toolbar, make('div', 'scroller', table.element));
+  return make('div', 'sizes', new SizeChart(profile.data).element, holders);
+}
