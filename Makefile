@@ -5,12 +5,14 @@
 # make demo       profiles examples/routes.lua
 # make test       takes LUA=interpreter, SPEC=file, SANITIZE=1 and BUSTED_FLAGS=options
 # make matrix     tries lprof on many builds of Debian's Lua source; takes LUA=interpreter
+# make planted    shows one random program with planted leaks, and lheap's verdict; takes SEED=number
+# make prosody    looks for a leak planted in a plugin of Debian's Prosody
 # make bench      takes SUITE=name and ROUNDS=count
 # make fuzz       takes SECONDS=count and FUZZERS=load or core
 # make lint       checks, JOBS=count files at a time; make format applies the formatters
 # make rock       packs a source rock; make rockspec writes one that installs from this git checkout
 #
-# demo, test, matrix, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
+# demo, test, matrix, prosody, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
 
 ROCKSPEC := $(wildcard rockspec/lprof-*.rockspec)
 VERSION := $(word 2,$(subst -, ,$(ROCKSPEC)))
@@ -71,7 +73,7 @@ VERSION_FOLDER := core/vm/lua$(subst .,,$(LUA_VERSION))
 
 # The common folders know nothing of Lua, and are compiled once for all versions.
 COMMON_FOLDERS := core/base core/format $(SYSTEM_FOLDERS) core/profile core/profile/export \
-  lheap/model lheap/analysis lheap/export attach
+  lheap/model lheap/analysis lheap/leaks lheap/export attach
 LUA_FOLDERS := $(VERSION_FOLDER) core/vm/layout core/vm core/vm/probe $(wildcard core/runtime/*) core/binding \
   lheap/capture $(MODULES) embed agent attach/binding
 COMMON_BUILD ?= $(BUILD)/obj/common

@@ -43,6 +43,12 @@ end
 
 ---@param text string
 ---@return string?
+local function trigger(text)
+  return not text:gsub("%%%%", ""):find("%%[nt]") and not text:find("/$") and pattern(text) or nil
+end
+
+---@param text string
+---@return string?
 local function signal(text)
   local name = text:upper():gsub("^SIG", "")
   return (name == "USR1" or name == "USR2" or name == "HUP") and name or nil
@@ -59,6 +65,7 @@ local SETTINGS = {
   output = { read = pattern, expected = "a path, in which %p, %n, %t, %h and %% are filled in" },
   every = TIME,
   signal = { read = signal, expected = "USR1, USR2 or HUP" },
+  trigger = { read = trigger, expected = "a file's path, in which %p, %h and %% are filled in" },
   keep = COUNT,
   sigterm = SWITCH,
   title = { read = tostring, expected = "text" },
@@ -68,15 +75,27 @@ local READERS_BY_KIND = {
   switch = SWITCH,
   count = COUNT,
   time = TIME,
-  size = { read = quantities.bytes, expected = quantities.BYTES_LOOK_LIKE },
 }
+
+---@param least integer
+---@return lprof.auto.Reader
+local function size_from(least)
+  return {
+    expected = quantities.BYTES_LOOK_LIKE,
+    read = function(text)
+      return quantities.bytes(text, least)
+    end,
+  }
+end
 
 for _, setting in ipairs(launch.settings) do
   local choices = {}
   for _, choice in ipairs(setting.choices) do
     choices[choice] = choice
   end
-  SETTINGS[setting.name] = READERS_BY_KIND[setting.kind] or one_of(choices, table.concat(setting.choices, " or "))
+  SETTINGS[setting.name] = setting.kind == "size" and size_from(setting.least)
+    or READERS_BY_KIND[setting.kind]
+    or one_of(choices, table.concat(setting.choices, " or "))
 end
 
 ---@param text string
@@ -88,10 +107,11 @@ local function parse(text)
     if not name then
       value = item:match("^(.-)%s*$")
       name = MODE.read(value) and "mode" or value
-      value = name == "mode" and value or "true"
+      value = name == "mode" and value or nil
     end
     name = name:lower():gsub("%-", "_")
     local reader = SETTINGS[name] or error(("unknown setting '%s'"):format(name), 0)
+    value = value or reader == SWITCH and "true" or error(("%s takes %s"):format(name, reader.expected), 0)
     settings[name] = reader.read(value)
     if settings[name] == nil then
       error(("%s takes %s, not '%s'"):format(name, reader.expected, value), 0)
@@ -104,11 +124,19 @@ end
 local function start(text)
   local options, schedule = parse(text), {}
   local mode = options.mode or "cpu"
-  for _, name in ipairs({ "output", "every", "signal", "keep", "sigterm" }) do
+  for _, name in ipairs({ "output", "every", "signal", "trigger", "keep", "sigterm" }) do
     schedule[name], options[name] = options[name], nil
   end
-  local repeats = schedule.every or schedule.signal
+  for _, setting in ipairs(launch.settings) do
+    if options[setting.name] ~= nil and not setting.modes[mode] then
+      error(("%s does not apply to mode %s"):format(setting.name, mode), 0)
+    end
+  end
+  local repeats = schedule.every or schedule.signal or schedule.trigger or options.above
   schedule.output = schedule.output or (repeats and "%s-%%p-%%n.lprof" or "%s-%%p.lprof"):format(mode)
+  if schedule.trigger == schedule.output then
+    error("trigger and output must be different files", 0)
+  end
   options.mode, options.clock = nil, mode == "wall" and mode or nil
   options.title = options.title or arg and type(arg[0]) == "string" and arg[0] or nil
   local started, problem = launch.watch(options, schedule, mode)

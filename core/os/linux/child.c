@@ -4,6 +4,7 @@
 #include "core/os/process_locks.h"
 #include "core/os/registers.h"
 #include "core/os/signal_dispatch.h"
+#include "core/os/usage.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -48,9 +49,11 @@ static Status start(pid_t (*make_child)(void), Status (*job)(void *context), voi
     sigfillset(&all);
     sigdelset(&all, TICK_SIGNAL);
     pthread_sigmask(SIG_BLOCK, &all, &mask);
+    Residence residence = usage_residence();
     pid_t process = make_child();
     if (process == 0) {
         own_status = shared;
+        usage_inherit_residence(residence);
         leave_host(&mask, kept);
         *shared = job(context);
         _exit(0);
@@ -98,8 +101,14 @@ typedef struct {
     void *context;
 } WatchedJob;
 
+void child_expect_no_work(bool expect) {
+    static const struct timeval LITTLE = {.tv_usec = 200000};
+    static const struct timeval MOST = {.tv_sec = 100};
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = expect ? LITTLE : MOST}, NULL);
+}
+
 static Status run_watched(void *context) {
-    enum { MICROSECONDS_BETWEEN_CHECKS = 10000, MOST_SECONDS_OF_WORK = 100 };
+    enum { MICROSECONDS_BETWEEN_CHECKS = 10000 };
     const WatchedJob *watched = context;
     struct timeval period = {0, MICROSECONDS_BETWEEN_CHECKS};
     sigaction(SIGALRM,
@@ -110,16 +119,21 @@ static Status run_watched(void *context) {
     signal_unblock(SIGALRM);
     signal_unblock(SIGPROF);
     setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_SECONDS_OF_WORK}, NULL);
+    child_expect_no_work(false);
     return watched->job(watched->context);
 }
 
 Status child_run_quietly(Status (*job)(void *context), void *context) {
+    return child_run_quietly_keeping(job, context, -1);
+}
+
+Status child_run_quietly_keeping(Status (*job)(void *context), void *context, int kept) {
     enum { MOST_TRIES = 20 };
     Child child = {.status = EDEADLK};
     Status status = STATUS_OK;
     for (int tries = 0; !status && child.status == EDEADLK && tries < MOST_TRIES; tries++) {
-        status = start(process_fork_quietly, run_watched, &(WatchedJob){job, context}, -1, &child);
+        status =
+            start(process_fork_quietly, run_watched, &(WatchedJob){job, context}, kept, &child);
         child_ended(&child, true);
     }
     return status ? status : child.status;
