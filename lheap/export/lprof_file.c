@@ -1,4 +1,6 @@
 /* A snapshot as the content of a .lprof file. docs/formats.md has the grammar. */
+#include "core/profile/coarse.h"
+#include "core/profile/export/lprof_parts.h"
 #include "core/profile/export/writers.h"
 #include "lheap/export/circumstances.h"
 #include "lheap/export/report.h"
@@ -65,9 +67,12 @@ static void put_externals(const Graph *graph, Sink *sink) {
 static void put_sites(const Graph *graph, Sink *sink) {
     CONTAINER_PUT(sink, graph->allocations != NULL);
     if (graph->allocations)
-        profile_put_content(graph->allocations, sink);
-    for (size_t i = 0; i < graph->sites.count; i++)
-        sink_varint(sink, optional(graph->sites.items[i]));
+        profile_put_body(graph->allocations, &graph->sites, sink);
+}
+
+static void put_callers(const void *document, Sink *sink) {
+    const Graph *graph = document;
+    profile_put_callers(graph->allocations, &graph->sites, sink);
 }
 
 static void put_graph(const void *document, Sink *sink) {
@@ -123,9 +128,13 @@ static void put_addendum(const void *document, Sink *sink) {
 
 void heap_write_lprof_file(const HeapReport *report, Sink *sink) {
     const Graph *graph = &report->snapshot->graph;
-    const Section sections[] = {{SECTION_BODY, put_graph, graph},
-                                {SECTION_ADDENDUM, put_addendum, graph},
-                                {SECTION_CIRCUMSTANCES, circumstances_put_section, graph}};
+    bool has_callers = graph->allocations && profile_has_callers(graph->allocations);
+    const Section sections[] = {
+        {SECTION_BODY, put_graph, graph},
+        {SECTION_ADDENDUM, put_addendum, graph},
+        {SECTION_CIRCUMSTANCES, circumstances_put_section, graph},
+        {SECTION_CALLERS, has_callers ? put_callers : NULL, graph},
+    };
     container_write_sections(CONTENT_SNAPSHOT, sections, COUNT_OF(sections), &graph->warnings,
                              sink);
 }
@@ -333,11 +342,19 @@ static void get_addendum(Reader *reader, Content content, void *result) {
     }
 }
 
+static void get_callers(Reader *reader, Content content, void *result) {
+    (void)content;
+    Graph *graph = result;
+    profile_get_callers(reader, graph->allocations, &graph->sites);
+}
+
 Status snapshot_load(const char *path, Snapshot **snapshot) {
-    static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {[SECTION_BODY] = get_graph,
-                                                          [SECTION_ADDENDUM] = get_addendum,
-                                                          [SECTION_CIRCUMSTANCES] =
-                                                              circumstances_get_section};
+    static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {
+        [SECTION_BODY] = get_graph,
+        [SECTION_ADDENDUM] = get_addendum,
+        [SECTION_CIRCUMSTANCES] = circumstances_get_section,
+        [SECTION_CALLERS] = get_callers,
+    };
     Snapshot *loaded = snapshot_new();
     Status status = loaded ? graph_init(&loaded->graph, span_of("")) : ENOMEM;
     if (!status)
