@@ -29,11 +29,10 @@ Span describe_object(const Snapshot *snapshot, ObjectIndex object, ShortString *
 }
 
 ShortString describe_site(const Graph *graph, Site site) {
-    enum { LONGEST_SOURCE = 120 };
     Function function = profile_function(graph->allocations, site.function);
     Span source = profile_string(graph->allocations, site.line ? function.source : function.name);
     ShortString words = {0};
-    short_string_add(&words, source.size > LONGEST_SOURCE ? span_after_last(source, "/") : source);
+    short_string_add_source(&words, source);
     if (site.line) {
         add(&words, ":");
         add_short(&words, units_decimal(site.line, 0));
@@ -84,24 +83,8 @@ ShortString describe_edge_name(const Snapshot *snapshot, EdgeIndex edge) {
     else if (EDGE_NAMINGS[kind] == NAMED_BY_OBJECT)
         short_string_add(&words, class_name(&snapshot->classes, name));
     else
-        short_string_add(&words, edge_variable(graph, edge));
+        short_string_add_name(&words, edge_variable(graph, edge));
     return words;
-}
-
-static void add_quoted(ShortString *words, Span text, bool cut) {
-    enum { LONGEST = 64 };
-    size_t start = words->size;
-    add(words, "[\"");
-    size_t at = 0;
-    for (; at < text.size && words->size - start < LONGEST; at++) {
-        unsigned char byte = (unsigned char)text.bytes[at];
-        char escaped[8] = {(char)byte};
-        if (byte < ' ' || byte == 0x7F)
-            (void)snprintf(escaped, sizeof escaped, "\\x%02x", byte);
-        add(words, byte == '"' || byte == '\\' ? "\\" : "");
-        add(words, escaped);
-    }
-    add(words, cut || at < text.size ? "...\"]" : "\"]");
 }
 
 static bool is_any_key(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge) {
@@ -115,12 +98,14 @@ static void add_key(const Snapshot *snapshot, EdgeIndex edge, ShortString *words
     const Graph *graph = &snapshot->graph;
     EdgeKind kind = edge_kind(graph, edge);
     Span text = edge_variable(graph, edge);
-    bool cut = text.size && object_text_is_cut(graph, edge_name(graph, edge));
-    if (kind == EDGE_FIELD && is_identifier(text) && !cut) {
+    if (kind == EDGE_FIELD && is_identifier(text) && text.size <= LONGEST_NAME &&
+        !object_text_is_cut(graph, edge_name(graph, edge))) {
         add(words, ".");
         short_string_add(words, text);
     } else if (kind == EDGE_FIELD) {
-        add_quoted(words, text, cut);
+        add(words, "[");
+        short_string_add_quoted(words, text);
+        add(words, "]");
     } else {
         add(words, kind == EDGE_ENTRY ? "[<" : "[");
         add_short(words, describe_edge_name(snapshot, edge));

@@ -15,7 +15,7 @@ static void put_site(HtmlPage *page, const Graph *graph, SiteShare site) {
 static void put_origins(HtmlPage *page, const Graph *graph, const Leak *leak) {
     Data *data = &page->data;
     data_open(data, "sites", '[');
-    for (const Origin *origin = leak->origins; origin < leak->origins + leak->origin_count;
+    for (const LeakOrigin *origin = leak->origins; origin < leak->origins + leak->origin_count;
          origin++) {
         data_open(data, NULL, '{');
         put_site(page, graph, origin->own);
@@ -45,7 +45,7 @@ static void put_path(HtmlPage *page, const Graph *graph, const RowPath *path, St
 }
 
 static void put_holders(HtmlPage *page, Verdict *verdict, const Leak *leak, RowPath *path) {
-    const Graph *graph = &verdict->ledger.last.snapshot->graph;
+    const Graph *graph = &verdict->books.last.snapshot->graph;
     put_path(page, graph, path, row_path_of_leak(verdict, leak, path));
     page_open_list(page, "also", 0);
     size_t shown = 0;
@@ -57,7 +57,7 @@ static void put_holders(HtmlPage *page, Verdict *verdict, const Leak *leak, RowP
     page_close_list(page, leak->holder_count - shown);
     if (leak->vanished_at) {
         data_open(&page->data, "vanished", '{');
-        put_path(page, &verdict->ledger.first.snapshot->graph, path,
+        put_path(page, &verdict->books.first.snapshot->graph, path,
                  row_path_of_vanished(verdict, leak, path));
         data_integer(&page->data, "bytes", leak->vanished);
         data_close(&page->data, '}');

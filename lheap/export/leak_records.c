@@ -46,7 +46,7 @@ static void put_origins(Data *data, const Graph *graph, const Leak *leak) {
         data_close(data, '}');
     }
     data_open(data, "sites", '[');
-    for (const Origin *origin = leak->origins; origin < leak->origins + leak->origin_count;
+    for (const LeakOrigin *origin = leak->origins; origin < leak->origins + leak->origin_count;
          origin++) {
         open_site(data, NULL, graph, origin->own);
         put_share(data, origin->own);
@@ -63,7 +63,7 @@ static void put_origins(Data *data, const Graph *graph, const Leak *leak) {
 }
 
 static void put_holders(Data *data, Verdict *verdict, const Leak *leak, RowPath *path) {
-    const Graph *graph = &verdict->ledger.last.snapshot->graph;
+    const Graph *graph = &verdict->books.last.snapshot->graph;
     sink_fail(data->sink, row_path_of_leak(verdict, leak, path));
     data_string(data, "path", bytes_span(&path->brief));
     data_string(data, "full_path", bytes_span(&path->full));

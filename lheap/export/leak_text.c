@@ -78,7 +78,7 @@ static void put_holder(Page *page, const char *before, ObjectIndex proto) {
 
 /* Who called the file that both made the objects and holds them is beside the point. */
 static void put_callers(Page *page, const Leak *leak, ObjectIndex holder) {
-    for (const Origin *origin = leak->origins; origin < leak->origins + leak->origin_count;
+    for (const LeakOrigin *origin = leak->origins; origin < leak->origins + leak->origin_count;
          origin++) {
         if (!origin->caller_count || is_in_file_of(page, origin->own.site, holder))
             continue;

@@ -11,24 +11,24 @@ typedef struct {
     bool is_in_leak; /* it is, or lies below, a list that gained members */
 } Survey;
 
-static bool gained_members(const Ledger *ledger, PathId node) {
-    const PathNode *path = &ledger->tree.nodes.items[node];
-    return !path->is_field && ledger_own_growth(ledger, node).count > 1;
+static bool gained_members(const Books *books, PathId node) {
+    const PathNode *path = &books->tree.nodes.items[node];
+    return !path->is_field && books_own_growth(books, node).count > 1;
 }
 
-static void find_peaks(const Ledger *ledger, Survey *surveys) {
-    for (PathId node = (PathId)ledger->tree.nodes.count; --node > 0;) {
-        Survey *parent = &surveys[ledger->tree.nodes.items[node].parent];
+static void find_peaks(const Books *books, Survey *surveys) {
+    for (PathId node = (PathId)books->tree.nodes.count; --node > 0;) {
+        Survey *parent = &surveys[books->tree.nodes.items[node].parent];
         surveys[node].peak =
-            gained_members(ledger, node)
-                ? llabs(ledger_subtree_growth(ledger, node))
-                : larger(surveys[node].peak, llabs(ledger_own_growth(ledger, node).bytes));
+            gained_members(books, node)
+                ? llabs(books_subtree_growth(books, node))
+                : larger(surveys[node].peak, llabs(books_own_growth(books, node).bytes));
         parent->peak = larger(parent->peak, surveys[node].peak);
     }
 }
 
 typedef struct {
-    Ledger *ledger;
+    Books *books;
     Survey *surveys;
     PathId node;
     PathId heaviest; /* the field that grew most */
@@ -37,7 +37,7 @@ typedef struct {
 
 /* Both `a.b` and `b.a` exist, which the fields of a record hardly ever do. */
 static bool is_interchangeable(const Candidate *candidate, PathId child) {
-    const PathTree *tree = &candidate->ledger->tree;
+    const PathTree *tree = &candidate->books->tree;
     return child != candidate->heaviest && tree->nodes.items[child].is_field &&
            path_tree_has_step(tree, candidate->heaviest, tree->nodes.items[child].step) &&
            path_tree_has_step(tree, child, tree->nodes.items[candidate->heaviest].step);
@@ -45,16 +45,16 @@ static bool is_interchangeable(const Candidate *candidate, PathId child) {
 
 /* A sibling that lost much is left out, so that it cannot hide the tree's growth. */
 static bool is_scattered(const Candidate *candidate, PathId child) {
-    const Ledger *ledger = candidate->ledger;
-    const PathNode *path = &ledger->tree.nodes.items[child];
-    return path->is_field && path->type == ledger->tree.nodes.items[candidate->heaviest].type &&
+    const Books *books = candidate->books;
+    const PathNode *path = &books->tree.nodes.items[child];
+    return path->is_field && path->type == books->tree.nodes.items[candidate->heaviest].type &&
            candidate->surveys[child].peak <= candidate->growth / FINEST_SHARE &&
-           -ledger_subtree_growth(ledger, child) <=
-               2 * ledger_subtree_growth(ledger, candidate->heaviest);
+           -books_subtree_growth(books, child) <=
+               2 * books_subtree_growth(books, candidate->heaviest);
 }
 
 static bool is_recursive_tree(const Candidate *candidate) {
-    EACH_CHILD(&candidate->ledger->tree, candidate->node, child) {
+    EACH_CHILD(&candidate->books->tree, candidate->node, child) {
         if (is_interchangeable(candidate, child))
             return true;
     }
@@ -63,27 +63,27 @@ static bool is_recursive_tree(const Candidate *candidate) {
 
 /* The fields of the globals, of a module or of an instance are names, however many grew. */
 static bool is_scattered_tree(const Candidate *candidate) {
-    const Ledger *ledger = candidate->ledger;
-    const Snapshot *snapshot = ledger->last.snapshot;
-    ObjectIndex table = ledger_example(ledger, candidate->node);
-    ObjectType type = ledger->tree.nodes.items[candidate->heaviest].type;
-    if (table == NO_ID || ledger->tree.nodes.items[candidate->node].parent == ROOT_PATH ||
+    const Books *books = candidate->books;
+    const Snapshot *snapshot = books->last.snapshot;
+    ObjectIndex table = books_example(books, candidate->node);
+    ObjectType type = books->tree.nodes.items[candidate->heaviest].type;
+    if (table == NO_ID || books->tree.nodes.items[candidate->node].parent == ROOT_PATH ||
         snapshot->classes.traits.items[table] & (TRAIT_INSTANCE | TRAIT_MODULES) ||
         type == TYPE_FUNCTION || !is_scattered(candidate, candidate->heaviest))
         return false;
-    int64_t notable = ledger_subtree_growth(ledger, candidate->heaviest) / NOTABLE_KEY_SHARE;
+    int64_t notable = books_subtree_growth(books, candidate->heaviest) / NOTABLE_KEY_SHARE;
     size_t keys = 0;
-    EACH_CHILD(&ledger->tree, candidate->node, child)
-    keys += is_scattered(candidate, child) && ledger_subtree_growth(ledger, child) > notable;
+    EACH_CHILD(&books->tree, candidate->node, child)
+    keys += is_scattered(candidate, child) && books_subtree_growth(books, child) > notable;
     return keys >= FEWEST_KEYS;
 }
 
-static void examine(Ledger *ledger, Survey *surveys, PathId node) {
-    Candidate candidate = {ledger, surveys, node};
+static void examine(Books *books, Survey *surveys, PathId node) {
+    Candidate candidate = {books, surveys, node};
     int64_t most = 0;
-    EACH_CHILD(&ledger->tree, node, child) {
+    EACH_CHILD(&books->tree, node, child) {
         int64_t growth =
-            ledger->tree.nodes.items[child].is_field ? ledger_subtree_growth(ledger, child) : 0;
+            books->tree.nodes.items[child].is_field ? books_subtree_growth(books, child) : 0;
         candidate.growth += larger(growth, 0);
         candidate.heaviest = growth > most ? child : candidate.heaviest;
         most = larger(growth, most);
@@ -94,28 +94,28 @@ static void examine(Ledger *ledger, Survey *surveys, PathId node) {
     bool scattered = is_scattered_tree(&candidate);
     if (!recursive && !scattered)
         return;
-    ledger->accounts.items[candidate.heaviest].is_data_tree = true;
-    EACH_CHILD(&ledger->tree, node, child) {
+    books->accounts.items[candidate.heaviest].is_data_tree = true;
+    EACH_CHILD(&books->tree, node, child) {
         if (child == candidate.heaviest || is_interchangeable(&candidate, child) ||
             (scattered && is_scattered(&candidate, child)))
             surveys[child].tree = candidate.heaviest;
     }
 }
 
-bool data_trees_join(Ledger *ledger) {
-    Survey *surveys = calloc(ledger->tree.nodes.count, sizeof *surveys);
+bool data_trees_join(Books *books) {
+    Survey *surveys = calloc(books->tree.nodes.count, sizeof *surveys);
     if (!surveys)
         return false;
-    find_peaks(ledger, surveys);
-    for (PathId node = 1; node < ledger->tree.nodes.count; node++) {
+    find_peaks(books, surveys);
+    for (PathId node = 1; node < books->tree.nodes.count; node++) {
         Survey *survey = &surveys[node];
-        const Survey *parent = &surveys[ledger->tree.nodes.items[node].parent];
+        const Survey *parent = &surveys[books->tree.nodes.items[node].parent];
         survey->tree = survey->tree ? survey->tree : parent->tree;
-        survey->is_in_leak = parent->is_in_leak || ledger_own_growth(ledger, node).count > 1;
+        survey->is_in_leak = parent->is_in_leak || books_own_growth(books, node).count > 1;
         if (!survey->tree && !survey->is_in_leak)
-            examine(ledger, surveys, node);
+            examine(books, surveys, node);
         else if (survey->tree && survey->tree != node)
-            ledger_join(ledger, node, survey->tree);
+            books_join(books, node, survey->tree);
     }
     free(surveys);
     return true;

@@ -2,7 +2,7 @@
  * growth is scattered over many paths, none of which matters alone. */
 #pragma once
 
-#include "lheap/leaks/ledger.h"
+#include "lheap/leaks/books.h"
 
 /* Joins each such tree into one row. Comes before any other gathering. */
-bool data_trees_join(Ledger *ledger);
+bool data_trees_join(Books *books);

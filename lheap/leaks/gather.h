@@ -2,6 +2,6 @@
  * them, and the room that their container made. */
 #pragma once
 
-#include "lheap/leaks/ledger.h"
+#include "lheap/leaks/books.h"
 
-bool gather_rows(Ledger *ledger);
+bool gather_rows(Books *books);

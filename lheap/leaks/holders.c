@@ -28,11 +28,11 @@ typedef struct {
 
 /* The table whose entries a row's objects are, or ROOT_PATH. Every function refers to the globals,
  * which is no news. */
-static PathId container_of(const Ledger *ledger, const Leak *leak) {
-    const PathNode *nodes = ledger->tree.nodes.items;
+static PathId container_of(const Books *books, const Leak *leak) {
+    const PathNode *nodes = books->tree.nodes.items;
     const PathNode *head = &nodes[leak->head];
     bool is_entry = head->step == ANY_KEY || head->step == STEP_KEY ||
-                    ledger->accounts.items[leak->head].is_data_tree;
+                    books->accounts.items[leak->head].is_data_tree;
     PathId container = is_entry && leak->count ? head->parent
                        : leak->count           ? ROOT_PATH
                                                : leak->head;
@@ -41,19 +41,19 @@ static PathId container_of(const Ledger *ledger, const Leak *leak) {
 
 static bool choose_watches(Finder *finder) {
     const Verdict *verdict = finder->verdict;
-    const Ledger *ledger = &verdict->ledger;
+    const Books *books = &verdict->books;
     if (!VEC_EXTEND(&finder->watches, verdict->row_of.count))
         return false;
     for (PathId node = 1; node < verdict->row_of.count; node++) {
         uint32_t row = verdict->row_of.items[node];
         const Leak *leak = row == NO_ID ? NULL : &verdict->rows.items[row];
-        if (leak && leak->count && ledger_own_growth(ledger, node).count > 0 &&
-            (node == leak->head || ledger->accounts.items[node].gathered >=
+        if (leak && leak->count && books_own_growth(books, node).count > 0 &&
+            (node == leak->head || books->accounts.items[node].gathered >=
                                        (leak->bytes + leak->external) / LEAST_BYTE_SHARE))
             finder->watches.items[node].row = row + 1;
     }
     for (size_t row = 0; row < verdict->rows.count; row++)
-        finder->watches.items[container_of(ledger, &verdict->rows.items[row])].is_container = true;
+        finder->watches.items[container_of(books, &verdict->rows.items[row])].is_container = true;
     finder->watches.items[ROOT_PATH] = (Watch){0};
     return true;
 }
@@ -70,16 +70,16 @@ static bool points_back(const Finder *finder, const Link *link) {
     uint32_t row = finder->watches.items[link->to].row;
     PathId top = row ? verdict->rows.items[row - 1].head : link->to;
     return (row && verdict->row_of.items[link->from] == row - 1) ||
-           lies_under(&verdict->ledger.tree, link->from, top);
+           lies_under(&verdict->books.tree, link->from, top);
 }
 
 static bool add_reference(Finder *finder, const Census *census, Step step, ObjectIndex target) {
-    Ledger *ledger = &finder->verdict->ledger;
-    bool is_last = census == &ledger->last;
+    Books *books = &finder->verdict->books;
+    bool is_last = census == &books->last;
     Link link = {census->node_of.items[step.from], census->node_of.items[target], {step, target}};
     if (points_back(finder, &link))
         return true;
-    uint64_t signature = path_tree_step(&ledger->tree, link.from, census->snapshot, step);
+    uint64_t signature = path_tree_step(&books->tree, link.from, census->snapshot, step);
     uint64_t key = hash_word(signature, (uint64_t)link.from << 32 | link.to);
     uint32_t id = map_get(&finder->link_ids, key);
     if (id == NO_ID && is_last) {
@@ -174,7 +174,7 @@ static bool add_direct_holders(Finder *finder) {
         link.holder.references -= link.earlier_references;
         if (row &&
             link.holder.references * LEAST_OBJECT_SHARE >=
-                ledger_own_growth(&verdict->ledger, link.to).count &&
+                books_own_growth(&verdict->books, link.to).count &&
             !add_holder(verdict, link.holder, row - 1))
             return false;
     }
@@ -185,8 +185,8 @@ static bool add_direct_holders(Finder *finder) {
 static bool add_container_holders(Finder *finder, size_t row) {
     enum { MOST_ALIASES = 16 };
     Verdict *verdict = finder->verdict;
-    PathId container = container_of(&verdict->ledger, &verdict->rows.items[row]);
-    int64_t containers = verdict->ledger.last.tallies.items[container].amount.count;
+    PathId container = container_of(&verdict->books, &verdict->rows.items[row]);
+    int64_t containers = verdict->books.last.tallies.items[container].amount.count;
     size_t first = finder->first_link.items[container];
     for (size_t i = first; i < finder->links.count && i < first + MOST_ALIASES; i++) {
         const Link *link = &finder->links.items[i];
@@ -216,9 +216,9 @@ static bool choose_holders(Finder *finder) {
 
 bool holders_find(Verdict *verdict) {
     Finder finder = {verdict};
-    bool done = choose_watches(&finder) && find_links(&finder, &verdict->ledger.last) &&
+    bool done = choose_watches(&finder) && find_links(&finder, &verdict->books.last) &&
                 (!finder.links.count ||
-                 (find_links(&finder, &verdict->ledger.first) && choose_holders(&finder)));
+                 (find_links(&finder, &verdict->books.first) && choose_holders(&finder)));
     VEC_FREE(&finder.watches);
     VEC_FREE(&finder.links);
     map_free(&finder.link_ids);

@@ -3,38 +3,38 @@
 #include "core/base/units.h"
 
 /* Named objects describe a leak best, and strings worst, unless a variable names them. */
-static int interest(const Ledger *ledger, PathId node) {
-    const Snapshot *snapshot = ledger->last.snapshot;
-    ObjectIndex object = ledger_example(ledger, node);
+static int interest(const Books *books, PathId node) {
+    const Snapshot *snapshot = books->last.snapshot;
+    ObjectIndex object = books_example(books, node);
     ObjectType type = object_type(&snapshot->graph, object);
     if (is_instance(snapshot, object))
         return 3;
     if (type == TYPE_TABLE || type == TYPE_USERDATA || type == TYPE_THREAD)
         return 2;
-    EdgeIndex edge = census_step(&ledger->last, object).edge;
+    EdgeIndex edge = census_step(&books->last, object).edge;
     EdgeKind held_as = edge == NO_ID ? EDGE_FIELD : edge_kind(&snapshot->graph, edge);
     return type != TYPE_STRING || held_as == EDGE_UPVALUE || held_as == EDGE_LOCAL;
 }
 
 /* Follows the parts that have most of the bytes, while they are not far more numerous than their
  * owners. A closure or a coroutine is told best by what it holds. */
-static PathId choose_node(const Ledger *ledger, PathId head) {
-    const NodeAccount *accounts = ledger->accounts.items;
-    int64_t count = ledger_own_growth(ledger, head).count;
-    int64_t bytes = ledger_growth(ledger, head).bytes;
+static PathId choose_node(const Books *books, PathId head) {
+    const NodeAccount *accounts = books->accounts.items;
+    int64_t count = books_own_growth(books, head).count;
+    int64_t bytes = books_growth(books, head).bytes;
     PathId best = head;
     for (PathId at = head, part; (part = accounts[at].main_part); at = part) {
-        int64_t part_count = ledger_own_growth(ledger, part).count;
-        ObjectType type = ledger->tree.nodes.items[at].type;
+        int64_t part_count = books_own_growth(books, part).count;
+        ObjectType type = books->tree.nodes.items[at].type;
         bool only_holds = type == TYPE_FUNCTION || type == TYPE_C_FUNCTION || type == TYPE_THREAD;
         if (part_count <= 0 || part_count > 2 * count ||
             (2 * accounts[part].gathered < bytes && !(only_holds && 2 * part_count >= count)))
             break;
         bytes = only_holds ? smaller(bytes, accounts[part].gathered) : bytes;
-        const PathNode *path = &ledger->tree.nodes.items[part];
-        bool is_nested = path->kind.name == ledger->tree.nodes.items[best].kind.name &&
-                         is_instance(ledger->last.snapshot, ledger_example(ledger, part));
-        if (!is_nested && interest(ledger, part) >= interest(ledger, best))
+        const PathNode *path = &books->tree.nodes.items[part];
+        bool is_nested = path->kind.name == books->tree.nodes.items[best].kind.name &&
+                         is_instance(books->last.snapshot, books_example(books, part));
+        if (!is_nested && interest(books, part) >= interest(books, best))
             best = part;
     }
     return best;
@@ -58,7 +58,7 @@ typedef struct {
 static Span name_in_row(const Labeller *labeller, const Snapshot *snapshot, ObjectIndex object,
                         uint32_t row) {
     const Verdict *verdict = labeller->verdict;
-    bool is_tree = verdict->ledger.accounts.items[verdict->rows.items[row].head].is_data_tree;
+    bool is_tree = verdict->books.accounts.items[verdict->rows.items[row].head].is_data_tree;
     return is_tree && !is_instance(snapshot, object)
                ? span_of(TYPE_NAMES[object_type(&snapshot->graph, object)])
                : class_name(&snapshot->classes, object);
@@ -104,16 +104,16 @@ static int compare_groups(const void *left, const void *right) {
 
 /* A row is named after the class that grew most, which need not be the commonest. */
 static void name_rows(Labeller *labeller) {
-    const Ledger *ledger = &labeller->verdict->ledger;
+    const Books *books = &labeller->verdict->books;
     VEC_SORT(&labeller->groups, compare_groups);
     for (size_t i = 0; i < labeller->groups.count; i++) {
         const Group *group = &labeller->groups.items[i];
         Leak *leak = &labeller->verdict->rows.items[group->row];
-        const NodeAccount *account = &ledger->accounts.items[leak->head];
+        const NodeAccount *account = &books->accounts.items[leak->head];
         if (leak->class_name.bytes)
             continue;
-        int64_t count = ledger_own_growth(ledger, leak->described).count;
-        count += count == ledger_own_growth(ledger, leak->head).count ? account->more_links : 0;
+        int64_t count = books_own_growth(books, leak->described).count;
+        count += count == books_own_growth(books, leak->head).count ? account->more_links : 0;
         leak->class_name = group->name;
         leak->count = larger(account->is_data_tree ? group->growth.count : count, 0);
     }
@@ -121,49 +121,49 @@ static void name_rows(Labeller *labeller) {
 
 static bool choose_classes(Labeller *labeller) {
     Verdict *verdict = labeller->verdict;
-    const Ledger *ledger = &verdict->ledger;
+    const Books *books = &verdict->books;
     if (!VEC_EXTEND(&labeller->row_at, verdict->row_of.count))
         return false;
     for (PathId node = 0; node < verdict->row_of.count; node++) {
         uint32_t row = verdict->row_of.items[node];
         const Leak *leak = row == NO_ID ? NULL : &verdict->rows.items[row];
         bool describes =
-            leak && (leak->described == node || ledger->accounts.items[leak->head].is_data_tree);
+            leak && (leak->described == node || books->accounts.items[leak->head].is_data_tree);
         labeller->row_at.items[node] = describes ? row : NO_ID;
     }
-    if (!count_groups(labeller, &ledger->last, 1) || !count_groups(labeller, &ledger->first, -1))
+    if (!count_groups(labeller, &books->last, 1) || !count_groups(labeller, &books->first, -1))
         return false;
     name_rows(labeller);
     return true;
 }
 
-static int64_t loss_at(const Ledger *ledger, PathId node) {
-    return -ledger_subtree_growth(ledger, node);
+static int64_t loss_at(const Books *books, PathId node) {
+    return -books_subtree_growth(books, node);
 }
 
 /* Without evidence of a move, the reader is told and can judge. */
 static bool note_vanished(Verdict *verdict) {
-    const Ledger *ledger = &verdict->ledger;
-    const Classes *classes = &ledger->first.snapshot->classes;
+    const Books *books = &verdict->books;
+    const Classes *classes = &books->first.snapshot->classes;
     Map losers = {0}; /* by the digest of a class: the node that lost most */
     bool done = true;
-    for (PathId node = 1; done && node < ledger->tree.nodes.count; node++) {
-        const Tally *tally = &ledger->first.tallies.items[node];
-        if (ledger_own_growth(ledger, node).count >= 0 || tally->farthest == STATE)
+    for (PathId node = 1; done && node < books->tree.nodes.count; node++) {
+        const Tally *tally = &books->first.tallies.items[node];
+        if (books_own_growth(books, node).count >= 0 || tally->farthest == STATE)
             continue;
         uint64_t key = hash_span(0, class_name(classes, tally->middling));
         PathId known = map_get(&losers, key);
-        if (known == NO_ID || loss_at(ledger, node) > loss_at(ledger, known))
+        if (known == NO_ID || loss_at(books, node) > loss_at(books, known))
             done = map_put(&losers, key, node);
     }
     for (size_t row = 0; row < verdict->rows.count; row++) {
         Leak *leak = &verdict->rows.items[row];
         PathId node = map_get(&losers, hash_span(0, leak->class_name));
         if (node != NO_ID && leak->count &&
-            2 * loss_at(ledger, node) >= leak->bytes + leak->external &&
-            -2 * ledger_own_growth(ledger, node).count >= leak->count) {
+            2 * loss_at(books, node) >= leak->bytes + leak->external &&
+            -2 * books_own_growth(books, node).count >= leak->count) {
             leak->vanished_at = node;
-            leak->vanished = loss_at(ledger, node);
+            leak->vanished = loss_at(books, node);
         }
     }
     map_free(&losers);
@@ -173,7 +173,7 @@ static bool note_vanished(Verdict *verdict) {
 bool labels_choose(Verdict *verdict) {
     for (size_t row = 0; row < verdict->rows.count; row++)
         verdict->rows.items[row].described =
-            choose_node(&verdict->ledger, verdict->rows.items[row].head);
+            choose_node(&verdict->books, verdict->rows.items[row].head);
     Labeller labeller = {verdict};
     bool done = choose_classes(&labeller) && note_vanished(verdict);
     VEC_FREE(&labeller.row_at);

@@ -4,16 +4,16 @@
 #include "lheap/leaks/gather.h"
 #include "lheap/leaks/holders.h"
 #include "lheap/leaks/labels.h"
-#include "lheap/leaks/origins.h"
+#include "lheap/leaks/row_sites.h"
 
 #include <errno.h>
 
 /* A buffer that has filled still changes by a few bytes, which is no growth. */
-static bool grew_steadily(const Ledger *ledger, PathId head) {
+static bool grew_steadily(const Books *books, PathId head) {
     enum { LEAST_SHARE = 1000, LEAST_SHARE_WITHOUT_OBJECTS = 5 };
-    const Amount *history = ledger_history(ledger, head);
-    int64_t mean = ledger_growth(ledger, head).bytes / (int64_t)ledger->intervals;
-    for (size_t i = 0; i < ledger->intervals; i++) {
+    const Amount *history = books_history(books, head);
+    int64_t mean = books_growth(books, head).bytes / (int64_t)books->intervals;
+    for (size_t i = 0; i < books->intervals; i++) {
         Amount step = history[i];
         if (i)
             amount_add(&step, history[i - 1], -1);
@@ -24,11 +24,10 @@ static bool grew_steadily(const Ledger *ledger, PathId head) {
 }
 
 /* Each snapshot holds the handles of those before it. */
-static bool is_own_handles(const Ledger *ledger, PathId head) {
-    ObjectIndex example = ledger_example(ledger, head);
-    return example != NO_ID &&
-           ledger_own_growth(ledger, head).count <= (int64_t)ledger->intervals &&
-           span_is(class_name(&ledger->last.snapshot->classes, example), SNAPSHOT_CLASS);
+static bool is_own_handles(const Books *books, PathId head) {
+    ObjectIndex example = books_example(books, head);
+    return example != NO_ID && books_own_growth(books, head).count <= (int64_t)books->intervals &&
+           span_is(class_name(&books->last.snapshot->classes, example), SNAPSHOT_CLASS);
 }
 
 static int64_t counted_bytes(const Census *census) {
@@ -37,23 +36,23 @@ static int64_t counted_bytes(const Census *census) {
 }
 
 static bool close_books(Verdict *verdict) {
-    const Ledger *ledger = &verdict->ledger;
+    const Books *books = &verdict->books;
     Balance *balance = &verdict->balance;
-    *balance = (Balance){.growth = counted_bytes(&ledger->last) - counted_bytes(&ledger->first),
-                         .moved = ledger->moved,
-                         .freed = ledger->moved,
-                         .garbage = ledger->last.garbage - ledger->first.garbage};
-    for (PathId node = 0; node < ledger->tree.nodes.count; node++) {
-        Amount growth = ledger_growth(ledger, node);
+    *balance = (Balance){.growth = counted_bytes(&books->last) - counted_bytes(&books->first),
+                         .moved = books->moved,
+                         .freed = books->moved,
+                         .garbage = books->last.garbage - books->first.garbage};
+    for (PathId node = 0; node < books->tree.nodes.count; node++) {
+        Amount growth = books_growth(books, node);
         if (growth.bytes <= 0) {
             balance->freed -= growth.bytes;
-        } else if (is_own_handles(ledger, node)) {
+        } else if (is_own_handles(books, node)) {
             balance->moved += growth.bytes;
         } else {
             Leak row = {.head = node,
                         .bytes = growth.bytes - growth.external,
                         .external = growth.external,
-                        .is_steady = grew_steadily(ledger, node)};
+                        .is_steady = grew_steadily(books, node)};
             balance->leaked += growth.bytes;
             if (!VEC_PUSH(&verdict->rows, row))
                 return false;
@@ -71,7 +70,7 @@ static int compare_leaks(const void *left, const void *right) {
 }
 
 static bool index_rows(Verdict *verdict) {
-    size_t count = verdict->ledger.tree.nodes.count;
+    size_t count = verdict->books.tree.nodes.count;
     if (!VEC_EXTEND(&verdict->row_of, count) || !VEC_EXTEND(&verdict->visits, count))
         return false;
     uint32_t *row_of = verdict->row_of.items;
@@ -80,7 +79,7 @@ static bool index_rows(Verdict *verdict) {
     for (uint32_t row = 0; row < verdict->rows.count; row++)
         row_of[verdict->rows.items[row].head] = row;
     for (PathId node = 0; node < count; node++)
-        row_of[node] = row_of[ledger_head(&verdict->ledger, node)];
+        row_of[node] = row_of[books_head(&verdict->books, node)];
     return true;
 }
 
@@ -88,17 +87,17 @@ Status leaks_judge(Verdict *verdict, Snapshot *const *series, size_t count) {
     enum { WALKS_OF_THE_HEAP = 2, STEPS_BESIDES = 1 << 20 };
     verdict->steps_left =
         WALKS_OF_THE_HEAP * series[count - 1]->graph.objects.count + STEPS_BESIDES;
-    if (!ledger_open(&verdict->ledger, series, count) || !gather_rows(&verdict->ledger) ||
+    if (!books_open(&verdict->books, series, count) || !gather_rows(&verdict->books) ||
         !close_books(verdict))
         return ENOMEM;
     VEC_SORT(&verdict->rows, compare_leaks);
     bool done = !verdict->rows.count || (index_rows(verdict) && labels_choose(verdict) &&
-                                         origins_find(verdict) && holders_find(verdict));
+                                         row_sites_find(verdict) && holders_find(verdict));
     return done ? STATUS_OK : ENOMEM;
 }
 
 void leaks_free(Verdict *verdict) {
-    ledger_free(&verdict->ledger);
+    books_free(&verdict->books);
     VEC_FREE(&verdict->rows);
     VEC_FREE(&verdict->holders);
     VEC_FREE(&verdict->row_of);

@@ -1,7 +1,7 @@
 /* The verdict on a series of snapshots: what grew, what holds it, and where it was made. */
 #pragma once
 
-#include "lheap/leaks/ledger.h"
+#include "lheap/leaks/books.h"
 
 /* In bytes, with those outside Lua. growth = leaked + moved - freed. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     SiteShare own;
     SiteShare callers[MOST_SITES]; /* the lines in other files that led there */
     size_t caller_count;
-} Origin;
+} LeakOrigin;
 
 /* References, other than the row's own path, that keep its objects alive. */
 typedef struct {
@@ -43,14 +43,14 @@ typedef struct {
     bool is_steady;     /* it grew in every interval */
     PathId vanished_at; /* where about as much of its class was lost, or ROOT_PATH */
     int64_t vanished;
-    Origin origins[MOST_SITES]; /* largest first */
+    LeakOrigin origins[MOST_SITES]; /* largest first */
     size_t origin_count;
     size_t first_holder;
     size_t holder_count;
 } Leak;
 
 typedef struct {
-    Ledger ledger;
+    Books books;
     Balance balance;
     VEC(Leak) rows; /* steady ones first, then the largest */
     VEC(OtherHolder) holders;
@@ -66,5 +66,5 @@ void leaks_free(Verdict *verdict);
 
 /* A row's growth from the first snapshot to the one at `index`. */
 static inline int64_t leak_trend(const Verdict *verdict, const Leak *leak, size_t index) {
-    return index ? ledger_history(&verdict->ledger, leak->head)[index - 1].bytes : 0;
+    return index ? books_history(&verdict->books, leak->head)[index - 1].bytes : 0;
 }

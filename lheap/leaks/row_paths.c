@@ -21,7 +21,7 @@ typedef struct {
 } Route;
 
 static void add_hop(Route *route, Step step, ObjectIndex to, PathId node) {
-    bool any_key = node != NO_ID && route->verdict->ledger.tree.nodes.items[node].step == ANY_KEY;
+    bool any_key = node != NO_ID && route->verdict->books.tree.nodes.items[node].step == ANY_KEY;
     route->out_of_memory |= !VEC_PUSH(&route->hops, ((Hop){{step, to, 1, any_key}, node}));
 }
 
@@ -54,7 +54,7 @@ static bool close_lap(Route *route, Step step, PathId node) {
 
 static void walk_up(Route *route, ObjectIndex start) {
     const Census *census = route->census;
-    const PathNode *nodes = route->verdict->ledger.tree.nodes.items;
+    const PathNode *nodes = route->verdict->books.tree.nodes.items;
     uint32_t *visits = route->verdict->visits.items;
     size_t length = count_visits(route, start);
     ObjectIndex object = start;
@@ -162,29 +162,29 @@ static ObjectIndex choose_example(const Census *census, PathId node) {
 }
 
 Status row_path_of_leak(Verdict *verdict, const Leak *leak, RowPath *path) {
-    const Ledger *ledger = &verdict->ledger;
-    Route route = {verdict, &ledger->last};
-    bool is_tree = ledger->accounts.items[leak->head].is_data_tree;
-    PathId node = is_tree ? ledger->tree.nodes.items[leak->head].parent : leak->described;
+    const Books *books = &verdict->books;
+    Route route = {verdict, &books->last};
+    bool is_tree = books->accounts.items[leak->head].is_data_tree;
+    PathId node = is_tree ? books->tree.nodes.items[leak->head].parent : leak->described;
     if (node == ROOT_PATH)
         short_string_add(&route.lead, span_of("(Lua's table of strings)"));
-    walk_up(&route, choose_example(&ledger->last, node));
+    walk_up(&route, choose_example(&books->last, node));
     return finish(&route, leak->head, is_tree ? "[*]..." : "", path);
 }
 
 Status row_path_of_holder(Verdict *verdict, const Leak *leak, size_t index, RowPath *path) {
     const OtherHolder *holder = &verdict->holders.items[leak->first_holder + index];
-    const Ledger *ledger = &verdict->ledger;
-    Route route = {verdict, &ledger->last};
-    PathId head = ledger_head(ledger, ledger->last.node_of.items[holder->step.from]);
-    bool is_new = ledger_own_growth(ledger, head).count > 0;
+    const Books *books = &verdict->books;
+    Route route = {verdict, &books->last};
+    PathId head = books_head(books, books->last.node_of.items[holder->step.from]);
+    bool is_new = books_own_growth(books, head).count > 0;
     add_hop(&route, holder->step, holder->target, NO_ID);
     walk_up(&route, holder->step.from);
     return finish(&route, is_new ? head : NO_ID, "", path);
 }
 
 Status row_path_of_vanished(Verdict *verdict, const Leak *leak, RowPath *path) {
-    Route route = {verdict, &verdict->ledger.first};
+    Route route = {verdict, &verdict->books.first};
     walk_up(&route, choose_example(route.census, leak->vanished_at));
     return finish(&route, leak->vanished_at, "", path);
 }

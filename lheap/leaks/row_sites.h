@@ -5,4 +5,4 @@
 #include "lheap/leaks/leaks.h"
 
 /* The rows need their labels. */
-bool origins_find(Verdict *verdict);
+bool row_sites_find(Verdict *verdict);

@@ -24,44 +24,44 @@ typedef struct {
     VEC(Amount) growth;        /* for each node, from the first snapshot to each later one */
     VEC(NodeAccount) accounts; /* by node */
     int64_t moved;
-} Ledger;
+} Books;
 
-/* The ledger must be zeroed. `series` has at least two snapshots, oldest first, each with shortest
+/* `books` must be zeroed. `series` has at least two snapshots, oldest first, each with shortest
  * paths and classes. */
-bool ledger_open(Ledger *ledger, Snapshot *const *series, size_t count);
-void ledger_free(Ledger *ledger);
+bool books_open(Books *books, Snapshot *const *series, size_t count);
+void books_free(Books *books);
 
 /* Pours part / whole of a node's growth. */
-void ledger_pour(Ledger *ledger, PathId from, PathId to, int64_t part, int64_t whole);
+void books_pour(Books *books, PathId from, PathId to, int64_t part, int64_t whole);
 
 /* Pours all of it, and its objects then belong to that row. */
-void ledger_join(Ledger *ledger, PathId from, PathId to);
+void books_join(Books *books, PathId from, PathId to);
 
 /* The head of the row that a node's objects belong to. */
-PathId ledger_head(const Ledger *ledger, PathId node);
+PathId books_head(const Books *books, PathId node);
 
-static inline Amount *ledger_history(const Ledger *ledger, PathId node) {
-    return &ledger->growth.items[node * ledger->intervals];
+static inline Amount *books_history(const Books *books, PathId node) {
+    return &books->growth.items[node * books->intervals];
 }
 
 /* Over the whole series, with what has been poured in and out. */
-static inline Amount ledger_growth(const Ledger *ledger, PathId node) {
-    return ledger_history(ledger, node)[ledger->intervals - 1];
+static inline Amount books_growth(const Books *books, PathId node) {
+    return books_history(books, node)[books->intervals - 1];
 }
 
 /* The same for the node's own objects. */
-static inline Amount ledger_own_growth(const Ledger *ledger, PathId node) {
-    Amount growth = ledger->last.tallies.items[node].amount;
-    amount_add(&growth, ledger->first.tallies.items[node].amount, -1);
+static inline Amount books_own_growth(const Books *books, PathId node) {
+    Amount growth = books->last.tallies.items[node].amount;
+    amount_add(&growth, books->first.tallies.items[node].amount, -1);
     return growth;
 }
 
-static inline int64_t ledger_subtree_growth(const Ledger *ledger, PathId node) {
-    return ledger->accounts.items[node].subtree[1] - ledger->accounts.items[node].subtree[0];
+static inline int64_t books_subtree_growth(const Books *books, PathId node) {
+    return books->accounts.items[node].subtree[1] - books->accounts.items[node].subtree[0];
 }
 
 /* An object at the node in the last snapshot, or NO_ID. */
-static inline ObjectIndex ledger_example(const Ledger *ledger, PathId node) {
-    const Tally *tally = &ledger->last.tallies.items[node];
+static inline ObjectIndex books_example(const Books *books, PathId node) {
+    const Tally *tally = &books->last.tallies.items[node];
     return tally->amount.count ? tally->farthest : NO_ID;
 }

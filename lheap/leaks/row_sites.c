@@ -1,4 +1,4 @@
-#include "lheap/leaks/origins.h"
+#include "lheap/leaks/row_sites.h"
 
 #include "core/base/units.h"
 
@@ -82,7 +82,7 @@ static int compare_sources(const void *left, const void *right) {
 
 static void add_caller(const Graph *graph, Leak *leak, const Source *source, double share) {
     for (size_t i = 0; i < leak->origin_count; i++) {
-        Origin *origin = &leak->origins[i];
+        LeakOrigin *origin = &leak->origins[i];
         if (origin->caller_count < MOST_SITES &&
             digest_site(0, graph, origin->own.site) == digest_site(0, graph, source->site))
             origin->callers[origin->caller_count++] = (SiteShare){source->caller, share};
@@ -91,7 +91,7 @@ static void add_caller(const Graph *graph, Leak *leak, const Source *source, dou
 
 /* Takes the sources of one row, and returns how many those are. */
 static size_t fill_row(Tracer *tracer, const Source *sources, size_t most) {
-    const Graph *graph = &tracer->verdict->ledger.last.snapshot->graph;
+    const Graph *graph = &tracer->verdict->books.last.snapshot->graph;
     Leak *leak = &tracer->verdict->rows.items[sources[0].row];
     double whole = 0;
     size_t count = 0;
@@ -121,18 +121,18 @@ static bool choose_nodes(Tracer *tracer) {
         uint32_t row = verdict->row_of.items[node];
         const Leak *leak = row == NO_ID ? NULL : &verdict->rows.items[row];
         bool tells = leak && (leak->described == leak->head || leak->described == node ||
-                              row_at[verdict->ledger.tree.nodes.items[node].parent] == row);
+                              row_at[verdict->books.tree.nodes.items[node].parent] == row);
         row_at[node] = tells ? row : NO_ID;
     }
     return true;
 }
 
-bool origins_find(Verdict *verdict) {
-    if (!verdict->ledger.last.snapshot->graph.allocations)
+bool row_sites_find(Verdict *verdict) {
+    if (!verdict->books.last.snapshot->graph.allocations)
         return true;
     Tracer tracer = {verdict};
-    bool done = choose_nodes(&tracer) && add_sources(&tracer, &verdict->ledger.last, 1) &&
-                add_sources(&tracer, &verdict->ledger.first, -1);
+    bool done = choose_nodes(&tracer) && add_sources(&tracer, &verdict->books.last, 1) &&
+                add_sources(&tracer, &verdict->books.first, -1);
     VEC_SORT(&tracer.sources, compare_sources);
     for (size_t at = 0; done && at < tracer.sources.count;)
         at += fill_row(&tracer, &tracer.sources.items[at], tracer.sources.count - at);
