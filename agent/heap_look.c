@@ -61,6 +61,18 @@ static Status save(Look *look, Snapshot *snapshot) {
     return status ? status : look->watch->keeper->save(look->watch, look->occasion, snapshot);
 }
 
+/* Lua's count, and the bytes of the external strings that it leaves out. */
+static int64_t held_bytes(const lua_State *L) {
+    uint64_t bytes = vm_heap_bytes(L);
+    const void *heads[VM_OBJECT_LISTS];
+    vm_object_lists(L, heads);
+    for (size_t list = 0; VM_HAS_EXTERNAL_STRINGS && list < VM_OBJECT_LISTS; list++) {
+        for (const void *object = heads[list]; object; object = vm_next_object(object))
+            bytes += vm_is_string(object) ? vm_measure_string(L, object).external : 0;
+    }
+    return (int64_t)bytes;
+}
+
 static Status judge_size(void *context) {
     Look *look = context;
     const HeapWatch *watch = look->watch;
@@ -71,7 +83,7 @@ static Status judge_size(void *context) {
     dump_isolate(look->L);
     if (!lua_checkstack(look->L, 1) || vm_collect_fully(look->L) == COLLECTION_REFUSED)
         return EAGAIN;
-    look->live = watch->bytes + dump_growth_in_isolation();
+    look->live = held_bytes(look->L);
     bool may_be_replaced = watch->keeping != KEEPS_FIRST;
     if (look->live <= watch->above && (watch->looks || watch->kept || !may_be_replaced))
         return NOTHING_TO_SAVE;
@@ -170,10 +182,11 @@ Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions optio
     Status status = heap_look_now(L, &options, snapshot);
     if (status)
         return status;
-    if (watch->bytes + dump_growth_in_isolation() <= bytes_to_beat(watch))
+    const Graph *graph = &(*snapshot)->graph;
+    if ((int64_t)(graph->bytes + graph->external_bytes) <= bytes_to_beat(watch))
         return NOTHING_TO_SAVE;
     bool stands_alone = watch->keeping != KEEPS_ALL || !watch->kept;
-    bool passed = larger(watch->highest, (int64_t)(*snapshot)->graph.bytes_before) > watch->above;
+    bool passed = larger(watch->highest, (int64_t)graph->bytes_before) > watch->above;
     status = warn_if(watch->above && (stands_alone || !passed), *snapshot,
                      passed ? MISSED_PASSING : NEVER_PASSED);
     if (!status)

@@ -137,7 +137,8 @@ function attach.execute(options)
   local title = options.title or watched.title .. (mode == "heap" and list[2] and (", %d states"):format(#list) or "")
   watched.subject:use_files()
   local warnings = { mode ~= "heap" and is_idle(list) and IDLE[mode] or nil }
-  return parts.deliver(parts.combine(list, title, warnings, mode == "heap"), options, summary, io.stdout) and 0 or 2
+  local result = common.must(parts.combine, list, title, warnings, mode == "heap")
+  return parts.deliver(result, options, summary, io.stdout) and 0 or 2
 end
 
 return attach

@@ -22,6 +22,8 @@ local WARNINGS = {
   settings = "was read from outside, where --native, --timeline and --slow-frames have no effect. "
     .. "Link it with a shared Lua to use them.",
   denied = "could not be read from outside, so any Lua in it is missing. Run lprof as root or with CAP_SYS_PTRACE.",
+  no_room = "could not be read from outside, or not in full, for lack of address space, as under `ulimit -v`. "
+    .. "Set only the soft limit (ulimit -S -v), or record from inside with lprof run or lprof.auto.",
   unseen = "has a Lua, but no state of it was seen. It may have run none, or only for a moment; "
     .. "if it is patched, build lprof from its sources.",
   missed = "made a state that could not be recorded, for lack of memory or because it has a second Lua library. "
@@ -127,7 +129,10 @@ local function add_outside_parts(run, list, recorded)
     local id, caveat, parts_before = run.spool:id_of(seen.process), nil, #list
     local reason, is_supported = target.explain(seen.lua)
     if not seen.states[1] and not recorded[id] then
-      caveat = not is_supported and reason .. "." or run.mode == "alloc" and WARNINGS.alloc or WARNINGS.unseen
+      caveat = not is_supported and reason .. "."
+        or seen.lacked_room and WARNINGS.no_room
+        or run.mode == "alloc" and WARNINGS.alloc
+        or WARNINGS.unseen
     end
     for _, state in ipairs(seen.states) do
       if not recorded[id .. state.address] then
@@ -138,6 +143,9 @@ local function add_outside_parts(run, list, recorded)
     -- What a forked copy lacks has been said of its parent.
     if caveat and (not seen.is_copy or #list > parts_before) then
       warn(run, seen.name, caveat)
+    end
+    if seen.lacked_room and #list > parts_before then
+      warn(run, seen.name, WARNINGS.no_room)
     end
     if run.mode == "heap" and #list > parts_before then
       warn_of_heap_settings(run, seen.name, seen.states)

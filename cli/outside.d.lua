@@ -13,6 +13,7 @@
 ---@field name fun(self): string
 ---@field exists fun(self): boolean False once it has ended, or has replaced its program.
 ---@field is_copy fun(self): boolean Whether it was forked, and still had its parent's program when it was opened.
+---@field lacked_room fun(self): boolean Whether lprof has had too little address space to read it.
 ---@field find_lua fun(self): { version: integer, release: integer, is_luajit: boolean }? What its files have.
 ---@field search fun(self, enough?: integer): integer Gives how many states are open. 0 looks only at stacks.
 ---@field states fun(self): lprof.outside.State[]

@@ -40,6 +40,7 @@ end
 ---@param warnings string[]
 ---@param is_heap boolean
 ---@return any result
+---@return string? problem
 function parts.combine(list, title, warnings, is_heap)
   local kept, weights = {}, {}
   for _, part in ipairs(list) do
@@ -51,7 +52,10 @@ function parts.combine(list, title, warnings, is_heap)
   kept[1] = kept[1] or list[1]
   limit_values(kept, "process", weights)
   limit_values(kept, "state", weights)
-  local result = common.must(outside.combine, kept, title, warnings, is_heap)
+  local result, problem = outside.combine(kept, title, warnings, is_heap)
+  if not result then
+    return nil, problem
+  end
   for _, part in ipairs(list) do
     if part.result ~= result then
       part.result:close()
@@ -79,7 +83,12 @@ function parts.deliver(result, options, summary, stream)
     return saved
   end
   summary.width, summary.color = launch.terminal(stream == io.stdout and 1 or 2)
-  local text = common.must(result.render, result, "text", summary) .. (lines[1] and "\n" or "") .. table.concat(lines)
+  local text, problem = result:render("text", summary)
+  if not text then
+    io.stderr:write(("lprof: cannot make the summary: %s\n"):format(problem), table.concat(lines))
+    return false
+  end
+  text = text .. (lines[1] and "\n" or "") .. table.concat(lines)
   if stream == io.stdout then
     common.print(text)
   else

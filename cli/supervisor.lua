@@ -15,6 +15,14 @@ local supervisor = {}
 local BETWEEN_LOOKS = 0.005
 local NOT_FOUND, NOT_EXECUTABLE, OUTPUT_LOST, ENOENT = 127, 126, 2, 2
 
+---@class lprof.cli.Seen
+---@field process integer
+---@field name string
+---@field lua table
+---@field is_copy boolean
+---@field lacked_room? boolean
+---@field states? lprof.cli.SeenState[]
+
 ---@class lprof.cli.Run
 ---@field mode string
 ---@field settings table
@@ -22,7 +30,7 @@ local NOT_FOUND, NOT_EXECUTABLE, OUTPUT_LOST, ENOENT = 127, 126, 2, 2
 ---@field process integer The command's.
 ---@field onlookers table<integer, lprof.cli.Onlooker>
 ---@field unreadable table<integer, boolean>
----@field seen { process: integer, name: string, lua: table, is_copy: boolean, states: lprof.cli.SeenState[] }[]
+---@field seen lprof.cli.Seen[]
 ---@field began number
 ---@field warnings string[]
 ---@field has_warned table<string, boolean>
@@ -34,6 +42,7 @@ local NOT_FOUND, NOT_EXECUTABLE, OUTPUT_LOST, ENOENT = 127, 126, 2, 2
 local function retire(run, onlooker, is_wanted)
   local seen =
     { process = onlooker.process, name = onlooker.subject:name(), lua = onlooker.lua, is_copy = onlooker.is_copy }
+  seen.lacked_room = onlooker.subject:lacked_room()
   seen.states = onlooker:finish()
   run.seen[#run.seen + 1] = is_wanted and seen.lua and seen.name ~= Onlooker.WRITER and seen or nil
   run.onlookers[onlooker.process] = nil
@@ -97,7 +106,8 @@ local function report(run, options, summary, title)
   end
   run.spool:remove()
   title = title .. (is_heap and list[2] and not options.title and (", %d states"):format(#list) or "")
-  return parts.deliver(parts.combine(list, title, run.warnings, is_heap), options, summary, io.stderr)
+  local result, problem = parts.combine(list, title, run.warnings, is_heap)
+  return parts.deliver(result or error(problem, 0), options, summary, io.stderr)
 end
 
 ---Runs the command to its end, and then ends alike.

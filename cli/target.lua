@@ -100,6 +100,9 @@ function target.open(options, enough)
   called = options.core or ("%s (%s)"):format(called, target.plain(subject:name()))
   if subject:search(enough) == 0 then
     local lua = target.check(called, subject:exists() and subject or nil, "", "gone"):find_lua()
+    if subject:lacked_room() then
+      common.fail(called .. " cannot be read with so little address space; raise lprof's limit (ulimit -v)")
+    end
     local remedy = process and "check the id, or try its children, which `pgrep -aP ID` lists"
       or "check whose core file it is"
     common.fail(called .. " " .. (lua and target.explain(lua) or "has no Lua in it; " .. remedy))

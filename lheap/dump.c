@@ -13,17 +13,10 @@ Status dump_now(const DumpRequest *request) {
     return status;
 }
 
-static int64_t growth_in_isolation;
-
-int64_t dump_growth_in_isolation(void) {
-    return growth_in_isolation;
-}
-
 /* Replaces the host's allocator, whose lock another thread may have held at the fork. It frees
  * nothing, since the child is short-lived. */
 static void *allocate_in_child(void *ud, void *block, size_t old_size, size_t size) {
     (void)ud;
-    growth_in_isolation += (int64_t)size - (int64_t)(block ? old_size : 0);
     if (!size || (block && size <= old_size))
         return size ? block : NULL;
     void *larger = malloc(size);

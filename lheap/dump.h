@@ -18,9 +18,6 @@ Status dump_now(const DumpRequest *request);
  * call the program's allocator. */
 void dump_isolate(lua_State *L);
 
-/* The bytes that Lua has allocated since then, less those that it has freed. */
-int64_t dump_growth_in_isolation(void);
-
 Status dump_fork(const DumpRequest *request, Child *child);
 
 /* As child_ended. A child that died leaves no half-written file at `path`. */

@@ -3,6 +3,7 @@
 #include "agent/spool.h"
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
+#include "core/os/address_space.h"
 #include "core/os/process.h"
 #include "core/os/target_command.h"
 
@@ -32,6 +33,7 @@ static int start(lua_State *L) {
     const char *const *words = check_words(L, 1);
     pid_t process;
     Status status = command_start(words, check_words(L, 2), &process);
+    address_space_raise_limits(); /* they are meant for the command, which has them now */
     command_release_descriptors(check_words(L, 3));
     lua_pushinteger(L, status ? 0 : process);
     return status ? push_failure(L, words[0], status) : 1;

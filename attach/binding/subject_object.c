@@ -89,6 +89,11 @@ static int method_is_copy(lua_State *L) {
     return 1;
 }
 
+static int method_lacked_room(lua_State *L) {
+    lua_pushboolean(L, check_watch(L)->subject.mirror.lacked_room);
+    return 1;
+}
+
 static int method_exists(lua_State *L) {
     lua_pushboolean(L, target_exists(&check_watch(L)->subject.target));
     return 1;
@@ -279,13 +284,21 @@ int subject_objects_sample(lua_State *L) {
 }
 
 static const luaL_Reg METHODS[] = {
-    {"name", method_name},           {"exists", method_exists},
-    {"is_copy", method_is_copy},     {"find_lua", method_find_lua},
-    {"search", method_search},       {"states", method_states},
-    {"record", method_record},       {"settle", method_settle},
-    {"restart", method_restart},     {"profiles", method_profiles},
-    {"snapshots", method_snapshots}, {"stacks", method_stacks},
-    {"use_files", method_use_files}, {NULL, NULL},
+    {"name", method_name},
+    {"exists", method_exists},
+    {"is_copy", method_is_copy},
+    {"find_lua", method_find_lua},
+    {"search", method_search},
+    {"states", method_states},
+    {"record", method_record},
+    {"settle", method_settle},
+    {"restart", method_restart},
+    {"profiles", method_profiles},
+    {"snapshots", method_snapshots},
+    {"stacks", method_stacks},
+    {"use_files", method_use_files},
+    {"lacked_room", method_lacked_room},
+    {NULL, NULL},
 };
 
 static const HandleType SUBJECT = {"lprof.subject", METHODS, NULL, release};

@@ -8,6 +8,9 @@ void address_space_reserve(void);
 /* Gives it back, so that there is room to start a child. */
 void address_space_release(void);
 
+/* Raises the limits as far as this process may. */
+void address_space_raise_limits(void);
+
 /* For a child with one thread. If memory is short, moves malloc's heap to a file, which counts
  * against no limit. Its parts come back as they are touched, and only some stay. Takes SIGSEGV. */
 void address_space_page_heap_out(void);

@@ -67,7 +67,7 @@ void address_space_release(void) {
         munmap(pages, *pages);
 }
 
-static void raise_limits(void) {
+void address_space_raise_limits(void) {
     for (size_t i = 0; i < COUNT_OF(LIMITS); i++) {
         struct rlimit limit;
         if (getrlimit(LIMITS[i], &limit) == 0)
@@ -134,7 +134,7 @@ void address_space_page_heap_out(void) {
     if (paged.most || tightest_limit() == INT64_MAX)
         return;
     address_space_release();
-    raise_limits();
+    address_space_raise_limits();
     int64_t start = stat_field(STAT_HEAP_START);
     int64_t size = start ? (int64_t)(uintptr_t)sbrk(0) - start : 0;
     if (size < MEGABYTE ||

@@ -26,6 +26,7 @@ static Window *find_or_add_window(Mirror *mirror, uintptr_t number) {
         return window;
     char *bytes = mmap(NULL, WINDOW_MAPPING, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    mirror->lacked_room |= bytes == MAP_FAILED;
     if (bytes == MAP_FAILED)
         return NULL;
     madvise(bytes, WINDOW_MAPPING, MADV_NOHUGEPAGE);
