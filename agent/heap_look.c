@@ -183,7 +183,7 @@ Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions optio
     if (status)
         return status;
     const Graph *graph = &(*snapshot)->graph;
-    if ((int64_t)(graph->bytes + graph->external_bytes) <= bytes_to_beat(watch))
+    if ((int64_t)graph->bytes + graph->external_bytes <= bytes_to_beat(watch))
         return NOTHING_TO_SAVE;
     bool stands_alone = watch->keeping != KEEPS_ALL || !watch->kept;
     bool passed = larger(watch->highest, (int64_t)graph->bytes_before) > watch->above;

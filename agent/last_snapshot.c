@@ -67,8 +67,9 @@ static Status save_look(HeapWatch *watch, Occasion occasion, Snapshot *snapshot)
         spell_note(note, "lprof: Lua was refused %.*s when it had %.*s\n", watch->wanted,
                    watch->bytes);
     else
-        spell_note(note, "lprof: the heap passed %.*s, and had %.*s with its garbage at this snapshot\n", watch->above,
-                   watch->bytes);
+        spell_note(note,
+                   "lprof: the heap passed %.*s, and had %.*s with its garbage at this snapshot\n",
+                   watch->above, watch->bytes);
     delivery_write(&last.delivery, snapshot, note, occasion == OCCASION_ABOVE);
     return STATUS_OK;
 }
