@@ -88,7 +88,7 @@ needs_of_test() {
   # Ubuntu has Chromium only as a snap, so there the browser tests are skipped unless it is at hand.
   grep -qs '^ID=ubuntu' /etc/os-release || need chromium command -v chromium
   local tool
-  for tool in git luarocks zip unzip cmake; do
+  for tool in git luarocks zip unzip cmake ccache; do
     need $tool command -v $tool
   done
 }

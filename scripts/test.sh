@@ -25,13 +25,39 @@ fi
 busted=(env --default-signal=INT,QUIT,PIPE "$LUA" scripts/busted/run.lua)
 (($# == 0)) || exec "${busted[@]}" "$@"
 
-# The specs of installing mostly compile, so they run beside the others, which mostly leave a processor free.
+# Two lanes run side by side. The specs that measure time have the first, one after another; those of installing, which
+# mostly compile, have the second and give way. A lane that is done goes on with the specs that are not disturbed by a
+# busy machine, longest first, so both end at about the same time.
+untimed=(retention planted leaks layout_check snapshot collection)
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
-status=0
-nice "${busted[@]}" spec/install_spec.lua >"$logs/install" 2>&1 &
-"${busted[@]}" --exclude-pattern=install_spec | tee "$logs/rest" || status=1
-wait $! || status=1
-cat "$logs/install"
-awk '/^[0-9]+ passed, / { passed += $1; failed += $3 } END { print passed " passed, " failed " failed in all" }' "$logs"/*
-exit $status
+
+# run NAME COMMAND...: a run that dies before its totals still fails the whole.
+run() {
+  "${@:2}" 2>&1 | tee "$logs/$1.log" || touch "$logs/failed"
+}
+
+# run_untimed COMMAND...: whichever lane makes a spec's directory runs it.
+run_untimed() {
+  local name
+  for name in "${untimed[@]}"; do
+    ! mkdir "$logs/$name" 2>/dev/null || run "$name" "$@" "spec/${name}_spec.lua"
+  done
+}
+
+(
+  export SPEC_LANE=-side
+  run install nice "${busted[@]}" spec/install_spec.lua
+  run_untimed nice "${busted[@]}"
+) >"$logs/side" &
+
+timed=()
+for file in spec/*_spec.lua; do
+  [[ " install ${untimed[*]} " == *" $(basename "$file" _spec.lua) "* ]] || timed+=("$file")
+done
+run timed "${busted[@]}" "${timed[@]}"
+run_untimed "${busted[@]}"
+wait $!
+cat "$logs/side"
+awk '/^[0-9]+ passed, / { passed += $1; failed += $3 } END { print passed " passed, " failed " failed in all" }' "$logs"/*.log
+[[ ! -e $logs/failed ]]

@@ -4,6 +4,10 @@ local utils = require "pl.utils"
 
 local quote = utils.quote_arg
 
+-- Each way of installing compiles the same files. The cache starts empty, in the scratch home, and goes by what a source
+-- and its headers contain, so a file that a rock lacks still fails its build.
+local COMPILER = "ccache cc"
+
 describe("installing #install", function()
   local scratch, checkout, version
 
@@ -16,9 +20,10 @@ describe("installing #install", function()
     command = command:format(table.unpack(words))
     local pipe = assert(
       io.popen(
-        ('cd %s && env -i PATH="$PATH" HOME=%s MAKEFLAGS=-j2 LUAROCKS_CONFIG=%s sh -ec %s 2>&1 </dev/null'):format(
+        ('cd %s && env -i PATH="$PATH" HOME=%s CC=%s MAKEFLAGS=-j2 LUAROCKS_CONFIG=%s sh -ec %s 2>&1 </dev/null'):format(
           quote(directory),
           quote(scratch),
+          quote(COMPILER),
           quote(scratch .. "/luarocks.lua"),
           quote(command)
         )
@@ -73,8 +78,8 @@ describe("installing #install", function()
       ([[
         rocks_servers = { %q }
         rocks_provided = { argparse = "0.7.1-1" }
-        variables = { CFLAGS = "-O0" }
-      ]]):format(scratch .. "/no-rocks")
+        variables = { CC = %q, CFLAGS = "-O0" }
+      ]]):format(scratch .. "/no-rocks", COMPILER)
     )
     utils.writefile(
       scratch .. "/elsewhere/busy.lua",

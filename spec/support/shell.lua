@@ -26,7 +26,8 @@ function shell.write(path, text)
   return path
 end
 
-local scratch, made = shell.BUILD .. "/scratch", 0
+-- Runs side by side each need their own.
+local scratch, made = shell.BUILD .. "/scratch" .. (os.getenv("SPEC_LANE") or ""), 0
 assert(os.execute(("rm -rf %s && mkdir -p %s"):format(shell.quote(scratch), shell.quote(scratch))))
 
 -- A path that nothing has used.
