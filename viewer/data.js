@@ -76,6 +76,15 @@
  */
 
 /**
+ * @typedef {{growth: number, leaked: number, moved: number, freed: number, garbage: number}} Balance
+ * @typedef {{path: string, fullPath?: string, holder?: string}} LeakPath
+ * @typedef {{place: string, share: number}} SiteShare
+ * @typedef {SiteShare & {callers: SiteShare[]}} LeakSite
+ * @typedef {{also: List<LeakPath>, vanished?: LeakPath & {bytes: number}, sites: LeakSite[]}} LeakClues
+ * @typedef {Amounts & LeakPath & LeakClues & {steady?: boolean, trend?: number[]}} Leak
+ */
+
+/**
  * @typedef {object} HeapData
  * @property {'heap'} kind
  * @property {string} view
@@ -87,8 +96,9 @@
  * @property {List<Cluster>} clusters
  * @property {List<HeapObject>} largest
  * @property {List<Group>} owners
- * @property {HeapFacts} [base] With the next two, in a report of leaks.
- * @property {List<Amounts & Origin>} [leaks]
+ * @property {HeapFacts} [base] With the next three, in a report of leaks.
+ * @property {Balance} [balance]
+ * @property {List<Leak>} [leaks]
  * @property {List<Amounts>} [growth]
  */
 

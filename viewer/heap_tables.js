@@ -41,7 +41,7 @@ export function listed(data, list) {
  * @param {Origin[]} rows
  * @returns {Column<Origin>[]}
  */
-export function siteColumns(rows) {
+function siteColumns(rows) {
   return rows.some(({site}) => site) ? [textColumn('Allocated at', (row) => row.site ?? '')] : [];
 }
 
@@ -54,7 +54,7 @@ export function nameColumn(title) {
 }
 
 /** @returns {Column<Origin>} */
-export function pathColumn() {
+function pathColumn() {
   return textColumn(
     'Held by',
     (row) => row.path ?? '',

@@ -1,11 +1,13 @@
 // What grew since a base: by holder, and by class.
 
-import {make, note} from './dom.js';
-import {externalColumns, listed, nameColumn, pathColumn, siteColumns} from './heap_tables.js';
+import {dress, make, note, visible} from './dom.js';
+import {externalColumns, listed, nameColumn} from './heap_tables.js';
 import {numberColumn, shareColumn, Table, textColumn} from './table.js';
-import {speller} from './units.js';
-/** @import {Amounts, HeapData, List, Origin} from './data.js' */
+import {spellBytes, spellCount, speller} from './units.js';
+/** @import {Amounts, Balance, HeapData, Leak, LeakPath, List, SiteShare} from './data.js' */
 /** @import {Column} from './table.js' */
+
+const MOST_TREND_BARS = 24;
 
 /**
  * @param {Amounts[]} rows
@@ -20,24 +22,105 @@ function growthColumns(rows) {
 }
 
 /**
+ * A bar for each snapshot, or for evenly spaced ones of a long series.
+ * @param {Leak} leak
+ */
+function trendChart({trend = [], steady}) {
+  const count = Math.min(trend.length, MOST_TREND_BARS);
+  const least = Math.min(...trend);
+  const range = Math.max(...trend) - least;
+  const bars = Array.from({length: count}, (_, index) => {
+    const bar = make('i', '');
+    bar.style.height = `${(100 * (trend[Math.floor((index * (trend.length - 1)) / (count - 1))] - least)) / range}%`;
+    return bar;
+  });
+  const words = steady ? 'Grew in every interval' : 'Grew in some intervals';
+  const chart = dress(make('span', steady ? 'trend steady' : 'trend', ...bars), {role: 'img', 'aria-label': words});
+  chart.title = `${words}: ${trend.slice(1, MOST_TREND_BARS).map(speller('bytes', true)).join(', ')}`;
+  return make('div', 'trend-cell', chart, make('small', '', steady ? 'steady' : 'uneven'));
+}
+
+/** @param {LeakPath} route */
+function leakPath({path, fullPath, holder}) {
+  const code = make('code', 'path', path);
+  if (fullPath) code.title = visible(fullPath);
+  return [code, holder && make('span', 'holder', ` in ${holder}`)];
+}
+
+/** @param {Leak} leak */
+function holdersCell(leak) {
+  const {also, vanished} = leak;
+  return make(
+    'div',
+    '',
+    ...leakPath(leak),
+    ...also.rows.map((other) => make('div', 'clue', 'also kept by ', ...leakPath(other))),
+    also.omitted > 0 && make('div', 'clue', `and by ${spellCount(also.omitted)} more`),
+    vanished &&
+      make('div', 'clue', `may be a move: ${spellBytes(vanished.bytes)} vanished from `, ...leakPath(vanished)),
+  );
+}
+
+/** @param {SiteShare} site */
+function spellSite({place, share}) {
+  return share < 0.9 ? `${place} (${Math.round(100 * share)}%)` : place;
+}
+
+/**
+ * Who called the file that both made the objects and holds them is beside the point.
+ * @param {Leak} leak
+ */
+function sitesCell({sites, holder}) {
+  /** @param {string} place */
+  const fileOf = (place) => place.replace(/:\d+$/, '');
+  const lines = sites.flatMap((site) => [
+    make('div', '', spellSite(site)),
+    ...(holder && fileOf(holder) === fileOf(site.place) ? [] : site.callers).map((caller) =>
+      make('div', 'clue', `called from ${spellSite(caller)}`),
+    ),
+  ]);
+  return make('div', '', ...lines);
+}
+
+/** @param {Balance} balance */
+function balanceNote({growth, leaked, moved, freed}) {
+  return note(
+    `${speller('bytes', true)(growth)} = ${spellBytes(leaked)} in these rows + ${spellBytes(moved)} moved`,
+    ` − ${spellBytes(freed)} freed or moved away`,
+  );
+}
+
+/**
  * @param {HeapData} data
- * @param {List<Amounts & Origin>} leaks
+ * @param {List<Leak>} leaks
  */
 export function leaksView(data, leaks) {
   if (!leaks.rows.length) return make('section', 'pane empty', note('Nothing grew.'));
-  /** @type {Column<Amounts & Origin>[]} */
+  const isSeries = !!leaks.rows[0].trend;
+  /** @type {Column<Leak>} */
+  const trend = {title: 'Trend', kind: 'number', key: (row) => Number(row.steady), cell: trendChart};
+  /** @param {Leak} row */
+  const pathsOf = (row) => [row, ...row.also.rows].map((each) => `${each.fullPath ?? each.path} ${each.holder ?? ''}`);
+  /** @param {Leak} row */
+  const placesOf = (row) => row.sites.flatMap((site) => [site, ...site.callers]).map(({place}) => place);
+  /** @type {Column<Leak>[]} */
   const columns = [
+    ...(isSeries ? [trend] : []),
     ...growthColumns(leaks.rows),
     ...externalColumns(data),
     textColumn(
       'Class',
       (row) => row.name,
-      (row) => make('span', '', row.count === 0 && 'a larger ', make('b', '', row.name)),
+      (row) => make('span', 'leak-class', row.count === 0 && 'a larger ', make('b', '', row.name)),
     ),
-    pathColumn(),
-    ...siteColumns(leaks.rows),
+    textColumn('Held by', (row) => pathsOf(row).join(' '), holdersCell),
   ];
-  return new Table({label: 'Leaks', columns, ...listed(data, leaks)}).searchable();
+  if (leaks.rows.some(({sites}) => sites.length))
+    columns.push(textColumn('Allocated at', (row) => placesOf(row).join(' '), sitesCell));
+  const order = isSeries ? {...leaks, sorted: 0} : listed(data, leaks);
+  const view = new Table({label: 'Leaks', columns, ...order}).searchable();
+  if (data.balance) view.firstElementChild?.append(balanceNote(data.balance));
+  return view;
 }
 
 /**
