@@ -6,7 +6,7 @@
 #include "lheap/leaks/class_growth.h"
 #include "lheap/leaks/row_paths.h"
 
-enum { DEFAULT_ROWS = 10, HOLDERS_SHOWN = 5, WIDEST_CHART = 16 };
+enum { DEFAULT_ROWS = 10, HOLDERS_SHOWN = 5, WIDEST_CHART = 16, LONGEST_PLACE = 56 };
 
 #define DETAIL "      "
 
@@ -19,9 +19,17 @@ typedef struct {
     RowPath path;
 } Page;
 
-static void put_words(Page *page, const char *before, ShortString words) {
+/* Where a file is installed says little, and a row may name several. */
+static void put_place(Page *page, const char *before, ShortString place) {
+    Span text = short_string_span(&place);
+    Span file = span_after_last(text, "/");
     sink_text(page->sink, before);
-    escape_plain(page->sink, short_string_span(&words), "");
+    if (text.size > LONGEST_PLACE && file.size < text.size) {
+        Span folder = span_after_last((Span){text.bytes, text.size - file.size - 1}, "/");
+        sink_text(page->sink, folder.bytes == text.bytes ? "" : ".../");
+        text = (Span){folder.bytes, folder.size + 1 + file.size};
+    }
+    escape_plain(page->sink, text, "");
 }
 
 static void put_path(Page *page, const char *before, Status status) {
@@ -73,7 +81,7 @@ static bool is_in_file_of(const Page *page, Site site, ObjectIndex proto) {
 static void put_holder(Page *page, const char *before, ObjectIndex proto) {
     ShortString place = {0};
     proto_place(page->graph, proto, &place);
-    put_words(page, before, place);
+    put_place(page, before, place);
 }
 
 /* Who called the file that both made the objects and holds them is beside the point. */
@@ -82,9 +90,9 @@ static void put_callers(Page *page, const Leak *leak, ObjectIndex holder) {
          origin++) {
         if (!origin->caller_count || is_in_file_of(page, origin->own.site, holder))
             continue;
-        put_words(page, DETAIL, describe_site(page->graph, origin->own.site));
+        put_place(page, DETAIL, describe_site(page->graph, origin->own.site));
         for (size_t i = 0; i < origin->caller_count; i++) {
-            put_words(page, separator(i, origin->caller_count, " was called from "),
+            put_place(page, separator(i, origin->caller_count, " was called from "),
                       describe_site(page->graph, origin->callers[i].site));
             put_share(page, origin->callers[i]);
         }
@@ -131,7 +139,7 @@ static void put_leak(Page *page, const Leak *leak) {
         owes_holder = false;
     }
     for (size_t i = 0; i < leak->origin_count; i++) {
-        put_words(page, separator(i, leak->origin_count, ", allocated at "),
+        put_place(page, separator(i, leak->origin_count, ", allocated at "),
                   describe_site(page->graph, leak->origins[i].own.site));
         if (leak->origin_count > 1 || leak->origins[i].own.share < 0.5)
             put_share(page, leak->origins[i].own);

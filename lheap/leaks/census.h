@@ -8,12 +8,14 @@ typedef struct {
     int64_t count;
     int64_t bytes; /* with the external ones */
     int64_t external;
+    int64_t spare; /* the bytes of tables' slots that hold nothing */
 } Amount;
 
 static inline void amount_add(Amount *sum, Amount more, int sign) {
     sum->count += sign * more.count;
     sum->bytes += sign * more.bytes;
     sum->external += sign * more.external;
+    sum->spare += sign * more.spare;
 }
 
 /* Rounded towards zero, and exact if `part` is `whole`. */
@@ -23,14 +25,17 @@ static inline int64_t share_of(int64_t value, int64_t part, int64_t whole) {
 
 static inline Amount amount_share(Amount amount, int64_t part, int64_t whole) {
     return (Amount){share_of(amount.count, part, whole), share_of(amount.bytes, part, whole),
-                    share_of(amount.external, part, whole)};
+                    share_of(amount.external, part, whole), share_of(amount.spare, part, whole)};
 }
 
 /* An upvalue adds its bytes to its closure, and is not counted as an object. */
 static inline Amount object_amount(const Graph *graph, ObjectIndex object) {
     int64_t external = graph->externals.count ? object_external(graph, object) : 0;
-    return (Amount){object_type(graph, object) != TYPE_UPVALUE,
-                    object_bytes(graph, object) + external, external};
+    const Object *own = &graph->objects.items[object];
+    uint64_t spare = (uint64_t)own->unused_slots[0] * graph->sizes.array_slot +
+                     (uint64_t)own->unused_slots[1] * graph->sizes.hash_slot;
+    return (Amount){own->type != TYPE_UPVALUE, (int64_t)own->bytes + external, external,
+                    own->type == TYPE_TABLE && spare < own->bytes ? (int64_t)spare : 0};
 }
 
 typedef struct {

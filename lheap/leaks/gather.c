@@ -3,6 +3,8 @@
 #include "core/base/units.h"
 #include "lheap/leaks/data_trees.h"
 
+enum { FAR_LARGER = 4 };
+
 static int64_t more_objects(const Books *books, PathId node) {
     return books_own_growth(books, node).count;
 }
@@ -121,17 +123,17 @@ static bool are_of_one_class(const Books *books, PathId a, PathId b) {
            classes_are_kin(class_name(classes, first), class_name(classes, second));
 }
 
-/* One new object that leads to a far larger leak is its container, or the first link of its chain.
- */
+/* One small new object that leads to a leak is its container, or the first link of its chain. */
 static void give_to_heir(Books *books, PathId node) {
-    enum { FAR_LARGER = 4 };
+    enum { TRIFLING_SHARE = 100 };
     PathId heir = books->accounts.items[node].heir;
-    if (!heir || !is_growing_row(books, node) ||
-        more_bytes(books, node) > more_bytes(books, heir) / FAR_LARGER)
+    if (!heir || !is_growing_row(books, node))
         return;
     bool holds_tree =
         books->accounts.items[heir].is_data_tree && books->tree.nodes.items[heir].parent == node;
-    if (more_objects(books, node) != 1 && !holds_tree)
+    int64_t share = smaller(TRIFLING_SHARE, larger(more_objects(books, heir) / 2, FAR_LARGER));
+    if ((more_objects(books, node) != 1 && !holds_tree) ||
+        more_bytes(books, node) > more_bytes(books, heir) / share)
         return;
     if (books->tree.nodes.items[heir].is_loop && are_of_one_class(books, node, heir))
         books->accounts.items[heir].more_links += more_objects(books, node);
@@ -143,7 +145,9 @@ static void settle(Books *books, PathId node) {
         return;
     join_parts(books, node);
     Entries entries = pair_up(books, node);
-    if (more_objects(books, node) <= 1 && explains_room(books, entries, node))
+    bool is_room =
+        more_objects(books, node) <= 1 || more_bytes(books, node) <= entries.bytes / FAR_LARGER;
+    if (is_room && explains_room(books, entries, node))
         share_among(books, node, node, entries);
     find_heir(books, node);
     give_to_heir(books, node);

@@ -80,7 +80,7 @@ static bool add_reference(Finder *finder, const Census *census, Step step, Objec
     if (points_back(finder, &link))
         return true;
     uint64_t signature = path_tree_step(&books->tree, link.from, census->snapshot, step);
-    uint64_t key = hash_word(signature, (uint64_t)link.from << 32 | link.to);
+    uint64_t key = hash_word(path_step_key(link.from, signature), link.to);
     uint32_t id = map_get(&finder->link_ids, key);
     if (id == NO_ID && is_last) {
         id = (uint32_t)finder->links.count;

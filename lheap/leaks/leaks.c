@@ -8,16 +8,18 @@
 
 #include <errno.h>
 
-/* A buffer that has filled still changes by a few bytes, which is no growth. */
+/* A table that fills its spare room is growing, although its size moves only when it doubles. A
+ * buffer that has filled still changes by a few bytes, which is no growth. */
 static bool grew_steadily(const Books *books, PathId head) {
-    enum { LEAST_SHARE = 1000, LEAST_SHARE_WITHOUT_OBJECTS = 5 };
+    enum { LEAST_SHARE = 1000, LEAST_SHARE_WITHOUT_OBJECTS = 20 };
     const Amount *history = books_history(books, head);
     int64_t mean = books_growth(books, head).bytes / (int64_t)books->intervals;
     for (size_t i = 0; i < books->intervals; i++) {
         Amount step = history[i];
         if (i)
             amount_add(&step, history[i - 1], -1);
-        if (step.bytes <= mean / (step.count > 0 ? LEAST_SHARE : LEAST_SHARE_WITHOUT_OBJECTS))
+        if (larger(step.bytes, step.bytes - step.spare) <=
+            mean / (step.count > 0 ? LEAST_SHARE : LEAST_SHARE_WITHOUT_OBJECTS))
             return false;
     }
     return true;

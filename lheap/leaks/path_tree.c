@@ -55,13 +55,13 @@ static Kind kind_at(const PathTree *tree, Kinds *kinds, const Arrival *arrival) 
 }
 
 static uint64_t target_key(const Arrival *arrival, Kind kind) {
-    return hash_word(hash_word(arrival->step, arrival->node) + kind.keys, kind.name);
+    return hash_word(path_step_key(arrival->node, arrival->step) + kind.keys, kind.name);
 }
 
 /* Sets `kind` to that of any plain table if the node has as many kinds of record as it may. */
 static PathId find_kin(const PathTree *tree, const Arrival *arrival, Kind *kind) {
     size_t tried = 0;
-    PathId at = map_get(&tree->records, hash_word(arrival->step, arrival->node));
+    PathId at = map_get(&tree->records, path_step_key(arrival->node, arrival->step));
     for (; at && at != NO_ID; at = tree->nodes.items[at].next_record, tried++) {
         if (kinds_are_kin(tree->nodes.items[at].kind, *kind))
             return at;
@@ -122,7 +122,7 @@ static void close_loop(PathTree *tree, PathId end, PathId start) {
 
 static PathId add_node(PathTree *tree, PathNode node) {
     PathId id = (PathId)tree->nodes.count;
-    uint64_t key = hash_word(node.step, node.parent);
+    uint64_t key = path_step_key(node.parent, node.step);
     PathId record = node.kind.keys ? map_get(&tree->records, key) : NO_ID;
     node.next_record = record == NO_ID ? ROOT_PATH : record;
     node.next_sibling = tree->nodes.items[node.parent].first_child;
@@ -156,7 +156,7 @@ static PathId decide(PathTree *tree, Kinds *kinds, const Arrival *arrival, Kind 
     else
         id = add_node(tree, node);
     return id != NO_ID && map_put(&tree->targets, target_key(arrival, kind), id) &&
-                   map_put(&tree->steps, hash_word(arrival->step, arrival->node), id)
+                   map_put(&tree->steps, path_step_key(arrival->node, arrival->step), id)
                ? id
                : NO_ID;
 }

@@ -38,7 +38,7 @@ typedef struct {
     VEC(PathNode) nodes;
     Map targets; /* by node, step and kind */
     Map steps;   /* by node and step: the first node that it led to */
-    Map records; /* by node: the latest kind of record under its `[*]` */
+    Map records; /* by node and step: the latest kind of record there */
 } PathTree;
 
 /* The tree must be zeroed. */
@@ -61,8 +61,13 @@ typedef struct {
 PathId path_tree_find(const PathTree *tree, Kinds *kinds, const Arrival *arrival);
 PathId path_tree_add(PathTree *tree, Kinds *kinds, const Arrival *arrival);
 
+/* Both may be small numbers, which one round of hashing would let cancel out. */
+static inline uint64_t path_step_key(PathId node, uint64_t step) {
+    return hash_word(hash_word(0, node), step);
+}
+
 static inline bool path_tree_has_step(const PathTree *tree, PathId node, uint64_t step) {
-    return map_get(&tree->steps, hash_word(step, node)) != NO_ID;
+    return map_get(&tree->steps, path_step_key(node, step)) != NO_ID;
 }
 
 #define EACH_CHILD(tree, node, child)                                                              \
