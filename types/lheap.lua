@@ -113,11 +113,12 @@ local lheap = {}
 ---@field bytes integer With all that came along.
 ---@field external integer
 ---@field holder? { source: string, line: integer } The last closure or call on the path.
+---@field defined? { source: string, line: integer } Of the objects themselves, if they are closures.
 ---@field also string[] Other paths that would keep the objects alive.
 ---@field site? lheap.Site The first of `sites`.
 ---@field caller? lheap.Site The first of its `callers`.
 ---@field sites lheap.Origin[] Largest first.
----@field vanished? { path: string, bytes: integer } Where about as much of the class was lost.
+---@field vanished? { path: string, bytes: integer } Where about as much was lost.
 ---@field steady? boolean Over a series: whether it grew in every interval.
 ---@field trend? integer[] Over a series: its growth at each snapshot, from 0.
 

@@ -81,7 +81,7 @@
  * @typedef {{place: string, share: number}} SiteShare
  * @typedef {SiteShare & {callers: SiteShare[]}} LeakSite
  * @typedef {{also: List<LeakPath>, vanished?: LeakPath & {bytes: number}, sites: LeakSite[]}} LeakClues
- * @typedef {Amounts & LeakPath & LeakClues & {steady?: boolean, trend?: number[]}} Leak
+ * @typedef {Amounts & LeakPath & LeakClues & {defined?: string, steady?: boolean, trend?: number[]}} Leak
  */
 
 /**

@@ -40,6 +40,12 @@ function trendChart({trend = [], steady}) {
   return make('div', 'trend-cell', chart, make('small', '', steady ? 'steady' : 'uneven'));
 }
 
+/** @param {Leak} leak */
+function classCell({count, name, defined}) {
+  const place = defined && make('div', 'clue', defined);
+  return make('div', 'leak-class', count === 0 && 'a larger ', make('b', '', name), place);
+}
+
 /** @param {LeakPath} route */
 function leakPath({path, fullPath, holder}) {
   const code = make('code', 'path', path);
@@ -108,11 +114,7 @@ export function leaksView(data, leaks) {
     ...(isSeries ? [trend] : []),
     ...growthColumns(leaks.rows),
     ...externalColumns(data),
-    textColumn(
-      'Class',
-      (row) => row.name,
-      (row) => make('span', 'leak-class', row.count === 0 && 'a larger ', make('b', '', row.name)),
-    ),
+    textColumn('Class', (row) => row.name, classCell),
     textColumn('Held by', (row) => pathsOf(row).join(' '), holdersCell),
   ];
   if (leaks.rows.some(({sites}) => sites.length))

@@ -31,17 +31,21 @@ static void put_origins(HtmlPage *page, const Graph *graph, const Leak *leak) {
     data_close(data, ']');
 }
 
+static void put_code(HtmlPage *page, const char *key, const Graph *graph, ObjectIndex proto) {
+    ShortString place = {0};
+    if (proto == NO_ID)
+        return;
+    proto_place(graph, proto, &place);
+    page_text(page, key, short_string_span(&place));
+}
+
 static void put_path(HtmlPage *page, const Graph *graph, const RowPath *path, Status status) {
     if (!page_fail(page, status))
         return;
     page_text(page, "path", bytes_span(&path->brief));
     if (!span_equal(bytes_span(&path->brief), bytes_span(&path->full)))
         page_text(page, "fullPath", bytes_span(&path->full));
-    if (path->holder != NO_ID && !path->names_holder) {
-        ShortString place = {0};
-        proto_place(graph, path->holder, &place);
-        page_text(page, "holder", short_string_span(&place));
-    }
+    put_code(page, "holder", graph, path->names_holder ? NO_ID : path->holder);
 }
 
 static void put_holders(HtmlPage *page, Verdict *verdict, const Leak *leak, RowPath *path) {
@@ -73,6 +77,7 @@ static void put_leaks(HeapPage *writer, const HeapReport *report, Verdict *verdi
         const Leak *leak = &verdict->rows.items[shown];
         data_open(&page->data, NULL, '{');
         page_text(page, "name", leak->class_name);
+        put_code(page, "defined", &report->snapshot->graph, leak_code(verdict, leak));
         heap_html_put_amounts(&page->data, leak->count, leak->bytes, leak->external);
         put_holders(page, verdict, leak, &path);
         put_origins(page, &report->snapshot->graph, leak);

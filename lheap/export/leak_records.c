@@ -62,18 +62,22 @@ static void put_origins(Data *data, const Graph *graph, const Leak *leak) {
     data_close(data, ']');
 }
 
+static void put_code(Data *data, const char *key, const Graph *graph, ObjectIndex proto) {
+    if (proto == NO_ID)
+        return;
+    data_open(data, key, '{');
+    data_string(data, "source", pool_get(&graph->captions, object_extra(graph, proto)->source));
+    data_integer(data, "line", object_extra(graph, proto)->line);
+    data_close(data, '}');
+}
+
 static void put_holders(Data *data, Verdict *verdict, const Leak *leak, RowPath *path) {
     const Graph *graph = &verdict->books.last.snapshot->graph;
     sink_fail(data->sink, row_path_of_leak(verdict, leak, path));
     data_string(data, "path", bytes_span(&path->brief));
     data_string(data, "full_path", bytes_span(&path->full));
-    if (path->holder != NO_ID) {
-        const Extra *code = object_extra(graph, path->holder);
-        data_open(data, "holder", '{');
-        data_string(data, "source", pool_get(&graph->captions, code->source));
-        data_integer(data, "line", code->line);
-        data_close(data, '}');
-    }
+    put_code(data, "holder", graph, path->holder);
+    put_code(data, "defined", graph, leak_code(verdict, leak));
     data_open(data, "also", '[');
     for (size_t i = 0; i < leak->holder_count; i++) {
         sink_fail(data->sink, row_path_of_holder(verdict, leak, i, path));

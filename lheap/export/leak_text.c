@@ -78,7 +78,7 @@ static bool is_in_file_of(const Page *page, Site site, ObjectIndex proto) {
                                      profile_function(graph->allocations, site.function).source));
 }
 
-static void put_holder(Page *page, const char *before, ObjectIndex proto) {
+static void put_code(Page *page, const char *before, ObjectIndex proto) {
     ShortString place = {0};
     proto_place(page->graph, proto, &place);
     put_place(page, before, place);
@@ -105,7 +105,7 @@ static void put_other_holders(Page *page, const Leak *leak) {
         put_path(page, DETAIL "also kept by ",
                  row_path_of_holder(&page->verdict, leak, i, &page->path));
         if (page->path.holder != NO_ID && !page->path.names_holder)
-            put_holder(page, " in ", page->path.holder);
+            put_code(page, " in ", page->path.holder);
         if (i + 1 == HOLDERS_SHOWN && leak->holder_count > HOLDERS_SHOWN)
             sink_between(page->sink, ", and by ",
                          units_count((int64_t)leak->holder_count - HOLDERS_SHOWN), " more");
@@ -123,6 +123,10 @@ static void put_amounts(Page *page, const Leak *leak) {
     else
         sink_text(sink, "a larger ");
     escape_plain(sink, leak->class_name, "");
+    if (leak_code(&page->verdict, leak) != NO_ID) {
+        put_code(page, " <", leak_code(&page->verdict, leak));
+        sink_char(sink, '>');
+    }
 }
 
 /* The first line names each file to look in, once. */
@@ -135,7 +139,7 @@ static void put_leak(Page *page, const Leak *leak) {
     bool owes_holder = holder != NO_ID && !page->path.names_holder;
     if (owes_holder &&
         !(leak->origin_count && is_in_file_of(page, leak->origins[0].own.site, holder))) {
-        put_holder(page, " in ", holder);
+        put_code(page, " in ", holder);
         owes_holder = false;
     }
     for (size_t i = 0; i < leak->origin_count; i++) {
@@ -147,13 +151,12 @@ static void put_leak(Page *page, const Leak *leak) {
     sink_char(page->sink, '\n');
     put_other_holders(page, leak);
     if (owes_holder && object_extra(page->graph, holder)->line) {
-        put_holder(page, DETAIL "the function that holds it is at ", holder);
+        put_code(page, DETAIL "the function that holds it is at ", holder);
         sink_char(page->sink, '\n');
     }
     put_callers(page, leak, holder);
     if (leak->vanished_at) {
-        sink_between(page->sink, DETAIL, units_bytes(leak->vanished),
-                     " of that class vanished from ");
+        sink_between(page->sink, DETAIL, units_bytes(leak->vanished), " vanished from ");
         put_path(page, "", row_path_of_vanished(&page->verdict, leak, &page->path));
         sink_text(page->sink, ", so this may be a move\n");
     }

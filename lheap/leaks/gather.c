@@ -140,6 +140,16 @@ static void give_to_heir(Books *books, PathId node) {
     books_pour(books, node, heir, 1, 1);
 }
 
+/* A loop's first node also counts what comes round again: each new member of a tree brings a list
+ * of children, which is counted with the list that it is in. */
+static void give_to_loop(Books *books, PathId node) {
+    PathId heir = books->accounts.items[node].heir;
+    if (heir && books->tree.nodes.items[node].is_loop && books->tree.nodes.items[heir].loops_to &&
+        books->tree.nodes.items[heir].loops_to <= node && is_growing_row(books, node) &&
+        more_objects(books, node) > 0 && more_objects(books, node) <= more_objects(books, heir))
+        books_pour(books, node, heir, 1, 1);
+}
+
 static void settle(Books *books, PathId node) {
     if (books->accounts.items[node].joined || books->accounts.items[node].is_data_tree)
         return;
@@ -151,6 +161,7 @@ static void settle(Books *books, PathId node) {
         share_among(books, node, node, entries);
     find_heir(books, node);
     give_to_heir(books, node);
+    give_to_loop(books, node);
 }
 
 /* The value under a weak key is counted below that key, far from the table that made room for it.

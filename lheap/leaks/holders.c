@@ -23,7 +23,9 @@ typedef struct {
     VEC(Watch) watches; /* by node */
     VEC(Link) links;
     Map link_ids;
-    Ids first_link; /* by node, once the links are sorted */
+    Ids first_link;    /* by node, once the links are sorted */
+    VEC(bool) reached; /* by object: count_kept has been there */
+    Ids waiting;
 } Finder;
 
 /* The table whose entries a row's objects are, or ROOT_PATH. Every function refers to the globals,
@@ -36,7 +38,9 @@ static PathId container_of(const Books *books, const Leak *leak) {
     PathId container = is_entry && leak->count ? head->parent
                        : leak->count           ? ROOT_PATH
                                                : leak->head;
-    return container && nodes[container].parent != ROOT_PATH ? container : ROOT_PATH;
+    return container && nodes[container].parent != ROOT_PATH && nodes[container].type == TYPE_TABLE
+               ? container
+               : ROOT_PATH;
 }
 
 static bool choose_watches(Finder *finder) {
@@ -112,12 +116,13 @@ static uint64_t *mark_watched(const Finder *finder, const Census *census) {
 static bool is_other_way(const Census *census, Step step, ObjectIndex target) {
     const Snapshot *snapshot = census->snapshot;
     const ShortestPaths *shortest_paths = &snapshot->shortest_paths;
-    return edge_retains(&snapshot->graph, shortest_paths, step.edge) &&
+    EdgeKind kind = edge_kind(&snapshot->graph, step.edge);
+    return kind != EDGE_CONSTANT && kind != EDGE_DEBUG_INFO &&
+           edge_retains(&snapshot->graph, shortest_paths, step.edge) &&
            is_live(shortest_paths, step.from) &&
            shortest_paths->steps.items[target].edge != step.edge &&
            !edge_is_unnamed(&snapshot->graph, step.edge) &&
-           (edge_kind(&snapshot->graph, step.edge) != EDGE_EPHEMERON ||
-            shortest_paths->steps.items[target].from != step.from);
+           (kind != EDGE_EPHEMERON || shortest_paths->steps.items[target].from != step.from);
 }
 
 static bool find_links(Finder *finder, const Census *census) {
@@ -164,18 +169,45 @@ static bool add_holder(Verdict *verdict, OtherHolder holder, size_t row) {
     return VEC_PUSH(&verdict->holders, holder);
 }
 
-/* What refers to the new objects themselves. */
+/* How many of a node's objects one reference keeps alive, by way of the references within its row.
+ * No object is visited twice, so only one holder of a linked structure is found. */
+static int64_t count_kept(Finder *finder, const Link *link, uint32_t row) {
+    const Census *census = &finder->verdict->books.last;
+    const Snapshot *snapshot = census->snapshot;
+    int64_t kept = 0;
+    finder->waiting.count = 0;
+    bool going = VEC_PUSH(&finder->waiting, link->holder.target);
+    while (going && finder->waiting.count) {
+        ObjectIndex object = finder->waiting.items[--finder->waiting.count];
+        PathId node = census->node_of.items[object];
+        if (node == NO_ID || finder->verdict->row_of.items[node] != row ||
+            finder->reached.items[object])
+            continue;
+        finder->reached.items[object] = true;
+        kept += node == link->to && object_type(&snapshot->graph, object) != TYPE_UPVALUE;
+        EACH_EDGE (&snapshot->graph, object, edge) {
+            if (going && edge_retains(&snapshot->graph, &snapshot->shortest_paths, edge))
+                going = VEC_PUSH(&finder->waiting, edge_target(&snapshot->graph, edge));
+        }
+    }
+    return going ? kept : -1;
+}
+
+/* What refers to many of the new objects, or to one that leads to most. */
 static bool add_direct_holders(Finder *finder) {
     Verdict *verdict = finder->verdict;
     for (size_t i = finder->links.count; i-- > 0;) {
         Link link = finder->links.items[i];
         uint32_t row = finder->watches.items[link.to].row;
         finder->first_link.items[link.to] = (uint32_t)i;
+        if (!row)
+            continue;
         link.holder.references -= link.earlier_references;
-        if (row &&
-            link.holder.references * LEAST_OBJECT_SHARE >=
-                books_own_growth(&verdict->books, link.to).count &&
-            !add_holder(verdict, link.holder, row - 1))
+        bool holds_many = link.holder.references * LEAST_OBJECT_SHARE >=
+                          books_own_growth(&verdict->books, link.to).count;
+        int64_t kept = holds_many ? 0 : count_kept(finder, &link, row - 1);
+        holds_many |= 2 * kept > verdict->books.last.tallies.items[link.to].amount.count;
+        if (kept < 0 || (holds_many && !add_holder(verdict, link.holder, row - 1)))
             return false;
     }
     return true;
@@ -201,8 +233,9 @@ static bool add_container_holders(Finder *finder, size_t row) {
 static bool choose_holders(Finder *finder) {
     Verdict *verdict = finder->verdict;
     VEC_SORT(&finder->links, compare_links);
-    bool done =
-        VEC_EXTEND(&finder->first_link, verdict->row_of.count) && add_direct_holders(finder);
+    bool done = VEC_EXTEND(&finder->first_link, verdict->row_of.count) &&
+                VEC_LARGE(&finder->reached, verdict->books.last.node_of.count) &&
+                add_direct_holders(finder);
     for (size_t row = 0; done && row < verdict->rows.count; row++)
         done = add_container_holders(finder, row);
     VEC_SORT(&verdict->holders, compare_holders);
@@ -223,5 +256,7 @@ bool holders_find(Verdict *verdict) {
     VEC_FREE(&finder.links);
     map_free(&finder.link_ids);
     VEC_FREE(&finder.first_link);
+    VEC_FREE(&finder.reached);
+    VEC_FREE(&finder.waiting);
     return done;
 }

@@ -45,6 +45,7 @@ typedef struct {
     uint32_t row;
     Span name;
     Amount growth;
+    int64_t largest; /* the bytes of one object */
 } Group;
 
 typedef struct {
@@ -90,7 +91,9 @@ static bool count_groups(Labeller *labeller, const Census *census, int sign) {
         if (!group)
             return false;
         latest_class = snapshot->classes.of.items[object];
-        amount_add(&group->growth, object_amount(&snapshot->graph, object), sign);
+        Amount amount = object_amount(&snapshot->graph, object);
+        amount_add(&group->growth, amount, sign);
+        group->largest = larger(group->largest, amount.bytes);
     }
     return true;
 }
@@ -114,7 +117,11 @@ static void name_rows(Labeller *labeller) {
             continue;
         int64_t count = books_own_growth(books, leak->described).count;
         count += count == books_own_growth(books, leak->head).count ? account->more_links : 0;
-        leak->class_name = group->name;
+        /* So few new objects cannot be most of the growth, so the old ones grew. */
+        if (leak->described == leak->head && !books->accounts.items[leak->head].main_part &&
+            group->largest && count < group->growth.bytes / group->largest / 2)
+            count = 0;
+        leak->class_name = leak->head == ROOT_PATH ? span_of("string table") : group->name;
         leak->count = larger(account->is_data_tree ? group->growth.count : count, 0);
     }
 }
@@ -141,30 +148,43 @@ static int64_t loss_at(const Books *books, PathId node) {
     return -books_subtree_growth(books, node);
 }
 
-/* Without evidence of a move, the reader is told and can judge. */
+static bool note_loser(const Books *books, Map *losers, uint64_t key, PathId node) {
+    PathId known = map_get(losers, key);
+    return (known != NO_ID && loss_at(books, node) <= loss_at(books, known)) ||
+           map_put(losers, key, node);
+}
+
+static uint64_t place_key(const Books *books, PathId node) {
+    return path_step_key(books->tree.nodes.items[node].parent, books->tree.nodes.items[node].step);
+}
+
+static void note_loss(const Books *books, Leak *leak, PathId node) {
+    if (node != NO_ID && leak->count && loss_at(books, node) > leak->vanished &&
+        2 * loss_at(books, node) >= leak->bytes + leak->external &&
+        -2 * books_own_growth(books, node).count >= leak->count) {
+        leak->vanished_at = node;
+        leak->vanished = loss_at(books, node);
+    }
+}
+
+/* Objects may have changed their path, or their class. Without evidence, the reader is told and can
+ * judge. */
 static bool note_vanished(Verdict *verdict) {
     const Books *books = &verdict->books;
     const Classes *classes = &books->first.snapshot->classes;
-    Map losers = {0}; /* by the digest of a class: the node that lost most */
+    Map losers = {0}; /* by class, and by place: the node that lost most */
     bool done = true;
     for (PathId node = 1; done && node < books->tree.nodes.count; node++) {
         const Tally *tally = &books->first.tallies.items[node];
-        if (books_own_growth(books, node).count >= 0 || tally->farthest == STATE)
-            continue;
-        uint64_t key = hash_span(0, class_name(classes, tally->middling));
-        PathId known = map_get(&losers, key);
-        if (known == NO_ID || loss_at(books, node) > loss_at(books, known))
-            done = map_put(&losers, key, node);
+        if (books_own_growth(books, node).count < 0 && tally->farthest != STATE)
+            done = note_loser(books, &losers, hash_span(0, class_name(classes, tally->middling)),
+                              node) &&
+                   note_loser(books, &losers, place_key(books, node), node);
     }
     for (size_t row = 0; row < verdict->rows.count; row++) {
         Leak *leak = &verdict->rows.items[row];
-        PathId node = map_get(&losers, hash_span(0, leak->class_name));
-        if (node != NO_ID && leak->count &&
-            2 * loss_at(books, node) >= leak->bytes + leak->external &&
-            -2 * books_own_growth(books, node).count >= leak->count) {
-            leak->vanished_at = node;
-            leak->vanished = loss_at(books, node);
-        }
+        note_loss(books, leak, map_get(&losers, hash_span(0, leak->class_name)));
+        note_loss(books, leak, map_get(&losers, place_key(books, leak->head)));
     }
     map_free(&losers);
     return done;

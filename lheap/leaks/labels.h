@@ -1,5 +1,5 @@
 /* Chooses the class and the count that describe most of each row's bytes, and notes where as much
- * of that class has vanished. */
+ * has vanished. */
 #pragma once
 
 #include "lheap/leaks/leaks.h"

@@ -40,8 +40,9 @@ typedef struct {
     int64_t count; /* of that class; 0 for an object that only grew */
     int64_t bytes; /* with all that came along */
     int64_t external;
-    bool is_steady;     /* it grew in every interval */
-    PathId vanished_at; /* where about as much of its class was lost, or ROOT_PATH */
+    bool is_steady; /* it grew in every interval */
+    PathId
+        vanished_at; /* where about as much of its class, or in its place, was lost, or ROOT_PATH */
     int64_t vanished;
     LeakOrigin origins[MOST_SITES]; /* largest first */
     size_t origin_count;
@@ -63,6 +64,9 @@ typedef struct {
  * snapshots, oldest first, each with shortest paths and classes. */
 Status leaks_judge(Verdict *verdict, Snapshot *const *series, size_t count);
 void leaks_free(Verdict *verdict);
+
+/* The prototype of a row's objects, if they are closures; else NO_ID. */
+ObjectIndex leak_code(const Verdict *verdict, const Leak *leak);
 
 /* A row's growth from the first snapshot to the one at `index`. */
 static inline int64_t leak_trend(const Verdict *verdict, const Leak *leak, size_t index) {

@@ -167,7 +167,7 @@ Status row_path_of_leak(Verdict *verdict, const Leak *leak, RowPath *path) {
     bool is_tree = books->accounts.items[leak->head].is_data_tree;
     PathId node = is_tree ? books->tree.nodes.items[leak->head].parent : leak->described;
     if (node == ROOT_PATH)
-        short_string_add(&route.lead, span_of("(Lua's table of strings)"));
+        short_string_add(&route.lead, span_of("(the VM)"));
     walk_up(&route, choose_example(&books->last, node));
     return finish(&route, leak->head, is_tree ? "[*]..." : "", path);
 }

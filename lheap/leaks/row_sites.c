@@ -3,6 +3,7 @@
 #include "core/base/units.h"
 
 static const double LEAST_SHARE = 0.1;
+static const double LEAST_CALLER_SHARE = 0.05;
 
 typedef struct {
     uint32_t row;
@@ -101,7 +102,7 @@ static size_t fill_row(Tracer *tracer, const Source *sources, size_t most) {
                      : 0;
     for (size_t i = 0; i < count && whole > 0; i++) {
         double share = sources[i].growth < whole ? sources[i].growth / whole : 1;
-        if (i && share < LEAST_SHARE)
+        if (i && share < (sources[i].caller.function == NO_ID ? LEAST_SHARE : LEAST_CALLER_SHARE))
             continue;
         if (sources[i].caller.function != NO_ID)
             add_caller(graph, leak, &sources[i], share);
