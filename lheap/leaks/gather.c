@@ -18,13 +18,14 @@ static bool is_growing_row(const Books *books, PathId node) {
 }
 
 /* Whether a node grew only because there are more of its owners. If the older owners' parts grew
- * too, those are the leak. So are the many members of one new list. */
+ * too, those are the leak. So is a new list that is already long, and its members. */
 static bool came_along(const Books *books, PathId node, PathId owner) {
-    enum { NEARLY_ALL_NEW = 10, MANY_NEW = 4 };
+    enum { NEARLY_ALL_NEW = 10, MANY_NEW = 4, LONG_LIST_BYTES = 16384 };
     int64_t holders = books->first.tallies.items[node].holders;
     int64_t more_holders = books->last.tallies.items[node].holders - holders;
     int64_t more_owners = smaller(more_objects(books, owner), more_holders);
-    if (more_owners <= 0 || (more_owners == 1 && more_objects(books, node) > 1))
+    bool is_long_list = books->tree.nodes.items[node].type == TYPE_TABLE && more_bytes(books, node) > LONG_LIST_BYTES && !books->accounts.items[node].main_part;
+    if (more_owners <= 0 || (more_owners == 1 && (more_objects(books, node) > 1 || is_long_list)))
         return false;
     if (more_holders >= NEARLY_ALL_NEW * holders)
         return more_holders <= 2 * more_owners;
@@ -131,7 +132,8 @@ static void give_to_heir(Books *books, PathId node) {
         return;
     bool holds_tree =
         books->accounts.items[heir].is_data_tree && books->tree.nodes.items[heir].parent == node;
-    int64_t share = smaller(TRIFLING_SHARE, larger(more_objects(books, heir) / 2, FAR_LARGER));
+    int64_t links = books->accounts.items[heir].is_data_tree ? books_growth(books, heir).count : more_objects(books, heir);
+    int64_t share = smaller(TRIFLING_SHARE, larger(links / 2, FAR_LARGER));
     if ((more_objects(books, node) != 1 && !holds_tree) ||
         more_bytes(books, node) > more_bytes(books, heir) / share)
         return;
