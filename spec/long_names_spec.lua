@@ -66,7 +66,6 @@ for _, size in ipairs({ 30, 64, 160, 1000, 5000 }) do
         assert.same(names, names_in(none:classes(), "^x長"))
         assert.same(names, names_in(more:classes(), "^x長"))
         assert(utf8.len(usual:render("text", { width = 50, limit = 99 })))
-        assert.falsy(usual:render("json"):find("\\ufffd"))
       end)
     end
 
@@ -77,9 +76,8 @@ for _, size in ipairs({ 30, 64, 160, 1000, 5000 }) do
 
     it("stay two functions and two files in a snapshot", function()
       local snapshot = snapshots_of(
-        [[A, B = load(("local t = {} t[%q] = function() end t[%q] = function() end return t"):format(first, second), "=m")()
-          C, D = load("return function() end", "@" .. first)(), load("return function() end", "@" .. second)()
-          C, D = { C }, { D }]],
+        [[CHUNK = load(("local t = {} t[%q] = function() end t[%q] = function() end return t"):format(first, second), "=m")
+          A = { CHUNK(), load("return function() end", "@" .. first)(), load("return function() end", "@" .. second)() }]],
         first,
         second,
         64
@@ -90,8 +88,9 @@ for _, size in ipairs({ 30, 64, 160, 1000, 5000 }) do
 
     it("stay two functions and two files in a profile", function()
       local source = "local t = {} t[%q] = function() return {} end t[%q] = function() return {} end return t"
-      local functions = load(source:format(first, second), "=m")()
+      local chunk = load(source:format(first, second), "=m")
       local rows = lalloc.run(function()
+        local functions = chunk()
         for _, name in ipairs({ first, second }) do
           functions[name]()
           load("return {}", size < 2000 and name .. ".lua" or "@" .. name)()

@@ -2,12 +2,17 @@
 
 enum { START_KEPT = SHORT_STRING_ROOM / 2, END_KEPT = SHORT_STRING_ROOM / 4 };
 
+/* Abbreviates the new text, and the whole if that is not enough. */
 void short_string_overflow(ShortString *string, Span text) {
-    char joined[2 * SHORT_STRING_ROOM];
+    char joined[SHORT_STRING_ROOM + LONGEST_NAME];
     memcpy(joined, string->bytes, string->size);
-    size_t added = abbreviate(text, START_KEPT, END_KEPT, joined + string->size);
-    string->size =
-        abbreviate((Span){joined, string->size + added}, START_KEPT, END_KEPT, string->bytes);
+    size_t size =
+        string->size + abbreviate(text, START_OF_A_NAME, END_OF_A_NAME, joined + string->size);
+    if (size <= SHORT_STRING_ROOM)
+        memcpy(string->bytes, joined, size);
+    else
+        size = abbreviate((Span){joined, size}, START_KEPT, END_KEPT, string->bytes);
+    string->size = size;
 }
 
 void short_string_add_name(ShortString *string, Span name) {
