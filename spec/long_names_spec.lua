@@ -70,7 +70,8 @@ for _, size in ipairs({ 30, 64, 160, 1000, 5000 }) do
     end
 
     it("stay two keys of records", function()
-      local source = 'function MAKE() end MAKE = load(("return { [%q] = 1 }, { [%q] = 1 }"):format(first, second), "=m") A, B = MAKE()'
+      local source =
+        'function MAKE() end MAKE = load(("return { [%q] = 1 }, { [%q] = 1 }"):format(first, second), "=m") A, B = MAKE()'
       assert_two(names_in(snapshots_of(source, first, second, 64):classes(), "^{x長"), { first, second })
     end)
 
@@ -89,13 +90,15 @@ for _, size in ipairs({ 30, 64, 160, 1000, 5000 }) do
     it("stay two functions and two files in a profile", function()
       local source = "local t = {} t[%q] = function() return {} end t[%q] = function() return {} end return t"
       local chunk = load(source:format(first, second), "=m")
-      local rows = lalloc.run(function()
-        local functions = chunk()
-        for _, name in ipairs({ first, second }) do
-          functions[name]()
-          load("return {}", size < 2000 and name .. ".lua" or "@" .. name)()
-        end
-      end):functions()
+      local rows = lalloc
+        .run(function()
+          local functions = chunk()
+          for _, name in ipairs({ first, second }) do
+            functions[name]()
+            load("return {}", size < 2000 and name .. ".lua" or "@" .. name)()
+          end
+        end)
+        :functions()
       assert_two(names_in(rows, "^t%.x長"), { first, second })
       assert_two(names_in(rows, "x長", "source"), { first, second })
     end)

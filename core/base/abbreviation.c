@@ -1,7 +1,5 @@
 #include "core/base/abbreviation.h"
 
-#include "core/base/hash.h"
-
 #define ELLIPSIS "..."
 enum { ELLIPSIS_SIZE = 3, DIGITS = 8, MOST_CONTINUATIONS = 3 };
 static const char HEX[] = "0123456789abcdef";

@@ -2,7 +2,7 @@
  * whose digits are a digest of the name, so that two names stay two. Allocates nothing. */
 #pragma once
 
-#include "core/base/span.h"
+#include "core/base/hash.h"
 
 /* A digest covers a text's size, and this much of each of its ends. */
 enum { DIGESTED_OF_AN_END = 4096 };
@@ -44,3 +44,9 @@ bool name_is_abbreviated(Span name);
 /* The name itself, or its abbreviation in `scratch`. The result is the same for the whole name and
  * for any abbreviation of it with a longer start. */
 Span name_abbreviate(Span name, char scratch[LONGEST_NAME]);
+
+/* A hash of what name_abbreviate gives. */
+static inline uint64_t name_hash(uint64_t seed, Span name) {
+    char scratch[LONGEST_NAME];
+    return hash_span(seed, name.size <= LONGEST_NAME ? name : name_abbreviate(name, scratch));
+}

@@ -1,4 +1,5 @@
 /* A live process as a target. */
+#include "core/base/abbreviation.h"
 #include "core/os/linux/resident.h"
 #include "core/os/linux/target_proc.h"
 #include "core/os/linux/target_sources.h"
@@ -137,8 +138,11 @@ Status target_refresh(Target *target) {
 void target_refresh_name(Target *target) {
     char name[sizeof target->name];
     if (proc_read(target->directory, "comm", name, sizeof name) &&
-        (!*target->name || target_exists(target)))
-        (void)snprintf(target->name, sizeof target->name, "%.*s", (int)strcspn(name, "\n"), name);
+        (!*target->name || target_exists(target))) {
+        /* The kernel keeps 15 bytes, wherever that falls. */
+        Span kept = text_whole_characters((Span){name, strcspn(name, "\n")});
+        (void)snprintf(target->name, sizeof target->name, "%.*s", (int)kept.size, name);
+    }
 }
 
 uint64_t target_resident_bytes(const Target *target) {
