@@ -38,16 +38,20 @@ static size_t put(char *into, Span text) {
     return text.size;
 }
 
-size_t abbreviation_finish(TextEnds text, size_t end_size, char *into) {
+static size_t put_digest(char *into, TextEnds text) {
     uint64_t digest = hash_span(text.size, text.start);
     if (text.size > text.start.size)
         digest = hash_span(digest, text.end);
+    into[0] = '#';
+    for (size_t i = 1; i <= DIGITS; i++, digest >>= 4)
+        into[i] = HEX[digest & 0xF];
+    return 1 + DIGITS;
+}
+
+size_t abbreviation_finish(TextEnds text, size_t end_size, char *into) {
     size_t size = put(into, span_of(ELLIPSIS));
     size += put(into + size, text_end(text.end, end_size));
-    into[size++] = '#';
-    for (int i = 0; i < DIGITS; i++, digest >>= 4)
-        into[size++] = HEX[digest & 0xF];
-    return size;
+    return size + put_digest(into + size, text);
 }
 
 size_t abbreviate(Span text, size_t start_size, size_t end_size, char *into) {
@@ -55,6 +59,16 @@ size_t abbreviate(Span text, size_t start_size, size_t end_size, char *into) {
         return put(into, text);
     size_t size = put(into, text_start(text, start_size));
     return size + abbreviation_finish(text_ends(text), end_size, into + size);
+}
+
+size_t abbreviate_path(Span path, size_t start_size, size_t end_size, char *into) {
+    if (path.size <= start_size + end_size + PATH_OVERHEAD)
+        return put(into, path);
+    size_t size = put(into, text_start(path, start_size));
+    size += put(into + size, span_of(ELLIPSIS));
+    size += put_digest(into + size, text_ends(path));
+    size += put(into + size, span_of(ELLIPSIS));
+    return size + put(into + size, text_end(path, end_size));
 }
 
 /* What abbreviation_finish wrote at the end of a name; empty if nothing. */
@@ -71,11 +85,14 @@ bool name_is_abbreviated(Span name) {
     return ending_of(name).size;
 }
 
+Span name_start(Span name) {
+    return text_start((Span){name.bytes, name.size - ending_of(name).size}, START_OF_A_NAME);
+}
+
 Span name_abbreviate(Span name, char scratch[LONGEST_NAME]) {
     Span ending = ending_of(name);
     if (ending.size) {
-        size_t size =
-            put(scratch, text_start((Span){name.bytes, name.size - ending.size}, START_OF_A_NAME));
+        size_t size = put(scratch, name_start(name));
         return (Span){scratch, size + put(scratch + size, ending)};
     }
     return name.size <= LONGEST_NAME

@@ -38,8 +38,15 @@ size_t abbreviation_finish(TextEnds text, size_t end_size, char *into);
  * for both sizes and the overhead. */
 size_t abbreviate(Span text, size_t start_size, size_t end_size, char *into);
 
+/* The same for a path, whose digest goes in the middle so that it still ends with its file. */
+enum { PATH_OVERHEAD = ABBREVIATION_OVERHEAD + 3 };
+size_t abbreviate_path(Span path, size_t start_size, size_t end_size, char *into);
+
 /* Whether the text ends as an abbreviated name does. */
 bool name_is_abbreviated(Span name);
+
+/* What an abbreviation keeps of a name's start. Takes the name or an abbreviation of it. */
+Span name_start(Span name);
 
 /* The name itself, or its abbreviation in `scratch`. The result is the same for the whole name and
  * for any abbreviation of it with a longer start. */

@@ -21,9 +21,9 @@ void short_string_add_name(ShortString *string, Span name) {
 }
 
 void short_string_add_source(ShortString *string, Span source) {
-    enum { START = 24, END = 81 };
-    char scratch[START + END + ABBREVIATION_OVERHEAD];
-    short_string_add(string, (Span){scratch, abbreviate(source, START, END, scratch)});
+    enum { START = 24, END = 78 };
+    char scratch[START + END + PATH_OVERHEAD];
+    short_string_add(string, (Span){scratch, abbreviate_path(source, START, END, scratch)});
 }
 
 void short_string_add_quoted(ShortString *string, Span name) {

@@ -16,8 +16,8 @@ bool vm_chunk_name_is_path(Span name) {
 /* A long path keeps its two ends, which name the owner's folder and the file. */
 static void add_path(ShortString *text, Span path) {
     enum { START = 64, END = 80 };
-    char kept[START + END + ABBREVIATION_OVERHEAD];
-    short_string_add(text, (Span){kept, abbreviate(path, START, END, kept)});
+    char kept[START + END + PATH_OVERHEAD];
+    short_string_add(text, (Span){kept, abbreviate_path(path, START, END, kept)});
 }
 
 Span vm_proto_source(const Proto *proto, ShortString *scratch) {

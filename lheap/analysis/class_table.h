@@ -23,4 +23,5 @@ typedef struct {
     Ids of;              /* by object: an id in `names` */
     VEC(uint8_t) traits; /* by object */
     Map holders;         /* for a class or a prototype, the edge whose name suits it best */
+    Map key_starts;      /* by the hash of a long key's start: see long_keys.c */
 } Classes;

@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "lheap/analysis/class_survey.h"
+#include "lheap/analysis/long_keys.h"
 #include "lheap/analysis/metatables.h"
 
 #include <errno.h>
@@ -73,8 +74,10 @@ static Keys count_keys(Namer *namer, ObjectIndex table) {
             keys.other_keys += kind == EDGE_KEY || (kind >= EDGE_FLOAT && kind <= EDGE_POINTER);
             continue;
         }
-        if (!(traits[key] & TRAIT_SPELLED))
+        if (!(traits[key] & TRAIT_SPELLED)) {
             traits[key] |= TRAIT_SPELLED | (is_word(object_text(graph, key)) ? TRAIT_WORD : 0);
+            namer->out_of_memory |= !long_keys_note(namer->classes, object_text(graph, key));
+        }
         keys.strings++;
         keys.constants += (traits[key] & TRAIT_CONSTANT) != 0;
         if (traits[key] & (TRAIT_CONSTANT | TRAIT_WORD)) {
@@ -211,6 +214,7 @@ void classes_free(Classes *classes) {
     VEC_FREE(&classes->of);
     VEC_FREE(&classes->traits);
     map_free(&classes->holders);
+    map_free(&classes->key_starts);
 }
 
 /* A bit for each key of `{x,y}`; none for other names. */
