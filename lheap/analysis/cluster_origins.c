@@ -152,7 +152,7 @@ static void hold_round(Survey *survey, bool is_first) {
     }
 }
 
-static void choose_examples(Survey *survey, Clusters *clusters) {
+static void choose_examples(Survey *survey, Ids *examples) {
     choose_regions(survey);
     hold_round(survey, true);
     hold_round(survey, false);
@@ -161,19 +161,19 @@ static void choose_examples(Survey *survey, Clusters *clusters) {
         if (election->region == NO_ID)
             continue;
         const Region *region = &survey->regions.items[election->region];
-        clusters->examples.items[cluster] =
+        examples->items[cluster] =
             election->support > region->retained / 2 ? election->first : region->first;
     }
 }
 
 /* A sampled recording knows the sites of only some members. */
-static bool choose_sites(const Survey *survey, Clusters *clusters) {
+static bool choose_sites(const Survey *survey, ClusterSites *sites) {
     const Graph *graph = &survey->snapshot->graph;
     Map ids = {0};
     VEC(int64_t) sums = {0}; /* first each cluster's largest, then one for each of its sites */
-    bool done = VEC_EXTEND(&sums, clusters->sites.count);
-    for (size_t cluster = 0; cluster < clusters->sites.count; cluster++)
-        clusters->sites.items[cluster] = (Site){NO_ID, 0};
+    bool done = VEC_EXTEND(&sums, sites->count);
+    for (size_t cluster = 0; cluster < sites->count; cluster++)
+        sites->items[cluster] = (Site){NO_ID, 0};
     for (ObjectIndex object = 0; done && object < graph->sites.count; object++) {
         Site site = object_site(graph, object);
         if (site.function == NO_ID)
@@ -187,7 +187,7 @@ static bool choose_sites(const Survey *survey, Clusters *clusters) {
         }
         if (done && (sums.items[id] += own_bytes(survey->snapshot, object)) > sums.items[cluster]) {
             sums.items[cluster] = sums.items[id];
-            clusters->sites.items[cluster] = site;
+            sites->items[cluster] = site;
         }
     }
     map_free(&ids);
@@ -195,20 +195,20 @@ static bool choose_sites(const Survey *survey, Clusters *clusters) {
     return done;
 }
 
-Status cluster_origins_find(const Snapshot *snapshot, const uint32_t *cluster_of,
-                            Clusters *clusters) {
+Status cluster_origins_find(const Snapshot *snapshot, const uint32_t *cluster_of, Ids *examples,
+                            ClusterSites *sites) {
     const Ids *order = &snapshot->shortest_paths.order;
     size_t count = snapshot->graph.objects.count;
     Survey survey = {snapshot, cluster_of};
     bool done = VEC_LARGE(&survey.places, count) && VEC_LARGE(&survey.is_nested, count) &&
-                VEC_EXTEND(&survey.elections, clusters->examples.count) &&
-                VEC_EXTEND(&clusters->sites, clusters->examples.count) &&
+                VEC_EXTEND(&survey.elections, examples->count) &&
+                VEC_EXTEND(sites, examples->count) &&
                 VEC_PUSH(&survey.regions, ((Region){NO_ID, cluster_of[STATE], .first = STATE}));
     for (size_t i = 1; done && i < order->count; i++)
         done = place_object(&survey, order->items[i]);
     if (done)
-        choose_examples(&survey, clusters);
-    done = done && choose_sites(&survey, clusters);
+        choose_examples(&survey, examples);
+    done = done && choose_sites(&survey, sites);
     VEC_FREE(&survey.regions);
     map_free(&survey.children);
     map_free(&survey.twins);

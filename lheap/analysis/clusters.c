@@ -1,7 +1,5 @@
 #include "lheap/analysis/clusters.h"
 
-#include "lheap/analysis/cluster_origins.h"
-
 #include <errno.h>
 
 enum { ANCESTORS_TRIED = 4 };
@@ -215,7 +213,8 @@ Status clusters_compute(const Snapshot *snapshot, Clusters *clusters) {
     VEC_FREE(&builder.lineages);
     map_free(&builder.ids);
     if (!status)
-        status = cluster_origins_find(snapshot, builder.of.items, clusters);
+        status =
+            cluster_origins_find(snapshot, builder.of.items, &clusters->examples, &clusters->sites);
     VEC_FREE(&builder.of);
     return status;
 }

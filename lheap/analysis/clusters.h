@@ -5,6 +5,7 @@
  * roots lets back-pointers, lists and trees fold too. */
 #pragma once
 
+#include "lheap/analysis/cluster_origins.h"
 #include "lheap/analysis/paths.h"
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 typedef struct {
     GroupTotals totals;        /* largest first */
     Ids examples;              /* by cluster: a member at the path of most of its bytes */
-    VEC(Site) sites;           /* by cluster: where most of its bytes were made, if that is known */
+    ClusterSites sites;        /* by cluster: where most of its bytes were made, if that is known */
     VEC(Retention) retentions; /* by `held`, then the most references first */
     Ids first_retentions;      /* by cluster, and one more for the end */
 } Clusters;
