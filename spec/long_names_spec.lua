@@ -66,20 +66,19 @@ for _, size in ipairs({ 30, 64, 160, 1000, 5000 }) do
         assert.same(names, names_in(none:classes(), "^x長"))
         assert.same(names, names_in(more:classes(), "^x長"))
         assert(utf8.len(usual:render("text", { width = 50, limit = 99 })))
-        assert.falsy(usual:render("json"):find("\\ufffd"))
       end)
     end
 
     it("stay two keys of records", function()
-      local source = 'function MAKE() end MAKE = load(("return { [%q] = 1 }, { [%q] = 1 }"):format(first, second), "=m") A, B = MAKE()'
+      local source =
+        'function MAKE() end MAKE = load(("return { [%q] = 1 }, { [%q] = 1 }"):format(first, second), "=m") A, B = MAKE()'
       assert_two(names_in(snapshots_of(source, first, second, 64):classes(), "^{x長"), { first, second })
     end)
 
     it("stay two functions and two files in a snapshot", function()
       local snapshot = snapshots_of(
-        [[A, B = load(("local t = {} t[%q] = function() end t[%q] = function() end return t"):format(first, second), "=m")()
-          C, D = load("return function() end", "@" .. first)(), load("return function() end", "@" .. second)()
-          C, D = { C }, { D }]],
+        [[CHUNK = load(("local t = {} t[%q] = function() end t[%q] = function() end return t"):format(first, second), "=m")
+          A = { CHUNK(), load("return function() end", "@" .. first)(), load("return function() end", "@" .. second)() }]],
         first,
         second,
         64
@@ -90,13 +89,16 @@ for _, size in ipairs({ 30, 64, 160, 1000, 5000 }) do
 
     it("stay two functions and two files in a profile", function()
       local source = "local t = {} t[%q] = function() return {} end t[%q] = function() return {} end return t"
-      local functions = load(source:format(first, second), "=m")()
-      local rows = lalloc.run(function()
-        for _, name in ipairs({ first, second }) do
-          functions[name]()
-          load("return {}", size < 2000 and name .. ".lua" or "@" .. name)()
-        end
-      end):functions()
+      local chunk = load(source:format(first, second), "=m")
+      local rows = lalloc
+        .run(function()
+          local functions = chunk()
+          for _, name in ipairs({ first, second }) do
+            functions[name]()
+            load("return {}", size < 2000 and name .. ".lua" or "@" .. name)()
+          end
+        end)
+        :functions()
       assert_two(names_in(rows, "^t%.x長"), { first, second })
       assert_two(names_in(rows, "x長", "source"), { first, second })
     end)

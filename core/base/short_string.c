@@ -2,12 +2,17 @@
 
 enum { START_KEPT = SHORT_STRING_ROOM / 2, END_KEPT = SHORT_STRING_ROOM / 4 };
 
+/* Abbreviates the new text, and the whole if that is not enough. */
 void short_string_overflow(ShortString *string, Span text) {
-    char joined[2 * SHORT_STRING_ROOM];
+    char joined[SHORT_STRING_ROOM + LONGEST_NAME];
     memcpy(joined, string->bytes, string->size);
-    size_t added = abbreviate(text, START_KEPT, END_KEPT, joined + string->size);
-    string->size =
-        abbreviate((Span){joined, string->size + added}, START_KEPT, END_KEPT, string->bytes);
+    size_t size =
+        string->size + abbreviate(text, START_OF_A_NAME, END_OF_A_NAME, joined + string->size);
+    if (size <= SHORT_STRING_ROOM)
+        memcpy(string->bytes, joined, size);
+    else
+        size = abbreviate((Span){joined, size}, START_KEPT, END_KEPT, string->bytes);
+    string->size = size;
 }
 
 void short_string_add_name(ShortString *string, Span name) {
@@ -16,9 +21,9 @@ void short_string_add_name(ShortString *string, Span name) {
 }
 
 void short_string_add_source(ShortString *string, Span source) {
-    enum { START = 24, END = 81 };
-    char scratch[START + END + ABBREVIATION_OVERHEAD];
-    short_string_add(string, (Span){scratch, abbreviate(source, START, END, scratch)});
+    enum { START = 24, END = 78 };
+    char scratch[START + END + PATH_OVERHEAD];
+    short_string_add(string, (Span){scratch, abbreviate_path(source, START, END, scratch)});
 }
 
 void short_string_add_quoted(ShortString *string, Span name) {
