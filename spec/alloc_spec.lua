@@ -48,7 +48,7 @@ describe("exact totals", function()
 
   it("are 0 for a function that allocates nothing", function()
     assert.same(
-      { bytes = 0, count = 0, live_bytes = 0, live_count = 0 },
+      { bytes = 0, count = 0, live_bytes = 0, live_count = 0, peak_bytes = 0 },
       shell.evaluate([[
       local function inner(x) return math.abs(x) + 1 end
       collectgarbage()

@@ -16,10 +16,15 @@ static Status discard(void *context, Span bytes) {
 }
 
 /* An input's first byte has the kind of content in its lowest bit. Its upper six give the size of
- * the addendum, which ends the input. */
+ * the addendum, which ends the input. With the bit between them, the addendum's first byte is the
+ * tag of another section, which takes its place. */
 static size_t addendum_size(const Span *input) {
     size_t size = (uint8_t)input->bytes[0] >> 2;
     return size < input->size ? size : 0;
+}
+
+static bool has_own_tag(const Span *input) {
+    return input->bytes[0] & 2 && addendum_size(input);
 }
 
 static void put_body(const void *document, Sink *sink) {
@@ -29,14 +34,20 @@ static void put_body(const void *document, Sink *sink) {
 
 static void put_addendum(const void *document, Sink *sink) {
     const Span *input = document;
-    size_t size = addendum_size(input);
+    size_t size = addendum_size(input) - has_own_tag(input);
     sink_span(sink, (Span){input->bytes + input->size - size, size});
 }
 
 static void put_file(const void *document, Sink *sink) {
     const Span *input = document;
-    container_write(input->bytes[0] & 1 ? CONTENT_PROFILE : CONTENT_SNAPSHOT, put_body,
-                    addendum_size(input) ? put_addendum : NULL, input, &(Warnings){0}, sink);
+    size_t size = addendum_size(input);
+    SectionTag tag = has_own_tag(input)
+                         ? (uint8_t)input->bytes[input->size - size] % SECTION_TAG_LIMIT
+                         : SECTION_ADDENDUM;
+    const Section sections[] = {{SECTION_BODY, put_body, input},
+                                {tag, size ? put_addendum : NULL, input}};
+    container_write_sections(input->bytes[0] & 1 ? CONTENT_PROFILE : CONTENT_SNAPSHOT, sections,
+                             COUNT_OF(sections), &(Warnings){0}, sink);
 }
 
 static void write_profile(Profile *profile) {
@@ -44,7 +55,9 @@ static void write_profile(Profile *profile) {
         /* A few bytes can ask for a million samples, which only takes time. */
         bool slow = format == FORMAT_CPUPROFILE && profile->totals[METRIC_SAMPLES] > 10000;
         if (profile_formats(&profile->facts) & FORMAT_BIT(format) && !slow)
-            sink_run(profile_write, &(Report){profile, format}, discard, NULL);
+            sink_run(profile_write,
+                     &(Report){profile, format, profile->facts.peak ? METRIC_PEAK_BYTES : 0},
+                     discard, NULL);
     }
     for (View view = VIEW_TREE; view <= VIEW_INVERTED; view++)
         sink_run(sink_styled,

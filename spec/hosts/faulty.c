@@ -62,6 +62,7 @@ typedef struct {
     lua_Integer bytes;
     lua_Integer blocks;
     lua_Integer live;
+    lua_Integer peak;
     lua_Integer limit;
 } Counts;
 
@@ -77,6 +78,7 @@ static void *allocate(void *ud, void *block, size_t old_size, size_t size) {
         (strikes(FAULT_LUA, ENOMEM) || (counts.limit && counts.live + growth > counts.limit)))
         return NULL;
     counts.live += growth;
+    counts.peak = counts.live > counts.peak ? counts.live : counts.peak;
     if (!size) {
         free(start);
         return NULL;
@@ -93,6 +95,13 @@ static int fail(lua_State *L) {
     long failures = fault->failures;
     *fault = (Fault){(long)luaL_optinteger(L, 2, 0), (long)luaL_optinteger(L, 3, 0)};
     lua_pushinteger(L, failures);
+    return 1;
+}
+
+/* The most bytes that were live since the last call. */
+static int get_peak(lua_State *L) {
+    lua_pushinteger(L, counts.peak);
+    counts.peak = counts.live;
     return 1;
 }
 
@@ -159,6 +168,7 @@ int main(int count, char **arguments) {
                                        {NULL, NULL}};
     static const luaL_Reg FUNCTIONS[] = {{"fail", fail},
                                          {"counts", get_counts},
+                                         {"peak", get_peak},
                                          {"limit", set_limit},
                                          {"wrap", wrap},
                                          {"run_second_state", run_second_state},
