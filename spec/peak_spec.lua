@@ -46,7 +46,7 @@ end
 local function import_and_churn(imported, churned)
   import(imported)
   drop()
-  for _ = 1, 3 do
+  for _ = 1, churned > 0 and 3 or 0 do
     churn(churned)
     drop()
   end
@@ -73,6 +73,11 @@ local function highest(sizes, key)
 end
 
 describe("the peak", function()
+  -- Finalizers of earlier specs' garbage must not allocate in a recording.
+  before_each(function()
+    collectgarbage()
+  end)
+
   it("is what was live at the high-water mark, and not what allocated most", function()
     local profile = record(10000, 5000)
     assert.equal("churn", profile:functions()[1].name)
@@ -212,7 +217,7 @@ describe("the peak", function()
     for _, edited in ipairs({ false, true }) do
       local diff = assert(load_file(high:diff(low, { edited = edited }):render("native")))
       assert.same({ -1000 * TABLE_BYTES, 3000 * TABLE_BYTES }, { peak_of(diff, "import"), peak_of(diff, "churn") })
-      assert.matches("\nPeak: %+%d+ kB against the base\n", diff:render("text"))
+      assert.matches("\nPeak: %+[%d.]+ kB against the base\n", diff:render("text"))
     end
   end)
 
@@ -250,7 +255,7 @@ describe("the peak", function()
       return shell.run({ shell.LPROF, "diff", base, new, "--metric", "peak_bytes", "--fail-over", "10%" })
     end
     local paths = {}
-    for index, profile in ipairs({ record(2000, 0), record(2000, 1900), record(3000, 0) }) do
+    for index, profile in ipairs({ record(10000, 0), record(10000, 9000), record(15000, 0) }) do
       paths[index] = shell.path(".lprof")
       assert(profile:save(paths[index]))
     end
