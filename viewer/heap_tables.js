@@ -41,7 +41,7 @@ export function listed(data, list) {
  * @param {Origin[]} rows
  * @returns {Column<Origin>[]}
  */
-export function siteColumns(rows) {
+function siteColumns(rows) {
   return rows.some(({site}) => site) ? [textColumn('Allocated at', (row) => row.site ?? '')] : [];
 }
 
@@ -54,7 +54,7 @@ export function nameColumn(title) {
 }
 
 /** @returns {Column<Origin>} */
-export function pathColumn() {
+function pathColumn() {
   return textColumn(
     'Held by',
     (row) => row.path ?? '',
@@ -158,7 +158,7 @@ export function clustersView(data) {
       const onChoose = (retainer) => choose(data.clusters.rows[retainer.cluster] ?? cluster);
       return [
         ...describeGroup(cluster),
-        make('h3', '', 'Nearest path'),
+        make('h3', '', 'Path of most of its bytes'),
         make('p', '', make('code', 'path', cluster.path)),
         make('h3', '', 'What refers to it'),
         new Table({label: 'Retainers', columns: retainerColumns, ...cluster.retainers, onChoose}).element,
