@@ -100,7 +100,7 @@ static void on_trigger(lua_State *running, unsigned reasons) {
         follow_fork();
     if (auto_dump.process != getpid())
         return;
-    heap_watch_stay_on_top(&auto_dump.output.watch, running);
+    heap_watch_check_allocator(&auto_dump.output.watch, running);
     auto_dump.runtime->writing++;
     auto_output_write(&auto_dump.output, running, reasons & TRIGGER_DUE);
     auto_dump.runtime->writing--;

@@ -165,7 +165,7 @@ static void state_entered(lua_State *thread) {
     if (last && main == last_main && generation == last_generation &&
         runtime_is_on(last->runtime, pthread_self())) {
         if (!follower_is_writing)
-            heap_watch_stay_on_top(&last->result.heap, thread);
+            heap_watch_check_allocator(&last->result.heap, thread);
         return;
     }
     unsigned seen = generation;
@@ -178,7 +178,7 @@ static void state_entered(lua_State *thread) {
     } else if (!runtime_is_on(follower->runtime, pthread_self())) {
         follower_result_move_here(&follower->result);
     }
-    heap_watch_stay_on_top(&follower->result.heap, thread);
+    heap_watch_check_allocator(&follower->result.heap, thread);
     errno = saved_errno;
     last_main = main;
     last = follower;

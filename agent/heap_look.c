@@ -26,9 +26,14 @@ static const char MISSED_PASSING[] = "The heap passed the given size, but no sna
 static const char MISSED_SHORTAGE[] =
     "Lua ran out of memory where no snapshot could be taken, so this later one may lack what held "
     "it. Use --above with a size under the limit.";
+static const char COVERED[] =
+    "The heap was once far larger. If it ran out of memory then, the host's own allocator hid that "
+    "from lprof. Use --above to catch it on its way up.";
 static const char OUTGREW_SHORTAGE[] =
     "Lua ran out of memory earlier, but the heap has grown since, so this snapshot is from the "
     "end. Use --above to choose another moment.";
+
+enum { MEGABYTE = 1 << 20 };
 
 /* Is shared with the child. */
 typedef struct {
@@ -194,5 +199,9 @@ Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions optio
     if (!status)
         status =
             warn_if(stands_alone && watch->kept == OCCASION_NO_MEMORY, *snapshot, OUTGREW_SHORTAGE);
+    if (!status)
+        status = warn_if(watch->is_covered && !watch->kept &&
+                             watch->highest > 2 * (int64_t)graph->bytes + MEGABYTE,
+                         *snapshot, COVERED);
     return status;
 }

@@ -165,6 +165,7 @@ static void *count_request(void *ud, void *block, size_t old_size, size_t size,
 static Status add_link(HeapWatch *watch, lua_State *L) {
     Status status = allocator_chain_add(L, count_request, watch, &watch->link);
     watch->seen_on_top = lua_getallocf(L, NULL);
+    watch->is_covered = false;
     watch->bytes = (int64_t)vm_heap_bytes(L);
     return status;
 }
@@ -209,18 +210,20 @@ void heap_watch_stop(HeapWatch *watch) {
     watch->runtime = NULL;
 }
 
-/* Each move leaves a link behind, so a host that keeps changing its allocator is left to do so. */
-void heap_watch_stay_on_top(HeapWatch *watch, lua_State *L) {
+/* A wrapper stays on top: a host that looks for it there, and finds ours, may wrap again and so
+ * call itself. Each move leaves a link behind, so there are only a few. */
+void heap_watch_check_allocator(HeapWatch *watch, lua_State *L) {
     enum { MOST_MOVES = 4 };
-    if (!watch->runtime || !watch->link || watch->times_covered == MOST_MOVES)
+    if (!watch->runtime || !watch->link)
         return;
     lua_Alloc top = lua_getallocf(L, NULL);
-    if (top == watch->seen_on_top)
-        return;
+    if (top != watch->seen_on_top)
+        watch->is_covered = !allocator_chain_leads_to(top, watch->link);
     watch->seen_on_top = top;
-    if (allocator_chain_leads_to(top, watch->link))
-        return;
-    watch->times_covered++;
-    allocator_chain_remove(L, watch->link);
-    add_link(watch, L);
+    bool misses_requests = watch->is_covered && (int64_t)vm_heap_bytes(L) > watch->bytes;
+    if (misses_requests && watch->moves < MOST_MOVES) {
+        watch->moves++;
+        allocator_chain_remove(L, watch->link);
+        add_link(watch, L);
+    }
 }

@@ -46,7 +46,8 @@ struct HeapWatch {
     Recording *sites;
     AllocatorLink *link;
     lua_Alloc seen_on_top;
-    int times_covered;
+    bool is_covered; /* by a host's allocator, whose refusals we do not see */
+    int moves;
 
     /* Unlike Lua's count, this includes string buffers and external strings. */
     int64_t bytes;
@@ -81,6 +82,6 @@ void heap_watch_stop(HeapWatch *watch);
 /* A watch does nothing in a forked child, until this makes it begin afresh. */
 void heap_watch_follow_fork(HeapWatch *watch);
 
-/* A host may cap its memory by wrapping the allocator later, and then we would see no refusal. This
- * puts the watch back on top. It is cheap, and is for wherever Lua's API may be called. */
-void heap_watch_stay_on_top(HeapWatch *watch, lua_State *L);
+/* Notices that the host has set another allocator, and follows one that has replaced ours. It is
+ * cheap, and is for wherever Lua's API may be called. */
+void heap_watch_check_allocator(HeapWatch *watch, lua_State *L);

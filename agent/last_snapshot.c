@@ -102,7 +102,7 @@ static Status write_last(void *context) {
     Status status = heap_look_last(watch, ending->L, options, &snapshot);
     char note[NOTE_SIZE] = "";
     if (watch->above > watch->highest && watch->above > (int64_t)vm_heap_bytes(ending->L))
-        spell_note(note, "lprof: the heap never passed %.*s; its largest size was %.*s\n",
+        spell_note(note, "lprof: the heap never passed %.*s; the most that was seen is %.*s\n",
                    watch->above, watch->highest);
     if (ending->why_late)
         (void)snprintf(note + strlen(note), sizeof note - strlen(note),
@@ -167,7 +167,7 @@ static void watch_calls(lua_State *L, lua_Debug *event) {
                frame.c_function == last.get_hook) {
         hide_hook(L);
     } else if (event->event == LUA_HOOKRET && frame.c_function) {
-        heap_watch_stay_on_top(&last.watch, L);
+        heap_watch_check_allocator(&last.watch, L);
     }
 }
 

@@ -59,7 +59,7 @@ describe("--above", function()
     ["in a function"] = "fill(6e6)",
     ["in a coroutine"] = "coroutine.wrap(fill)(6e6)",
     ["in a loop that makes no calls"] = TIGHT_LOOP,
-    ["in one array"] = "local held = {} for i = 1, 1 << 17 do held[i] = i end held = nil collectgarbage()",
+    ["in one array"] = "local held = {} for i = 1, 1 << 18 do held[i] = i end held = nil collectgarbage()",
     ["in a long C call"] = "local _ = { string.unpack(('c999'):rep(1500), ('x'):rep(1.5e6)) }",
     ["under a hook that hardly ever fires"] = "debug.sethook(print, '', 1e9) " .. TIGHT_LOOP,
     ["among much garbage"] = "local held for _ = 1, 6e4 do held = { held } local _ = { 1, 2, 3, 4, 5, 6, 7, 8 } end",
@@ -96,7 +96,7 @@ describe("--above", function()
 
   it("says so if the size is never passed, and gives the snapshot at the end", function()
     local snapshot, result = run("local last = { mine = true } fill(2e6)", "--above", "1.5g")
-    assert.matches("the heap never passed 1.61 GB; its largest size was 2.0%d MB", result.err)
+    assert.matches("the heap never passed 1.61 GB; the most that was seen is 2.0%d MB", result.err)
     assert.is_true(targets.has_warning(snapshot, "never seen above"))
     assert.same({ 0, "main chunk -> local last" }, { result.status, holder(snapshot, "{mine}") })
   end)
@@ -191,8 +191,12 @@ describe("a program that runs out of memory", function()
     end)
   end
 
-  it("under a cap that the host adds later leaves one too", function()
-    assert.matches("local held$", holder(exec("later", "fill(1e9)"), "Spike"))
+  it("under an allocator that the host sets later leaves one too", function()
+    assert.matches("local held$", holder(exec("replace", "fill(1e9)"), "Spike"))
+  end)
+
+  it("under a host's wrapper, which stays on top, is told that it may have", function()
+    assert.is_true(targets.has_warning(exec("wrap", "fill(1e9)"), "the host's own allocator hid that"))
   end)
 
   it("is not one whose collection makes room", function()
