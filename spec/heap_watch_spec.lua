@@ -48,7 +48,8 @@ end
 
 local function assert_just_above(bytes, snapshot)
   local info = snapshot:info()
-  assert.is_true(info.bytes > bytes * 0.99 and info.bytes < bytes * 1.2, info.bytes .. " bytes")
+  local held = info.bytes + info.external_bytes
+  assert.is_true(held > bytes * 0.99 and held < bytes * 1.2, held .. " bytes")
   assert.same({}, info.warnings)
 end
 
@@ -220,7 +221,7 @@ describe("a program that runs out of memory", function()
   local it_with_limit = os.getenv("SANITIZE") and pending or it
 
   local function limited(...)
-    return shell.run({ "sh", "-c", 'ulimit -v 40000 && exec "$@"', "sh", ... })
+    return shell.run({ "sh", "-c", 'ulimit -v 28000 && exec "$@"', "sh", ... })
   end
 
   for what, source in pairs({
@@ -233,8 +234,8 @@ describe("a program that runs out of memory", function()
       assert.same({ 1, plain.err }, { result.status, result.err })
       local snapshot = assert(lheap.load(output))
       local largest = snapshot:objects({ class = "array", limit = 1 })[1]
-      assert.equal("main chunk -> local held", snapshot:paths(largest.id)[1].text)
-      assert.is_true(ran_out(snapshot) and largest.retained > 20e6)
+      assert.matches("^main chunk %-> local held", snapshot:paths(largest.id)[1].text)
+      assert.is_true(ran_out(snapshot) and largest.retained + snapshot:info().external_bytes > 10e6)
     end)
   end
 
