@@ -32,6 +32,7 @@ typedef struct {
     const StillRequest *request;
     VEC(Pending) pending;
     uint64_t memory_in_use;
+    uint64_t resident_bytes;
     bool walks_in_the_pause;
     bool forgiving;
 } Session;
@@ -52,6 +53,10 @@ static void capture(const Session *session, Pending *pending) {
     pending->status = graph ? graph_init(graph, span_of(session->subject->target.name)) : ENOMEM;
     if (!pending->status)
         pending->status = state->reader->capture(state, request, graph);
+    if (!pending->status) {
+        graph->rss = session->resident_bytes;
+        graph->process = (uint32_t)session->subject->target.process;
+    }
     if (!pending->status && graph->bytes != graph->gc_bytes)
         pending->status = warnings_add(&graph->warnings, UNBALANCED);
     if (pending->status)
@@ -94,6 +99,7 @@ static void prepare(Session *session) {
     for (size_t i = 0; i < session->pending.count; i++)
         lua_bytes +=
             session->pending.items[i].state->reader->heap_bytes(session->pending.items[i].state);
+    session->resident_bytes = target_resident_bytes(&subject->target);
     session->memory_in_use = 0;
     target_each_writable(&subject->target, add_size, &session->memory_in_use);
     session->walks_in_the_pause = lua_bytes < session->memory_in_use / WALK_TO_COPY;

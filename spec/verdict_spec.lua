@@ -79,7 +79,7 @@ describe("the books", function()
       books.counted = after:info().gc_bytes - before:info().gc_bytes
       return books]])
     assert.equal(books.counted, books.growth + books.garbage)
-    assert.is_true(books.garbage > 500000 and books.leaked < SLIGHT)
+    assert.is_true(books.garbage > 500000 and books.leaked < books.garbage / 10)
   end)
 end)
 

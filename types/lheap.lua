@@ -67,6 +67,7 @@ local lheap = {}
 ---@field type lheap.Type
 ---@field class string
 ---@field name string A string's text, a function's name and place, else the class.
+---@field cut? true For a string that is longer than its `name`.
 ---@field bytes integer
 ---@field retained integer
 ---@field external integer Retained outside Lua.

@@ -63,7 +63,8 @@
  */
 
 /**
- * @typedef {{title: string, objects: number, bytes: number, external: number, warnings: string[]}} HeapFacts
+ * @typedef {{title: string, objects: number, bytes: number, external: number, warnings: string[]}} HeapTotals
+ * @typedef {HeapTotals & {rss?: number, bytes_before?: number, at_exit?: boolean}} HeapFacts
  * @typedef {{name: string, count: number, bytes: number, external: number}} Amounts
  * @typedef {{path?: string, site?: string}} Origin
  * @typedef {Amounts & {retained: number}} Group

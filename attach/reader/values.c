@@ -27,7 +27,7 @@ static void add_number(Value value, ShortString *text) {
 static void add_string(Value value, size_t longest, ShortString *text) {
     Span bytes = vm_text(value);
     add(text, "\"");
-    short_string_add(text, (Span){bytes.bytes, bytes.size < longest ? bytes.size : longest});
+    short_string_add(text, text_start(bytes, longest));
     add(text, bytes.size > longest ? "\"..." : "\"");
 }
 

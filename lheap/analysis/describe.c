@@ -1,6 +1,7 @@
 #include "lheap/analysis/describe.h"
 
 #include "core/base/units.h"
+#include "lheap/analysis/long_keys.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -104,7 +105,7 @@ static void add_key(const Snapshot *snapshot, EdgeIndex edge, ShortString *words
         short_string_add(words, text);
     } else if (kind == EDGE_FIELD) {
         add(words, "[");
-        short_string_add_quoted(words, text);
+        key_add_quoted(graph, &snapshot->classes, edge_name(graph, edge), words);
         add(words, "]");
     } else {
         add(words, kind == EDGE_ENTRY ? "[<" : "[");
@@ -146,7 +147,7 @@ static uint64_t plain_signature(const Snapshot *snapshot, ObjectIndex source, Ed
     EdgeKind kind = edge_kind(graph, edge);
     if (is_any_key(snapshot, source, edge))
         return ANY_KEY;
-    uint64_t signature = hash_span(kind, edge_variable(graph, edge));
+    uint64_t signature = name_hash(kind, edge_variable(graph, edge));
     if (EDGE_NAMINGS[kind] == NAMED_BY_NUMBER && kind != EDGE_CONSTANT)
         return hash_word(signature, edge_name(graph, edge));
     ObjectIndex proto = edge_frame(graph, edge);

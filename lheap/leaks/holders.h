@@ -1,7 +1,7 @@
 /* Finds what would keep each row's objects alive if its own path let go of them. */
 #pragma once
 
-#include "lheap/leaks/leaks.h"
+#include "lheap/leaks/verdict.h"
 
 /* The rows need their labels. */
 bool holders_find(Verdict *verdict);

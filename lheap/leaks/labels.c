@@ -161,6 +161,7 @@ static uint64_t place_key(const Books *books, PathId node) {
 static void note_loss(const Books *books, Leak *leak, PathId node) {
     if (node != NO_ID && leak->count && loss_at(books, node) > leak->vanished &&
         2 * loss_at(books, node) >= leak->bytes + leak->external &&
+        loss_at(books, node) / 8 <= leak->bytes + leak->external &&
         -2 * books_own_growth(books, node).count >= leak->count) {
         leak->vanished_at = node;
         leak->vanished = loss_at(books, node);

@@ -2,6 +2,6 @@
  * has vanished. */
 #pragma once
 
-#include "lheap/leaks/leaks.h"
+#include "lheap/leaks/verdict.h"
 
 bool labels_choose(Verdict *verdict);

@@ -98,13 +98,6 @@ Status leaks_judge(Verdict *verdict, Snapshot *const *series, size_t count) {
     return done ? STATUS_OK : ENOMEM;
 }
 
-ObjectIndex leak_code(const Verdict *verdict, const Leak *leak) {
-    const Books *books = &verdict->books;
-    return books->accounts.items[leak->head].is_data_tree
-               ? NO_ID
-               : object_proto(&books->last.snapshot->graph, books_example(books, leak->described));
-}
-
 void leaks_free(Verdict *verdict) {
     books_free(&verdict->books);
     VEC_FREE(&verdict->rows);

@@ -23,7 +23,7 @@ static uint64_t field_step(PathTree *tree, PathId id, const Snapshot *snapshot, 
                                              edge_name(&snapshot->graph, reference.edge));
     if (!is_name && !node->has_fields)
         return ANY_KEY;
-    uint64_t step = hash_span(EDGE_FIELD, edge_variable(&snapshot->graph, reference.edge));
+    uint64_t step = name_hash(EDGE_FIELD, edge_variable(&snapshot->graph, reference.edge));
     return is_name || path_tree_has_step(tree, id, step) ? step : ANY_KEY;
 }
 

@@ -2,7 +2,7 @@
  * counted instead of spelled out. */
 #pragma once
 
-#include "lheap/leaks/leaks.h"
+#include "lheap/leaks/verdict.h"
 
 /* Zeroed, it is empty. It may be filled many times. */
 typedef struct {

@@ -2,7 +2,7 @@
  * what it added between the first snapshot and the last, not for what it had made before. */
 #pragma once
 
-#include "lheap/leaks/leaks.h"
+#include "lheap/leaks/verdict.h"
 
 /* The rows need their labels. */
 bool row_sites_find(Verdict *verdict);
