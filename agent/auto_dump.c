@@ -43,6 +43,8 @@ static void finish(Activity *activity) {
         if (dump_trigger_lost_signal())
             (void)fputs("lprof: the program took over the signal; choose another in LPROF\n",
                         stderr);
+        if (auto_dump.runtime->main && !auto_dump.runtime->exiting)
+            heap_watch_check_allocator(&auto_dump.output.watch, auto_dump.runtime->main);
         auto_output_write_last(&auto_dump.output, auto_dump.runtime->main);
     }
     release();
