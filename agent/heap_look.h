@@ -1,7 +1,7 @@
 /* The snapshots of a watched heap, and which of them is the one to keep. */
 #pragma once
 
-#include "agent/heap_watch.h"
+#include "agent/watched_heap.h"
 
 /* What a child returns if it has no snapshot of more use than the one that is kept. */
 enum { NOTHING_TO_SAVE = STATUS_CANCELLED };

@@ -3,6 +3,7 @@
 #include "agent/last_snapshot.h"
 
 #include "agent/heap_look.h"
+#include "agent/heap_watch.h"
 #include "agent/snapshot_delivery.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
