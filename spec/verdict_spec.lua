@@ -272,6 +272,15 @@ end)
 describe("what to fix", function()
   local PLUGIN = [[local plugin = load("\nlocal seen = {}\nreturn function(item) seen[#seen + 1] = item end", "@mod_audit.lua")]]
 
+  it("includes the name of a C library's table in the registry", function()
+    assert_only_row(
+      [[local key = table.concat({ "mylib", "cache" }, ".")
+      return between(function() debug.getregistry()[key] = {} end, function() fill(debug.getregistry()[key], 999) end)]],
+      'registry["mylib.cache"][*]',
+      "string"
+    )
+  end)
+
   it("includes the closure that holds the leak", function()
     local row, verdict = assert_only_row(
       PLUGIN .. " return between(function() ON = plugin() end, function() for id = 1, 999 do ON(text(id)) end end)",
@@ -374,7 +383,7 @@ describe("a series", function()
   it("is taken by `lprof leaks` in the order of its numbers, without a snapshot from the program's end", function()
     local stem = shell.path("-")
     shell.lua(PRELUDE .. STEP .. 'for number = 8, 11 do step() assert(lheap.dump(... .. number .. ".lprof")) end', stem)
-    shell.output({ shell.LPROF, "run", "-q", "-m", "heap", "-o", stem .. "12.lprof", shell.script("") })
+    shell.output({ shell.LUA, "-l", "lprof.auto", "-e", "", env = "LPROF=heap,output=" .. stem .. "12.lprof" })
     local command = { shell.LPROF, "leaks" }
     for _, number in ipairs({ 10, 11, 12, 8, 9 }) do
       command[#command + 1] = stem .. number .. ".lprof"

@@ -9,7 +9,7 @@ typedef enum {
     TRAIT_CLASS = 4,       /* a table that describes other objects */
     TRAIT_INSTANCE = 8,    /* named after its metatable */
     TRAIT_DICTIONARY = 16, /* a table whose string keys are data */
-    TRAIT_WORD = 32,       /* a string that is an identifier without digits; known only for keys */
+    TRAIT_WORD = 32,       /* an identifier without digits, or a name in the registry; only for keys */
     TRAIT_SPELLED = 64,    /* TRAIT_WORD has been worked out */
     TRAIT_MODULES = 128,   /* package.loaded */
 

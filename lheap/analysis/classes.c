@@ -180,6 +180,19 @@ static void name_objects(Namer *namer) {
     }
 }
 
+/* C libraries name their entries, as in "mylib.cache", although no Lua code spells those names. */
+static void mark_registry_names(Namer *namer, ObjectIndex registry) {
+    const Graph *graph = namer->graph;
+    EACH_EDGE (graph, registry, edge) {
+        Span key = edge_kind(graph, edge) == EDGE_FIELD ? edge_variable(graph, edge) : span_of("");
+        size_t at = 0;
+        while (at < key.size && (key.bytes[at] < '0' || key.bytes[at] > '9'))
+            at++;
+        if (key.size && at == key.size)
+            namer->classes->traits.items[edge_name(graph, edge)] |= TRAIT_WORD;
+    }
+}
+
 static bool find_roots(Namer *namer) {
     const Graph *graph = namer->graph;
     EACH_EDGE (graph, STATE, edge) {
@@ -189,7 +202,8 @@ static bool find_roots(Namer *namer) {
             !map_put(&namer->root_kinds, table, kind))
             return false;
         ObjectIndex modules = kind == EDGE_REGISTRY ? object_field(graph, table, "_LOADED") : NO_ID;
-        if (modules != NO_ID)
+        if (kind == EDGE_REGISTRY) mark_registry_names(namer, table);
+ if (modules != NO_ID)
             namer->classes->traits.items[modules] |= TRAIT_MODULES;
     }
     return true;

@@ -25,11 +25,19 @@ static bool grew_steadily(const Books *books, PathId head) {
     return true;
 }
 
-/* Each snapshot holds the handles of those before it. */
-static bool is_own_handles(const Books *books, PathId head) {
+/* What lprof itself keeps in the heap is no leak of the program's: the handles of the earlier
+ * snapshots, and its tables in the registry. */
+static bool is_our_own(const Books *books, PathId head) {
+    const Snapshot *snapshot = books->last.snapshot;
     ObjectIndex example = books_example(books, head);
-    return example != NO_ID && books_own_growth(books, head).count <= (int64_t)books->intervals &&
-           span_is(class_name(&books->last.snapshot->classes, example), SNAPSHOT_CLASS);
+    if (example == NO_ID)
+        return false;
+    if (span_is(class_name(&snapshot->classes, example), SNAPSHOT_CLASS))
+        return books_own_growth(books, head).count <= (int64_t)books->intervals;
+    Step step = census_step(&books->last, example);
+    return books->tree.nodes.items[head].is_field && step.edge != NO_ID &&
+           span_is(class_name(&snapshot->classes, step.from), "(registry)") &&
+           span_starts_with(edge_variable(&snapshot->graph, step.edge), span_of("lprof."));
 }
 
 static int64_t counted_bytes(const Census *census) {
@@ -48,7 +56,7 @@ static bool close_books(Verdict *verdict) {
         Amount growth = books_growth(books, node);
         if (growth.bytes <= 0) {
             balance->freed -= growth.bytes;
-        } else if (is_own_handles(books, node)) {
+        } else if (is_our_own(books, node)) {
             balance->moved += growth.bytes;
         } else {
             Leak row = {.head = node,

@@ -7,7 +7,7 @@
 typedef struct {
     int64_t growth;
     int64_t leaked;  /* the sum of the rows */
-    int64_t moved;   /* came to a path from another, or is the handle of an earlier snapshot */
+    int64_t moved;   /* came to a path from another, or is lprof's own */
     int64_t freed;   /* left a path, for another or for good */
     int64_t garbage; /* the change in what waits for the collector; no part of the others */
 } Balance;
