@@ -106,9 +106,9 @@ static Status save_shortage(void *context) {
     Look *look = context;
     CaptureOptions options = look->watch->options;
     options.collect = false;
-    try_lua_lock(look->L);
+    options.in_allocator = true;
+    runtime_assume(look->watch->runtime);
     address_space_page_heap_out();
-    dump_isolate(look->L);
     Snapshot *snapshot;
     Status status = capture_and_settle(look->L, &options, &snapshot);
     return status ? status : save(look, snapshot);

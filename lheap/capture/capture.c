@@ -107,7 +107,8 @@ Status capture(lua_State *L, const CaptureOptions *options, Snapshot **snapshot)
     Residence residence = usage_residence();
     Snapshot *taken = snapshot_new();
     Attempt *attempt = calloc(1, sizeof *attempt);
-    Status status = taken && attempt && lua_checkstack(L, 1) ? STATUS_OK : ENOMEM;
+    bool has_slot = options->in_allocator || lua_checkstack(L, 1);
+    Status status = taken && attempt && has_slot ? STATUS_OK : ENOMEM;
     if (!status)
         status = try_walk(L, options, options->progress != NULL, attempt, &taken->graph);
     if (!status && attempt->stale)

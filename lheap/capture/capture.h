@@ -18,6 +18,10 @@ typedef struct {
     const void *asked_about;
     ObjectIndex *asked_index;
 
+    /* For a child that was forked inside the allocator, where lua_lock may be held. No Lua API is
+     * called, given runtime_assume, and neither `collect` nor `progress`. */
+    bool in_allocator;
+
     bool at_exit; /* is only noted in the graph */
 } CaptureOptions;
 

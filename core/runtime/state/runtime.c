@@ -137,7 +137,15 @@ Runtime *const *runtime_handle(lua_State *L) {
     return anchor ? &anchor->runtime : NULL;
 }
 
+static Runtime *assumed;
+
+void runtime_assume(Runtime *runtime) {
+    assumed = runtime;
+}
+
 Runtime *runtime_find(lua_State *L) {
+    if (assumed)
+        return assumed;
     Runtime *const *handle = runtime_handle(L);
     return handle ? *handle : NULL;
 }

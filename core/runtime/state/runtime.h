@@ -64,6 +64,9 @@ void runtime_hide(Runtime *runtime, lua_CFunction function);
 /* NULL before runtime_open. Allocates nothing. */
 Runtime *runtime_find(lua_State *L);
 
+/* For a forked child that reads one state: runtime_find gives this, without taking Lua's lock. */
+void runtime_assume(Runtime *runtime);
+
 /* Where the state keeps its runtime, which is replaced as the state closes. */
 Runtime *const *runtime_handle(lua_State *L);
 
