@@ -92,7 +92,7 @@ function common.declare_views(command)
     command:option("--paths", "For a snapshot: show what holds the largest objects of a class."):argname("CLASS")
   )
   command
-    :option("--metric", "What to measure: time or samples; for allocations bytes, count, live_bytes or live_count.")
+    :option("--metric", "time or samples; for allocations bytes, count, live_bytes, live_count or peak_bytes.")
     :argname("M")
   common.declare_limit(command)
 end

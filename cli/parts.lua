@@ -104,7 +104,8 @@ end
 function parts.prepare(options, mode)
   common.must(outside.check_outputs, { output = options.output }, mode)
   local summary = common.render_options(options, mode == "heap")
-  local metrics = mode == "alloc" and { "bytes", "count", "live_bytes", "live_count" } or { "time", "samples" }
+  local metrics = mode == "alloc" and { "bytes", "count", "live_bytes", "live_count", "peak_bytes" }
+    or { "time", "samples" }
   if summary.metric and not (" %s "):format(table.concat(metrics, " ")):find(" " .. summary.metric .. " ", 1, true) then
     common.fail(("--metric takes %s, not '%s'"):format(table.concat(metrics, " or "), summary.metric))
   end

@@ -103,7 +103,16 @@ $(PROBES): bench/harness/probes.c $(COMMON_BUILD)/core/os/linux/perf.o
 	@echo "  CC  $<"
 	@$(COMPILE) -fPIC -shared $(LDFLAGS) $< $(filter %.o,$^) -lrt -o $@
 
-run-bench: one $(PROBES)
+# The library again, with an allocator hook that does not track the peak.
+WITHOUT_PEAK := $(dir $(PROBES))without_peak.so
+
+$(WITHOUT_PEAK): lalloc/hook.c $(OBJECTS)
+	@mkdir -p $(@D)
+	@echo "  LD  $@"
+	@$(COMPILE) $(OBJECT_CFLAGS) -DLPROF_TRACKS_PEAK=false -c $< -o $(@:.so=.o)
+	@$(LINK) $(LIBRARY_LDFLAGS) $(OBJECTS:%/lalloc/hook.o=$(@:.so=.o)) $(LIBRARY_LIBS) -o $@
+
+run-bench: one $(PROBES) $(WITHOUT_PEAK)
 	@ROUNDS="$(ROUNDS)" $(WITH_LUA) $(LUA_COMMAND) bench/run.lua $(SUITE)
 
 SECONDS ?= 600
