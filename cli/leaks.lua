@@ -9,7 +9,10 @@ function leaks.declare(parser)
   local command = parser
     :command("leaks")
     :summary("Show what grew between heap snapshots.")
-    :description("Show what grew between heap snapshots, and what holds it. With more than two,\n" .. "what grew in every interval comes first.")
+    :description(
+      "Show what grew between heap snapshots, and what holds it. With more than two,\n"
+        .. "what grew in every interval comes first."
+    )
     :epilog(
       'Take each snapshot with:  require("lheap").dump("before.lprof")\n'
         .. "or from outside:  lprof attach -m heap -o before.lprof PID"

@@ -92,7 +92,8 @@ describe("a move", function()
   end)
 
   it("is known by the old path, which still reaches the objects", function()
-    local _, verdict = judge [[return between(function() A = { b = { all = fill({}, 2000, function(id) return { text(id) } end) } } end,
+    local _, verdict =
+      judge [[return between(function() A = { b = { all = fill({}, 2000, function(id) return { text(id) } end) } } end,
       function() NEAR = A.b.all end)]]
     assert.is_true(verdict.balance.leaked < SLIGHT and verdict.balance.moved > 250000)
   end)
@@ -270,7 +271,8 @@ describe("a row", function()
 end)
 
 describe("what to fix", function()
-  local PLUGIN = [[local plugin = load("\nlocal seen = {}\nreturn function(item) seen[#seen + 1] = item end", "@mod_audit.lua")]]
+  local PLUGIN =
+    [[local plugin = load("\nlocal seen = {}\nreturn function(item) seen[#seen + 1] = item end", "@mod_audit.lua")]]
 
   it("includes the name of a C library's table in the registry", function()
     assert_only_row(
@@ -294,7 +296,8 @@ describe("what to fix", function()
 
   it("leaves out a framework's steps", function()
     local row = assert_only_row(
-      PLUGIN .. [[
+      PLUGIN
+        .. [[
       local framework = load("local all = { hooks = { before = { ... } } } return function(item) all.hooks.before[1](item) end", "@bus.lua")
       return between(function() EMIT = framework(plugin()) end, function() for id = 1, 999 do EMIT(text(id)) end end)]],
       "... -> <mod_audit.lua:3> -> upvalue seen[*]",
@@ -340,7 +343,10 @@ describe("what to fix", function()
       local recording = require("lalloc").start()
       return between(function() L = fill({}, 6000, function(id) return { id = id } end) end, program), recording]]
     local library, game = table.unpack(rows[1].sites)
-    assert.same({ 2, "library.lua", 2, "game.lua", 4 }, { #rows[1].sites, library.source, library.line, game.source, game.line })
+    assert.same(
+      { 2, "library.lua", 2, "game.lua", 4 },
+      { #rows[1].sites, library.source, library.line, game.source, game.line }
+    )
     assert.near(2 / 3, library.share, 0.01)
     assert.same({ 2, 3 }, { library.callers[1].line, library.callers[2].line })
     assert.same({ "library.lua", "game.lua" }, { rows[1].site.source, rows[1].caller.source })
@@ -369,7 +375,10 @@ describe("a series", function()
     end
     assert.same({ "LEAK[*]", true, true, false }, { rows[1].path, rows[1].steady, steady.NUMBERS, steady["BUFFER[*]"] })
     assert.same({ 4, 0, rows[1].bytes }, { #rows[1].trend, rows[1].trend[1], rows[1].trend[4] })
-    assert.matches("Grew in every interval:\n  ▁▃▆█  [^\n]*LEAK.*Grew in some intervals:\n  ▁███  [^\n]*BUFFER", verdict.text)
+    assert.matches(
+      "Grew in every interval:\n  ▁▃▆█  [^\n]*LEAK.*Grew in some intervals:\n  ▁███  [^\n]*BUFFER",
+      verdict.text
+    )
   end)
 
   it("follows a leak whose path became shorter on the way", function()

@@ -9,9 +9,9 @@ typedef enum {
     TRAIT_CLASS = 4,       /* a table that describes other objects */
     TRAIT_INSTANCE = 8,    /* named after its metatable */
     TRAIT_DICTIONARY = 16, /* a table whose string keys are data */
-    TRAIT_WORD = 32,       /* an identifier without digits, or a name in the registry; only for keys */
-    TRAIT_SPELLED = 64,    /* TRAIT_WORD has been worked out */
-    TRAIT_MODULES = 128,   /* package.loaded */
+    TRAIT_WORD = 32,    /* an identifier without digits, or a name in the registry; only for keys */
+    TRAIT_SPELLED = 64, /* TRAIT_WORD has been worked out */
+    TRAIT_MODULES = 128, /* package.loaded */
 
     /* These share their bits with traits of another type of object. */
     TRAIT_TELLING = TRAIT_MODULES, /* a string that as a key says something of classes */

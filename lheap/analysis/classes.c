@@ -202,8 +202,9 @@ static bool find_roots(Namer *namer) {
             !map_put(&namer->root_kinds, table, kind))
             return false;
         ObjectIndex modules = kind == EDGE_REGISTRY ? object_field(graph, table, "_LOADED") : NO_ID;
-        if (kind == EDGE_REGISTRY) mark_registry_names(namer, table);
- if (modules != NO_ID)
+        if (kind == EDGE_REGISTRY)
+            mark_registry_names(namer, table);
+        if (modules != NO_ID)
             namer->classes->traits.items[modules] |= TRAIT_MODULES;
     }
     return true;

@@ -24,7 +24,9 @@ static bool came_along(const Books *books, PathId node, PathId owner) {
     int64_t holders = books->first.tallies.items[node].holders;
     int64_t more_holders = books->last.tallies.items[node].holders - holders;
     int64_t more_owners = smaller(more_objects(books, owner), more_holders);
-    bool is_long_list = books->tree.nodes.items[node].type == TYPE_TABLE && more_bytes(books, node) > LONG_LIST_BYTES && !books->accounts.items[node].main_part;
+    bool is_long_list = books->tree.nodes.items[node].type == TYPE_TABLE &&
+                        more_bytes(books, node) > LONG_LIST_BYTES &&
+                        !books->accounts.items[node].main_part;
     if (more_owners <= 0 || (more_owners == 1 && (more_objects(books, node) > 1 || is_long_list)))
         return false;
     if (more_holders >= NEARLY_ALL_NEW * holders)
@@ -132,7 +134,8 @@ static void give_to_heir(Books *books, PathId node) {
         return;
     bool holds_tree =
         books->accounts.items[heir].is_data_tree && books->tree.nodes.items[heir].parent == node;
-    int64_t links = books->accounts.items[heir].is_data_tree ? books_growth(books, heir).count : more_objects(books, heir);
+    int64_t links = books->accounts.items[heir].is_data_tree ? books_growth(books, heir).count
+                                                             : more_objects(books, heir);
     int64_t share = smaller(TRIFLING_SHARE, larger(links / 2, FAR_LARGER));
     if ((more_objects(books, node) != 1 && !holds_tree) ||
         more_bytes(books, node) > more_bytes(books, heir) / share)
