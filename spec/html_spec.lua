@@ -411,6 +411,28 @@ describe("the HTML report #browser", function()
       assert.same({ "+700", "Player", "CACHE[*]" }, { count, class, holder })
       assert.matches("%.lua:12$", site)
     end)
+
+    it("shows the trends and the other holders of a series", function()
+      local path = shell.path(".html")
+      shell.lua(
+        [[local lheap, series = require "lheap", {}
+        LOG, BUFFER, APP = {}, {}, { index = {} }
+        for round = 1, 3 do
+          for id = #LOG + 1, #LOG + 300 do LOG[id] = { id = id } APP.index[id] = LOG[id] end
+          for id = 1, round == 2 and 9000 or 0 do BUFFER[id] = { id } end
+          series[round] = lheap.snapshot()
+        end
+        assert(table.remove(series):save(..., nil, { base = series }))]],
+        path
+      )
+      page:open(path)
+      local rows, by_holder = page:rows("Leaks"), {}
+      for _, row in ipairs(rows) do
+        by_holder[row[#row]] = row[1]
+      end
+      assert.matches("^LOG%[%*%]%s*also kept by%s*APP.index%[%*%]$", table.concat(rows[1], " "):match("LOG.*"))
+      assert.same({ "steady", "uneven" }, { rows[1][1], by_holder["BUFFER[*]"] })
+    end)
   end)
 
   it("is written by `lprof run` and `lprof report`", function()

@@ -8,6 +8,7 @@ import {spellBytes, spellCount, speller} from './units.js';
 /** @import {Column} from './table.js' */
 
 const MOST_TREND_BARS = 24;
+const LONGEST_PLACE = 40;
 
 /**
  * @param {Amounts[]} rows
@@ -40,9 +41,22 @@ function trendChart({trend = [], steady}) {
   return make('div', 'trend-cell', chart, make('small', '', steady ? 'steady' : 'uneven'));
 }
 
+/**
+ * Where a file is installed says little, so that shows only on hovering.
+ * @param {string} before
+ * @param {string} place
+ * @param {string} [after]
+ */
+function leakPlace(before, place, after = '') {
+  const brief = place.length > LONGEST_PLACE ? place.replace(/^.+(\/[^/]+\/[^/]+)$/, '…$1') : place;
+  const element = make('span', '', before, brief, after);
+  element.title = visible(place);
+  return element;
+}
+
 /** @param {Leak} leak */
 function classCell({count, name, defined}) {
-  const place = defined && make('div', 'clue', defined);
+  const place = defined && make('div', 'clue', leakPlace('', defined));
   return make('div', 'leak-class', count === 0 && 'a larger ', make('b', '', name), place);
 }
 
@@ -50,7 +64,7 @@ function classCell({count, name, defined}) {
 function leakPath({path, fullPath, holder}) {
   const code = make('code', 'path', path);
   if (fullPath) code.title = visible(fullPath);
-  return [code, holder && make('span', 'holder', ` in ${holder}`)];
+  return [code, holder && make('span', 'holder', leakPlace(' in ', holder))];
 }
 
 /** @param {Leak} leak */
@@ -67,9 +81,12 @@ function holdersCell(leak) {
   );
 }
 
-/** @param {SiteShare} site */
-function spellSite({place, share}) {
-  return share < 0.9 ? `${place} (${Math.round(100 * share)}%)` : place;
+/**
+ * @param {string} before
+ * @param {SiteShare} site
+ */
+function leakSite(before, {place, share}) {
+  return leakPlace(before, place, share < 0.9 ? ` (${Math.round(100 * share)}%)` : '');
 }
 
 /**
@@ -80,9 +97,9 @@ function sitesCell({sites, holder}) {
   /** @param {string} place */
   const fileOf = (place) => place.replace(/:\d+$/, '');
   const lines = sites.flatMap((site) => [
-    make('div', '', spellSite(site)),
+    make('div', '', leakSite('', site)),
     ...(holder && fileOf(holder) === fileOf(site.place) ? [] : site.callers).map((caller) =>
-      make('div', 'clue', `called from ${spellSite(caller)}`),
+      make('div', 'clue', leakSite('called from ', caller)),
     ),
   ]);
   return make('div', '', ...lines);
@@ -121,6 +138,7 @@ export function leaksView(data, leaks) {
     columns.push(textColumn('Allocated at', (row) => placesOf(row).join(' '), sitesCell));
   const order = isSeries ? {...leaks, sorted: 0} : listed(data, leaks);
   const view = new Table({label: 'Leaks', columns, ...order}).searchable();
+  view.classList.add('leaks');
   if (data.balance) view.firstElementChild?.append(balanceNote(data.balance));
   return view;
 }

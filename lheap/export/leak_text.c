@@ -204,6 +204,11 @@ static void put_balance(Page *page) {
     sink_between(sink, " = ", units_bytes(balance->leaked), " in the rows below");
     sink_between(sink, " + ", units_bytes(balance->moved), " moved");
     sink_between(sink, " - ", units_bytes(balance->freed), " freed or moved away\n");
+    if (page->report->base->graph.rss && page->graph->rss) {
+        sink_between(sink, "The process's resident size went from ",
+                     units_bytes((int64_t)page->report->base->graph.rss), "");
+        sink_between(sink, " to ", units_bytes((int64_t)page->graph->rss), ".\n");
+    }
     if (llabs(balance->garbage) > (int64_t)page->graph->bytes / 100)
         sink_between(sink, "That leaves out ", units_signed(balance->garbage, units_bytes),
                      " of garbage that waits for the collector.\n");
