@@ -124,6 +124,13 @@ describe("a move", function()
     )
   end)
 
+  it("is not needed for a coroutine that starts", function()
+    local _, verdict = judge [[return between(
+      function() local kept = fill({}, 2000) TASKS = { coroutine.create(function() coroutine.yield() return kept end) } end,
+      function() coroutine.resume(TASKS[1]) end)]]
+    assert(verdict.balance.leaked < SLIGHT, verdict.text)
+  end)
+
   it("is not believed of ids from two runs", function()
     local paths = {}
     for index, name in ipairs({ "A", "B" }) do
@@ -166,6 +173,29 @@ describe("a row", function()
       "Q[*].item",
       "New",
       500,
+    },
+    ["the shape that has most of the bytes, among like ones"] = {
+      [[return between(function() L = {} end, function()
+        fill(L, 3000, function(id) return { id = id, at = 0, hp = 1 } end)
+        fill(L, 500, function(id) return { id = id, at = 0, body = text(id):rep(50) } end)
+      end)]],
+      "L[*]",
+      "{at,body,id}",
+      500,
+    },
+    ["compiled chunks, each of a kind of its own"] = {
+      [[return between(function() F = {} end,
+        function() fill(F, 500, function(id) return load("return '" .. text(id) .. "'") end) end)]],
+      "F[*]",
+      "function",
+      500,
+    },
+    ["a list that also gained a shorter path"] = {
+      [[local function make(id) return { id = id } end
+      return between(function() A = { b = { list = fill({}, 20000, make) } } end, function() NEAR = fill(A.b.list, 2000, make) end)]],
+      "NEAR[*]",
+      "{id}",
+      2000,
     },
     ["old objects that grew, beside a few new ones"] = {
       [[local function make(size) return function(id) return { log = text(id):rep(size) } end end
@@ -292,6 +322,39 @@ describe("what to fix", function()
     )
     assert.same({ source = "mod_audit.lua", line = 3 }, row.holder)
     assert.matches("held by ON -> upvalue seen[*] in mod_audit.lua:3\n", verdict.text, 1, true)
+  end)
+
+  it("names the plugin that leaks, among others that are built alike", function()
+    local row = assert_only_row(
+      [[local function plugin(name)
+        return { handle = load("local items = {} return function() return items end", "@" .. name)() }
+      end
+      return between(function() ALL = { plugin "a.lua", plugin "b.lua" } fill(ALL[2].handle(), 3000) end,
+        function() fill(ALL[1].handle(), 2000) ALL[2] = plugin "b.lua" end)]],
+      "ALL[*].handle -> upvalue items[*]",
+      "string",
+      2000
+    )
+    assert.equal("a.lua", row.holder.source)
+  end)
+
+  it("includes a closure that shares the variable", function()
+    local rows = judge [[return between(function() A, B = {}, { c = {} } end, function()
+      for id = 1, 900 do
+        local session = { text(id):rep(9) }
+        A[id], B.c[id] = function() return session end, function() return session end
+      end
+    end)]]
+    assert.same({ "A[*] -> upvalue session", { "B.c[*] -> upvalue session" } }, { rows[1].path, rows[1].also })
+  end)
+
+  it("includes the line that called into an installed package of several files", function()
+    local rows = judge [[
+      MAKE = load("return function() return {} end", "@/x/share/lua/5.4/kit/make.lua")()
+      NEW = load("return function() return (MAKE()) end", "@/x/share/lua/5.4/kit/init.lua")()
+      local recording = require("lalloc").start()
+      return between(function() L = {} end, load("for id = 1, 900 do\nL[id] = NEW() end", "@game.lua")), recording]]
+    assert.same({ "game.lua", 2 }, { rows[1].caller.source, rows[1].caller.line })
   end)
 
   it("leaves out a framework's steps", function()

@@ -114,7 +114,7 @@ local lheap = {}
 ---@field bytes integer With all that came along.
 ---@field external integer
 ---@field holder? { source: string, line: integer } The last closure or call on the path.
----@field defined? { source: string, line: integer } Of the objects themselves, if they are closures.
+---@field defined? { source: string, line: integer } Of the objects themselves, if they are closures or coroutines.
 ---@field also string[] Other paths that would keep the objects alive.
 ---@field site? lheap.Site The first of `sites`.
 ---@field caller? lheap.Site The first of its `callers`.
@@ -127,7 +127,7 @@ local lheap = {}
 ---@class lheap.Balance
 ---@field growth integer
 ---@field leaked integer The sum of the rows of `leaks`.
----@field moved integer What came to a path from another.
+---@field moved integer What came to a path from another, and what lprof itself keeps in the heap.
 ---@field freed integer What left a path, for another or for good.
 ---@field garbage integer The change in what waits for the collector, which the others leave out.
 

@@ -5,6 +5,24 @@
 enum { DEEPEST = 500 };
 
 /* A cell holds only the line, since its stack says which function that is a line of. */
+/* For "/usr/share/lua/5.4/pl/utils.lua", all up to "utils.lua". Empty for a file elsewhere. */
+static Span installed_package(Span source) {
+    static const char MODULES[] = "/share/lua/";
+    const char *at =
+        source.size ? memmem(source.bytes, source.size, MODULES, sizeof MODULES - 1) : NULL;
+    size_t size = at ? (size_t)(at - source.bytes) + sizeof MODULES - 1 : source.size;
+    for (int slashes = 0; size < source.size;) {
+        if (source.bytes[size++] == '/' && ++slashes == 2)
+            return (Span){source.bytes, size};
+    }
+    return span_of("");
+}
+
+bool sites_share_library(Span a, Span b) {
+    Span package = installed_package(a);
+    return package.size ? span_starts_with(b, package) : span_equal(a, b);
+}
+
 Site sites_caller(const Profile *profile, CellId cell) {
     const CallTree *tree = &profile->tree;
     uint32_t line = cell == NO_ID ? 0 : tree->cells.items[cell].caller_line;
@@ -16,7 +34,8 @@ Site sites_caller(const Profile *profile, CellId cell) {
             continue;
         if (allocating_file == NO_ID)
             allocating_file = function.source;
-        if (function.source != allocating_file)
+        if (!sites_share_library(profile_string(profile, allocating_file),
+                                 profile_string(profile, function.source)))
             return (Site){tree->nodes.items[at].function, line};
     }
     return (Site){NO_ID, 0};

@@ -9,7 +9,11 @@ typedef struct {
     uint32_t line;
 } Site;
 
-/* The nearest line outside the file that allocated. Its function is NO_ID if none is known. */
+/* Whether two sources are one file, or lie in one package's folder among Lua's installed modules.
+ */
+bool sites_share_library(Span a, Span b);
+
+/* The nearest line outside the library that allocated. Its function is NO_ID if none is known. */
 Site sites_caller(const Profile *profile, CellId cell);
 
 /* A call tree whose innermost Lua frames are told apart by line too, for formats that have no other

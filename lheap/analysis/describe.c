@@ -142,15 +142,24 @@ ObjectIndex ephemeron_table(const Graph *graph, EdgeIndex edge) {
     return edge_kind(graph, edge) == EDGE_EPHEMERON ? edge_name(graph, edge) : NO_ID;
 }
 
+ObjectIndex edge_waiting_body(const Graph *graph, EdgeIndex edge) {
+    bool is_under_all_calls =
+        edge_kind(graph, edge) == EDGE_TEMPORARY && edge_frame(graph, edge) == NO_ID;
+    return is_under_all_calls ? object_proto(graph, edge_target(graph, edge)) : NO_ID;
+}
+
+/* A coroutine holds its function in the same way before and after it has started. */
 static uint64_t plain_signature(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge) {
     const Graph *graph = &snapshot->graph;
     EdgeKind kind = edge_kind(graph, edge);
     if (is_any_key(snapshot, source, edge))
         return ANY_KEY;
+    ObjectIndex body = edge_waiting_body(graph, edge);
+    kind = body == NO_ID ? kind : EDGE_CALL;
     uint64_t signature = name_hash(kind, edge_variable(graph, edge));
     if (EDGE_NAMINGS[kind] == NAMED_BY_NUMBER && kind != EDGE_CONSTANT)
         return hash_word(signature, edge_name(graph, edge));
-    ObjectIndex proto = edge_frame(graph, edge);
+    ObjectIndex proto = body == NO_ID ? edge_frame(graph, edge) : body;
     if (proto == NO_ID)
         return signature;
     const Extra *extra = object_extra(graph, proto);

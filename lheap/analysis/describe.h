@@ -24,6 +24,10 @@ ShortString describe_edge(const Snapshot *snapshot, ObjectIndex source, EdgeInde
  * paths. */
 uint64_t edge_signature(const Snapshot *snapshot, ObjectIndex source, EdgeIndex edge);
 
+/* The prototype of the function that a coroutine has yet to start, if the edge leads to that; else
+ * NO_ID. */
+ObjectIndex edge_waiting_body(const Graph *graph, EdgeIndex edge);
+
 /* The signature of `[*]`. */
 enum { ANY_KEY = 1 };
 

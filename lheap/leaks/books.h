@@ -14,6 +14,7 @@ typedef struct {
     int64_t more_links; /* objects like its own, at the nodes that were poured into it */
     int64_t subtree[2]; /* the bytes here and below, first and last */
     bool is_data_tree;  /* its row stands for all its parent's keys that are data */
+    bool is_crowd;      /* those keys are on one level */
 } NodeAccount;
 
 typedef struct {

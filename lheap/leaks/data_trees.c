@@ -102,6 +102,33 @@ static void examine(Books *books, Survey *surveys, PathId node) {
     }
 }
 
+/* Very many children that each grew a little are one leak, whose keys or kinds are data: a cache of
+ * compiled chunks has a kind for each. Larger children are set aside until the rest are alike. */
+static void find_crowd(Books *books, Survey *surveys, PathId node) {
+    enum { SMALLEST_CROWD = 64, LARGEST_SHARE = 32, ROUNDS = 4 };
+    int64_t most = INT64_MAX;
+    size_t members = SMALLEST_CROWD;
+    for (int round = 0; round < ROUNDS && members >= SMALLEST_CROWD; round++) {
+        int64_t sum = 0;
+        members = 0;
+        EACH_CHILD(&books->tree, node, child) {
+            int64_t growth = books_subtree_growth(books, child);
+            members += growth > 0 && growth <= most;
+            sum += growth > 0 && growth <= most ? growth : 0;
+        }
+        most = sum / LARGEST_SHARE;
+    }
+    PathId head = ROOT_PATH;
+    EACH_CHILD(&books->tree, node, child) {
+        int64_t growth = books_subtree_growth(books, child);
+        if (members < SMALLEST_CROWD || surveys[child].tree || growth <= 0 || growth > most)
+            continue;
+        head = head ? head : child;
+        surveys[child].tree = head;
+        books->accounts.items[head].is_data_tree = books->accounts.items[head].is_crowd = true;
+    }
+}
+
 bool data_trees_join(Books *books) {
     Survey *surveys = calloc(books->tree.nodes.count, sizeof *surveys);
     if (!surveys)
@@ -112,10 +139,12 @@ bool data_trees_join(Books *books) {
         const Survey *parent = &surveys[books->tree.nodes.items[node].parent];
         survey->tree = survey->tree ? survey->tree : parent->tree;
         survey->is_in_leak = parent->is_in_leak || books_own_growth(books, node).count > 1;
-        if (!survey->tree && !survey->is_in_leak)
+        if (!survey->tree && !survey->is_in_leak) {
             examine(books, surveys, node);
-        else if (survey->tree && survey->tree != node)
+            find_crowd(books, surveys, node);
+        } else if (survey->tree && survey->tree != node) {
             books_join(books, node, survey->tree);
+        }
     }
     free(surveys);
     return true;

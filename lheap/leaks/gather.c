@@ -57,7 +57,7 @@ typedef struct {
 
 static bool is_entry(const Books *books, PathId node, uint64_t step) {
     return books->tree.nodes.items[node].step == step && is_growing_row(books, node) &&
-           more_objects(books, node) > 0;
+           !books->accounts.items[node].is_crowd && more_objects(books, node) > 0;
 }
 
 static Entries find_entries(const Books *books, PathId table, uint64_t step) {
@@ -137,6 +137,7 @@ static void give_to_heir(Books *books, PathId node) {
     int64_t links = books->accounts.items[heir].is_data_tree ? books_growth(books, heir).count
                                                              : more_objects(books, heir);
     int64_t share = smaller(TRIFLING_SHARE, larger(links / 2, FAR_LARGER));
+    share = holds_tree ? smaller(share, FAR_LARGER) : share;
     if ((more_objects(books, node) != 1 && !holds_tree) ||
         more_bytes(books, node) > more_bytes(books, heir) / share)
         return;

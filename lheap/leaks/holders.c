@@ -26,6 +26,7 @@ typedef struct {
     Ids first_link;    /* by node, once the links are sorted */
     VEC(bool) reached; /* by object: count_kept has been there */
     Ids waiting;
+    Map named; /* by row and general path: the holders that have been added */
 } Finder;
 
 /* The table whose entries a row's objects are, or ROOT_PATH. Every function refers to the globals,
@@ -33,12 +34,13 @@ typedef struct {
 static PathId container_of(const Books *books, const Leak *leak) {
     const PathNode *nodes = books->tree.nodes.items;
     const PathNode *head = &nodes[leak->head];
-    bool is_entry = head->step == ANY_KEY || head->step == STEP_KEY ||
+    bool is_entry = head->step == ANY_KEY || head->step == STEP_KEY || head->is_loop ||
                     books->accounts.items[leak->head].is_data_tree;
     PathId container = is_entry && leak->count ? head->parent
                        : leak->count           ? ROOT_PATH
                                                : leak->head;
-    return container && nodes[container].parent != ROOT_PATH && nodes[container].type == TYPE_TABLE
+    return container && nodes[container].parent != ROOT_PATH &&
+                   (nodes[container].type == TYPE_TABLE || head->is_loop)
                ? container
                : ROOT_PATH;
 }
@@ -84,7 +86,11 @@ static bool add_reference(Finder *finder, const Census *census, Step step, Objec
     if (points_back(finder, &link))
         return true;
     uint64_t signature = path_tree_step(&books->tree, link.from, census->snapshot, step);
-    uint64_t key = hash_word(path_step_key(link.from, signature), link.to);
+    const PathNode *nodes = books->tree.nodes.items;
+    link.holder.general = path_extend(nodes[link.from].general, signature);
+    if (link.holder.general == nodes[link.to].general)
+        return true;
+    uint64_t key = hash_word(link.holder.general, link.to);
     uint32_t id = map_get(&finder->link_ids, key);
     if (id == NO_ID && is_last) {
         id = (uint32_t)finder->links.count;
@@ -98,15 +104,17 @@ static bool add_reference(Finder *finder, const Census *census, Step step, Objec
     return true;
 }
 
-/* A bit for each watched object. It is small enough to stay in the cache while every edge asks. */
+/* A bit for each watched object. It is small enough to stay in the cache while every edge asks.
+ * Closures that share a variable share its upvalue, so that is marked too. */
 static uint64_t *mark_watched(const Finder *finder, const Census *census) {
     const Graph *graph = &census->snapshot->graph;
     uint64_t *marks = calloc(census->node_of.count / 64 + 1, sizeof *marks);
     for (ObjectIndex object = 0; marks && object < census->node_of.count; object++) {
-        PathId node = census->node_of.items[object];
-        if (node != NO_ID &&
-            (finder->watches.items[node].row || finder->watches.items[node].is_container) &&
-            object_type(graph, object) != TYPE_UPVALUE)
+        bool is_upvalue = object_type(graph, object) == TYPE_UPVALUE;
+        ObjectIndex value = is_upvalue ? object_follow(graph, object, EDGE_VALUE) : object;
+        PathId node = value == NO_ID ? NO_ID : census->node_of.items[value];
+        if (node != NO_ID && (finder->watches.items[node].row ||
+                              (finder->watches.items[node].is_container && !is_upvalue)))
             marks[object / 64] |= (uint64_t)1 << object % 64;
     }
     return marks;
@@ -141,6 +149,8 @@ static bool find_links(Finder *finder, const Census *census) {
             continue;
         if (object_type(graph, from) == TYPE_UPVALUE)
             step = census->snapshot->shortest_paths.steps.items[from];
+        if (object_type(graph, target) == TYPE_UPVALUE)
+            target = object_follow(graph, target, EDGE_VALUE);
         if (edge_kind(graph, step.edge) != EDGE_OPEN_UPVALUE)
             done = add_reference(finder, census, step, target);
     }
@@ -164,9 +174,11 @@ static int compare_holders(const void *left, const void *right) {
     return order ? order : descending(b->step.edge, a->step.edge);
 }
 
-static bool add_holder(Verdict *verdict, OtherHolder holder, size_t row) {
+static bool add_holder(Finder *finder, OtherHolder holder, size_t row) {
+    uint64_t key = hash_word(holder.general, row);
     holder.row = (uint32_t)row;
-    return VEC_PUSH(&verdict->holders, holder);
+    return map_get(&finder->named, key) != NO_ID ||
+           (map_put(&finder->named, key, 0) && VEC_PUSH(&finder->verdict->holders, holder));
 }
 
 /* How many of a node's objects one reference keeps alive, by way of the references within its row.
@@ -207,7 +219,7 @@ static bool add_direct_holders(Finder *finder) {
                           books_own_growth(&verdict->books, link.to).count;
         int64_t kept = holds_many ? 0 : count_kept(finder, &link, row - 1);
         holds_many |= 2 * kept > verdict->books.last.tallies.items[link.to].amount.count;
-        if (kept < 0 || (holds_many && !add_holder(verdict, link.holder, row - 1)))
+        if (kept < 0 || (holds_many && !add_holder(finder, link.holder, row - 1)))
             return false;
     }
     return true;
@@ -224,7 +236,7 @@ static bool add_container_holders(Finder *finder, size_t row) {
         const Link *link = &finder->links.items[i];
         if (link->to != container || 2 * link->holder.references < containers)
             break;
-        if (!add_holder(verdict, link->holder, row))
+        if (!add_holder(finder, link->holder, row))
             return false;
     }
     return true;
@@ -258,5 +270,6 @@ bool holders_find(Verdict *verdict) {
     VEC_FREE(&finder.first_link);
     VEC_FREE(&finder.reached);
     VEC_FREE(&finder.waiting);
+    map_free(&finder.named);
     return done;
 }

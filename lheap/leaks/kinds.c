@@ -1,5 +1,7 @@
 #include "lheap/leaks/kinds.h"
 
+#include "lheap/analysis/describe.h"
+
 bool kinds_init(Kinds *kinds, const Snapshot *snapshot) {
     *kinds = (Kinds){.snapshot = snapshot, .latest_proto = NO_ID};
     return VEC_EXTEND(&kinds->by_class, pool_count(&snapshot->classes.names));
@@ -7,6 +9,8 @@ bool kinds_init(Kinds *kinds, const Snapshot *snapshot) {
 
 void kinds_free(Kinds *kinds) {
     VEC_FREE(&kinds->by_class);
+    map_free(&kinds->large_ids);
+    VEC_FREE(&kinds->large);
 }
 
 /* A record's name shows only some of its keys. Those alone count, so that all records of one name
@@ -28,24 +32,55 @@ static uint64_t spelled_keys(const Snapshot *snapshot, ObjectIndex table, Span r
     return bits;
 }
 
-static Kind kind_of_closure(Kinds *kinds, ObjectIndex closure) {
+ObjectIndex code_run_by(const Graph *graph, ObjectIndex object) {
+    if (object == NO_ID || object_type(graph, object) != TYPE_THREAD)
+        return object_proto(graph, object);
+    ObjectIndex outermost = NO_ID;
+    EACH_EDGE (graph, object, edge) {
+        if (edge_frame(graph, edge) != NO_ID)
+            outermost = edge_frame(graph, edge);
+        else if (outermost == NO_ID)
+            outermost = edge_waiting_body(graph, edge);
+    }
+    return outermost;
+}
+
+static Kind kind_of_code(Kinds *kinds, ObjectIndex object) {
     const Graph *graph = &kinds->snapshot->graph;
-    ObjectIndex proto = object_proto(graph, closure);
+    ObjectIndex proto = code_run_by(graph, object);
     if (proto == NO_ID)
-        return (Kind){TYPE_FUNCTION};
+        return (Kind){object_type(graph, object)};
     if (proto != kinds->latest_proto) {
         const Extra *extra = object_extra(graph, proto);
         kinds->latest_proto = proto;
-        kinds->latest_closure.name =
-            hash_span(extra->line, pool_get(&graph->captions, extra->source));
+        kinds->latest_code.name = hash_span(extra->line, pool_get(&graph->captions, extra->source));
     }
-    return kinds->latest_closure;
+    return (Kind){kinds->latest_code.name + object_type(graph, object)};
+}
+
+/* For the kinds that take a look at every reference. Many objects may lead to one large one. */
+static Kind examine(Kinds *kinds, ObjectIndex object) {
+    enum { MANY_REFERENCES = 64 };
+    const Graph *graph = &kinds->snapshot->graph;
+    bool is_large = object_edge_count(graph, object) > MANY_REFERENCES;
+    uint32_t id = is_large ? map_get(&kinds->large_ids, object) : NO_ID;
+    if (id != NO_ID)
+        return kinds->large.items[id];
+    Kind kind = object_type(graph, object) == TYPE_TABLE
+                    ? (Kind){TYPE_TABLE, spelled_keys(kinds->snapshot, object, span_of(""))}
+                    : kind_of_code(kinds, object);
+    if (is_large && VEC_PUSH(&kinds->large, kind)) /* only saves time, so it may fail */
+        (void)map_put(&kinds->large_ids, object, (uint32_t)kinds->large.count - 1);
+    return kind;
 }
 
 Kind broad_kind_of(Kinds *kinds, ObjectIndex object) {
     const Snapshot *snapshot = kinds->snapshot;
+    ObjectType type = object_type(&snapshot->graph, object);
+    if (type == TYPE_FUNCTION || type == TYPE_THREAD)
+        return examine(kinds, object);
     if (!is_instance(snapshot, object))
-        return (Kind){object_type(&snapshot->graph, object)};
+        return (Kind){type};
     Kind *known = &kinds->by_class.items[snapshot->classes.of.items[object]];
     if (known->name < TYPE_COUNT)
         *known = (Kind){hash_span(0, class_name(&snapshot->classes, object))};
@@ -54,17 +89,14 @@ Kind broad_kind_of(Kinds *kinds, ObjectIndex object) {
 
 Kind kind_of(Kinds *kinds, ObjectIndex object) {
     const Snapshot *snapshot = kinds->snapshot;
-    ObjectType type = object_type(&snapshot->graph, object);
-    if (type == TYPE_FUNCTION)
-        return kind_of_closure(kinds, object);
-    if (type != TYPE_TABLE || is_instance(snapshot, object))
+    if (object_type(&snapshot->graph, object) != TYPE_TABLE || is_instance(snapshot, object))
         return broad_kind_of(kinds, object);
     Kind *known = &kinds->by_class.items[snapshot->classes.of.items[object]];
     if (known->name == TYPE_TABLE)
         return *known;
     Span name = class_name(&snapshot->classes, object);
     if (span_is(name, TYPE_NAMES[TYPE_TABLE]))
-        return (Kind){TYPE_TABLE, spelled_keys(snapshot, object, span_of(""))};
+        return examine(kinds, object);
     bool is_record = span_starts_with(name, span_of("{"));
     return *known = (Kind){TYPE_TABLE, is_record ? spelled_keys(snapshot, object, name) : 0};
 }

@@ -6,7 +6,7 @@
 #include "lheap/analysis/snapshot.h"
 
 typedef struct {
-    uint64_t name; /* a digest of an instance's class, or of a closure's code; else the type */
+    uint64_t name; /* a digest of an instance's class, or of the code that it runs; else the type */
     uint64_t keys; /* of a plain table: a bit for each key that the code spells out */
 } Kind;
 
@@ -15,7 +15,9 @@ typedef struct {
     const Snapshot *snapshot;
     VEC(Kind) by_class; /* the name is 0 until it is known */
     ObjectIndex latest_proto;
-    Kind latest_closure;
+    Kind latest_code;
+    Map large_ids; /* by table or coroutine with many references: an index into `large` */
+    VEC(Kind) large;
 } Kinds;
 
 bool kinds_init(Kinds *kinds, const Snapshot *snapshot);
@@ -23,8 +25,11 @@ void kinds_free(Kinds *kinds);
 
 Kind kind_of(Kinds *kinds, ObjectIndex object);
 
-/* The same, with all plain tables alike and all closures alike. */
+/* The same, with all plain tables alike. */
 Kind broad_kind_of(Kinds *kinds, ObjectIndex object);
+
+/* The prototype of a closure, or of a coroutine's outermost Lua function; else NO_ID. */
+ObjectIndex code_run_by(const Graph *graph, ObjectIndex object);
 
 static inline bool kinds_are_equal(Kind a, Kind b) {
     return a.name == b.name && a.keys == b.keys;

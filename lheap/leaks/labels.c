@@ -45,6 +45,7 @@ typedef struct {
     uint32_t row;
     Span name;
     Amount growth;
+    int64_t weight;  /* its growth, with that of its objects' parts where that matters */
     int64_t largest; /* the bytes of one object */
 } Group;
 
@@ -55,12 +56,13 @@ typedef struct {
     Map group_ids;
 } Labeller;
 
-/* The tables of a data tree have as many shapes as they have sets of keys. */
+/* The tables of a data tree have as many shapes as they have sets of keys, and a crowd as many
+ * classes as members. */
 static Span name_in_row(const Labeller *labeller, const Snapshot *snapshot, ObjectIndex object,
                         uint32_t row) {
     const Verdict *verdict = labeller->verdict;
-    bool is_tree = verdict->books.accounts.items[verdict->rows.items[row].head].is_data_tree;
-    return is_tree && !is_instance(snapshot, object)
+    const NodeAccount *account = &verdict->books.accounts.items[verdict->rows.items[row].head];
+    return account->is_crowd || (account->is_data_tree && !is_instance(snapshot, object))
                ? span_of(TYPE_NAMES[object_type(&snapshot->graph, object)])
                : class_name(&snapshot->classes, object);
 }
@@ -93,37 +95,100 @@ static bool count_groups(Labeller *labeller, const Census *census, int sign) {
         latest_class = snapshot->classes.of.items[object];
         Amount amount = object_amount(&snapshot->graph, object);
         amount_add(&group->growth, amount, sign);
+        group->weight += sign * amount.bytes;
         group->largest = larger(group->largest, amount.bytes);
     }
     return true;
 }
 
+/* Whether some row's new objects are of several classes, and have parts. */
+static bool parts_matter(const Labeller *labeller) {
+    const Verdict *verdict = labeller->verdict;
+    bool *has_group = calloc(verdict->rows.count, sizeof *has_group);
+    bool matter = !has_group;
+    for (size_t i = 0; i < labeller->groups.count && !matter; i++) {
+        const Group *group = &labeller->groups.items[i];
+        if (group->growth.count <= 0)
+            continue;
+        matter = has_group[group->row] &&
+                 verdict->books.accounts.items[verdict->rows.items[group->row].described].main_part;
+        has_group[group->row] = true;
+    }
+    free(has_group);
+    return matter;
+}
+
+/* Adds each part of a row to the group of the nearest object above it that describes the row. */
+static bool weigh_parts(Labeller *labeller, const Census *census, int sign) {
+    const Snapshot *snapshot = census->snapshot;
+    const Ids *order = &snapshot->shortest_paths.order;
+    Ids group_of = {0}; /* by object, plus one */
+    bool done = VEC_LARGE(&group_of, census->node_of.count);
+    for (size_t i = 1; done && i < order->count; i++) {
+        ObjectIndex object = order->items[i];
+        PathId node = census->node_of.items[object];
+        uint32_t row = labeller->verdict->row_of.items[node];
+        uint32_t above =
+            row == NO_ID ? 0 : group_of.items[snapshot->shortest_paths.steps.items[object].from];
+        if (labeller->row_at.items[node] != NO_ID &&
+            object_type(&snapshot->graph, object) != TYPE_UPVALUE) {
+            group_of.items[object] =
+                map_get(&labeller->group_ids,
+                        hash_span(row, name_in_row(labeller, snapshot, object, row))) +
+                1;
+        } else if (above && labeller->groups.items[above - 1].row == row) {
+            group_of.items[object] = above;
+            labeller->groups.items[above - 1].weight +=
+                sign * object_amount(&snapshot->graph, object).bytes;
+        }
+    }
+    VEC_FREE(&group_of);
+    return done;
+}
+
 static int compare_groups(const void *left, const void *right) {
     const Group *a = left;
     const Group *b = right;
-    int order = descending(a->growth.bytes, b->growth.bytes);
+    int order = descending(a->weight, b->weight);
     return order ? order : span_compare(a->name, b->name);
+}
+
+/* How many new objects a row has, if `group` is its largest. */
+static int64_t count_row(const Books *books, const Leak *leak, const Group *group) {
+    const NodeAccount *account = &books->accounts.items[leak->head];
+    Amount own = books_own_growth(books, leak->described);
+    if (account->is_data_tree)
+        return group->growth.count;
+    /* So few new objects cannot be most of the growth, so the old ones grew. */
+    if (!account->main_part && group->largest && own.count < own.bytes / group->largest / 2)
+        return 0;
+    /* Records with and without some field are counted together, unless one shape is the leak. */
+    bool stands_out = group->growth.count > 0 && group->growth.count < own.count - own.count / 10 &&
+                      2 * group->weight > leak->bytes + leak->external;
+    if (stands_out)
+        return group->growth.count;
+    return own.count +
+           (own.count == books_own_growth(books, leak->head).count ? account->more_links : 0);
 }
 
 /* A row is named after the class that grew most, which need not be the commonest. */
 static void name_rows(Labeller *labeller) {
-    const Books *books = &labeller->verdict->books;
     VEC_SORT(&labeller->groups, compare_groups);
     for (size_t i = 0; i < labeller->groups.count; i++) {
         const Group *group = &labeller->groups.items[i];
         Leak *leak = &labeller->verdict->rows.items[group->row];
-        const NodeAccount *account = &books->accounts.items[leak->head];
         if (leak->class_name.bytes)
             continue;
-        int64_t count = books_own_growth(books, leak->described).count;
-        count += count == books_own_growth(books, leak->head).count ? account->more_links : 0;
-        /* So few new objects cannot be most of the growth, so the old ones grew. */
-        if (leak->described == leak->head && !books->accounts.items[leak->head].main_part &&
-            group->largest && count < group->growth.bytes / group->largest / 2)
-            count = 0;
         leak->class_name = leak->head == ROOT_PATH ? span_of("string table") : group->name;
-        leak->count = larger(account->is_data_tree ? group->growth.count : count, 0);
+        leak->count = larger(count_row(&labeller->verdict->books, leak, group), 0);
     }
+}
+
+static bool describes_row(const Books *books, const Leak *leak, PathId node) {
+    const PathNode *nodes = books->tree.nodes.items;
+    const NodeAccount *account = &books->accounts.items[leak->head];
+    return account->is_crowd ? nodes[node].parent == nodes[leak->head].parent
+                             : account->is_data_tree || node == leak->described;
 }
 
 static bool choose_classes(Labeller *labeller) {
@@ -134,11 +199,13 @@ static bool choose_classes(Labeller *labeller) {
     for (PathId node = 0; node < verdict->row_of.count; node++) {
         uint32_t row = verdict->row_of.items[node];
         const Leak *leak = row == NO_ID ? NULL : &verdict->rows.items[row];
-        bool describes =
-            leak && (leak->described == node || books->accounts.items[leak->head].is_data_tree);
+        bool describes = leak && describes_row(books, leak, node);
         labeller->row_at.items[node] = describes ? row : NO_ID;
     }
     if (!count_groups(labeller, &books->last, 1) || !count_groups(labeller, &books->first, -1))
+        return false;
+    if (parts_matter(labeller) &&
+        !(weigh_parts(labeller, &books->last, 1) && weigh_parts(labeller, &books->first, -1)))
         return false;
     name_rows(labeller);
     return true;

@@ -1,6 +1,6 @@
 #include "lheap/leaks/path_tree.h"
 
-enum { ANCESTORS_TRIED = 16, DEEPEST_NODE = 64, MOST_NESTED_LISTS = 4, MOST_RECORD_KINDS = 16 };
+enum { ANCESTORS_TRIED = 16, DEEPEST_NODE = 64, MOST_NESTED_LISTS = 4, MOST_RECORD_KINDS = 64 };
 
 bool path_tree_init(PathTree *tree) {
     return VEC_PUSH(&tree->nodes, ((PathNode){.parent = NO_ID}));
@@ -140,6 +140,7 @@ static PathId decide(PathTree *tree, Kinds *kinds, const Arrival *arrival, Kind 
     PathNode *parent = &tree->nodes.items[arrival->node];
     PathNode node = {
         .step = arrival->step,
+        .general = path_extend(parent->general, arrival->step),
         .kind = kind,
         .owner = kind_of(kinds, arrival->reference.from),
         .parent = arrival->node,

@@ -18,6 +18,7 @@ enum { STEP_KEY = ANY_KEY + 1, STEP_FINALIZING, STEP_GARBAGE };
 
 typedef struct {
     uint64_t step;
+    uint64_t general;   /* a digest of the steps that lead here, whatever their kinds */
     Kind kind;          /* zeros where kinds are not told apart */
     Kind owner;         /* of the first object that led here */
     PathId parent;      /* a smaller id; the root's is NO_ID */
@@ -64,6 +65,10 @@ PathId path_tree_add(PathTree *tree, Kinds *kinds, const Arrival *arrival);
 /* Both may be small numbers, which one round of hashing would let cancel out. */
 static inline uint64_t path_step_key(PathId node, uint64_t step) {
     return hash_word(hash_word(0, node), step);
+}
+
+static inline uint64_t path_extend(uint64_t general, uint64_t step) {
+    return hash_word(general + 1, step << 1);
 }
 
 static inline bool path_tree_has_step(const PathTree *tree, PathId node, uint64_t step) {

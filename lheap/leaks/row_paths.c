@@ -169,7 +169,11 @@ Status row_path_of_leak(Verdict *verdict, const Leak *leak, RowPath *path) {
     if (node == ROOT_PATH)
         short_string_add(&route.lead, span_of("(the VM)"));
     walk_up(&route, choose_example(&books->last, node));
-    return finish(&route, leak->head, is_tree ? "[*]..." : "", path);
+    return finish(&route, leak->head,
+                  !is_tree                                     ? ""
+                  : books->accounts.items[leak->head].is_crowd ? "[*]"
+                                                               : "[*]...",
+                  path);
 }
 
 Status row_path_of_holder(Verdict *verdict, const Leak *leak, size_t index, RowPath *path) {

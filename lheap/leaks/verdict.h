@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     Step step;          /* one of them */
     ObjectIndex target; /* of that one */
+    uint64_t general;   /* a digest of their path */
     int64_t references;
     uint32_t row;
 } OtherHolder;
@@ -60,12 +61,12 @@ typedef struct {
     size_t steps_left; /* for long paths, so that many rows under one chain stay cheap */
 } Verdict;
 
-/* The prototype of a row's objects, if they are closures; else NO_ID. */
+/* The prototype of a row's objects, if they are closures or coroutines; else NO_ID. */
 static inline ObjectIndex leak_code(const Verdict *verdict, const Leak *leak) {
     const Books *books = &verdict->books;
     return books->accounts.items[leak->head].is_data_tree
                ? NO_ID
-               : object_proto(&books->last.snapshot->graph, books_example(books, leak->described));
+               : code_run_by(&books->last.snapshot->graph, books_example(books, leak->described));
 }
 
 /* A row's growth from the first snapshot to the one at `index`. */

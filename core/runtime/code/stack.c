@@ -2,6 +2,7 @@
 #include "core/runtime/code/stack.h"
 
 #include "core/os/unwind_rule.h"
+#include "core/profile/sites.h"
 #include "core/runtime/code/code_entry.h"
 #include "core/runtime/code/origins.h"
 #include "core/vm/deep_stack.h"
@@ -54,7 +55,9 @@ static bool is_real(const Code *code, const Frame *frame) {
 static void look_for_caller(Capture *capture, const Frame *frame, StringId file) {
     if (frame->in_finalizer) {
         capture->seeks_caller = false;
-    } else if (frame->proto && file != capture->file) {
+    } else if (frame->proto && file != capture->file &&
+               !sites_share_library(pool_get(&capture->code->strings, capture->file),
+                                    pool_get(&capture->code->strings, file))) {
         capture->stack->caller = frame->call;
         capture->stack->caller_line = (uint32_t)vm_proto_line(frame->proto, frame->pc);
         capture->seeks_caller = false;
