@@ -430,7 +430,7 @@ describe("the HTML report #browser", function()
       for _, row in ipairs(rows) do
         by_holder[row[#row]] = row[1]
       end
-      assert.matches("^LOG%[%*%]%s*also kept by%s*APP.index%[%*%]$", table.concat(rows[1], " "):match("LOG.*"))
+      assert.equal("LOG[*] APP.index[*]", table.concat(rows[1], " "):match("LOG.*"))
       assert.same({ "steady", "uneven" }, { rows[1][1], by_holder["BUFFER[*]"] })
     end)
   end)

@@ -185,7 +185,7 @@ describe("a row", function()
     },
     ["compiled chunks, each of a kind of its own"] = {
       [[return between(function() F = {} end,
-        function() fill(F, 500, function(id) return load("return '" .. text(id) .. "'") end) end)]],
+        function() fill(F, 500, function(id) return load("return '" .. text(id) .. "'", "=chunk" .. id) end) end)]],
       "F[*]",
       "function",
       500,
