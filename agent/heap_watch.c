@@ -17,6 +17,9 @@
 /* The heap is looked at in steps of at least this share of `above`. */
 enum { STEPS = 32 };
 
+/* The refusal of so much says nothing about the heap. */
+#define ABSURD_REQUEST ((uint64_t)1 << 44)
+
 static HeapWatch **watches_of(const Runtime *runtime) {
     return runtime->modules[MODULE_HEAP_WATCH];
 }
@@ -117,6 +120,8 @@ static bool deserves_snapshot(const HeapWatch *watch) {
  * buffer gives up at once. */
 __attribute__((noinline)) static void on_refusal(HeapWatch *watch, Request request) {
     int saved_errno = errno;
+    if (request.size >= ABSURD_REQUEST)
+        return;
     lua_State *running = running_thread(watch->runtime);
     bool is_final =
         is_retry(watch, request) || vm_is_buffer_request(running, request.block, request.old_size);

@@ -41,6 +41,8 @@ Status trigger_file_remove(const TriggerFile *file) {
     /* A copy, since the heap of a child may be paged out; see address_space_settle. */
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s", file->path);
+    if (trigger_file_is_precious(&(TriggerFile){.path = path}))
+        return EEXIST;
     return unlink(path) == 0 || errno == ENOENT ? STATUS_OK : errno;
 }
 

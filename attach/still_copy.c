@@ -91,6 +91,12 @@ static void copy_all(void *context) {
     mirror_flush(&subject->mirror);
 }
 
+static void read_in_pause(void *context) {
+    Session *session = context;
+    session->resident_bytes = target_resident_bytes(&session->subject->target);
+    (session->walks_in_the_pause ? capture_all : copy_all)(session);
+}
+
 /* Where Lua has only a little of a large process, walking it is the quicker way to copy it. */
 static void prepare(Session *session) {
     Subject *subject = session->subject;
@@ -99,7 +105,6 @@ static void prepare(Session *session) {
     for (size_t i = 0; i < session->pending.count; i++)
         lua_bytes +=
             session->pending.items[i].state->reader->heap_bytes(session->pending.items[i].state);
-    session->resident_bytes = target_resident_bytes(&subject->target);
     session->memory_in_use = 0;
     target_each_writable(&subject->target, add_size, &session->memory_in_use);
     session->walks_in_the_pause = lua_bytes < session->memory_in_use / WALK_TO_COPY;
@@ -146,8 +151,7 @@ static Status capture_from_process(Session *session) {
             sleepers_note(target, &sleepers);
         prepare(session);
         session->forgiving |= pauses >= MOST_PAUSES;
-        Pause pause = {&sleepers, pauses * LOOKS_BEFORE_A_PAUSE,
-                       session->walks_in_the_pause ? capture_all : copy_all, session};
+        Pause pause = {&sleepers, pauses * LOOKS_BEFORE_A_PAUSE, read_in_pause, session};
         status = status ? status : target_pause(target, &pause);
         map_free(&sleepers);
         spares_sleepers &= !pause.disturbed;

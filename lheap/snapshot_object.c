@@ -113,7 +113,7 @@ static bool hold_earlier(lua_State *L, int index, HeapReport *report) {
     luaL_checkstack(L, (int)count + LUA_MINSTACK, "too many snapshots");
     Snapshot **series = vec_extend(push_scratch(L), sizeof(Snapshot *), count + 1);
     if (!series)
-        luaL_error(L, "not enough memory");
+        return luaL_error(L, "not enough memory");
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, index, (lua_Integer)i + 1);
         if (!handle_test(L, -1, &SNAPSHOT))

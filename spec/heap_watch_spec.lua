@@ -239,6 +239,18 @@ describe("a program that runs out of memory", function()
     end)
   end
 
+  it_with_limit("is no risk to the snapshot of a heap with holes that stays under the limit", function()
+    local output = shell.path(".lprof")
+    local script = shell.script [[
+      KEPT = {}
+      for id = 1, 9000 do KEPT[id] = { ("x"):rep(1000) .. id } end
+      for id = 1, 9000, 50 do KEPT[id] = KEPT[id][1] end
+      collectgarbage()]]
+    local result = limited(shell.LPROF, "run", "-qm", "heap", "-o", output, script)
+    assert.same({ 0, "" }, { result.status, result.err })
+    assert.is_true(assert(lheap.load(output)):info().objects > 17000)
+  end)
+
   it_with_limit("is told the truth if no snapshot can be written", function()
     local script = shell.script("local held while true do held = { held } end")
     local line = 'ulimit -f 0 && "$@" 2>&1'

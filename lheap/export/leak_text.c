@@ -44,7 +44,8 @@ static bool is_series(const Page *page) {
 
 /* A bar for each snapshot, or for evenly spaced ones of a long series. */
 static void put_chart(Page *page, const Leak *leak) {
-    static const char *const BARS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    enum { HIGHEST_BAR = 7 };
+    static const char *const BARS[HIGHEST_BAR + 1] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t last = page->report->series_count - 1;
     size_t last_bar = last < WIDEST_CHART ? last : WIDEST_CHART - 1;
     int64_t least = 0;
@@ -57,7 +58,7 @@ static void put_chart(Page *page, const Leak *leak) {
     for (size_t bar = 0; bar <= last_bar; bar++) {
         double height = (double)(leak_trend(&page->verdict, leak, bar * last / last_bar) - least) /
                         (double)(most - least);
-        sink_text(page->sink, BARS[(size_t)(height * (double)(COUNT_OF(BARS) - 1) + 0.5)]);
+        sink_text(page->sink, BARS[(size_t)(height * HIGHEST_BAR + 0.5)]);
     }
 }
 
@@ -209,6 +210,9 @@ static void put_balance(Page *page) {
                      units_bytes((int64_t)page->report->base->graph.rss), "");
         sink_between(sink, " to ", units_bytes((int64_t)page->graph->rss), ".\n");
     }
+    if (page->graph->at_exit && !page->report->base->graph.at_exit)
+        sink_text(sink,
+                  "The last snapshot was taken as the program ended, when its locals were gone.\n");
     if (llabs(balance->garbage) > (int64_t)page->graph->bytes / 100)
         sink_between(sink, "That leaves out ", units_signed(balance->garbage, units_bytes),
                      " of garbage that waits for the collector.\n");

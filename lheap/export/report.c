@@ -27,7 +27,7 @@ bool heap_prepare(const HeapReport *report, unsigned needs, Sink *sink) {
 bool heap_judge(const HeapReport *report, Verdict *verdict, Sink *sink) {
     Snapshot *const pair[] = {report->base, report->snapshot};
     Snapshot *const *series = report->series ? report->series : pair;
-    size_t count = report->series ? report->series_count : COUNT_OF(pair);
+    size_t count = report->series ? report->series_count : 2;
     for (size_t i = 0; i < count && !sink->status; i++)
         sink_fail(sink, snapshot_prepare(series[i], NEED_SHORTEST_PATHS | NEED_CLASSES));
     if (!sink->status)

@@ -52,8 +52,10 @@ static bool choose_watches(Finder *finder) {
         return false;
     for (PathId node = 1; node < verdict->row_of.count; node++) {
         uint32_t row = verdict->row_of.items[node];
-        const Leak *leak = row == NO_ID ? NULL : &verdict->rows.items[row];
-        if (leak && leak->count && books_own_growth(books, node).count > 0 &&
+        if (row == NO_ID)
+            continue;
+        const Leak *leak = &verdict->rows.items[row];
+        if (leak->count && books_own_growth(books, node).count > 0 &&
             (node == leak->head || books->accounts.items[node].gathered >=
                                        (leak->bytes + leak->external) / LEAST_BYTE_SHARE))
             finder->watches.items[node].row = row + 1;

@@ -13,7 +13,8 @@ static int interest(const Books *books, PathId node) {
         return 2;
     EdgeIndex edge = census_step(&books->last, object).edge;
     EdgeKind held_as = edge == NO_ID ? EDGE_FIELD : edge_kind(&snapshot->graph, edge);
-    return (type != TYPE_STRING && type != TYPE_PROTO) || held_as == EDGE_UPVALUE || held_as == EDGE_LOCAL;
+    return (type != TYPE_STRING && type != TYPE_PROTO) || held_as == EDGE_UPVALUE ||
+           held_as == EDGE_LOCAL;
 }
 
 /* Follows the parts that have most of the bytes, while they are not far more numerous than their

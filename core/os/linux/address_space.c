@@ -147,12 +147,15 @@ void address_space_page_heap_out(void) {
     paged.start = ((uintptr_t)start + window - 1) / window * window;
     paged.size = ((uintptr_t)(start + size) - paged.start) / window * window;
     bool holds_our_stack = (uintptr_t)__builtin_frame_address(0) - paged.start < paged.size;
-    if (holds_our_stack || !copy_heap_to_file())
+    if (holds_our_stack)
         return;
-    paged.most = (size_t)larger((int64_t)(paged.size / SHARE_THAT_STAYS / window), FEWEST_WINDOWS);
-    /* malloc is to give none of it back, and to touch each new block, which may be for read(). */
+    /* malloc is to give none of it back, and to touch each new block, which may be for read().
+     * mallopt writes to the heap, so it comes before the copy. */
     mallopt(M_TRIM_THRESHOLD, -1);
     mallopt(M_PERTURB, FILLING);
+    if (!copy_heap_to_file())
+        return;
+    paged.most = (size_t)larger((int64_t)(paged.size / SHARE_THAT_STAYS / window), FEWEST_WINDOWS);
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
     signal_unblock(SIGSEGV);
     munmap((void *)paged.start, paged.size);
