@@ -31,27 +31,64 @@ static void note_example(Tally *tally, ObjectIndex object) {
     tally->farthest = object;
 }
 
+enum { RECENT_BITS = 8 };
+
+/* Where a field or an index has led an object of some class. */
+typedef struct {
+    PathId from;
+    uint32_t key; /* NO_ID for an index */
+    StringId class_id;
+    PathId to; /* ROOT_PATH if the slot is free */
+} Recent;
+
 typedef struct {
     Census *census;
     PathTree *tree;
     Kinds kinds;
     uint64_t root_step; /* for the references that are no edge */
+    StringId any_table; /* the class whose tables have no one kind */
+    Recent recent[1 << RECENT_BITS];
 } Counter;
+
+static PathId find_node(Counter *counter, PathId from, Step step, ObjectIndex object) {
+    Arrival arrival = {from, counter->root_step, step, object};
+    if (step.edge != NO_ID)
+        arrival.step = path_tree_step(counter->tree, from, counter->census->snapshot, step);
+    PathId node = path_tree_add(counter->tree, &counter->kinds, &arrival);
+    return node != NO_ID && census_catch_up(counter->census, counter->tree) ? node : NO_ID;
+}
+
+/* Most objects are held as the ones just before them were, which saves working out their step and
+ * kind. */
+static PathId recall_node(Counter *counter, PathId from, Step step, ObjectIndex object) {
+    const Snapshot *snapshot = counter->census->snapshot;
+    const Graph *graph = &snapshot->graph;
+    unsigned held_as = step.edge == NO_ID ? EDGE_KIND_COUNT : graph->edge_kinds.items[step.edge];
+    StringId class_id = snapshot->classes.of.items[object];
+    ObjectType type = object_type(graph, object);
+    bool is_named =
+        held_as == EDGE_FIELD && !(snapshot->classes.traits.items[step.from] & TRAIT_DICTIONARY);
+    if ((held_as != EDGE_INDEX && !is_named) || class_id == counter->any_table ||
+        type == TYPE_FUNCTION || type == TYPE_THREAD)
+        return find_node(counter, from, step, object);
+    uint32_t key = is_named ? edge_name(graph, step.edge) : NO_ID;
+    Recent *recent =
+        &counter->recent[(from * 61 + key * 31 + class_id) * 0x9E3779B9U >> (32 - RECENT_BITS)];
+    if (!recent->to || recent->from != from || recent->key != key || recent->class_id != class_id)
+        *recent = (Recent){from, key, class_id, find_node(counter, from, step, object)};
+    return recent->to;
+}
 
 /* The object's holder has been counted. */
 static bool count_object(Counter *counter, ObjectIndex object) {
     Census *census = counter->census;
-    PathTree *tree = counter->tree;
     Step step = census_step(census, object);
     Amount amount = object_amount(&census->snapshot->graph, object);
     PathId from = census->node_of.items[step.from];
     PathId node = from;
     if (amount.count || step.edge == NO_ID) {
-        Arrival arrival = {from, counter->root_step, step, object};
-        if (step.edge != NO_ID)
-            arrival.step = path_tree_step(tree, from, census->snapshot, step);
-        node = path_tree_add(tree, &counter->kinds, &arrival);
-        if (node == NO_ID || !census_catch_up(census, tree))
+        node = recall_node(counter, from, step, object);
+        if (node == NO_ID)
             return false;
         amount.count = 1;
     }
@@ -79,6 +116,7 @@ static bool count_live(Counter *counter) {
             ObjectIndex later = order->items[i + FAR_AHEAD];
             __builtin_prefetch(&steps[later]);
             __builtin_prefetch(&graph->objects.items[later]);
+            __builtin_prefetch(&snapshot->classes.of.items[later]);
             __builtin_prefetch(&counter->census->node_of.items[later], 1);
             Step soon = steps[order->items[i + AHEAD]];
             __builtin_prefetch(&graph->edges.items[soon.edge]);
@@ -165,6 +203,7 @@ static bool count_unreachable(Counter *counter) {
 
 bool census_take(Census *census, PathTree *tree, const Snapshot *snapshot) {
     Counter counter = {census, tree};
+    counter.any_table = pool_find(&snapshot->classes.names, span_of(TYPE_NAMES[TYPE_TABLE]));
     census->snapshot = snapshot;
     bool done = kinds_init(&counter.kinds, snapshot) &&
                 VEC_LARGE(&census->node_of, snapshot->graph.objects.count) &&

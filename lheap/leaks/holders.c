@@ -135,6 +135,16 @@ static bool is_other_way(const Census *census, Step step, ObjectIndex target) {
            (kind != EDGE_EPHEMERON || shortest_paths->steps.items[target].from != step.from);
 }
 
+/* Nearly all references to watched objects are, and this is quick to tell. */
+static bool is_within_row(const Finder *finder, const Census *census, ObjectIndex from,
+                          ObjectIndex target) {
+    PathId source = census->node_of.items[from];
+    PathId node = census->node_of.items[target];
+    return source == NO_ID || node == NO_ID ||
+           (finder->watches.items[node].row &&
+            finder->verdict->row_of.items[source] == finder->watches.items[node].row - 1);
+}
+
 static bool find_links(Finder *finder, const Census *census) {
     const Graph *graph = &census->snapshot->graph;
     uint64_t *marks = mark_watched(finder, census);
@@ -147,7 +157,7 @@ static bool find_links(Finder *finder, const Census *census) {
         while (graph->first_edges.items[from + 1] <= edge)
             from++;
         Step step = {from, edge};
-        if (!is_other_way(census, step, target))
+        if (is_within_row(finder, census, from, target) || !is_other_way(census, step, target))
             continue;
         if (object_type(graph, from) == TYPE_UPVALUE)
             step = census->snapshot->shortest_paths.steps.items[from];
