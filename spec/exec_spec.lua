@@ -60,7 +60,10 @@ describe("lprof exec", function()
   end)
 
   it("samples states that live for less than the interval", function()
-    local profile = exec([[for _ = 1, 1000 do host.run(BURN .. "burn('brief', 0.0005)") end]])
+    -- Their lives differ, since a steady millisecond for each would keep step with the kernel's tick.
+    local profile = exec([[
+      math.randomseed(1)
+      for _ = 1, 1000 do host.run(BURN .. ("burn('brief', %f)"):format(0.0001 + 0.0008 * math.random())) end]])
     assert.near(0.55, profiles.row(profile, "brief").total, os.getenv("SANITIZE") and 0.45 or 0.15)
     assert.is_true(#profile:labels({ key = "state" }) <= 101)
   end)
