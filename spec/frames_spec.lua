@@ -117,7 +117,9 @@ describe("slow_frames", function()
     end
     assert.near(1, sizes[2] / sizes[1], 0.2)
     local profile = recording:stop()
-    assert.same({ 400000, 1 }, { profile:info().frames, profile:frames({ limit = 1 })[1].index })
+    -- The frame in which this spec renders a profile is a spike too, and on a slow machine the larger.
+    local first, second = table.unpack(profile:frames({ limit = 2 }))
+    assert.same({ 400000, 1 }, { profile:info().frames, (first.index == 200001 and second or first).index })
     assert.truthy(profiles.row(profile:filter({ frame = 1 }), "culprit"))
   end)
 end)
