@@ -291,6 +291,15 @@ describe("a row", function()
     end)
   end
 
+  it("is not made of a cache that replaces its compiled chunks", function()
+    local _, verdict = judge [[
+      local function compile(first) return function()
+        F = fill({}, 500, function(id) return load("return '" .. text(id) .. "'", "=chunk" .. first + id) end)
+      end end
+      return between(compile(1000), compile(2000))]]
+    assert(verdict.balance.leaked < SLIGHT, verdict.text)
+  end)
+
   it("is not shared by like lists in like fields", function()
     local rows = judge [[return between(function() APP = { a = {}, b = {}, c = {}, d = {} } end,
       function() fill(APP.a, 400) fill(APP.b, 300) fill(APP.c, 200) fill(APP.d, 100) end)]]

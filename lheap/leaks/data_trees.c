@@ -54,7 +54,7 @@ static bool is_scattered(const Candidate *candidate, PathId child) {
 }
 
 static bool is_recursive_tree(const Candidate *candidate) {
-    EACH_CHILD(&candidate->books->tree, candidate->node, child) {
+    EACH_CHILD (&candidate->books->tree, candidate->node, child) {
         if (is_interchangeable(candidate, child))
             return true;
     }
@@ -73,15 +73,15 @@ static bool is_scattered_tree(const Candidate *candidate) {
         return false;
     int64_t notable = books_subtree_growth(books, candidate->heaviest) / NOTABLE_KEY_SHARE;
     size_t keys = 0;
-    EACH_CHILD(&books->tree, candidate->node, child)
-    keys += is_scattered(candidate, child) && books_subtree_growth(books, child) > notable;
+    EACH_CHILD (&books->tree, candidate->node, child)
+        keys += is_scattered(candidate, child) && books_subtree_growth(books, child) > notable;
     return keys >= FEWEST_KEYS;
 }
 
 static void examine(Books *books, Survey *surveys, PathId node) {
     Candidate candidate = {books, surveys, node};
     int64_t most = 0;
-    EACH_CHILD(&books->tree, node, child) {
+    EACH_CHILD (&books->tree, node, child) {
         int64_t growth =
             books->tree.nodes.items[child].is_field ? books_subtree_growth(books, child) : 0;
         candidate.growth += larger(growth, 0);
@@ -95,7 +95,7 @@ static void examine(Books *books, Survey *surveys, PathId node) {
     if (!recursive && !scattered)
         return;
     books->accounts.items[candidate.heaviest].is_data_tree = true;
-    EACH_CHILD(&books->tree, node, child) {
+    EACH_CHILD (&books->tree, node, child) {
         if (child == candidate.heaviest || is_interchangeable(&candidate, child) ||
             (scattered && is_scattered(&candidate, child)))
             surveys[child].tree = candidate.heaviest;
@@ -111,21 +111,28 @@ static void find_crowd(Books *books, Survey *surveys, PathId node) {
     for (int round = 0; round < ROUNDS && members >= SMALLEST_CROWD; round++) {
         int64_t sum = 0;
         members = 0;
-        EACH_CHILD(&books->tree, node, child) {
+        EACH_CHILD (&books->tree, node, child) {
             int64_t growth = books_subtree_growth(books, child);
             members += growth > 0 && growth <= most;
             sum += growth > 0 && growth <= most ? growth : 0;
         }
         most = sum / LARGEST_SHARE;
     }
+    if (members < SMALLEST_CROWD)
+        return;
     PathId head = ROOT_PATH;
-    EACH_CHILD(&books->tree, node, child) {
+    EACH_CHILD (&books->tree, node, child) {
         int64_t growth = books_subtree_growth(books, child);
-        if (members < SMALLEST_CROWD || surveys[child].tree || growth <= 0 || growth > most)
-            continue;
-        head = head ? head : child;
-        surveys[child].tree = head;
-        books->accounts.items[head].is_data_tree = books->accounts.items[head].is_crowd = true;
+        head = !surveys[child].tree && growth > 0 && growth <= most ? child : head;
+    }
+    if (!head)
+        return;
+    books->accounts.items[head].is_data_tree = books->accounts.items[head].is_crowd = true;
+    /* Those that have left count too, or a cache that replaces its members would be a leak. */
+    EACH_CHILD (&books->tree, node, child) {
+        int64_t change = llabs(books_subtree_growth(books, child));
+        if (!surveys[child].tree && change && change <= most)
+            surveys[child].tree = head;
     }
 }
 

@@ -38,7 +38,7 @@ static bool came_along(const Books *books, PathId node, PathId owner) {
 
 static void join_parts(Books *books, PathId owner) {
     NodeAccount *accounts = books->accounts.items;
-    EACH_CHILD(&books->tree, owner, part) {
+    EACH_CHILD (&books->tree, owner, part) {
         if (accounts[part].joined || accounts[part].is_data_tree || !came_along(books, part, owner))
             continue;
         books_join(books, part, owner);
@@ -62,7 +62,7 @@ static bool is_entry(const Books *books, PathId node, uint64_t step) {
 
 static Entries find_entries(const Books *books, PathId table, uint64_t step) {
     Entries entries = {step};
-    EACH_CHILD(&books->tree, table, child) {
+    EACH_CHILD (&books->tree, table, child) {
         entries.count += is_entry(books, child, step) ? more_objects(books, child) : 0;
         entries.bytes += is_entry(books, child, step) ? more_bytes(books, child) : 0;
     }
@@ -71,7 +71,7 @@ static Entries find_entries(const Books *books, PathId table, uint64_t step) {
 
 /* Each kind of entry gets a share by its number. */
 static void share_among(Books *books, PathId from, PathId table, Entries entries) {
-    EACH_CHILD(&books->tree, table, child) {
+    EACH_CHILD (&books->tree, table, child) {
         if (!is_entry(books, child, entries.step))
             continue;
         books_pour(books, from, child, more_objects(books, child), entries.count);
@@ -101,7 +101,7 @@ static Entries pair_up(Books *books, PathId table) {
     Entries leading = keys_lead && values.count <= 2 * keys.count ? keys : values;
     uint64_t following = leading.step == ANY_KEY ? STEP_KEY : ANY_KEY;
     size_t paired = 0;
-    EACH_CHILD(&books->tree, table, child) {
+    EACH_CHILD (&books->tree, table, child) {
         if (is_entry(books, child, following) && paired++ < MOST_KINDS_OF_PAIR)
             share_among(books, child, table, leading);
     }
@@ -110,7 +110,7 @@ static Entries pair_up(Books *books, PathId table) {
 
 static void find_heir(Books *books, PathId node) {
     NodeAccount *accounts = books->accounts.items;
-    EACH_CHILD(&books->tree, node, child) {
+    EACH_CHILD (&books->tree, node, child) {
         PathId heir = is_growing_row(books, child) ? child : accounts[child].heir;
         if (heir && (!accounts[node].heir ||
                      more_bytes(books, heir) > more_bytes(books, accounts[node].heir)))
