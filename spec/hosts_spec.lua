@@ -166,7 +166,7 @@ describe("a host", function()
       local other = package.loadlib(%q, "luaopen_lprof")()
       local recordings, results = { lprof.start(), other.start(), lprof.start({ clock = "wall" }) }, {}
       for index = 10, 17 do
-        load(("local function f%%d() (%%s)(0.03) end f%%d()"):format(index, profiles.BURN, index), "=same")()
+        load(("local function f%%d() (%%s)(0.09) end f%%d()"):format(index, profiles.BURN, index), "=same")()
         collectgarbage()
       end
       for at, recording in ipairs(recordings) do
@@ -179,7 +179,7 @@ describe("a host", function()
     for _, result in ipairs(results) do
       assert.equal("", table.remove(result, 1))
       for _, seconds in ipairs(result) do
-        assert.near(0.03, seconds, 0.02)
+        assert.near(0.09, seconds, 0.05)
       end
     end
   end)

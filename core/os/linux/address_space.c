@@ -19,7 +19,7 @@ enum { MEGABYTE = 1 << 20, SMALLEST_WINDOW = 64 << 10, MOST_WINDOWS = 4096, FEWE
 /* Fields of /proc/self/stat, counted from 1. */
 enum { STAT_NAME = 2, STAT_MAPPED_BYTES = 23, STAT_HEAP_START = 47 };
 
-static const int LIMITS[] = {RLIMIT_AS, RLIMIT_DATA};
+static const unsigned LIMITS[] = {RLIMIT_AS, RLIMIT_DATA};
 
 static _Atomic(void *) reserve;
 
