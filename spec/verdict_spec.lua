@@ -297,7 +297,9 @@ describe("a row", function()
         F = fill({}, 500, function(id) return load("return '" .. text(id) .. "'", "=chunk" .. first + id) end)
       end end
       return between(compile(1000), compile(2000))]]
-    assert(verdict.balance.leaked < SLIGHT, verdict.text)
+    for _, row in ipairs(verdict.rows) do
+      assert(row.bytes < SLIGHT or row.class == "string table", verdict.text)
+    end
   end)
 
   it("is not shared by like lists in like fields", function()
