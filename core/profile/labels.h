@@ -6,6 +6,13 @@
 
 enum { MOST_LABELS_IN_A_SET = 16 };
 
+/* The zones that a sample was in are a label too. Its value is their names, outermost first, each
+ * once, with a zero byte between them. */
+#define ZONE_KEY "(zone)"
+
+/* Stands for the values, and the names of zones, that came after a limit was reached. */
+#define OTHER_NAME "(other)"
+
 typedef struct {
     StringId key;
     StringId value;

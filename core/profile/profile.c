@@ -143,6 +143,8 @@ void profile_release(Profile *profile) {
     VEC_FREE(&profile->timeline);
     VEC_FREE(&profile->host_frames);
     VEC_FREE(&profile->shares);
+    VEC_FREE(&profile->zones);
+    VEC_FREE(&profile->zone_passes);
     VEC_FREE(&profile->heap_sizes);
     free(profile);
 }
@@ -197,5 +199,6 @@ size_t profile_footprint(const Profile *profile) {
     return profile->strings.bytes.count + 4 * profile->functions.bytes.count +
            profile->tree.nodes.any.capacity_bytes + profile->tree.cells.any.capacity_bytes +
            profile->timeline.any.capacity_bytes + profile->host_frames.any.capacity_bytes +
-           profile->shares.any.capacity_bytes + profile->heap_sizes.any.capacity_bytes;
+           profile->shares.any.capacity_bytes + profile->heap_sizes.any.capacity_bytes +
+           profile->zones.any.capacity_bytes + profile->zone_passes.any.capacity_bytes;
 }

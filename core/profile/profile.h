@@ -40,6 +40,7 @@ extern const char *const BLOCK_TYPE_NAMES[];
 #define PROGRAM_NAME "(program)"
 #define TRUNCATED_NAME "(truncated)"
 #define UNKNOWN_NAME "(unknown)"
+#define SUSPENDED_NAME "(suspended)"
 #define SHARED_OWNER "(shared)"
 
 /* Every time and every field of ProfileFacts is below this, so two can be added without overflow.
@@ -91,6 +92,7 @@ typedef struct {
  * "frame" is a call frame. */
 typedef struct {
     int64_t index; /* from 1 */
+    int64_t start; /* wall time since the recording's start */
     int64_t duration;
     int64_t gc_time;
     int64_t allocated;
@@ -99,6 +101,27 @@ typedef struct {
     size_t first_share;
     size_t share_count;
 } HostFrame;
+
+/* The passes through one zone, in elapsed time. */
+typedef struct {
+    int64_t count;
+    int64_t total; /* a pass inside another of the same name adds nothing */
+    int64_t longest;
+} ZoneTally;
+
+typedef struct {
+    StringId name;
+    int64_t host_frame; /* the index of a kept one, for the passes that ended in it; 0 for all */
+    ZoneTally tally;
+} Zone;
+
+/* One pass through a zone, in wall time since the start. Those of one coroutine nest. */
+typedef struct {
+    int64_t start;
+    int64_t end;
+    StringId name;
+    uint32_t coroutine; /* 0 for the main thread; others count from 1, and none is used twice */
+} ZonePass;
 
 /* The heap at one moment of an allocation recording. */
 typedef struct {
@@ -145,6 +168,8 @@ typedef struct {
     VEC(Moment) timeline;
     VEC(HostFrame) host_frames; /* by index: the latest, and the slowest of the earlier ones */
     VEC(Share) shares;
+    VEC(Zone) zones;           /* by host frame; no name twice in one */
+    VEC(ZonePass) zone_passes; /* with a timeline: the latest, in the order in which they ended */
     SizeSeries heap_sizes; /* oldest first */
     int64_t totals[MAX_METRICS];
     int64_t magnitudes[MAX_METRICS]; /* sums of absolute values; no other sum can be larger */

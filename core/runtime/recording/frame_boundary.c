@@ -40,6 +40,7 @@ static void end_host_frame(Recording *recording, int64_t now) {
     const HostFrameStart *start = &recording->host_frame_start;
     HostFrame *frame = &recording->host_frames.open;
     int64_t allocated = allocation_gauge(recording->runtime, start->counted) - start->gauge;
+    frame->start = start->time - recording->started;
     frame->duration = now - start->time;
     frame->allocated = allocated > 0 ? allocated : 0;
     bool keep = recording_keeps_host_frame(recording, now);
