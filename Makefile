@@ -86,7 +86,7 @@ HOST_FACTS := $(if $(LUA_LINKAGE)$(wildcard $(LUA_INCDIR)/lstate.h),$(LUA_BUILD)
 # A reader is the walkers of one version, compiled again to read another process. It needs no Lua headers,
 # so every build has all three. Given a host's sources, that version's reader is for the host.
 READER_SOURCES := $(wildcard attach/reader/*.c core/vm/outside/*.c) core/vm/layout/facts.c \
-  $(filter-out %/blocks.c %/heap_control.c %/hook.c %/threads.c,$(wildcard core/vm/*.c)) \
+  $(filter-out %/blocks.c %/coroutines.c %/heap_control.c %/hook.c %/threads.c,$(wildcard core/vm/*.c)) \
   $(filter-out core/runtime/code/native_%,$(wildcard core/runtime/code/*.c core/runtime/names/*.c)) \
   $(filter-out %/annotations.c %/capture.c %/tracker.c,$(wildcard lheap/capture/*.c))
 is_for_host = $(and $(HOST_FACTS),$(filter $(1),$(LUA_VERSION)))

@@ -215,7 +215,7 @@ static void restart(Recording *recording) {
     Hook *hook = recording->source;
     live_free(&hook->live);
     memset(hook->filter, 0, sizeof hook->filter);
-    locator_forget_sites(&hook->locator);
+    locator_restart(&hook->locator);
     heap_history_restart(&recording->history);
 }
 
@@ -237,7 +237,7 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)hook);
     hook->recording = recording;
     wind_up(hook);
-    bool ready = locator_init(&hook->locator, recording, &runtime->code) &&
+    bool ready = locator_init(&hook->locator, recording, runtime) &&
                  heap_history_init(&recording->history, runtime->main);
     Status status = ready ? STATUS_OK : ENOMEM;
     if (!status)

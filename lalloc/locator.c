@@ -8,9 +8,10 @@
 /* Our own frames are not counted in a recording's depth. */
 enum { MOST_HIDDEN_FRAMES = 16 };
 
-bool locator_init(Locator *locator, Recording *recording, const Code *code) {
+bool locator_init(Locator *locator, Recording *recording, const Runtime *runtime) {
     locator->recording = recording;
-    locator->code_generation = &code->generation;
+    locator->code_generation = &runtime->code.generation;
+    locator->contexts = &runtime->contexts;
     locator->sees_every_request = !recording->facts.interval;
     return !locator->sees_every_request ||
            VEC_EXTEND(&locator->counters, recording->options.depth + MOST_HIDDEN_FRAMES);
@@ -21,7 +22,16 @@ static void find_threads(Locator *locator) {
     Interrupt here = machine_interrupt(NULL, machine_stack());
     vm_refind_chain(locator->recording->runtime->main, &here, locator->sees_every_request,
                     &locator->threads);
+    locator->labels_stamp = 0;
     locator->beyond_reach = !locator->threads.chain.count && here.extent == EXTENT_TOO_SHORT;
+    errno = saved_errno;
+}
+
+__attribute__((noinline)) static void find_labels(Locator *locator) {
+    int saved_errno = errno;
+    locator->labels = label_book_of_chain(&locator->recording->labels, locator->contexts,
+                                          &locator->threads.chain);
+    locator->labels_stamp = locator->contexts->last_stamp;
     errno = saved_errno;
 }
 
@@ -42,6 +52,7 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
         NodeId node = stack_node(&locator->stack, recording->options.depth, &recording->tree);
         cell =
             tree_cell_like(&recording->tree, (Cell){node, locator->stack.line, (uint8_t)origin.type,
+                                                    .labels = locator->labels,
                                                     .caller_line = locator->stack.caller_line});
     }
     errno = saved_errno;
@@ -67,7 +78,7 @@ static RecentSite *recent_site(Locator *locator, uint64_t key) {
 static CellId recall_site(Locator *locator, BlockOrigin origin) {
     uint64_t key = ((locator->epoch + *locator->code_generation) << 36 ^
                     (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor) +
-                   locator->digest;
+                   locator->digest + locator->labels * 0xD6E8FEB86659FD93U;
     RecentSite *site = recent_site(locator, key);
     if (site->key == key && site->caller_level) {
         uintptr_t counter = locator->counters.items[site->caller_level];
@@ -84,6 +95,8 @@ CellId locator_find(Locator *locator, Allocation *allocation) {
     const Chain *chain = &locator->threads.chain;
     if (!locator->sees_every_request || !vm_chain_still_runs(&locator->threads))
         find_threads(locator);
+    if (locator->labels_stamp != locator->contexts->last_stamp)
+        find_labels(locator);
     allocation->chain = chain;
     allocation->thread =
         chain->count ? chain->threads[chain->count - 1] : locator->recording->runtime->main;

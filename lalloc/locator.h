@@ -24,6 +24,9 @@ typedef struct {
     bool sees_every_request; /* not sampling, so threads and stacks can be cached */
     ChainMemory threads;
     bool beyond_reach; /* Lua may be running further up a fiber's stack than was searched */
+    const Contexts *contexts;
+    LabelsId labels;       /* of those threads */
+    uint64_t labels_stamp; /* the contexts' last stamp when they were found */
     CounterHints hints;
     Stack stack;
     uint64_t digest;          /* of the latest stack */
@@ -35,13 +38,19 @@ typedef struct {
 } Locator;
 
 /* For a zeroed locator. Fails for lack of memory. */
-bool locator_init(Locator *locator, Recording *recording, const Code *code);
+bool locator_init(Locator *locator, Recording *recording, const Runtime *runtime);
 
 /* Fills in the allocation's chain and thread. Returns NO_ID for lack of memory. Keeps errno. */
 CellId locator_find(Locator *locator, Allocation *allocation);
 
 static inline void locator_forget_sites(Locator *locator) {
     locator->epoch++;
+}
+
+/* For a recording that has been emptied. */
+static inline void locator_restart(Locator *locator) {
+    locator_forget_sites(locator);
+    locator->labels_stamp = 0;
 }
 
 void locator_free(Locator *locator);

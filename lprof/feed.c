@@ -14,12 +14,11 @@ static bool add_sample(Recording *recording, CellId cell, int64_t weight) {
     return true;
 }
 
-void feed_visit(Recording *recording, const Stack *stack) {
+void feed_visit(Recording *recording, const Stack *stack, LabelsId labels) {
     Feed *feed = feed_of(recording);
     CallTree *tree = &recording->tree;
-    feed->cell =
-        stack ? tree_cell(tree, stack_node(stack, recording->options.depth, tree), stack->line, 0)
-              : NO_ID;
+    NodeId node = stack ? stack_node(stack, recording->options.depth, tree) : NO_ID;
+    feed->cell = tree_cell_like(tree, (Cell){node, stack ? stack->line : 0, .labels = labels});
     feed->in_collector = stack && stack->in_collector;
 }
 

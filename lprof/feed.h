@@ -48,7 +48,7 @@ static inline Feed *feed_of(const Recording *recording) {
 }
 
 /* Notes the stack at which a tick found the state. `stack` is NULL for lack of memory. */
-void feed_visit(Recording *recording, const Stack *stack);
+void feed_visit(Recording *recording, const Stack *stack, LabelsId labels);
 
 /* Notes that a tick could not read the state's stack. */
 void feed_visit_unknown(Recording *recording);

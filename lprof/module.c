@@ -5,7 +5,9 @@
 #include "core/runtime/code/code_entry.h"
 #include "core/runtime/recording/frame_boundary.h"
 #include "core/runtime/recording/pruning.h"
+#include "lprof/label_functions.h"
 #include "lprof/sampler.h"
+#include "lprof/zone_object.h"
 
 Recording *start_sampling(lua_State *L, int index) {
     Recording *recording = recording_object_push(L, index, FOR_TIME);
@@ -23,9 +25,8 @@ static int run(lua_State *L) {
     return recording_object_run(L, start_sampling);
 }
 
-/* The runtime's handle is the upvalue. */
 static int frame(lua_State *L) {
-    frame_boundary_cross(*(Runtime **)lua_touserdata(L, lua_upvalueindex(1)));
+    frame_boundary_cross(runtime_of_closure(L));
     return 0;
 }
 
@@ -84,6 +85,8 @@ EXPORTED int luaopen_lprof(lua_State *L) {
     lua_newtable(L);
     lua_pushlightuserdata(L, (void *)runtime_handle(L));
     runtime_set_functions(L, FUNCTIONS, 1);
+    label_functions_register(L);
+    zone_object_register(L);
     set_string(L, "_VERSION", span_of(LPROF_VERSION));
     return 1;
 }

@@ -192,6 +192,7 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     sampler->chain.count = 0;
     if (in_state)
         vm_find_chain(runtime->main, look->interrupt, &sampler->chain);
+    contexts_note_running(&runtime->contexts, &sampler->chain);
     bool unknown = !in_state && look->interrupt->extent == EXTENT_TOO_SHORT;
     int captured = -1; /* whether with native frames */
     CaptureResult result = CAPTURE_DONE;
@@ -203,9 +204,10 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
         if (unknown)
             feed_visit_unknown(each);
         else if (result == CAPTURE_DONE)
-            feed_visit(each, native ? &sampler->merged : &sampler->stack);
+            feed_visit(each, native ? &sampler->merged : &sampler->stack,
+                       label_book_of_chain(&each->labels, &runtime->contexts, &sampler->chain));
         else if (result == CAPTURE_NO_MEMORY)
-            feed_visit(each, NULL);
+            feed_visit(each, NULL, 0);
         pay(sampler, each, look, result == CAPTURE_STACK_MOVING);
     }
     for (size_t i = 0; look->tick->at_kernel_tick && i < sampler->stack.functions.count; i++)

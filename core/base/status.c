@@ -31,6 +31,7 @@ static const struct {
     [-STATUS_NOT_A_CORE] = {EINVAL, "not the core file of a 64-bit program"},
     [-STATUS_HEAP_UNREADABLE] = {EIO, "the Lua heap is damaged, or parts of it are missing"},
     [-STATUS_ALREADY_TRACED] = {EBUSY, "the process cannot be paused"},
+    [-STATUS_TOO_MANY_LABELS] = {E2BIG, "a coroutine can have at most 12 labels"},
 };
 
 const char *status_message(Status status) {

@@ -29,6 +29,7 @@ enum {
     STATUS_NOT_A_CORE = -20,
     STATUS_HEAP_UNREADABLE = -21,
     STATUS_ALREADY_TRACED = -22,
+    STATUS_TOO_MANY_LABELS = -23,
 };
 
 const char *status_message(Status status);

@@ -137,6 +137,13 @@ size_t option_limit(Options options) {
     return (size_t)option_integer(options, "limit", LUA_MAXINTEGER, 0, LUA_MAXINTEGER);
 }
 
+void check_callable(lua_State *L, int index) {
+    if (!lua_isfunction(L, index) && luaL_getmetafield(L, index, "__call") != LUA_TNIL)
+        lua_pop(L, 1);
+    else
+        luaL_checktype(L, index, LUA_TFUNCTION);
+}
+
 const char *check_path(lua_State *L, int index) {
     luaL_checktype(L, index, LUA_TSTRING);
     Span path = to_span(L, index);

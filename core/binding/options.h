@@ -43,6 +43,9 @@ TextStyle option_style(lua_State *L, int index);
 /* `limit`, or a number that no count reaches. */
 size_t option_limit(Options options);
 
+/* Raises unless the argument is a function or has a __call metamethod. */
+void check_callable(lua_State *L, int index);
+
 /* A string argument without NUL bytes. */
 const char *check_path(lua_State *L, int index);
 

@@ -45,6 +45,18 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_UNCOUNTED_FRAMES] =
         "The process has too many allocator hooks, so a frame's allocated bytes are only the "
         "heap's growth. Mark frames in fewer states at once.",
+    [DOUBT_TOO_MANY_VALUES] =
+        "A label had over 1,024 values, or labels and zones had too many combinations, so the "
+        "later ones count as (other). Label with a kind, such as a route, rather than with an id.",
+    [DOUBT_TOO_MANY_KEYS] =
+        "Some labels were left out, since a sample can have 12 and a recording 64 keys. Put what "
+        "varies in the value, not in the key.",
+    [DOUBT_TOO_MANY_ZONES] =
+        "Zones had over 1,024 names, so the later ones count as (other). Name a zone for its code, "
+        "and put what varies in a label.",
+    [DOUBT_DEEP_ZONES] =
+        "Over 256 zones were open in one coroutine, so some of the inner ones were ended early. "
+        "Check that every zone is closed, after an error too.",
     [DOUBT_LINES_FROM_OUTSIDE] =
         "This was read from outside, so the top frame's line may be an earlier one, and calls "
         "under a microsecond are blurred. Both are exact under lprof run.",

@@ -61,6 +61,25 @@ static inline Value vm_argument(const lua_State *thread, size_t index) {
     return vm_value_at(field_at(function, index * VALUE_SIZE));
 }
 
+static inline size_t vm_argument_count(const lua_State *thread) {
+    uintptr_t function = read_word(top_call(thread), CALL_FUNCTION);
+    return (read_word(thread, THREAD_TOP) - function) / VALUE_SIZE - 1;
+}
+
+/* The first upvalue of the running C closure. */
+static inline Value vm_own_upvalue(const lua_State *thread) {
+    return vm_value_at(field_at(vm_argument(thread, 0).pointer, CLOSURE_UPVALUES));
+}
+
+/* A digest of the instruction that has called the running C function, and of the stack's height
+ * there. It is at least VALUE_SIZE. */
+static inline uintptr_t vm_call_site(const lua_State *thread) {
+    const void *call = top_call(thread);
+    const void *caller = read_pointer(call, CALL_PREVIOUS);
+    uintptr_t height = read_word(call, CALL_FUNCTION) - read_word(thread, THREAD_STACK);
+    return (flags_say_c(call_flags(caller)) ? 0 : read_word(caller, CALL_SAVED_PC) << 24) + height;
+}
+
 /* Reads a register of a Lua frame, at a safe point. */
 static inline Value vm_frame_register(const Frame *frame, int reg) {
     const char *registers = call_slots(frame->call, frame->proto, frame->slot).registers;

@@ -117,15 +117,20 @@ static inline bool vm_is_shared(const void *object) {
     return VM_SHARES_OBJECTS && (read_byte(object, OBJECT_MARKS) & MARKS_AGE) == AGE_SHARED;
 }
 
-/* A prototype or a closure can carry a mark that Lua ignores. One made later at the same address is
- * unmarked, which is how we notice a collection without watching the allocator. A mark set from a
- * signal handler may be lost again. A shared object counts as marked. */
+/* A prototype, closure or thread can carry a mark that Lua ignores. One made later at the same
+ * address is unmarked, which is how we notice a collection without watching the allocator. A mark
+ * set from a signal handler may be lost again. A shared object counts as marked. */
 #ifdef VM_OUTSIDE
 bool vm_is_marked(const void *object);
 void vm_mark(const void *object);
 #else
 static inline bool vm_is_marked(const void *object) {
     return read_byte(object, OBJECT_MARKS) & MARKS_SPARE || vm_is_shared(object);
+}
+
+/* For a thread that may have been freed. */
+static inline bool vm_is_marked_doubtful(const lua_State *thread) {
+    return read_doubtful_byte(thread, OBJECT_MARKS) & MARKS_SPARE;
 }
 
 static inline void vm_mark(const void *object) {
@@ -139,8 +144,11 @@ static inline uintptr_t vm_proto_key(const Proto *proto) {
     return (uintptr_t)proto + vm_is_shared(proto);
 }
 
+static inline bool vm_marks_say_dead(const lua_State *L, unsigned marks) {
+    return marks & (read_byte(global_of(L), GLOBAL_WHITE) ^ (unsigned)MARKS_WHITES);
+}
+
 /* Whether the collector has found it dead, and has yet to free it. */
 static inline bool vm_is_dead(const lua_State *L, const void *object) {
-    unsigned other_white = read_byte(global_of(L), GLOBAL_WHITE) ^ (unsigned)MARKS_WHITES;
-    return read_byte(object, OBJECT_MARKS) & other_white && !vm_is_shared(object);
+    return vm_marks_say_dead(L, read_byte(object, OBJECT_MARKS)) && !vm_is_shared(object);
 }

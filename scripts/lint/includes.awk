@@ -5,7 +5,7 @@ BEGIN {
   count = split("core/base, core/format core/os, core/os/linux core/os/cpu/x86_64," \
                 "core/profile, core/profile/export," \
                 "core/vm/layout core/vm/lua53 core/vm/lua54 core/vm/lua55, core/vm, core/vm/probe core/vm/outside," \
-                "core/runtime/code, core/runtime/names, core/runtime/state, core/runtime/recording," \
+                "core/runtime/code core/runtime/context, core/runtime/names, core/runtime/state, core/runtime/recording," \
                 "core/binding, lheap/model, lheap/analysis, lheap/leaks, lheap/export lheap/capture," \
                 "lprof lheap lalloc, agent/preload, agent embed attach, attach/reader attach/binding", layers, ",")
   for (level = 1; level <= count; level++)

@@ -3,6 +3,7 @@
 #include "core/os/clock.h"
 #include "core/runtime/code/native_names.h"
 #include "core/runtime/names/translation.h"
+#include "core/runtime/recording/context_control.h"
 #include "core/vm/landmarks.h"
 
 #include <errno.h>
@@ -16,15 +17,17 @@ static Symbol own_symbol(void *context, uintptr_t address) {
 static void copy_tree(const Recording *recording, Profile *profile, Ids *cells) {
     Runtime *runtime = recording->runtime;
     FunctionId *by_node = tree_functions_in_use(&recording->tree);
-    if (by_node && VEC_EXTEND(cells, recording->tree.cells.count) &&
+    LabelsId *labels = label_book_copy(&recording->labels, &recording->tree, profile);
+    if (by_node && labels && VEC_EXTEND(cells, recording->tree.cells.count) &&
         native_names_hide_interpreter(&runtime->code, &recording->tree, by_node)) {
         translate_entries(&runtime->code, &runtime->owners, (Symbolizer){own_symbol}, by_node,
                           recording->tree.nodes.count, profile);
-        profile_add_tree(profile, &recording->tree, by_node, NULL, 1, cells->items);
+        profile_add_tree(profile, &recording->tree, by_node, labels, 1, cells->items);
     } else {
         profile_fail(profile, ENOMEM);
     }
     free(by_node);
+    free(labels);
 }
 
 static void copy_timeline(const Ring *timeline, size_t end, const CellId *cells, Profile *profile) {
@@ -93,9 +96,13 @@ Status profile_build(Recording *recording, const lua_State *running, Ids *cells,
                       cells->items, built);
         if (tail.placed.time)
             lengthen_last_moment(built, cells->items[tail.placed.cell], tail.placed.time);
+        if (running && recording->runtime->main)
+            context_end_abandoned_zones(recording->runtime);
+        zone_book_copy(&recording->zones, &recording->runtime->contexts, built);
         host_frames_copy(&recording->host_frames, cells->items, built);
         bool uncounted = recording->host_frames.open.index && !recording->runtime->counter;
-        doubts_put_warnings(recording->doubts | doubt_if(uncounted, DOUBT_UNCOUNTED_FRAMES) |
+        doubts_put_warnings(recording->doubts | recording->labels.doubts | recording->zones.doubts |
+                                doubt_if(uncounted, DOUBT_UNCOUNTED_FRAMES) |
                                 doubt_if(vm_landmarks.incomplete, DOUBT_CALIBRATION),
                             built);
     }

@@ -5,7 +5,9 @@
 #include "core/profile/doubts.h"
 #include "core/runtime/recording/heap_history.h"
 #include "core/runtime/recording/host_frames.h"
+#include "core/runtime/recording/label_book.h"
 #include "core/runtime/recording/outputs.h"
+#include "core/runtime/recording/zone_book.h"
 #include "core/runtime/state/runtime.h"
 
 #include <sys/types.h>
@@ -56,6 +58,8 @@ struct Recording {
     int64_t started; /* monotonic, like the next */
     int64_t ended;   /* when the latest profile was asked for; taking it is not recorded */
     CallTree tree;
+    LabelBook labels;
+    ZoneBook zones;
     Ring timeline; /* of Moments */
     HostFrames host_frames;
     HostFrameStart host_frame_start;

@@ -16,6 +16,7 @@ static void free_if_unowned(Recording *recording) {
     VEC_FREE(&recording->title);
     outputs_free(&recording->outputs);
     tree_free(&recording->tree);
+    zone_book_free(&recording->zones);
     heap_history_free(&recording->history);
     profile_release(recording->result);
     free(recording);
@@ -42,6 +43,8 @@ Recording *recording_new(Span title, RecordingOptions options, ProfileFacts fact
 
 static void start_clock(Recording *recording) {
     recording->started = clock_monotonic();
+    recording->zones.since = recording->started;
+    recording->zones.keeps_passes = recording->options.keeps_timeline;
     recording->facts.started = clock_calendar();
     recording->facts.dropped = 0;
     recording->facts.blocks_seen = 0;
@@ -63,6 +66,8 @@ void recording_begin(Recording *recording, Runtime *runtime) {
 
 static void free_samples(Recording *recording) {
     tree_free(&recording->tree);
+    label_book_free(&recording->labels);
+    zone_book_restart(&recording->zones);
     ring_free(&recording->timeline);
     host_frames_free(&recording->host_frames);
 }

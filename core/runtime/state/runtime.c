@@ -108,6 +108,7 @@ static void free_runtime(Runtime *runtime) {
     runtime_enter(runtime);
     code_free(&runtime->code);
     owners_free(&runtime->owners);
+    contexts_free(&runtime->contexts);
     for (Module module = 0; module < MODULE_COUNT; module++)
         free(runtime->modules[module]);
     free(runtime);

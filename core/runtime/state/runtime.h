@@ -3,6 +3,7 @@
 
 #include "core/os/signal_dispatch.h"
 #include "core/runtime/code/code.h"
+#include "core/runtime/context/contexts.h"
 #include "core/runtime/names/owners.h"
 #include "core/runtime/state/allocator_chain.h"
 #include "core/runtime/state/registry.h"
@@ -40,6 +41,7 @@ struct Runtime {
     atomic_int writing;     /* nonzero while results are written; a signal handler must wait */
     Code code;
     Owners owners;
+    Contexts contexts;
     Activity *activities;
     struct Recording *recordings; /* the running ones, newest first */
     AllocatorLink *counter;       /* adds to `allocated`, once host frames are being marked */
@@ -69,6 +71,11 @@ void runtime_assume(Runtime *runtime);
 
 /* Where the state keeps its runtime, which is replaced as the state closes. */
 Runtime *const *runtime_handle(lua_State *L);
+
+/* For a running C closure whose first upvalue is that handle, as a light userdata. */
+static inline Runtime *runtime_of_closure(const lua_State *L) {
+    return *(Runtime *const *)vm_own_upvalue(L).pointer;
+}
 
 /* Whether the state's memory is still there. Safe in a signal handler. */
 bool runtime_state_exists(const Runtime *runtime);
@@ -101,8 +108,9 @@ void runtime_finish_activities(Runtime *runtime);
 /* The same for a process that is ending, whose state may be in any condition. */
 void runtime_finish_at_exit(Runtime *runtime);
 
-/* Takes the "guard", a spin lock on `code` and the recordings. A signal handler may only try, and
- * gives up if it fails. Nothing that can raise a Lua error may run while it is held. */
+/* Takes the "guard", a spin lock on `code`, `contexts` and the recordings. A signal handler may
+ * only try, and gives up if it fails. Nothing that can raise a Lua error may run while it is held.
+ */
 static inline bool runtime_try_enter(Runtime *runtime) {
     return !atomic_exchange_explicit(&runtime->busy, true, memory_order_acquire);
 }

@@ -26,7 +26,7 @@ static bool is_under_caller(lua_State *L) {
                field_at(frames[0].slot, (size_t)(2 + LUA_MINSTACK) * VALUE_SIZE) &&
            read_pointer(caller->call, CALL_NEXT) == frames[0].call &&
            vm_function_code(vm_frame_register(caller, 0)) == frames[0].c_function &&
-           read_byte(L, THREAD_HOOKS_ALLOWED) == 1;
+           read_byte(L, THREAD_HOOKS_ALLOWED) == 1 && read_byte(L, THREAD_STATUS) == lua_status(L);
 }
 
 static int inspect_and_yield(lua_State *L) {

@@ -10,3 +10,8 @@ static inline uint32_t count_bits(uint64_t bits) {
     __asm__("popcnt %0, %0" : "+r"(bits) : : "cc");
     return (uint32_t)bits;
 }
+
+/* A counter that rises at a steady rate on nearly all machines. */
+static inline uint64_t count_cycles(void) {
+    return __builtin_ia32_rdtsc();
+}

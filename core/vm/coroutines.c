@@ -1,0 +1,46 @@
+#include "core/vm/coroutines.h"
+
+#include "core/vm/heap.h"
+
+enum { PAGE_SIZE = 4096 };
+
+static bool looks_like_thread(const lua_State *main, const void *thread,
+                              Probe (*probe)(const void *, uint32_t)) {
+    uintptr_t global = (uintptr_t)global_of(main);
+    const void *last = field_at(thread, THREAD_CALL);
+    bool on_one_page = (uintptr_t)thread / PAGE_SIZE == (uintptr_t)last / PAGE_SIZE;
+    return probe(field_at(thread, THREAD_GLOBAL), (uint32_t)global) == PROBE_EQUAL &&
+           (on_one_page ||
+            (probe(thread, 0) != PROBE_UNREADABLE && probe(last, 0) != PROBE_UNREADABLE)) &&
+           read_doubtful(thread, THREAD_GLOBAL) == global &&
+           read_doubtful_byte(thread, OBJECT_TAG) == TAG_THREAD;
+}
+
+CoroutineStatus vm_coroutine_status(const lua_State *main, const lua_State *thread,
+                                    Probe (*probe)(const void *, uint32_t)) {
+    if (!looks_like_thread(main, thread, probe))
+        return COROUTINE_FREED;
+    uintptr_t call = read_doubtful(thread, THREAD_CALL);
+    if (call == (uintptr_t)base_call(thread))
+        return COROUTINE_IDLE;
+    if (!vm_could_be_address(call))
+        return COROUTINE_FREED;
+    unsigned status = read_doubtful_byte(thread, THREAD_STATUS);
+    if (status > LUA_YIELD || vm_marks_say_dead(main, read_doubtful_byte(thread, OBJECT_MARKS)))
+        return COROUTINE_DEAD;
+    return status == LUA_YIELD ? COROUTINE_SUSPENDED : COROUTINE_ACTIVE;
+}
+
+bool vm_each_coroutine(const lua_State *main, bool (*visit)(void *context, const lua_State *thread),
+                       void *context) {
+    const void *heads[VM_OBJECT_LISTS];
+    vm_object_lists(main, heads);
+    for (size_t i = 0; i < VM_OBJECT_LISTS; i++) {
+        for (const void *object = heads[i]; object; object = vm_next_object(object)) {
+            if (read_byte(object, OBJECT_TAG) == TAG_THREAD && object != main &&
+                !visit(context, object))
+                return false;
+        }
+    }
+    return true;
+}
