@@ -7,6 +7,7 @@
 #include "core/os/usage.h"
 #include "core/runtime/code/stack.h"
 #include "core/runtime/recording/recording.h"
+#include "lprof/survey.h"
 
 typedef struct Sampler Sampler;
 
@@ -40,6 +41,7 @@ typedef struct {
     CellId cell; /* where the last tick found the state, or NO_ID */
     bool in_collector;
     Evidence evidence;
+    Survey *survey; /* NULL unless it charges suspended coroutines */
 } Feed;
 
 /* NULL for a recording of allocations, and for one that is stopping. */

@@ -92,6 +92,10 @@ static void settle(Recording *recording, bool claim) {
     choose_tail(recording, feed->owed + remainder.unclaimed, remainder.in_place);
     feed->owed = claim ? 0 : feed->owed;
     Evidence evidence = feed->evidence;
+    if (feed->survey) {
+        survey_pay(feed->survey, recording, recording->ended);
+        evidence.doubts |= survey_doubts(feed->survey, recording->ended - recording->started);
+    }
     runtime_leave(recording->runtime);
     recording->doubts = diagnosis_make(feed, evidence, recording->ended - recording->started);
     if (recording->options.pooled)
@@ -102,11 +106,15 @@ static void restart(Recording *recording) {
     Feed *feed = feed_of(recording);
     feed->cell = NO_ID;
     feed->due = 0;
+    if (feed->survey)
+        survey_restart(feed->survey);
     feed->evidence = diagnosis_begin();
 }
 
 static void free_feed(Feed *feed) {
     unsubscribe_all(feed);
+    if (feed->survey)
+        survey_close(feed->survey);
     free(feed);
 }
 
@@ -118,17 +126,39 @@ static void detach(Recording *recording) {
     free_feed(feed);
 }
 
-static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug *event) {
-    (void)running;
+/* `event` is NULL unless the one-shot hook has fired. */
+static void end_waits(Runtime *runtime, const lua_Debug *event) {
     for (Recording *each = runtime->recordings; each; each = each->next) {
         Sampler *sampler = feed_of(each) ? subscription_here(feed_of(each)) : NULL;
         if (!sampler)
             continue;
         ticker_lock(sampler->ticker);
         ticker_wait_ended(sampler->ticker);
-        tick_finish_in_hook(sampler, runtime, event);
+        if (event)
+            tick_finish_in_hook(sampler, runtime, event);
         ticker_unlock(sampler->ticker);
     }
+}
+
+static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug *event) {
+    (void)running;
+    end_waits(runtime, event);
+}
+
+/* A host that resumes coroutines itself fires no hook. Without this, a resting ticker would miss
+ * the waits that follow, until the thread had run for a whole kernel tick. */
+static void on_wake(Runtime *runtime) {
+    end_waits(runtime, NULL);
+}
+
+/* The sampler's ticker is locked. Taking the guard waits for a survey on the state's old thread. */
+static void join_surveys(Sampler *sampler, Runtime *runtime, Survey *survey) {
+    bool joined = survey_rounds_join(&sampler->surveys, runtime->registered_as);
+    runtime_enter(runtime);
+    survey->roster.is_shared = false;
+    survey->roster.incomplete |= !joined;
+    roster_wake_on_request(&survey->roster);
+    runtime_leave(runtime);
 }
 
 static Status follow(Recording *recording) {
@@ -144,6 +174,8 @@ static Status follow(Recording *recording) {
     ticker_lock(sampler->ticker);
     ticker_wait_ended(sampler->ticker);
     tick_note_state(sampler, recording->runtime->registered_as);
+    if (feed->survey)
+        join_surveys(sampler, recording->runtime, feed->survey);
     ticker_unlock(sampler->ticker);
     return STATUS_OK;
 }
@@ -188,6 +220,8 @@ static void join(Sampler *sampler, Runtime *runtime, Recording *recording) {
     recording->facts.timer = timer_of(sampler);
     tick_note_state(sampler, runtime->registered_as);
     recording_begin(recording, runtime);
+    if (feed->survey)
+        join_surveys(sampler, runtime, feed->survey);
     ticker_unlock(sampler->ticker);
 }
 
@@ -209,6 +243,8 @@ void sampler_keep_ticking(const Recording *recording) {
 Status sampler_start(Runtime *runtime, Recording *recording) {
     if (runtime->closed)
         return STATUS_STATE_CLOSING;
+    if (recording->options.suspended && recording->facts.kind != PROFILE_WALL)
+        return STATUS_BAD_OPTION;
     bool wants_unwinder = recording->options.native || vm_hides_collector_steps();
     Status status = wants_unwinder ? unwind_rules_open() : STATUS_OK;
     status = recording->options.native ? status : STATUS_OK;
@@ -221,6 +257,8 @@ Status sampler_start(Runtime *runtime, Recording *recording) {
     runtime->at_safe_point[MODULE_SAMPLER] = at_safe_point;
     Sampler *sampler;
     status = runtime_is_on(runtime, pthread_self()) ? STATUS_OK : sampler_follow(runtime);
+    if (!status && recording->options.suspended && !(feed->survey = survey_open(runtime, on_wake)))
+        status = ENOMEM;
     if (!status)
         status = subscribe_here(feed, &sampler);
     if (status) {

@@ -12,6 +12,7 @@ static Sampler *samplers;
 
 static void free_sampler(Sampler *sampler) {
     VEC_FREE(&sampler->demands);
+    VEC_FREE(&sampler->surveys.states);
     VEC_FREE(&sampler->stack.functions);
     VEC_FREE(&sampler->merged.functions);
     backtrace_free(&sampler->backtrace);

@@ -208,6 +208,8 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
                        label_book_of_chain(&each->labels, &runtime->contexts, &sampler->chain));
         else if (result == CAPTURE_NO_MEMORY)
             feed_visit(each, NULL, 0);
+        if (feed_of(each)->survey)
+            survey_note_running(feed_of(each)->survey, &sampler->chain);
         pay(sampler, each, look, result == CAPTURE_STACK_MOVING);
     }
     for (size_t i = 0; look->tick->at_kernel_tick && i < sampler->stack.functions.count; i++)
@@ -257,6 +259,9 @@ static bool look_at_thread(Sampler *sampler, const Tick *tick) {
     Look look = {tick, &interrupt, sampler->unpaid + tick->weight};
     sampler->unpaid = !states.count && states.some_busy ? look.time : 0;
     bool hooked = charge_states(sampler, &states, &look);
+    if (sampler->surveys.states.count)
+        survey_rounds_tick(&sampler->surveys, &interrupt, sampler->settings.interval,
+                           tick->resting);
     if (tick->at_kernel_tick)
         lockstep_note(&sampler->lockstep, look.landing);
     return hooked;
@@ -290,10 +295,14 @@ void tick_note_departure(Sampler *sampler, Runtime *runtime) {
 }
 
 void tick_finish_in_hook(Sampler *sampler, Runtime *runtime, const lua_Debug *event) {
+    if (!sampler->owes_to_hook && !sampler->surveys.follows_a_wait)
+        return;
+    Interrupt here = machine_interrupt(NULL, sampler->bounds);
+    if (sampler->surveys.follows_a_wait)
+        survey_rounds_after_wait(&sampler->surveys, runtime, &here);
     if (!sampler->owes_to_hook)
         return;
     sampler->owes_to_hook = false;
-    Interrupt here = machine_interrupt(NULL, sampler->bounds);
     Look look = {&(Tick){0}, &here, .skip_top = event->event == LUA_HOOKCALL};
     runtime_enter(runtime);
     sample(sampler, runtime, &look, true);

@@ -9,6 +9,7 @@
 #include "core/runtime/state/running.h"
 #include "lprof/feed.h"
 #include "lprof/lockstep.h"
+#include "lprof/survey_rounds.h"
 
 typedef struct {
     int64_t interval;
@@ -34,6 +35,7 @@ struct Sampler {
     int64_t unpaid_wait;
     bool owes_to_hook; /* a stack was being reallocated, so the hook must take the sample */
     Lockstep lockstep;
+    SurveyRounds surveys;
 
     CounterHistory counters;
     Chain chain;

@@ -26,6 +26,23 @@ bool map_put(Map *map, uint64_t key, uint32_t id) {
     return true;
 }
 
+/* Each later key of the run moves into the gap, unless that lies before its own first slot. */
+void map_remove(Map *map, uint64_t key) {
+    if (map_get(map, key) == NO_ID)
+        return;
+    MapSlot *slots = map->slots.items;
+    size_t mask = map->slots.count - 1;
+    size_t gap = (size_t)(map_slot(map, key) - slots);
+    for (size_t at = (gap + 1) & mask; slots[at].id_plus_one; at = (at + 1) & mask) {
+        if (((at - hash_word(0, slots[at].key)) & mask) >= ((at - gap) & mask)) {
+            slots[gap] = slots[at];
+            gap = at;
+        }
+    }
+    slots[gap] = (MapSlot){0};
+    map->count--;
+}
+
 void map_clear(Map *map) {
     if (map->count)
         memset(map->slots.items, 0, map->slots.count * sizeof(MapSlot));

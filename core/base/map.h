@@ -39,6 +39,8 @@ static inline void map_replace(Map *map, uint64_t key, uint32_t id) {
         map_slot(map, key)->id_plus_one = id + 1;
 }
 
+void map_remove(Map *map, uint64_t key);
+
 static inline void map_use_pages(Map *map) {
     map->slots.any.source = MEMORY_PAGES;
 }

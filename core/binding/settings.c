@@ -39,6 +39,9 @@ const Setting SETTINGS[SETTING_COUNT] = {
                         "Show the C and C++ functions between Lua's."},
     [SETTING_TIMELINE] = {"timeline", KIND_SWITCH, FOR_TIME,
                           "Keep the order of samples, for .cpuprofile viewers."},
+    [SETTING_SUSPENDED] =
+        {"suspended", KIND_SWITCH, FOR_TIME,
+         "With the wall clock, also charge suspended coroutines for their waits."},
     [SETTING_ABOVE] = {"above", KIND_SIZE, FOR_WATCHED_HEAPS,
                        "Take the snapshot when Lua's heap first passes SIZE, such as 100M.",
                        .least = 1, .most = (int64_t)1 << 47},
@@ -81,6 +84,8 @@ Settings settings_read(Options options, Purpose purpose) {
         if (SETTINGS[id].purposes & purpose)
             settings.values[id] = read_value(options, &SETTINGS[id]);
     }
+    if (settings.values[SETTING_SUSPENDED] && !settings.values[SETTING_CLOCK])
+        luaL_error(options.L, "option 'suspended' needs clock = \"wall\"");
     settings.title = option_string(options, "title");
     return settings;
 }
@@ -96,7 +101,8 @@ Recording *settings_new_recording(const Settings *settings) {
     RecordingOptions options = {.depth = (size_t)values[SETTING_DEPTH],
                                 .keeps_timeline = values[SETTING_TIMELINE],
                                 .native = values[SETTING_NATIVE],
-                                .monotonic = values[SETTING_TIMER]};
+                                .monotonic = values[SETTING_TIMER],
+                                .suspended = values[SETTING_SUSPENDED]};
     return recording_new(settings->title, options, facts);
 }
 
@@ -122,7 +128,9 @@ static void push_description(lua_State *L, const Setting *setting) {
     lua_setfield(L, -2, "choices");
     lua_newtable(L);
     for (size_t i = 0; i < COUNT_OF(MODES); i++) {
-        lua_pushboolean(L, (setting->purposes & MODES[i].purpose) != 0);
+        bool needs_wall = setting == &SETTINGS[SETTING_SUSPENDED];
+        lua_pushboolean(L, setting->purposes & MODES[i].purpose &&
+                               (!needs_wall || strcmp(MODES[i].name, "wall") == 0));
         lua_setfield(L, -2, MODES[i].name);
     }
     lua_setfield(L, -2, "modes");

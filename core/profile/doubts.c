@@ -57,6 +57,14 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_DEEP_ZONES] =
         "Over 256 zones were open in one coroutine, so some of the inner ones were ended early. "
         "Check that every zone is closed, after an error too.",
+    [DOUBT_COROUTINES_UNSEEN] =
+        "Some coroutines were not seen being made, so their suspended time is missing. Start "
+        "recording after the program has set its allocator, and in fewer than 1,000 states.",
+    [DOUBT_COROUTINES_SHARED] =
+        "Another thread ran this state, so its suspended coroutines could not be read safely from "
+        "then on. Call lprof_attach_thread (lprof.attach_thread in Lua) each time that it moves.",
+    [DOUBT_WAITS_OVERFLOW] = "Suspended time reached its limit of 36 years, and the rest is "
+                             "missing. Rotate the recording more often.",
     [DOUBT_LINES_FROM_OUTSIDE] =
         "This was read from outside, so the top frame's line may be an earlier one, and calls "
         "under a microsecond are blurred. Both are exact under lprof run.",
@@ -101,12 +109,13 @@ void doubts_put_warnings(Doubts doubts, Profile *profile) {
     int64_t cut = total_under(profile, TRUNCATED_NAME);
     int64_t unknown = total_under(profile, UNKNOWN_NAME);
     int64_t total = profile->totals[0];
+    int64_t running = total - total_under(profile, SUSPENDED_NAME);
     profile_fail(profile, cut < 0 || unknown < 0 ? ENOMEM : STATUS_OK);
     bool explained = doubts & (doubt_if(true, DOUBT_SIGNAL_LOST) | doubt_if(true, DOUBT_LOCKSTEP) |
                                doubt_if(true, DOUBT_LATE_SAMPLES));
     doubts |= doubt_if(cut > total / 200, DOUBT_CUT_STACKS);
     doubts |=
-        doubt_if(!explained && unknown > total / 10 && unknown > notable_amount(&profile->facts),
+        doubt_if(!explained && unknown > running / 10 && unknown > notable_amount(&profile->facts),
                  DOUBT_UNKNOWN);
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
         if (doubts & doubt_if(true, doubt))

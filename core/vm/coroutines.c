@@ -37,8 +37,7 @@ bool vm_each_coroutine(const lua_State *main, bool (*visit)(void *context, const
     vm_object_lists(main, heads);
     for (size_t i = 0; i < VM_OBJECT_LISTS; i++) {
         for (const void *object = heads[i]; object; object = vm_next_object(object)) {
-            if (read_byte(object, OBJECT_TAG) == TAG_THREAD && object != main &&
-                !visit(context, object))
+            if (read_byte(object, OBJECT_TAG) == TAG_THREAD && !visit(context, object))
                 return false;
         }
     }

@@ -16,7 +16,7 @@ typedef enum {
 CoroutineStatus vm_coroutine_status(const lua_State *main, const lua_State *thread,
                                     Probe (*probe)(const void *, uint32_t));
 
-/* Calls `visit` for each thread but the main one, at a safe point. It takes a walk over all
- * objects. Returns false if `visit` does. */
+/* Calls `visit` for each coroutine, and in some versions the main thread, at a safe point. It takes
+ * a walk over all objects. Returns false if `visit` does. */
 bool vm_each_coroutine(const lua_State *main, bool (*visit)(void *context, const lua_State *thread),
                        void *context);

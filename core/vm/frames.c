@@ -51,10 +51,8 @@ static bool within_stack(const lua_State *thread, const void *slot) {
 /* From 5.4.5 on, frames hold offsets while the stack is being moved. In the allocator the old stack
  * is still intact, so the offsets can be followed. */
 static const void *function_slot(const FrameWalk *walk, const void *call) {
-    if (is_asynchronous(walk))
-        return read_pointer(call, CALL_FUNCTION);
     const void *slot = call_function(walk->thread, call);
-    if (within_stack(walk->thread, slot))
+    if (is_asynchronous(walk) || within_stack(walk->thread, slot))
         return slot;
     return field_at(read_pointer(walk->thread, THREAD_STACK), (uintptr_t)slot);
 }

@@ -24,7 +24,7 @@ typedef enum {
     NAME_GIVEN,
 } NameRank;
 
-/* Replaces an outdated id in a Map, since a Map cannot remove keys. */
+/* Replaces an outdated id in a Map, which unlike removing it is safe during a walk over the map. */
 #define STALE_ID (NO_ID - 1)
 
 /* The first string, which is empty. */
@@ -69,7 +69,14 @@ typedef struct {
     bool hidden : 1;         /* one of our own */
 } CodeEntry;
 
-enum { CODE_COLLECTOR, CODE_TRUNCATED, CODE_PROGRAM, CODE_UNKNOWN, FIXED_CODE_ENTRIES };
+enum {
+    CODE_COLLECTOR,
+    CODE_TRUNCATED,
+    CODE_PROGRAM,
+    CODE_UNKNOWN,
+    CODE_SUSPENDED,
+    FIXED_CODE_ENTRIES
+};
 enum { MAX_CODE_ENTRIES = 1 << 22 };
 
 /* What a prototype's parent says of it, kept for when it first runs. */

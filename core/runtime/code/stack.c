@@ -27,7 +27,7 @@ static bool push_collector(Stack *stack) {
 }
 
 static int top_pc(const StackRequest *request, const Frame *frame) {
-    if (request->interrupt && request->interrupt->asynchronous)
+    if (request->interrupt && request->interrupt->asynchronous && !request->is_suspended)
         return vm_live_pc(frame, request->interrupt, request->history);
     return request->known_pc ? request->known_pc - 1 : frame->pc;
 }

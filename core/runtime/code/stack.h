@@ -26,8 +26,9 @@ typedef struct {
     int known_pc; /* of the top frame, plus one; 0 to go by the frame */
     bool with_hidden;
     bool with_caller;
-    bool collecting; /* put the collector on top */
-    bool skip_top;   /* the top frame has only just been pushed */
+    bool collecting;   /* put the collector on top */
+    bool is_suspended; /* so the interrupt's registers say nothing about it */
+    bool skip_top;     /* the top frame has only just been pushed */
 } StackRequest;
 
 typedef enum {

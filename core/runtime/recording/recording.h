@@ -37,6 +37,7 @@ typedef struct {
     bool keeps_timeline;
     bool native;
     bool monotonic;
+    bool suspended;
     /* It is one of those that share out all of a run's time. So it gets none of the time of a state
      * that it calls, and takes whole ticks, even those that began before it did. */
     bool pooled;

@@ -55,8 +55,8 @@ static inline bool has_vararg_table(const Proto *proto) {
     return false;
 }
 
-/* Where a frame's function lies, in a thread that no signal has interrupted. A yield moves the top
- * frame's pointer up to the values that it yields. */
+/* Where a frame's function lies. A yield moves the top frame's pointer up to the values that it
+ * yields. */
 static inline const void *call_function(const lua_State *thread, const void *call) {
     if (call == top_call(thread) && read_byte(thread, THREAD_STATUS) == LUA_YIELD)
         return field_at(read_pointer(thread, THREAD_STACK), read_word(call, CALL_YIELDED_FUNCTION));

@@ -1,0 +1,29 @@
+/* Shares a thread's budget for surveys among its states, in turn. The budget is a fixed part of the
+ * time that has passed, so neither the number of coroutines nor that of states raises the cost.
+ *
+ * The sampler's ticker must be locked. */
+#pragma once
+
+#include "core/base/interrupt.h"
+#include "core/base/vec.h"
+#include "core/os/tick.h"
+#include "core/runtime/state/runtime.h"
+
+/* A zeroed one is empty. */
+typedef struct {
+    VEC(uintptr_t) states; /* by their main threads; those that need none any more drop out */
+    size_t next;
+    int64_t credit; /* nanoseconds that may be spent */
+    int64_t credited_until;
+    bool follows_a_wait;
+} SurveyRounds;
+
+/* Fails for lack of memory. */
+bool survey_rounds_join(SurveyRounds *rounds, uintptr_t main);
+
+/* At a tick of the wall clock, with no guard held. Safe in a signal handler. */
+void survey_rounds_tick(SurveyRounds *rounds, const Interrupt *interrupt, int64_t interval,
+                        bool in_a_wait);
+
+/* At the safe point that ends a wait of that state's. */
+void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime, const Interrupt *interrupt);
