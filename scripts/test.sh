@@ -5,6 +5,9 @@ set -euo pipefail
 scripts/can-run-devtools.sh || export LPROF_NO_DEVTOOLS=1
 "$LUA" -v
 
+# The specs use no network, and Node would spend most of its start on reading these.
+unset NODE_EXTRA_CA_CERTS
+
 if [[ ${SANITIZE:-} == 1 ]]; then
   # Every child inherits the runtime, so look for leaks only in the programs that load lprof.
   options=$BUILD/asan-options

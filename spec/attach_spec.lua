@@ -43,7 +43,7 @@ local function assert_split(source, within)
   return profile
 end
 
-describe("lprof attach", function()
+describe("lprof attach #outside", function()
   it("agrees with a program's own timing, through recursion, tiny calls and coroutines", function()
     local profile = assert_split(
       [[
@@ -339,7 +339,7 @@ describe("lprof attach", function()
   end)
 end)
 
-describe("lprof top", function()
+describe("lprof top #outside", function()
   local SOURCE = [[
     ballast = ("x"):rep(1000)
     local kept = {}

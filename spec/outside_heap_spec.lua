@@ -45,7 +45,7 @@ local COUNT_AND_WAIT = [[
   wait(0)
 ]]
 
-describe("a snapshot from outside", function()
+describe("a snapshot from outside #outside", function()
   it("has the size that the program itself counts, and does not wake a process that sleeps", function()
     local target = targets.start(scenes.SMALL_HEAP .. COUNT_AND_WAIT .. [[
       report() report() report()
@@ -177,7 +177,7 @@ describe("a snapshot from outside", function()
   end)
 end)
 
-describe("lprof stacks", function()
+describe("lprof stacks #outside", function()
   it("counts like coroutines together, leaves out garbage, and says who waits for whom", function()
     local target = targets.start(scenes.SMALL_HEAP .. [[
       collectgarbage("stop")
@@ -240,7 +240,7 @@ describe("lprof stacks", function()
   end)
 end)
 
-describe("a core file", function()
+describe("a core file #outside", function()
   local function small_core()
     local path = shell.path(".core")
     local script = scenes.SMALL_HEAP

@@ -6,7 +6,7 @@ local version = require "spec.support.version"
 local builds = {}
 
 local SOURCES = ("%s/sources/lua%s/src"):format(shell.BUILD, version.NUMBER)
-local COMMON_OBJECTS = shell.directory()
+local COMMON_OBJECTS = shell.BUILD .. "/obj/common"
 
 local function sh(directory, line)
   return shell.output({ "sh", "-ec", 'cd "$0"; ' .. line, directory })
@@ -27,7 +27,8 @@ function builds.lua(compiler, edits)
   return { directory = directory, interpreter = directory .. "/lua", run = sh }
 end
 
--- The arguments of `make` for lprof with this Lua's own headers.
+-- The arguments of `make` for lprof with this Lua's own headers. The objects that know nothing of Lua are taken
+-- as they are from the build under test, though its flags differ.
 function builds.make_command(lua, ...)
   return {
     "make",
@@ -38,6 +39,7 @@ function builds.make_command(lua, ...)
     "LUA_INCDIR=" .. lua.directory,
     "BUILD=" .. lua.directory .. "/lprof",
     "COMMON_BUILD=" .. COMMON_OBJECTS,
+    "--assume-old=" .. COMMON_OBJECTS .. "/settings",
     env = "MAKEFLAGS=",
     ...,
   }
