@@ -103,6 +103,13 @@ $(PROBES): bench/harness/probes.c $(COMMON_BUILD)/core/os/linux/perf.o
 	@echo "  CC  $<"
 	@$(COMPILE) -fPIC -shared $(LDFLAGS) $< $(filter %.o,$^) -lrt -o $@
 
+LABEL_PROBES := $(dir $(PROBES))label_probes.so
+
+$(LABEL_PROBES): bench/harness/label_probes.c $(LUA_BUILD)/settings
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -fPIC -shared $(LDFLAGS) $< -o $@
+
 # The library again, with an allocator hook that does not track the peak.
 WITHOUT_PEAK := $(dir $(PROBES))without_peak.so
 
@@ -112,7 +119,7 @@ $(WITHOUT_PEAK): lalloc/hook.c $(OBJECTS)
 	@$(COMPILE) $(OBJECT_CFLAGS) -DLPROF_TRACKS_PEAK=false -c $< -o $(@:.so=.o)
 	@$(LINK) $(LIBRARY_LDFLAGS) $(OBJECTS:%/lalloc/hook.o=$(@:.so=.o)) $(LIBRARY_LIBS) -o $@
 
-run-bench: one $(PROBES) $(WITHOUT_PEAK)
+run-bench: one $(PROBES) $(LABEL_PROBES) $(WITHOUT_PEAK)
 	@ROUNDS="$(ROUNDS)" $(WITH_LUA) $(LUA_COMMAND) bench/run.lua $(SUITE)
 
 SECONDS ?= 600
