@@ -68,6 +68,8 @@ local SETTINGS = {
   trigger = { read = trigger, expected = "a file's path, in which %p, %h and %% are filled in" },
   keep = COUNT,
   sigterm = SWITCH,
+  dormant = SWITCH,
+  duration = TIME,
   title = { read = tostring, expected = "text" },
 }
 
@@ -120,11 +122,23 @@ local function parse(text)
   return settings
 end
 
+---@param schedule table<string, any>
+---@param mode string
+local function check_dormancy(schedule, mode)
+  if schedule.dormant and mode == "heap" then
+    error("dormant does not apply to mode heap, whose snapshots already wait for a trigger", 0)
+  elseif schedule.dormant and not (schedule.signal or schedule.trigger) then
+    error("dormant needs a signal or a trigger to wake it", 0)
+  elseif schedule.duration and not schedule.dormant then
+    error("duration applies only with dormant", 0)
+  end
+end
+
 ---@param text string
 local function start(text)
   local options, schedule = parse(text), {}
   local mode = options.mode or "cpu"
-  for _, name in ipairs({ "output", "every", "signal", "trigger", "keep", "sigterm" }) do
+  for _, name in ipairs({ "output", "every", "signal", "trigger", "keep", "sigterm", "dormant", "duration" }) do
     schedule[name], options[name] = options[name], nil
   end
   for _, setting in ipairs(launch.settings) do
@@ -132,6 +146,7 @@ local function start(text)
       error(("%s does not apply to mode %s"):format(setting.name, mode), 0)
     end
   end
+  check_dormancy(schedule, mode)
   local repeats = schedule.every or schedule.signal or schedule.trigger or options.above
   schedule.output = schedule.output or (repeats and "%s-%%p-%%n.lprof" or "%s-%%p.lprof"):format(mode)
   if schedule.trigger == schedule.output then

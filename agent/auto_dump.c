@@ -4,10 +4,9 @@
 #include "agent/dump_trigger.h"
 #include "agent/termination.h"
 #include "core/binding/profile_object.h"
+#include "core/binding/settings.h"
 #include "lalloc/hook.h"
-#include "lalloc/module.h"
 #include "lheap/export/report.h"
-#include "lprof/module.h"
 #include "lprof/sampler.h"
 
 #include <errno.h>
@@ -22,18 +21,64 @@ static struct {
     AutoOutput output;
     Bytes trigger_pattern; /* ends with a NUL; empty if there is none */
     Bytes title;
+    Settings settings;
     bool writes_on_sigterm;
+    bool lies_dormant; /* between recordings, which the triggers start and end */
+    bool is_awake;     /* its clocks run, and it owes a result */
 } auto_dump;
 
 /* Several threads may load lprof.auto at once, and only one of them gets `auto_dump`. */
 static atomic_bool auto_dump_is_taken;
 
+/* The clocks are running, and so is the recording if there is one. */
+static void become_awake(void) {
+    auto_dump.is_awake = true;
+    /* Activities finish newest first, and this one must finish before the recording. */
+    runtime_remove_activity(auto_dump.runtime, &auto_dump.activity);
+    runtime_add_activity(auto_dump.runtime, &auto_dump.activity);
+    if (auto_dump.writes_on_sigterm)
+        termination_watch(auto_dump.runtime);
+}
+
+/* May die of a SIGTERM that came while the result was written. */
+static void cease_to_be_awake(void) {
+    if (auto_dump.is_awake && auto_dump.writes_on_sigterm)
+        termination_unwatch(auto_dump.runtime);
+    auto_dump.is_awake = false;
+}
+
+static void discard_recording(void) {
+    Recording *recording = auto_dump.output.recording;
+    auto_dump.output.recording = NULL;
+    if (recording) {
+        recording_discard(recording);
+        recording_drop_handle(recording);
+    }
+}
+
 static void release(void) {
+    discard_recording();
     heap_watch_stop(&auto_dump.output.watch);
     series_free(&auto_dump.output.series);
     trigger_file_free(&auto_dump.output.trigger);
     VEC_FREE(&auto_dump.trigger_pattern);
     VEC_FREE(&auto_dump.title);
+}
+
+/* Takes the place of the recording that there may be. */
+static Status start_recording(void) {
+    Recording *fresh = settings_new_recording(&auto_dump.settings);
+    if (!fresh)
+        return ENOMEM;
+    Status status =
+        (fresh->facts.kind == PROFILE_ALLOC ? hook_start : sampler_start)(auto_dump.runtime, fresh);
+    if (status) {
+        recording_drop_handle(fresh);
+        return status;
+    }
+    discard_recording();
+    auto_dump.output.recording = fresh;
+    return STATUS_OK;
 }
 
 static void finish(Activity *activity) {
@@ -45,28 +90,14 @@ static void finish(Activity *activity) {
                         stderr);
         if (auto_dump.runtime->main && !auto_dump.runtime->exiting)
             heap_watch_check_allocator(&auto_dump.output.watch, auto_dump.runtime->main);
-        auto_output_write_last(&auto_dump.output, auto_dump.runtime->main);
+        if (auto_dump.is_awake)
+            auto_output_write_last(&auto_dump.output, auto_dump.runtime->main);
+        else
+            trigger_file_dismiss(&auto_dump.output.trigger);
     }
     release();
-    if (auto_dump.writes_on_sigterm)
-        termination_unwatch(auto_dump.runtime);
+    cease_to_be_awake();
     auto_dump_is_taken = false;
-}
-
-static Status restart_recording(void) {
-    Recording *old = auto_dump.output.recording;
-    Recording *fresh =
-        recording_new((Span){old->title.items, old->title.count}, old->options, old->facts);
-    if (!fresh)
-        return ENOMEM;
-    Status status =
-        (old->facts.kind == PROFILE_ALLOC ? hook_start : sampler_start)(auto_dump.runtime, fresh);
-    recording_drop_handle(fresh);
-    if (!status) {
-        old->activity.finish(&old->activity);
-        auto_dump.output.recording = fresh;
-    }
-    return status;
 }
 
 static void name_trigger(void) {
@@ -84,48 +115,90 @@ static void follow_fork(void) {
     series_restart(&auto_dump.output.series);
     name_trigger();
     if (!series_uses(&auto_dump.output.series, 'p') ||
-        (auto_dump.output.recording && restart_recording()) || dump_trigger_reopen())
+        (auto_dump.output.recording && start_recording()) || dump_trigger_reopen() ||
+        (auto_dump.is_awake && dump_trigger_start_clocks()))
         return;
-    if (auto_dump.writes_on_sigterm) {
-        termination_unwatch(auto_dump.runtime);
-        termination_watch(auto_dump.runtime);
+    if (auto_dump.is_awake) {
+        cease_to_be_awake();
+        become_awake();
     }
     auto_dump.process = getpid();
     heap_watch_follow_fork(&auto_dump.output.watch);
-    /* Activities finish newest first, and this one must finish before the new recording. */
-    runtime_remove_activity(auto_dump.runtime, &auto_dump.activity);
-    runtime_add_activity(auto_dump.runtime, &auto_dump.activity);
 }
 
-static void on_trigger(lua_State *running, unsigned reasons) {
+static void wake(void) {
+    Status status = start_recording();
+    status = status ? status : dump_trigger_start_clocks();
+    if (!status) {
+        become_awake();
+        return;
+    }
+    (void)fprintf(stderr, "lprof: cannot start recording: %s\n", status_message(status));
+    dump_trigger_stop_clocks();
+    discard_recording();
+}
+
+static void fall_dormant(lua_State *running) {
+    auto_output_write_profile(&auto_dump.output, running);
+    dump_trigger_stop_clocks();
+    discard_recording();
+    cease_to_be_awake();
+}
+
+/* Triggers add up while the program runs no Lua, and each of them counts. */
+static void start_or_end(lua_State *running, unsigned reasons, unsigned signals) {
+    bool is_asked_for = trigger_file_is_there(&auto_dump.output.trigger);
+    unsigned triggers = signals + is_asked_for;
+    if (auto_dump.is_awake && reasons & TRIGGER_EXPIRED)
+        fall_dormant(running);
+    else if (auto_dump.is_awake && reasons & TRIGGER_DUE && !triggers)
+        auto_output_write_profile(&auto_dump.output, running);
+    for (; triggers; triggers--) {
+        if (auto_dump.is_awake)
+            fall_dormant(running);
+        else
+            wake();
+    }
+    if (is_asked_for)
+        trigger_file_dismiss(&auto_dump.output.trigger);
+}
+
+static void on_trigger(lua_State *running, unsigned reasons, unsigned signals) {
     if (reasons & TRIGGER_FORKED)
         follow_fork();
     if (auto_dump.process != getpid())
         return;
     heap_watch_check_allocator(&auto_dump.output.watch, running);
     auto_dump.runtime->writing++;
-    auto_output_write(&auto_dump.output, running, reasons & TRIGGER_DUE);
+    if (auto_dump.lies_dormant)
+        start_or_end(running, reasons, signals);
+    else
+        auto_output_write(&auto_dump.output, running, signals || reasons & TRIGGER_DUE);
     auto_dump.runtime->writing--;
     if (auto_dump.output.childs_path)
         dump_trigger_again();
 }
 
+static void read_settings(lua_State *L, Purpose purpose) {
+    Options options = settings_open(L, 1, purpose, (const char *[]){NULL});
+    auto_dump.settings = settings_read(options, purpose);
+    sink_to_vec(&auto_dump.title.any, auto_dump.settings.title);
+    auto_dump.settings.title = bytes_span(&auto_dump.title);
+}
+
 /* Pushes a failure if it returns false. */
-static bool choose_source(lua_State *L, Span mode) {
-    if (!span_is(mode, "heap")) {
-        auto_dump.output.recording =
-            (span_is(mode, "alloc") ? start_tracking : start_sampling)(L, 1);
-        return auto_dump.output.recording;
+static bool start_source(lua_State *L, Purpose purpose) {
+    Status status;
+    if (purpose == FOR_WATCHED_HEAPS) {
+        auto_dump.output.watch =
+            (HeapWatch){&AUTO_OUTPUT_KEEPER, .options = capture_options(auto_dump.settings)};
+        status = heap_watch_start(&auto_dump.output.watch, auto_dump.runtime, &auto_dump.settings);
+    } else {
+        status = auto_dump.lies_dormant ? STATUS_OK : start_recording();
     }
-    Options options = settings_open(L, 1, FOR_WATCHED_HEAPS, (const char *[]){NULL});
-    Settings settings = settings_read(options, FOR_WATCHED_HEAPS);
-    sink_to_vec(&auto_dump.title.any, settings.title);
-    settings.title = bytes_span(&auto_dump.title);
-    auto_dump.output.recording = NULL;
-    auto_dump.output.watch = (HeapWatch){&AUTO_OUTPUT_KEEPER, .options = capture_options(settings)};
-    Status status = heap_watch_start(&auto_dump.output.watch, runtime_find(L), &settings);
     if (status)
-        push_failure(L, "cannot hook the allocator", status);
+        push_failure(L, purpose == FOR_TIME ? "cannot start sampling" : "cannot hook the allocator",
+                     status);
     return !status;
 }
 
@@ -141,48 +214,59 @@ static Status open_trigger_file(Span pattern) {
     return trigger_file_is_precious(&auto_dump.output.trigger) ? EEXIST : STATUS_OK;
 }
 
+static int64_t option_period(Options schedule, const char *key) {
+    enum { SHORTEST_MS = 10, LONGEST_DAYS = 366 };
+    return option_duration(schedule, key, 0, SHORTEST_MS * NS_PER_SECOND / 1000,
+                           LONGEST_DAYS * NS_PER_SECOND * 86400);
+}
+
+static Status open_triggers(Triggers triggers, Span file_pattern) {
+    Status status = open_trigger_file(file_pattern);
+    triggers.file = file_pattern.size ? &auto_dump.output.trigger : NULL;
+    status = status ? status : dump_trigger_open(auto_dump.runtime, triggers, on_trigger);
+    return status || auto_dump.lies_dormant ? status : dump_trigger_start_clocks();
+}
+
 static int begin(lua_State *L) {
-    enum { DEFAULT_KEEP = 100, SHORTEST_PERIOD_MS = 10, LONGEST_PERIOD_DAYS = 366 };
+    enum { DEFAULT_KEEP = 100 };
     static const int SIGNALS[] = {0, SIGUSR1, SIGUSR2, SIGHUP};
     Span mode = span_of(luaL_checkstring(L, 3));
-    Options schedule = options_open(
-        L, 2, (const char *[]){"output", "every", "signal", "trigger", "keep", "sigterm", NULL});
-    int64_t period =
-        option_duration(schedule, "every", 0, SHORTEST_PERIOD_MS * NS_PER_SECOND / 1000,
-                        LONGEST_PERIOD_DAYS * NS_PER_SECOND * 86400);
-    int signal = SIGNALS[option_choice(schedule, "signal",
-                                       (const char *[]){"NONE", "USR1", "USR2", "HUP", NULL})];
+    Purpose purpose = span_is(mode, "heap")    ? FOR_WATCHED_HEAPS
+                      : span_is(mode, "alloc") ? FOR_ALLOCATIONS
+                                               : FOR_TIME;
+    Options schedule = options_open(L, 2,
+                                    (const char *[]){"output", "every", "signal", "trigger", "keep",
+                                                     "sigterm", "dormant", "duration", NULL});
+    Triggers triggers = {option_period(schedule, "every"), option_period(schedule, "duration")};
+    triggers.signal = SIGNALS[option_choice(schedule, "signal",
+                                            (const char *[]){"NONE", "USR1", "USR2", "HUP", NULL})];
     size_t keep = (size_t)option_integer(schedule, "keep", DEFAULT_KEEP, 1, LUA_MAXINTEGER);
     auto_dump.writes_on_sigterm = option_boolean(schedule, "sigterm", true);
+    auto_dump.lies_dormant = option_boolean(schedule, "dormant", false);
     const char *pattern = option_string(schedule, "output").bytes;
     Span trigger = option_string(schedule, "trigger");
-    ProfileFacts facts = {.kind = span_is(mode, "alloc") ? PROFILE_ALLOC : PROFILE_CPU};
+    ProfileFacts facts = {.kind = purpose == FOR_ALLOCATIONS ? PROFILE_ALLOC : PROFILE_CPU};
     auto_dump.output.format = check_extension(
-        L, pattern, span_is(mode, "heap") ? heap_formats(false) : profile_formats(&facts));
-    if (!choose_source(L, mode))
+        L, pattern, purpose == FOR_WATCHED_HEAPS ? heap_formats(false) : profile_formats(&facts));
+    read_settings(L, purpose);
+    auto_dump.runtime = runtime_find(L);
+    if (!start_source(L, purpose)) {
+        release();
         return 3;
-    Runtime *runtime = runtime_find(L);
+    }
     Status status = series_open(&auto_dump.output.series, pattern, keep);
-    if (!status)
-        status = open_trigger_file(trigger);
-    if (!status)
-        status = dump_trigger_open(
-            runtime, (Triggers){period, signal, trigger.size ? &auto_dump.output.trigger : NULL},
-            on_trigger);
+    status = status ? status : open_triggers(triggers, trigger);
     if (status) {
         dump_trigger_close();
         release();
-        if (auto_dump.output.recording)
-            recording_stop(auto_dump.output.recording, L, false);
         return push_failure(
             L, status == EEXIST ? "trigger must name a file that lprof may remove" : NULL, status);
     }
-    auto_dump.runtime = runtime;
     auto_dump.process = getpid();
     auto_dump.activity.finish = finish;
-    runtime_add_activity(runtime, &auto_dump.activity);
-    if (auto_dump.writes_on_sigterm)
-        termination_watch(runtime);
+    runtime_add_activity(auto_dump.runtime, &auto_dump.activity);
+    if (!auto_dump.lies_dormant)
+        become_awake();
     auto_output_prepare(&auto_dump.output);
     return push_outcome(L, NULL, STATUS_OK);
 }

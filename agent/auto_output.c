@@ -117,6 +117,10 @@ void auto_output_write(AutoOutput *output, lua_State *running, bool is_due) {
     write_next((Job){output, running}, is_due);
 }
 
+void auto_output_write_profile(AutoOutput *output, lua_State *running) {
+    start_writing((Job){output, running});
+}
+
 void auto_output_write_last(AutoOutput *output, lua_State *main) {
     if (!output->recording)
         address_space_release();

@@ -9,7 +9,7 @@
 
 typedef struct {
     HeapWatch watch;
-    Recording *recording; /* NULL for snapshots */
+    Recording *recording; /* NULL for snapshots, and while dormant */
     Series series;
     Format format;
     TriggerFile trigger;
@@ -29,6 +29,9 @@ void auto_output_prepare(AutoOutput *output);
 /* Writes a result if one is due, or if the trigger file is there. A snapshot that is due while the
  * last is being written is skipped. The trigger file stays then, and so asks again. */
 void auto_output_write(AutoOutput *output, lua_State *running, bool is_due);
+
+/* Writes the recording's profile, and leaves the trigger file alone. */
+void auto_output_write_profile(AutoOutput *output, lua_State *running);
 
 /* Returns once it is written. `main` is NULL if the state is gone. */
 void auto_output_write_last(AutoOutput *output, lua_State *main);

@@ -1,15 +1,16 @@
 /* All that leads to `fire` runs in a signal handler or on another thread: no Lua API.
  *
  * A metronome can arm the hook only on the main Lua thread, which is enough for a program that
- * waits in its event loop. One that is busy in a coroutine is found by a slow CPU timer. */
+ * waits in its event loop. One that is busy in a coroutine is found by a reminder, which is set
+ * only while a reason waits for its safe point. */
 #include "agent/dump_trigger.h"
 
 #include "core/base/units.h"
 #include "core/os/machine.h"
 #include "core/os/metronome.h"
 #include "core/os/process_locks.h"
+#include "core/os/reminder.h"
 #include "core/os/signal_chain.h"
-#include "core/os/ticker.h"
 #include "core/runtime/state/running.h"
 #include "core/runtime/state/safe_point.h"
 
@@ -25,15 +26,16 @@ typedef struct {
     pid_t process;       /* 0 if it is not running */
 } Timer;
 
-enum { TIMER_EVERY, TIMER_FILE, TIMER_COUNT };
+enum { TIMER_EVERY, TIMER_DURATION, TIMER_FILE, TIMER_COUNT };
 
 static struct {
     atomic_uintptr_t main; /* of the state; 0 once closed */
     TriggerListener listener;
     atomic_uint reasons;
+    atomic_uint signals;
     pthread_t thread;
     StackBounds bounds;
-    Ticker *ticker;
+    Reminder reminder;
     Timer timers[TIMER_COUNT];
     const TriggerFile *file;
     Chain chain;
@@ -43,6 +45,7 @@ static struct {
 static void fire(unsigned reason, const void *signal_context) {
     if (!(atomic_fetch_or(&trigger.reasons, reason) | reason))
         return;
+    reminder_set(&trigger.reminder, CPU_BETWEEN_LOOKS);
     Runtime *runtime = running_enter(trigger.main, &(bool){false});
     if (!runtime)
         return;
@@ -64,72 +67,87 @@ static void on_beat(void) {
     fire(TRIGGER_DUE, NULL);
 }
 
+static void on_expiry(void) {
+    fire(TRIGGER_EXPIRED, NULL);
+}
+
 /* Looking by name needs no descriptor, which a host could close, and no directory to exist yet. */
 static void check_file(void) {
     if (trigger_file_is_there(trigger.file))
         fire(TRIGGER_FILE, NULL);
 }
 
-static bool on_tick(void *context, const Tick *tick) {
-    (void)context;
-    if (tick->signal_context)
-        fire(0, tick->signal_context);
-    return false;
+static void on_reminder(const void *signal_context) {
+    if (!trigger.reasons)
+        reminder_cancel(&trigger.reminder);
+    fire(0, signal_context);
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context) {
     (void)number;
     int saved_errno = errno;
-    fire(TRIGGER_DUE, context);
+    trigger.signals++;
+    fire(TRIGGER_SIGNAL, context);
     errno = saved_errno;
     signal_chain_pass_on(&trigger.signal, signal, context);
 }
 
 static void on_fork(void) {
     trigger.reasons = 0;
+    trigger.signals = 0;
     fire(TRIGGER_FORKED, NULL);
-}
-
-/* The program may have reset its signals since the start. */
-static void revive_ticker(void) {
-    if (!trigger.ticker)
-        return;
-    ticker_lock(trigger.ticker);
-    ticker_flush(trigger.ticker);
-    ticker_unlock(trigger.ticker);
 }
 
 static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug *event) {
     (void)event;
+    if (trigger.main != runtime->registered_as)
+        return;
+    /* In this order, a reason is either taken here or has a reminder. */
+    reminder_cancel(&trigger.reminder);
     unsigned reasons = atomic_exchange(&trigger.reasons, 0);
-    if (reasons && trigger.main == runtime->registered_as) {
-        revive_ticker();
-        trigger.listener(running, reasons);
-    }
+    if (!reasons)
+        return;
+    /* The program may have reset its signals since the start. */
+    if (signal_was_reset())
+        signal_restore();
+    trigger.listener(running, reasons, atomic_exchange(&trigger.signals, 0));
+}
+
+static Status start_timer(Timer *timer) {
+    Status status = timer->metronome.period ? metronome_start(&timer->metronome) : STATUS_OK;
+    timer->process = !status && timer->metronome.period ? getpid() : 0;
+    return status;
+}
+
+static void stop_timer(Timer *timer) {
+    if (timer->process == getpid())
+        metronome_stop(&timer->metronome);
+    timer->process = 0;
+}
+
+Status dump_trigger_start_clocks(void) {
+    Status status = start_timer(&trigger.timers[TIMER_EVERY]);
+    return status ? status : start_timer(&trigger.timers[TIMER_DURATION]);
+}
+
+void dump_trigger_stop_clocks(void) {
+    stop_timer(&trigger.timers[TIMER_EVERY]);
+    stop_timer(&trigger.timers[TIMER_DURATION]);
+    trigger.reasons &= ~(unsigned)(TRIGGER_DUE | TRIGGER_EXPIRED);
 }
 
 static void stop_timers(void) {
-    for (Timer *timer = trigger.timers; timer < trigger.timers + TIMER_COUNT; timer++) {
-        if (timer->process == getpid())
-            metronome_stop(&timer->metronome);
-        timer->process = 0;
-    }
-    if (trigger.ticker)
-        ticker_close(trigger.ticker);
-    trigger.ticker = NULL;
+    dump_trigger_stop_clocks();
+    stop_timer(&trigger.timers[TIMER_FILE]);
+    reminder_close(&trigger.reminder);
 }
 
 Status dump_trigger_reopen(void) {
     stop_timers();
-    Status status = ticker_open((TickerSettings){CPU_BETWEEN_LOOKS, .coarse = true}, on_tick, NULL,
-                                &trigger.ticker);
-    /* The CPU timer only hastens the safe point, so a host may keep its signal. */
+    Status status = reminder_open(&trigger.reminder, on_reminder);
+    /* The reminder only hastens the safe point, so a host may keep its signal. */
     status = status == STATUS_SIGNAL_BLOCKED ? STATUS_OK : status;
-    for (Timer *timer = trigger.timers; !status && timer < trigger.timers + TIMER_COUNT; timer++) {
-        status = timer->metronome.period ? metronome_start(&timer->metronome) : STATUS_OK;
-        timer->process = !status && timer->metronome.period ? getpid() : 0;
-    }
-    return status;
+    return status ? status : start_timer(&trigger.timers[TIMER_FILE]);
 }
 
 Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener listener) {
@@ -139,6 +157,7 @@ Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener li
     trigger.bounds = machine_stack();
     trigger.file = triggers.file;
     trigger.timers[TIMER_EVERY].metronome = (Metronome){triggers.period, on_beat};
+    trigger.timers[TIMER_DURATION].metronome = (Metronome){triggers.duration, on_expiry};
     trigger.timers[TIMER_FILE].metronome =
         (Metronome){triggers.file ? BETWEEN_FILE_CHECKS : 0, check_file};
     runtime->at_safe_point[MODULE_AUTO] = at_safe_point;
@@ -155,6 +174,7 @@ bool dump_trigger_lost_signal(void) {
 
 void dump_trigger_again(void) {
     trigger.reasons |= TRIGGER_AGAIN;
+    reminder_set(&trigger.reminder, CPU_BETWEEN_LOOKS);
 }
 
 /* The signal's handler stays, so that a late one does not end the process. */

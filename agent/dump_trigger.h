@@ -9,25 +9,32 @@ typedef enum {
     TRIGGER_DUE = 1,
     TRIGGER_FORKED = 2,
     TRIGGER_AGAIN = 4,
-    TRIGGER_FILE = 8
+    TRIGGER_FILE = 8,
+    TRIGGER_SIGNAL = 16,
+    TRIGGER_EXPIRED = 32,
 } TriggerReason;
 
-/* Gets the TriggerReason bits that are new. */
-typedef void (*TriggerListener)(lua_State *running, unsigned reasons);
+/* Gets the TriggerReason bits that are new, and how many times the signal has come. */
+typedef void (*TriggerListener)(lua_State *running, unsigned reasons, unsigned signals);
 
 /* Each may be zero. */
 typedef struct {
-    int64_t period;
-    int signal; /* a handler that the program has for it still runs */
+    int64_t period;   /* of TRIGGER_DUE */
+    int64_t duration; /* until TRIGGER_EXPIRED */
+    int signal;       /* a handler that the program has for it still runs */
     const TriggerFile *file;
 } Triggers;
 
 Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener listener);
 
+/* The period and the duration count from the first of these, and only until the second. */
+Status dump_trigger_start_clocks(void);
+void dump_trigger_stop_clocks(void);
+
 /* Whether the program has since put its own handler in place of ours. */
 bool dump_trigger_lost_signal(void);
 
-/* For a forked child, whose timers are gone. */
+/* For a forked child, whose timers are gone. Its clocks are stopped. */
 Status dump_trigger_reopen(void);
 
 /* Asks for another call, once the program has run a little. */

@@ -1,36 +1,12 @@
-local lfs = require "lfs"
+local auto = require "spec.support.auto"
 local lheap = require "lheap"
 local lprof = require "lprof"
-local profiles = require "spec.support.profiles"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
 
-local PRELUDE = "local native, burn = require 'native', " .. profiles.BURN .. "\n"
+local PRELUDE, ASK, watch, names, time_in = auto.PRELUDE, auto.ASK, auto.watch, auto.names, auto.time_in
 local FIRST_LINE = select(2, PRELUDE:gsub("\n", "")) + 1
 local SIGUSR2 = 12
-
--- Runs in a new directory. Returns the result, and the files left there in the order of their numbers.
-local function watch(settings, source, directory)
-  directory = directory or shell.directory()
-  local script = shell.script(PRELUDE .. source)
-  local result = shell.run({ "env", "-C", directory, "LPROF=" .. settings, shell.LUA, "-l", "lprof.auto", script })
-  local files = {}
-  for name in lfs.dir(directory) do
-    files[#files + 1] = name:find("[^.]") and directory .. "/" .. name or nil
-  end
-  table.sort(files, function(a, b)
-    return #a < #b or #a == #b and a < b
-  end)
-  return result, files
-end
-
-local function time_in(files, name)
-  local sum = 0
-  for _, path in ipairs(files) do
-    sum = sum + (profiles.row(assert(lprof.load(path)), name) or { total = 0 }).total
-  end
-  return sum
-end
 
 -- Debian has no luv for Lua 5.5.
 local it_with_luv = _VERSION == "Lua 5.5" and pending or it
@@ -57,16 +33,26 @@ describe("lprof.auto", function()
   end)
 
   it("rotates without losing time, in a coroutine that makes no calls", function()
-    local _, files = watch(
-      "every=50ms,output=%n.lprof",
+    local result, files = watch(
+      "every=50ms,keep=100000,output=%n.lprof",
       [[
-      local function spin() for _ = 1, 1.5e8 do end end
-      coroutine.wrap(spin)()
-      io.open("time", "w"):write(os.clock()):close()]]
+      local function spin(turns) for _ = 1, turns do end end
+      local function count_files()
+        local count = 0
+        for _ in require("lfs").dir(".") do count = count + 1 end
+        return count
+      end
+      local turns, spent = 4e7, 0
+      repeat
+        assert(spent < 20, "no files are written during the loop")
+        local before, began = count_files(), native.cpu_time()
+        coroutine.wrap(spin)(turns)
+        turns, spent = turns * 2, spent + native.cpu_time() - began
+      until count_files() >= before + 4
+      print(spent)]]
     )
-    local spent = tonumber(shell.read(table.remove(files, 1)))
-    assert.is_true(#files >= 3)
-    assert.near(1, time_in(files, "spin") / spent, 0.25)
+    assert.equal("", result.err)
+    assert.near(1, time_in(files, "spin") / tonumber(result.out), 0.25)
   end)
 
   it("rotates in an idle program without interrupting a wait, and keeps only the newest", function()
@@ -114,17 +100,6 @@ describe("lprof.auto", function()
   end)
 
   describe("with a trigger file", function()
-    -- Gives a function that touches a file, and runs Lua until that is gone.
-    local ASK = [[
-      local function ask(path)
-        assert(io.open(path, "w")):close()
-        while require("lfs").attributes(path) do assert(native.wait_once(2)) end
-      end ]]
-
-    local function names(files)
-      return (table.concat(files, " "):gsub("%S*/", ""))
-    end
-
     for _, mode in ipairs({ "heap", "cpu", "alloc" }) do
       it("writes one whole result for each touch, wherever the program has moved: " .. mode, function()
         local result, files = watch(mode .. ",trigger=now,output=%n.lprof", ASK .. [[
@@ -222,6 +197,10 @@ describe("lprof.auto", function()
     ["every=soon"] = "not profiling: LPROF: every takes a time such as .*, not 'soon'",
     ["trigger"] = "not profiling: LPROF: trigger takes a file's path[^\n]*",
     ["trigger=%n"] = "not profiling: LPROF: trigger takes a file's path.*, not '%%n'",
+    ["dormant"] = "not profiling: LPROF: dormant needs a signal or a trigger[^\n]*",
+    ["heap,dormant,trigger=now"] = "not profiling: LPROF: dormant does not apply to mode heap[^\n]*",
+    ["duration=1s,trigger=now"] = "not profiling: LPROF: duration applies only with dormant",
+    ["dormant,trigger=now,interval=0"] = "not profiling: LPROF: option 'interval' must be [^\n]*",
     ["interval=0"] = "not profiling: LPROF: option 'interval' must be [^\n]*",
     ["mode=heap,output=a.pb.gz"] = "not profiling: LPROF: a.pb.gz: that format cannot hold [^\n]*",
   }) do
@@ -242,11 +221,16 @@ describe("lprof.auto", function()
 
   it_with_luv("watches a luv server, whose files pprof adds together", function()
     local result, files = watch(
-      "every=100ms,output=%n.pb.gz",
+      "every=100ms,keep=100000,output=%n.pb.gz",
       [[
       local uv = require "luv"
-      local server, client, replies = uv.new_tcp(), uv.new_tcp(), 0
-      local function handle_request(peer) burn(0.02) peer:write("pong") end
+      local server, client, replies, spent = uv.new_tcp(), uv.new_tcp(), 0, 0
+      local function handle_request(peer)
+        local began = native.cpu_time()
+        burn(0.02)
+        peer:write("pong")
+        spent = spent + native.cpu_time() - began
+      end
       server:bind("127.0.0.1", 0)
       server:listen(1, function()
         local peer = uv.new_tcp()
@@ -257,15 +241,17 @@ describe("lprof.auto", function()
         client:write("ping")
         client:read_start(function()
           replies = replies + 1
-          if replies < 20 then client:write("ping") else uv.walk(uv.close) end
+          local goes_on = replies < 20 or replies < 1000 and not uv.fs_stat("2.pb.gz")
+          if goes_on then client:write("ping") else uv.walk(uv.close) end
         end)
       end)
       uv.run()
-      print(replies)]]
+      print(replies >= 20, spent)]]
     )
-    assert.same({ "20\n", "" }, { result.out, result.err })
+    assert.same({ "true", "" }, { result.out:match("^%a*"), result.err })
     assert.is_true(#files >= 3)
     local last = table.remove(files)
-    assert.near(0.42, readers.pprof_top(last, "-unit=ns", table.unpack(files)).handle_request[2] / 1e9, 0.1)
+    local recorded = readers.pprof_top(last, "-unit=ns", table.unpack(files)).handle_request[2] / 1e9
+    assert.near(1, recorded / tonumber(result.out:match("%S+\n")), 0.2)
   end)
 end)
