@@ -5,6 +5,7 @@
 #include "embed/lprof.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,12 +22,13 @@ static char *own_message(void) {
     return pthread_getspecific(message_key);
 }
 
-static Status note(Status status, const char *subject, const char *cause) {
-    if (!status)
-        return status;
+Status error_note_format(Status status, const char *format, ...) {
     char *message;
-    if (asprintf(&message, "%s%s%s", subject ? subject : "", subject ? ": " : "", cause) < 0)
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&message, format, arguments) < 0)
         message = NULL;
+    va_end(arguments);
     free(own_message());
     if (pthread_setspecific(message_key, message) != 0)
         free(message);
@@ -35,11 +37,13 @@ static Status note(Status status, const char *subject, const char *cause) {
 }
 
 Status error_note(Status status, const char *subject) {
-    return status ? note(status, subject, status_message(status)) : status;
+    return status ? error_note_format(status, "%s%s%s", subject ? subject : "", subject ? ": " : "",
+                                      status_message(status))
+                  : status;
 }
 
 Status error_note_detail(Status status, const char *detail) {
-    return detail ? note(status, NULL, detail) : error_note(status, NULL);
+    return status && detail ? error_note_format(status, "%s", detail) : error_note(status, NULL);
 }
 
 EXPORTED const char *lprof_last_error(void) {

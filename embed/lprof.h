@@ -2,11 +2,14 @@
  *
  * Functions that return int give 0 for success, or a code for lprof_strerror. None raises a Lua
  * error. Call one that takes a state, or a recording of an open state, only where you could run
- * that state. */
+ * that state. Times are seconds. Strings that you pass are copied or not kept.
+ *
+ * Structs grow at their ends. In one that you provide, set `size` to its size. */
 #ifndef LPROF_H
 #define LPROF_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,8 +25,8 @@ typedef struct lprof_Result lprof_Result;
 /* Returns 0 to go on. */
 typedef int (*lprof_Writer)(void *ud, const void *bytes, size_t size);
 
-/* Options are those of the Lua API. Set `size` to the struct's size. A zero is the default, so
- * where the default is not zero, LPROF_OFF stands for false or none. */
+/* Options are those of the Lua API. A zero is the default, so where the default is not zero,
+ * LPROF_OFF stands for false or none. A pointer to options may be NULL. */
 #define LPROF_OFF (-1)
 
 typedef struct {
@@ -57,6 +60,90 @@ typedef struct {
     void *progress_ud;
 } lprof_HeapOptions;
 
+/* What to keep of a result. Each field that is set narrows it further. */
+typedef struct {
+    size_t size;
+    const char *owner; /* the only one that a snapshot takes */
+    int64_t frame;
+    const char *key; /* of a label, with its `value` */
+    const char *value;
+    const char *zone;
+    int suspended; /* 1 for suspended coroutines alone, LPROF_OFF for all the rest */
+} lprof_Filter;
+
+typedef struct {
+    size_t size;
+    const char *metric;
+    const char *key; /* for labels; NULL gives the rows of every key */
+    size_t limit;    /* 0 gives all */
+} lprof_RowOptions;
+
+typedef struct {
+    size_t size;
+    const char *view;
+    const char *metric;
+    const char *key; /* for the view "labels" */
+    size_t limit;
+    const lprof_Result *base; /* gives the difference of two profiles, or the leaks of a heap */
+    const char *class_name;   /* for a snapshot */
+    size_t width;
+    int color;
+} lprof_ReportOptions;
+
+/* The fields of a row in the Lua API. Those that a row lacks are 0 or "", never NULL. */
+typedef struct {
+    const char *name;
+    size_t name_size; /* a name that a script gave may hold zero bytes */
+    const char *source;
+    const char *kind;
+    const char *key;
+    int64_t line;
+    int64_t count;
+    double self;
+    double total;
+    double longest;
+    double suspended;
+} lprof_Row;
+
+/* Largest first. It lists pointers, so that lprof_Row can grow. */
+typedef struct {
+    size_t count;
+    const lprof_Row *const *items;
+} lprof_Rows;
+
+/* The fields that a kind of result lacks are 0. */
+typedef struct {
+    size_t size;
+    const char *kind; /* "cpu", "wall", "alloc" or "heap" */
+    const char *title;
+    const char *const *warnings; /* ends with NULL */
+    double duration;
+    int64_t samples;
+    int64_t dropped;
+    int64_t frames;
+    double time;
+    double suspended; /* the part of `time` that suspended coroutines have */
+    int64_t bytes;    /* allocated; or in the heap */
+    int64_t count;    /* of blocks allocated; or of objects in the heap */
+    int64_t live_bytes;
+    int64_t live_count;
+    int64_t peak_bytes;
+} lprof_Info;
+
+typedef struct {
+    size_t size;
+    int64_t index; /* from 1; 0 if there is no last frame */
+    double duration;
+    double gc_time;
+    int64_t allocated;
+    double total;         /* the sampled time, or the bytes in a recording of allocations */
+    lprof_Rows zones;     /* the passes that ended in this frame */
+    lprof_Rows functions; /* the 16 with the most `self`, in the unit of `total` */
+} lprof_Frame;
+
+/* It may call any function here, but must return: no Lua error, longjmp or exception. */
+typedef void (*lprof_FrameCallback)(void *ud, lprof_Recording *recording, const lprof_Frame *frame);
+
 /* Puts the three modules in package.loaded, and sets no global. In a state without `require`, use
  * luaL_requiref with the next three. */
 int lprof_openlibs(struct lua_State *L);
@@ -64,7 +151,7 @@ int luaopen_lprof(struct lua_State *L);
 int luaopen_lheap(struct lua_State *L);
 int luaopen_lalloc(struct lua_State *L);
 
-/* `options` may be NULL. If `out` is NULL, the recording goes on until the state closes. */
+/* If `out` is NULL, the recording goes on until the state closes. */
 int lprof_start_cpu(struct lua_State *L, const lprof_CpuOptions *options, lprof_Recording **out);
 int lprof_start_alloc(struct lua_State *L, const lprof_AllocOptions *options,
                       lprof_Recording **out);
@@ -73,10 +160,23 @@ int lprof_start_alloc(struct lua_State *L, const lprof_AllocOptions *options,
  * still a result. `out` may be NULL. */
 int lprof_stop(lprof_Recording *recording, lprof_Result **out);
 
+/* The profile so far. lprof_rotate also starts afresh. Both are valid after lua_close. */
+int lprof_peek(lprof_Recording *recording, lprof_Result **out);
+int lprof_rotate(lprof_Recording *recording, lprof_Result **out);
+
 int lprof_snapshot(struct lua_State *L, const lprof_HeapOptions *options, lprof_Result **out);
 
 /* Ends a frame for every recording of the state. */
 void lprof_frame(struct lua_State *L);
+
+/* Cheap enough for every frame. The rows are the recording's, and are valid until its next frame
+ * ends or it is stopped. */
+int lprof_last_frame(lprof_Recording *recording, lprof_Frame *frame);
+
+/* Calls back as each frame that is longer than `seconds` ends. 0 stands for the recording's
+ * `slow_frames`, or without that for every frame. It replaces an earlier callback; NULL is none. */
+int lprof_on_slow_frame(lprof_Recording *recording, double seconds, lprof_FrameCallback callback,
+                        void *ud);
 
 /* The state now runs on the calling OS thread. Call it each time that a worker takes the state up.
  */
@@ -95,6 +195,29 @@ int lprof_set_owner(struct lua_State *L, const char *name, const char *source, i
 int lprof_write(const lprof_Result *result, const char *format, lprof_Writer writer, void *ud);
 int lprof_save(const lprof_Result *result, const char *path);
 
+/* The same with options. */
+int lprof_write_report(const lprof_Result *result, const char *format,
+                       const lprof_ReportOptions *options, lprof_Writer writer, void *ud);
+int lprof_save_report(const lprof_Result *result, const char *path,
+                      const lprof_ReportOptions *options);
+
+/* Each gives a new result, or NULL on failure. Only profiles of one kind can be merged, and
+ * lprof_diff gives `profile` minus `base`. */
+int lprof_load(const char *path, lprof_Result **out);
+int lprof_merge(const lprof_Result *first, const lprof_Result *second, lprof_Result **out);
+int lprof_diff(const lprof_Result *profile, const lprof_Result *base, lprof_Result **out);
+int lprof_filter(const lprof_Result *result, const lprof_Filter *filter, lprof_Result **out);
+
+/* The strings are valid until the result is freed. */
+int lprof_info(const lprof_Result *result, lprof_Info *info);
+
+/* `query` is "functions", "lines", "types", "owners", "labels" or "zones". The rows and their
+ * strings are valid until lprof_free_rows, even if the profile is freed first. */
+int lprof_rows(const lprof_Result *profile, const char *query, const lprof_RowOptions *options,
+               lprof_Rows **out);
+
+/* Both take NULL. */
+void lprof_free_rows(lprof_Rows *rows);
 void lprof_free(lprof_Result *result);
 
 const char *lprof_strerror(int code);

@@ -1,29 +1,7 @@
 #include "embed/options.h"
 
 #include "embed/errors.h"
-
-#include <stdio.h>
-
-/* Fills options from a caller's, which may be older or newer than ours. A size of 0 stands
- * for `first_size`, which is that of the first release and must never change. */
-static Status read_options(const void *given, void *options, size_t size, size_t first_size) {
-    size_t given_size = given ? *(const size_t *)given : 0;
-    given_size = given && !given_size ? first_size : given_size;
-    for (size_t at = size; at < given_size; at++) {
-        if (((const char *)given)[at])
-            return error_note_detail(
-                STATUS_BAD_OPTION,
-                "the options set a field that this version of lprof does not have");
-    }
-    memset(options, 0, size);
-    if (given)
-        memcpy(options, given, given_size < size ? given_size : size);
-    return STATUS_OK;
-}
-
-#define READ_OPTIONS(given, options, last_of_first_release)                                        \
-    read_options(given, options, sizeof *(options),                                                \
-                 (size_t)((char *)(&(options)->last_of_first_release + 1) - (char *)(options)))
+#include "embed/structs.h"
 
 /* One of the caller's options. The setting's kind says whether `number` or `choice` is used, and
  * zero or NULL means the default. */
@@ -43,61 +21,76 @@ static void add_limit(ShortString *text, const Setting *setting, int64_t limit) 
 }
 
 static Status reject(const Setting *setting) {
-    ShortString expected = {0};
-    for (size_t i = 0; setting->choices && setting->choices[i]; i++) {
-        short_string_add(&expected, span_of(i ? " or '" : "'"));
-        short_string_add(&expected, span_of(setting->choices[i]));
-        short_string_add(&expected, span_of("'"));
-    }
-    if (!setting->choices) {
-        short_string_add(
-            &expected, span_of(setting->kind == KIND_TIME ? "a number of seconds from " : "from "));
-        add_limit(&expected, setting, setting->least);
-        short_string_add(&expected, span_of(" to "));
-        add_limit(&expected, setting, setting->most);
-    }
-    char message[2 * sizeof expected];
-    (void)snprintf(message, sizeof message, "option '%s' must be %.*s", setting->name,
-                   (int)expected.size, expected.bytes);
-    return error_note_detail(STATUS_BAD_OPTION, message);
+    ShortString range = {0};
+    add_limit(&range, setting, setting->least);
+    short_string_add(&range, span_of(" to "));
+    add_limit(&range, setting, setting->most);
+    return error_note_format(STATUS_BAD_OPTION, "option '%s' must be %sfrom %.*s", setting->name,
+                             setting->kind == KIND_TIME ? "a number of seconds " : "",
+                             (int)range.size, range.bytes);
 }
 
-static bool convert(const Setting *setting, Field field, int64_t *value) {
-    if (setting->kind == KIND_CHOICE) {
-        for (*value = 0; setting->choices[*value]; ++*value) {
-            if (strcmp(setting->choices[*value], field.choice) == 0)
-                return true;
+Status read_choice(const char *option, const char *given, const char *const *choices,
+                   size_t *index) {
+    *index = 0;
+    ShortString expected = {0};
+    for (size_t i = 0; given && choices[i]; i++) {
+        if (strcmp(choices[i], given) == 0) {
+            *index = i;
+            return STATUS_OK;
         }
-        return false;
+        short_string_add_member(&expected, choices[i + 1] ? ", " : " or ", span_of("'"));
+        short_string_add(&expected, span_of(choices[i]));
+        short_string_add(&expected, span_of("'"));
+    }
+    return given ? error_note_format(STATUS_BAD_OPTION, "option '%s' must be %.*s", option,
+                                     (int)expected.size, expected.bytes)
+                 : STATUS_OK;
+}
+
+Status read_metric(const Profile *profile, const char *given, size_t *metric) {
+    if (read_choice("metric", given, metrics_of(profile->facts.kind)->names, metric))
+        return STATUS_BAD_OPTION;
+    return *metric < profile_metric_count(profile)
+               ? STATUS_OK
+               : error_note_format(STATUS_BAD_OPTION, "this profile has no %s", given);
+}
+
+static Status convert(const Setting *setting, Field field, int64_t *value) {
+    if (setting->kind == KIND_CHOICE) {
+        size_t index;
+        Status status = read_choice(setting->name, field.choice, setting->choices, &index);
+        *value = (int64_t)index;
+        return status;
     }
     /* LPROF_OFF means false for a switch, and 0 for a count that may be 0. */
     if (setting->kind == KIND_SWITCH || (field.number < 0 && !setting->least)) {
         *value = field.number > 0;
-        return true;
+        return STATUS_OK;
     }
     double scaled = field.number * (setting->kind == KIND_TIME ? (double)NS_PER_SECOND : 1) + 0.5;
     bool fits = scaled >= (double)setting->least && scaled < (double)setting->most + 1;
     *value = fits ? (int64_t)scaled : 0;
-    return fits;
+    return fits ? STATUS_OK : reject(setting);
 }
 
 static Status read_fields(Purpose purpose, const char *title, const Field *fields, size_t count,
                           Settings *settings) {
     *settings = settings_default(purpose);
-    settings->title = span_of(title ? title : "");
+    settings->title = span_or_empty(title);
     for (size_t i = 0; i < count; i++) {
         const Setting *setting = &SETTINGS[fields[i].id];
         bool is_set =
             setting->kind == KIND_CHOICE ? fields[i].choice != NULL : fields[i].number != 0;
-        if (is_set && !convert(setting, fields[i], &settings->values[fields[i].id]))
-            return reject(setting);
+        if (is_set && convert(setting, fields[i], &settings->values[fields[i].id]))
+            return STATUS_BAD_OPTION;
     }
     return STATUS_OK;
 }
 
 Status read_cpu_options(const lprof_CpuOptions *given, lprof_CpuOptions *whole,
                         Settings *settings) {
-    if (READ_OPTIONS(given, whole, output))
+    if (READ_STRUCT(given, whole, output))
         return STATUS_BAD_OPTION;
     const Field fields[] = {
         {SETTING_CLOCK, .choice = whole->clock},   {SETTING_TIMER, .choice = whole->timer},
@@ -110,7 +103,7 @@ Status read_cpu_options(const lprof_CpuOptions *given, lprof_CpuOptions *whole,
 
 Status read_alloc_options(const lprof_AllocOptions *given, lprof_AllocOptions *whole,
                           Settings *settings) {
-    if (READ_OPTIONS(given, whole, output))
+    if (READ_STRUCT(given, whole, output))
         return STATUS_BAD_OPTION;
     const Field fields[] = {{SETTING_SAMPLE_BYTES, (double)whole->sample_bytes},
                             {SETTING_DEPTH, whole->depth},
@@ -120,7 +113,7 @@ Status read_alloc_options(const lprof_AllocOptions *given, lprof_AllocOptions *w
 
 Status read_heap_options(const lprof_HeapOptions *given, lprof_HeapOptions *whole,
                          Settings *settings) {
-    if (READ_OPTIONS(given, whole, progress_ud))
+    if (READ_STRUCT(given, whole, progress_ud))
         return STATUS_BAD_OPTION;
     const Field fields[] = {{SETTING_STRINGS, whole->strings}, {SETTING_COLLECT, whole->collect}};
     return read_fields(FOR_SNAPSHOTS, whole->title, fields, COUNT_OF(fields), settings);

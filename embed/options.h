@@ -11,3 +11,14 @@ Status read_alloc_options(const lprof_AllocOptions *given, lprof_AllocOptions *w
                           Settings *settings);
 Status read_heap_options(const lprof_HeapOptions *given, lprof_HeapOptions *whole,
                          Settings *settings);
+
+/* An index into `choices`, which ends with NULL; 0 if `given` is NULL. */
+Status read_choice(const char *option, const char *given, const char *const *choices,
+                   size_t *index);
+
+/* One that the profile has; the first if `given` is NULL. */
+Status read_metric(const Profile *profile, const char *given, size_t *metric);
+
+static inline Span span_or_empty(const char *text) {
+    return span_of(text ? text : "");
+}

@@ -152,12 +152,10 @@ static int method_balance(lua_State *L) {
 }
 
 static HeapReport read_report(lua_State *L, int index, Snapshot *snapshot) {
-    static const char *const VIEWS[] = {"summary", "types",  "classes", "clusters",
-                                        "paths",   "owners", NULL};
     Options options = options_open(
         L, index, (const char *[]){"view", "class", "base", "limit", "width", "color", NULL});
     HeapReport report = {.snapshot = snapshot,
-                         .view = (HeapView)option_choice(options, "view", VIEWS)};
+                         .view = (HeapView)option_choice(options, "view", HEAP_VIEW_NAMES)};
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
     report.class_name = option_string(options, "class");
     if (options_push(options, "base") != LUA_TNIL && !hold_earlier(L, -1, &report))

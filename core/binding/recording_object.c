@@ -1,5 +1,6 @@
 #include "core/binding/recording_object.h"
 
+#include "core/binding/last_frame_object.h"
 #include "core/binding/profile_object.h"
 #include "core/vm/heap_control.h"
 
@@ -48,9 +49,11 @@ Recording *recording_object_started(lua_State *L, const char *failure, Status st
     return handle->object;
 }
 
-/* Pushes the result of the recording at `index`: the same object each time, while that is open. */
+/* Pushes the result of the recording at `index`: the same object each time, while that is open.
+ * Until there is one, the user value is for the last frame. */
 static int push_result(lua_State *L, int index) {
-    if (lua_getiuservalue(L, index, 1) != LUA_TNIL && ((Handle *)lua_touserdata(L, -1))->object)
+    if (lua_getiuservalue(L, index, 1) != LUA_TNIL && !last_frame_object_test(L, -1) &&
+        ((Handle *)lua_touserdata(L, -1))->object)
         return 1;
     lua_pop(L, 1);
     Handle *handle = profile_object_push(L);
@@ -84,7 +87,37 @@ static int method_peek(lua_State *L) {
     return take(L, false);
 }
 
+/* For the recording at 1, pushes the object that holds its last frame, brought up to date. Returns
+ * NULL if it has stopped or has had no frame. `whole` is cleared if rows are missing. */
+static LastFrame *push_last_frame(lua_State *L, bool *whole) {
+    Recording *recording = handle_check(L, 1, &RECORDING);
+    if (lua_getiuservalue(L, 1, 1) == LUA_TNIL && recording->host_frames.last.frame.index) {
+        last_frame_object_push(L);
+        /* That may have run a finalizer, which may have stopped or closed the recording. */
+        recording = handle_check(L, 1, &RECORDING);
+        lua_pushvalue(L, -1);
+        if (recording->runtime)
+            lua_setiuservalue(L, 1, 1);
+    }
+    LastFrame *last = recording->runtime ? last_frame_object_test(L, -1) : NULL;
+    *whole = !last || last_frame_update(last, recording);
+    return last && last->frame.index ? last : NULL;
+}
+
+static int method_last_frame(lua_State *L) {
+    lua_settop(L, 2);
+    if (!lua_isnil(L, 2))
+        luaL_checktype(L, 2, LUA_TTABLE);
+    bool whole;
+    if (!push_last_frame(L, &whole))
+        lua_pushnil(L);
+    else if (whole)
+        last_frame_object_read(L, lua_gettop(L), 2);
+    return whole ? 1 : push_failure(L, NULL, ENOMEM);
+}
+
 static int method_rotate(lua_State *L) {
+    push_last_frame(L, &(bool){0});
     return take(L, true);
 }
 
@@ -128,8 +161,11 @@ int recording_object_run(lua_State *L, Starter start) {
     return vm_call_and_close(L, finish_run);
 }
 
-static const luaL_Reg METHODS[] = {
-    {"stop", method_stop}, {"peek", method_peek}, {"rotate", method_rotate}, {NULL, NULL}};
+static const luaL_Reg METHODS[] = {{"stop", method_stop},
+                                   {"peek", method_peek},
+                                   {"rotate", method_rotate},
+                                   {"last_frame", method_last_frame},
+                                   {NULL, NULL}};
 static const luaL_Reg METAMETHODS[] = {{"__close", metamethod_close}, {NULL, NULL}};
 
 static const HandleType RECORDING = {"lprof.recording", METHODS, METAMETHODS, release};
@@ -137,5 +173,6 @@ static const HandleType SCOPED_RECORDING = {.release = stop_and_release};
 
 void recording_object_register(lua_State *L) {
     handle_register(L, &RECORDING);
+    last_frame_object_register(L);
     profile_object_register(L);
 }

@@ -14,6 +14,9 @@ typedef enum {
     HEAP_OWNERS,
 } HeapView;
 
+/* Ends with NULL. */
+extern const char *const HEAP_VIEW_NAMES[];
+
 /* Zeros are the defaults. */
 typedef struct {
     Snapshot *snapshot;

@@ -43,6 +43,10 @@ static void end_host_frame(Recording *recording, int64_t now) {
     frame->start = start->time - recording->started;
     frame->duration = now - start->time;
     frame->allocated = allocated > 0 ? allocated : 0;
+    FrameWatch *watch = &recording->host_frames.watch;
+    bool slow =
+        !watch->threshold || now - larger(start->time, watch->counts_from) > watch->threshold;
+    watch->due = slow && watch->notify && !watch->notifying;
     bool keep = recording_keeps_host_frame(recording, now);
     if (!keep)
         ring_cut(&recording->timeline, start->moment);
@@ -62,9 +66,7 @@ static void keep_counting(Runtime *runtime) {
     runtime->allocated_at_boundary = runtime->allocated;
 }
 
-void frame_boundary_cross(Runtime *runtime) {
-    if (!runtime->recordings)
-        return;
+static void end_host_frames(Runtime *runtime) {
     keep_counting(runtime);
     int64_t now = clock_monotonic();
     runtime_enter(runtime);
@@ -79,4 +81,48 @@ void frame_boundary_cross(Runtime *runtime) {
         end_host_frame(each, now);
     }
     runtime_leave(runtime);
+}
+
+static Recording *first_due(const Runtime *runtime) {
+    Recording *each = runtime ? runtime->recordings : NULL;
+    while (each && !each->host_frames.watch.due)
+        each = each->next;
+    return each;
+}
+
+static Runtime *find_again(uintptr_t key) {
+    unsigned ticket = registry_begin_reading();
+    Runtime *runtime = registry_find(key);
+    registry_end_reading(ticket);
+    return runtime;
+}
+
+/* The host may stop any recording or close the state meanwhile, so both are looked up again after
+ * each notice. Returns the runtime, or NULL if it is gone. The time of a notice makes no host frame
+ * slow, or a slow callback would cause its own next call for ever. */
+static Runtime *give_notices(Runtime *runtime) {
+    for (Recording *due; (due = first_due(runtime));) {
+        uintptr_t key = runtime->registered_as;
+        uintptr_t notified = (uintptr_t)due;
+        FrameWatch *watch = &due->host_frames.watch;
+        watch->due = false;
+        watch->notifying = true;
+        watch->notify(watch->context);
+        runtime = find_again(key);
+        int64_t now = clock_monotonic();
+        for (Recording *each = runtime ? runtime->recordings : NULL; each; each = each->next) {
+            each->host_frames.watch.counts_from = now;
+            each->host_frames.watch.notifying &= (uintptr_t)each != notified;
+        }
+    }
+    return runtime;
+}
+
+void frame_boundary_cross(Runtime *runtime) {
+    /* If this call is from inside a notice, the others must be given before their frame is lost. */
+    runtime = give_notices(runtime);
+    if (runtime && runtime->recordings) {
+        end_host_frames(runtime);
+        give_notices(runtime);
+    }
 }

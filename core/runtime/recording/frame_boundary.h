@@ -3,7 +3,8 @@
 
 #include "core/runtime/recording/recording.h"
 
-/* Allocates nothing in Lua. */
+/* Allocates nothing in Lua. It then gives each FrameWatch that is due its notice, without the
+ * guard. That runs the host's code, so the runtime may be gone afterwards. */
 void frame_boundary_cross(Runtime *runtime);
 
 /* For a recording that starts, or starts afresh. */

@@ -11,20 +11,23 @@ void host_frames_toggle_open(HostFrames *host_frames, CallTree *tree) {
     }
 }
 
+/* Copies the open host frame into `kept`, whose memory is used again. */
+static void copy_open(const HostFrames *host_frames, KeptHostFrame *kept) {
+    kept->frame = host_frames->open;
+    kept->shares.count = 0;
+    kept->frame.kept = true;
+    for (size_t i = 0; i < host_frames->touched.count && kept->frame.kept; i++)
+        kept->frame.kept = VEC_PUSH(&kept->shares, host_frames->touched.items[i]);
+}
+
 static void keep_if_among_slowest(HostFrames *host_frames) {
     bool full = host_frames->slowest.count == SLOWEST_HOST_FRAMES;
     if (full ? host_frames->open.duration <=
                    host_frames->slowest.items[host_frames->fastest_kept].frame.duration
              : !VEC_EXTEND(&host_frames->slowest, 1))
         return;
-    KeptHostFrame *kept =
-        &host_frames->slowest
-             .items[full ? host_frames->fastest_kept : host_frames->slowest.count - 1];
-    kept->frame = host_frames->open;
-    kept->shares.count = 0;
-    kept->frame.kept = true;
-    for (size_t i = 0; i < host_frames->touched.count && kept->frame.kept; i++)
-        kept->frame.kept = VEC_PUSH(&kept->shares, host_frames->touched.items[i]);
+    size_t slot = full ? host_frames->fastest_kept : host_frames->slowest.count - 1;
+    copy_open(host_frames, &host_frames->slowest.items[slot]);
     for (size_t i = 0; host_frames->slowest.count == SLOWEST_HOST_FRAMES && i < SLOWEST_HOST_FRAMES;
          i++) {
         if (host_frames->slowest.items[i].frame.duration <
@@ -46,6 +49,7 @@ void host_frames_end(HostFrames *host_frames, CallTree *tree, bool keep) {
         }
     }
     ring_add(&host_frames->recent, &host_frames->open, sizeof(HostFrame), RECENT_HOST_FRAMES);
+    copy_open(host_frames, &host_frames->last);
     if (keep)
         keep_if_among_slowest(host_frames);
     host_frames->touched.count = 0;
@@ -91,11 +95,16 @@ void host_frames_copy(const HostFrames *host_frames, const CellId *cells, Profil
     profile->host_frames.count = count;
 }
 
+static void free_kept(KeptHostFrame *kept) {
+    VEC_FREE(&kept->shares);
+}
+
 void host_frames_free(HostFrames *host_frames) {
     for (size_t i = 0; i < host_frames->slowest.count; i++)
-        VEC_FREE(&host_frames->slowest.items[i].shares);
+        free_kept(&host_frames->slowest.items[i]);
+    free_kept(&host_frames->last);
     VEC_FREE(&host_frames->slowest);
     VEC_FREE(&host_frames->touched);
     ring_free(&host_frames->recent);
-    *host_frames = (HostFrames){0};
+    *host_frames = (HostFrames){.watch = host_frames->watch};
 }

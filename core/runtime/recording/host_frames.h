@@ -14,6 +14,16 @@ typedef struct {
     Shares shares;
 } KeptHostFrame;
 
+/* Whom to tell of a slow host frame. */
+typedef struct {
+    void (*notify)(void *context); /* NULL if nobody */
+    void *context;
+    int64_t threshold;   /* 0 for every host frame */
+    int64_t counts_from; /* monotonic; when the state's latest notice was done */
+    bool due;
+    bool notifying;
+} FrameWatch;
+
 /* A zeroed one is ready. */
 typedef struct {
     HostFrame open; /* `index` is how many have ended */
@@ -21,6 +31,8 @@ typedef struct {
     Ring recent;
     VEC(KeptHostFrame) slowest;
     size_t fastest_kept;
+    KeptHostFrame last; /* the latest to end, whether or not its amounts stayed in the tree */
+    FrameWatch watch;
     Share first_touched[8]; /* the first storage of `touched`, to save mapping a page */
 } HostFrames;
 
@@ -52,4 +64,5 @@ void host_frames_end(HostFrames *host_frames, CallTree *tree, bool keep);
 /* `cells` translates the tree's ids. */
 void host_frames_copy(const HostFrames *host_frames, const CellId *cells, Profile *profile);
 
+/* Keeps `watch`, which outlasts a rotate. */
 void host_frames_free(HostFrames *host_frames);
