@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/profile/query.h"
+#include "core/profile/zone_tallies.h"
 
 #include <errno.h>
 
@@ -19,7 +20,7 @@ FunctionId profile_copy_function(Profile *profile, const Profile *other, Functio
 static void add_part(Profile *profile, ProfilePart part, const CallTree *tree, const bool *hidden,
                      int sign) {
     const Profile *other = part.profile;
-    LabelsId *labels = profile_copy_labels(profile, other, part.labels, part.label_count);
+    LabelsId *labels = profile_copy_labels(profile, other, tree, part.labels, part.label_count);
     FunctionId *functions = tree_functions_in_use(tree);
     Ids copies = {0}; /* ids plus one */
     bool ready = labels && functions && VEC_EXTEND(&copies, pool_count(&other->functions));
@@ -71,6 +72,7 @@ static void add_run(Profile *profile, const Profile *run, bool with_peak, int si
     profile->facts.peak = with_peak ? peak : PEAK_UNKNOWN;
     add_part(profile, (ProfilePart){run}, &run->tree, NULL, sign);
     profile->facts.peak = peak;
+    profile_add_zone_tallies(profile, run, 0, sign);
 }
 
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
@@ -112,18 +114,23 @@ Status profile_of_parts(const ProfilePart *parts, size_t count, Profile **result
     for (size_t i = 0; i < count; i++) {
         profile_fail(profile, warnings_add_all(&profile->warnings, &parts[i].profile->warnings));
         add_part(profile, parts[i], &parts[i].profile->tree, NULL, 1);
+        profile_add_zone_tallies(profile, parts[i].profile, 0, 1);
     }
     return profile_finish(profile, result);
 }
 
-/* Frees the part's cells. */
-static Status finish_part(const Profile *whole, ProfileFacts facts, CallTree *part,
-                          const bool *hidden, bool ready, Profile **result) {
+/* Begins a profile of the part's cells, and frees those. NULL for lack of memory. */
+static Profile *part_of(const Profile *whole, ProfileFacts facts, CallTree *part,
+                        const bool *hidden, bool ready) {
     Profile *profile = ready ? profile_derive(facts, whole) : NULL;
     part->nodes = whole->tree.nodes;
     if (profile)
         add_part(profile, (ProfilePart){whole}, part, hidden, 1);
     VEC_FREE(&part->cells);
+    return profile;
+}
+
+static Status finish_part(Profile *profile, Profile **result) {
     return profile ? profile_finish(profile, result) : ENOMEM;
 }
 
@@ -140,7 +147,10 @@ Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Pro
     facts.duration = frame->duration;
     facts.slow_frames = 0;
     facts.peak = PEAK_UNKNOWN;
-    return finish_part(profile, facts, &part, NULL, ready, result);
+    Profile *of_frame = part_of(profile, facts, &part, NULL, ready);
+    if (of_frame)
+        profile_add_zone_tallies(of_frame, profile, frame->index, 1);
+    return finish_part(of_frame, result);
 }
 
 Status profile_of_owner(const Profile *profile, Span owner, Profile **result) {
@@ -158,20 +168,46 @@ Status profile_of_owner(const Profile *profile, Span owner, Profile **result) {
         if (span_equal(profile_owner_name(profile, owners[cell.node]), owner))
             ready = VEC_PUSH(&part.cells, cell);
     }
-    Status status = finish_part(profile, profile->facts, &part, hidden, ready, result);
+    Status status = finish_part(part_of(profile, profile->facts, &part, hidden, ready), result);
     free(owners);
     free(hidden);
     return status;
 }
 
-Status profile_with_label(const Profile *profile, LabelText label, Profile **result) {
-    StringId key = pool_find(&profile->strings, label.key);
-    StringId value = pool_find(&profile->strings, label.value);
+/* `wanted` says by their ids which sets of labels to keep. It is freed, and may be NULL for lack of
+ * memory. */
+static Status with_label_sets(const Profile *profile, bool *wanted, Profile **result) {
     CallTree part = {0};
-    bool ready = true;
-    for (size_t i = 0; ready && value != NO_ID && i < profile->tree.cells.count; i++) {
-        if (profile_label_value(profile, profile->tree.cells.items[i].labels, key) == value)
+    bool ready = wanted != NULL;
+    for (size_t i = 0; ready && i < profile->tree.cells.count; i++) {
+        if (wanted[profile->tree.cells.items[i].labels])
             ready = VEC_PUSH(&part.cells, profile->tree.cells.items[i]);
     }
-    return finish_part(profile, profile->facts, &part, NULL, ready, result);
+    free(wanted);
+    return finish_part(part_of(profile, profile->facts, &part, NULL, ready), result);
+}
+
+Status profile_with_label(const Profile *profile, LabelText label, Profile **result) {
+    StringId key = pool_find(&profile->strings, label.key);
+    size_t sets = pool_count(&profile->label_sets) + 1;
+    bool *wanted = calloc(sets, sizeof *wanted);
+    for (LabelsId id = 0; wanted && id < sets; id++) {
+        StringId value = profile_label_value(profile, id, key);
+        wanted[id] = span_equal(label.value, value == NO_ID ? span_of(NO_LABEL_NAME)
+                                                            : profile_string(profile, value));
+    }
+    return with_label_sets(profile, wanted, result);
+}
+
+Status profile_in_zone(const Profile *profile, Span name, Profile **result) {
+    StringId key = pool_find(&profile->strings, span_of(ZONE_KEY));
+    size_t sets = pool_count(&profile->label_sets) + 1;
+    bool *wanted = calloc(sets, sizeof *wanted);
+    for (LabelsId id = 0; wanted && id < sets; id++) {
+        StringId value = profile_label_value(profile, id, key);
+        Span names = value == NO_ID ? (Span){0} : profile_string(profile, value);
+        for (Span open; !wanted[id] && zone_names_next(&names, &open);)
+            wanted[id] = span_equal(open, name);
+    }
+    return with_label_sets(profile, wanted, result);
 }

@@ -1,5 +1,6 @@
 /* Profiles made from other profiles. None has a timeline or host frames, and only the sum of a
- * single part has the heap's sizes. */
+ * single part has the heap's sizes. A filter has no tallies of zones, which are not split by label
+ * or by owner, and it holds only the labels of its own samples. */
 #pragma once
 
 #include "core/profile/labels.h"
@@ -8,7 +9,7 @@
 FunctionId profile_copy_function(Profile *profile, const Profile *other, FunctionId id);
 
 /* first + second, or first - second. They must be of one kind. The peak of a sum is the higher of
- * the two. */
+ * the two. A difference keeps the first's longest pass through each zone. */
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
                        Profile **result);
 
@@ -23,10 +24,14 @@ typedef struct {
  * peaks are added too, so that each label keeps its own. */
 Status profile_of_parts(const ProfilePart *parts, size_t count, Profile **result);
 
-/* The amounts of the samples that have the label. */
+/* The amounts of the samples that have the label. NO_LABEL_NAME also selects those that lack the
+ * key. */
 Status profile_with_label(const Profile *profile, LabelText label, Profile **result);
 
-/* The amounts of a host frame whose stacks were kept. */
+/* The amounts of the samples that were inside the zone, at any depth. */
+Status profile_in_zone(const Profile *profile, Span name, Profile **result);
+
+/* The amounts and the zones of a host frame whose stacks were kept. */
 Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Profile **result);
 
 /* One owner's amounts. Other owners' functions are removed from the stacks, so the result does not

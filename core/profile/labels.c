@@ -21,6 +21,15 @@ StringId profile_label_value(const Profile *profile, LabelsId id, StringId key) 
     return NO_ID;
 }
 
+bool zone_names_next(Span *names, Span *name) {
+    if (!names->bytes)
+        return false;
+    const char *end = memchr(names->bytes, 0, names->size);
+    *name = (Span){names->bytes, end ? (size_t)(end - names->bytes) : names->size};
+    *names = end ? (Span){end + 1, names->size - name->size - 1} : (Span){0};
+    return true;
+}
+
 bool labels_put(Labels *labels, Label label) {
     size_t at = 0;
     while (at < labels->count && labels->items[at].key < label.key)
@@ -49,11 +58,15 @@ static void put_text(Profile *profile, Labels *labels, LabelText text) {
     profile_fail(profile, labels_put(labels, label) ? STATUS_OK : STATUS_TOO_LARGE);
 }
 
-LabelsId *profile_copy_labels(Profile *profile, const Profile *other, const LabelText *more,
-                              size_t count) {
+LabelsId *profile_copy_labels(Profile *profile, const Profile *other, const CallTree *tree,
+                              const LabelText *more, size_t count) {
     size_t sets = pool_count(&other->label_sets) + 1;
     LabelsId *ids = calloc(sets, sizeof *ids);
+    for (size_t i = 0; ids && i < tree->cells.count; i++)
+        ids[tree->cells.items[i].labels] |= !cell_is_empty(&tree->cells.items[i]);
     for (LabelsId id = 0; ids && id < sets; id++) {
+        if (!ids[id])
+            continue;
         Labels old = profile_labels(other, id);
         Labels copy = {0};
         for (size_t i = 0; i < old.count; i++)

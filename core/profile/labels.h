@@ -34,13 +34,16 @@ Labels profile_labels(const Profile *profile, LabelsId id);
 /* NO_ID if the set lacks the key. */
 StringId profile_label_value(const Profile *profile, LabelsId id, StringId key);
 
+/* Takes the outermost name off a value of ZONE_KEY. Returns false when none is left. */
+bool zone_names_next(Span *names, Span *name);
+
 /* Replaces the value of a key that is there. Returns false if the set is full. */
 bool labels_put(Labels *labels, Label label);
 
 /* The rest is for building. */
 LabelsId profile_add_labels(Profile *profile, const Labels *labels);
 
-/* Adds each of the other profile's sets, with `more` put into it. Gives the new ids by the old, for
- * the caller to free; NULL for lack of memory. */
-LabelsId *profile_copy_labels(Profile *profile, const Profile *other, const LabelText *more,
-                              size_t count);
+/* Adds the other profile's sets that the cells of `tree` use, with `more` put into each. Gives the
+ * new ids by the old, for the caller to free; NULL for lack of memory. */
+LabelsId *profile_copy_labels(Profile *profile, const Profile *other, const CallTree *tree,
+                              const LabelText *more, size_t count);

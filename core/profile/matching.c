@@ -4,6 +4,7 @@
 
 #include "core/profile/derive.h"
 #include "core/profile/query.h"
+#include "core/profile/zone_tallies.h"
 
 #include <errno.h>
 
@@ -194,7 +195,7 @@ static Status rewrite(const Profile *older, const Profile *newer, const Function
     CallTree tree = {.nodes = older->tree.nodes};
     NodeId *line_owners = query_line_owners(older);
     FunctionId *functions = tree_functions_in_use(&older->tree);
-    LabelsId *labels = profile_copy_labels(profile, older, NULL, 0);
+    LabelsId *labels = profile_copy_labels(profile, older, &older->tree, NULL, 0);
     if (line_owners && functions && labels && VEC_EXTEND(&tree.cells, older->tree.cells.count)) {
         move_lines(older, newer, partners, lines, line_owners, &tree);
         for (NodeId node = 1; node < tree.nodes.count; node++) {
@@ -205,6 +206,7 @@ static Status rewrite(const Profile *older, const Profile *newer, const Function
                                       : profile_copy_function(profile, newer, partners[id]);
         }
         profile_add_tree(profile, &tree, functions, labels, 1, NULL);
+        profile_add_zone_tallies(profile, older, 0, 1);
     } else {
         profile_fail(profile, ENOMEM);
     }
