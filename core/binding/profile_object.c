@@ -1,7 +1,7 @@
 #include "core/binding/profile_object.h"
 
 #include "core/base/file.h"
-#include "core/binding/options.h"
+#include "core/binding/filter_options.h"
 #include "core/profile/derive.h"
 #include "core/profile/export/records.h"
 #include "core/profile/export/writers.h"
@@ -105,7 +105,14 @@ static int method_labels(lua_State *L) {
     report.metric = check_metric(options, report.profile);
     report.limit = option_limit(options);
     report.key = option_string(options, "key");
+    report.view = lua_isnil(L, -1) ? VIEW_SUMMARY : VIEW_LABELS;
     return push_record(L, record_labels, &report);
+}
+
+static int method_zones(lua_State *L) {
+    Report report = {.profile = hold(L, 2)};
+    report.limit = option_limit(options_open(L, 2, (const char *[]){"limit", NULL}));
+    return push_record(L, record_zones, &report);
 }
 
 static int method_frames(lua_State *L) {
@@ -233,44 +240,15 @@ static int method_diff(lua_State *L) {
     return combine(L, true);
 }
 
-/* Pushes the option `label`, and returns whether there is one. */
-static bool push_label_option(Options options) {
-    lua_State *L = options.L;
-    int type = options_push(options, "label");
-    bool valid = type == LUA_TNIL || type == LUA_TTABLE;
-    for (lua_pushnil(L); valid && type == LUA_TTABLE && lua_next(L, -2); lua_pop(L, 1))
-        valid = lua_type(L, -2) == LUA_TSTRING && lua_isstring(L, -1);
-    if (!valid)
-        options_reject(L, "label", "a table of keys and their values");
-    lua_pop(L, type == LUA_TNIL);
-    return type == LUA_TTABLE;
-}
-
-/* Narrows the profile of `handle` down to each label in the table at `index`. */
-static Status keep_labelled(lua_State *L, int index, Handle *handle) {
-    Status status = STATUS_OK;
-    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-        LabelText label;
-        label.key.bytes = lua_tolstring(L, -2, &label.key.size);
-        label.value.bytes = lua_tolstring(L, -1, &label.value.size);
-        Profile *narrowed = NULL;
-        status = status ? status : profile_with_label(handle->object, label, &narrowed);
-        handle_close(handle);
-        handle->object = narrowed;
-    }
-    return status;
-}
-
 static int method_filter(lua_State *L) {
     const Profile *profile = hold(L, 2);
-    Options options = options_open(L, 2, (const char *[]){"owner", "frame", "label", NULL});
-    Span owner = option_string(options, "owner");
-    bool by_owner = !lua_isnil(L, -1);
+    Options options =
+        options_open(L, 2, (const char *[]){"owner", "frame", "label", "zone", "suspended", NULL});
     lua_Integer index = (lua_Integer)option_integer(options, "frame", 0, 1, LUA_MAXINTEGER);
-    bool by_label = push_label_option(options);
-    int labels = lua_gettop(L);
-    luaL_argcheck(L, by_owner || index || by_label, 2,
-                  "option 'owner', 'frame' or 'label' expected");
+    Selection selection = option_selection(options);
+    luaL_argcheck(
+        L, index || !selection_is_whole(&selection) || options_push(options, "label") != LUA_TNIL,
+        2, "option 'owner', 'frame', 'label', 'zone' or 'suspended' expected");
     const HostFrame *frame = profile_find_host_frame(profile, index);
     if (index && !(frame && frame->kept)) {
         bool exists = index <= profile->facts.host_frame_count;
@@ -280,42 +258,51 @@ static int method_filter(lua_State *L) {
             index);
         return 2;
     }
+    selection.frame = frame;
     Handle *handle = profile_object_push(L);
-    Profile *result = NULL;
-    Status status = frame ? profile_of_host_frame(profile, frame, &result) : STATUS_OK;
-    if (!status && by_owner) {
-        Profile *of_host_frame = result;
-        status = profile_of_owner(of_host_frame ? of_host_frame : profile, owner, &result);
-        profile_release(of_host_frame);
-    }
-    if (!status && by_label) {
-        handle->object = result ? result : retain((void *)profile);
-        status = keep_labelled(L, labels, handle);
-        result = handle->object;
-    }
+    Profile *result;
+    Status status = profile_select(profile, &selection, &result);
+    /* An empty table of labels selects everything. */
+    if (!status && !result)
+        result = retain((void *)profile);
     return profile_object_fill(L, handle, status, &result);
 }
 
-Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format) {
-    static const char *const VIEWS[] = {"summary", "functions", "lines",  "tree",   "inverted",
-                                        "types",   "frames",    "owners", "labels", NULL};
-    Options options = options_open(
-        L, index, (const char *[]){"metric", "view", "key", "limit", "width", "color", NULL});
+#define REPORT_OPTIONS "metric", "view", "key", "limit", "width", "color"
+
+static Report read_report(Options options, ProfileKind kind, Format format) {
+    static const char *const VIEWS[] = {"summary",  "functions", "lines",  "tree",
+                                        "inverted", "types",     "frames", "owners",
+                                        "labels",   "zones",     NULL};
     Report report = {.format = format, .metric = option_metric(options, kind)};
     report.view = (View)option_choice(options, "view", VIEWS);
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
     report.key = option_string(options, "key");
-    if (report.view == VIEW_LABELS && !report.key.size)
-        luaL_error(L, "the view 'labels' needs the option 'key'");
+    if (report.view == VIEW_LABELS && lua_isnil(options.L, -1))
+        luaL_error(options.L, "the view 'labels' needs the option 'key'");
+    return report;
+}
+
+Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format) {
+    Options options =
+        options_open(L, index, (const char *[]){REPORT_OPTIONS, "label", "zone", NULL});
+    Report report = read_report(options, kind, format);
+    report.selection = option_selection(options);
+    return report;
+}
+
+static Report check_report(lua_State *L, int index, const Profile *profile, Format format) {
+    Options options = options_open(L, index, (const char *[]){REPORT_OPTIONS, NULL});
+    Report report = read_report(options, profile->facts.kind, format);
+    report.profile = profile;
+    require_metric(L, profile, report.metric);
     return report;
 }
 
 static int method_render(lua_State *L) {
     const Profile *profile = hold(L, 3);
     Format format = check_format(L, 2, profile_formats(&profile->facts));
-    Report report = profile_object_report(L, 3, profile->facts.kind, format);
-    report.profile = profile;
-    require_metric(L, profile, report.metric);
+    Report report = check_report(L, 3, profile, format);
     return push_rendered(L, sink_styled, &(Styled){profile_write, &report, option_style(L, 3)});
 }
 
@@ -323,9 +310,7 @@ static int method_save(lua_State *L) {
     const Profile *profile = hold(L, 4);
     const char *path = check_path(L, 2);
     Format format = check_save_format(L, 2, profile_formats(&profile->facts));
-    Report report = profile_object_report(L, 4, profile->facts.kind, format);
-    report.profile = profile;
-    require_metric(L, profile, report.metric);
+    Report report = check_report(L, 4, profile, format);
     return push_outcome(
         L, path,
         file_save(path, sink_styled, &(Styled){profile_write, &report, option_style(L, 4)}));
@@ -355,6 +340,7 @@ static const luaL_Reg METHODS[] = {
     {"frames", method_frames},
     {"filter", method_filter},
     {"labels", method_labels},
+    {"zones", method_zones},
     {"heap_sizes", method_heap_sizes},
     {NULL, NULL},
 };

@@ -13,8 +13,8 @@ Handle *profile_object_push(lua_State *L);
 /* Return values for a call that has made `profile`, or failed with `status`. */
 int profile_object_fill(lua_State *L, Handle *handle, Status status, Profile *const *profile);
 
-/* Reads the options of `render` at `index`. What the report refers to stays on the stack. The
- * caller sets the report's profile. */
+/* Reads the options of the command's summary at `index`: those of `render`, and `label` and `zone`
+ * as for `filter`. What the report refers to stays on the stack. The caller sets its profile. */
 Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format);
 
 /* lprof.load */

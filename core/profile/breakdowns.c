@@ -1,7 +1,5 @@
-/* The queries that divide a profile by type, by owner, by label and by host frame. */
+/* The queries that divide a profile by type, by owner and by host frame. */
 #include "core/profile/query.h"
-
-#include "core/profile/labels.h"
 
 #include <errno.h>
 
@@ -57,34 +55,6 @@ Status query_owners(const Profile *profile, size_t metric, Accounts *rows) {
     }
     free(owners);
     return ready ? finish_breakdown(rows) : ENOMEM;
-}
-
-Status query_labels(const Profile *profile, size_t metric, Span key, Accounts *rows) {
-    StringId wanted = pool_find(&profile->strings, key);
-    if (!VEC_EXTEND(rows, pool_count(&profile->strings) + 1))
-        return ENOMEM;
-    for (size_t i = 0; i < profile->tree.cells.count; i++) {
-        const Cell *cell = &profile->tree.cells.items[i];
-        StringId value = profile_label_value(profile, cell->labels, wanted);
-        Account *row = &rows->items[(StringId)(value + 1)];
-        row->name = value == NO_ID ? span_of(NO_LABEL_NAME) : profile_string(profile, value);
-        row->self += cell->values[metric];
-    }
-    return finish_breakdown(rows);
-}
-
-Status query_label_keys(const Profile *profile, Ids *keys) {
-    Map seen = {0};
-    bool done = true;
-    for (LabelsId id = 1; done && id <= pool_count(&profile->label_sets); id++) {
-        Labels labels = profile_labels(profile, id);
-        for (size_t i = 0; done && i < labels.count; i++) {
-            StringId key = labels.items[i].key;
-            done = map_get(&seen, key) != NO_ID || (map_put(&seen, key, 0) && VEC_PUSH(keys, key));
-        }
-    }
-    map_free(&seen);
-    return done ? STATUS_OK : ENOMEM;
 }
 
 static int compare_host_frames(const void *left, const void *right) {

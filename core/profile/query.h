@@ -55,12 +55,8 @@ typedef VEC(Account) Accounts;
 Status query_types(const Profile *profile, size_t metric, Accounts *rows);
 Status query_owners(const Profile *profile, size_t metric, Accounts *rows);
 
-/* A row for each value of the key, and NO_LABEL_NAME for the samples that lack it. */
+/* The value of a label for the samples that lack its key. */
 #define NO_LABEL_NAME "(none)"
-Status query_labels(const Profile *profile, size_t metric, Span key, Accounts *rows);
-
-/* The keys that samples have, in the order in which they were first used. */
-Status query_label_keys(const Profile *profile, Ids *keys);
 
 /* For each node its function's owner, else its caller's, else NO_ID. The caller frees it. */
 StringId *query_node_owners(const Profile *profile);

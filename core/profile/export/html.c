@@ -18,7 +18,8 @@ static void put_facts(const Report *report, HtmlPage *page) {
     static const char *const VIEWS[] = {
         [VIEW_SUMMARY] = "",      [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "source",
         [VIEW_TREE] = "flame",    [VIEW_INVERTED] = "inverted",   [VIEW_TYPES] = "types",
-        [VIEW_FRAMES] = "frames", [VIEW_OWNERS] = "owners",       [VIEW_LABELS] = ""};
+        [VIEW_FRAMES] = "frames", [VIEW_OWNERS] = "owners",       [VIEW_LABELS] = "labels",
+        [VIEW_ZONES] = "zones"};
     const Profile *profile = report->profile;
     const ProfileFacts *facts = &profile->facts;
     Data *data = &page->data;

@@ -2,8 +2,8 @@
 #include "core/base/units.h"
 #include "core/format/escape.h"
 #include "core/format/gzip.h"
+#include "core/profile/export/pprof_tags.h"
 #include "core/profile/export/writers.h"
-#include "core/profile/labels.h"
 #include "core/profile/query.h"
 
 #include <errno.h>
@@ -38,6 +38,7 @@ typedef struct {
     VEC(uint64_t) locations; /* a function and a line each, in the order of their ids */
     Ids name_counts;         /* by the profile's string: how many functions have that name */
     Bytes name;
+    Tagger tagger;
 } Encoder;
 
 static void add_varint(Encoder *encoder, Bytes *bytes, uint64_t value) {
@@ -180,40 +181,17 @@ static void put_locations(Encoder *encoder) {
     }
 }
 
-typedef struct {
-    uint64_t key;
-    uint64_t value;
-} Tag;
-
-static Tag make_tag(Encoder *encoder, Span key, Span value) {
-    Tag tag = {.key = string_index(encoder, key)};
-    tag.value = string_index(encoder, value);
-    return tag;
-}
-
-static void add_tag(Encoder *encoder, Tag tag) {
-    enum { SAMPLE_LABEL = 3, KEY = 1, TEXT = 2 };
-    if (!tag.key)
-        return;
-    add_field(encoder, &encoder->inner, KEY, tag.key);
-    add_field(encoder, &encoder->inner, TEXT, tag.value);
-    add_inner(encoder, SAMPLE_LABEL);
-}
-
 static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner, StringId owner) {
-    enum { LOCATIONS = 1, VALUES = 2 };
+    enum { LOCATIONS = 1, VALUES = 2, LABEL = 3, LABEL_KEY = 1, LABEL_TEXT = 2 };
     const Profile *profile = encoder->profile;
-    Tag type_tag = profile->facts.kind == PROFILE_ALLOC
-                       ? make_tag(encoder, span_of("type"), span_of(BLOCK_TYPE_NAMES[cell->type]))
-                       : (Tag){0};
-    Tag owner_tag = owner != NO_ID
-                        ? make_tag(encoder, span_of("owner"), profile_string(profile, owner))
-                        : (Tag){0};
-    Labels labels = profile_labels(profile, cell->labels);
-    Tag label_tags[MOST_LABELS_IN_A_SET];
-    for (size_t i = 0; i < labels.count; i++)
-        label_tags[i] = make_tag(encoder, profile_string(profile, labels.items[i].key),
-                                 profile_string(profile, labels.items[i].value));
+    Tags tags;
+    uint64_t keys[MOST_TAGS];
+    uint64_t texts[MOST_TAGS];
+    sink_fail(encoder->sink, tagger_tag(&encoder->tagger, cell, owner, &tags));
+    for (size_t i = 0; i < tags.count; i++) {
+        keys[i] = string_index(encoder, tags.items[i].key);
+        texts[i] = string_index(encoder, tags.items[i].value);
+    }
     for (NodeId id = cell->node; id != ROOT; id = profile->tree.nodes.items[id].parent) {
         FunctionId function = profile->tree.nodes.items[id].function;
         uint32_t line = id == line_owner ? cell->line : profile_function(profile, function).line;
@@ -227,10 +205,11 @@ static void put_sample(Encoder *encoder, const Cell *cell, NodeId line_owner, St
     if (encoder->with_peak)
         add_varint(encoder, &encoder->inner, (uint64_t)cell->values[METRIC_PEAK_BYTES]);
     add_inner(encoder, VALUES);
-    add_tag(encoder, type_tag);
-    add_tag(encoder, owner_tag);
-    for (size_t i = 0; i < labels.count; i++)
-        add_tag(encoder, label_tags[i]);
+    for (size_t i = 0; i < tags.count; i++) {
+        add_field(encoder, &encoder->inner, LABEL_KEY, keys[i]);
+        add_field(encoder, &encoder->inner, LABEL_TEXT, texts[i]);
+        add_inner(encoder, LABEL);
+    }
     put_message(encoder, PROFILE_SAMPLE);
 }
 
@@ -272,6 +251,7 @@ static void put_profile(const void *document, Sink *sink) {
     const Report *report = document;
     const Profile *profile = report->profile;
     Encoder encoder = {profile, report->metric == METRIC_PEAK_BYTES, sink};
+    encoder.tagger = tagger_new(profile);
     encoder.text = sink_new(sink_to_vec, &encoder.message.any);
     NodeId *line_owners = query_line_owners(profile);
     StringId *owners = query_node_owners(profile);
@@ -301,6 +281,7 @@ static void put_profile(const void *document, Sink *sink) {
     VEC_FREE(&encoder.locations);
     VEC_FREE(&encoder.name_counts);
     VEC_FREE(&encoder.name);
+    tagger_free(&encoder.tagger);
 }
 
 void write_pprof(const Report *report, Sink *sink) {

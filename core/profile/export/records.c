@@ -1,7 +1,6 @@
 #include "core/profile/export/records.h"
 
-#include "core/profile/labels.h"
-#include "core/profile/query.h"
+#include "core/profile/label_query.h"
 
 enum { NANO_DIGITS = 9 };
 
@@ -29,12 +28,14 @@ static void put_totals(Data *data, const Profile *profile, const int64_t *totals
 void record_info(const void *report, Data *data, const char *key) {
     const Profile *profile = ((const Report *)report)->profile;
     const ProfileFacts *facts = &profile->facts;
+    TimeSplit split;
+    sink_fail(data->sink, query_time_split(profile, &split));
     data_open(data, key, '{');
     data_text(data, "kind", PROFILE_KIND_NAMES[facts->kind]);
     data_string(data, "title", profile_string(profile, profile->title));
     data_decimal(data, "duration", facts->duration, NANO_DIGITS);
     data_integer(data, "samples", profile_samples(profile));
-    data_decimal(data, "rate", (int64_t)(profile_rate(profile) * 1e6), 6);
+    data_decimal(data, "rate", (int64_t)(split.rate * 1e6), 6);
     if (facts->kind == PROFILE_ALLOC) {
         data_integer(data, "sample_bytes", facts->interval);
     } else {
@@ -42,6 +43,8 @@ void record_info(const void *report, Data *data, const char *key) {
         data_text(data, "clock", PROFILE_KIND_NAMES[facts->kind]);
         data_text(data, "timer", TIMER_NAMES[facts->timer]);
     }
+    if (facts->kind == PROFILE_WALL)
+        data_decimal(data, "suspended", split.totals.suspended[METRIC_TIME], NANO_DIGITS);
     if (facts->is_diff)
         data_boolean(data, "diff", true);
     data_integer(data, "dropped", facts->dropped);
@@ -103,32 +106,51 @@ void record_owners(const void *report, Data *data, const char *key) {
     put_breakdown(report, data, key, query_owners);
 }
 
-static void put_label_rows(const Report *report, Span key, Data *data) {
-    Accounts rows = {0};
-    sink_fail(data->sink, query_labels(report->profile, report->metric, key, &rows));
-    for (size_t i = 0; i < rows.count && i < report->limit; i++) {
+/* Without a key, it gives the rows of each key in turn. The limit is for each. */
+void record_labels(const void *subject, Data *data, const char *key) {
+    const Report *report = subject;
+    bool has_key = report->key.size || report->view == VIEW_LABELS;
+    LabelRows rows = {0};
+    sink_fail(data->sink,
+              query_labels(report->profile, report->metric, has_key ? &report->key : NULL, &rows));
+    data_open(data, key, '[');
+    for (size_t i = 0, first = 0; i < rows.count; i++) {
+        const LabelRow *row = &rows.items[i];
+        first = row->group == rows.items[first].group ? first : i;
+        if (i - first >= report->limit)
+            continue;
         data_open(data, NULL, '{');
-        data_string(data, "key", key);
-        data_string(data, "name", rows.items[i].name);
-        put_amount(data, "self", report->profile, report->metric, rows.items[i].self);
+        data_string(data, "key", row->key);
+        data_string(data, "name", row->name);
+        put_amount(data, "self", report->profile, report->metric,
+                   charges_sum(&row->charges, report->metric));
+        put_amount(data, "suspended", report->profile, report->metric,
+                   row->charges.suspended[report->metric]);
         data_close(data, '}');
     }
+    data_close(data, ']');
     VEC_FREE(&rows);
 }
 
-/* Without a key, it gives the rows of each key in turn. */
-void record_labels(const void *subject, Data *data, const char *key) {
+void record_zones(const void *subject, Data *data, const char *key) {
     const Report *report = subject;
-    Ids keys = {0};
+    ZoneRows rows = {0};
+    sink_fail(data->sink, query_zones(report->profile, &rows));
     data_open(data, key, '[');
-    if (report->key.size)
-        put_label_rows(report, report->key, data);
-    else
-        sink_fail(data->sink, query_label_keys(report->profile, &keys));
-    for (size_t i = 0; i < keys.count && i < MOST_LABELS_IN_A_SET; i++)
-        put_label_rows(report, profile_string(report->profile, keys.items[i]), data);
+    for (size_t i = 0, shown = 0; i < rows.count && shown < report->limit; i++) {
+        const ZoneRow *row = &rows.items[i];
+        if (!row->is_counted)
+            continue;
+        data_open(data, NULL, '{');
+        data_string(data, "name", row->name);
+        data_integer(data, "count", row->tally.count);
+        data_decimal(data, "total", row->tally.total, NANO_DIGITS);
+        data_decimal(data, "longest", row->tally.longest, NANO_DIGITS);
+        data_close(data, '}');
+        shown++;
+    }
     data_close(data, ']');
-    VEC_FREE(&keys);
+    VEC_FREE(&rows);
 }
 
 void record_frames(const void *subject, Data *data, const char *key) {
@@ -198,6 +220,8 @@ void write_json(const Report *report, Sink *sink) {
     record_owners(&whole, &data, "owners");
     if (pool_count(&report->profile->label_sets))
         record_labels(&whole, &data, "labels");
+    if (report->profile->zones.count)
+        record_zones(&whole, &data, "zones");
     record_frames(&whole, &data, "frames");
     if (report->profile->heap_sizes.count)
         record_heap_sizes(&whole, &data, "heap_sizes");

@@ -11,5 +11,6 @@ void record_lines(const void *report, Data *data, const char *key);
 void record_types(const void *report, Data *data, const char *key);
 void record_owners(const void *report, Data *data, const char *key);
 void record_labels(const void *report, Data *data, const char *key);
+void record_zones(const void *report, Data *data, const char *key);
 void record_frames(const void *report, Data *data, const char *key);
 void record_heap_sizes(const void *report, Data *data, const char *key);

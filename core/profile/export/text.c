@@ -4,12 +4,24 @@
 #include "core/base/units.h"
 #include "core/format/escape.h"
 #include "core/profile/query.h"
+#include "core/profile/suspended.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
-enum { SUMMARY_FUNCTIONS = 15, SUMMARY_OTHERS = 5, DEFAULT_ROWS = 50, DEEPEST_INDENT = 40 };
+enum {
+    SUMMARY_FUNCTIONS = 15,
+    SUMMARY_WAITS = 8,
+    SUMMARY_ZONES = 10,
+    SUMMARY_OTHERS = 5,
+    DEFAULT_ROWS = 50,
+    DEEPEST_INDENT = 40
+};
 enum { ENOUGH_SAMPLES = 100 };
+
+/* Suspended time can be thousands of times the running time, so the two are shown apart. */
+typedef struct {
+    Report whole;
+    Report running;
+    Report suspended; /* without a profile if there is no such time */
+} Parts;
 
 static ShortString text_amount(const Report *report, int64_t value) {
     static ShortString (*const SPELLINGS[])(int64_t) = {[UNIT_NANOSECONDS] = units_duration,
@@ -42,14 +54,19 @@ static void put_metric(const Report *report, Sink *sink) {
     }
 }
 
-static void put_heading(const Report *report, Sink *sink) {
+static void put_heading(const Parts *parts, Sink *sink) {
     static const char *const SUBJECTS[] = {" of cpu time", " of wall time", " allocated"};
+    const Report *report = &parts->running;
     const Profile *profile = report->profile;
+    const Profile *suspended = parts->suspended.profile;
     const ProfileFacts *facts = &profile->facts;
     Span title = profile_string(profile, profile->title);
     escape_plain(sink, title, "");
     sink_between(sink, title.size ? ": " : "", text_amount(&(Report){profile}, profile->totals[0]),
                  SUBJECTS[facts->kind]);
+    if (suspended)
+        sink_between(sink, " running and ", text_amount(&(Report){suspended}, suspended->totals[0]),
+                     " suspended");
     if (facts->is_diff) {
         sink_text(sink, " against the base; shares are of all that changed\n");
         if (facts->kind == PROFILE_ALLOC)
@@ -67,29 +84,32 @@ static void put_heading(const Report *report, Sink *sink) {
                      units_duration(facts->slow_frames), ".\n");
     if (facts->dropped)
         sink_between(sink, "Samples dropped: ", units_count(facts->dropped), "\n");
-    if (facts->interval && profile_samples(profile) < ENOUGH_SAMPLES)
+    bool only_waits = suspended && !profile->tree.cells.count;
+    if (facts->interval && profile_samples(profile) < ENOUGH_SAMPLES && !only_waits)
         sink_text(sink, "Too few samples to trust small shares; profile a longer run.\n");
 }
 
-/* Two cells: the amount and its share. */
-static void add_amount(TextTable *grid, const Report *report, int64_t value) {
+void text_add_share(TextTable *grid, const Report *report, int64_t value, int64_t whole) {
     text_table_short_cell(grid, text_amount(report, value));
-    text_table_short_cell(grid, units_percent(value, report->profile->magnitudes[report->metric]));
+    text_table_short_cell(grid, units_percent(value, whole));
 }
 
-/* Two cells: the name and the place. */
-static void add_function(TextTable *grid, const Profile *profile, Function function,
-                         uint32_t depth) {
+static void add_amount(TextTable *grid, const Report *report, int64_t value) {
+    text_add_share(grid, report, value, report->profile->magnitudes[report->metric]);
+}
+
+void text_add_place(TextTable *grid, const Profile *profile, StringId source, uint32_t line) {
+    text_table_cell(grid, profile_string(profile, source));
+    if (line)
+        text_table_append_short(grid, ":", units_decimal(line, 0), "");
+}
+
+void text_add_function(TextTable *grid, const Profile *profile, Function function, uint32_t depth) {
     text_table_cell(grid, span_of(""));
     for (uint32_t level = 1; level < depth && level < DEEPEST_INDENT; level++)
         text_table_append(grid, span_of("  "));
     text_table_append(grid, profile_string(profile, function.name));
-    text_table_cell(grid, profile_string(profile, function.source));
-    if (function.line) {
-        ShortString line = units_decimal(function.line, 0);
-        text_table_append(grid, span_of(":"));
-        text_table_append(grid, short_string_span(&line));
-    }
+    text_add_place(grid, profile, function.source, function.line);
 }
 
 static void put_rows(const Report *report, bool lines, size_t limit, Sink *sink) {
@@ -114,73 +134,10 @@ static void put_rows(const Report *report, bool lines, size_t limit, Sink *sink)
         add_amount(&grid, report, row->self);
         if (!lines)
             add_amount(&grid, report, row->total);
-        add_function(&grid, report->profile, function, 0);
+        text_add_function(&grid, report->profile, function, 0);
     }
     text_table_finish(&grid, rows.count - shown, sink);
     VEC_FREE(&rows);
-}
-
-typedef struct {
-    int64_t weight;
-    size_t index;
-} Ranked;
-
-static int compare_ranked(const void *left, const void *right) {
-    const Ranked *a = left;
-    const Ranked *b = right;
-    if (a->weight != b->weight)
-        return a->weight < b->weight ? 1 : -1;
-    return a->index < b->index ? -1 : 1;
-}
-
-static int compare_indices(const void *left, const void *right) {
-    return ((const Ranked *)left)->index < ((const Ranked *)right)->index ? -1 : 1;
-}
-
-/* Puts the `limit` heaviest branches first, in outline order. No branch outranks its parent. */
-static size_t choose_branches(const Outline *outline, size_t limit, Ranked *ranked) {
-    for (size_t i = outline->count; i-- > 1;) {
-        const Branch *branch = &outline->items[i];
-        ranked[i].index = i;
-        if (ranked[i].weight < llabs(branch->total))
-            ranked[i].weight = llabs(branch->total);
-        if (ranked[branch->parent].weight < ranked[i].weight)
-            ranked[branch->parent].weight = ranked[i].weight;
-    }
-    size_t count = outline->count - 1;
-    qsort(ranked + 1, count, sizeof *ranked, compare_ranked);
-    count = count < limit ? count : limit;
-    qsort(ranked + 1, count, sizeof *ranked, compare_indices);
-    return count;
-}
-
-static void put_tree(const Report *report, size_t limit, Sink *sink) {
-    const Profile *profile = report->profile;
-    bool inverted = report->view == VIEW_INVERTED;
-    Outline outline = {0};
-    VEC(Ranked) ranked = {0};
-    Status status = query_outline(profile, report->metric, inverted, &outline);
-    if (!status && !VEC_EXTEND(&ranked, outline.count))
-        status = ENOMEM;
-    sink_fail(sink, status);
-    if (!status) {
-        TextTable grid = {.alignment = inverted ? "rrlp" : "rrrrlp"};
-        text_table_row(
-            &grid, inverted ? (const char *[]){"Self", "", "Function and its callers", "Defined at"}
-                            : (const char *[]){"Total", "", "Self", "", "Function", "Defined at"});
-        size_t shown = choose_branches(&outline, limit, ranked.items);
-        for (size_t i = 1; i <= shown; i++) {
-            const Branch *branch = &outline.items[ranked.items[i].index];
-            add_amount(&grid, report, branch->total);
-            if (!inverted)
-                add_amount(&grid, report, branch->self);
-            add_function(&grid, profile, profile_function(profile, branch->function),
-                         branch->depth);
-        }
-        text_table_finish(&grid, outline.count - 1 - shown, sink);
-    }
-    VEC_FREE(&outline);
-    VEC_FREE(&ranked);
 }
 
 static void put_accounts(const Report *report, const Accounts *rows, Span heading, size_t limit,
@@ -207,50 +164,75 @@ static void put_breakdown(const Report *report, bool owners, size_t limit, Sink 
     VEC_FREE(&rows);
 }
 
-/* The summary leaves the table out if all samples have one value. */
-static void put_labels(const Report *report, Span key, size_t limit, Sink *sink) {
-    Accounts rows = {0};
-    sink_fail(sink, query_labels(report->profile, report->metric, key, &rows));
-    if (rows.count > 1 || report->view != VIEW_SUMMARY)
-        put_accounts(report, &rows, key, limit, sink);
-    VEC_FREE(&rows);
+static size_t limit_or(const Report *report, size_t usual) {
+    return report->limit ? report->limit : usual;
 }
 
-static void put_first_labels(const Report *report, size_t limit, Sink *sink) {
-    Ids keys = {0};
-    sink_fail(sink, query_label_keys(report->profile, &keys));
-    for (size_t i = 0; i < keys.count && i < SUMMARY_OTHERS; i++)
-        put_labels(report, profile_string(report->profile, keys.items[i]), limit, sink);
-    VEC_FREE(&keys);
+static void put_summary(const Parts *parts, Sink *sink) {
+    const Report *whole = &parts->whole;
+    size_t limit = limit_or(whole, SUMMARY_OTHERS);
+    put_rows(&parts->running, false, limit_or(whole, SUMMARY_FUNCTIONS), sink);
+    put_rows(&parts->running, true, limit, sink);
+    put_breakdown(&parts->running, false, limit, sink);
+    put_breakdown(&parts->running, true, limit, sink);
+    if (parts->suspended.profile)
+        text_put_waits(&parts->suspended, limit_or(whole, SUMMARY_WAITS), sink);
+    text_put_labels(whole, limit, sink);
+    text_put_zones(whole, limit_or(whole, SUMMARY_ZONES), sink);
+    if (whole->profile->host_frames.count)
+        text_put_host_frames(whole, limit, sink);
 }
 
-static void put_summary(const Report *report, Sink *sink) {
-    size_t limit = report->limit ? report->limit : SUMMARY_OTHERS;
-    put_rows(report, false, report->limit ? limit : SUMMARY_FUNCTIONS, sink);
-    put_rows(report, true, limit, sink);
-    put_breakdown(report, false, limit, sink);
-    put_breakdown(report, true, limit, sink);
-    put_first_labels(report, limit, sink);
-    if (report->profile->host_frames.count)
-        text_put_host_frames(report, limit, sink);
-}
-
-void write_text(const Report *report, Sink *sink) {
-    size_t limit = report->limit ? report->limit : DEFAULT_ROWS;
-    put_heading(report, sink);
-    warnings_put_text(&report->profile->warnings, "Warning:", sink);
-    if (report->view == VIEW_SUMMARY)
-        put_summary(report, sink);
-    else if (report->view == VIEW_FRAMES)
-        text_put_host_frames(report, limit, sink);
-    else if (!report->profile->magnitudes[report->metric])
+/* The views that have one table for running time, and another for suspended time. */
+static void put_part(const Report *report, const char *caption, Sink *sink) {
+    size_t limit = limit_or(report, DEFAULT_ROWS);
+    if (!report->profile || !report->profile->magnitudes[report->metric])
         return;
-    else if (report->view == VIEW_FUNCTIONS || report->view == VIEW_LINES)
+    sink_text(sink, caption);
+    if (report->view == VIEW_FUNCTIONS || report->view == VIEW_LINES)
         put_rows(report, report->view == VIEW_LINES, limit, sink);
-    else if (report->view == VIEW_LABELS)
-        put_labels(report, report->key, limit, sink);
     else if (report->view == VIEW_TYPES || report->view == VIEW_OWNERS)
         put_breakdown(report, report->view == VIEW_OWNERS, limit, sink);
     else
-        put_tree(report, limit, sink);
+        text_put_tree(report, limit, sink);
+}
+
+static void put_parts(const Parts *parts, Sink *sink) {
+    const Report *whole = &parts->whole;
+    size_t limit = limit_or(whole, DEFAULT_ROWS);
+    put_heading(parts, sink);
+    warnings_put_text(&whole->profile->warnings, "Warning:", sink);
+    if (whole->view == VIEW_SUMMARY) {
+        put_summary(parts, sink);
+    } else if (whole->view == VIEW_FRAMES) {
+        text_put_host_frames(whole, limit, sink);
+    } else if (whole->view == VIEW_LABELS) {
+        text_put_labels(whole, limit, sink);
+    } else if (whole->view == VIEW_ZONES) {
+        text_put_zones(whole, limit, sink);
+    } else {
+        put_part(&parts->running, parts->suspended.profile ? "\nRunning\n" : "", sink);
+        put_part(&parts->suspended, "\nSuspended\n", sink);
+    }
+}
+
+void write_text(const Report *report, Sink *sink) {
+    Profile *selected = NULL;
+    Profile *running = NULL;
+    Profile *suspended = NULL;
+    sink_fail(sink, profile_select(report->profile, &report->selection, &selected));
+    const Profile *whole = selected ? selected : report->profile;
+    if (profile_has_suspended(whole)) {
+        sink_fail(sink, profile_of_suspension(whole, false, &running));
+        sink_fail(sink, profile_of_suspension(whole, true, &suspended));
+    }
+    Parts parts = {*report, *report, *report};
+    parts.whole.profile = whole;
+    parts.running.profile = running ? running : whole;
+    parts.suspended.profile = suspended;
+    if (!sink->status)
+        put_parts(&parts, sink);
+    profile_release(selected);
+    profile_release(running);
+    profile_release(suspended);
 }

@@ -4,7 +4,7 @@
 #include "core/format/container.h"
 #include "core/format/data.h"
 #include "core/format/format.h"
-#include "core/profile/profile.h"
+#include "core/profile/selection.h"
 
 typedef enum {
     VIEW_SUMMARY,
@@ -16,16 +16,18 @@ typedef enum {
     VIEW_FRAMES,
     VIEW_OWNERS,
     VIEW_LABELS,
+    VIEW_ZONES,
 } View;
 
 /* Zeros are the defaults. */
 typedef struct {
     const Profile *profile;
     Format format;
-    size_t metric; /* one that the profile has; html opens with it */
-    View view;     /* for text; html opens with it */
-    size_t limit;  /* rows of text */
-    Span key;      /* for VIEW_LABELS */
+    size_t metric;       /* one that the profile has; html opens with it */
+    View view;           /* for text; html opens with it */
+    size_t limit;        /* rows of text */
+    Span key;            /* for VIEW_LABELS */
+    Selection selection; /* the part that text shows */
 } Report;
 
 /* The formats that can hold such a profile. */

@@ -1,0 +1,128 @@
+/* The tables of labels and of zones. */
+#include "core/base/units.h"
+#include "core/profile/export/text.h"
+#include "core/profile/label_query.h"
+
+enum { SUMMARY_KEYS = 5 };
+
+/* What both tables need in order to show amounts. */
+typedef struct {
+    const Report *report;
+    bool is_split; /* running and suspended time have a column each, with shares of their own */
+    int64_t running;
+    int64_t suspended;
+} Columns;
+
+static Columns columns_of(const Report *report, Sink *sink) {
+    TimeSplit split;
+    sink_fail(sink, query_time_split(report->profile, &split));
+    return (Columns){report, profile_has_suspended(report->profile),
+                     split.magnitudes.running[report->metric],
+                     split.magnitudes.suspended[report->metric]};
+}
+
+static void add_headings(TextTable *grid, const Columns *columns, const char *unsplit) {
+    const char *headings[] = {columns->is_split ? "Running" : unsplit, "", "Suspended", ""};
+    for (size_t i = 0; i < (columns->is_split ? 4 : 2); i++)
+        text_table_cell(grid, span_of(headings[i]));
+}
+
+static void add_charges(TextTable *grid, const Columns *columns, const Charges *charges) {
+    const Report *report = columns->report;
+    text_add_share(grid, report, charges->running[report->metric], columns->running);
+    if (columns->is_split)
+        text_add_share(grid, report, charges->suspended[report->metric], columns->suspended);
+}
+
+/* What shrank most is at the end of a diff, and matters as much as what grew. */
+static size_t row_shown(const Report *report, size_t position, size_t shown, size_t count) {
+    size_t from_end = report->profile->facts.is_diff ? shown / 2 : 0;
+    return position < shown - from_end ? position : count - (shown - position);
+}
+
+static void put_key(const Columns *columns, const LabelRow *rows, size_t count, size_t limit,
+                    Sink *sink) {
+    TextTable grid = {.alignment = columns->is_split ? "rrrrl" : "rrl"};
+    add_headings(&grid, columns, "Self");
+    text_table_cell(&grid, label_text_shown(rows->key));
+    size_t shown = count < limit ? count : limit;
+    for (size_t i = 0; i < shown; i++) {
+        const LabelRow *row = &rows[row_shown(columns->report, i, shown, count)];
+        add_charges(&grid, columns, &row->charges);
+        text_table_cell(&grid, label_text_shown(row->name));
+    }
+    text_table_finish(&grid, count - shown, sink);
+}
+
+/* By plain sums, the values that wait long would push out those that compute. */
+static void rank_by_shares(const Columns *columns, LabelRows *rows) {
+    size_t metric = columns->report->metric;
+    for (size_t i = 0; i < rows->count; i++) {
+        const Charges *charges = &rows->items[i].charges;
+        rows->items[i].rank =
+            (double)charges->running[metric] / (double)larger(columns->running, 1) +
+            (double)charges->suspended[metric] / (double)larger(columns->suspended, 1);
+    }
+    label_rows_sort(rows);
+}
+
+/* The summary leaves out a key if all samples have one value of it. */
+void text_put_labels(const Report *report, size_t limit, Sink *sink) {
+    bool is_summary = report->view == VIEW_SUMMARY;
+    Columns columns = columns_of(report, sink);
+    LabelRows rows = {0};
+    sink_fail(sink, query_labels(report->profile, report->metric, is_summary ? NULL : &report->key,
+                                 &rows));
+    rank_by_shares(&columns, &rows);
+    int64_t keys = 0;
+    for (size_t first = 0, end = 0; first < rows.count; first = end) {
+        while (end < rows.count && rows.items[end].group == rows.items[first].group)
+            end++;
+        if ((end - first > 1 || !is_summary) && ++keys <= SUMMARY_KEYS)
+            put_key(&columns, &rows.items[first], end - first, limit, sink);
+    }
+    if (keys > SUMMARY_KEYS)
+        sink_between(sink, "\nKeys of labels not shown: ", units_count(keys - SUMMARY_KEYS), "\n");
+    VEC_FREE(&rows);
+}
+
+static void add_tally(TextTable *grid, ZoneTally tally, bool is_diff) {
+    text_table_short_cell(grid, is_diff ? units_signed(tally.count, units_count)
+                                        : units_count(tally.count));
+    text_table_short_cell(grid, is_diff ? units_signed(tally.total, units_duration)
+                                        : units_duration(tally.total));
+    text_table_short_cell(grid, units_duration(tally.longest));
+}
+
+static void put_zones(const Report *report, const ZoneRows *rows, size_t limit, Sink *sink) {
+    static const char *const TALLY_HEADINGS[] = {"Count", "Elapsed", "Longest"};
+    static const char *const AMOUNT_HEADINGS[] = {"CPU", "Running", "Allocated"};
+    static const char ALIGNMENT[] = "rrrrrrrl";
+    const ProfileFacts *facts = &report->profile->facts;
+    Columns columns = columns_of(report, sink);
+    bool has_tallies = report->profile->zones.count > 0;
+    TextTable grid = {.alignment = ALIGNMENT + (has_tallies ? 0 : 3) + (columns.is_split ? 0 : 2)};
+    for (size_t i = 0; has_tallies && i < COUNT_OF(TALLY_HEADINGS); i++)
+        text_table_cell(&grid, span_of(TALLY_HEADINGS[i]));
+    add_headings(&grid, &columns, report->metric ? "Inside" : AMOUNT_HEADINGS[facts->kind]);
+    text_table_cell(&grid, span_of("Zone"));
+    size_t shown = rows->count < limit ? rows->count : limit;
+    for (size_t i = 0; i < shown; i++) {
+        const ZoneRow *row = &rows->items[row_shown(report, i, shown, rows->count)];
+        if (has_tallies)
+            add_tally(&grid, row->tally, facts->is_diff);
+        add_charges(&grid, &columns, &row->charges);
+        text_table_cell(&grid, label_text_shown(row->name));
+    }
+    text_table_finish(&grid, rows->count - shown, sink);
+}
+
+void text_put_zones(const Report *report, size_t limit, Sink *sink) {
+    ZoneRows rows = {0};
+    sink_fail(sink, query_zones(report->profile, &rows));
+    if (rows.count)
+        put_zones(report, &rows, limit, sink);
+    else if (report->view == VIEW_ZONES)
+        sink_text(sink, "\nNo zones; open them with lprof.zone(name).\n");
+    VEC_FREE(&rows);
+}

@@ -1,0 +1,24 @@
+/* Several filters at once. */
+#pragma once
+
+#include "core/profile/labels.h"
+
+typedef enum { SUSPENDED_OR_NOT, ONLY_RUNNING, ONLY_SUSPENDED } Suspension;
+
+/* Zeros select everything. Text with no `bytes` is absent, since it may well be empty. */
+typedef struct {
+    const HostFrame *frame; /* one whose stacks were kept */
+    Span owner;
+    Span zone;
+    Suspension suspension;
+    size_t label_count;
+    LabelText labels[MOST_LABELS_IN_A_SET];
+} Selection;
+
+static inline bool selection_is_whole(const Selection *selection) {
+    return !selection->frame && !selection->owner.bytes && !selection->zone.bytes &&
+           !selection->suspension && !selection->label_count;
+}
+
+/* The part that passes every filter. The result is NULL if the selection is the whole. */
+Status profile_select(const Profile *profile, const Selection *selection, Profile **result);
