@@ -51,19 +51,19 @@ Status result_check(const lprof_Result *result) {
     return result ? STATUS_OK : error_note_detail(EINVAL, "the result is NULL");
 }
 
-static const char *kind_of(const lprof_Result *result) {
+static const char *kind_name(const lprof_Result *result) {
     return result->profile ? PROFILE_KIND_NAMES[result->profile->facts.kind] : "heap";
 }
 
 Status result_check_alike(const lprof_Result *first, const lprof_Result *second, const char *verb) {
     if (result_check(first) || result_check(second))
         return EINVAL;
-    if (strcmp(kind_of(first), kind_of(second)) == 0)
+    if (strcmp(kind_name(first), kind_name(second)) == 0)
         return STATUS_OK;
     if (first->snapshot || second->snapshot)
         return error_note_format(EINVAL, "cannot %s a profile and a heap snapshot", verb);
     return error_note_format(EINVAL, "cannot %s profiles of different kinds (%s and %s)", verb,
-                             kind_of(first), kind_of(second));
+                             kind_name(first), kind_name(second));
 }
 
 EXPORTED int lprof_load(const char *path, lprof_Result **out) {
@@ -102,8 +102,9 @@ static Status describe_profile(const Profile *profile, lprof_Info *info) {
 EXPORTED int lprof_info(const lprof_Result *result, lprof_Info *wanted) {
     if (result_check(result))
         return EINVAL;
-    lprof_Info info = {
-        .kind = kind_of(result), .title = result->texts.items, .warnings = result->warnings.items};
+    lprof_Info info = {.kind = kind_name(result),
+                       .title = result->texts.items,
+                       .warnings = result->warnings.items};
     Status status = result->profile ? describe_profile(result->profile, &info) : STATUS_OK;
     if (result->snapshot) {
         info.bytes = (int64_t)result->snapshot->graph.bytes;

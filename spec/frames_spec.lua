@@ -239,3 +239,62 @@ describe("external memory", function()
     assert.matches("Class\n[^\n]*%+3  Texture, and %+8.00 MB outside Lua\n", text)
   end)
 end)
+
+describe("recording:last_frame", function()
+  it("gives the row that the profile has for that frame, and its heaviest functions", function()
+    local alloc, cpu = version.scoped(lalloc.start()), version.scoped(lprof.start({ native = true }))
+    assert.is_nil(alloc:last_frame())
+    lprof.frame()
+    make_tables(5000)
+    burn(0.05)
+    lprof.frame()
+    make_tables(70)
+    local frames = { [alloc] = alloc:last_frame(), [cpu] = cpu:last_frame() }
+    for recording, frame in pairs(frames) do
+      local row, sum = by_index(recording:stop())[2], 0
+      for _, field in ipairs({ "index", "duration", "gc_time", "allocated", "totals" }) do
+        assert.same(row[field], frame[field], field)
+      end
+      for _, each in ipairs(frame.functions) do
+        sum = sum + each.self
+      end
+      assert.near(1, sum / (frame.totals.time or frame.totals.bytes), 1e-9)
+      assert.is_nil(recording:last_frame())
+    end
+    local profile = alloc:stop():filter({ frame = 2 })
+    assert.same(profile:functions()[1], frames[alloc].functions[1])
+  end)
+
+  it("still has it after a rotate", function()
+    local recording = version.scoped(lalloc.start())
+    make_tables(100)
+    lprof.frame()
+    recording:rotate()
+    assert.equal("make_tables", recording:last_frame().functions[1].name)
+    lprof.frame()
+    recording:peek()
+    assert.equal(1, recording:stop():info().frames)
+  end)
+
+  it("fills a table again without making garbage, however the number of rows changes", function()
+    local allocate = assert(load("local _ = {}", "@" .. ("long/"):rep(10) .. "path.lua"))
+    local recording, frame, garbage, rows = version.scoped(lalloc.start()), {}, {}, {}
+    collectgarbage("stop")
+    for index = 1, 4 do
+      lprof.frame()
+      if index % 2 == 1 then
+        allocate()
+      end
+      lprof.frame()
+      local before = collectgarbage("count")
+      frame = recording:last_frame(frame)
+      garbage[index], rows[index] = collectgarbage("count") - before, #frame.functions
+    end
+    collectgarbage("restart")
+    assert.same({ 0, 0 }, { garbage[3], garbage[4] })
+    assert.is_true(rows[3] > 1 and rows[4] == 0)
+    assert.error_matches(function()
+      recording:last_frame(1)
+    end, "table expected")
+  end)
+end)
