@@ -169,7 +169,7 @@ describe("native frames from Lua", function()
 end)
 
 describe("the example game, built by its CMake recipe #host", function()
-  local directory = shell.directory()
+  local directory, printed = shell.directory(), nil
 
   local function report(...)
     return shell.output({ "env", "-C", directory, shell.LPROF, ... })
@@ -179,7 +179,17 @@ describe("the example game, built by its CMake recipe #host", function()
     local env = "LD_PRELOAD= " .. PKG_CONFIG_PATH
     shell.output({ "cmake", "-S", "examples/game", "-B", directory, "-DCMAKE_C_FLAGS=-O2 " .. SANITIZERS, env = env })
     shell.output({ "cmake", "--build", directory, env = env })
-    shell.output({ "env", "-C", directory, "./game", require("lfs").currentdir() .. "/examples/game/mods" })
+    local mods = require("lfs").currentdir() .. "/examples/game/mods"
+    printed = shell.output({ "env", "-C", directory, "./game", mods })
+  end)
+
+  it("prints an overlay with a zone for each mod, and reports the slow frame as it ends", function()
+    local overlay = printed:match("\nframe 5000: (.-)\n%S")
+    assert.matches("villagers[^\n]* 1%d passes", overlay)
+    assert.matches("weather[^\n]* 1 pass", overlay)
+    local slow = printed:match("\nslow frame 7331: (.-)\n%S")
+    assert.matches("forecast [^\n]* 1 pass", slow)
+    assert.matches("forecast_storm[^\n]*weather.lua:11", slow)
   end)
 
   it("keeps the one slow frame in 10,000, with its culprit and its mod on top", function()

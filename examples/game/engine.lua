@@ -18,3 +18,8 @@ function engine.cancel(timer) end
 ---@param side integer In pixels.
 ---@return userdata
 function engine.texture(side) end
+
+---Begins a zone inside the mod's own, as `lprof.zone` does.
+---@param name string
+---@return { close: fun(self: any) }
+function engine.zone(name) end

@@ -1,5 +1,7 @@
 /* A small headless game, with one frame spike and one leak to find. docs/embedding.md finds both.
- * usage: game MODS_DIRECTORY; writes frames.lprof, before.lprof and after.lprof */
+ * usage: game MODS_DIRECTORY; prints an overlay, and writes frames.lprof, before.lprof and
+ * after.lprof */
+#include "overlay.h"
 #include "pool.h"
 
 #include <lauxlib.h>
@@ -22,11 +24,18 @@ enum { FRAMES = 10000, MAX_ENTITIES = 64, MAX_TIMERS = 256, PARTICLES = 2000 };
 typedef struct {
     int callback; /* a luaL_ref */
     long due;
+    const char *mod;
 } Timer;
+
+typedef struct {
+    lua_State *coroutine;
+    const char *mod;
+} Entity;
 
 static struct {
     long frame;
-    lua_State *entities[MAX_ENTITIES];
+    const char *mod; /* the one that is running */
+    Entity entities[MAX_ENTITIES];
     int entity_count;
     Timer timers[MAX_TIMERS];
     float heights[PARTICLES];
@@ -34,7 +43,7 @@ static struct {
 
 static void check(int code) {
     if (code) {
-        (void)fprintf(stderr, "profiler: %s\n", lprof_strerror(code));
+        (void)fprintf(stderr, "profiler: %s\n", lprof_last_error());
         exit(1);
     }
 }
@@ -49,9 +58,10 @@ static void check_lua(lua_State *L, int status) {
 /* spawn(behaviour): runs it as a coroutine, a turn each frame. */
 static int spawn(lua_State *L) {
     luaL_argcheck(L, game.entity_count < MAX_ENTITIES, 1, "too many entities");
-    lua_State *entity = game.entities[game.entity_count++] = lua_newthread(L);
+    lua_State *coroutine = lua_newthread(L);
+    game.entities[game.entity_count++] = (Entity){coroutine, game.mod};
     luaL_ref(L, LUA_REGISTRYINDEX);
-    lua_xmove(L, entity, 1);
+    lua_xmove(L, coroutine, 1);
     return 0;
 }
 
@@ -62,7 +72,7 @@ static int after(lua_State *L) {
         slot++;
     luaL_argcheck(L, slot < MAX_TIMERS, 1, "too many timers");
     long due = game.frame + (long)luaL_checkinteger(L, 1);
-    game.timers[slot] = (Timer){luaL_ref(L, LUA_REGISTRYINDEX), due};
+    game.timers[slot] = (Timer){luaL_ref(L, LUA_REGISTRYINDEX), due, game.mod};
     lua_pushinteger(L, slot);
     return 1;
 }
@@ -89,6 +99,11 @@ static void load_mod(lua_State *L, const char *directory, const char *name) {
     check_lua(L, luaL_loadfile(L, path));
     lua_newtable(L);
     luaL_newlib(L, ENGINE);
+    /* Mods may mark zones of their own, but get none of the rest of lprof. */
+    luaL_requiref(L, "lprof", luaopen_lprof, 0);
+    lua_getfield(L, -1, "zone");
+    lua_setfield(L, -3, "zone");
+    lua_pop(L, 1);
     lua_setfield(L, -2, "engine");
     luaL_newmetatable(L, "Sandbox");
     lua_pushglobaltable(L);
@@ -96,14 +111,20 @@ static void load_mod(lua_State *L, const char *directory, const char *name) {
     lua_setmetatable(L, -2);
     check(lprof_set_owner(L, name, path, -1));
     lua_setupvalue(L, -2, 1);
+    game.mod = name;
     check_lua(L, lua_pcall(L, 0, 0, 0));
     lua_pop(L, 1);
 }
 
 __attribute__((noinline)) static void run_entities(lua_State *L) {
     for (int i = 0, results; i < game.entity_count; i++) {
-        lua_pushinteger(game.entities[i], game.frame);
-        check_lua(game.entities[i], lua_resume(game.entities[i], L, 1, &results));
+        lua_State *coroutine = game.entities[i].coroutine;
+        game.mod = game.entities[i].mod;
+        /* The zone is the resumer's, so it does not count the time between turns. */
+        lprof_zone_begin(L, game.mod);
+        lua_pushinteger(coroutine, game.frame);
+        check_lua(coroutine, lua_resume(coroutine, L, 1, &results));
+        lprof_zone_end(L);
     }
 }
 
@@ -114,7 +135,10 @@ __attribute__((noinline)) static void run_timers(lua_State *L) {
         timer->due = 0;
         lua_rawgeti(L, LUA_REGISTRYINDEX, timer->callback);
         luaL_unref(L, LUA_REGISTRYINDEX, timer->callback);
+        game.mod = timer->mod;
+        lprof_zone_begin(L, game.mod);
         check_lua(L, lua_pcall(L, 0, 0, 0));
+        lprof_zone_end(L);
     }
 }
 
@@ -152,11 +176,15 @@ int main(int count, char **arguments) {
         .size = sizeof options, .title = "game", .native = 1, .slow_frames = 0.008};
     lprof_Recording *recording;
     check(lprof_start_cpu(L, &options, &recording));
+    check(lprof_on_slow_frame(recording, 0, overlay_report_slow_frame, NULL));
     for (game.frame = 1; game.frame <= FRAMES; game.frame++) {
         run_entities(L);
         run_timers(L);
+        lprof_zone_begin(L, "particles");
         move_particles();
+        lprof_zone_end(L);
         lprof_frame(L);
+        check(overlay_draw(recording));
     }
     lprof_Result *profile;
     check(lprof_stop(recording, &profile));

@@ -25,7 +25,9 @@ engine.spawn(function(frame)
       cloud.x = (cloud.x + cloud.speed) % SIDE
     end
     if frame % 7331 == 0 then
+      local zone = engine.zone("forecast")
       sky.pressure = forecast_storm()
+      zone:close()
     end
     frame = coroutine.yield()
   end
