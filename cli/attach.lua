@@ -1,6 +1,7 @@
 -- lprof attach: samples a running process, or takes a snapshot of its heap, from outside.
 
 local common = require "lprof.cli.common"
+local filters = require "lprof.cli.filters"
 local outside = require "lprof.outside"
 local parts = require "lprof.cli.parts"
 local recording = require "lprof.cli.recording"
@@ -34,6 +35,7 @@ function attach.declare(parser)
   target.declare(command, true)
   local texts = { modes = MODES_HELP, title = "the process's name" }
   recording.declare(command, texts, { interval = true, depth = true, strings = true, above = true })
+  command:flag("--suspended"):hidden(true)
 end
 
 ---@param watched lprof.cli.Target
@@ -122,6 +124,12 @@ function attach.execute(options)
     common.fail(
       "allocations cannot be seen from outside; compare two snapshots (-m heap), or use `lprof exec -m alloc`"
     )
+  end
+  local unseen = options.suspended and "suspended time"
+    or filters.need_labels(options) and "a program's own labels and zones"
+    or recording.wants_trace(options) and "the timeline for a trace"
+  if unseen then
+    common.fail(unseen .. " cannot be recorded from outside; use `lprof run`, `lprof exec` or lprof.auto")
   end
   local of_other_modes = mode ~= "heap" and { "core", "state" } or options.above and {} or { "duration" }
   common.refuse(options, of_other_modes, "--mode " .. mode)

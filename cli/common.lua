@@ -6,7 +6,7 @@ local quantities = require "lprof.cli.quantities"
 local common = {}
 
 common.FORMATS_HELP = "The extension picks the format: .lprof (native), .html, .txt, .json, .folded, "
-  .. ".pb.gz (pprof), .cpuprofile, .heapprofile or .heapsnapshot. May be repeated."
+  .. ".pb.gz (pprof), .trace (Perfetto), .cpuprofile, .heapprofile or .heapsnapshot. May be repeated."
 
 ---Ends the command with exit status 2.
 ---@param message string
@@ -85,7 +85,8 @@ function common.declare_views(command)
     command:flag("--inverted", "Show the call tree, from the hottest functions up."),
     command:flag("--frames", "Show frame times, and the slowest frames."),
     command:flag("--owners", "Show each owner's share."),
-    command:option("--labels", "Show the share of each value of a label, such as process or state."):argname("KEY"),
+    command:option("--labels", "Show the share of each value of a label, such as route or process."):argname("KEY"),
+    command:flag("--zones", "Show the count and the time of each zone."),
     command:flag("--types", "Show memory by Lua type."),
     command:flag("--classes", "For a snapshot: list the classes."),
     command:flag("--clusters", "For a snapshot: group like objects, and show what refers to them."),
@@ -97,7 +98,7 @@ function common.declare_views(command)
   common.declare_limit(command)
 end
 
-local PROFILE_VIEWS = { "lines", "tree", "inverted", "frames", "labels" }
+local PROFILE_VIEWS = { "lines", "tree", "inverted", "frames", "labels", "zones" }
 local COMMON_VIEWS = { "types", "owners" }
 local SNAPSHOT_VIEWS = { "classes", "clusters", "paths" }
 
@@ -118,7 +119,7 @@ end
 ---@return table
 function common.render_options(options, is_snapshot)
   if is_snapshot then
-    common.refuse(options, { "metric", "frame", "label", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
+    common.refuse(options, { "metric", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
   else
     common.refuse(options, SNAPSHOT_VIEWS, "a profile")
   end
@@ -200,7 +201,7 @@ function common.print(text)
 end
 
 -- Their readers would not show a warning.
-local MUTE_FORMATS = { "folded", "cpuprofile", "heapprofile", "heapsnapshot", "heaptimeline" }
+local MUTE_FORMATS = { "folded", "trace", "cpuprofile", "heapprofile", "heapsnapshot", "heaptimeline" }
 
 ---@param result lprof.Profile|lheap.Snapshot
 ---@param options table parsed from the command line

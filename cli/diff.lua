@@ -1,6 +1,7 @@
 -- lprof diff: shows what grew between two runs, and can fail a build on it.
 
 local common = require "lprof.cli.common"
+local filters = require "lprof.cli.filters"
 
 local diff = { name = "diff" }
 
@@ -29,6 +30,7 @@ function diff.declare(parser)
     :argname("PERCENT")
     :convert(parse_limit)
   common.declare_views(command)
+  filters.declare_for_files(command)
   common.declare_outputs(command, "text, json, html, pprof or native")
 end
 
@@ -59,6 +61,8 @@ local function compare(options)
     common.fail("--fail-over cannot judge a file that is itself a difference")
   end
   local render_options = common.render_options(options, is_snapshot)
+  local filter = filters.of(options, is_snapshot)
+  base, new = filters.apply(base, filter), filters.apply(new, filter)
   if is_snapshot then
     render_options.base = base
     common.deliver(new, options, render_options)

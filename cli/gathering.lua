@@ -21,6 +21,9 @@ local WARNINGS = {
   sites = "was read from outside, where --sample-bytes has no effect. Link it with a shared Lua to use it.",
   settings = "was read from outside, where --native, --timeline and --slow-frames have no effect. "
     .. "Link it with a shared Lua to use them.",
+  suspended = "was read from outside, where --suspended has no effect and labels and zones cannot be seen. "
+    .. "Link it with a shared Lua to use them.",
+  labels = "was read from outside, where its labels and zones cannot be seen. Link it with a shared Lua to use them.",
   denied = "could not be read from outside, so any Lua in it is missing. Run lprof as root or with CAP_SYS_PTRACE.",
   no_room = "could not be read from outside, or not in full, for lack of address space, as under `ulimit -v`. "
     .. "Set only the soft limit (ulimit -S -v), or record from inside with lprof run or lprof.auto.",
@@ -101,6 +104,8 @@ local function caveat_of(run, state)
       or WARNINGS.heap:format(outside.spell_seconds(state.age), outside.spell_bytes(state.last_bytes))
   end
   return WARNINGS[run.mode]
+    or settings.suspended and WARNINGS.suspended
+    or run.needs_labels and WARNINGS.labels
     or (settings.native or settings.timeline or settings.slow_frames) and WARNINGS.settings
     or nil
 end

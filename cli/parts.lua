@@ -1,6 +1,7 @@
 -- Makes one report of the results of several states and processes.
 
 local common = require "lprof.cli.common"
+local filters = require "lprof.cli.filters"
 local launch = require "lprof.launch"
 local outside = require "lprof.outside"
 
@@ -83,7 +84,14 @@ function parts.deliver(result, options, summary, stream)
     return saved
   end
   summary.width, summary.color = launch.terminal(stream == io.stdout and 1 or 2)
-  local text, problem = result:render("text", summary)
+  local filter = filters.of(options, false)
+  local shown, problem, text = result, nil, nil
+  if filter then
+    shown, problem = result:filter(filter)
+  end
+  if shown then
+    text, problem = shown:render("text", summary)
+  end
   if not text then
     io.stderr:write(("lprof: cannot make the summary: %s\n"):format(problem), table.concat(lines))
     return false
@@ -104,6 +112,7 @@ end
 function parts.prepare(options, mode)
   common.must(outside.check_outputs, { output = options.output }, mode)
   local summary = common.render_options(options, mode == "heap")
+  filters.of(options, mode == "heap")
   local metrics = mode == "alloc" and { "bytes", "count", "live_bytes", "live_count", "peak_bytes" }
     or { "time", "samples" }
   if summary.metric and not (" %s "):format(table.concat(metrics, " ")):find(" " .. summary.metric .. " ", 1, true) then

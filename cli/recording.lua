@@ -1,6 +1,7 @@
 -- The options of the commands that record: run, exec and attach.
 
 local common = require "lprof.cli.common"
+local filters = require "lprof.cli.filters"
 local launch = require "lprof.launch"
 
 local recording = {}
@@ -8,7 +9,7 @@ local recording = {}
 ---The spellings of the options that take a value.
 ---@type table<string, boolean>
 local takes_value = { ["-n"] = true }
-for _, name in ipairs({ "limit", "paths", "metric", "labels" }) do
+for _, name in ipairs({ "limit", "paths", "metric", "labels", "label", "zone" }) do
   takes_value["--" .. name] = true
 end
 
@@ -59,6 +60,7 @@ function recording.declare(command, texts, settings)
   option(command, "--title", "TEXT", ("Name the result. The default is %s."):format(texts.title))
   recording.declare_settings(command, settings)
   common.declare_views(command)
+  filters.declare(command)
   command:flag("-q --quiet", "Print no summary.")
 end
 
@@ -75,6 +77,26 @@ function recording.end_options(words)
   end
 end
 
+---@param options table parsed from the command line
+---@return string
+function recording.mode_of(options)
+  if options.suspended and (options.mode or "wall") ~= "wall" then
+    common.fail(("--suspended measures waiting, so it needs --mode wall, not %s"):format(options.mode))
+  end
+  return options.mode or options.suspended and "wall" or "cpu"
+end
+
+---@param options table parsed from the command line
+---@return boolean
+function recording.wants_trace(options)
+  for _, path in ipairs(options.output) do
+    if path:lower():find("%.trace$") then
+      return true
+    end
+  end
+  return false
+end
+
 ---The options of the mode's `start` or `snapshot`. Ends the command if one is for another mode.
 ---@param options table parsed from the command line
 ---@param mode string
@@ -83,7 +105,8 @@ function recording.settings_of(options, mode)
   local settings = { clock = mode == "wall" and mode or nil }
   for _, setting in ipairs(launch.settings) do
     common.refuse(options, setting.modes[mode] and {} or { setting.name }, "--mode " .. mode)
-    settings[setting.name] = options[setting.name]
+    local is_implied = setting.name == "timeline" and setting.modes[mode] and recording.wants_trace(options)
+    settings[setting.name] = is_implied or options[setting.name]
   end
   return settings
 end

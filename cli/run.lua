@@ -1,6 +1,7 @@
 -- lprof run: starts the interpreter afresh on the script, with a recording under way.
 
 local common = require "lprof.cli.common"
+local filters = require "lprof.cli.filters"
 local launch = require "lprof.launch"
 local recording = require "lprof.cli.recording"
 
@@ -41,7 +42,8 @@ local function serialize(value)
   return "{" .. table.concat(fields, ",") .. "}"
 end
 
--- Runs in the new interpreter before the script, and removes itself from `arg`.
+-- Runs in the new interpreter before the script, and removes itself from `arg`. The registry keeps the text of
+-- the summary's filters alive until the end.
 local PRELUDE = [[
 local library, arguments = %s, %s
 local first = -1
@@ -53,6 +55,9 @@ for _, name in ipairs({ "lprof", "lheap", "lalloc" }) do
 end
 if arguments[4] then
   arguments[1].output = arguments[1].output .. tostring(coroutine.running()):match("%%S+$") .. "-0.lprof"
+end
+if arguments[2] and (arguments[2].label or arguments[2].zone) then
+  debug.getregistry()["lprof.summary"] = arguments[2]
 end
 local begin = package.loadlib(library, "luaopen_lprof_launch")().begin
 local returned, started, problem = pcall(begin, table.unpack(arguments, 1, 4))
@@ -94,9 +99,13 @@ end
 ---@param options table
 ---@param arg table<integer, string>
 function run.execute(options, arg)
-  local mode = options.mode or "cpu"
+  local mode = recording.mode_of(options)
   local settings = recording.settings_of(options, mode)
   local summary = not options.quiet and common.render_options(options, mode == "heap") or nil
+  local filter = filters.of(options, mode == "heap")
+  if summary and filter then
+    summary.label, summary.zone = filter.label, filter.zone
+  end
   settings.title, settings.output = options.title or options.script, options.output
   -- The interpreter says what is wrong, and no empty profile replaces a good one.
   local begin = not fails_to_load(options.script) and { settings, summary, mode } or nil

@@ -3,6 +3,7 @@
 -- A process whose Lua is a shared library records itself, through the preloaded agent. Any other that
 -- has a Lua is read from outside.
 
+local filters = require "lprof.cli.filters"
 local gathering = require "lprof.cli.gathering"
 local Onlooker = require "lprof.cli.onlooker"
 local outside = require "lprof.outside"
@@ -26,6 +27,7 @@ local NOT_FOUND, NOT_EXECUTABLE, OUTPUT_LOST, ENOENT = 127, 126, 2, 2
 ---@class lprof.cli.Run
 ---@field mode string
 ---@field settings table
+---@field needs_labels boolean The summary is to show the program's own labels or zones.
 ---@field spool lprof.cli.Spool
 ---@field process integer The command's.
 ---@field onlookers table<integer, lprof.cli.Onlooker>
@@ -84,9 +86,11 @@ end
 ---@param spool lprof.cli.Spool
 ---@param settings table
 ---@param mode string
+---@param needs_labels boolean
 ---@return string[]
-local function variables_for(spool, settings, mode)
-  local needs_agent = settings.native or settings.timeline or settings.slow_frames or settings.timer == "monotonic"
+local function variables_for(spool, settings, mode, needs_labels)
+  local needs_agent = needs_labels or settings.suspended or settings.timer == "monotonic"
+  needs_agent = needs_agent or settings.native or settings.timeline or settings.slow_frames
   return (mode ~= "wall" or needs_agent) and spool:variables(settings, mode) or {}
 end
 
@@ -115,10 +119,11 @@ end
 ---@param title string
 ---@param make_words fun(first_result: string): string[] Gives the command; see Spool:first_result.
 function supervisor.run(options, title, make_words)
-  local mode = options.mode or "cpu"
+  local mode = recording.mode_of(options)
   local settings, summary = recording.settings_of(options, mode), parts.prepare(options, mode)
   local spool = Spool.new()
-  local prepared, variables = pcall(variables_for, spool, settings, mode)
+  local needs_labels = filters.need_labels(options)
+  local prepared, variables = pcall(variables_for, spool, settings, mode, needs_labels)
   local process, problem, errno
   if prepared then
     process, problem, errno = outside.start(make_words(spool:first_result()), variables, options.output)
@@ -132,6 +137,7 @@ function supervisor.run(options, title, make_words)
   local run = {
     mode = mode,
     settings = settings,
+    needs_labels = needs_labels,
     spool = spool,
     process = process,
     onlookers = {},

@@ -14,9 +14,20 @@
  */
 
 /**
- * A share is five numbers: node, line, type and the first two metrics. Line -1 says that the
- * amount lies somewhere below that node.
- * @typedef {Frame & {totals: number[], shares: List<number>}} SlowFrame
+ * A place is four numbers: node, line, type and set of labels. Line -1 says that the amount lies
+ * somewhere below that node. Sets count from 1, and 0 is any that is not in the record.
+ * A share is a place and the first two metrics. A frame's zone is its row, count, total and longest.
+ * @typedef {Frame & {totals: number[], shares: List<number>, zones: List<number>}} SlowFrame
+ */
+
+/**
+ * Charges are each metric's running amount, then each metric's suspended amount if the profile has any.
+ * A label is its key, given as a function's source is; its value, or false for the samples without
+ * one; and its charges. A zone is its name and its charges, then any count, total and longest.
+ * A set is the rows of its labels, those of its zones, and its charges.
+ * @typedef {[string | number, string | false, number[]]} LabelRecord
+ * @typedef {[string, number[], ...number[]]} ZoneRecord
+ * @typedef {[number[], number[], number[]]} SetRecord
  */
 
 /**
@@ -37,11 +48,13 @@
  * @property {'cpu' | 'wall' | 'alloc'} kind
  * @property {string} title
  * @property {string} view The one to open with, or empty.
+ * @property {string} labelKey The one to open with, or empty.
  * @property {number} metric The one to open with.
  * @property {boolean} isDiff
  * @property {number} duration
  * @property {number} interval 0 if every allocation was recorded.
- * @property {number} samples
+ * @property {number} suspended The part of the time that coroutines waited.
+ * @property {number} samples Of running code.
  * @property {number} rate
  * @property {number} dropped
  * @property {number} slowFrames Unless 0, only longer frames have stacks.
@@ -55,7 +68,11 @@
  * @property {List<Account>[]} owners By metric.
  * @property {List<FunctionRecord>} functions
  * @property {List<number>} nodes For each: parent, function, each self, each total.
- * @property {List<number>} lines For each: function, line, each self.
+ * @property {List<number>} lines For each: function, line, 1 if it is suspended there, each self.
+ * @property {List<LabelRecord>} labels
+ * @property {List<ZoneRecord>} zones
+ * @property {List<SetRecord>} labelSets
+ * @property {List<number>} cells For each: a place, each self. None without labels.
  * @property {List<SourceRecord>} sources
  * @property {{frames: number, duration: number[], gc: number[], allocated: number[]}} percentiles
  * @property {Frame[]} bars In order of time; of very many, the slowest of each run.

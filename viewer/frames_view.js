@@ -1,8 +1,9 @@
-// Frame times and their percentiles, the slowest frames, and the flame graph of the one opened.
+// Frame times and their percentiles, the slowest frames, and the flame graph and zones of the one opened.
 
 import {figures, fill, make, note} from './dom.js';
 import {flameView} from './flame_view.js';
 import {FrameChart, frameFigures} from './frame_chart.js';
+import {zonesTable} from './labels_view.js';
 import {numberColumn, Table} from './table.js';
 import {spellBytes, spellCount, spellTime} from './units.js';
 /** @import {Frame, ProfileData} from './data.js' */
@@ -56,6 +57,9 @@ export function framesView(session) {
       slow
         ? flameView(session)
         : make('section', 'pane empty', note('Its stacks were not kept: only the slowest frames keep theirs.')),
+      slow &&
+        slow.zones.rows.length > 0 &&
+        make('section', 'pane frame-zones', make('div', 'scroller', zonesTable(session, 'frames').element)),
     ]);
   };
   const chart = new FrameChart(data, open);

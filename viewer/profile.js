@@ -1,6 +1,7 @@
 // Unpacks a profile's record into functions, a call tree and source files.
 
-/** @import {ProfileData} from './data.js' */
+import {Labels} from './labels.js';
+/** @import {List, ProfileData} from './data.js' */
 
 /**
  * @typedef {object} Callable A profiled function.
@@ -15,7 +16,8 @@
  */
 
 export const SHARED_OWNER = '(shared)';
-export const SHARE_SIZE = 5;
+export const PLACE_SIZE = 4;
+export const FRAME_METRICS = 2;
 
 /**
  * @param {Callable} callable
@@ -45,6 +47,7 @@ export class Profile {
   constructor(data) {
     this.data = data;
     this.functions = unpackFunctions(data);
+    this.labels = new Labels(data);
     this.everything = this.invent('all');
     this.folded = this.invent('(folded)');
     /** @type {number[]} */
@@ -58,9 +61,17 @@ export class Profile {
     /** @type {Map<string, Map<number, string>>} By source, then by line. */
     this.files = new Map();
     this.unpackNodes();
+    /** The node under which suspended coroutines' stacks lie, or 0. */
+    this.suspendedNode = this.findSuspended();
+    this.foldPlaces(data.cells, data.metrics.length);
+    for (const {shares} of data.slowest) this.foldPlaces(shares, FRAME_METRICS);
     this.unpackFiles();
 
     const count = this.parents.length;
+    /** By node, 1 or 0. */
+    this.isSuspended = new Uint8Array(count);
+    for (let node = 1; node < count; node++)
+      this.isSuspended[node] = node === this.suspendedNode ? 1 : this.isSuspended[this.parents[node]];
     /** How many nodes each subtree has. */
     this.sizes = new Uint32Array(count).fill(1);
     /** Each node's position in preorder. */
@@ -78,7 +89,7 @@ export class Profile {
   }
 
   unpackNodes() {
-    const {metrics, nodes, slowest} = this.data;
+    const {metrics, nodes} = this.data;
     const size = 2 + 2 * metrics.length;
     const count = nodes.rows.length / size;
     for (let at = 0; at < nodes.rows.length; at += size) {
@@ -95,11 +106,24 @@ export class Profile {
         if (unexplained[node]) this.selves[metric][this.foldOf(node)] = unexplained[node];
       }
     }
-    for (const {shares} of slowest) {
-      if (shares.omitted) this.foldOf(0);
-      for (let at = 0; at < shares.rows.length; at += SHARE_SIZE) {
-        if (shares.rows[at + 1] < 0) shares.rows.splice(at, 2, this.foldOf(shares.rows[at]), 0);
-      }
+  }
+
+  findSuspended() {
+    const found = this.callables.findIndex(
+      ({name, kind}, node) => name === '(suspended)' && kind === 'vm' && !this.parents[node],
+    );
+    return this.data.kind === 'wall' ? Math.max(found, 0) : 0;
+  }
+
+  /**
+   * Makes the nodes for the places that are folded, and for those that are left out.
+   * @param {List<number>} places
+   * @param {number} amounts How many follow each place.
+   */
+  foldPlaces({rows, omitted}, amounts) {
+    for (const node of omitted ? [0, this.suspendedNode] : []) this.foldOf(node);
+    for (let at = 0; at < rows.length; at += PLACE_SIZE + amounts) {
+      if (rows[at + 1] < 0) [rows[at], rows[at + 1]] = [this.foldOf(rows[at]), 0];
     }
   }
 

@@ -1,9 +1,11 @@
-// The report of a profile: its heading, its tabs, and the choice of metric, frame and owner.
+// The report of a profile: its heading and its tabs.
 
-import {button, dress, fill, make, note, switcher} from './dom.js';
+import {make, note} from './dom.js';
+import {changedFilter, filterBar} from './filter_bar.js';
 import {flameView} from './flame_view.js';
 import {framesView} from './frames_view.js';
 import {functionsView} from './functions_view.js';
+import {labelsView, zonesView} from './labels_view.js';
 import {Profile, SHARED_OWNER} from './profile.js';
 import {Scope} from './scope.js';
 import {Shell} from './shell.js';
@@ -16,25 +18,13 @@ import {spellBytes, spellCount, speller, spellMany, spellTime} from './units.js'
 /** @import {Heading, Tab} from './shell.js' */
 
 const ENOUGH_SAMPLES = 100;
-const FRAME_METRICS = 2;
-
-/** @type {Record<string, string>} */
-const METRIC_TITLES = {
-  time: 'Time',
-  samples: 'Samples',
-  bytes: 'Bytes',
-  count: 'Blocks',
-  live_bytes: 'Live bytes',
-  live_count: 'Live blocks',
-  peak_bytes: 'At the peak',
-};
 
 /**
  * @param {ProfileData} data
  * @returns {Heading}
  */
 function profileHeading(data) {
-  const {kind, isDiff, samples, nodes, functions} = data;
+  const {kind, isDiff, samples, suspended, nodes, functions, labels, labelSets, cells} = data;
   const totals = data.metrics.map(({unit, total}) => speller(unit, isDiff)(total));
   const isAlloc = kind === 'alloc';
   const isSampled = !isDiff && data.interval > 0;
@@ -43,7 +33,9 @@ function profileHeading(data) {
     title: data.title,
     subject: `${subject} ${isDiff ? 'diff' : 'profile'}`,
     figures: [
-      [{cpu: 'CPU time', wall: 'Wall time', alloc: 'Allocated'}[kind], totals[0]],
+      [{cpu: 'CPU time', wall: 'Wall time', alloc: 'Allocated'}[kind], !suspended && totals[0]],
+      ['Running', suspended !== 0 && speller('time', isDiff)(data.metrics[0].total - suspended)],
+      ['Suspended', suspended !== 0 && speller('time', isDiff)(suspended)],
       ['Blocks', isAlloc && totals[1]],
       ['Not yet freed', isAlloc && totals[2]],
       [data.addsPeaks ? 'Sum of peaks' : 'Peak', isAlloc && (totals[PEAK_METRIC] ?? 'Not recorded')],
@@ -67,6 +59,10 @@ function profileHeading(data) {
       nodes.omitted > 0 &&
         `To keep this page small, the ${spellMany(nodes.omitted, 'smallest call')} of the tree are folded into their callers.`,
       functions.omitted > 0 && `${spellMany(functions.omitted, 'function')} are left out with them.`,
+      labels.omitted > 0 && `${spellMany(labels.omitted, 'light value')} of labels are left out.`,
+      labelSets.omitted > 0 &&
+        `A filter by label or zone misses the ${spellMany(labelSets.omitted, 'lightest combination')} of them.`,
+      cells.omitted > 0 && 'With a filter by label or zone, the smallest amounts are folded into one box.',
     ],
   };
 }
@@ -95,7 +91,7 @@ function typesView({scope}) {
   const types = scope.types();
   return types
     ? accountsView('Type', scope, types)
-    : make('section', 'pane empty', note('For one owner, types are known only within a frame.'));
+    : make('section', 'pane empty', note('For one owner, types are known only within a frame, a label or a zone.'));
 }
 
 /** @param {Session} session */
@@ -111,7 +107,7 @@ function ownersView(session) {
  * @returns {Tab[]}
  */
 function profileTabs(session) {
-  const {data} = session.scope.profile;
+  const {data, labels} = session.scope.profile;
   const hasOwners = data.owners.some(({rows}) => rows.some(({name}) => name !== SHARED_OWNER));
   const tabs = [
     {id: 'flame', title: 'Flame graph', view: flameView, applies: true},
@@ -120,6 +116,8 @@ function profileTabs(session) {
     {id: 'types', title: 'Types', view: typesView, applies: data.kind === 'alloc'},
     {id: 'frames', title: 'Frames', view: framesView, applies: data.bars.length > 0},
     {id: 'owners', title: 'Owners', view: ownersView, applies: hasOwners},
+    {id: 'labels', title: 'Labels', view: labelsView, applies: labels.keys.length > 0},
+    {id: 'zones', title: 'Zones', view: zonesView, applies: labels.zones.length > 0},
     {id: 'size', title: 'Heap size', view: sizeView, applies: data.heapSizes.length > 0},
   ];
   return tabs.filter(({applies}) => applies).map(({id, title, view}) => ({id, title, render: () => view(session)}));
@@ -128,47 +126,26 @@ function profileTabs(session) {
 /** @param {ProfileData} data */
 export function showProfile(data) {
   const profile = new Profile(data);
-  const chips = make('span', 'chips');
-  /** @param {Parameters<Session['narrow']>[0]} change */
-  const apply = (change) => {
+  const bar = filterBar(profile, (change) => {
     session.narrow(change);
     shell.refresh();
-  };
-  /**
-   * @param {string} label
-   * @param {'frame' | 'owner'} key
-   */
-  const chip = (label, key) =>
-    dress(
-      button('chip', label, () => apply({[key]: undefined})),
-      {title: `Show every ${key}`},
-    );
-  const metrics = switcher(
-    'Metric',
-    data.metrics.map(({name}) => METRIC_TITLES[name]),
-    data.metric,
-    (metric) => apply({metric}),
-  );
+  });
+  // Suspended time can dwarf running time, so a page that has both opens with the latter alone.
+  const hasBoth = profile.suspendedNode > 0 && (data.isDiff || data.metrics[0].total !== data.suspended);
   /** @type {Session} */
   const session = {
-    scope: new Scope(profile, {metric: data.metric}),
+    scope: new Scope(profile, {metric: data.metric, suspended: profile.suspendedNode ? !hasBoth : undefined}),
     inverted: data.view === 'inverted',
     viewpoint: {keys: [], query: ''},
+    labelKey: profile.labels.keys.find(({name}) => name === data.labelKey),
     open: (tab) => shell.open(tab),
     narrow(change) {
-      const filter = {...session.scope.filter, ...change};
-      // A frame has no live metrics, so whichever of the two was chosen first gives way.
-      if (filter.frame && filter.metric >= FRAME_METRICS)
-        Object.assign(filter, change.frame ? {metric: 0} : {frame: undefined});
       if (change.metric === undefined) session.viewpoint.keys = [];
-      session.scope = new Scope(profile, filter);
-      metrics.show(filter.metric);
-      fill(chips, [
-        filter.frame && chip(`Frame ${spellCount(filter.frame.index)}`, 'frame'),
-        filter.owner !== undefined && chip(`Owner ${filter.owner}`, 'owner'),
-      ]);
+      session.scope = new Scope(profile, changedFilter(session.scope.filter, change));
+      bar.show(session.scope.filter);
     },
   };
-  const shell = new Shell(profileHeading(data), profileTabs(session), [chips, metrics.element]);
+  const shell = new Shell(profileHeading(data), profileTabs(session), bar.controls);
+  bar.show(session.scope.filter);
   shell.open(data.view);
 }

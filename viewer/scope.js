@@ -1,14 +1,26 @@
-// What the views of a profile show: one metric of all of it, or of one frame, or of one owner.
+// What the views of a profile show: one metric of all of it, or of the part that passes a filter.
 
-import {SHARE_SIZE, SHARED_OWNER} from './profile.js';
+import {cellsOfFrame, cellsOfSets} from './cells.js';
+import {labelIn} from './labels.js';
+import {SHARED_OWNER} from './profile.js';
 import {speller} from './units.js';
 /** @import {Account, List, SlowFrame} from './data.js' */
+/** @import {Label, LabelSet, Zone} from './labels.js' */
 /** @import {Callable, Profile} from './profile.js' */
 
 /**
  * @typedef {{callable: Callable, self: number, total: number}} FunctionRow
  * @typedef {{callable: Callable, line: number, self: number}} LineRow
- * @typedef {{metric: number, frame?: SlowFrame, owner?: string}} Filter
+ */
+
+/**
+ * @typedef {object} Filter
+ * @property {number} metric
+ * @property {SlowFrame} [frame]
+ * @property {string} [owner]
+ * @property {Label[]} [labels] At most one of each key.
+ * @property {Zone} [zone]
+ * @property {boolean} [suspended] Only suspended time, or only running time; both if it is absent.
  */
 
 /**
@@ -38,15 +50,17 @@ export class Scope {
     const {data, parents} = profile;
     this.profile = profile;
     this.filter = filter;
-    this.isWhole = !filter.frame && filter.owner === undefined;
+    /** The tree of the record is not divided by frame, by label or by zone. */
+    this.needsCells = Boolean(filter.frame || filter.labels?.length || filter.zone);
+    this.isWhole = !this.needsCells && filter.owner === undefined && filter.suspended === undefined;
     this.signed = data.isDiff;
     this.spell = speller(data.metrics[filter.metric].unit, data.isDiff);
     this.ownerNodes = profile.nearest((callable) => callable.owner);
-    this.cells = this.frameCells().filter(({node}) => this.includes(node));
+    this.cells = this.needsCells ? this.labelledCells() : [];
 
     this.selves = new Float64Array(parents.length);
     for (const {node, self} of this.cells) this.selves[node] += self;
-    if (!filter.frame)
+    if (!this.needsCells)
       profile.selves[filter.metric].forEach((self, node) => (this.selves[node] = this.includes(node) ? self : 0));
     this.totals = this.selves.slice();
     /** In a diff, growth and shrinkage both take room. */
@@ -65,26 +79,22 @@ export class Scope {
 
   /** @param {number} node */
   includes(node) {
-    return this.filter.owner === undefined || this.ownerOf(node) === this.filter.owner;
+    const {owner, suspended} = this.filter;
+    if (suspended !== undefined && Boolean(this.profile.isSuspended[node]) !== suspended) return false;
+    return owner === undefined || this.ownerOf(node) === owner;
   }
 
-  frameCells() {
+  /** @param {LabelSet | undefined} set */
+  includesSet(set) {
+    const {labels = [], zone} = this.filter;
+    if (!set) return !labels.length && !zone;
+    return labels.every((label) => labelIn(set, label.key) === label) && (!zone || set.zones.includes(zone));
+  }
+
+  labelledCells() {
     const {frame, metric} = this.filter;
-    if (!frame) return [];
-    const {rows, omitted} = frame.shares;
-    const cells = [];
-    let left = frame.totals[metric];
-    for (let at = 0; at < rows.length; at += SHARE_SIZE) {
-      cells.push({
-        node: rows[at],
-        line: rows[at + 1],
-        type: this.profile.data.typeNames[rows[at + 2]],
-        self: rows[at + 3 + metric],
-      });
-      left -= rows[at + 3 + metric];
-    }
-    if (omitted) cells.push({node: this.profile.foldOf(0), line: 0, type: this.profile.folded.name, self: left});
-    return cells;
+    const cells = frame ? cellsOfFrame(this.profile, frame, metric) : cellsOfSets(this.profile, metric);
+    return cells.filter(({node, set}) => this.includes(node) && this.includesSet(set));
   }
 
   /**
@@ -139,39 +149,45 @@ export class Scope {
 
   /** @returns {LineRow[]} */
   lines() {
-    if (this.filter.frame) return this.frameLines();
-    const {data, functions} = this.profile;
-    const {metric, owner} = this.filter;
-    const {rows} = data.lines;
-    const lines = [];
-    for (let at = 0; at < rows.length; at += 2 + data.metrics.length) {
-      lines.push({callable: functions[rows[at]], line: rows[at + 1], self: rows[at + 2 + metric]});
-    }
-    // The record does not say for whom a line of shared code ran.
-    return ranked(lines.filter(({callable}) => owner === undefined || callable.owner === owner));
-  }
-
-  frameLines() {
-    const hosts = this.profile.nearest(({kind}) => kind === 'lua' || kind === 'folded');
     /** @type {Map<string, LineRow>} */
     const rows = new Map();
-    for (const {node, line, self} of this.cells) {
-      const callable = this.profile.callables[hosts[node]];
+    for (const {callable, line, self} of this.needsCells ? this.linesOfCells() : this.linesOfRecord()) {
       const key = `${callable.id}:${line}`;
-      if (callable.kind === 'lua') rows.set(key, {callable, line, self: self + (rows.get(key)?.self ?? 0)});
+      rows.set(key, {callable, line, self: self + (rows.get(key)?.self ?? 0)});
     }
     return ranked(rows.values());
   }
 
-  /** Nothing for an owner over the whole profile, which the record does not divide by type. */
+  linesOfRecord() {
+    const {data, functions} = this.profile;
+    const {metric, owner, suspended} = this.filter;
+    const {rows} = data.lines;
+    const lines = [];
+    for (let at = 0; at < rows.length; at += 3 + data.metrics.length) {
+      if (suspended === undefined || Boolean(rows[at + 2]) === suspended)
+        lines.push({callable: functions[rows[at]], line: rows[at + 1], self: rows[at + 3 + metric]});
+    }
+    // The record does not say for whom a line of shared code ran.
+    return lines.filter(({callable}) => owner === undefined || callable.owner === owner);
+  }
+
+  linesOfCells() {
+    const hosts = this.profile.nearest(({kind}) => kind === 'lua' || kind === 'folded');
+    return this.cells
+      .map(({node, line, self}) => ({callable: this.profile.callables[hosts[node]], line, self}))
+      .filter(({callable}) => callable.kind === 'lua');
+  }
+
+  /** Nothing for an owner alone, since the record does not divide that by type. */
   types() {
     if (this.isWhole) return this.profile.data.types[this.filter.metric];
-    return this.filter.frame && addByName(this.cells.map(({type, self}) => [type, self]));
+    return this.needsCells && addByName(this.cells.map(({type, self}) => [type, self]));
   }
 
   /** Of every owner, whichever is chosen. */
   owners() {
-    if (!this.filter.frame) return this.profile.data.owners[this.filter.metric];
-    return addByName(this.frameCells().map(({node, self}) => [this.ownerOf(node), self]));
+    const {isWhole, selves} = new Scope(this.profile, {...this.filter, owner: undefined});
+    if (isWhole) return this.profile.data.owners[this.filter.metric];
+    return addByName([...selves].map((self, node) => [this.ownerOf(node), self]));
   }
 }

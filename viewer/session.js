@@ -1,6 +1,7 @@
 // What the reader of a profile has chosen, which the views share. Types only.
 
 /** @import {Viewpoint} from './icicle.js' */
+/** @import {LabelKey} from './labels.js' */
 /** @import {Callable} from './profile.js' */
 /** @import {Filter, Scope} from './scope.js' */
 
@@ -10,6 +11,7 @@
  * @property {boolean} inverted
  * @property {Viewpoint} viewpoint
  * @property {Callable} [callable]
+ * @property {LabelKey} [labelKey] The one that the table of labels is of.
  * @property {(change: Partial<Filter>) => void} narrow Changes the scope, and leaves the view to its caller.
  * @property {(tab: string) => void} open
  */

@@ -13,7 +13,7 @@ export const PEAK_METRIC = 4;
 /** @param {Session} session */
 export function sizeView(session) {
   const {profile, filter} = session.scope;
-  const scope = new Scope(profile, {metric: PEAK_METRIC, owner: filter.owner});
+  const scope = new Scope(profile, {...filter, metric: PEAK_METRIC, frame: undefined});
   /** @param {string} tab */
   const openAtPeak = (tab) => {
     session.narrow({metric: PEAK_METRIC});

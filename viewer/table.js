@@ -118,13 +118,16 @@ export class Table {
     this.render();
   }
 
-  /** The table in a pane of its own, under a box that filters it. */
-  searchable() {
+  /**
+   * The table in a pane of its own, under a box that filters it.
+   * @param {...Content} controls
+   */
+  searchable(...controls) {
     const search = searchBox(`Filter ${this.options.label.toLowerCase()}`, '', (query) => {
       this.query = query.toLowerCase();
       this.render();
     });
-    return make('section', 'pane', make('div', 'toolbar', search), make('div', 'scroller', this.element));
+    return make('section', 'pane', make('div', 'toolbar', ...controls, search), make('div', 'scroller', this.element));
   }
 
   render() {

@@ -5,16 +5,18 @@
 
 #include <errno.h>
 
-double html_weigh(const Profile *profile, const int64_t *values) {
+double html_weigh(const ProfilePage *writer, const int64_t *values, bool is_suspended) {
+    const Charges *magnitudes = &writer->split.magnitudes;
+    const int64_t *wholes = is_suspended ? magnitudes->suspended : magnitudes->running;
     double weight = 0;
     for (size_t metric = 0; metric < MAX_METRICS; metric++) {
-        if (profile->magnitudes[metric])
-            weight += (double)llabs(values[metric]) / (double)profile->magnitudes[metric];
+        if (wholes[metric])
+            weight += (double)llabs(values[metric]) / (double)wholes[metric];
     }
     return weight;
 }
 
-static void put_facts(const Report *report, HtmlPage *page) {
+static void put_facts(const Report *report, const TimeSplit *split, HtmlPage *page) {
     static const char *const VIEWS[] = {
         [VIEW_SUMMARY] = "",      [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "source",
         [VIEW_TREE] = "flame",    [VIEW_INVERTED] = "inverted",   [VIEW_TYPES] = "types",
@@ -26,12 +28,15 @@ static void put_facts(const Report *report, HtmlPage *page) {
     data_text(data, "kind", PROFILE_KIND_NAMES[facts->kind]);
     page_text(page, "title", profile_string(profile, profile->title));
     data_text(data, "view", VIEWS[report->view]);
+    page_text(page, "labelKey", report->key.size ? report->key : span_of(""));
     data_integer(data, "metric", (int64_t)report->metric);
     data_boolean(data, "isDiff", facts->is_diff);
     data_integer(data, "duration", facts->duration);
     data_integer(data, "interval", facts->interval);
-    data_integer(data, "samples", profile_samples(profile));
-    data_integer(data, "rate", (int64_t)(profile_rate(profile) + 0.5));
+    data_integer(data, "suspended", split->totals.suspended[METRIC_TIME]);
+    data_integer(data, "samples",
+                 profile_samples(profile) - split->totals.suspended[METRIC_SAMPLES]);
+    data_integer(data, "rate", (int64_t)(split->rate + 0.5));
     data_integer(data, "dropped", facts->dropped);
     data_integer(data, "slowFrames", facts->slow_frames);
     data_integer(data, "frameCount", facts->host_frame_count);
@@ -99,35 +104,39 @@ static void put_breakdown(const ProfilePage *writer, const char *key,
 
 typedef VEC(LineCost) LineCosts;
 
-static bool add_lines(const Rows *rows, size_t metric, Map *ids, LineCosts *lines) {
-    for (size_t i = 0; i < rows->count; i++) {
-        Row row = rows->items[i];
-        uint64_t key = (uint64_t)row.function << 32 | row.line;
-        if (map_get(ids, key) == NO_ID && !(map_put(ids, key, (uint32_t)lines->count) &&
-                                            VEC_PUSH(lines, ((LineCost){row.function, row.line}))))
-            return false;
-        lines->items[map_get(ids, key)].values[metric] = row.self;
-    }
+/* `ids` has one map for running lines, and one for suspended lines. */
+static bool add_to_line(LineCost place, const Cell *cell, Map *ids, LineCosts *lines) {
+    uint64_t key = (uint64_t)place.function << 32 | place.line;
+    ids += place.is_suspended;
+    if (map_get(ids, key) == NO_ID &&
+        !(map_put(ids, key, (uint32_t)lines->count) && VEC_PUSH(lines, place)))
+        return false;
+    for (size_t metric = 0; metric < MAX_METRICS; metric++)
+        lines->items[map_get(ids, key)].values[metric] += cell->values[metric];
     return true;
 }
 
 static Status rank_lines(const ProfilePage *writer, LineCosts *lines, Weights *ranking) {
-    Map ids = {0};
-    Status status = STATUS_OK;
-    for (size_t metric = 0; metric < writer->metrics && !status; metric++) {
-        Rows rows = {0};
-        status = query_lines(writer->profile, metric, &rows);
-        if (!status && !add_lines(&rows, metric, &ids, lines))
-            status = ENOMEM;
-        VEC_FREE(&rows);
+    const CallTree *tree = &writer->profile->tree;
+    NodeId *owners = query_line_owners(writer->profile);
+    Map ids[2] = {0};
+    bool done = owners != NULL;
+    for (size_t i = 0; done && i < tree->cells.count; i++) {
+        const Cell *cell = &tree->cells.items[i];
+        LineCost place = {tree->nodes.items[owners[cell->node]].function, cell->line,
+                          writer->suspended_nodes[cell->node]};
+        done = owners[cell->node] == ROOT || add_to_line(place, cell, ids, lines);
     }
-    for (uint32_t id = 0; id < lines->count && !status; id++) {
-        Weighed line = {html_weigh(writer->profile, lines->items[id].values), id};
-        status = VEC_PUSH(ranking, line) ? STATUS_OK : ENOMEM;
+    for (uint32_t id = 0; done && id < lines->count; id++) {
+        const LineCost *line = &lines->items[id];
+        Weighed ranked = {html_weigh(writer, line->values, line->is_suspended), id};
+        done = ranked.weight == 0 || VEC_PUSH(ranking, ranked);
     }
     page_rank(ranking);
-    map_free(&ids);
-    return status;
+    map_free(&ids[0]);
+    map_free(&ids[1]);
+    free(owners);
+    return done ? STATUS_OK : ENOMEM;
 }
 
 static void put_lines(ProfilePage *writer) {
@@ -141,21 +150,26 @@ static void put_lines(ProfilePage *writer) {
         uint32_t function = writer->function_rows.items[line.function];
         if (function == NO_ID)
             continue;
-        page_numbers(page, (int64_t[]){function, line.line}, 2);
+        page_numbers(page, (int64_t[]){function, line.line, line.is_suspended}, 3);
         page_numbers(page, line.values, writer->metrics);
         page_fail(page, VEC_PUSH(&writer->lines, line) ? STATUS_OK : ENOMEM);
     }
-    page_close_list(page, lines.count - writer->lines.count);
+    page_close_list(page, ranking.count - writer->lines.count);
     VEC_FREE(&lines);
     VEC_FREE(&ranking);
 }
 
 static void fill(const void *subject, HtmlPage *page) {
     static void (*const PARTS[])(ProfilePage *) = {html_put_tree, put_lines, html_put_sources,
-                                                   html_put_host_frames};
+                                                   html_put_labels, html_put_host_frames};
     const Report *report = subject;
     ProfilePage writer = {page, report->profile, profile_metric_count(report->profile)};
-    put_facts(report, page);
+    writer.has_labels = pool_count(&report->profile->label_sets) > 0;
+    writer.has_suspended = profile_has_suspended(report->profile);
+    writer.suspended_nodes = query_suspended_nodes(report->profile);
+    page_fail(page,
+              writer.suspended_nodes ? query_time_split(report->profile, &writer.split) : ENOMEM);
+    put_facts(report, &writer.split, page);
     put_metrics(report->profile, &page->data);
     put_heap_sizes(&report->profile->heap_sizes, page);
     put_breakdown(&writer, "types", query_types);
@@ -167,6 +181,9 @@ static void fill(const void *subject, HtmlPage *page) {
     VEC_FREE(&writer.node_rows);
     VEC_FREE(&writer.folded);
     VEC_FREE(&writer.lines);
+    VEC_FREE(&writer.set_rows);
+    pool_free(&writer.zone_names);
+    free(writer.suspended_nodes);
 }
 
 void write_html(const Report *report, Sink *sink) {

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-enum { MOST_BARS = 4096, MOST_OPENABLE = 500, FOLDED_LINE = -1 };
+enum { MOST_BARS = 4096, MOST_OPENABLE = 500 };
 
 static void put_host_frame(HtmlPage *page, const HostFrame *frame) {
     data_integer(&page->data, "index", frame->index);
@@ -61,10 +61,46 @@ static void put_shares(const ProfilePage *writer, const HostFrame *frame, size_t
     size_t shown = 0;
     for (; shown < ranking.count && page_room(page, end); shown++) {
         const Share *share = &profile->shares.items[frame->first_share + ranking.items[shown].id];
-        const Cell *cell = &profile->tree.cells.items[share->cell];
-        int64_t line = writer->folded.items[cell->node] ? FOLDED_LINE : (int64_t)cell->line;
-        page_numbers(page, (int64_t[]){writer->node_rows.items[cell->node], line, cell->type}, 3);
+        html_put_place(writer, &profile->tree.cells.items[share->cell]);
         page_numbers(page, share->values, HOST_FRAME_METRICS);
+    }
+    page_close_list(page, ranking.count - shown);
+    VEC_FREE(&ranking);
+}
+
+/* The place of the first zone of that host frame or of a later one. */
+static size_t first_zone(const Profile *profile, int64_t index) {
+    size_t low = 0;
+    for (size_t high = profile->zones.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (profile->zones.items[middle].host_frame < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void put_zones(const ProfilePage *writer, const HostFrame *frame, size_t allowance) {
+    HtmlPage *page = writer->page;
+    const Profile *profile = writer->profile;
+    Weights ranking = {0};
+    for (size_t i = first_zone(profile, frame->index);
+         i < profile->zones.count && profile->zones.items[i].host_frame == frame->index; i++) {
+        Weighed zone = {(double)profile->zones.items[i].tally.total, (uint32_t)i};
+        page_fail(page, VEC_PUSH(&ranking, zone) ? STATUS_OK : ENOMEM);
+    }
+    page_rank(&ranking);
+    size_t end = page_open_list(page, "zones", allowance);
+    size_t shown = 0;
+    for (size_t i = 0; i < ranking.count && page_room(page, end); i++) {
+        const Zone *zone = &profile->zones.items[ranking.items[i].id];
+        StringId row = pool_find(&writer->zone_names, profile_string(profile, zone->name));
+        if (row == NO_ID)
+            continue;
+        data_integer(&page->data, NULL, row);
+        html_put_zone_tally(page, zone->tally);
+        shown++;
     }
     page_close_list(page, ranking.count - shown);
     VEC_FREE(&ranking);
@@ -86,7 +122,9 @@ static void put_slowest(const ProfilePage *writer) {
         put_host_frame(page, &host_frames.items[i]);
         put_series(page, "totals", host_frames.items[i].totals, HOST_FRAME_METRICS);
         /* The slower the host frame, the more room it gets: up to three times an even part. */
-        put_shares(writer, &host_frames.items[i], 3 * page_room(page, end) / (count - i + 2));
+        size_t own_end = page_allow(page, 3 * page_room(page, end) / (count - i + 2));
+        put_zones(writer, &host_frames.items[i], page_room(page, own_end) / 3);
+        put_shares(writer, &host_frames.items[i], page_room(page, own_end));
         data_close(&page->data, '}');
     }
     data_close(&page->data, ']');

@@ -41,13 +41,15 @@ static void weigh_host_frames(const Profile *profile, Weighed *nodes) {
     }
 }
 
-static void measure_nodes(const Profile *profile, Measures *nodes) {
+static void measure_nodes(const ProfilePage *writer, Measures *nodes) {
+    const Profile *profile = writer->profile;
     const CallTree *tree = &profile->tree;
     Amounts *amounts = nodes->amounts.items;
     Weighed *weights = nodes->ranking.items;
     for (size_t i = 0; i < tree->cells.count; i++) {
         const Cell *cell = &tree->cells.items[i];
-        weights[cell->node].weight += html_weigh(profile, cell->values);
+        weights[cell->node].weight +=
+            html_weigh(writer, cell->values, writer->suspended_nodes[cell->node]);
         for (size_t metric = 0; metric < MAX_METRICS; metric++) {
             amounts[cell->node].self[metric] += cell->values[metric];
             amounts[cell->node].total[metric] += cell->values[metric];
@@ -87,8 +89,11 @@ static void put_amounts(const ProfilePage *writer, const Amounts *amounts) {
     page_numbers(writer->page, amounts->total, writer->metrics);
 }
 
-/* A string that many functions share is written once, and after that referred to by number. */
-static void put_common(const ProfilePage *writer, Map *numbers, StringId string) {
+static size_t room_beside_cells(const ProfilePage *writer, size_t room) {
+    return writer->has_labels ? room / 5 * 3 : room;
+}
+
+void html_put_common(const ProfilePage *writer, Map *numbers, StringId string) {
     HtmlPage *page = writer->page;
     uint32_t number = map_get(numbers, string);
     if (number != NO_ID) {
@@ -103,7 +108,7 @@ static void put_functions(ProfilePage *writer, const Measures *functions) {
     HtmlPage *page = writer->page;
     Map numbers = {0};
     size_t omitted = 0;
-    size_t end = page_open_list(page, "functions", ROOM_FOR_FUNCTIONS);
+    size_t end = page_open_list(page, "functions", room_beside_cells(writer, ROOM_FOR_FUNCTIONS));
     for (size_t i = 0; i < functions->ranking.count; i++) {
         Weighed ranked = functions->ranking.items[i];
         bool shown = ranked.weight > 0 && page_room(page, end);
@@ -114,8 +119,8 @@ static void put_functions(ProfilePage *writer, const Measures *functions) {
         Function function = profile_function(writer->profile, ranked.id);
         data_open(&page->data, NULL, '[');
         page_text(page, NULL, profile_string(writer->profile, function.name));
-        put_common(writer, &numbers, function.source);
-        put_common(writer, &numbers, function.owner);
+        html_put_common(writer, &numbers, function.source);
+        html_put_common(writer, &numbers, function.owner);
         data_text(&page->data, NULL, FUNCTION_KIND_NAMES[function.kind]);
         data_integer(&page->data, NULL, function.line);
         put_amounts(writer, &functions->amounts.items[ranked.id]);
@@ -131,7 +136,7 @@ static void put_nodes(ProfilePage *writer, const Measures *nodes) {
     uint32_t *rows = writer->node_rows.items;
     uint32_t count = 1;
     size_t omitted = 0;
-    size_t end = page_open_list(page, "nodes", ROOM_FOR_NODES);
+    size_t end = page_open_list(page, "nodes", room_beside_cells(writer, ROOM_FOR_NODES));
     page_numbers(page, (int64_t[]){-1, -1}, 2);
     put_amounts(writer, &nodes->amounts.items[ROOT]);
     for (size_t i = 1; i < nodes->ranking.count; i++) {
@@ -160,7 +165,7 @@ void html_put_tree(ProfilePage *writer) {
     if (measures_init(&nodes, node_count) && measures_init(&functions, function_count) &&
         VEC_EXTEND(&writer->node_rows, node_count) && VEC_EXTEND(&writer->folded, node_count) &&
         VEC_EXTEND(&writer->function_rows, function_count)) {
-        measure_nodes(writer->profile, &nodes);
+        measure_nodes(writer, &nodes);
         status = measure_functions(writer, &nodes, &functions);
     }
     page_fail(writer->page, status);
