@@ -70,7 +70,11 @@ end
 ---@param filter? table
 ---@return any part
 function filters.apply(result, filter)
-  return filter and common.must(result.filter, result, filter) or result
+  local part = filter and common.must(result.filter, result, filter) or result
+  if filter and (filter.label or filter.zone) and not part:functions({ limit = 1 })[1] then
+    io.stderr:write("lprof: no sample passes the filter; --labels KEY and --zones list what there is\n")
+  end
+  return part
 end
 
 return filters

@@ -16,7 +16,10 @@ function report.declare(parser)
   common.declare_views(command)
   filters.declare_for_files(command)
   command:option("--frame", "Show only this frame."):argname("N"):convert(common.whole_number("--frame", 1))
-  common.declare_outputs(command, "text, html, json, folded, pprof, trace, cpuprofile, heapprofile, heapsnapshot or native")
+  common.declare_outputs(
+    command,
+    "text, html, json, folded, pprof, trace, cpuprofile, heapprofile, heapsnapshot or native"
+  )
 end
 
 ---@param paths string[]
