@@ -23,14 +23,14 @@ end
 
 -- What `pprof -tags` lists: amounts by key, then by value.
 local function pprof_tags(path, ...)
-  local tags, values = {}, nil
+  local tags, key = {}, nil
   for line in readers.pprof("-tags", ..., path):gmatch("[^\n]+") do
     local amount, value = line:match("^ +([%d.]+)%a* %( *[%d.e+-]+%%%): (.*)$")
     if amount then
-      values[value] = tonumber(amount)
+      tags[key][value] = tonumber(amount)
     else
-      values = {}
-      tags[assert(line:match("^ (.*): Total "), line)] = values
+      key = assert(line:match("^ (.*): Total "), line)
+      tags[key] = {}
     end
   end
   return tags
