@@ -17,6 +17,10 @@ typedef enum {
     SECTION_PEAK = 4,
     SECTION_CIRCUMSTANCES = 5,
     SECTION_CALLERS = 6,
+    SECTION_ORDER = 7,
+    SECTION_DETAILS = 8,
+    SECTION_ZONES = 9,
+    SECTION_TRACKS = 10,
     SECTION_TAG_LIMIT,
 } SectionTag;
 
@@ -74,3 +78,8 @@ void reader_pool(Reader *reader, Pool *empty);
 /* Records a failure; does nothing for STATUS_OK. */
 void reader_fail(Reader *reader, Status status);
 bool reader_ok(const Reader *reader);
+
+/* The file is damaged unless the condition holds. */
+static inline void reader_expect(Reader *reader, bool holds) {
+    reader_fail(reader, holds ? STATUS_OK : STATUS_FILE_DAMAGED);
+}

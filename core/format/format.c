@@ -17,6 +17,7 @@ static const struct {
     [FORMAT_CPUPROFILE] = {"cpuprofile", ".cpuprofile"},
     [FORMAT_HEAPPROFILE] = {"heapprofile", ".heapprofile"},
     [FORMAT_HEAPSNAPSHOT] = {"heapsnapshot", ".heapsnapshot"},
+    [FORMAT_TRACE] = {"trace", ".trace"},
 };
 
 const char *format_name(Format format) {

@@ -16,8 +16,8 @@ static bool merge_cells(const Profile *profile, Coarseness coarseness, Coarse *v
     CallTree *tree = &view->profile.tree;
     for (size_t i = 0; i < profile->tree.cells.count; i++) {
         Cell cell = profile->tree.cells.items[i];
-        cell.caller_line = 0;
-        cell.labels = coarseness == WITHOUT_CALLERS ? cell.labels : 0;
+        cell.caller_line = coarseness & WITHOUT_CALLERS ? 0 : cell.caller_line;
+        cell.labels = coarseness & WITHOUT_LABELS ? 0 : cell.labels;
         CellId place = tree_cell_like(tree, cell);
         if (place == NO_ID)
             return false;
@@ -73,8 +73,10 @@ static bool move_timeline(const Profile *profile, Coarse *view) {
 
 Status coarse_make(const Profile *profile, Coarseness coarseness, Coarse *view) {
     *view = (Coarse){*profile};
-    bool drops_labels = coarseness == WITHOUT_CALLERS_OR_LABELS && pool_count(&profile->label_sets);
-    if (!profile->tree.cells.count || !(drops_labels || profile_has_callers(profile)))
+    view->profile.tracks.any = (Vec){0};
+    bool drops_labels = coarseness & WITHOUT_LABELS && pool_count(&profile->label_sets);
+    bool drops_callers = coarseness & WITHOUT_CALLERS && profile_has_callers(profile);
+    if (!profile->tree.cells.count || !(drops_labels || drops_callers))
         return STATUS_OK;
     if (!VEC_EXTEND(&view->places, profile->tree.cells.count))
         return ENOMEM;

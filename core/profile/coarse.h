@@ -5,8 +5,9 @@
 #include "core/profile/profile.h"
 
 typedef enum {
-    WITHOUT_CALLERS,
-    WITHOUT_CALLERS_OR_LABELS,
+    WITHOUT_CALLERS = 1,
+    WITHOUT_LABELS = 2,
+    WITHOUT_CALLERS_OR_LABELS = WITHOUT_CALLERS | WITHOUT_LABELS,
 } Coarseness;
 
 typedef struct {
@@ -14,7 +15,8 @@ typedef struct {
     Ids places;      /* by the original's cell; empty if there was nothing to leave out */
 } Coarse;
 
-/* The caller frees the view whether or not this succeeds. Cells keep their order. */
+/* The caller frees the view whether or not this succeeds. Cells keep their order. It has no tracks.
+ */
 Status coarse_make(const Profile *profile, Coarseness coarseness, Coarse *view);
 void coarse_free(Coarse *view);
 

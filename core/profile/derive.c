@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/profile/query.h"
+#include "core/profile/tracks.h"
 #include "core/profile/zone_tallies.h"
 
 #include <errno.h>
@@ -16,9 +17,9 @@ FunctionId profile_copy_function(Profile *profile, const Profile *other, Functio
 }
 
 /* `tree` has the other's nodes, and any cells. The nodes that `hidden` marks, if given, are left
- * out. */
+ * out. `cells` is as for profile_add_tree. */
 static void add_part(Profile *profile, ProfilePart part, const CallTree *tree, const bool *hidden,
-                     int sign) {
+                     int sign, CellId *cells) {
     const Profile *other = part.profile;
     LabelsId *labels = profile_copy_labels(profile, other, tree, part.labels, part.label_count);
     FunctionId *functions = tree_functions_in_use(tree);
@@ -31,12 +32,24 @@ static void add_part(Profile *profile, ProfilePart part, const CallTree *tree, c
         functions[node] = id == NO_ID ? NO_ID : copies.items[id] - 1;
     }
     if (ready)
-        profile_add_tree(profile, tree, functions, labels, sign, NULL);
+        profile_add_tree(profile, tree, functions, labels, sign, cells);
     else
         profile_fail(profile, ENOMEM);
     VEC_FREE(&copies);
     free(functions);
     free(labels);
+}
+
+/* Adds all of a profile. */
+static void add_whole(Profile *profile, ProfilePart part, int sign, bool with_tracks) {
+    const Profile *other = part.profile;
+    Ids cells = {0};
+    profile_fail(profile, VEC_EXTEND(&cells, other->tree.cells.count) ? STATUS_OK : ENOMEM);
+    add_part(profile, part, &other->tree, NULL, sign, cells.items);
+    profile_add_zone_tallies(profile, other, 0, sign);
+    if (with_tracks && !profile->facts.is_diff)
+        profile_add_tracks(profile, other, cells.items, part.labels, part.label_count);
+    VEC_FREE(&cells);
 }
 
 Profile *profile_derive(ProfileFacts facts, const Profile *origin) {
@@ -70,9 +83,10 @@ static bool add_facts(ProfileFacts *facts, const ProfileFacts *other) {
 static void add_run(Profile *profile, const Profile *run, bool with_peak, int sign) {
     PeakKind peak = profile->facts.peak;
     profile->facts.peak = with_peak ? peak : PEAK_UNKNOWN;
-    add_part(profile, (ProfilePart){run}, &run->tree, NULL, sign);
+    /* Merging may go on for ever, so it keeps only the events of recordings that asked for them. */
+    add_whole(profile, (ProfilePart){run}, sign,
+              run->timeline.count || run->zone_passes.count || run->tracks.count);
     profile->facts.peak = peak;
-    profile_add_zone_tallies(profile, run, 0, sign);
 }
 
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
@@ -113,8 +127,7 @@ Status profile_of_parts(const ProfilePart *parts, size_t count, Profile **result
         profile_fail(profile, VEC_PUSH(&profile->heap_sizes, sizes->items[i]) ? STATUS_OK : ENOMEM);
     for (size_t i = 0; i < count; i++) {
         profile_fail(profile, warnings_add_all(&profile->warnings, &parts[i].profile->warnings));
-        add_part(profile, parts[i], &parts[i].profile->tree, NULL, 1);
-        profile_add_zone_tallies(profile, parts[i].profile, 0, 1);
+        add_whole(profile, parts[i], 1, true);
     }
     return profile_finish(profile, result);
 }
@@ -125,7 +138,7 @@ static Profile *part_of(const Profile *whole, ProfileFacts facts, CallTree *part
     Profile *profile = ready ? profile_derive(facts, whole) : NULL;
     part->nodes = whole->tree.nodes;
     if (profile)
-        add_part(profile, (ProfilePart){whole}, part, hidden, 1);
+        add_part(profile, (ProfilePart){whole}, part, hidden, 1, NULL);
     VEC_FREE(&part->cells);
     return profile;
 }

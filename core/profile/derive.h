@@ -1,6 +1,6 @@
-/* Profiles made from other profiles. None has a timeline or host frames, and only the sum of a
- * single part has the heap's sizes. A filter has no tallies of zones, which are not split by label
- * or by owner, and it holds only the labels of its own samples. */
+/* Profiles made from other profiles. None has a timeline or host frames of its own, and only the
+ * sum of a single part has the heap's sizes. Sums keep those as tracks. A filter has no tallies of
+ * zones, which are not split by label or by owner, and it holds only its own samples' labels. */
 #pragma once
 
 #include "core/profile/labels.h"

@@ -58,24 +58,26 @@ static void put_text(Profile *profile, Labels *labels, LabelText text) {
     profile_fail(profile, labels_put(labels, label) ? STATUS_OK : STATUS_TOO_LARGE);
 }
 
+LabelsId profile_copy_label_set(Profile *profile, const Profile *other, LabelsId id,
+                                const LabelText *more, size_t count) {
+    Labels old = profile_labels(other, id);
+    Labels copy = {0};
+    for (size_t i = 0; i < old.count; i++)
+        put_text(profile, &copy,
+                 (LabelText){profile_string(other, old.items[i].key),
+                             profile_string(other, old.items[i].value)});
+    for (size_t i = 0; i < count; i++)
+        put_text(profile, &copy, more[i]);
+    return profile_add_labels(profile, &copy);
+}
+
 LabelsId *profile_copy_labels(Profile *profile, const Profile *other, const CallTree *tree,
                               const LabelText *more, size_t count) {
     size_t sets = pool_count(&other->label_sets) + 1;
     LabelsId *ids = calloc(sets, sizeof *ids);
     for (size_t i = 0; ids && i < tree->cells.count; i++)
         ids[tree->cells.items[i].labels] |= !cell_is_empty(&tree->cells.items[i]);
-    for (LabelsId id = 0; ids && id < sets; id++) {
-        if (!ids[id])
-            continue;
-        Labels old = profile_labels(other, id);
-        Labels copy = {0};
-        for (size_t i = 0; i < old.count; i++)
-            put_text(profile, &copy,
-                     (LabelText){profile_string(other, old.items[i].key),
-                                 profile_string(other, old.items[i].value)});
-        for (size_t i = 0; i < count; i++)
-            put_text(profile, &copy, more[i]);
-        ids[id] = profile_add_labels(profile, &copy);
-    }
+    for (LabelsId id = 0; ids && id < sets; id++)
+        ids[id] = ids[id] ? profile_copy_label_set(profile, other, id, more, count) : 0;
     return ids;
 }

@@ -43,6 +43,10 @@ bool labels_put(Labels *labels, Label label);
 /* The rest is for building. */
 LabelsId profile_add_labels(Profile *profile, const Labels *labels);
 
+/* Adds one of the other profile's sets, with `more` put into it. */
+LabelsId profile_copy_label_set(Profile *profile, const Profile *other, LabelsId id,
+                                const LabelText *more, size_t count);
+
 /* Adds the other profile's sets that the cells of `tree` use, with `more` put into each. Gives the
  * new ids by the old, for the caller to free; NULL for lack of memory. */
 LabelsId *profile_copy_labels(Profile *profile, const Profile *other, const CallTree *tree,

@@ -132,6 +132,13 @@ Profile *profile_retain(Profile *profile) {
     return profile;
 }
 
+void track_free(Track *track) {
+    VEC_FREE(&track->timeline);
+    VEC_FREE(&track->host_frames);
+    VEC_FREE(&track->zone_passes);
+    VEC_FREE(&track->heap_sizes);
+}
+
 void profile_release(Profile *profile) {
     if (!profile || --profile->references)
         return;
@@ -146,6 +153,9 @@ void profile_release(Profile *profile) {
     VEC_FREE(&profile->zones);
     VEC_FREE(&profile->zone_passes);
     VEC_FREE(&profile->heap_sizes);
+    for (size_t i = 0; i < profile->tracks.count; i++)
+        track_free(&profile->tracks.items[i]);
+    VEC_FREE(&profile->tracks);
     free(profile);
 }
 
@@ -166,6 +176,11 @@ Function profile_function(const Profile *profile, FunctionId id) {
     Function function;
     memcpy(&function, pool_get(&profile->functions, id).bytes, sizeof function);
     return function;
+}
+
+bool profile_function_is(const Profile *profile, FunctionId id, const char *name) {
+    Function function = profile_function(profile, id);
+    return function.kind == FUNCTION_VM && span_is(profile_string(profile, function.name), name);
 }
 
 static int compare_with_host_frame(const void *index, const void *frame) {
@@ -196,7 +211,13 @@ double profile_rate(const Profile *profile) {
 }
 
 size_t profile_footprint(const Profile *profile) {
-    return profile->strings.bytes.count + 4 * profile->functions.bytes.count +
+    size_t in_tracks = 0;
+    for (size_t i = 0; i < profile->tracks.count; i++) {
+        const Track *track = &profile->tracks.items[i];
+        in_tracks += track->timeline.any.capacity_bytes + track->host_frames.any.capacity_bytes +
+                     track->zone_passes.any.capacity_bytes + track->heap_sizes.any.capacity_bytes;
+    }
+    return in_tracks + profile->strings.bytes.count + 4 * profile->functions.bytes.count +
            profile->tree.nodes.any.capacity_bytes + profile->tree.cells.any.capacity_bytes +
            profile->timeline.any.capacity_bytes + profile->host_frames.any.capacity_bytes +
            profile->shares.any.capacity_bytes + profile->heap_sizes.any.capacity_bytes +

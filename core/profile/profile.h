@@ -37,6 +37,7 @@ extern const char *const FUNCTION_KIND_NAMES[];
 extern const char *const TIMER_NAMES[];
 extern const char *const BLOCK_TYPE_NAMES[];
 
+#define COLLECTOR_NAME "(garbage collector)"
 #define PROGRAM_NAME "(program)"
 #define TRUNCATED_NAME "(truncated)"
 #define UNKNOWN_NAME "(unknown)"
@@ -80,7 +81,10 @@ typedef struct {
     int64_t end; /* wall time since the start */
     int64_t weight;
     CellId cell;
+    int64_t heap_bytes; /* Lua's count when it was last seen running; 0 if unknown */
 } Moment;
+
+typedef VEC(Moment) MomentSeries;
 
 /* What one host frame added to one cell. */
 typedef struct {
@@ -101,6 +105,8 @@ typedef struct {
     size_t first_share;
     size_t share_count;
 } HostFrame;
+
+typedef VEC(HostFrame) HostFrameSeries;
 
 /* The passes through one zone, in elapsed time. */
 typedef struct {
@@ -123,6 +129,8 @@ typedef struct {
     uint32_t coroutine; /* 0 for the main thread; others count from 1, and none is used twice */
 } ZonePass;
 
+typedef VEC(ZonePass) PassSeries;
+
 /* The heap at one moment of an allocation recording. */
 typedef struct {
     int64_t at;         /* wall time since the start */
@@ -134,6 +142,17 @@ typedef VEC(HeapSize) SizeSeries;
 
 /* A recording thins its sizes to stay within this many. */
 enum { MOST_HEAP_SIZES = 2048 };
+
+/* The events of one part of a sum; see tracks.h. Its times count from `start`. */
+typedef struct {
+    StringId title;
+    LabelsId labels; /* those that the sum gave the part */
+    int64_t start;   /* wall time since the sum's start */
+    MomentSeries timeline;
+    HostFrameSeries host_frames; /* without shares */
+    PassSeries zone_passes;
+    SizeSeries heap_sizes;
+} Track;
 
 /* What METRIC_PEAK_BYTES holds. */
 typedef enum {
@@ -165,12 +184,13 @@ typedef struct {
     Pool functions;  /* the bytes of a Function each */
     Pool label_sets; /* the bytes of some Labels each; see labels.h */
     CallTree tree;
-    VEC(Moment) timeline;
-    VEC(HostFrame) host_frames; /* by index: the latest, and the slowest of the earlier ones */
+    MomentSeries timeline;
+    HostFrameSeries host_frames; /* by index: the latest, and the slowest of the earlier ones */
     VEC(Share) shares;
-    VEC(Zone) zones;           /* by host frame; no name twice in one */
-    VEC(ZonePass) zone_passes; /* with a timeline: the latest, in the order in which they ended */
-    SizeSeries heap_sizes; /* oldest first */
+    VEC(Zone) zones;        /* by host frame; no name twice in one */
+    PassSeries zone_passes; /* with a timeline: the latest, in the order in which they ended */
+    SizeSeries heap_sizes;  /* oldest first */
+    VEC(Track) tracks;
     int64_t totals[MAX_METRICS];
     int64_t magnitudes[MAX_METRICS]; /* sums of absolute values; no other sum can be larger */
     Status status;                   /* the first failure while building */
@@ -198,6 +218,7 @@ Status profile_finish(Profile *profile, Profile **result);
 
 Profile *profile_retain(Profile *profile);
 void profile_release(Profile *profile);
+void track_free(Track *track);
 
 /* All that a kind can have. A profile has the first profile_metric_count of them. */
 const Metrics *metrics_of(ProfileKind kind);
@@ -209,6 +230,14 @@ static inline int64_t profile_samples(const Profile *profile) {
     return profile->facts.kind == PROFILE_ALLOC ? profile->facts.blocks_seen
                                                 : profile->totals[METRIC_SAMPLES];
 }
+
+static inline int64_t host_frame_end(const HostFrame *frame) {
+    return frame->duration < FACT_LIMIT - frame->start ? frame->start + frame->duration
+                                                       : FACT_LIMIT - 1;
+}
+
+/* Whether it is the entry of kind vm with that name, such as COLLECTOR_NAME. */
+bool profile_function_is(const Profile *profile, FunctionId id, const char *name);
 
 /* NULL if there is none with that index. */
 const HostFrame *profile_find_host_frame(const Profile *profile, int64_t index);

@@ -72,7 +72,7 @@ static void put_sites(const Graph *graph, Sink *sink) {
 
 static void put_callers(const void *document, Sink *sink) {
     const Graph *graph = document;
-    profile_put_callers(graph->allocations, &graph->sites, sink);
+    profile_put_callers_of(graph->allocations, &graph->sites, sink);
 }
 
 static void put_graph(const void *document, Sink *sink) {

@@ -1,6 +1,6 @@
 /* Chrome DevTools' .cpuprofile. There a sample lasts until the next one, so timestamps are running
  * sums of the weights rather than wall time. Time that the timeline does not cover is laid out
- * first, node by node. */
+ * first, node by node. Suspended time comes last, since it may be thousands of times the rest. */
 #include "core/base/units.h"
 #include "core/format/data.h"
 #include "core/profile/export/writers.h"
@@ -11,6 +11,11 @@
 
 /* Beyond this many, samples without a time of their own are joined into longer ones. */
 enum { MOST_SAMPLES = 1 << 20 };
+
+/* Firefox's profiler ignores the lengths of samples. It counts those that come at least 500
+ * microseconds after the last that it counted. So wall time, in which one sample may be a long
+ * wait, is also cut at even steps that are just longer than that. */
+#define SHORTEST_STEP (501 * NS_PER_MICROSECOND)
 
 typedef struct {
     NodeId first_child;
@@ -32,6 +37,7 @@ typedef struct {
     VEC(CellId) next_cell_plus_one;
     VEC(Sample) samples;
     int64_t end;
+    int64_t step; /* 0 unless time is cut at steps */
 } Export;
 
 static void link_tree(Export *export) {
@@ -58,9 +64,13 @@ static void link_tree(Export *export) {
 }
 
 static void add_sample(Export *export, NodeId node, int64_t weight) {
-    if (!VEC_PUSH(&export->samples, ((Sample){node, export->end})))
-        sink_fail(export->data.sink, ENOMEM);
+    int64_t start = export->end;
     export->end += weight;
+    do {
+        if (!VEC_PUSH(&export->samples, ((Sample){node, start})))
+            sink_fail(export->data.sink, ENOMEM);
+        start = export->step ? (start / export->step + 1) * export->step : export->end;
+    } while (start < export->end);
 }
 
 static NodeId next_in_preorder(const Export *export, NodeId id) {
@@ -88,24 +98,48 @@ static void end_samples(Export *export) {
     last->start = start > last[-1].start ? start : last[-1].start;
 }
 
-static void lay_out_samples(Export *export) {
+static void lay_out_untimed(Export *export, bool suspended) {
     const Profile *profile = export->profile;
     int64_t joined = 1 + profile->totals[METRIC_SAMPLES] / MOST_SAMPLES;
+    bool is_suspended = false;
     for (NodeId id = next_in_preorder(export, ROOT); id != ROOT;
          id = next_in_preorder(export, id)) {
+        Node node = profile->tree.nodes.items[id];
+        if (node.parent == ROOT)
+            is_suspended = profile_function_is(profile, node.function, SUSPENDED_NAME);
         const int64_t *untimed = export->links.items[id].untimed;
-        int64_t time = untimed[METRIC_TIME];
-        int64_t left = untimed[METRIC_SAMPLES] > joined ? untimed[METRIC_SAMPLES] / joined : 1;
+        int64_t time = is_suspended == suspended ? untimed[METRIC_TIME] : 0;
+        int64_t left = export->step ? 1 : larger(untimed[METRIC_SAMPLES] / joined, 1);
         for (; time > 0; left--) {
             add_sample(export, id, time / left);
             time -= time / left;
         }
     }
+}
+
+static void lay_out_samples(Export *export) {
+    const Profile *profile = export->profile;
+    if (profile->facts.kind == PROFILE_WALL)
+        export->step = larger(profile->totals[METRIC_TIME] / MOST_SAMPLES, SHORTEST_STEP);
+    lay_out_untimed(export, false);
     for (size_t i = 0; i < profile->timeline.count; i++) {
         const Moment *moment = &profile->timeline.items[i];
         add_sample(export, profile->tree.cells.items[moment->cell].node, moment->weight);
     }
+    lay_out_untimed(export, true);
     end_samples(export);
+}
+
+/* V8 gives its entries of these names no callers, so speedscope puts them on the stack of the
+ * sample before, and DevTools does the like. Ours have their true callers. */
+static Span name_of(const Profile *profile, FunctionId id) {
+    if (id == NO_ID)
+        return span_of("(root)");
+    if (profile->facts.kind != PROFILE_ALLOC && profile_function_is(profile, id, COLLECTOR_NAME))
+        return span_of("(garbage collection)");
+    if (profile->facts.kind != PROFILE_ALLOC && profile_function_is(profile, id, PROGRAM_NAME))
+        return span_of("(host program)");
+    return profile_string(profile, profile_function(profile, id).name);
 }
 
 void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t line) {
@@ -114,8 +148,7 @@ void put_call_frame(Data *data, const Profile *profile, FunctionId id, uint32_t 
     bool is_lua = function.kind == FUNCTION_LUA;
     ShortString script = units_decimal(is_lua ? (int64_t)function.source + 1 : 0, 0);
     data_open(data, "callFrame", '{');
-    data_string(data, "functionName",
-                id == NO_ID ? span_of("(root)") : profile_string(profile, function.name));
+    data_string(data, "functionName", name_of(profile, id));
     data_string(data, "scriptId", short_string_span(&script));
     data_string(data, "url", is_lua ? profile_string(profile, function.source) : span_of(""));
     data_integer(data, "lineNumber", (int64_t)line - 1);

@@ -1,27 +1,13 @@
 /* A profile as the content of a .lprof file. docs/formats.md has the grammar. */
 #include "core/format/container.h"
 #include "core/profile/coarse.h"
+#include "core/profile/export/lprof_events.h"
 #include "core/profile/export/lprof_parts.h"
 #include "core/profile/export/lprof_peak.h"
+#include "core/profile/export/lprof_zones.h"
 #include "core/profile/export/writers.h"
 
 #include <errno.h>
-
-static void put_host_frames(const Profile *profile, Sink *sink) {
-    CONTAINER_PUT(sink, profile->host_frames.count);
-    for (size_t i = 0; i < profile->host_frames.count; i++) {
-        const HostFrame *frame = &profile->host_frames.items[i];
-        int64_t skipped = frame->index - (i ? frame[-1].index : 0) - 1;
-        CONTAINER_PUT(sink, (uint64_t)skipped, (uint64_t)frame->duration, (uint64_t)frame->gc_time,
-                      (uint64_t)frame->allocated, (uint64_t)frame->totals[0],
-                      (uint64_t)frame->totals[1], frame->kept, frame->share_count);
-        for (size_t at = frame->first_share; at < frame->first_share + frame->share_count; at++) {
-            const Share *share = &profile->shares.items[at];
-            CONTAINER_PUT(sink, share->cell, (uint64_t)share->values[0],
-                          (uint64_t)share->values[1]);
-        }
-    }
-}
 
 static void put_content(const Profile *profile, Sink *sink) {
     const ProfileFacts *facts = &profile->facts;
@@ -46,13 +32,7 @@ static void put_content(const Profile *profile, Sink *sink) {
                       tree->cells.items[i].type);
         profile_put_cell_values(profile, &tree->cells.items[i], sink);
     }
-    CONTAINER_PUT(sink, profile->timeline.count);
-    for (size_t i = 0; i < profile->timeline.count; i++) {
-        const Moment *moment = &profile->timeline.items[i];
-        int64_t gap = moment->end - (i ? moment[-1].end : 0);
-        CONTAINER_PUT(sink, (uint64_t)gap, (uint64_t)moment->weight, moment->cell);
-    }
-    put_host_frames(profile, sink);
+    profile_put_order(profile, sink);
 }
 
 void profile_put_body(const Profile *profile, const Ids *references, Sink *sink) {
@@ -69,21 +49,25 @@ static void put_body(const void *profile, Sink *sink) {
     profile_put_body(profile, NULL, sink);
 }
 
-static void put_callers(const void *profile, Sink *sink) {
-    profile_put_callers(profile, NULL, sink);
-}
-
 /* Each section describes the cells as those before it have left them. */
 void write_lprof_file(const Report *report, Sink *sink) {
     const Profile *profile = report->profile;
+    bool has_labels = pool_count(&profile->label_sets);
+    bool order_waits = has_labels && (profile->timeline.count || profile->shares.count);
+    Profile body = *profile;
+    if (order_waits)
+        body.timeline.count = body.host_frames.count = 0;
     Coarse labelled;
-    sink_fail(sink, coarse_make(profile, WITHOUT_CALLERS, &labelled));
+    sink_fail(sink, coarse_make(&body, WITHOUT_CALLERS, &labelled));
     const Section sections[] = {
         {SECTION_BODY, put_body, &labelled.profile},
-        {SECTION_ADDENDUM, pool_count(&profile->label_sets) ? profile_put_labels : NULL,
-         &labelled.profile},
-        {SECTION_CALLERS, profile_has_callers(profile) ? put_callers : NULL, profile},
+        {SECTION_ADDENDUM, has_labels ? profile_put_labels : NULL, &labelled.profile},
+        {SECTION_CALLERS, profile_has_callers(profile) ? profile_put_callers : NULL, profile},
         {SECTION_PEAK, profile->facts.peak ? profile_put_peak : NULL, profile},
+        {SECTION_ORDER, order_waits ? profile_put_order : NULL, profile},
+        {SECTION_DETAILS, profile_has_details(profile) ? profile_put_details : NULL, profile},
+        {SECTION_ZONES, profile->zones.count ? profile_put_zones : NULL, profile},
+        {SECTION_TRACKS, profile->tracks.count ? profile_put_tracks : NULL, profile},
     };
     if (!sink->status)
         container_write_sections(CONTENT_PROFILE, sections, COUNT_OF(sections), &profile->warnings,
@@ -140,49 +124,6 @@ static void get_tree(Reader *reader, Profile *profile) {
     }
 }
 
-static void get_timeline(Reader *reader, Profile *profile) {
-    Moment moment = {0};
-    int64_t unspent = profile->magnitudes[METRIC_TIME];
-    EACH_ITEM (reader, NO_ID) {
-        moment.end += (int64_t)reader_uint(reader, (uint64_t)(FACT_LIMIT - moment.end));
-        moment.weight = (int64_t)reader_uint(reader, (uint64_t)unspent + 1);
-        moment.cell = reader_id(reader, profile->tree.cells.count);
-        unspent -= moment.weight;
-        if (!VEC_PUSH(&profile->timeline, moment))
-            reader_fail(reader, ENOMEM);
-    }
-}
-
-static void get_shares(Reader *reader, Profile *profile, HostFrame *frame) {
-    frame->first_share = profile->shares.count;
-    EACH_ITEM (reader, profile->tree.cells.count + 1) {
-        Share share = {.cell = reader_id(reader, profile->tree.cells.count)};
-        for (size_t metric = 0; metric < HOST_FRAME_METRICS; metric++)
-            share.values[metric] = get_fact(reader);
-        if (!VEC_PUSH(&profile->shares, share))
-            reader_fail(reader, ENOMEM);
-    }
-    frame->share_count = profile->shares.count - frame->first_share;
-}
-
-static void get_host_frames(Reader *reader, Profile *profile) {
-    HostFrame frame = {0};
-    EACH_ITEM (reader, NO_ID) {
-        frame.index += (int64_t)reader_uint(
-                           reader, (uint64_t)(profile->facts.host_frame_count - frame.index)) +
-                       1;
-        frame.duration = get_fact(reader);
-        frame.gc_time = get_fact(reader);
-        frame.allocated = get_fact(reader);
-        for (size_t metric = 0; metric < HOST_FRAME_METRICS; metric++)
-            frame.totals[metric] = get_fact(reader);
-        frame.kept = reader_id(reader, 2);
-        get_shares(reader, profile, &frame);
-        if (!VEC_PUSH(&profile->host_frames, frame))
-            reader_fail(reader, ENOMEM);
-    }
-}
-
 void profile_get_content(Reader *reader, Profile *empty) {
     reader_fail(reader, empty->status);
     empty->facts = get_facts(reader);
@@ -190,8 +131,7 @@ void profile_get_content(Reader *reader, Profile *empty) {
     empty->title = reader_id(reader, pool_count(&empty->strings));
     get_functions(reader, empty);
     get_tree(reader, empty);
-    get_timeline(reader, empty);
-    get_host_frames(reader, empty);
+    profile_get_order(reader, CONTENT_PROFILE, empty);
 }
 
 static void get_profile(Reader *reader, Content content, void *profile) {
@@ -211,10 +151,10 @@ static void get_callers(Reader *reader, Content content, void *profile) {
 
 Status profile_load(const char *path, Profile **profile) {
     static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {
-        [SECTION_BODY] = get_profile,
-        [SECTION_ADDENDUM] = get_labels,
-        [SECTION_PEAK] = profile_get_peak,
-        [SECTION_CALLERS] = get_callers,
+        [SECTION_BODY] = get_profile,        [SECTION_ADDENDUM] = get_labels,
+        [SECTION_PEAK] = profile_get_peak,   [SECTION_CALLERS] = get_callers,
+        [SECTION_ORDER] = profile_get_order, [SECTION_DETAILS] = profile_get_details,
+        [SECTION_ZONES] = profile_get_zones, [SECTION_TRACKS] = profile_get_tracks,
     };
     Profile *loaded = profile_new((ProfileFacts){0});
     if (!loaded)

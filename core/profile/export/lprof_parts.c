@@ -5,10 +5,6 @@
 
 #include <errno.h>
 
-static void expect(Reader *reader, bool holds) {
-    reader_fail(reader, holds ? STATUS_OK : STATUS_FILE_DAMAGED);
-}
-
 /* The peak has a section of its own. */
 static size_t stored_metrics(const Profile *profile) {
     return profile->facts.kind == PROFILE_ALLOC ? BASIC_METRICS : profile_metric_count(profile);
@@ -17,7 +13,7 @@ static size_t stored_metrics(const Profile *profile) {
 void profile_expect_id(Reader *reader, const Profile *profile, uint32_t id, uint32_t expected) {
     reader_fail(reader, profile->status);
     reader_fail(reader, profile->tree.failure);
-    expect(reader, id == expected);
+    reader_expect(reader, id == expected);
 }
 
 void profile_put_cell_values(const Profile *profile, const Cell *cell, Sink *sink) {
@@ -78,8 +74,9 @@ static void get_label_sets(Reader *reader, Profile *profile) {
 }
 
 void profile_get_labels(Reader *reader, Profile *profile) {
-    bool refers_to_cells = profile->timeline.count || profile->shares.count;
-    expect(reader, !refers_to_cells && !profile->facts.peak);
+    bool refers_to_cells =
+        profile->timeline.count || profile->shares.count || profile->tracks.count;
+    reader_expect(reader, !refers_to_cells && !profile->facts.peak);
     get_label_sets(reader, profile);
     CallTree body = take_cells(profile);
     uint32_t count = reader_id(reader, MAX_CELLS + 1);
@@ -105,7 +102,7 @@ static void note_part(Splits *splits, CellId place, CellId part) {
     splits->items[place].last = part;
 }
 
-void profile_put_callers(const Profile *profile, const Ids *references, Sink *sink) {
+static void put_calls(const Profile *profile, const Ids *references, Sink *sink) {
     Coarse whole;
     Splits splits = {0};
     sink_fail(sink, coarse_make(profile, WITHOUT_CALLERS, &whole));
@@ -126,6 +123,24 @@ void profile_put_callers(const Profile *profile, const Ids *references, Sink *si
     coarse_free(&whole);
 }
 
+void profile_put_callers(const void *profile, Sink *sink) {
+    put_calls(profile, NULL, sink);
+}
+
+void profile_put_callers_of(const Profile *profile, const Ids *references, Sink *sink) {
+    Coarse plain;
+    Ids places = {0};
+    sink_fail(sink, coarse_make(profile, WITHOUT_LABELS, &plain));
+    sink_fail(sink,
+              VEC_EXTEND(&places, plain.places.count ? references->count : 0) ? STATUS_OK : ENOMEM);
+    for (size_t i = 0; i < places.count; i++)
+        places.items[i] = coarse_place(&plain, references->items[i]);
+    if (!sink->status)
+        put_calls(&plain.profile, places.count ? &places : references, sink);
+    VEC_FREE(&places);
+    coarse_free(&plain);
+}
+
 /* Takes each part's amounts out of its cell in `whole`, where nothing must be left. */
 static void get_caller_parts(Reader *reader, Profile *profile, CallTree *whole, Splits *splits,
                              Ids *places) {
@@ -144,7 +159,7 @@ static void get_caller_parts(Reader *reader, Profile *profile, CallTree *whole, 
                 profile->tree.cells.items[id].values[metric];
     }
     for (size_t i = 0; i < splits->count; i++)
-        expect(reader, splits->items[i].count && cell_is_empty(&whole->cells.items[i]));
+        reader_expect(reader, splits->items[i].count && cell_is_empty(&whole->cells.items[i]));
 }
 
 static void get_references(Reader *reader, const Splits *splits, const Ids *places,
@@ -155,7 +170,7 @@ static void get_references(Reader *reader, const Splits *splits, const Ids *plac
             continue;
         Split split = splits->items[place];
         references->items[i] = split.count > 1 ? reader_id(reader, places->count) : split.last;
-        expect(reader, places->items[references->items[i]] == place);
+        reader_expect(reader, places->items[references->items[i]] == place);
     }
 }
 
@@ -169,7 +184,7 @@ static void move_to_parts(Profile *profile, const Splits *splits) {
 
 void profile_get_callers(Reader *reader, Profile *profile, Ids *references) {
     if (!profile || profile->facts.kind != PROFILE_ALLOC || profile->facts.is_diff ||
-        profile->facts.peak) {
+        profile->facts.peak || profile->tracks.count) {
         reader_fail(reader, STATUS_FILE_DAMAGED);
         return;
     }

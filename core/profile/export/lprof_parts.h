@@ -16,8 +16,13 @@ void profile_expect_id(Reader *reader, const Profile *profile, uint32_t id, uint
 void profile_put_labels(const void *profile, Sink *sink);
 void profile_get_labels(Reader *reader, Profile *profile);
 
-/* SECTION_CALLERS. `references` are those that profile_put_body has written, and may be NULL in the
- * same way. Reading turns them into ids of the new cells. The profile may be a finished one that is
- * not yet shared; NULL means that the file is damaged. */
-void profile_put_callers(const Profile *profile, const Ids *references, Sink *sink);
+/* SECTION_CALLERS. */
+void profile_put_callers(const void *profile, Sink *sink);
+
+/* The same in a snapshot's file, which has no use for the profile's labels and leaves them out.
+ * `references` are those that profile_put_body has written. */
+void profile_put_callers_of(const Profile *profile, const Ids *references, Sink *sink);
+
+/* Turns `references`, unless NULL, into ids of the new cells. The profile may be a finished one
+ * that is not yet shared; NULL means that the file is damaged. */
 void profile_get_callers(Reader *reader, Profile *profile, Ids *references);

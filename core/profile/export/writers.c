@@ -8,7 +8,7 @@ FormatSet profile_formats(const ProfileFacts *facts) {
                               FORMAT_BIT(FORMAT_PPROF);
     if (facts->is_diff)
         return signed_values;
-    return signed_values | FORMAT_BIT(FORMAT_FOLDED) |
+    return signed_values | FORMAT_BIT(FORMAT_FOLDED) | FORMAT_BIT(FORMAT_TRACE) |
            FORMAT_BIT(facts->kind == PROFILE_ALLOC ? FORMAT_HEAPPROFILE : FORMAT_CPUPROFILE);
 }
 
@@ -22,12 +22,16 @@ void profile_write(const void *document, Sink *sink) {
         [FORMAT_FOLDED] = write_folded,
         [FORMAT_CPUPROFILE] = write_cpuprofile,
         [FORMAT_HEAPPROFILE] = write_heapprofile,
+        [FORMAT_TRACE] = write_trace,
     };
     Report report = *(const Report *)document;
-    /* Only the native format has a place for calling lines. */
+    /* Only the native format has a place for calling lines. A trace lists no cells, but needs the
+     * tracks. */
     Coarse view = {0};
-    if (report.format != FORMAT_LPROF_FILE) {
-        sink_fail(sink, coarse_make(report.profile, WITHOUT_CALLERS, &view));
+    if (report.format != FORMAT_LPROF_FILE && report.format != FORMAT_TRACE) {
+        Coarseness coarseness =
+            report.format == FORMAT_CPUPROFILE ? WITHOUT_CALLERS_OR_LABELS : WITHOUT_CALLERS;
+        sink_fail(sink, coarse_make(report.profile, coarseness, &view));
         report.profile = &view.profile;
     }
     if (!sink->status)

@@ -54,3 +54,4 @@ void write_pprof(const Report *report, Sink *sink);
 void write_folded(const Report *report, Sink *sink);
 void write_cpuprofile(const Report *report, Sink *sink);
 void write_heapprofile(const Report *report, Sink *sink);
+void write_trace(const Report *report, Sink *sink);

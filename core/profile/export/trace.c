@@ -1,0 +1,101 @@
+/* The trace format: Chrome's trace events, for Perfetto. docs/formats.md says what it holds. */
+#include "core/base/units.h"
+#include "core/profile/export/trace_events.h"
+#include "core/profile/export/writers.h"
+#include "core/profile/query.h"
+#include "core/profile/tracks.h"
+
+#include <errno.h>
+
+static const char WITHOUT_TIMELINE[] =
+    "This profile has no timeline, so the order of its samples is unknown. Record with "
+    "timeline = true or --timeline, and save the trace before any filter.";
+
+static void put_host_frames(Trace *trace) {
+    Sink *sink = trace->sink;
+    const HostFrameSeries *frames = &trace->track->host_frames;
+    for (size_t i = 0; i < frames->count; i++) {
+        const HostFrame *frame = &frames->items[i];
+        trace_begin_slice(trace, LANE_FRAMES, span_of("frame"), frame->start,
+                          host_frame_end(frame));
+        sink_text(sink, ",\"args\":{\"index\":");
+        sink_integer(sink, frame->index);
+        sink_between(sink, ",\"collector_ms\":", units_decimal(frame->gc_time, 6),
+                     ",\"allocated\":");
+        sink_integer(sink, frame->allocated);
+        sink_text(sink, "}}");
+    }
+}
+
+static void put_heap_sizes(Trace *trace) {
+    const SizeSeries *sizes = &trace->track->heap_sizes;
+    for (size_t i = 0; i < sizes->count; i++) {
+        trace_begin_event(trace, 'C', "heap", span_of("heap"), sizes->items[i].at);
+        sink_text(trace->sink, ",\"args\":{\"bytes\":");
+        sink_integer(trace->sink, sizes->items[i].bytes);
+        sink_text(trace->sink, ",\"live_bytes\":");
+        sink_integer(trace->sink, sizes->items[i].live_bytes);
+        sink_text(trace->sink, "}}");
+    }
+}
+
+/* The parts of a run share its title, so their labels name them. */
+static void put_track(Trace *trace, const Track *track) {
+    Labels labels = profile_labels(trace->profile, track->labels);
+    ShortString name = {0};
+    trace_spell_labels(trace->profile, &labels, &name);
+    if (!name.size)
+        short_string_add(&name, profile_string(trace->profile, track->title));
+    trace_begin_process(trace, track, name.size ? short_string_span(&name) : span_of("Lua"));
+    put_host_frames(trace);
+    trace_put_zones(trace);
+    trace_put_samples(trace);
+    put_heap_sizes(trace);
+}
+
+/* Lays the call tree out as a flame graph. */
+static void put_totals(Trace *trace) {
+    Outline outline = {0};
+    VEC(int64_t) next_starts = {0}; /* by branch, for its children */
+    sink_fail(trace->sink, query_outline(trace->profile, METRIC_TIME, false, &outline));
+    sink_fail(trace->sink, VEC_EXTEND(&next_starts, outline.count) ? STATUS_OK : ENOMEM);
+    for (size_t i = 1; i < outline.count && !trace->sink->status; i++) {
+        const Branch *branch = &outline.items[i];
+        int64_t start = next_starts.items[i] = next_starts.items[branch->parent];
+        next_starts.items[branch->parent] += branch->total;
+        if (branch->depth <= DEEPEST_SLICE)
+            trace_put_call(trace, branch->function, &(Labels){0}, start, start + branch->total);
+    }
+    VEC_FREE(&next_starts);
+    VEC_FREE(&outline);
+}
+
+static void put_warning(Trace *trace, Span text) {
+    trace_begin_event(trace, 'I', "warning", text, 0);
+    sink_text(trace->sink, ",\"s\":\"g\"}");
+}
+
+void write_trace(const Report *report, Sink *sink) {
+    const Profile *profile = report->profile;
+    Trace trace = {profile, sink};
+    Track own = profile_own_track(profile);
+    const Track *tracks = profile->tracks.count ? profile->tracks.items : &own;
+    size_t count = profile->tracks.count ? profile->tracks.count : 1;
+    bool is_timed = profile->facts.kind != PROFILE_ALLOC;
+    bool lacks_order = profile_samples(profile) > 0;
+    sink_text(sink, "{\"traceEvents\":[");
+    for (size_t i = 0; i < count; i++) {
+        put_track(&trace, &tracks[i]);
+        lacks_order &= !(is_timed ? tracks[i].timeline.count : track_event_count(&tracks[i]));
+    }
+    if (lacks_order && is_timed) {
+        trace_begin_process(&trace, &own, span_of("Totals, not a timeline"));
+        put_totals(&trace);
+    }
+    trace.track = &own;
+    if (lacks_order)
+        put_warning(&trace, span_of(WITHOUT_TIMELINE));
+    for (StringId id = 0; id < pool_count(&profile->warnings); id++)
+        put_warning(&trace, pool_get(&profile->warnings, id));
+    sink_text(sink, "\n]}\n");
+}
