@@ -131,6 +131,32 @@ local function among_coroutines(body)
   assert(coroutine.status(crowd[#crowd]) == "suspended")
 end
 
+---The coroutines of a server: each has a label, and waits two calls deep.
+---@type thread[]
+local requests, next_request = {}, 0
+
+---@param body fun()
+local function among_requests(body)
+  local label = require("lprof").label
+  ---@param route string
+  local function serve(route)
+    label("route", route)
+    echo()
+  end
+  for index = 1, 100000 do
+    requests[index] = coroutine.create(serve)
+    assert(coroutine.resume(requests[index], "/" .. index % 10))
+  end
+  body()
+end
+
+local function resume_requests()
+  for _ = 1, 200 do
+    next_request = next_request % #requests + 1
+    coroutine.resume(requests[next_request], fibonacci(10))
+  end
+end
+
 ---@type table<string, bench.Workload>
 return {
   ["recursion"] = { step = recursion, surround = directly },
@@ -147,4 +173,7 @@ return {
   ["ping-pong"] = { step = ping_pong, surround = directly },
   ["depth 10,000"] = { step = recursion, surround = deep_in_the_stack },
   ["100,000 coroutines"] = { step = ping_pong, surround = among_coroutines },
+  ["recursion, 100,000 waiting"] = { step = recursion, surround = among_requests },
+  ["trees, 100,000 waiting"] = { step = trees, surround = among_requests, allocates = true },
+  ["100,000 taking turns"] = { step = resume_requests, surround = among_requests },
 }
