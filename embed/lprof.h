@@ -166,6 +166,14 @@ int lprof_rotate(lprof_Recording *recording, lprof_Result **out);
 
 int lprof_snapshot(struct lua_State *L, const lprof_HeapOptions *options, lprof_Result **out);
 
+/* For the coroutine `L`, which need not be running, until it is changed. A NULL `value` clears it.
+ */
+int lprof_set_label(struct lua_State *L, const char *key, const char *value);
+
+/* Zones nest, and belong to the coroutine `L`. An end without a begin does nothing. */
+void lprof_zone_begin(struct lua_State *L, const char *name);
+void lprof_zone_end(struct lua_State *L);
+
 /* Ends a frame for every recording of the state. */
 void lprof_frame(struct lua_State *L);
 

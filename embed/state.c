@@ -66,13 +66,16 @@ static Status call_protected(lua_State *L, lua_CFunction function, const void *c
     return status;
 }
 
-static Runtime *find_runtime(lua_State *L) {
+Runtime *state_find_runtime(lua_State *L) {
     return L && !vm_refusal() && lua_checkstack(L, 1) ? runtime_find(L) : NULL;
 }
 
 Status state_runtime(lua_State *L, Runtime **runtime) {
-    Status status = find_runtime(L) ? STATUS_OK : call_protected(L, NULL, NULL, 0);
-    *runtime = status ? NULL : find_runtime(L);
+    *runtime = state_find_runtime(L);
+    if (*runtime)
+        return STATUS_OK;
+    Status status = call_protected(L, NULL, NULL, 0);
+    *runtime = status ? NULL : state_find_runtime(L);
     return status;
 }
 
@@ -88,7 +91,7 @@ EXPORTED int lprof_openlibs(lua_State *L) {
 }
 
 EXPORTED void lprof_frame(lua_State *L) {
-    Runtime *runtime = find_runtime(L);
+    Runtime *runtime = state_find_runtime(L);
     if (runtime)
         frame_boundary_cross(runtime);
 }

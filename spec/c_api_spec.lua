@@ -20,7 +20,7 @@ describe("the C API #host", function()
 
   lazy_setup(function()
     local line = 'cc $1 -Wall -Werror -I$LUA_HEADERS spec/hosts/api/*.c -o "$0" $(pkg-config --cflags --libs lprof) '
-      .. "$LUA_LIBS -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc"
+      .. "$LUA_LIBS -pthread -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc"
     local sanitizers = os.getenv("SANITIZE") and "-fsanitize=address,undefined" or ""
     local env = "LD_PRELOAD= PKG_CONFIG_PATH=" .. shell.quote(shell.BUILD .. "/lib/pkgconfig")
     shell.output({ "sh", "-c", line, host, sanitizers, env = env })
@@ -80,4 +80,10 @@ describe("the C API #host", function()
   promise("calls back for a slow frame, whether C or Lua ended it", "slow_frames")
   promise("does not call back again because the callback was slow", "slow_callback")
   promise("lets the callback rotate, end a frame, stop recordings or close the state", "reenter")
+
+  promise("times zones as the host's own clock does, in all and in each frame", "zones_by_the_clock")
+  promise("keeps the host's zones right when an error jumps over an end", "error_in_a_zone")
+  promise("takes mismatched ends, NULLs and bad keys without harm", "mismatches")
+  promise("labels and times coroutines that the host resumes itself", "scheduler")
+  promise("keeps labels and zones with a state that moves between OS threads", "moving_state")
 end)

@@ -265,6 +265,28 @@ describe("recording:last_frame", function()
     assert.same(profile:functions()[1], frames[alloc].functions[1])
   end)
 
+  it("gives that frame's zones, longest first, as the profile keeps them", function()
+    local recording = version.scoped(lprof.start())
+    lprof.zone("earlier"):close()
+    lprof.frame()
+    for index = 1, 40 do
+      for _ = 1, index do
+        lprof.zone("zone " .. index, make_tables, index * 7 % 40)
+      end
+    end
+    lprof.frame()
+    local zones, kept = recording:last_frame().zones, {}
+    for _, row in ipairs(recording:stop():filter({ frame = 2 }):zones()) do
+      kept[row.name] = row
+    end
+    assert.equal(40, #zones)
+    for index, row in ipairs(zones) do
+      assert.equal("zone " .. row.count, row.name)
+      assert.same(kept[row.name], row)
+      assert.is_true(index == 1 or zones[index - 1].total >= row.total)
+    end
+  end)
+
   it("still has it after a rotate", function()
     local recording = version.scoped(lalloc.start())
     make_tables(100)

@@ -50,7 +50,8 @@ static void end_host_frame(Recording *recording, int64_t now) {
     bool keep = recording_keeps_host_frame(recording, now);
     if (!keep)
         ring_cut(&recording->timeline, start->moment);
-    host_frames_end(&recording->host_frames, &recording->tree, keep);
+    zone_book_end_frame(&recording->zones);
+    host_frames_end(&recording->host_frames, &recording->tree, &recording->zones.last_frame, keep);
     frame_boundary_begin(recording, now);
 }
 

@@ -12,22 +12,25 @@ void host_frames_toggle_open(HostFrames *host_frames, CallTree *tree) {
 }
 
 /* Copies the open host frame into `kept`, whose memory is used again. */
-static void copy_open(const HostFrames *host_frames, KeptHostFrame *kept) {
+static void copy_open(const HostFrames *host_frames, const FrameZones *zones, KeptHostFrame *kept) {
+    bool whole = true;
+    kept->shares.count = kept->zones.count = 0;
+    for (size_t i = 0; whole && i < host_frames->touched.count; i++)
+        whole = VEC_PUSH(&kept->shares, host_frames->touched.items[i]);
+    for (size_t i = 0; whole && i < zones->count; i++)
+        whole = VEC_PUSH(&kept->zones, zones->items[i]);
     kept->frame = host_frames->open;
-    kept->shares.count = 0;
-    kept->frame.kept = true;
-    for (size_t i = 0; i < host_frames->touched.count && kept->frame.kept; i++)
-        kept->frame.kept = VEC_PUSH(&kept->shares, host_frames->touched.items[i]);
+    kept->frame.kept = whole;
 }
 
-static void keep_if_among_slowest(HostFrames *host_frames) {
+static void keep_if_among_slowest(HostFrames *host_frames, const FrameZones *zones) {
     bool full = host_frames->slowest.count == SLOWEST_HOST_FRAMES;
     if (full ? host_frames->open.duration <=
                    host_frames->slowest.items[host_frames->fastest_kept].frame.duration
              : !VEC_EXTEND(&host_frames->slowest, 1))
         return;
     size_t slot = full ? host_frames->fastest_kept : host_frames->slowest.count - 1;
-    copy_open(host_frames, &host_frames->slowest.items[slot]);
+    copy_open(host_frames, zones, &host_frames->slowest.items[slot]);
     for (size_t i = 0; host_frames->slowest.count == SLOWEST_HOST_FRAMES && i < SLOWEST_HOST_FRAMES;
          i++) {
         if (host_frames->slowest.items[i].frame.duration <
@@ -36,7 +39,7 @@ static void keep_if_among_slowest(HostFrames *host_frames) {
     }
 }
 
-void host_frames_end(HostFrames *host_frames, CallTree *tree, bool keep) {
+void host_frames_end(HostFrames *host_frames, CallTree *tree, const FrameZones *zones, bool keep) {
     host_frames->open.index++;
     for (size_t i = 0; i < host_frames->touched.count; i++) {
         Share *share = &host_frames->touched.items[i];
@@ -49,9 +52,9 @@ void host_frames_end(HostFrames *host_frames, CallTree *tree, bool keep) {
         }
     }
     ring_add(&host_frames->recent, &host_frames->open, sizeof(HostFrame), RECENT_HOST_FRAMES);
-    copy_open(host_frames, &host_frames->last);
+    copy_open(host_frames, zones, &host_frames->last);
     if (keep)
-        keep_if_among_slowest(host_frames);
+        keep_if_among_slowest(host_frames, zones);
     host_frames->touched.count = 0;
     host_frames->open = (HostFrame){.index = host_frames->open.index};
 }
@@ -76,8 +79,31 @@ static bool copy_kept(const KeptHostFrame *kept, const CellId *cells, Profile *p
     return VEC_PUSH(&profile->host_frames, frame);
 }
 
-void host_frames_copy(const HostFrames *host_frames, const CellId *cells, Profile *profile) {
-    bool done = true;
+/* By host frame, and then by name. */
+static int compare_zones(const void *left, const void *right) {
+    const Zone *a = left;
+    const Zone *b = right;
+    return a->host_frame != b->host_frame ? descending(b->host_frame, a->host_frame)
+                                          : descending(b->name, a->name);
+}
+
+static bool copy_zones(const HostFrames *host_frames, const Pool *names, Profile *profile) {
+    for (size_t i = 0; i < host_frames->slowest.count; i++) {
+        const KeptHostFrame *kept = &host_frames->slowest.items[i];
+        for (size_t at = 0; kept->frame.kept && at < kept->zones.count; at++) {
+            const FrameZone *zone = &kept->zones.items[at];
+            StringId name = profile_add_string(profile, pool_get(names, zone->name));
+            if (!VEC_PUSH(&profile->zones, ((Zone){name, kept->frame.index, zone->tally})))
+                return false;
+        }
+    }
+    VEC_SORT(&profile->zones, compare_zones);
+    return true;
+}
+
+void host_frames_copy(const HostFrames *host_frames, const CellId *cells, const Pool *zone_names,
+                      Profile *profile) {
+    bool done = copy_zones(host_frames, zone_names, profile);
     for (size_t i = 0; i < host_frames->slowest.count && done; i++)
         done = copy_kept(&host_frames->slowest.items[i], cells, profile);
     for (size_t i = host_frames->recent.first; i < host_frames->recent.end && done; i++)
@@ -97,6 +123,7 @@ void host_frames_copy(const HostFrames *host_frames, const CellId *cells, Profil
 
 static void free_kept(KeptHostFrame *kept) {
     VEC_FREE(&kept->shares);
+    VEC_FREE(&kept->zones);
 }
 
 void host_frames_free(HostFrames *host_frames) {

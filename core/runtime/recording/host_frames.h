@@ -4,6 +4,7 @@
 
 #include "core/base/ring.h"
 #include "core/profile/profile.h"
+#include "core/runtime/recording/zone_book.h"
 
 enum { RECENT_HOST_FRAMES = 1 << 17, SLOWEST_HOST_FRAMES = 500 };
 
@@ -12,6 +13,7 @@ typedef VEC(Share) Shares;
 typedef struct {
     HostFrame frame;
     Shares shares;
+    FrameZones zones;
 } KeptHostFrame;
 
 /* Whom to tell of a slow host frame. */
@@ -59,10 +61,11 @@ void host_frames_toggle_open(HostFrames *host_frames, CallTree *tree);
 /* Ends the open host frame, whose duration the caller has set. Unless `keep`, its amounts leave the
  * tree.
  */
-void host_frames_end(HostFrames *host_frames, CallTree *tree, bool keep);
+void host_frames_end(HostFrames *host_frames, CallTree *tree, const FrameZones *zones, bool keep);
 
-/* `cells` translates the tree's ids. */
-void host_frames_copy(const HostFrames *host_frames, const CellId *cells, Profile *profile);
+/* `cells` translates the tree's ids. The profile has the zones of the whole already. */
+void host_frames_copy(const HostFrames *host_frames, const CellId *cells, const Pool *zone_names,
+                      Profile *profile);
 
 /* Keeps `watch`, which outlasts a rotate. */
 void host_frames_free(HostFrames *host_frames);

@@ -82,6 +82,32 @@ static bool add_functions(LastFrame *last, const Recording *recording) {
     return done;
 }
 
+/* Shell's sort, since qsort may call malloc. */
+static void sort_zones(LastFrame *last) {
+    FrameRow *rows = last->zones.items;
+    for (size_t gap = last->zones.count / 2; gap; gap /= 2) {
+        for (size_t i = gap; i < last->zones.count; i++) {
+            FrameRow row = rows[i];
+            size_t at = i;
+            for (; at >= gap && rows[at - gap].tally.total < row.tally.total; at -= gap)
+                rows[at] = rows[at - gap];
+            rows[at] = row;
+        }
+    }
+}
+
+static bool add_zones(LastFrame *last, const Recording *recording) {
+    const FrameZones *zones = &recording->host_frames.last.zones;
+    for (size_t i = 0; i < zones->count; i++) {
+        FrameRow row = {.tally = zones->items[i].tally};
+        Span name = pool_get(&recording->runtime->contexts.zone_names, zones->items[i].name);
+        if (!add_text(last, name, &row.name) || !VEC_PUSH(&last->zones, row))
+            return false;
+    }
+    sort_zones(last);
+    return true;
+}
+
 static void clear(LastFrame *last) {
     Vec *vectors[] = {&last->zones.any, &last->functions.any, &last->texts.any, &last->sums.any};
     for (size_t i = 0; i < COUNT_OF(vectors); i++) {
@@ -101,7 +127,7 @@ bool last_frame_update(LastFrame *last, Recording *recording) {
     last->frame = *frame;
     last->ended = ended;
     runtime_enter(recording->runtime);
-    last->frame.kept = frame->kept && add_functions(last, recording);
+    last->frame.kept = frame->kept && add_zones(last, recording) && add_functions(last, recording);
     runtime_leave(recording->runtime);
     return last->frame.kept;
 }

@@ -19,8 +19,7 @@ void run(lua_State *L, const char *source) {
 }
 
 /* The deep call leaves Lua's stack with room, so that later calls allocate nothing. */
-lua_State *new_state(void) {
-    lua_State *L = luaL_newstate();
+lua_State *prepare_state(lua_State *L) {
     luaL_openlibs(L);
     SUCCEEDS(lprof_openlibs(L));
     run(L, "lprof = require 'lprof' collectgarbage('stop')\n"
@@ -28,6 +27,10 @@ lua_State *new_state(void) {
            "local function descend(depth) return depth > 0 and descend(depth - 1) or 0 end\n"
            "descend(100)");
     return L;
+}
+
+lua_State *new_state(void) {
+    return prepare_state(luaL_newstate());
 }
 
 lprof_Recording *record_blocks(lua_State *L) {
@@ -71,7 +74,7 @@ void pass_time(double seconds) {
 }
 
 int main(int count, char **arguments) {
-    const Scene *const lists[] = {RESULT_SCENES, FRAME_SCENES, NULL};
+    const Scene *const lists[] = {RESULT_SCENES, FRAME_SCENES, CONTEXT_SCENES, NULL};
     for (const Scene *const *list = lists; count == 2 && *list; list++) {
         for (const Scene *scene = *list; scene->name; scene++) {
             if (strcmp(scene->name, arguments[1]) == 0) {

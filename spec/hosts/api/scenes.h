@@ -17,6 +17,7 @@ typedef struct {
 /* Each ends with a scene of no name. */
 extern const Scene RESULT_SCENES[];
 extern const Scene FRAME_SCENES[];
+extern const Scene CONTEXT_SCENES[];
 
 #define EXPECT(condition) expect(condition, #condition, __FILE__, __LINE__)
 #define SUCCEEDS(call) EXPECT((call) == 0)
@@ -26,6 +27,8 @@ void expect(bool holds, const char *condition, const char *file, int line);
 
 /* Has lprof, no collector, and `make(count)`, which makes so many tables. */
 lua_State *new_state(void);
+lua_State *prepare_state(lua_State *L);
+
 void run(lua_State *L, const char *source);
 
 /* An exact recording of allocations. */
