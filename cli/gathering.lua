@@ -22,8 +22,9 @@ local WARNINGS = {
   settings = "was read from outside, where --native, --timeline and --slow-frames have no effect. "
     .. "Link it with a shared Lua to use them.",
   suspended = "was read from outside, where --suspended has no effect and labels and zones cannot be seen. "
-    .. "Link it with a shared Lua to use them.",
-  labels = "was read from outside, where its labels and zones cannot be seen. Link it with a shared Lua to use them.",
+    .. "Use lprof run or lprof.auto, or link it with a shared Lua.",
+  labels = "was read from outside, where its labels and zones cannot be seen. "
+    .. "Use lprof run or lprof.auto, or link it with a shared Lua.",
   denied = "could not be read from outside, so any Lua in it is missing. Run lprof as root or with CAP_SYS_PTRACE.",
   no_room = "could not be read from outside, or not in full, for lack of address space, as under `ulimit -v`. "
     .. "Set only the soft limit (ulimit -S -v), or record from inside with lprof run or lprof.auto.",

@@ -42,8 +42,7 @@ local function serialize(value)
   return "{" .. table.concat(fields, ",") .. "}"
 end
 
--- Runs in the new interpreter before the script, and removes itself from `arg`. The registry keeps the text of
--- the summary's filters alive until the end.
+-- Runs in the new interpreter before the script, and removes itself from `arg`.
 local PRELUDE = [[
 local library, arguments = %s, %s
 local first = -1
@@ -55,9 +54,6 @@ for _, name in ipairs({ "lprof", "lheap", "lalloc" }) do
 end
 if arguments[4] then
   arguments[1].output = arguments[1].output .. tostring(coroutine.running()):match("%%S+$") .. "-0.lprof"
-end
-if arguments[2] and (arguments[2].label or arguments[2].zone) then
-  debug.getregistry()["lprof.summary"] = arguments[2]
 end
 local begin = package.loadlib(library, "luaopen_lprof_launch")().begin
 local returned, started, problem = pcall(begin, table.unpack(arguments, 1, 4))

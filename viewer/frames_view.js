@@ -40,7 +40,7 @@ function percentileTable({percentiles, frameCount}) {
 
 /** @param {Session} session */
 export function framesView(session) {
-  const {data} = session.scope.profile;
+  const {data, labels} = session.scope.profile;
   const opened = make(
     'div',
     'opened',
@@ -58,7 +58,7 @@ export function framesView(session) {
         ? flameView(session)
         : make('section', 'pane empty', note('Its stacks were not kept: only the slowest frames keep theirs.')),
       slow &&
-        slow.zones.rows.length > 0 &&
+        labels.zones.length > 0 &&
         make('section', 'pane frame-zones', make('div', 'scroller', zonesTable(session, 'frames').element)),
     ]);
   };

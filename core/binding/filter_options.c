@@ -1,8 +1,17 @@
 #include "core/binding/filter_options.h"
 
+#include "core/runtime/context/label_stack.h"
+
 static Span option_text_or_none(Options options, const char *key) {
     Span text = option_string(options, key);
     return lua_isnil(options.L, -1) ? (Span){0} : text;
+}
+
+/* Pushes the text as a recording would have kept it. */
+static Span push_as_recorded(lua_State *L, Span text) {
+    char scratch[LONGEST_LABEL_TEXT];
+    text = label_text_shorten(text, scratch);
+    return (Span){lua_pushlstring(L, text.bytes, text.size), text.size};
 }
 
 /* The key and the value are on top. Their text is put under them. */
@@ -13,13 +22,13 @@ static LabelText keep_label(lua_State *L) {
         luaL_error(L, "option 'label' must be a table of keys and their values, which are strings, "
                       "numbers or booleans");
     LabelText label;
-    lua_pushvalue(L, -2);
-    label.key.bytes = lua_tolstring(L, -1, &label.key.size);
+    label.key.bytes = lua_tolstring(L, -2, &label.key.size);
     if (type == LUA_TBOOLEAN)
-        lua_pushstring(L, lua_toboolean(L, -2) ? "true" : "false");
+        label.value = span_of(lua_toboolean(L, -1) ? "true" : "false");
     else
-        lua_pushvalue(L, -2);
-    label.value.bytes = lua_tolstring(L, -1, &label.value.size);
+        label.value.bytes = lua_tolstring(L, -1, &label.value.size);
+    label.key = push_as_recorded(L, label.key);
+    label.value = push_as_recorded(L, label.value);
     lua_rotate(L, -4, 2);
     if (span_is(label.key, ZONE_KEY))
         luaL_error(L, "'%s' is no label; use the option 'zone'", ZONE_KEY);
@@ -45,6 +54,8 @@ static void read_labels(Options options, Selection *selection) {
 Selection option_selection(Options options) {
     Selection selection = {.owner = option_text_or_none(options, "owner")};
     selection.zone = option_text_or_none(options, "zone");
+    if (selection.zone.bytes)
+        selection.zone = push_as_recorded(options.L, selection.zone);
     if (options_push(options, "suspended") != LUA_TNIL)
         selection.suspension =
             option_boolean(options, "suspended", false) ? ONLY_SUSPENDED : ONLY_RUNNING;

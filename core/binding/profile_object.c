@@ -287,7 +287,10 @@ Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format f
     Options options =
         options_open(L, index, (const char *[]){REPORT_OPTIONS, "label", "zone", NULL});
     Report report = read_report(options, kind, format);
+    int top = lua_gettop(L);
     report.selection = option_selection(options);
+    while (!selection_is_whole(&report.selection) && lua_gettop(L) > top)
+        luaL_ref(L, LUA_REGISTRYINDEX);
     return report;
 }
 

@@ -14,7 +14,8 @@ Handle *profile_object_push(lua_State *L);
 int profile_object_fill(lua_State *L, Handle *handle, Status status, Profile *const *profile);
 
 /* Reads the options of the command's summary at `index`: those of `render`, and `label` and `zone`
- * as for `filter`. What the report refers to stays on the stack. The caller sets its profile. */
+ * as for `filter`. The key stays on the stack, and the filter's text in the registry, for as long
+ * as the state lives. The caller sets the report's profile. */
 Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format);
 
 /* lprof.load */

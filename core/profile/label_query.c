@@ -2,6 +2,15 @@
 
 #include <errno.h>
 
+bool profile_has_label_key(const Profile *profile, Span key) {
+    StringId wanted = pool_find(&profile->strings, key);
+    for (LabelsId id = 1; wanted != NO_ID && id <= pool_count(&profile->label_sets); id++) {
+        if (profile_label_value(profile, id, wanted) != NO_ID)
+            return true;
+    }
+    return false;
+}
+
 Charges *query_label_sets(const Profile *profile) {
     bool *suspended = query_suspended_nodes(profile);
     Charges *sets = suspended ? calloc(pool_count(&profile->label_sets) + 1, sizeof *sets) : NULL;

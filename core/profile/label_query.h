@@ -6,6 +6,8 @@
 #include "core/profile/query.h"
 #include "core/profile/suspended.h"
 
+bool profile_has_label_key(const Profile *profile, Span key);
+
 /* By the id of a set of labels, the amounts of its cells. The caller frees it. */
 Charges *query_label_sets(const Profile *profile);
 

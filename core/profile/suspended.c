@@ -12,11 +12,8 @@ void charges_add(Charges *sum, const Charges *added, int sign) {
 }
 
 static bool heads_suspended(const Profile *profile, Node node) {
-    if (node.parent != ROOT || profile->facts.kind != PROFILE_WALL)
-        return false;
-    Function function = profile_function(profile, node.function);
-    return function.kind == FUNCTION_VM &&
-           span_is(profile_string(profile, function.name), SUSPENDED_NAME);
+    return node.parent == ROOT && profile->facts.kind == PROFILE_WALL &&
+           profile_function_is(profile, node.function, SUSPENDED_NAME);
 }
 
 bool profile_has_suspended(const Profile *profile) {
@@ -64,11 +61,15 @@ Status query_time_split(const Profile *profile, TimeSplit *split) {
     return status;
 }
 
-/* The result is the sum of one part, which borrows all but its cells from the profile. */
+/* The result is the sum of one part, which has cells of its own and borrows the rest. */
 Status profile_of_suspension(const Profile *profile, bool suspended, Profile **result) {
-    Profile part = *profile;
-    part.tree.cells.any = part.zones.any = part.zone_passes.any = (Vec){0};
-    part.timeline.any = part.host_frames.any = part.shares.any = part.heap_sizes.any = (Vec){0};
+    Profile part = {.facts = profile->facts,
+                    .title = profile->title,
+                    .warnings = profile->warnings,
+                    .strings = profile->strings,
+                    .functions = profile->functions,
+                    .label_sets = profile->label_sets,
+                    .tree.nodes = profile->tree.nodes};
     bool *nodes = query_suspended_nodes(profile);
     bool ready = nodes != NULL;
     for (size_t i = 0; ready && i < profile->tree.cells.count; i++) {

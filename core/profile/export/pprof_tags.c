@@ -6,12 +6,7 @@
 /* Our key keeps its parentheses only if the program has a label of the plain name. */
 static Span own_key(const Profile *profile, const char *in_parentheses) {
     Span plain = {in_parentheses + 1, strlen(in_parentheses) - 2};
-    StringId key = pool_find(&profile->strings, plain);
-    for (LabelsId id = 1; key != NO_ID && id <= pool_count(&profile->label_sets); id++) {
-        if (profile_label_value(profile, id, key) != NO_ID)
-            return span_of(in_parentheses);
-    }
-    return plain;
+    return profile_has_label_key(profile, plain) ? span_of(in_parentheses) : plain;
 }
 
 Tagger tagger_new(const Profile *profile) {
