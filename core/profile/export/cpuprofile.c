@@ -7,6 +7,7 @@
 #include "core/profile/query.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* Beyond this many, samples without a time of their own are joined into longer ones. */
@@ -30,6 +31,13 @@ typedef struct {
     int64_t start;
 } Sample;
 
+/* Of the nodes that have time outside the timeline. */
+typedef struct {
+    int64_t nodes;
+    int64_t samples;
+    int64_t time;
+} Budget;
+
 typedef struct {
     const Profile *profile;
     Data data;
@@ -38,6 +46,7 @@ typedef struct {
     VEC(Sample) samples;
     int64_t end;
     int64_t step; /* 0 unless time is cut at steps */
+    Budget left;
 } Export;
 
 static void link_tree(Export *export) {
@@ -98,22 +107,43 @@ static void end_samples(Export *export) {
     last->start = start > last[-1].start ? start : last[-1].start;
 }
 
+static Budget budget_of(const Export *export) {
+    int64_t joined = 1 + export->profile->totals[METRIC_SAMPLES] / MOST_SAMPLES;
+    Budget budget = {0};
+    for (size_t id = 0; id < export->links.count; id++) {
+        const int64_t *untimed = export->links.items[id].untimed;
+        if (untimed[METRIC_TIME] > 0) {
+            budget.nodes++;
+            budget.samples += export->step ? 1 : larger(untimed[METRIC_SAMPLES] / joined, 1);
+            budget.time += untimed[METRIC_TIME];
+        }
+    }
+    return budget;
+}
+
+/* Samples are shared out by time, so that a reader that counts them gets the same shares. */
+static void add_untimed(Export *export, NodeId node, int64_t time) {
+    Budget *left = &export->left;
+    int64_t fair = llround((double)time / (double)left->time * (double)left->samples);
+    int64_t count = smaller(larger(fair, 1), left->samples - left->nodes + 1);
+    *left = (Budget){left->nodes - 1, left->samples - count, left->time - time};
+    for (; time > 0; count--) {
+        add_sample(export, node, time / count);
+        time -= time / count;
+    }
+}
+
 static void lay_out_untimed(Export *export, bool suspended) {
     const Profile *profile = export->profile;
-    int64_t joined = 1 + profile->totals[METRIC_SAMPLES] / MOST_SAMPLES;
     bool is_suspended = false;
     for (NodeId id = next_in_preorder(export, ROOT); id != ROOT;
          id = next_in_preorder(export, id)) {
         Node node = profile->tree.nodes.items[id];
         if (node.parent == ROOT)
             is_suspended = profile_function_is(profile, node.function, SUSPENDED_NAME);
-        const int64_t *untimed = export->links.items[id].untimed;
-        int64_t time = is_suspended == suspended ? untimed[METRIC_TIME] : 0;
-        int64_t left = export->step ? 1 : larger(untimed[METRIC_SAMPLES] / joined, 1);
-        for (; time > 0; left--) {
-            add_sample(export, id, time / left);
-            time -= time / left;
-        }
+        int64_t time = export->links.items[id].untimed[METRIC_TIME];
+        if (time > 0 && is_suspended == suspended)
+            add_untimed(export, id, time);
     }
 }
 
@@ -121,6 +151,7 @@ static void lay_out_samples(Export *export) {
     const Profile *profile = export->profile;
     if (profile->facts.kind == PROFILE_WALL)
         export->step = larger(profile->totals[METRIC_TIME] / MOST_SAMPLES, SHORTEST_STEP);
+    export->left = budget_of(export);
     lay_out_untimed(export, false);
     for (size_t i = 0; i < profile->timeline.count; i++) {
         const Moment *moment = &profile->timeline.items[i];
