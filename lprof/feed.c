@@ -2,6 +2,7 @@
 #include "lprof/feed.h"
 
 #include "core/os/clock.h"
+#include "core/vm/heap.h"
 
 static bool add_sample(Recording *recording, CellId cell, int64_t weight) {
     if (cell == NO_ID ||
@@ -9,9 +10,26 @@ static bool add_sample(Recording *recording, CellId cell, int64_t weight) {
         return false;
     if (recording->options.keeps_timeline)
         ring_add(&recording->timeline,
-                 &(Moment){larger(clock_monotonic() - recording->started, 0), weight, cell},
+                 &(Moment){larger(clock_monotonic() - recording->started, 0), weight, cell, feed_of(recording)->heap_bytes},
                  sizeof(Moment), TIMELINE_CAPACITY);
     return true;
+}
+
+/* Outside Lua, another thread may be running the state, or the host may have unmapped it. */
+static bool runs_here(const Runtime *runtime, const Stack *stack) {
+    for (size_t i = 0; i < stack->functions.count; i++) {
+        FunctionKind kind = runtime->code.entries.items[stack->functions.items[i]].kind;
+        if (kind == FUNCTION_LUA || kind == FUNCTION_C)
+            return true;
+    }
+    return false;
+}
+
+/* Lua keeps its count as two numbers, and a tick may land between their changes. */
+static void note_heap_size(Recording *recording) {
+    uint64_t bytes = vm_heap_bytes(recording->runtime->main);
+    if (bytes < FACT_LIMIT)
+        feed_of(recording)->heap_bytes = (int64_t)bytes;
 }
 
 void feed_visit(Recording *recording, const Stack *stack, LabelsId labels) {
@@ -20,6 +38,8 @@ void feed_visit(Recording *recording, const Stack *stack, LabelsId labels) {
     NodeId node = stack ? stack_node(stack, recording->options.depth, tree) : NO_ID;
     feed->cell = tree_cell_like(tree, (Cell){node, stack ? stack->line : 0, .labels = labels});
     feed->in_collector = stack && stack->in_collector;
+    if (recording->options.keeps_timeline && stack && runs_here(recording->runtime, stack))
+        note_heap_size(recording);
 }
 
 void feed_visit_unknown(Recording *recording) {

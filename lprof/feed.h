@@ -39,6 +39,7 @@ typedef struct {
 
     CellId cell; /* where the last tick found the state, or NO_ID */
     bool in_collector;
+    int64_t heap_bytes; /* for the timeline: as a tick last saw it, or 0 */
     Evidence evidence;
 } Feed;
 
