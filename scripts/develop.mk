@@ -105,10 +105,10 @@ $(PROBES): bench/harness/probes.c $(COMMON_BUILD)/core/os/linux/perf.o
 
 LABEL_PROBES := $(dir $(PROBES))label_probes.so
 
-$(LABEL_PROBES): bench/harness/label_probes.c $(LUA_BUILD)/settings
+$(LABEL_PROBES): bench/harness/label_probes.c embed/lprof.h $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
-	@$(COMPILE) -fPIC -shared $(LDFLAGS) $< -o $@
+	@$(COMPILE) -fPIC -shared $(LDFLAGS) $< $(abspath $(LIBRARY)) -o $@
 
 # The library again, with an allocator hook that does not track the peak.
 WITHOUT_PEAK := $(dir $(PROBES))without_peak.so

@@ -116,11 +116,12 @@ describe("a dormant lprof.auto", function()
 
   it("writes every so often while it records", function()
     local written = watch("alloc,trigger=now,every=20ms,keep=100000", "ask('now') await('2.lprof') make(7) ask('now') make(100)")
-    local sum = 0
-    for _, count in ipairs(tables_made(written)) do
-      sum = sum + count
+    assert.is_true(#written >= 3)
+    local whole = written[1]
+    for index = 2, #written do
+      whole = whole:merge(written[index])
     end
-    assert.same({ true, 7 }, { #written >= 3, sum })
+    assert.same({ 7 }, tables_made({ whole }))
   end)
 
   it("wakes while a coroutine that never yields is running", function()

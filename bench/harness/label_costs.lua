@@ -1,7 +1,7 @@
 -- What a label and a zone cost, in empty Lua calls. The loop's own time is taken off both.
 
 local figures = require "bench.harness.figures"
-local floor = require "label_probes"
+local label_probes = require "label_probes"
 local lprof = require "lprof"
 local probes = require "probes"
 
@@ -21,10 +21,12 @@ local function compile(pair, library)
   return chunk and chunk(library.label, library.zone, function() end)
 end
 
-local BARE = assert(compile("", floor))
-local CALLS = assert(compile("empty() empty()", floor))
+local BARE = assert(compile("", label_probes))
+local CALLS = assert(compile("empty() empty()", label_probes))
 
----@type { name: string, loop: bench.Loop, floor?: bench.Loop }[]
+---@alias bench.Subject { name: string, loop: bench.Loop, floor?: bench.Loop }
+
+---@type bench.Subject[]
 local SUBJECTS = {}
 for _, subject in ipairs({
   { "label", "label('route', '/a') label('route', '/b')" },
@@ -32,7 +34,15 @@ for _, subject in ipairs({
   { "zone:close()", "zone('a'):close() zone('b'):close()" },
 }) do
   local loop = compile(subject[2], lprof)
-  SUBJECTS[#SUBJECTS + 1] = loop and { name = subject[1], loop = loop, floor = compile(subject[2], floor) }
+  SUBJECTS[#SUBJECTS + 1] = loop and { name = subject[1], loop = loop, floor = compile(subject[2], label_probes) }
+end
+for _, subject in ipairs({ { "label from C", label_probes.set_labels }, { "zone from C", label_probes.pass_zones } }) do
+  -- The empty loop is there because its time is taken off.
+  local function loop(turns)
+    BARE(turns)
+    subject[2](turns * PAIRS_PER_TURN)
+  end
+  SUBJECTS[#SUBJECTS + 1] = { name = subject[1], loop = loop }
 end
 
 ---@param loop bench.Loop
@@ -64,7 +74,7 @@ local function garbage_of(loop)
   return bytes / USES
 end
 
----@param subject { name: string, loop: bench.Loop, floor?: bench.Loop }
+---@param subject bench.Subject
 ---@return table<string, number>
 local function measure(subject)
   local found = { ["empty C functions"] = subject.floor and in_empty_calls(subject.floor) }

@@ -18,7 +18,7 @@ local statistics = require "bench.harness.statistics"
 ---@field module string The suite's own module, for the worker to load.
 ---@field library? string The module under test, which the suite's file must not load by itself.
 ---@field workloads string[] Keys of bench.harness.workloads.
----@field before_loading bench.Setting[] Measured while the library is not in the process.
+---@field before_loading bench.Setting[] Measured while `library`, if there is one, is not in the process.
 ---@field after_loading bench.Setting[]
 ---@field peers bench.Peer[]
 ---@field run? fun(rounds: integer)
