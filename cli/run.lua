@@ -1,6 +1,7 @@
 -- lprof run: starts the interpreter afresh on the script, with a recording under way.
 
 local common = require "lprof.cli.common"
+local filters = require "lprof.cli.filters"
 local launch = require "lprof.launch"
 local recording = require "lprof.cli.recording"
 
@@ -94,9 +95,13 @@ end
 ---@param options table
 ---@param arg table<integer, string>
 function run.execute(options, arg)
-  local mode = options.mode or "cpu"
+  local mode = recording.mode_of(options)
   local settings = recording.settings_of(options, mode)
   local summary = not options.quiet and common.render_options(options, mode == "heap") or nil
+  local filter = filters.of(options, mode == "heap")
+  if summary and filter then
+    summary.label, summary.zone = filter.label, filter.zone
+  end
   settings.title, settings.output = options.title or options.script, options.output
   -- The interpreter says what is wrong, and no empty profile replaces a good one.
   local begin = not fails_to_load(options.script) and { settings, summary, mode } or nil
