@@ -69,7 +69,10 @@ describe("a trace", function()
     assert.same({ { "(garbage collector)", 2000, 2000 } }, spans(second.threads.Collector))
     assert.same({ { "frame", 0, 5000 }, { "frame", 6000, 14000 } }, spans(second.threads.Frames))
     assert.same({ { "loop", 5000, 4000 }, { "loop;polling", 5000, 4000 } }, spans(second.threads.Zones))
-    assert.same({ { "request", 500, 3500 }, { "parsing", 1000, 1000 }, { "request", 3000, 2000.5 } }, spans(second.pairs))
+    assert.same(
+      { { "request", 500, 3500 }, { "parsing", 1000, 1000 }, { "request", 3000, 2000.5 } },
+      spans(second.pairs)
+    )
   end)
 
   it("gives a coroutine's nested zones one id, and those that overlap them another", function()
@@ -116,9 +119,12 @@ describe("a trace", function()
     local events, shown = readers.strict_json(saved(profile)).traceEvents, name:gsub("\xFF", "\u{FFFD}")
     assert.same({ shown }, process_names(events))
     assert.same({ shown, shown, shown }, listed(events, "zone", name_of))
-    assert.same({ [shown] = shown }, listed(events, "sample", function(event)
-      return event.args.labels
-    end)[1])
+    assert.same(
+      { [shown] = shown },
+      listed(events, "sample", function(event)
+        return event.args.labels
+      end)[1]
+    )
   end)
 
   it("cuts stacks to a depth that Perfetto takes", function()
@@ -152,6 +158,46 @@ describe("a trace", function()
       return event.args
     end)
     assert.is_true(sizes[1].live_bytes == 0 and sizes[#sizes].live_bytes >= #kept)
+  end)
+
+  it("of time has Lua's own count as the heap's size", function()
+    local run = shell.evaluate([[
+      local lprof = require "lprof"
+      local function work_until_sampled(recording)
+        local before = #recording:peek():timeline()
+        repeat
+          for _ = 1, 1000000 do end
+        until #recording:peek():timeline() > before + 3
+        return collectgarbage("count") * 1024
+      end
+      local recording = lprof.start({ timeline = true })
+      local small = work_until_sampled(recording)
+      local kept = ("x"):rep(20000000)
+      collectgarbage()
+      local large = work_until_sampled(recording)
+      return { small = small, large = large, trace = recording:stop():render("trace"), size = #kept }]])
+    local sizes = listed(require("dkjson").decode(run.trace).traceEvents, "heap", function(event)
+      return event.args.bytes
+    end)
+    assert.near(run.small, sizes[1], run.size / 20)
+    assert.near(run.large, sizes[#sizes], run.size / 20)
+  end)
+
+  it("from lprof exec has a track for each state", function()
+    local path = shell.path(".trace")
+    local source = [[
+      local lprof = require "lprof"
+      local zone, deadline = lprof.zone(%q), os.clock() + 0.05
+      repeat for _ = 1, 100000 do end until os.clock() > deadline
+      zone:close()]]
+    local script = shell.script(("%s host.run(%q)"):format(source:format("outer"), source:format("inner")))
+    shell.output({ shell.LPROF, "exec", "-q", "-o", path, "--", require("spec.support.targets").SHARED, script })
+    local events, zones = events_of(path), {}
+    listed(events, "zone", function(event)
+      zones[event.name] = event
+    end)
+    assert.equal(2, #process_names(events))
+    assert.is_true(zones.outer.pid ~= zones.inner.pid and zones.outer.ts < zones.inner.ts)
   end)
 end)
 

@@ -1,5 +1,6 @@
 /* A libFuzzer target for the .lprof file reader. The input is a file's content, after a byte that
  * says what it holds; it gets sound checksums here. Whatever loads is queried in every way. */
+#include "core/base/units.h"
 #include "core/profile/derive.h"
 #include "core/profile/export/writers.h"
 #include "core/profile/matching.h"
@@ -15,58 +16,52 @@ static Status discard(void *context, Span bytes) {
     return STATUS_OK;
 }
 
-/* An input's first byte has the kind of content in its lowest bit. Its upper six give the size of
- * the addendum, which ends the input. With the bit between them, the addendum's first byte is the
- * tag of another section, which takes its place. */
-static size_t addendum_size(const Span *input) {
-    size_t size = (uint8_t)input->bytes[0] >> 2;
-    return size < input->size ? size : 0;
-}
+/* An input's first byte has the kind of content in its lowest bit, and the body follows. Each
+ * further section starts with this mark and a byte for its tag. */
+static const char MARK[] = "\xFF\xFE\xFDtag";
 
-static bool has_own_tag(const Span *input) {
-    return input->bytes[0] & 2 && addendum_size(input);
-}
-
-static void put_body(const void *document, Sink *sink) {
-    const Span *input = document;
-    sink_span(sink, (Span){input->bytes + 1, input->size - 1 - addendum_size(input)});
-}
-
-static void put_addendum(const void *document, Sink *sink) {
-    const Span *input = document;
-    size_t size = addendum_size(input) - has_own_tag(input);
-    sink_span(sink, (Span){input->bytes + input->size - size, size});
+static void put_bytes(const void *span, Sink *sink) {
+    sink_span(sink, *(const Span *)span);
 }
 
 static void put_file(const void *document, Sink *sink) {
+    enum { MOST_SECTIONS = 12 };
     const Span *input = document;
-    size_t size = addendum_size(input);
-    SectionTag tag = has_own_tag(input)
-                         ? (uint8_t)input->bytes[input->size - size] % SECTION_TAG_LIMIT
-                         : SECTION_ADDENDUM;
-    const Section sections[] = {{SECTION_BODY, put_body, input},
-                                {tag, size ? put_addendum : NULL, input}};
+    const char *end = input->bytes + input->size;
+    Span contents[MOST_SECTIONS];
+    Section sections[MOST_SECTIONS];
+    size_t count = 0;
+    for (const char *at = input->bytes; at < end && count < MOST_SECTIONS; count++) {
+        SectionTag tag = count ? (uint8_t)*at % SECTION_TAG_LIMIT : SECTION_BODY;
+        const char *mark = memmem(at + 1, (size_t)(end - at - 1), MARK, strlen(MARK));
+        contents[count] = (Span){at + 1, (size_t)((mark ? mark : end) - at - 1)};
+        sections[count] = (Section){tag, put_bytes, &contents[count]};
+        at = mark ? mark + strlen(MARK) : end;
+    }
     container_write_sections(input->bytes[0] & 1 ? CONTENT_PROFILE : CONTENT_SNAPSHOT, sections,
-                             COUNT_OF(sections), &(Warnings){0}, sink);
+                             count, &(Warnings){0}, sink);
 }
 
 static void write_profile(Profile *profile) {
     for (Format format = 0; format < FORMAT_COUNT; format++) {
         /* A few bytes can ask for a million samples, which only takes time. */
-        bool slow = format == FORMAT_CPUPROFILE && profile->totals[METRIC_SAMPLES] > 10000;
+        bool slow =
+            format == FORMAT_CPUPROFILE && (profile->totals[METRIC_SAMPLES] > 10000 ||
+                                            profile->totals[METRIC_TIME] > 5 * NS_PER_SECOND);
         if (profile_formats(&profile->facts) & FORMAT_BIT(format) && !slow)
             sink_run(profile_write,
                      &(Report){profile, format, profile->facts.peak ? METRIC_PEAK_BYTES : 0},
                      discard, NULL);
     }
-    for (View view = VIEW_TREE; view <= VIEW_INVERTED; view++)
+    static const View VIEWS[] = {VIEW_TREE, VIEW_INVERTED, VIEW_FRAMES, VIEW_ZONES};
+    for (size_t i = 0; i < COUNT_OF(VIEWS); i++)
         sink_run(sink_styled,
-                 &(Styled){profile_write, &(Report){profile, FORMAT_TEXT, 1, view}, {60, true}},
+                 &(Styled){profile_write, &(Report){profile, FORMAT_TEXT, 1, VIEWS[i]}, {60, true}},
                  discard, NULL);
 }
 
 static void query_profile(Profile *profile) {
-    Profile *derived[4] = {0};
+    Profile *derived[6] = {0};
     write_profile(profile);
     if (!profile_of_owner(profile, span_of("mod"), &derived[0]) &&
         !profile_match(derived[0], profile, &derived[1]) &&
@@ -74,7 +69,11 @@ static void query_profile(Profile *profile) {
         write_profile(derived[2]);
     if (!profile_with_label(profile, (LabelText){span_of("mod"), span_of("")}, &derived[3]))
         write_profile(derived[3]);
-    for (size_t i = 0; i < 4; i++)
+    if (!profile_in_zone(profile, span_of("request"), &derived[4]))
+        write_profile(derived[4]);
+    if (!profile_combine(profile, profile, false, &derived[5]))
+        write_profile(derived[5]);
+    for (size_t i = 0; i < COUNT_OF(derived); i++)
         profile_release(derived[i]);
 }
 

@@ -2,24 +2,26 @@
 -- usage: seed.lua DIRECTORY HOST
 
 local envelope = require "spec.support.envelope"
+local handmade = require "spec.support.handmade"
 local sections = require "spec.support.sections"
 
-local function write(name, file, addendum, tag)
+-- The order in which sections are written.
+local TAGS = { 3, 5, 6, 4, 7, 8, 9, 10 }
+
+local function write(name, file)
   local seed = assert(io.open(arg[1] .. "/load/" .. name, "wb"))
-  addendum = (tag and string.char(tag) or "") .. (addendum or "")
-  seed:write(string.char(file:byte(13) | (tag and 2 or 0) | #addendum << 2), envelope.unwrap(file), addendum):close()
+  seed:write(string.char(file:byte(13)), envelope.unwrap(file))
+  local found = file:byte(9) > 1 and sections.of(file) or {}
+  for _, tag in ipairs(TAGS) do
+    seed:write(found[tag] and "\xFF\xFE\xFDtag" .. string.char(tag) .. found[tag] or "")
+  end
+  seed:close()
 end
 
-for _, name in ipairs({ "v1-cpu", "v1-alloc", "v1-heap" }) do
+for _, name in ipairs({ "v1-cpu", "v1-alloc", "v1-heap", "v2-heap", "v2-labels", "v2-peak", "v2-zones", "v2-tracks" }) do
   write(name, assert(io.open("spec/fixtures/" .. name .. ".lprof", "rb")):read("a"))
 end
-local one_label_on_two_parts = string.char(1, 1, 1, 2, 2, 0, 1, 2, 2, 2, 2, 1, 0, 2, 2, 2, 2)
-write("labelled", assert(io.open("spec/fixtures/v2-labels.lprof", "rb")):read("a"), one_label_on_two_parts)
-local with_peak = assert(io.open("spec/fixtures/v2-peak.lprof", "rb")):read("a")
-local found = sections.of(with_peak)
-local cells = #sections.cells(found[1])
-write("peak", with_peak, string.char(0, cells) .. ("\2"):rep(cells) .. string.char(2, 0, 9, 0, 5, 9, cells), 4)
-write("callers", with_peak, found[6], 6)
+write("timeline", (handmade.profile(handmade.SERVER)))
 write("filtered", require("lheap").load("spec/fixtures/v1-heap.lprof"):filter({ owner = "mod" }):render("native"))
 
 local script = io.open(arg[1] .. "/dump.lua", "w")

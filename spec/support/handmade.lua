@@ -115,7 +115,7 @@ end
 function handmade.join(found)
   local tagged = {}
   for _, tag in ipairs({ handmade.LABELS, 6, 4, handmade.ORDER, handmade.DETAILS, handmade.ZONES, handmade.TRACKS }) do
-    tagged[#tagged + 1] = found[tag] and string.char(tag) .. found[tag]
+    tagged[#tagged + 1] = found[tag] and string.char(tag) .. found[tag] or nil
   end
   return envelope.wrap(found[1], 1, 2, table.unpack(tagged))
 end
