@@ -10,7 +10,8 @@ static bool add_sample(Recording *recording, CellId cell, int64_t weight) {
         return false;
     if (recording->options.keeps_timeline)
         ring_add(&recording->timeline,
-                 &(Moment){larger(clock_monotonic() - recording->started, 0), weight, cell, feed_of(recording)->heap_bytes},
+                 &(Moment){larger(clock_monotonic() - recording->started, 0), weight, cell,
+                           feed_of(recording)->heap_bytes},
                  sizeof(Moment), TIMELINE_CAPACITY);
     return true;
 }

@@ -112,13 +112,15 @@ describe("labels", function()
       lprof.label("route", index % 3 == 0 and "/a" or "/b\0\xFF")
       kept[index] = make()
       kept[-index] = make()
+      lprof.zone("step"):close()
       if index % 10 == 0 then lprof.frame() end
     end
     lprof.label("route", nil)]]
 
-  it("survive beside frames, calling lines, the peak and the heap's sizes", function()
+  it("survive beside frames, zones, calling lines, the peak and the heap's sizes", function()
     local loaded = assert_survives(assert(lalloc.run(load(SOURCE, "@program.lua"), {})))
     assert.equal(14, tables_made(loaded:filter({ frame = 2 }), { label = { route = "/b\0\xFF" } }))
+    assert.same({ { step = 30 }, { step = 10 } }, { zone_counts(loaded), zone_counts(loaded:filter({ frame = 2 })) })
   end)
 
   it("survive beside a timeline", function()

@@ -61,7 +61,8 @@ static void write_profile(Profile *profile) {
 }
 
 static void query_profile(Profile *profile) {
-    Profile *derived[6] = {0};
+    enum { DERIVED = 6 };
+    Profile *derived[DERIVED] = {0};
     write_profile(profile);
     if (!profile_of_owner(profile, span_of("mod"), &derived[0]) &&
         !profile_match(derived[0], profile, &derived[1]) &&
@@ -73,7 +74,7 @@ static void query_profile(Profile *profile) {
         write_profile(derived[4]);
     if (!profile_combine(profile, profile, false, &derived[5]))
         write_profile(derived[5]);
-    for (size_t i = 0; i < COUNT_OF(derived); i++)
+    for (size_t i = 0; i < DERIVED; i++)
         profile_release(derived[i]);
 }
 
