@@ -1,5 +1,6 @@
 local driver = require "spec.browser.driver"
 local lfs = require "lfs"
+local lprof = require "lprof"
 local shell = require "spec.support.shell"
 local staged = require "spec.support.staged"
 
@@ -101,25 +102,61 @@ describe("the page of a profile with labels #browser", function()
     assert.equal(0, page:count("img"))
   end)
 
-  it("holds 1,024 long values, and keeps a value's total exact where its stacks do not fit", function()
-    local samples = {}
-    for value = 1, 1024 do
-      local labels = { route = ("%04d"):format(value) .. ("."):rep(496) }
-      for line = 1, 64 do
-        samples[#samples + 1] = { "serve", 100000 * value, line = 1000000 + line, labels = labels }
+  local function record(source)
+    local path = shell.path(".lprof")
+    shell.output({ shell.LPROF, "run", "-q", "-m", "alloc", "-o", path, shell.script(source) })
+    return assert(lprof.load(path))
+  end
+
+  it("counts zones for the whole profile and for a frame, and narrows the frame to one", function()
+    local profile = record([[
+      local lprof = require "lprof"
+      local function think() local _ = {} end
+      local function paint() local _ = {} end
+      for frame = 1, 3 do
+        for _ = 1, 10 * frame do
+          local zone = lprof.zone("AI")
+          think()
+          zone:close()
+        end
+        paint()
+        lprof.frame()
       end
-    end
-    local path = open(staged.profile(samples), { view = "labels" })
-    assert.is_true(lfs.attributes(path, "size") < 10e6)
-    page:press("/")
-    page:type("0001.")
-    page:click("[aria-label=Values] tbody tr")
+    ]])
+    open(profile, { view = "zones" })
+    assert.same({ "60 AI" }, columns("Zones", 1, 6))
+    page:click(button("Frames"))
+    page:click('[aria-label="Slowest frames"] td:first-child:text-is("2")')
+    assert.same({ "20 AI" }, columns("Zones", 1, 6))
+    page:click(cell("AI"))
+    page:click(button("Blocks"))
     page:click(button("Functions"))
-    local rows = columns("Functions", 5)
-    table.sort(rows)
-    assert.same({ "(folded)", "serve" }, rows)
-    page:click(button("Flame graph"))
+    local functions = "\n" .. table.concat(columns("Functions", 1, 5), "\n") .. "\n"
+    assert.matches("\n20 think\n", functions, 1, true)
+    assert.not_matches("paint", functions)
+  end)
+
+  it("holds 1,024 long values, and keeps a value's total exact where its lines do not fit", function()
+    local profile = record(([[
+      local label = require("lprof").label
+      local function serve() local _ %s end
+      for number = 1, 1024 do
+        label("route", ("%%04d"):format(number) .. ("."):rep(496))
+        serve()
+        label("route", nil)
+      end
+    ]]):format(("_ = {}\n"):rep(120)))
+    local path = open(profile, { view = "labels", metric = "count" })
+    assert.is_true(lfs.attributes(path, "size") < 10e6)
+    assert.matches("the smallest amounts are folded", page:text(".notices"))
+    assert.not_matches("left out", page:text(".notices"))
+    page:press("/")
+    page:type("1024.")
+    page:click("[aria-label=Values] tbody tr")
+    assert.equal(1, page:count('.box:text-is("(folded)")'))
     page:hover('.box:text-is("all")')
-    assert.matches("Total6400 s", page:text("[role=tooltip]"), 1, true)
+    local expected = profile:filter({ label = { route = "1024" .. ("."):rep(496) } }):info().totals.count
+    assert.is_true(expected >= 120)
+    assert.matches(("Total%d "):format(expected), page:text("[role=tooltip]"), 1, true)
   end)
 end)

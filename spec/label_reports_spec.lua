@@ -1,9 +1,11 @@
 -- Labels, zones and suspended time, as Lua, the text report and the exports show them.
 
+local lprof = require "lprof"
 local profiles = require "spec.support.profiles"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
 local staged = require "spec.support.staged"
+local targets = require "spec.support.targets"
 
 local server, server_path = staged.profile(staged.SERVER)
 
@@ -178,6 +180,97 @@ describe("hostile keys, values and names of zones", function()
   end)
 end)
 
+describe("a recorded program", function()
+  -- An empty table is one block.
+  local GAME = [[
+    local lprof = require "lprof"
+    local function make(count)
+      for _ = 1, count do local _ = {} end
+    end
+    for frame = 1, 3 do
+      for kind, count in pairs({ orc = 100, elf = 10 }) do
+        lprof.label("kind", kind)
+        local zone = lprof.zone("AI")
+        make(count)
+        zone:close()
+        make(1)
+      end
+      lprof.zone("draw"):close()
+      lprof.frame()
+    end
+  ]]
+  local script = shell.script(GAME)
+
+  local function counts(rows)
+    local by_name = {}
+    for _, row in ipairs(rows) do
+      by_name[row.name] = row.count
+    end
+    return by_name
+  end
+
+  it("has its zones in Lua, JSON and text, and its allocations' labels in pprof", function()
+    local path, json, pprof = shell.path(".lprof"), shell.path(".json"), shell.path(".pb.gz")
+    local run = shell.run({ shell.LPROF, "run", "-m", "alloc", "-o", path, "-o", json, "-o", pprof, script })
+    local profile = assert(lprof.load(path))
+    local zones = profile:zones()
+    assert.same({ AI = 6, draw = 3 }, counts(zones))
+    assert.is_true(zones[1].total >= zones[2].total and zones[1].total > zones[1].longest and zones[1].longest > 0)
+    assert.same({ zones[1] }, profile:zones({ limit = 1 }))
+    assert.same({ AI = 2, draw = 1 }, counts(profile:filter({ frame = 2 }):zones()))
+    assert.same(zones, readers.strict_json(json).zones)
+    assert.matches("\n +6 [^\n]* AI\n", run.err)
+    assert.matches("Self +kind\n[^\n]* orc\n", run.err)
+    local expected = {}
+    for _, row in ipairs(profile:labels({ key = "kind", metric = "count" })) do
+      expected[row.name] = row.name ~= "(none)" and row.self or nil
+    end
+    assert.is_true(expected.orc >= 303 and expected.elf >= 33)
+    assert.same(expected, pprof_tags(pprof, "-sample_index=alloc_objects").kind)
+  end)
+
+  it("is found by a value that was too long to keep whole", function()
+    local long, path = ("x"):rep(2000), shell.path(".lprof")
+    local source = ("require('lprof').label('kind', %q) local function make() return {} end make()"):format(long)
+    local words = { shell.LPROF, "run", "-m", "alloc", "-o", path, "--label", "kind=" .. long, shell.script(source) }
+    assert.matches(" make ", shell.run(words).err)
+    assert.truthy(profiles.row(assert(lprof.load(path)):filter({ label = { kind = long } }), "make"))
+  end)
+
+  for command, target in pairs({ run = { script }, exec = { targets.SHARED, script } }) do
+    it(("has only its summary narrowed by %s"):format(command), function()
+      local path = shell.path(".lprof")
+      local words = { shell.LPROF, command, "-m", "alloc", "-o", path, "--metric", "count", "--label", "kind=elf" }
+      table.move({ "--zone", "AI", "--lines", table.unpack(target) }, 1, 5, #words + 1, words)
+      assert.matches("\n +3%d +[%d.]+%% +make ", shell.run(words).err)
+      assert.is_true(profiles.row(assert(lprof.load(path)), "make", "count").self >= 336)
+    end)
+
+    it(("gets a timeline from %s for a trace"):format(command), function()
+      local path, trace = shell.path(".lprof"), shell.path(".TRACE")
+      local busy = shell.script(("(%s)(0.05)"):format(profiles.BURN))
+      local words =
+        { shell.LPROF, command, "-o", path, "-o", trace, target[2] and target[1] or busy, target[2] and busy }
+      shell.output(words)
+      assert.truthy(assert(lprof.load(path)):timeline()[1])
+      assert.truthy(readers.strict_json(trace).traceEvents[1])
+    end)
+  end
+
+  it("keeps its labels and zones among several processes", function()
+    local once = shell.quote(targets.SHARED) .. " " .. shell.quote(script)
+    local profile = targets.result_of("exec", "-m", "alloc", "sh", "-c", once .. " && " .. once)
+    assert.same({ AI = 12, draw = 6 }, counts(profile:zones()))
+    local part = profile:filter({ label = { state = 2, kind = "orc" }, zone = "AI" })
+    assert.near(300, profiles.row(part, "make", "count").self, 9)
+  end)
+
+  it("is recorded from inside by exec's wall mode when its zones are asked for", function()
+    local run = shell.run({ shell.LPROF, "exec", "-m", "wall", "--zones", targets.SHARED, script })
+    assert.matches("\n +6 [^\n]* AI\n", run.err)
+  end)
+end)
+
 describe("the command", function()
   local function report(...)
     return shell.output({ shell.LPROF, "report", server_path, ... })
@@ -194,7 +287,7 @@ describe("the command", function()
     assert.matches("3000 s +100.0%% +database\n", report("--suspended", "--zones", "--label", "route=/order"))
     local path = shell.path(".lprof")
     report("--label", "user=7", "--label", "route=/search", "-o", path)
-    assert.same({ ["serve;search;rank"] = 0.6 }, profiles.stacks(assert(require("lprof").load(path))))
+    assert.same({ ["serve;search;rank"] = 0.6 }, profiles.stacks(assert(lprof.load(path))))
     assert.matches("no sample passes", shell.run({ shell.LPROF, "report", server_path, "--zone", "typo" }).err)
   end)
 
