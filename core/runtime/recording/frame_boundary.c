@@ -32,6 +32,7 @@ static int64_t allocation_gauge(const Runtime *runtime, bool counted) {
 
 void frame_boundary_begin(Recording *recording, int64_t now) {
     bool counted = recording->runtime->counter;
+    recording->host_frames.zone_names = &recording->runtime->contexts.zone_names;
     recording->host_frame_start = (HostFrameStart){now, recording->timeline.end, counted,
                                                    allocation_gauge(recording->runtime, counted)};
 }

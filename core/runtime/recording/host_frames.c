@@ -87,7 +87,8 @@ static int compare_zones(const void *left, const void *right) {
                                           : descending(b->name, a->name);
 }
 
-static bool copy_zones(const HostFrames *host_frames, const Pool *names, Profile *profile) {
+static bool copy_zones(const HostFrames *host_frames, Profile *profile) {
+    const Pool *names = host_frames->zone_names;
     for (size_t i = 0; i < host_frames->slowest.count; i++) {
         const KeptHostFrame *kept = &host_frames->slowest.items[i];
         for (size_t at = 0; kept->frame.kept && at < kept->zones.count; at++) {
@@ -101,9 +102,8 @@ static bool copy_zones(const HostFrames *host_frames, const Pool *names, Profile
     return true;
 }
 
-void host_frames_copy(const HostFrames *host_frames, const CellId *cells, const Pool *zone_names,
-                      Profile *profile) {
-    bool done = copy_zones(host_frames, zone_names, profile);
+void host_frames_copy(const HostFrames *host_frames, const CellId *cells, Profile *profile) {
+    bool done = copy_zones(host_frames, profile);
     for (size_t i = 0; i < host_frames->slowest.count && done; i++)
         done = copy_kept(&host_frames->slowest.items[i], cells, profile);
     for (size_t i = host_frames->recent.first; i < host_frames->recent.end && done; i++)

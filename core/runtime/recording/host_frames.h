@@ -33,7 +33,8 @@ typedef struct {
     Ring recent;
     VEC(KeptHostFrame) slowest;
     size_t fastest_kept;
-    KeptHostFrame last; /* the latest to end, whether or not its amounts stayed in the tree */
+    KeptHostFrame last;     /* the latest to end, whether or not its amounts stayed in the tree */
+    const Pool *zone_names; /* the state's */
     FrameWatch watch;
     Share first_touched[8]; /* the first storage of `touched`, to save mapping a page */
 } HostFrames;
@@ -64,8 +65,7 @@ void host_frames_toggle_open(HostFrames *host_frames, CallTree *tree);
 void host_frames_end(HostFrames *host_frames, CallTree *tree, const FrameZones *zones, bool keep);
 
 /* `cells` translates the tree's ids. The profile has the zones of the whole already. */
-void host_frames_copy(const HostFrames *host_frames, const CellId *cells, const Pool *zone_names,
-                      Profile *profile);
+void host_frames_copy(const HostFrames *host_frames, const CellId *cells, Profile *profile);
 
 /* Keeps `watch`, which outlasts a rotate. */
 void host_frames_free(HostFrames *host_frames);

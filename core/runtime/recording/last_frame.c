@@ -100,7 +100,7 @@ static bool add_zones(LastFrame *last, const Recording *recording) {
     const FrameZones *zones = &recording->host_frames.last.zones;
     for (size_t i = 0; i < zones->count; i++) {
         FrameRow row = {.tally = zones->items[i].tally};
-        Span name = pool_get(&recording->runtime->contexts.zone_names, zones->items[i].name);
+        Span name = pool_get(recording->host_frames.zone_names, zones->items[i].name);
         if (!add_text(last, name, &row.name) || !VEC_PUSH(&last->zones, row))
             return false;
     }

@@ -99,8 +99,7 @@ Status profile_build(Recording *recording, const lua_State *running, Ids *cells,
         if (running && recording->runtime->main)
             context_end_abandoned_zones(recording->runtime);
         zone_book_copy(&recording->zones, &recording->runtime->contexts, built);
-        host_frames_copy(&recording->host_frames, cells->items,
-                         &recording->runtime->contexts.zone_names, built);
+        host_frames_copy(&recording->host_frames, cells->items, built);
         bool uncounted = recording->host_frames.open.index && !recording->runtime->counter;
         doubts_put_warnings(recording->doubts | recording->labels.doubts | recording->zones.doubts |
                                 doubt_if(uncounted, DOUBT_UNCOUNTED_FRAMES) |

@@ -250,7 +250,44 @@ static void moving_state(void) {
     lprof_free(profile);
 }
 
-const Scene CONTEXT_SCENES[] = {{"zones_by_the_clock", zones_by_the_clock},
+typedef struct {
+    char *bytes;
+    size_t used;
+} Arena;
+
+static void *from_arena(void *ud, void *block, size_t old_size, size_t size) {
+    Arena *arena = ud;
+    if (!size)
+        return NULL;
+    void *fresh = arena->bytes + arena->used;
+    arena->used += (size + 15) / 16 * 16;
+    return block ? memcpy(fresh, block, old_size < size ? old_size : size) : fresh;
+}
+
+/* The host closes some states and only drops others. Some meet lprof first through a label. */
+static void states_at_one_address(void) {
+    static _Alignas(16) char bytes[1 << 20];
+    for (int i = 0; i < 8; i++) {
+        static Arena arena;
+        arena = (Arena){bytes};
+        lua_State *L = lua_newstate(from_arena, &arena);
+        if (i & 1)
+            SUCCEEDS(lprof_openlibs(L));
+        SUCCEEDS(lprof_set_label(L, "state", "new"));
+        lprof_Recording *recording = record_blocks(prepare_state(L));
+        run(L, "make(7)");
+        SUCCEEDS(lprof_set_label(L, "state", "old"));
+        lprof_Result *profile;
+        SUCCEEDS(lprof_stop(recording, &profile));
+        EXPECT(LABELLED(profile, "state", "new") == 7);
+        lprof_free(profile);
+        if (i >= 4)
+            lua_close(L);
+    }
+}
+
+const Scene CONTEXT_SCENES[] = {{"states_at_one_address", states_at_one_address},
+                                {"zones_by_the_clock", zones_by_the_clock},
                                 {"error_in_a_zone", error_in_a_zone},
                                 {"mismatches", mismatches},
                                 {"scheduler", scheduler},
