@@ -47,7 +47,7 @@ function parts.combine(list, title, warnings, is_heap)
   for _, part in ipairs(list) do
     local info = part.result:info()
     weights[part] = is_heap and info.bytes or info.totals.time or info.totals.bytes
-    kept[#kept + 1] = weights[part] > 0 and part or nil
+    kept[#kept + 1] = (weights[part] > 0 or not is_heap and part.result:zones({ limit = 1 })[1]) and part or nil
     part.state = part.state or tostring(#kept)
   end
   kept[1] = kept[1] or list[1]

@@ -146,7 +146,7 @@ describe("the page of a profile with labels #browser", function()
         label("route", nil)
       end
     ]]):format(("_ = {}\n"):rep(120)))
-    local path = open(profile, { view = "labels", metric = "count" })
+    local path = open(profile, { view = "labels", key = "route", metric = "count" })
     assert.is_true(lfs.attributes(path, "size") < 10e6)
     assert.matches("the smallest amounts are folded", page:text(".notices"))
     assert.not_matches("left out", page:text(".notices"))

@@ -187,7 +187,7 @@ describe("a recorded program", function()
     local function make(count)
       for _ = 1, count do local _ = {} end
     end
-    for frame = 1, 3 do
+    for _ = 1, 3 do
       for kind, count in pairs({ orc = 100, elf = 10 }) do
         lprof.label("kind", kind)
         local zone = lprof.zone("AI")
@@ -196,10 +196,10 @@ describe("a recorded program", function()
         make(1)
       end
       lprof.zone("draw"):close()
-      lprof.frame()
+      %s
     end
   ]]
-  local script = shell.script(GAME)
+  local script = shell.script(GAME:format(""))
 
   local function counts(rows)
     local by_name = {}
@@ -211,7 +211,8 @@ describe("a recorded program", function()
 
   it("has its zones in Lua, JSON and text, and its allocations' labels in pprof", function()
     local path, json, pprof = shell.path(".lprof"), shell.path(".json"), shell.path(".pb.gz")
-    local run = shell.run({ shell.LPROF, "run", "-m", "alloc", "-o", path, "-o", json, "-o", pprof, script })
+    local framed = shell.script(GAME:format("lprof.frame()"))
+    local run = shell.run({ shell.LPROF, "run", "-m", "alloc", "-o", path, "-o", json, "-o", pprof, framed })
     local profile = assert(lprof.load(path))
     local zones = profile:zones()
     assert.same({ AI = 6, draw = 3 }, counts(zones))
@@ -266,7 +267,8 @@ describe("a recorded program", function()
   end)
 
   it("is recorded from inside by exec's wall mode when its zones are asked for", function()
-    local run = shell.run({ shell.LPROF, "exec", "-m", "wall", "--zones", targets.SHARED, script })
+    local busy = shell.script(GAME:format(("local burn = %s burn(0.01)"):format(profiles.BURN)))
+    local run = shell.run({ shell.LPROF, "exec", "-m", "wall", "--zones", targets.SHARED, busy })
     assert.matches("\n +6 [^\n]* AI\n", run.err)
   end)
 end)
