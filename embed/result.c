@@ -31,9 +31,13 @@ Status result_new(Profile *profile, Snapshot *snapshot, lprof_Result **out) {
         return ENOMEM;
     }
     *result = (lprof_Result){profile, snapshot};
-    const Graph *graph = profile ? NULL : &snapshot->graph;
-    if (profile ? copy_texts(result, profile_string(profile, profile->title), &profile->warnings)
-                : copy_texts(result, pool_get(&graph->captions, graph->title), &graph->warnings))
+    bool copied = false;
+    if (profile)
+        copied = copy_texts(result, profile_string(profile, profile->title), &profile->warnings);
+    else if (snapshot)
+        copied = copy_texts(result, pool_get(&snapshot->graph.captions, snapshot->graph.title),
+                            &snapshot->graph.warnings);
+    if (copied)
         return STATUS_OK;
     lprof_free(result);
     *out = NULL;

@@ -86,7 +86,7 @@ static void end_host_frames(Runtime *runtime) {
 }
 
 static Recording *first_due(const Runtime *runtime) {
-    Recording *each = runtime ? runtime->recordings : NULL;
+    Recording *each = runtime->recordings;
     while (each && !each->host_frames.watch.due)
         each = each->next;
     return each;
@@ -111,8 +111,10 @@ static Runtime *give_notices(Runtime *runtime) {
         watch->notifying = true;
         watch->notify(watch->context);
         runtime = find_again(key);
+        if (!runtime)
+            return NULL;
         int64_t now = clock_monotonic();
-        for (Recording *each = runtime ? runtime->recordings : NULL; each; each = each->next) {
+        for (Recording *each = runtime->recordings; each; each = each->next) {
             each->host_frames.watch.counts_from = now;
             each->host_frames.watch.notifying &= (uintptr_t)each != notified;
         }

@@ -108,13 +108,10 @@ static bool add_zones(LastFrame *last, const Recording *recording) {
     return true;
 }
 
-static void clear(LastFrame *last) {
-    Vec *vectors[] = {&last->zones.any, &last->functions.any, &last->texts.any, &last->sums.any};
-    for (size_t i = 0; i < COUNT_OF(vectors); i++) {
-        vectors[i]->source = MEMORY_PAGES;
-        vectors[i]->count = 0;
-    }
-    last->sum_ids.any.source = MEMORY_PAGES;
+/* Pages, so that a host which watches malloc sees nothing. */
+static void clear(Vec *vec) {
+    vec->source = MEMORY_PAGES;
+    vec->count = 0;
 }
 
 bool last_frame_update(LastFrame *last, Recording *recording) {
@@ -122,7 +119,11 @@ bool last_frame_update(LastFrame *last, Recording *recording) {
     int64_t ended = recording->started + frame->start + frame->duration;
     if (!frame->index || (ended == last->ended && frame->index == last->frame.index))
         return last->frame.kept || !last->frame.index;
-    clear(last);
+    clear(&last->zones.any);
+    clear(&last->functions.any);
+    clear(&last->texts.any);
+    clear(&last->sums.any);
+    last->sum_ids.any.source = MEMORY_PAGES;
     last->kind = recording->facts.kind;
     last->frame = *frame;
     last->ended = ended;

@@ -237,8 +237,8 @@ static void moving_state(void) {
     lprof_zone_begin(job.request, "request");
     give_turn(job.L, job.request, 0);
     pthread_t worker;
-    SUCCEEDS(pthread_barrier_init(&job.handover, NULL, 2) ||
-             pthread_create(&worker, NULL, work, &job));
+    SUCCEEDS(pthread_barrier_init(&job.handover, NULL, 2));
+    SUCCEEDS(pthread_create(&worker, NULL, work, &job));
     pthread_barrier_wait(&job.handover);
     SUCCEEDS(lprof_attach_thread(job.L));
     pthread_barrier_wait(&job.handover);

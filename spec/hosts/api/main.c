@@ -5,17 +5,14 @@
 #include <stdlib.h>
 #include <time.h>
 
-void expect(bool holds, const char *condition, const char *file, int line) {
-    if (!holds) {
-        (void)fprintf(stderr, "%s:%d: %s\nlast error: %s\n", file, line, condition,
-                      lprof_last_error());
-        exit(1);
-    }
+void fail(const char *condition, const char *file, int line) {
+    (void)fprintf(stderr, "%s:%d: %s\nlast error: %s\n", file, line, condition, lprof_last_error());
+    exit(1);
 }
 
 void run(lua_State *L, const char *source) {
     if (luaL_loadbuffer(L, source, strlen(source), "=script") || lua_pcall(L, 0, 0, 0))
-        expect(false, lua_tostring(L, -1), source, 0);
+        fail(lua_tostring(L, -1), source, 0);
 }
 
 /* The deep call leaves Lua's stack with room, so that later calls allocate nothing. */

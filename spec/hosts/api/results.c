@@ -142,8 +142,9 @@ static void refuse(void) {
     FAILS(lprof_peek(recording, NULL), "the place for the result is NULL");
     FAILS(lprof_last_frame(recording, NULL), "the struct to fill is NULL");
     FAILS(lprof_on_slow_frame(recording, -1, NULL, NULL), "a number of seconds from 0");
-    SUCCEEDS(lprof_stop(recording, &cpu) || lprof_stop(record_blocks(L), &alloc) ||
-             lprof_snapshot(L, NULL, &heap));
+    SUCCEEDS(lprof_stop(recording, &cpu));
+    SUCCEEDS(lprof_stop(record_blocks(L), &alloc));
+    SUCCEEDS(lprof_snapshot(L, NULL, &heap));
     lua_close(L);
     FAILS(lprof_rotate(NULL, &result), "the recording is NULL");
     FAILS(lprof_merge(cpu, alloc, &result),

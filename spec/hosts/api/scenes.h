@@ -19,11 +19,11 @@ extern const Scene RESULT_SCENES[];
 extern const Scene FRAME_SCENES[];
 extern const Scene CONTEXT_SCENES[];
 
-#define EXPECT(condition) expect(condition, #condition, __FILE__, __LINE__)
+#define EXPECT(condition) ((condition) ? (void)0 : fail(#condition, __FILE__, __LINE__))
 #define SUCCEEDS(call) EXPECT((call) == 0)
 #define FAILS(call, reason) EXPECT((call) != 0 && strstr(lprof_last_error(), reason))
 
-void expect(bool holds, const char *condition, const char *file, int line);
+_Noreturn void fail(const char *condition, const char *file, int line);
 
 /* Has lprof, no collector, and `make(count)`, which makes so many tables. */
 lua_State *new_state(void);
