@@ -7,7 +7,7 @@ enum { PAGE_SIZE = 4096 };
 static bool looks_like_thread(const lua_State *main, const void *thread,
                               Probe (*probe)(const void *, uint32_t)) {
     uintptr_t global = (uintptr_t)global_of(main);
-    const void *last = field_at(thread, THREAD_CALL);
+    const void *last = field_at(base_call(thread), CALL_NEXT);
     bool on_one_page = (uintptr_t)thread / PAGE_SIZE == (uintptr_t)last / PAGE_SIZE;
     return probe(field_at(thread, THREAD_GLOBAL), (uint32_t)global) == PROBE_EQUAL &&
            (on_one_page ||
@@ -16,14 +16,21 @@ static bool looks_like_thread(const lua_State *main, const void *thread,
            read_doubtful_byte(thread, OBJECT_TAG) == TAG_THREAD;
 }
 
+/* Memory that is reused as a Lua stack can keep a thread's header, but nothing points back to it. */
+static bool owns_a_frame(const lua_State *thread, Probe (*probe)(const void *, uint32_t)) {
+    uintptr_t first = read_doubtful(base_call(thread), CALL_NEXT);
+    return vm_could_be_address(first) &&
+           probe(field_at((const void *)first, CALL_PREVIOUS),
+                 (uint32_t)(uintptr_t)base_call(thread)) == PROBE_EQUAL;
+}
+
 CoroutineStatus vm_coroutine_status(const lua_State *main, const lua_State *thread,
                                     Probe (*probe)(const void *, uint32_t)) {
     if (!looks_like_thread(main, thread, probe))
         return COROUTINE_FREED;
-    uintptr_t call = read_doubtful(thread, THREAD_CALL);
-    if (call == (uintptr_t)base_call(thread))
+    if (read_doubtful(thread, THREAD_CALL) == (uintptr_t)base_call(thread))
         return COROUTINE_IDLE;
-    if (!vm_could_be_address(call))
+    if (!owns_a_frame(thread, probe))
         return COROUTINE_FREED;
     unsigned status = read_doubtful_byte(thread, THREAD_STATUS);
     if (status > LUA_YIELD || vm_marks_say_dead(main, read_doubtful_byte(thread, OBJECT_MARKS)))

@@ -33,7 +33,7 @@ local function audit(account, profile)
   local info = account and profile and profile:info()
   if info and not info.slow_frames and info.dropped == 0 and now.process == account.process then
     local outside = now.wall - account.wall - info.duration + books.time_in_other_states - account.elsewhere
-    books.assert_balanced(info.totals.time, now[info.clock] - account[info.clock], outside)
+    books.assert_balanced(info.totals.time - (info.suspended or 0), now[info.clock] - account[info.clock], outside)
   end
 end
 

@@ -18,7 +18,7 @@ local has_ended = false
 
 if arg[2] then
   local lalloc, lheap, lprof = require "lalloc", require "lheap", require "lprof"
-  local running, snapshots, busy = {}, {}, false
+  local running, snapshots, zones, busy = {}, {}, {}, false
   -- Lua never finalizes a handle that is made while the state closes, so those are closed by hand.
   local late = {}
   local function made(handle, problem)
@@ -39,9 +39,11 @@ if arg[2] then
   end
   local ACTIONS = {
     function()
+      local wall = whim(2) == 1
       replace(lprof.start({
         interval = 0.0001,
-        clock = whim(3) == 1 and "wall" or "cpu",
+        clock = wall and "wall" or "cpu",
+        suspended = wall and whim(4) > 1,
         native = whim(2) == 1,
         depth = whim(40),
         timeline = true,
@@ -71,6 +73,14 @@ if arg[2] then
       assert(lheap.track(whim(2) == 1) and lheap.why(running))
     end,
     lprof.frame,
+    function()
+      lprof.label("key" .. whim(3), whim(4) > 1 and ("x"):rep(whim(600)) or nil)
+      lprof.with({ scope = whim(9) }, lprof.zone, "around", string.rep, "x", 50)
+    end,
+    function()
+      zones[whim(4)] = lprof.zone("zone" .. whim(5))
+      local _ = whim(2) == 1 and (zones[whim(4)] or lprof.zone("brief")):close()
+    end,
   }
   meddle = function()
     if not busy and whim(40) == 1 then
