@@ -40,6 +40,7 @@ typedef struct {
     double slow_frames;
     const char *output;
     const char *timer; /* "auto" or "monotonic" */
+    int suspended;     /* needs the wall clock */
 } lprof_CpuOptions;
 
 typedef struct {

@@ -96,9 +96,12 @@ Status read_cpu_options(const lprof_CpuOptions *given, lprof_CpuOptions *whole,
         {SETTING_CLOCK, .choice = whole->clock},   {SETTING_TIMER, .choice = whole->timer},
         {SETTING_INTERVAL, whole->interval},       {SETTING_DEPTH, whole->depth},
         {SETTING_SLOW_FRAMES, whole->slow_frames}, {SETTING_NATIVE, whole->native},
-        {SETTING_TIMELINE, whole->timeline},
+        {SETTING_TIMELINE, whole->timeline},       {SETTING_SUSPENDED, whole->suspended},
     };
-    return read_fields(FOR_TIME, whole->title, fields, COUNT_OF(fields), settings);
+    Status status = read_fields(FOR_TIME, whole->title, fields, COUNT_OF(fields), settings);
+    if (!status && settings->values[SETTING_SUSPENDED] && !settings->values[SETTING_CLOCK])
+        return error_note_detail(STATUS_BAD_OPTION, "option 'suspended' needs clock = \"wall\"");
+    return status;
 }
 
 Status read_alloc_options(const lprof_AllocOptions *given, lprof_AllocOptions *whole,

@@ -2,7 +2,8 @@
  * function records its failure for lprof_last_error.
  *
  * A struct starts with its size. A size of 0 stands for that of the release which introduced the
- * struct, so `last_of_first_release` must never change. */
+ * struct, so `last_of_first_release` must never change. A new field must not start in the padding
+ * at an older struct's end, where a caller may have left anything. */
 #pragma once
 
 #include "core/base/status.h"

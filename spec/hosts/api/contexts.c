@@ -210,6 +210,45 @@ static void scheduler(void) {
     lprof_free(profile);
 }
 
+static double time_where(const lprof_Result *profile, int suspended) {
+    lprof_Result *part;
+    lprof_Info info = {sizeof info};
+    SUCCEEDS(lprof_filter(profile, &(lprof_Filter){.suspended = suspended}, &part));
+    SUCCEEDS(lprof_info(part, &info));
+    lprof_free(part);
+    return info.time;
+}
+
+static void suspended(void) {
+    lua_State *L = new_state();
+    lua_State *request = new_request(L);
+    SUCCEEDS(lprof_set_label(request, "route", "/slow"));
+    give_turn(L, request, 0);
+    lprof_CpuOptions options = {sizeof options, .suspended = 1};
+    lprof_Recording *recording;
+    FAILS(lprof_start_cpu(L, &options, &recording), "option 'suspended' needs clock = \"wall\"");
+    options.clock = "wall";
+    SUCCEEDS(lprof_start_cpu(L, &options, &recording));
+    lprof_Result *profile = NULL;
+    lprof_Info info = {sizeof info};
+    for (double deadline = now() + 60; info.suspended < 0.01;) {
+        EXPECT(now() < deadline);
+        lprof_free(profile);
+        run(L, "for _ = 1, 500000 do end");
+        SUCCEEDS(lprof_peek(recording, &profile));
+        SUCCEEDS(lprof_info(profile, &info));
+    }
+    lprof_Rows *routes;
+    SUCCEEDS(lprof_rows(profile, "labels", &(lprof_RowOptions){.key = "route"}, &routes));
+    EXPECT(find_row(routes, "/slow")->suspended == info.suspended);
+    EXPECT(time_where(profile, 1) == info.suspended);
+    double rest = info.time - info.suspended - time_where(profile, LPROF_OFF);
+    EXPECT(rest > -1e-9 && rest < 1e-9);
+    lprof_free_rows(routes);
+    lprof_free(profile);
+    lprof_free(finish(L, recording));
+}
+
 typedef struct {
     lua_State *L;
     lua_State *request;
@@ -291,5 +330,6 @@ const Scene CONTEXT_SCENES[] = {{"states_at_one_address", states_at_one_address}
                                 {"error_in_a_zone", error_in_a_zone},
                                 {"mismatches", mismatches},
                                 {"scheduler", scheduler},
+                                {"suspended", suspended},
                                 {"moving_state", moving_state},
                                 {NULL, NULL}};
