@@ -152,6 +152,9 @@ local function start(text)
   if schedule.trigger == schedule.output then
     error("trigger and output must be different files", 0)
   end
+  if mode ~= "heap" and schedule.output:lower():find("%.trace$") then
+    options.timeline = true
+  end
   options.mode, options.clock = nil, mode == "wall" and mode or nil
   options.title = options.title or arg and type(arg[0]) == "string" and arg[0] or nil
   local started, problem = launch.watch(options, schedule, mode)

@@ -183,6 +183,20 @@ describe("a trace", function()
     assert.near(run.large, sizes[#sizes], run.size / 20)
   end)
 
+  it("as an output turns the timeline on, for time and allocations", function()
+    local source = "local zone = require('lprof').zone('step') zone:close()"
+    for module, mode in pairs({ [lprof] = "cpu", [lalloc] = "alloc" }) do
+      local paths = { shell.path(".TRACE"), shell.path(".trace"), shell.path(".trace") }
+      assert(module.run({ output = paths[1] }, load(source)))
+      shell.output({ shell.LPROF, "run", "-q", "-m", mode, "-o", paths[2], shell.script(source) })
+      local env = shell.quote(("LPROF=%s,output=%s"):format(mode, paths[3]))
+      shell.output({ shell.LUA, "-l", "lprof.auto", shell.script(source), env = env })
+      for _, path in ipairs(paths) do
+        assert.same({ "step" }, listed(events_of(path), "zone", name_of))
+      end
+    end
+  end)
+
   it("from lprof exec has a track for each state", function()
     local path = shell.path(".trace")
     local source = [[

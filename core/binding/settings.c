@@ -37,8 +37,8 @@ const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_COLLECT] = {"collect", KIND_SWITCH, FOR_HEAPS, .absent = true},
     [SETTING_NATIVE] = {"native", KIND_SWITCH, FOR_TIME,
                         "Show the C and C++ functions between Lua's."},
-    [SETTING_TIMELINE] = {"timeline", KIND_SWITCH, FOR_TIME,
-                          "Keep the order of samples, for .cpuprofile viewers."},
+    [SETTING_TIMELINE] = {"timeline", KIND_SWITCH, FOR_RECORDINGS,
+                          "Keep the order of samples and zones, for .trace and .cpuprofile."},
     [SETTING_SUSPENDED] =
         {"suspended", KIND_SWITCH, FOR_TIME,
          "With the wall clock, also charge suspended coroutines for their waits."},

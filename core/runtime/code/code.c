@@ -48,7 +48,7 @@ static FunctionId kept_at(const Code *code, uint64_t address) {
 
 Status code_init(Code *code, MarkLog *mark_log) {
     static const char *const NAMES[FIXED_CODE_ENTRIES] = {
-        "(garbage collector)", TRUNCATED_NAME, PROGRAM_NAME, UNKNOWN_NAME, SUSPENDED_NAME};
+        COLLECTOR_NAME, TRUNCATED_NAME, PROGRAM_NAME, UNKNOWN_NAME, SUSPENDED_NAME};
     *code = (Code){.mark_log = mark_log};
     VecSeed seeds[] = {VEC_SEED(&code->entries, 16),
                        VEC_SEED(&code->origins, 16),

@@ -54,6 +54,8 @@ static void start_clock(Recording *recording) {
 void recording_begin(Recording *recording, Runtime *runtime) {
     recording->runtime = runtime;
     recording->process = getpid();
+    for (size_t i = 0; i < recording->outputs.count; i++)
+        recording->options.keeps_timeline |= recording->outputs.items[i].format == FORMAT_TRACE;
     runtime_add_activity(runtime, &recording->activity);
     if (recording->facts.slow_frames)
         frame_boundary_count_allocations(runtime);

@@ -20,6 +20,8 @@ typedef struct {
     Place places[];
 } Table;
 
+atomic_size_t registry_departures;
+
 static _Atomic(Table *) current;
 static atomic_size_t count;
 static atomic_uint readers[2];
@@ -78,8 +80,10 @@ Status registry_add(uintptr_t main, Runtime *runtime, Runtime **replaced) {
     bool has_room = (current && 2 * current->keys < current->size) || rebuild();
     *replaced = has_room ? put(current, main, runtime) : NULL;
     count += has_room && !*replaced;
-    if (*replaced)
+    if (*replaced) {
+        registry_departures++;
         wait_for_readers();
+    }
     process_unlock(LOCK_REGISTRY);
     return has_room ? STATUS_OK : ENOMEM;
 }
@@ -89,6 +93,7 @@ void registry_remove(uintptr_t main, const Runtime *runtime) {
     if (registry_find(main) == runtime) {
         place_of(current, main)->runtime = NULL;
         count--;
+        registry_departures++;
         wait_for_readers();
     }
     process_unlock(LOCK_REGISTRY);

@@ -7,11 +7,15 @@
 
 #include "core/base/status.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct Runtime Runtime;
+
+/* Counts the runtimes that have left. One that was found stays valid while this is unchanged. */
+extern atomic_size_t registry_departures;
 
 /* `replaced` gets the runtime of an earlier state at that address, which was never closed. */
 Status registry_add(uintptr_t main, Runtime *runtime, Runtime **replaced);
