@@ -124,22 +124,27 @@ static void replace_findings(Survey *survey, Recording *recording, const Interru
     survey->visit_cost = (7 * survey->visit_cost + smaller(cost, 4 * survey->visit_cost)) / 8 + 1;
 }
 
+static int64_t usual_cost(const Survey *survey) {
+    return (int64_t)survey->findings.count * survey->visit_cost;
+}
+
 static bool can_read(const Survey *survey, const Recording *recording) {
     return !survey->roster.is_shared && runtime_state_exists(recording->runtime);
 }
 
-void survey_take(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                 int64_t allowance) {
+int64_t survey_take(Survey *survey, Recording *recording, const Interrupt *interrupt,
+                    int64_t allowance) {
     int64_t now = clock_monotonic();
     survey_pay(survey, recording, now);
     if (!can_read(survey, recording))
-        return;
+        return survey->visit_cost;
     replace_findings(survey, recording, interrupt, allowance);
     survey_pay(survey, recording, now);
+    return usual_cost(survey);
 }
 
-void survey_improve(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                    int64_t allowance) {
+int64_t survey_improve(Survey *survey, Recording *recording, const Interrupt *interrupt,
+                       int64_t allowance) {
     bool is_worthwhile = survey->is_of_a_wait && survey->is_partial &&
                          affordable_visits(survey, allowance) > 4 * survey->findings.count &&
                          can_read(survey, recording);
@@ -150,6 +155,7 @@ void survey_improve(Survey *survey, Recording *recording, const Interrupt *inter
     }
     if (is_worthwhile)
         replace_findings(survey, recording, interrupt, allowance * 3 / 4);
+    return is_worthwhile ? usual_cost(survey) : 0;
 }
 
 void survey_note_running(Survey *survey, const Chain *chain) {

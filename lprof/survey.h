@@ -42,14 +42,15 @@ void survey_restart(Survey *survey);
 /* Charges the time up to `now` to the latest findings. */
 void survey_pay(Survey *survey, Recording *recording, int64_t now);
 
-/* Pays, and takes a new survey in about `allowance` nanoseconds. */
-void survey_take(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                 int64_t allowance);
+/* Pays, and takes a new survey in about `allowance` nanoseconds. Returns what such a survey usually
+ * costs, which leaves out any time for which the thread was preempted. */
+int64_t survey_take(Survey *survey, Recording *recording, const Interrupt *interrupt,
+                    int64_t allowance);
 
 /* Just after a wait: takes a larger survey to stand for it, if that is affordable now and nothing
- * has moved. When the wait began, its length was not known. */
-void survey_improve(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                    int64_t allowance);
+ * has moved. When the wait began, its length was not known. Returns its cost. */
+int64_t survey_improve(Survey *survey, Recording *recording, const Interrupt *interrupt,
+                       int64_t allowance);
 
 /* A running coroutine that the roster lacks shows that the host has taken the link away. */
 void survey_note_running(Survey *survey, const Chain *chain);

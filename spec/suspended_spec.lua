@@ -169,7 +169,7 @@ describe("suspended time", function()
 
   it("says so, and does no harm, when the host takes the allocator away", function()
     local warnings = shell.evaluate([[
-      local lprof, native = require "lprof", require "native"
+      local lprof, native, scheduler = require "lprof", require "native", require "scheduler"
       local threads = {}
       local function refill(size)
         for index = 1, 2000 do
@@ -179,7 +179,7 @@ describe("suspended time", function()
       end
       refill(0)
       local recording = lprof.start { clock = "wall", suspended = true, interval = 0.0001 }
-      require("scheduler").replace_allocator()
+      scheduler.restore_allocator()
       for round = 1, 15 do
         refill(round * 10)
         collectgarbage()

@@ -15,13 +15,12 @@ void last_frame_object_register(lua_State *L) {
 }
 
 /* Its user value keeps the rows that a shorter frame has taken out of a reused table. */
-void last_frame_object_push(lua_State *L) {
+bool last_frame_object_push(lua_State *L) {
     Handle *handle = handle_push(L, &LAST_FRAME);
     lua_newtable(L);
     lua_setiuservalue(L, -2, 1);
     handle->object = calloc(1, sizeof(LastFrame));
-    if (!handle->object)
-        luaL_error(L, "not enough memory");
+    return handle->object;
 }
 
 LastFrame *last_frame_object_test(lua_State *L, int index) {

@@ -7,8 +7,8 @@
 
 void last_frame_object_register(lua_State *L);
 
-/* Pushes one that has no frame. Raises for lack of memory. */
-void last_frame_object_push(lua_State *L);
+/* Pushes one that has no frame. Returns false for lack of memory, and it is then closed. */
+bool last_frame_object_push(lua_State *L);
 
 /* NULL unless the value at `index` is an open one. */
 LastFrame *last_frame_object_test(lua_State *L, int index);

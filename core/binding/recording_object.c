@@ -92,7 +92,9 @@ static int method_peek(lua_State *L) {
 static LastFrame *push_last_frame(lua_State *L, bool *whole) {
     Recording *recording = handle_check(L, 1, &RECORDING);
     if (lua_getiuservalue(L, 1, 1) == LUA_TNIL && recording->host_frames.last.frame.index) {
-        last_frame_object_push(L);
+        *whole = last_frame_object_push(L);
+        if (!*whole)
+            return NULL;
         /* That may have run a finalizer, which may have stopped or closed the recording. */
         recording = handle_check(L, 1, &RECORDING);
         lua_pushvalue(L, -1);

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <lauxlib.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "../hosts/any_lua.h"
@@ -35,17 +34,11 @@ static int resume_elsewhere(lua_State *L) {
     return 0;
 }
 
-static void *allocate(void *ud, void *block, size_t old_size, size_t size) {
-    (void)ud, (void)old_size;
-    if (size)
-        return realloc(block, size);
-    free(block);
-    return NULL;
-}
+static lua_Alloc first_allocator;
 
-/* Sets an allocator that does not call the one before it. */
-static int replace_allocator(lua_State *L) {
-    lua_setallocf(L, allocate, NULL);
+/* Puts back the allocator that the state had when this module was loaded. */
+static int restore_allocator(lua_State *L) {
+    lua_setallocf(L, first_allocator, NULL);
     return 0;
 }
 
@@ -54,8 +47,9 @@ int luaopen_scheduler(lua_State *L);
 int luaopen_scheduler(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"drive", drive},
                                          {"resume_elsewhere", resume_elsewhere},
-                                         {"replace_allocator", replace_allocator},
+                                         {"restore_allocator", restore_allocator},
                                          {NULL, NULL}};
+    first_allocator = lua_getallocf(L, NULL);
     luaL_newlib(L, FUNCTIONS);
     return 1;
 }
