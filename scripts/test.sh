@@ -31,8 +31,8 @@ busted=(env --default-signal=INT,QUIT,PIPE "$LUA" scripts/busted/run.lua)
 # Two lanes run side by side. The specs that measure time have the first, one after another; those of installing, which
 # mostly compile, have the second and give way. A lane that is done goes on with the specs that are not disturbed by a
 # busy machine, longest first, so both end at about the same time.
-untimed=(retention planted peak_page layout_check snapshot heap_watch peak dump leaks size long_names callers verdict
-  collection)
+untimed=(retention planted peak_page alloc layout_check snapshot heap_watch peak dump leaks size long_names callers
+  verdict busted collection)
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 

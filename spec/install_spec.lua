@@ -8,6 +8,9 @@ local quote = utils.quote_arg
 -- and its headers contain, so a file that a rock lacks still fails its build.
 local COMPILER = "ccache cc"
 
+-- A file is preprocessed only once. LuaRocks adds an option that changes nothing, which must not make the cache miss.
+local CACHE_SETTINGS = "run_second_cpp = false\ncompression = false\nignore_options = -I/usr/include\n"
+
 describe("installing #install", function()
   local scratch, checkout, version
 
@@ -65,7 +68,8 @@ describe("installing #install", function()
   setup(function()
     scratch = assert(io.popen("mktemp -d")):read("l")
     checkout = scratch .. "/check out"
-    shell(scratch, "mkdir %s elsewhere no-rocks", checkout)
+    shell(scratch, "mkdir %s elsewhere no-rocks .ccache", checkout)
+    utils.writefile(scratch .. "/.ccache/ccache.conf", CACHE_SETTINGS)
     shell(
       lfs.currentdir(),
       "tar -c --exclude=./build --exclude=.git --exclude=node_modules . | tar -x --no-same-owner -C %s",
