@@ -7,6 +7,7 @@
 #include "core/os/usage.h"
 #include "core/runtime/code/stack.h"
 #include "core/runtime/recording/recording.h"
+#include "lprof/survey.h"
 
 typedef struct Sampler Sampler;
 
@@ -41,6 +42,7 @@ typedef struct {
     bool in_collector;
     int64_t heap_bytes; /* for the timeline: as a tick last saw it, or 0 */
     Evidence evidence;
+    Survey *survey; /* NULL unless it charges suspended coroutines */
 } Feed;
 
 /* NULL for a recording of allocations, and for one that is stopping. */

@@ -32,6 +32,7 @@ static int64_t allocation_gauge(const Runtime *runtime, bool counted) {
 
 void frame_boundary_begin(Recording *recording, int64_t now) {
     bool counted = recording->runtime->counter;
+    recording->host_frames.zone_names = &recording->runtime->contexts.zone_names;
     recording->host_frame_start = (HostFrameStart){now, recording->timeline.end, counted,
                                                    allocation_gauge(recording->runtime, counted)};
 }
@@ -85,7 +86,7 @@ static void end_host_frames(Runtime *runtime) {
 }
 
 static Recording *first_due(const Runtime *runtime) {
-    Recording *each = runtime ? runtime->recordings : NULL;
+    Recording *each = runtime->recordings;
     while (each && !each->host_frames.watch.due)
         each = each->next;
     return each;
@@ -110,8 +111,10 @@ static Runtime *give_notices(Runtime *runtime) {
         watch->notifying = true;
         watch->notify(watch->context);
         runtime = find_again(key);
+        if (!runtime)
+            return NULL;
         int64_t now = clock_monotonic();
-        for (Recording *each = runtime ? runtime->recordings : NULL; each; each = each->next) {
+        for (Recording *each = runtime->recordings; each; each = each->next) {
             each->host_frames.watch.counts_from = now;
             each->host_frames.watch.notifying &= (uintptr_t)each != notified;
         }
