@@ -137,7 +137,7 @@ end
 ---@param text string
 local function start(text)
   local options, schedule = parse(text), {}
-  local mode = options.mode or "cpu"
+  local mode = options.mode or options.suspended and "wall" or "cpu"
   for _, name in ipairs({ "output", "every", "signal", "trigger", "keep", "sigterm", "dormant", "duration" }) do
     schedule[name], options[name] = options[name], nil
   end

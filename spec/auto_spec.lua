@@ -197,6 +197,7 @@ describe("lprof.auto", function()
     ["every=soon"] = "not profiling: LPROF: every takes a time such as .*, not 'soon'",
     ["trigger"] = "not profiling: LPROF: trigger takes a file's path[^\n]*",
     ["trigger=%n"] = "not profiling: LPROF: trigger takes a file's path.*, not '%%n'",
+    ["cpu,suspended"] = "not profiling: LPROF: suspended does not apply to mode cpu",
     ["dormant"] = "not profiling: LPROF: dormant needs a signal or a trigger[^\n]*",
     ["heap,dormant,trigger=now"] = "not profiling: LPROF: dormant does not apply to mode heap[^\n]*",
     ["duration=1s,trigger=now"] = "not profiling: LPROF: duration applies only with dormant",

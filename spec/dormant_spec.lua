@@ -4,7 +4,8 @@ local profiles = require "spec.support.profiles"
 
 local SIGUSR2, SIGTERM = 12, 15
 
-local HELPERS = auto.ASK .. ([[
+local HELPERS = auto.ASK
+  .. ([[
   collectgarbage('stop')
   local function signal() native.interrupt_self(%d) end
   local function make(count) for _ = 1, count * 10 do local _ = {} end end
@@ -39,7 +40,9 @@ describe("a dormant lprof.auto", function()
   end)
 
   it("has no timer, thread or perf event, and leaves SIGTERM alone, before and after a recording", function()
-    local _, printed = watch("signal=USR2,every=1h,duration=1h", ([[
+    local _, printed = watch(
+      "signal=USR2,every=1h,duration=1h",
+      ([[
       local lfs = require "lfs"
       local function count(directory)
         local entries = 0
@@ -59,7 +62,8 @@ describe("a dormant lprof.auto", function()
         local caught = tonumber(read("/proc/self/status"):match("SigCgt:%%s*(%%x+)"), 16) >> %d & 1
         print(count("/proc/self/task") - 2, caught, is_dormant and read("/proc/self/timers") .. count("/proc/self/fd") - descriptors)
       end
-      report(true) signal() report(false) signal() report(true)]]):format(SIGTERM - 1))
+      report(true) signal() report(false) signal() report(true)]]):format(SIGTERM - 1)
+    )
     assert.equal("1\t0\t0\n3\t1\tfalse\n1\t0\t0\n", printed)
   end)
 
@@ -105,6 +109,18 @@ describe("a dormant lprof.auto", function()
     assert.same({ 10, 30 }, tables_made({ under("/a"), under("/b") }))
   end)
 
+  it("charges a coroutine that began to wait while it was dormant, given suspended", function()
+    local written = watch(
+      "suspended,signal=USR2",
+      [[
+      local function await_reply() coroutine.yield() end
+      local request = coroutine.wrap(function() require("lprof").label("route", "/a") await_reply() end)
+      request() burn(0.02) signal() burn(0.05) signal() request()]]
+    )
+    local waited = profiles.row(written[1]:filter({ label = { route = "/a" } }), "await_reply").total
+    assert.near(1, waited / written[1]:info().duration, 0.1)
+  end)
+
   it("ends a recording after its duration, and can be woken again", function()
     local written = watch(
       "alloc,signal=USR2,duration=30ms",
@@ -115,7 +131,8 @@ describe("a dormant lprof.auto", function()
   end)
 
   it("writes every so often while it records", function()
-    local written = watch("alloc,trigger=now,every=20ms,keep=100000", "ask('now') await('2.lprof') make(7) ask('now') make(100)")
+    local written =
+      watch("alloc,trigger=now,every=20ms,keep=100000", "ask('now') await('2.lprof') make(7) ask('now') make(100)")
     assert.is_true(#written >= 3)
     local whole = written[1]
     for index = 2, #written do

@@ -48,7 +48,7 @@ local function charge_card()
 end
 
 local catalogue = {}
-for index = 1, 20000 do
+for index = 1, 10000 do
   catalogue[index] = ("Teapot number %d"):format(index)
 end
 
