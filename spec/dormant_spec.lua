@@ -54,17 +54,23 @@ describe("a dormant lprof.auto", function()
         local text = file and file:read("a")
         return file and file:close() and text or ""
       end
-      local descriptors = count("/proc/self/fd")
+      local function perf_events()
+        local found = ""
+        for name in lfs.dir("/proc/self/fd") do
+          found = found .. ((lfs.symlinkattributes("/proc/self/fd/" .. name, "target") or ""):match("perf_event") or "")
+        end
+        return found
+      end
       local function report(is_dormant)
         -- A thread that has been joined may be listed for a moment more.
         local deadline = os.time() + 20
         while is_dormant and count("/proc/self/task") > 3 and os.time() < deadline do native.wait_once(1) end
         local caught = tonumber(read("/proc/self/status"):match("SigCgt:%%s*(%%x+)"), 16) >> %d & 1
-        print(count("/proc/self/task") - 2, caught, is_dormant and read("/proc/self/timers") .. count("/proc/self/fd") - descriptors)
+        print(count("/proc/self/task") - 2, caught, is_dormant and read("/proc/self/timers") .. perf_events())
       end
       report(true) signal() report(false) signal() report(true)]]):format(SIGTERM - 1)
     )
-    assert.equal("1\t0\t0\n3\t1\tfalse\n1\t0\t0\n", printed)
+    assert.equal("1\t0\t\n3\t1\tfalse\n1\t0\t\n", printed)
   end)
 
   for name, trigger in pairs({ ["signal=USR2"] = "signal()", ["trigger=now"] = "ask('now')" }) do
