@@ -2,6 +2,7 @@
 
 local envelope = require "spec.support.envelope"
 local lprof = require "lprof"
+local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
 local uints = require("spec.support.sections").uints
 
@@ -114,6 +115,21 @@ function staged.hostile()
     samples[index] = { "work", index, line = 2, labels = { value = text, [text] = "x" }, zones = { zone } }
   end
   return staged.profile(samples)
+end
+
+-- What `pprof -tags` lists: amounts by key, then by value.
+function staged.pprof_tags(path, ...)
+  local tags, key = {}, nil
+  for line in readers.pprof("-tags", ..., path):gmatch("[^\n]+") do
+    local amount, value = line:match("^ +([%d.]+)%a* %( *[%d.e+-]+%%%): (.*)$")
+    if amount then
+      tags[key][value] = tonumber(amount)
+    else
+      key = assert(line:match("^ (.*): Total "), line)
+      tags[key] = {}
+    end
+  end
+  return tags
 end
 
 return staged
