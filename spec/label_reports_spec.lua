@@ -178,7 +178,7 @@ describe("hostile keys, values and names of zones", function()
       local burn = %s
       for _, text in ipairs({ %s }) do
         lprof.label("value", text)
-        local zone = lprof.zone((text:gsub("\0", "0")))
+        local zone = lprof.zone("in " .. text:gsub("\0", "0"))
         burn(0.004)
         zone:close()
       end
