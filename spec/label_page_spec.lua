@@ -138,6 +138,7 @@ describe("the page of a profile with labels #browser", function()
 
   it("holds 1,024 long values, and keeps a value's total exact where its lines do not fit", function()
     local profile = record(([[
+      collectgarbage("stop") -- so that all values weigh the same, and the last ones lose their lines
       local label = require("lprof").label
       local function serve() local _ %s end
       for number = 1, 1024 do
