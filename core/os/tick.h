@@ -8,7 +8,6 @@ typedef struct {
     int64_t interval;
     bool wall;
     bool monotonic; /* use the monotonic timer: more accurate, but it interrupts blocking calls */
-    bool coarse;    /* the kernel's tick will do, so ask for no perf event */
 } TickerSettings;
 
 /* The stretch of the ticker's clock that ends at `end`, in three parts. */

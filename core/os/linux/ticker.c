@@ -172,8 +172,7 @@ static Status start(Ticker *ticker) {
         status = create_timer(ticker, &ticker->wall_timer, CLOCK_MONOTONIC, SOURCE_WALL_TIMER);
     if (status)
         return status;
-    if (!ticker->settings.coarse)
-        open_perf(ticker);
+    open_perf(ticker);
     ticker->wants_perf = ticker->perf.open;
     ticker->charged_until = ticker_now(ticker);
     ticker->cpu.ticked_time = clock_read(THREAD_TICKS_CLOCK);

@@ -4,6 +4,7 @@
 #include "core/base/units.h"
 
 #define LONGEST_LATENCY (1000 * NS_PER_MICROSECOND)
+#define SLOW_HANDLER (500 * NS_PER_MICROSECOND)
 
 void timer_arm(const Timer *timer, int64_t delay) {
     delay = larger(delay, 1);
@@ -12,13 +13,22 @@ void timer_arm(const Timer *timer, int64_t delay) {
                   NULL);
 }
 
+/* A handler that seems slow may only have been preempted. Taking that for its cost would hold the
+ * next tick back by as much CPU time, so the CPU clock has the last word. */
+static int64_t time_in_handler(const Ticker *ticker, int64_t entered) {
+    int64_t elapsed = clock_monotonic() - entered;
+    if (elapsed < SLOW_HANDLER || ticker->settings.wall)
+        return elapsed;
+    return smaller(elapsed, larger(ticker_cpu_time(ticker) - ticker->charged_until, SLOW_HANDLER));
+}
+
 bool ticker_deliver(Ticker *ticker, Tick tick) {
     int64_t entered = clock_monotonic();
     ticker->charged_until += tick.waited + tick.unseen + tick.weight;
     tick.end = ticker->charged_until;
     bool answer = ticker->handler(ticker->context, &tick);
     /* Leaving a handler is taken to cost as much as entering it. */
-    ticker->cost = clock_monotonic() - entered + 2 * ticker->latency;
+    ticker->cost = time_in_handler(ticker, entered) + 2 * ticker->latency;
     return answer;
 }
 
