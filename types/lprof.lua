@@ -6,27 +6,29 @@
 local lprof = {}
 
 ---@alias lprof.Metric "time"|"samples"|"bytes"|"count"|"live_bytes"|"live_count"|"peak_bytes"
----@alias lprof.Format "native"|"text"|"html"|"json"|"folded"|"pprof"|"cpuprofile"|"heapprofile"
+---@alias lprof.Format "native"|"text"|"html"|"json"|"folded"|"pprof"|"cpuprofile"|"heapprofile"|"trace"
 
 ---@class lprof.RecordingOptions
 ---@field title? string
 ---@field depth? integer How many innermost frames to keep, beside as many outermost, up to 64. Default 128.
 ---@field slow_frames? number Keep stacks only for frames longer than so many seconds.
 ---@field output? string|string[] Files to write when the recording stops.
+---@field timeline? boolean Keep the order of the newest samples of time, and of passes through zones.
 
 ---@class lprof.Options: lprof.RecordingOptions
 ---@field interval? number Seconds between samples, from 0.0001 to 60. Default 0.001.
 ---@field clock? "cpu"|"wall" Default "cpu".
 ---@field timer? "auto"|"monotonic" "monotonic" samples between the kernel's ticks, and may cause EINTR.
 ---@field native? boolean Show C and C++ frames between Lua's.
----@field timeline? boolean Keep the order of the newest samples.
+---@field suspended? boolean With the wall clock, also charge suspended coroutines for their waits.
 
 ---@class lprof.Info
 ---@field kind "cpu"|"wall"|"alloc"
 ---@field title string
 ---@field duration number Wall time that the recording ran.
 ---@field samples integer
----@field rate number Samples for each second of measured time.
+---@field rate number Samples for each second of running time.
+---@field suspended? number For the wall clock: the part of `totals.time` that coroutines spent waiting.
 ---@field interval? number The interval that was asked for.
 ---@field sample_bytes? integer For allocations, in place of `interval`, `clock` and `timer`.
 ---@field frames integer How many calls of `lprof.frame` it saw.
@@ -89,7 +91,7 @@ local lprof = {}
 ---@field inverted? boolean
 
 ---@class lprof.RenderOptions: lprof.QueryOptions, lprof.TextStyle
----@field view? "summary"|"functions"|"lines"|"tree"|"inverted"|"types"|"frames"|"owners"|"labels" For the text format.
+---@field view? "summary"|"functions"|"lines"|"tree"|"inverted"|"types"|"frames"|"owners"|"labels"|"zones" For text.
 ---@field key? string The label that the view "labels" is of.
 
 ---An immutable result. Closing it frees its memory at once.
@@ -125,10 +127,30 @@ function Profile:owners(options) end
 
 ---@class lprof.LabelRow: lprof.Share
 ---@field key string
+---@field suspended number The part of `self` that coroutines spent waiting.
 
 ---@param options? { key?: string, metric?: string, limit?: integer } Without a key, each key's rows in turn.
 ---@return lprof.LabelRow[] rows One for each value.
 function Profile:labels(options) end
+
+---@class lprof.ZoneRow
+---@field name string
+---@field count integer
+---@field total number Elapsed time, which counts recursion once.
+---@field longest number
+
+---@param options? { limit?: integer }
+---@return lprof.ZoneRow[] rows Largest `total` first.
+function Profile:zones(options) end
+
+---@alias lprof.LabelValue string|number|boolean
+
+---@class lprof.Filter
+---@field owner? string
+---@field frame? integer
+---@field label? table<string, lprof.LabelValue>
+---@field zone? string
+---@field suspended? boolean True keeps only the time of suspended coroutines, and false only the rest.
 
 ---@param options? { limit?: integer }
 ---@return lprof.Frame[] rows Longest first.
@@ -137,7 +159,7 @@ function Profile:frames(options) end
 ---@return lprof.HeapSize[] sizes Oldest first, and at most 2,048; empty unless it is of one recording of allocations.
 function Profile:heap_sizes() end
 
----@param options { owner?: string, frame?: integer, label?: table<string, string|number> }
+---@param options lprof.Filter
 ---@return lprof.Profile? part
 ---@return string? message
 function Profile:filter(options) end
@@ -184,6 +206,20 @@ function Recording:peek() end
 ---@return lprof.Profile so_far
 function Recording:rotate() end
 
+---@class lprof.LastFrame
+---@field index integer
+---@field duration number
+---@field gc_time number
+---@field allocated integer Bytes.
+---@field totals table<lprof.Metric, number> The first two metrics.
+---@field zones lprof.ZoneRow[] The passes that ended in it.
+---@field functions lprof.FunctionRow[] The 16 with the most `self`.
+
+---The latest frame. Cheap enough to call in every frame.
+---@param into? lprof.LastFrame An earlier result, which is filled again so that there is no garbage.
+---@return lprof.LastFrame? frame Nil if no frame has ended, or the recording has stopped.
+function Recording:last_frame(into) end
+
 ---Stops it and frees its memory, as `<close>` does.
 function Recording:close() end
 
@@ -211,6 +247,30 @@ function lprof.load(path) end
 
 ---Ends a frame for every recording of this state. Makes no garbage.
 function lprof.frame() end
+
+---Sets a label of the running coroutine, until it is changed. Makes no garbage.
+---@param key string
+---@param value lprof.LabelValue? Nil clears it.
+function lprof.label(key, value) end
+
+---Calls `f` with these labels too, and then puts the coroutine's labels back, after an error too.
+---@param labels table<string, lprof.LabelValue>
+---@param f function
+---@param ... any
+---@return any ... The results of `f`.
+function lprof.with(labels, f, ...) end
+
+---@class lprof.Zone
+local Zone = {}
+
+---Ends it and any zones inside it, as `<close>` does.
+function Zone:close() end
+
+---Begins a zone of the running coroutine. Given `f`, calls it inside the zone, and returns its results.
+---@param name string
+---@return lprof.Zone
+---@overload fun(name: string, f: function, ...: any): ...
+function lprof.zone(name) end
 
 ---Makes this state's recordings of time follow it to the calling OS thread.
 ---@return true? done
