@@ -25,7 +25,7 @@ static Status save(const FollowerResult *result, Producer produce, const void *r
 
 static Status save_profile(const FollowerResult *result, const Profile *profile) {
     return !profile ? ENOMEM
-           : profile->tree.cells.count
+           : profile->tree.cells.count || profile->zones.count
                ? save(result, profile_write, &(Report){profile, FORMAT_LPROF_FILE})
                : STATUS_OK;
 }

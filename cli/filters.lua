@@ -52,7 +52,7 @@ function filters.of(options, is_snapshot)
 end
 
 -- The command gives these labels itself; all others are the program's.
-local OWN_LABELS = { process = true, state = true }
+local OWN_LABELS = { process = true, state = true, ["(process)"] = true, ["(state)"] = true }
 
 ---Whether a filter or the view is of the program's labels or zones, which cannot be read from outside.
 ---@param options table parsed from the command line

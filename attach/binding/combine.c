@@ -4,6 +4,7 @@
 #include "core/binding/profile_object.h"
 #include "core/binding/results.h"
 #include "core/profile/derive.h"
+#include "core/profile/label_query.h"
 #include "lheap/model/union.h"
 #include "lheap/snapshot_object.h"
 
@@ -34,14 +35,28 @@ static Status add_warnings(lua_State *L, Warnings *warnings) {
     return status;
 }
 
+/* Our key keeps its parentheses only if the program has a label of the plain name. */
+static Span own_key(lua_State *L, size_t count, const char *in_parentheses) {
+    Span plain = {in_parentheses + 1, strlen(in_parentheses) - 2};
+    bool is_taken = false;
+    for (size_t i = 0; i < count && !is_taken; i++) {
+        push_result(L, i);
+        is_taken = profile_has_label_key(profile_object_check(L, -1), plain);
+        lua_pop(L, 2);
+    }
+    return is_taken ? span_of(in_parentheses) : plain;
+}
+
 static Status push_sum(lua_State *L, size_t count) {
     enum { LABELS = 2 };
     ProfilePart *parts = lua_newuserdatauv(L, count * sizeof *parts, 0);
     LabelText *labels = lua_newuserdatauv(L, count * LABELS * sizeof *labels, 0);
+    Span process = own_key(L, count, "(process)");
+    Span state = own_key(L, count, "(state)");
     for (size_t i = 0; i < count; i++, labels += LABELS) {
         push_result(L, i);
-        labels[0] = (LabelText){span_of("process"), text_field(L, -2, "process")};
-        labels[1] = (LabelText){span_of("state"), text_field(L, -2, "state")};
+        labels[0] = (LabelText){process, text_field(L, -2, "process")};
+        labels[1] = (LabelText){state, text_field(L, -2, "state")};
         parts[i] = (ProfilePart){profile_object_check(L, -1), labels, LABELS};
         lua_pop(L, 2);
     }

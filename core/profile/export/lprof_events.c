@@ -65,7 +65,8 @@ static void put_host_frames(const Profile *profile, const HostFrameSeries *frame
 
 static void get_shares(Reader *reader, Profile *profile, HostFrame *frame) {
     frame->first_share = profile->shares.count;
-    EACH_ITEM (reader, profile->tree.cells.count + 1) {
+    /* Cells of a recording can become one in its profile, so shares may outnumber cells. */
+    EACH_ITEM (reader, MAX_CELLS + 1) {
         Share share = {.cell = reader_id(reader, profile->tree.cells.count)};
         for (size_t metric = 0; metric < HOST_FRAME_METRICS; metric++)
             share.values[metric] = get_fact(reader);
