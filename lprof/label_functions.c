@@ -43,31 +43,30 @@ static Span key_text(lua_State *L, int index) {
 }
 
 /* Lack of memory loses the label rather than fail the program. */
-static void set_label(lua_State *L, int key_index, int value_index) {
+__attribute__((noinline)) static int set_any_label(lua_State *L) {
     char scratch[LONGEST_NUMBER];
-    Span key = key_text(L, key_index);
-    Span value = value_text(L, value_index, key.bytes, scratch);
+    Span key = key_text(L, 1);
+    Span value = value_text(L, 2, key.bytes, scratch);
     Status status = context_set_label(runtime_of_closure(L), L, key, value);
     if (status == STATUS_TOO_MANY_LABELS)
         luaL_error(L, "cannot set the label '%s': %s", key.bytes, status_message(status));
+    return 0;
 }
 
 /* The usual case reads its arguments in place, since each call of Lua's API would add a tenth to
  * its cost. A key that has a slot is known to be valid. */
 static int label(lua_State *L) {
+    if (vm_argument_count(L) != 2 || !vm_is_short_string(vm_argument(L, 1)))
+        return set_any_label(L);
+    Span value = {0};
+    if (vm_is_short_string(vm_argument(L, 2)))
+        value = vm_short_string(vm_argument(L, 2).pointer);
+    else if (vm_type(vm_argument(L, 2)) != LUA_TNIL)
+        return set_any_label(L);
     Runtime *runtime = runtime_of_closure(L);
     Context *context = context_of(runtime, L);
-    if (context && vm_argument_count(L) == 2) {
-        Value key = vm_argument(L, 1);
-        Value value = vm_argument(L, 2);
-        bool clears = vm_type(value) == LUA_TNIL;
-        if (vm_type(key) == LUA_TSTRING && (clears || vm_type(value) == LUA_TSTRING) &&
-            context_replace_label(runtime, context, string_text(key.pointer),
-                                  clears ? (Span){0} : string_text(value.pointer)))
-            return 0;
-    }
-    set_label(L, 1, 2);
-    return 0;
+    Span key = vm_short_string(vm_argument(L, 1).pointer);
+    return context && context_replace_label(runtime, context, key, value) ? 0 : set_any_label(L);
 }
 
 static int leave_scope(lua_State *L) {

@@ -7,46 +7,83 @@
 #include "core/runtime/recording/context_control.h"
 #include "core/vm/heap_control.h"
 
-/* The upvalues after the runtime's handle. The table has the objects by their names and by their
- * numbers. */
-#define OBJECTS lua_upvalueindex(2)
-#define METATABLE lua_upvalueindex(3)
+/* The upvalues after the runtime's handle. KEPT has the objects by their numbers, and the cache's
+ * strings by negative ones. A state has one such table, however often it loads the module. */
+#define METATABLE lua_upvalueindex(2)
+#define KEPT lua_upvalueindex(3)
 
+static const char KEPT_KEY;
+
+enum { CACHE_BITS = 9 };
+
+/* Calls of Lua's API to look a name up would cost as much as the rest of a pass. */
 typedef struct {
-    StringId name; /* NO_ID for an object that ends nothing */
-} ZoneObject;
+    const void *string;
+    const void *object; /* for level 0 */
+    StringId name;
+} CachedName;
 
-static void push_object(lua_State *L, StringId name, uint32_t level) {
-    lua_Integer number = name == NO_ID ? 0 : 1 + (lua_Integer)name * MOST_OPEN_ZONES + level;
-    if (lua_rawgeti(L, OBJECTS, number) != LUA_TNIL)
-        return;
-    lua_pop(L, 1);
-    *(ZoneObject *)lua_newuserdatauv(L, sizeof(ZoneObject), 0) = (ZoneObject){name};
-    lua_pushvalue(L, METATABLE);
-    lua_setmetatable(L, -2);
-    lua_pushvalue(L, -1);
-    lua_rawseti(L, OBJECTS, number);
+static CachedName *cache_slot(CachedName *cache, const void *string) {
+    return &cache[(uintptr_t)string * 0x9E3779B97F4A7C15U >> (64 - CACHE_BITS)];
 }
 
-/* Checks the name at 1, and gives its id. Names past the limit are not remembered. */
+/* A table that has `close` itself is quicker to close than a userdata. With NO_ID for the name, it
+ * ends nothing. */
+static void push_object(lua_State *L, StringId name, uint32_t level) {
+    lua_Integer number = name == NO_ID ? 0 : 1 + (lua_Integer)name * MOST_OPEN_ZONES + level;
+    while (lua_rawgeti(L, KEPT, number) == LUA_TNIL) {
+        lua_createtable(L, 0, 1);
+        lua_getfield(L, METATABLE, "__close");
+        lua_setfield(L, -2, "close");
+        lua_pushvalue(L, METATABLE);
+        lua_setmetatable(L, -2);
+        /* A finalizer may have made one meanwhile, which the cache may hold. */
+        if (lua_rawgeti(L, KEPT, number) == LUA_TNIL) {
+            lua_pushvalue(L, -2);
+            lua_rawseti(L, KEPT, number);
+        }
+        lua_pop(L, 3);
+    }
+}
+
+static Value top_value(lua_State *L) {
+    return vm_argument(L, vm_argument_count(L));
+}
+
+/* Keeping the string alive keeps its address its own. */
+static void cache_name(lua_State *L, StringId name) {
+    const void *string = vm_argument(L, 1).pointer;
+    push_object(L, name, 0);
+    CachedName *cache =
+        runtime_module(runtime_of_closure(L), MODULE_ZONES, sizeof(CachedName) << CACHE_BITS);
+    if (cache) {
+        CachedName *slot = cache_slot(cache, string);
+        lua_pushvalue(L, 1);
+        lua_rawseti(L, KEPT, -1 - (slot - cache));
+        *slot = (CachedName){string, top_value(L).pointer, name};
+    }
+    lua_pop(L, 1);
+}
+
+/* Checks the name at 1, and gives its id. */
 static StringId learn_name(lua_State *L) {
     Span text;
     luaL_checktype(L, 1, LUA_TSTRING);
     text.bytes = lua_tolstring(L, 1, &text.size);
     luaL_argcheck(L, text.size, 1, "the name is empty");
     luaL_argcheck(L, strlen(text.bytes) == text.size, 1, "the name contains zeros");
-    Runtime *runtime = runtime_of_closure(L);
-    StringId name = context_name_zone(runtime, text);
-    if (name != NO_ID && span_equal(pool_get(&runtime->contexts.zone_names, name), text)) {
-        lua_pushvalue(L, 1);
-        push_object(L, name, 0);
-        lua_rawset(L, OBJECTS);
-    }
+    StringId name = context_name_zone(runtime_of_closure(L), text);
+    if (name != NO_ID && !zone_name_is_overflow(name) && text.size <= LONGEST_LABEL_TEXT)
+        cache_name(L, name);
     return name;
 }
 
-static Value top_value(lua_State *L) {
-    return vm_argument(L, vm_argument_count(L));
+/* NULL unless the first argument is a name in the cache. */
+static inline const CachedName *cached_name(const Runtime *runtime, const lua_State *L) {
+    Value name = vm_argument(L, 1);
+    CachedName *cache = runtime->modules[MODULE_ZONES];
+    const CachedName *slot = cache ? cache_slot(cache, name.pointer) : NULL;
+    return slot && slot->string == name.pointer && vm_type(name) == LUA_TSTRING ? slot : NULL;
 }
 
 /* Pushes the object. Making it may run finalizers that use zones too, so the room is checked again
@@ -69,7 +106,8 @@ static int finish_call(lua_State *L) {
 
 __attribute__((noinline)) static int begin_unusual_zone(lua_State *L) {
     bool calls = lua_gettop(L) > 1 && !lua_isnil(L, 2);
-    StringId name = learn_name(L);
+    const CachedName *cached = lua_gettop(L) ? cached_name(runtime_of_closure(L), L) : NULL;
+    StringId name = cached ? cached->name : learn_name(L);
     if (calls)
         check_callable(L, 2);
     begin_any_zone(L, name);
@@ -80,24 +118,19 @@ __attribute__((noinline)) static int begin_unusual_zone(lua_State *L) {
 }
 
 static int begin_zone(lua_State *L) {
-    if (vm_argument_count(L) != 1 || vm_type(vm_argument(L, 1)) != LUA_TSTRING)
-        return begin_unusual_zone(L);
-    lua_pushvalue(L, 1);
-    lua_rawget(L, OBJECTS);
-    const ZoneObject *object = lua_touserdata(L, 2);
     Runtime *runtime = runtime_of_closure(L);
+    const CachedName *cached = vm_argument_count(L) == 1 ? cached_name(runtime, L) : NULL;
     Context *context = context_of(runtime, L);
-    if (!object || !context || !context_has_room(context, object->name)) {
-        lua_settop(L, 1);
+    if (!cached || !context || !context_has_room(context, cached->name))
         return begin_unusual_zone(L);
-    }
+    vm_replace_argument(L, 1, vm_table_value(cached->object));
     context_push_zone(runtime, context,
-                      (OpenZone){0, vm_argument(L, 2).pointer, vm_call_site(L), object->name});
+                      (OpenZone){0, cached->object, vm_call_site(L), cached->name});
     return 1;
 }
 
 static int close_zone(lua_State *L) {
-    if (!vm_argument_count(L) || vm_type(vm_argument(L, 1)) != LUA_TUSERDATA)
+    if (!vm_argument_count(L) || vm_type(vm_argument(L, 1)) != LUA_TTABLE)
         return luaL_typeerror(L, 1, "lprof.zone");
     const void *object = vm_argument(L, 1).pointer;
     Runtime *runtime = runtime_of_closure(L);
@@ -111,24 +144,21 @@ static int close_zone(lua_State *L) {
     return 0;
 }
 
-static void push_metatable(lua_State *L, void *handle) {
-    static const luaL_Reg METHODS[] = {{"close", close_zone}, {NULL, NULL}};
-    lua_createtable(L, 0, 3);
-    lua_pushliteral(L, "lprof.zone");
-    lua_setfield(L, -2, "__name");
-    lua_createtable(L, 0, 1);
-    lua_pushlightuserdata(L, handle);
-    runtime_set_functions(L, METHODS, 1);
-    lua_getfield(L, -1, "close");
-    lua_setfield(L, -3, "__close");
-    lua_setfield(L, -2, "__index");
-}
-
 void zone_object_register(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"zone", begin_zone}, {NULL, NULL}};
+    static const luaL_Reg METAMETHODS[] = {{"__close", close_zone}, {NULL, NULL}};
     void *handle = (void *)runtime_handle(L);
     lua_pushlightuserdata(L, handle);
-    lua_newtable(L);
-    push_metatable(L, handle);
+    lua_createtable(L, 0, 2);
+    lua_pushliteral(L, "lprof.zone");
+    lua_setfield(L, -2, "__name");
+    lua_pushlightuserdata(L, handle);
+    runtime_set_functions(L, METAMETHODS, 1);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &KEPT_KEY) == LUA_TNIL) {
+        lua_pop(L, 1);
+        lua_newtable(L);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, LUA_REGISTRYINDEX, &KEPT_KEY);
+    }
     runtime_set_functions(L, FUNCTIONS, 3);
 }

@@ -17,14 +17,12 @@ static int push_upvalue(lua_State *L) {
 }
 
 static void push_empty_zone(lua_State *L) {
-    lua_newuserdatauv(L, 0, 0);
-    lua_newtable(L);
-    lua_pushcfunction(L, do_nothing);
-    lua_setfield(L, -2, "__close");
     lua_newtable(L);
     lua_pushcfunction(L, do_nothing);
     lua_setfield(L, -2, "close");
-    lua_setfield(L, -2, "__index");
+    lua_newtable(L);
+    lua_pushcfunction(L, do_nothing);
+    lua_setfield(L, -2, "__close");
     lua_setmetatable(L, -2);
 }
 

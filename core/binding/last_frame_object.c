@@ -61,9 +61,10 @@ static void fill_function(lua_State *L, const LastFrame *last, FrameRow row) {
 
 /* Moves a row between two tables, leaving nil. */
 static void move_row(lua_State *L, int from, lua_Integer from_key, int to, lua_Integer to_key) {
+    enum { MOST_FIELDS = 6 };
     if (lua_rawgeti(L, from, from_key) != LUA_TTABLE) {
         lua_pop(L, 1);
-        lua_newtable(L);
+        lua_createtable(L, 0, MOST_FIELDS);
     }
     lua_rawseti(L, to, to_key);
     lua_pushnil(L);

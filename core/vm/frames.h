@@ -66,6 +66,13 @@ static inline size_t vm_argument_count(const lua_State *thread) {
     return (read_word(thread, THREAD_TOP) - function) / VALUE_SIZE - 1;
 }
 
+/* A stack needs no write barrier, so any value that is kept alive elsewhere may be put there. */
+static inline void vm_replace_argument(lua_State *thread, size_t index, Value value) {
+    char *slot = field_at(read_pointer(top_call(thread), CALL_FUNCTION), index * VALUE_SIZE);
+    memcpy(slot, (const void *)&value.pointer, sizeof value.pointer);
+    slot[VALUE_TAG] = (char)value.tag;
+}
+
 /* The first upvalue of the running C closure. */
 static inline Value vm_own_upvalue(const lua_State *thread) {
     return vm_value_at(field_at(vm_argument(thread, 0).pointer, CLOSURE_UPVALUES));
@@ -88,6 +95,11 @@ static inline Value vm_frame_register(const Frame *frame, int reg) {
 
 static inline bool vm_has_frames(const lua_State *thread) {
     return top_call(thread) != base_call(thread);
+}
+
+/* By a yield or an error. */
+static inline bool vm_has_stopped(const lua_State *thread) {
+    return read_byte(thread, THREAD_STATUS) != LUA_OK;
 }
 
 /* Whether the top frame is Lua code, rather than C that could have resumed another thread. */

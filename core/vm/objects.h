@@ -8,6 +8,14 @@ static inline Span vm_string(const void *string) {
     return string ? string_text(string) : span_of("");
 }
 
+static inline bool vm_is_short_string(Value value) {
+    return value.tag == (TAG_SHORT_STRING | TAG_COLLECTABLE);
+}
+
+static inline Span vm_short_string(const void *string) {
+    return read_span(field_at(string, STRING_BYTES), read_byte(string, STRING_SHORT_LENGTH));
+}
+
 /* Takes an integer. */
 static inline int64_t vm_integer(Value value) {
     return (lua_Integer)(intptr_t)value.pointer;

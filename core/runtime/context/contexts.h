@@ -46,6 +46,7 @@ typedef struct {
     uint32_t last_number;
     uint64_t last_stamp;
     Pool zone_names;
+    uint16_t likely_names[128]; /* by a hash of the address of a C caller's text */
     FastClock clock;
 } Contexts;
 

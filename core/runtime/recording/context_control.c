@@ -115,15 +115,31 @@ uint32_t context_make_room(Runtime *runtime, Context *context, StringId name, ui
 }
 
 /* Tells apart the calls of C functions that are running in a thread. */
-static uintptr_t c_site(const lua_State *thread) {
-    bool is_hosts = !vm_has_frames(thread) || lua_status((lua_State *)thread) != LUA_OK;
+static inline uintptr_t c_site(const lua_State *thread) {
+    bool is_hosts = !vm_has_frames(thread) || vm_has_stopped(thread);
     return is_hosts ? SITE_OF_THE_HOST
                     : (uintptr_t)top_call(thread) << 16 ^ (uintptr_t)vm_argument(thread, 0).pointer;
 }
 
+/* A C caller's name is mostly a literal, so its address suggests the id without hashing the text.
+ */
+static StringId name_c_zone(Runtime *runtime, Span name) {
+    Contexts *contexts = &runtime->contexts;
+    uint16_t *likely = &contexts->likely_names[((uintptr_t)name.bytes * 0x9E3779B97F4A7C15U >> 32) %
+                                               COUNT_OF(contexts->likely_names)];
+    if (*likely < pool_count(&contexts->zone_names)) {
+        Span known = pool_get(&contexts->zone_names, *likely);
+        if (known.size == name.size && short_bytes_equal(known.bytes, name.bytes, name.size))
+            return *likely;
+    }
+    StringId id = context_name_zone(runtime, name);
+    *likely = (uint16_t)id;
+    return id;
+}
+
 void context_begin_c_zone(Runtime *runtime, const lua_State *thread, Span name) {
     Context *context = context_of(runtime, thread);
-    StringId id = context ? context_name_zone(runtime, name) : NO_ID;
+    StringId id = context ? name_c_zone(runtime, name) : NO_ID;
     if (id == NO_ID)
         return;
     uint32_t level = context_has_room(context, id) ? 0 : context_make_room(runtime, context, id, 0);

@@ -6,12 +6,16 @@
 
 Context *context_look_up(Runtime *runtime, const lua_State *thread);
 
+/* The thread's context if it was the last to be used, else NULL. */
+static inline Context *context_at_hand(const Runtime *runtime, const lua_State *thread) {
+    Context *latest = runtime->contexts.latest;
+    return latest && latest->thread == thread && vm_is_marked(thread) ? latest : NULL;
+}
+
 /* The thread's context, which is made if need be. NULL for lack of memory, or once closed. */
 static inline Context *context_of(Runtime *runtime, const lua_State *thread) {
-    Context *latest = runtime->contexts.latest;
-    return latest && latest->thread == thread && vm_is_marked(thread)
-               ? latest
-               : context_look_up(runtime, thread);
+    Context *context = context_at_hand(runtime, thread);
+    return context ? context : context_look_up(runtime, thread);
 }
 
 /* Keys that start so are ours. */

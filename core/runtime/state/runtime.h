@@ -25,6 +25,7 @@ typedef enum {
     MODULE_AUTO,
     MODULE_FOLLOWER,
     MODULE_HEAP_WATCH,
+    MODULE_ZONES,
     MODULE_COUNT,
 } Module;
 
