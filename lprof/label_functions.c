@@ -102,15 +102,18 @@ static Status set_labels(lua_State *L, Runtime *runtime) {
 }
 
 /* Scopes nest strictly within a coroutine, so one closable object, the second upvalue, serves all
- * of them. */
+ * of them. Without memory for a scope, the function is still called. */
 static int with(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     check_callable(L, 2);
     check_labels(L);
     Runtime *runtime = runtime_of_closure(L);
     Context *context = context_of(runtime, L);
-    if (context && !context_enter_scope(runtime, context))
-        return luaL_error(L, "not enough memory");
+    if (!context || !context_enter_scope(runtime, context)) {
+        lua_pushnil(L);
+        lua_replace(L, 1);
+        return vm_call_and_close(L, finish_with);
+    }
     Status status = set_labels(L, runtime);
     if (status) {
         leave_scope(L);

@@ -51,7 +51,7 @@ static void meet_os_thread(Roster *roster) {
     Runtime *runtime = roster->runtime;
     atomic_store_explicit(&roster->expected, &this_thread, memory_order_relaxed);
     if (runtime_is_on(runtime, pthread_self())) {
-        roster->on_wake(runtime);
+        runtime->on_wake(runtime);
         return;
     }
     runtime_enter(runtime);
@@ -103,9 +103,8 @@ static bool add_older(void *roster, const lua_State *thread) {
     return true;
 }
 
-void roster_open(Roster *roster, Runtime *runtime, void (*on_wake)(Runtime *runtime)) {
+void roster_open(Roster *roster, Runtime *runtime) {
     roster->runtime = runtime;
-    roster->on_wake = on_wake;
     roster->threads.any.source = MEMORY_PAGES;
     map_use_pages(&roster->places);
     roster_add(roster, runtime->main); /* a host can resume it like any other */

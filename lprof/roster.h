@@ -20,20 +20,24 @@ typedef struct {
     bool incomplete;
     /* Another OS thread has run the state without saying so, and may be changing any stack. */
     bool is_shared;
-    void (*on_wake)(Runtime *runtime);
 } Roster;
 
 /* For a zeroed one, at a safe point. A failure leaves it `incomplete`. */
-void roster_open(Roster *roster, Runtime *runtime, void (*on_wake)(Runtime *runtime));
+void roster_open(Roster *roster, Runtime *runtime);
 
 /* Without the guard. */
 void roster_close(Roster *roster);
 
 /* The rest is safe in a signal handler. */
 
-/* Has `on_wake` called at the state's next request for memory, without the guard. */
+/* Has the runtime's `on_wake` called at the state's next request for memory, without the guard. */
 static inline void roster_wake_on_request(Roster *roster) {
     atomic_store_explicit(&roster->expected, NULL, memory_order_relaxed);
+}
+
+/* Whether that has happened. */
+static inline bool roster_has_woken(const Roster *roster) {
+    return atomic_load_explicit(&roster->expected, memory_order_relaxed);
 }
 
 /* Adds it as likely, unless it is there. Returns whether it was missing. */

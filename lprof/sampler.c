@@ -54,6 +54,9 @@ static void settle_with(Sampler *sampler, Recording *recording, bool claim, Rema
         remainder->unclaimed =
             smaller(rest.waited + rest.weight,
                     feed->first_sampler == sampler ? rest.end - feed->joined : INT64_MAX);
+    /* The thread is running, so a rest is over, and the next period needs a sample of its own. */
+    if (claim && ticker_is_here(sampler->ticker))
+        ticker_wait_ended(sampler->ticker);
     for (size_t i = 0; i < sampler->found_count; i++)
         remainder->in_place |= sampler->found[i] == key;
     remainder->in_place |= at_home && !is_latest;
@@ -107,7 +110,7 @@ static void restart(Recording *recording) {
     feed->cell = NO_ID;
     feed->due = 0;
     if (feed->survey)
-        survey_restart(feed->survey);
+        survey_begin(feed->survey, recording);
     feed->evidence = diagnosis_begin();
 }
 
@@ -220,8 +223,12 @@ static void join(Sampler *sampler, Runtime *runtime, Recording *recording) {
     recording->facts.timer = timer_of(sampler);
     tick_note_state(sampler, runtime->registered_as);
     recording_begin(recording, runtime);
-    if (feed->survey)
+    if (feed->survey) {
         join_surveys(sampler, runtime, feed->survey);
+        runtime_enter(runtime);
+        survey_begin(feed->survey, recording);
+        runtime_leave(runtime);
+    }
     ticker_unlock(sampler->ticker);
 }
 
@@ -255,9 +262,10 @@ Status sampler_start(Runtime *runtime, Recording *recording) {
                    .cadence.random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)feed),
                    .cell = NO_ID};
     runtime->at_safe_point[MODULE_SAMPLER] = at_safe_point;
+    runtime->on_wake = on_wake;
     Sampler *sampler;
     status = runtime_is_on(runtime, pthread_self()) ? STATUS_OK : sampler_follow(runtime);
-    if (!status && recording->options.suspended && !(feed->survey = survey_open(runtime, on_wake)))
+    if (!status && recording->options.suspended && !(feed->survey = survey_open(runtime)))
         status = ENOMEM;
     if (!status)
         status = subscribe_here(feed, &sampler);

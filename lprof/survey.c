@@ -2,21 +2,25 @@
 #include "lprof/survey.h"
 
 #include "core/os/clock.h"
+#include "core/os/machine.h"
 #include "core/vm/coroutines.h"
 
-enum { FEWEST_VISITS = 8, FIRST_VISIT_COST = 1000 };
+enum { FEWEST_VISITS = 8 };
+
+#define FIRST_VISIT_COST NS_PER_MICROSECOND
+#define FIRST_ALLOWANCE (100 * NS_PER_MICROSECOND)
 
 /* Over 36 years, which 100,000 coroutines wait in three hours. A profile can hold twice that. */
 #define MOST_CHARGED ((int64_t)1 << 60)
 
-Survey *survey_open(Runtime *runtime, void (*on_wake)(Runtime *runtime)) {
+Survey *survey_open(Runtime *runtime) {
     Survey *survey = calloc(1, sizeof *survey);
     if (!survey)
         return NULL;
     survey->findings.any.source = MEMORY_PAGES;
     survey->visit_cost = FIRST_VISIT_COST;
     survey->random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)survey);
-    roster_open(&survey->roster, runtime, on_wake);
+    roster_open(&survey->roster, runtime);
     return survey;
 }
 
@@ -25,12 +29,6 @@ void survey_close(Survey *survey) {
     VEC_FREE(&survey->findings);
     VEC_FREE(&survey->stack.functions);
     free(survey);
-}
-
-void survey_restart(Survey *survey) {
-    survey->findings.count = 0;
-    survey->has_findings = survey->is_of_a_wait = false;
-    survey->charged = survey->unsurveyed = 0;
 }
 
 void survey_pay(Survey *survey, Recording *recording, int64_t now) {
@@ -45,21 +43,23 @@ void survey_pay(Survey *survey, Recording *recording, int64_t now) {
         if (finding->cell == NO_ID || !charge)
             continue;
         survey->charged += charge;
-        recording->facts.dropped += !host_frames_charge(&recording->host_frames, &recording->tree,
-                                                        finding->cell, charge, !survey->is_counted);
+        int64_t *values = recording->tree.cells.items[finding->cell].values;
+        values[METRIC_TIME] += charge;
+        values[METRIC_SAMPLES] += !survey->is_counted;
     }
     survey->unsurveyed += survey->roster.is_shared ? time : 0;
     survey->is_counted = true;
     survey->paid_until = now;
 }
 
-static CellId find_cell(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                        const lua_State *thread) {
+static CellId find_cell(Survey *survey, Recording *recording, const lua_State *thread) {
     Runtime *runtime = recording->runtime;
     Stack *stack = &survey->stack;
     survey->chain.threads[0] = (lua_State *)thread;
     survey->chain.count = 1;
-    StackRequest request = {&survey->chain, interrupt, .depth = recording->options.depth,
+    /* The roster notices another OS thread only when that asks for memory. */
+    Interrupt wary = {.asynchronous = true, .concurrent = true, .probe = machine_probe};
+    StackRequest request = {&survey->chain, &wary, .depth = recording->options.depth,
                             .is_suspended = true};
     /* A stack that is being reallocated counts as (suspended) itself. */
     if (stack_capture(&runtime->code, &request, stack) != CAPTURE_DONE)
@@ -67,19 +67,18 @@ static CellId find_cell(Survey *survey, Recording *recording, const Interrupt *i
     NodeId node = VEC_PUSH(&stack->functions, CODE_SUSPENDED)
                       ? stack_node(stack, recording->options.depth, &recording->tree)
                       : NO_ID;
+    contexts_note_alive(&runtime->contexts, &survey->chain);
     LabelsId labels = label_book_of_suspended(&recording->labels, &runtime->contexts, thread);
     CellId cell = tree_cell_like(&recording->tree, (Cell){node, stack->line, .labels = labels});
     recording->facts.dropped += cell == NO_ID;
     return cell;
 }
 
-static CellId visit(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                    const lua_State *thread) {
-    CoroutineStatus status =
-        vm_coroutine_status(recording->runtime->main, thread, interrupt->probe);
+static CellId visit(Survey *survey, Recording *recording, const lua_State *thread) {
+    CoroutineStatus status = vm_coroutine_status(recording->runtime->main, thread, machine_probe);
     roster_set_likely(&survey->roster, thread,
                       status == COROUTINE_SUSPENDED || status == COROUTINE_ACTIVE);
-    return status == COROUTINE_SUSPENDED ? find_cell(survey, recording, interrupt, thread) : NO_ID;
+    return status == COROUTINE_SUSPENDED ? find_cell(survey, recording, thread) : NO_ID;
 }
 
 /* Draws one from each of `count` equal stretches, which gives each the same chance. */
@@ -102,8 +101,7 @@ static size_t affordable_visits(const Survey *survey, int64_t allowance) {
 }
 
 /* All are drawn before any is visited, since a visit reorders the roster. */
-static void replace_findings(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                             int64_t allowance) {
+static void replace_findings(Survey *survey, Recording *recording, int64_t allowance) {
     const Roster *roster = &survey->roster;
     int64_t began = clock_monotonic();
     size_t visits = affordable_visits(survey, allowance);
@@ -111,13 +109,14 @@ static void replace_findings(Survey *survey, Recording *recording, const Interru
     survey->findings.count = 0;
     survey->is_partial = survey->is_counted = false;
     survey->has_findings = true;
+    roster_wake_on_request(&survey->roster);
     draw(survey, 0, roster->likely_count, visits - (unlikely < visits / 4 ? unlikely : visits / 4));
     draw(survey, roster->likely_count, unlikely, visits - survey->findings.count);
     for (size_t i = 0; i < survey->findings.count; i++) {
         Finding *finding = &survey->findings.items[i];
-        finding->cell = visit(survey, recording, interrupt, finding->thread);
+        finding->cell = visit(survey, recording, finding->thread);
     }
-    if (survey->findings.count < FEWEST_VISITS)
+    if (!survey->findings.count)
         return;
     /* A survey that was preempted must not make the next ones tiny. */
     int64_t cost = (clock_monotonic() - began) / (int64_t)survey->findings.count;
@@ -132,29 +131,35 @@ static bool can_read(const Survey *survey, const Recording *recording) {
     return !survey->roster.is_shared && runtime_state_exists(recording->runtime);
 }
 
-int64_t survey_take(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                    int64_t allowance) {
+void survey_begin(Survey *survey, Recording *recording) {
+    survey->findings.count = 0;
+    survey->has_findings = survey->is_of_a_wait = false;
+    survey->charged = survey->unsurveyed = 0;
+    if (runtime_is_on(recording->runtime, pthread_self()) && can_read(survey, recording))
+        replace_findings(survey, recording, FIRST_ALLOWANCE);
+}
+
+int64_t survey_take(Survey *survey, Recording *recording, int64_t allowance) {
     int64_t now = clock_monotonic();
     survey_pay(survey, recording, now);
     if (!can_read(survey, recording))
         return survey->visit_cost;
-    replace_findings(survey, recording, interrupt, allowance);
+    replace_findings(survey, recording, allowance);
     survey_pay(survey, recording, now);
     return usual_cost(survey);
 }
 
-int64_t survey_improve(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                       int64_t allowance) {
+int64_t survey_improve(Survey *survey, Recording *recording, int64_t allowance) {
     bool is_worthwhile = survey->is_of_a_wait && survey->is_partial &&
                          affordable_visits(survey, allowance) > 4 * survey->findings.count &&
                          can_read(survey, recording);
     survey->is_of_a_wait = false;
     for (size_t i = 0; is_worthwhile && i < survey->findings.count; i++) {
         const Finding *finding = &survey->findings.items[i];
-        is_worthwhile = visit(survey, recording, interrupt, finding->thread) == finding->cell;
+        is_worthwhile = visit(survey, recording, finding->thread) == finding->cell;
     }
     if (is_worthwhile)
-        replace_findings(survey, recording, interrupt, allowance * 3 / 4);
+        replace_findings(survey, recording, allowance * 3 / 4);
     return is_worthwhile ? usual_cost(survey) : 0;
 }
 

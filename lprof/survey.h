@@ -33,24 +33,22 @@ typedef struct {
 } Survey;
 
 /* At a safe point, without the guard. NULL for lack of memory. */
-Survey *survey_open(Runtime *runtime, void (*on_wake)(Runtime *runtime));
+Survey *survey_open(Runtime *runtime);
 void survey_close(Survey *survey);
 
-/* For a recording whose cells are gone. */
-void survey_restart(Survey *survey);
+/* Takes the first survey of a recording that starts, or starts afresh. No tick may come soon. */
+void survey_begin(Survey *survey, Recording *recording);
 
-/* Charges the time up to `now` to the latest findings. */
+/* Charges the time up to `now` to the latest findings. It belongs to no host frame. */
 void survey_pay(Survey *survey, Recording *recording, int64_t now);
 
 /* Pays, and takes a new survey in about `allowance` nanoseconds. Returns what such a survey usually
  * costs, which leaves out any time for which the thread was preempted. */
-int64_t survey_take(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                    int64_t allowance);
+int64_t survey_take(Survey *survey, Recording *recording, int64_t allowance);
 
 /* Just after a wait: takes a larger survey to stand for it, if that is affordable now and nothing
  * has moved. When the wait began, its length was not known. Returns its cost. */
-int64_t survey_improve(Survey *survey, Recording *recording, const Interrupt *interrupt,
-                       int64_t allowance);
+int64_t survey_improve(Survey *survey, Recording *recording, int64_t allowance);
 
 /* A running coroutine that the roster lacks shows that the host has taken the link away. */
 void survey_note_running(Survey *survey, const Chain *chain);

@@ -2,11 +2,12 @@
 #include "lprof/survey_rounds.h"
 
 #include "core/os/clock.h"
+#include "core/runtime/recording/context_control.h"
 #include "core/runtime/state/running.h"
 #include "lprof/feed.h"
 
 /* The budget is one part in this many. */
-enum { BUDGET = 125 };
+enum { BUDGET = 150 };
 
 #define COST_OF_A_TURN (NS_PER_MICROSECOND / 2)
 #define FREE_IN_A_WAIT (50 * NS_PER_MICROSECOND)
@@ -20,8 +21,7 @@ bool survey_rounds_join(SurveyRounds *rounds, uintptr_t main) {
     return VEC_PUSH(&rounds->states, main);
 }
 
-static void earn(SurveyRounds *rounds) {
-    int64_t now = clock_monotonic();
+static void earn(SurveyRounds *rounds, int64_t now) {
     rounds->credit = smaller(rounds->credit + (now - rounds->credited_until) / BUDGET, MOST_CREDIT);
     rounds->credited_until = now;
 }
@@ -31,9 +31,9 @@ static Survey *survey_of(const Recording *recording) {
 }
 
 typedef struct {
-    const Interrupt *interrupt;
     bool in_a_wait;
-    int64_t allowance; /* for each state */
+    int64_t allowance;
+    int64_t share; /* of each state */
     int64_t spent;
 } Round;
 
@@ -41,57 +41,66 @@ typedef struct {
  * is on may read it. */
 static bool survey_state(Runtime *runtime, Round *round) {
     bool wanted = false;
+    bool is_its_turn = round->spent < round->allowance;
     for (Recording *each = runtime->recordings; each; each = each->next) {
         Survey *survey = survey_of(each);
         wanted |= survey != NULL;
         if (!survey || !runtime_is_on(runtime, pthread_self()))
             continue;
-        round->spent += survey_take(survey, each, round->interrupt, round->allowance);
         survey->is_of_a_wait = round->in_a_wait;
+        if (is_its_turn || roster_has_woken(&survey->roster))
+            round->spent += survey_take(survey, each, round->share);
         if (round->in_a_wait)
-            roster_wake_on_request(&survey->roster);
+            context_ask_for_wake(runtime);
     }
     return wanted;
 }
 
-static void take_turn(SurveyRounds *rounds, Round *round) {
-    bool busy = false;
-    size_t turn = rounds->next++ % rounds->states.count;
-    Runtime *runtime = running_enter(rounds->states.items[turn], &busy);
-    bool stays = runtime ? survey_state(runtime, round) : busy;
-    if (runtime)
-        runtime_leave(runtime);
-    if (!stays)
-        rounds->states.items[turn] = rounds->states.items[--rounds->states.count];
-    round->spent += COST_OF_A_TURN;
-}
-
-/* No tick comes during a wait, so its survey may have to stand for a long time. It gets what the
- * other ticks have saved, and a little of the time that the thread would sleep anyway. It is never
- * skipped, and nor is the one that replaces it. */
-void survey_rounds_tick(SurveyRounds *rounds, const Interrupt *interrupt, int64_t interval,
-                        bool in_a_wait) {
-    earn(rounds);
-    if (rounds->credit < 0 && !in_a_wait && !rounds->follows_a_wait)
-        return;
-    rounds->follows_a_wait = in_a_wait;
-    int64_t free_time = in_a_wait ? FREE_IN_A_WAIT : 0;
-    int64_t allowance = in_a_wait ? free_time + larger(rounds->credit / 2, 0)
-                                  : smaller(rounds->credit, interval / BUDGET * 3 / 4);
+/* A wait's round also takes in every state that has run since its last survey. */
+static int64_t go_round(SurveyRounds *rounds, int64_t allowance, bool in_a_wait) {
     size_t turns = rounds->states.count;
-    Round round = {interrupt, in_a_wait, allowance / (int64_t)turns};
-    do {
-        take_turn(rounds, &round);
-    } while (--turns && round.spent < allowance);
-    rounds->credit = larger(rounds->credit - larger(round.spent - free_time, 0), -MOST_CREDIT);
+    Round round = {in_a_wait, allowance, allowance / (int64_t)turns};
+    for (size_t at = rounds->next; turns-- && (in_a_wait || round.spent < allowance);) {
+        bool busy = false;
+        bool is_its_turn = round.spent < allowance;
+        at %= rounds->states.count;
+        Runtime *runtime = running_enter(rounds->states.items[at], &busy);
+        bool stays = runtime ? survey_state(runtime, &round) : busy;
+        if (runtime)
+            runtime_leave(runtime);
+        if (stays)
+            at++;
+        else
+            rounds->states.items[at] = rounds->states.items[--rounds->states.count];
+        rounds->next = is_its_turn ? at : rounds->next;
+        round.spent += is_its_turn ? COST_OF_A_TURN : 0;
+    }
+    return round.spent;
 }
 
-void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime, const Interrupt *interrupt) {
-    earn(rounds);
+/* No tick comes during a wait, so its survey may have to stand for a long time. It gets what has
+ * been saved, and a little of the time that the thread would sleep anyway. It is never skipped, and
+ * nor is the one that replaces it. */
+void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, bool in_a_wait) {
+    int64_t now = clock_monotonic();
+    if (in_a_wait) {
+        earn(rounds, now);
+        int64_t spent = go_round(rounds, FREE_IN_A_WAIT + rounds->credit / 2, true);
+        rounds->credit = larger(rounds->credit - larger(spent - FREE_IN_A_WAIT, 0), 0);
+    } else if (now >= rounds->next_due || rounds->follows_a_wait) {
+        int64_t spent = go_round(rounds, smaller(interval / BUDGET, MOST_CREDIT), false);
+        rounds->next_due = now + spent * BUDGET - interval / 2;
+    }
+    rounds->follows_a_wait = in_a_wait;
+}
+
+void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime) {
+    earn(rounds, clock_monotonic());
     runtime_enter(runtime);
     for (Recording *each = runtime->recordings; each; each = each->next) {
         if (survey_of(each) && runtime_is_on(runtime, pthread_self()))
-            rounds->credit -= survey_improve(survey_of(each), each, interrupt, rounds->credit);
+            rounds->credit =
+                larger(rounds->credit - survey_improve(survey_of(each), each, rounds->credit), 0);
     }
     runtime_leave(runtime);
 }

@@ -4,16 +4,15 @@
  * The sampler's ticker must be locked. */
 #pragma once
 
-#include "core/base/interrupt.h"
 #include "core/base/vec.h"
-#include "core/os/tick.h"
 #include "core/runtime/state/runtime.h"
 
 /* A zeroed one is empty. */
 typedef struct {
     VEC(uintptr_t) states; /* by their main threads; those that need none any more drop out */
     size_t next;
-    int64_t credit; /* nanoseconds that may be spent */
+    int64_t next_due; /* monotonic: until then, a tick that finds no wait takes no survey */
+    int64_t credit;   /* nanoseconds that surveys of waits may spend */
     int64_t credited_until;
     bool follows_a_wait;
 } SurveyRounds;
@@ -22,8 +21,7 @@ typedef struct {
 bool survey_rounds_join(SurveyRounds *rounds, uintptr_t main);
 
 /* At a tick of the wall clock, with no guard held. Safe in a signal handler. */
-void survey_rounds_tick(SurveyRounds *rounds, const Interrupt *interrupt, int64_t interval,
-                        bool in_a_wait);
+void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, bool in_a_wait);
 
 /* At the safe point that ends a wait of that state's. */
-void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime, const Interrupt *interrupt);
+void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime);

@@ -192,7 +192,7 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     sampler->chain.count = 0;
     if (in_state)
         vm_find_chain(runtime->main, look->interrupt, &sampler->chain);
-    contexts_note_running(&runtime->contexts, &sampler->chain);
+    contexts_note_alive(&runtime->contexts, &sampler->chain);
     bool unknown = !in_state && look->interrupt->extent == EXTENT_TOO_SHORT;
     int captured = -1; /* whether with native frames */
     CaptureResult result = CAPTURE_DONE;
@@ -260,8 +260,7 @@ static bool look_at_thread(Sampler *sampler, const Tick *tick) {
     sampler->unpaid = !states.count && states.some_busy ? look.time : 0;
     bool hooked = charge_states(sampler, &states, &look);
     if (sampler->surveys.states.count)
-        survey_rounds_tick(&sampler->surveys, &interrupt, sampler->settings.interval,
-                           tick->resting);
+        survey_rounds_tick(&sampler->surveys, sampler->settings.interval, tick->resting);
     if (tick->at_kernel_tick)
         lockstep_note(&sampler->lockstep, look.landing);
     return hooked;
@@ -295,14 +294,12 @@ void tick_note_departure(Sampler *sampler, Runtime *runtime) {
 }
 
 void tick_finish_in_hook(Sampler *sampler, Runtime *runtime, const lua_Debug *event) {
-    if (!sampler->owes_to_hook && !sampler->surveys.follows_a_wait)
-        return;
-    Interrupt here = machine_interrupt(NULL, sampler->bounds);
     if (sampler->surveys.follows_a_wait)
-        survey_rounds_after_wait(&sampler->surveys, runtime, &here);
+        survey_rounds_after_wait(&sampler->surveys, runtime);
     if (!sampler->owes_to_hook)
         return;
     sampler->owes_to_hook = false;
+    Interrupt here = machine_interrupt(NULL, sampler->bounds);
     Look look = {&(Tick){0}, &here, .skip_top = event->event == LUA_HOOKCALL};
     runtime_enter(runtime);
     sample(sampler, runtime, &look, true);

@@ -5,6 +5,7 @@
 
 #include "core/binding/options.h"
 #include "core/runtime/recording/context_control.h"
+#include "core/vm/definition.h"
 #include "core/vm/heap_control.h"
 
 /* The upvalues after the runtime's handle. KEPT has the objects by their numbers, and the cache's
@@ -86,15 +87,33 @@ static inline const CachedName *cached_name(const Runtime *runtime, const lua_St
     return slot && slot->string == name.pointer && vm_type(name) == LUA_TSTRING ? slot : NULL;
 }
 
+static bool has_site(const Context *context, uintptr_t site) {
+    for (size_t depth = 0; depth < context->zones.count; depth++) {
+        if (context->zones.items[depth].site == site)
+            return true;
+    }
+    return false;
+}
+
+static bool result_starts_local(const lua_State *L) {
+    FrameWalk walk = vm_walk_thread(L);
+    Frame own;
+    Frame caller;
+    return vm_next_frame(&walk, &own) && vm_next_frame(&walk, &caller) && caller.proto &&
+           vm_call_starts_local(caller.proto, caller.pc);
+}
+
 /* Pushes the object. Making it may run finalizers that use zones too, so the room is checked again
  * afterwards. */
 static void begin_any_zone(lua_State *L, StringId name) {
     Runtime *runtime = runtime_of_closure(L);
     Context *context = name == NO_ID ? NULL : context_of(runtime, L);
     uintptr_t site = vm_call_site(L);
-    uint32_t level = context ? context_make_room(runtime, context, name, site) : NO_ID;
+    if (context && has_site(context, site) && result_starts_local(L))
+        context_end_lost_zone(runtime, context, name, site);
+    uint32_t level = context ? context_make_room(runtime, context, name) : NO_ID;
     push_object(L, level == NO_ID ? NO_ID : name, level);
-    if (level != NO_ID && (level = context_make_room(runtime, context, name, site)) != NO_ID)
+    if (level != NO_ID && (level = context_make_room(runtime, context, name)) != NO_ID)
         context_push_zone(runtime, context, (OpenZone){0, top_value(L).pointer, site, name, level});
 }
 
@@ -138,9 +157,11 @@ static int close_zone(lua_State *L) {
     for (size_t depth = context ? context->zones.count : 0; depth-- > 0;) {
         if (context->zones.items[depth].closer == object) {
             context_end_zones(runtime, context, depth, context_now(runtime, context));
-            break;
+            return 0;
         }
     }
+    if (context)
+        context_note_stray_end(runtime, context, object);
     return 0;
 }
 

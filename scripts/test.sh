@@ -32,7 +32,7 @@ busted=(env --default-signal=INT,QUIT,PIPE "$LUA" scripts/busted/run.lua)
 # mostly compile, have the second and give way. A lane that is done goes on with the specs that are not disturbed by a
 # busy machine, longest first, so both end at about the same time.
 untimed=(retention planted peak_page alloc layout_check snapshot heap_watch peak dump leaks size long_names callers
-  verdict busted collection)
+  verdict label_page label_reports busted collection)
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 

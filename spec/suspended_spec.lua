@@ -64,7 +64,11 @@ describe("suspended time", function()
     resume()
     local duration = profile:info().duration
     assert.near(duration, profiles.row(profile, "wait_for_reply").total, 1e-6)
-    assert.near(duration, profiles.stacks(profile)["(suspended);(anonymous);pcall;wait_for_reply;coroutine.yield"], 1e-6)
+    assert.near(
+      duration,
+      profiles.stacks(profile)["(suspended);(anonymous);pcall;wait_for_reply;coroutine.yield"],
+      1e-6
+    )
     local lines = {}
     for _, row in ipairs(profile:lines()) do
       lines[row.source .. ":" .. row.line] = row.self
@@ -85,7 +89,12 @@ describe("suspended time", function()
     end
     local threads = {}
     local profile = lprof.run(OPTIONS, function()
-      for _, fate in ipairs({ { "waits", coroutine.yield }, { "ends", now }, { "fails", error }, { "resumes", sleep_inside } }) do
+      for _, fate in ipairs({
+        { "waits", coroutine.yield },
+        { "ends", now },
+        { "fails", error },
+        { "resumes", sleep_inside },
+      }) do
         threads[#threads + 1] = coroutine.create(function()
           lprof.label("fate", fate[1])
           fate[2]()
@@ -128,20 +137,74 @@ describe("suspended time", function()
     assert_same_split(waited, recorded)
   end)
 
+  it("does not favour waits so short that they end as a tick breaks them", function()
+    local waited = { short = 0, long = 0 }
+    local task = coroutine.wrap(function()
+      while true do
+        for phase, milliseconds in pairs({ short = 1, long = 4 }) do
+          lprof.label("phase", phase)
+          local start = now()
+          coroutine.yield(start + milliseconds / 1000)
+          waited[phase] = waited[phase] + now() - start
+        end
+      end
+    end)
+    local profile = lprof.run(OPTIONS, function()
+      for _ = 1, 500 do
+        local due = task()
+        repeat
+          native.wait_once(1)
+        until now() >= due
+      end
+    end)
+    assert.near(100 * waited.short / sum(waited), 100 * waits_by(profile, "phase").short / profile:info().duration, 6)
+  end)
+
+  it("is in every period of a recording that rotates more often than it ticks, and in no frame", function()
+    local threads = start_waiting(4)
+    local recording = version.scoped(lprof.start({ clock = "wall", suspended = true, interval = 60 }))
+    for _ = 1, 3 do
+      lprof.frame()
+      socket.sleep(0.002)
+      lprof.frame()
+      assert.equal(0, recording:last_frame().totals.samples)
+      local profile = recording:rotate()
+      assert.near(#threads / 4 * profile:info().duration, waits_by(profile, "kind").rare, 1e-6)
+    end
+  end)
+
   it("follows a host that resumes coroutines itself, with hardly any work between its waits", function()
     local waited = { first = 0, second = 0 }
     local task = coroutine.create(function()
       for round = 1, 6 do
         local phase = round % 2 == 1 and "first" or "second"
         lprof.label("phase", phase)
-        local start = { now() }
+        local start = now()
         coroutine.yield(round % 2 == 1 and 0.04 or 0.12)
-        waited[phase] = waited[phase] + now() - start[1]
+        waited[phase] = waited[phase] + now() - start
       end
     end)
     local recorded = waits_by(lprof.run(OPTIONS, scheduler.drive, task), "phase")
     recorded["(none)"] = nil
     assert_same_split(waited, recorded)
+  end)
+
+  it("reaches each of many states on one thread before a long wait", function()
+    local source = [[
+      local lprof, native, threads = require "lprof", require "native", {}
+      local recording = lprof.start { clock = "wall", suspended = true }
+      for index = 1, 20 do
+        threads[index] = coroutine.wrap(coroutine.yield)
+        threads[index]()
+      end
+      local start = native.wall_time()
+      return function()
+        return recording:stop():info().suspended / (#threads * (native.wall_time() - start))
+      end
+    ]]
+    for _, share in ipairs({ scheduler.in_states(0.4, source) }) do
+      assert.near(1, share, 0.5)
+    end
   end)
 
   it("stands for all of 20,000 coroutines while the thread works, and goes on after a rotation", function()
@@ -154,6 +217,32 @@ describe("suspended time", function()
     local profile = recording:stop()
     local time = #threads * profile:info().duration
     assert_same_split({ rare = time / 4, usual = time * 3 / 4 }, waits_by(profile, "kind"))
+  end)
+
+  it("does no harm when another OS thread runs coroutines and allocates nothing", function()
+    local function dive(levels)
+      return levels == 0 and (coroutine.yield() or 0) or dive(levels - 1) + #coroutine
+    end
+    local divers = {}
+    for index = 1, 4 do
+      divers[index] = coroutine.wrap(function()
+        for round = 0, math.maxinteger do
+          dive(round * 7 % 200)
+        end
+      end)
+    end
+    local worker = coroutine.create(function()
+      repeat
+        for _ = 1, 10000 do
+          for index = 1, #divers do
+            divers[index]()
+          end
+        end
+      until coroutine.yield()
+    end)
+    coroutine.resume(worker)
+    local options = { clock = "wall", suspended = true, interval = 0.0001, depth = 50 }
+    assert.is_true(lprof.run(options, scheduler.resume_elsewhere, worker):info().suspended > 0)
   end)
 
   it("says so when another OS thread runs the state unannounced", function()

@@ -113,8 +113,9 @@ describe("a zone", function()
 
   it("that an error has left open ends with the one around it, or when its code runs again", function()
     local function fail()
-      lprof.zone("left open")
-      error("failed")
+      local zone = lprof.zone("left open")
+      assert(false)
+      zone:close()
     end
     local profile = record(function()
       local outer = lprof.zone("outer")
@@ -128,14 +129,54 @@ describe("a zone", function()
     assert.same({ 0, {} }, { made_in(profile, "left open"), profile:info().warnings })
   end)
 
+  it("may be begun by a helper, inside another of its name", function()
+    local open = {}
+    local function push(name)
+      open[#open + 1] = lprof.zone(name)
+    end
+    local function push_through_local(name)
+      local zone = lprof.zone(name)
+      open[#open + 1] = zone
+    end
+    local profile = record(function()
+      for _, name in ipairs({ "group", "draw", "group" }) do
+        push(name)
+      end
+      push_through_local("item")
+      push_through_local("item")
+      while #open > 0 do
+        make(1)
+        table.remove(open):close()
+      end
+    end)
+    assert.same({ 5, 4, 2 }, { made_in(profile, "group"), made_in(profile, "draw"), made_in(profile, "item") })
+    assert.same({}, profile:info().warnings)
+  end)
+
+  it("warns if passes overlap, as those of callbacks do", function()
+    local profile = record(function()
+      local callbacks = {}
+      for index = 1, 2 do
+        local zone = lprof.zone("query")
+        callbacks[index] = function()
+          zone:close()
+        end
+      end
+      callbacks[1]()
+      callbacks[2]()
+    end)
+    assert.matches("Zones must nest", profile:info().warnings[1])
+  end)
+
   it("ends when its coroutine dies", function()
     local lived, kept = 0, {}
     local profile = lprof.run(function()
       for round = 1, 3000 do
-        local start, thread = now(), coroutine.create(function()
-          lprof.zone("doomed")
-          assert(round % 2 == 0)
-        end)
+        local start, thread =
+          now(), coroutine.create(function()
+            lprof.zone("doomed")
+            assert(round % 2 == 0)
+          end)
         coroutine.resume(thread)
         lived = lived + now() - start
         kept[round % 10] = thread

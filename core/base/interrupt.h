@@ -44,6 +44,9 @@ typedef struct {
     /* Whether a signal stopped the thread. Unlike a call, it can land between any two stores. */
     bool asynchronous;
 
+    /* Whether another OS thread may be running what is read, though not freeing any of it. */
+    bool concurrent;
+
     /* Compares four aligned bytes at any address, without faulting. */
     Probe (*probe)(const void *address, uint32_t expected);
 } Interrupt;

@@ -57,6 +57,9 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_DEEP_ZONES] =
         "Over 256 zones were open in one coroutine, so some of the inner ones were ended early. "
         "Check that every zone is closed, after an error too.",
+    [DOUBT_OVERLAPPING_ZONES] =
+        "A line began a zone again before its last one was closed, so the last one was ended "
+        "early. Zones must nest: give work that overlaps a coroutine each.",
     [DOUBT_COROUTINES_UNSEEN] =
         "Some coroutines were not seen being made, so their suspended time is missing. Start "
         "recording after the program has set its allocator, and in fewer than 1,000 states.",

@@ -16,7 +16,8 @@ static bool looks_like_thread(const lua_State *main, const void *thread,
            read_doubtful_byte(thread, OBJECT_TAG) == TAG_THREAD;
 }
 
-/* Memory that is reused as a Lua stack can keep a thread's header, but nothing points back to it. */
+/* Memory that is reused as a Lua stack can keep a thread's header, but nothing points back to it.
+ */
 static bool owns_a_frame(const lua_State *thread, Probe (*probe)(const void *, uint32_t)) {
     uintptr_t first = read_doubtful(base_call(thread), CALL_NEXT);
     return vm_could_be_address(first) &&

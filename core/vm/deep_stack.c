@@ -4,7 +4,8 @@
 
 bool vm_outermost_frames(const Chain *chain, size_t count, ChainPlace stop, ChainPlace *place) {
     *place = (ChainPlace){0, base_call(chain->threads[0])};
-    while (place->call != stop.call) {
+    /* The list can end early if another OS thread is running the chain. */
+    while (place->call && place->call != stop.call) {
         if (!count)
             return true;
         if (place->call != top_call(chain->threads[place->thread])) {

@@ -24,6 +24,9 @@ bool vm_proto_may_contain(const Proto *outer, const Proto *inner);
  */
 bool vm_call_name(const Proto *caller, int pc, ShortString *name);
 
+/* Whether the call at `pc` gives a new local variable its value. */
+bool vm_call_starts_local(const Proto *caller, int pc);
+
 /* The key that the instruction at `pc` reads or writes, if the code spells it out; else empty. */
 Span vm_accessed_field(const Proto *proto, int pc, bool *writes);
 

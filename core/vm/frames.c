@@ -106,7 +106,8 @@ static bool read_frame(FrameWalk *walk, const void *call, Frame *frame) {
     if (flags_say_c(flags) ? !is_c : !vm_is_lua_closure(function))
         return false;
     bool top = call == top_call(walk->thread);
-    bool doubtful = top ? is_asynchronous(walk) : stack_may_be_freed(walk);
+    bool doubtful =
+        is_asynchronous(walk) && (top || stack_may_be_freed(walk) || walk->interrupt->concurrent);
     bool light = function.tag == TAG_LIGHT_FUNCTION;
     if (doubtful && !light && !is_whole_closure(walk, function))
         return false;

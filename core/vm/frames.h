@@ -78,13 +78,18 @@ static inline Value vm_own_upvalue(const lua_State *thread) {
     return vm_value_at(field_at(vm_argument(thread, 0).pointer, CLOSURE_UPVALUES));
 }
 
-/* A digest of the instruction that has called the running C function, and of the stack's height
- * there. It is at least VALUE_SIZE. */
+static inline uintptr_t saved_counter(const void *call) {
+    return call && !flags_say_c(call_flags(call)) ? read_word(call, CALL_SAVED_PC) : 0;
+}
+
+/* A digest of the two nearest calls that led to the running C function, and of the stack's height
+ * there. It is a multiple of 4. */
 static inline uintptr_t vm_call_site(const lua_State *thread) {
     const void *call = top_call(thread);
     const void *caller = read_pointer(call, CALL_PREVIOUS);
     uintptr_t height = read_word(call, CALL_FUNCTION) - read_word(thread, THREAD_STACK);
-    return (flags_say_c(call_flags(caller)) ? 0 : read_word(caller, CALL_SAVED_PC) << 24) + height;
+    return (saved_counter(caller) << 32) +
+           (saved_counter(read_pointer(caller, CALL_PREVIOUS)) << 12) + height;
 }
 
 /* Reads a register of a Lua frame, at a safe point. */

@@ -1,10 +1,19 @@
 /* What hosts do with coroutines behind Lua's back. */
 #include <errno.h>
 #include <lauxlib.h>
+#include <lualib.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <time.h>
 
 #include "../hosts/any_lua.h"
+
+static void sleep_for(double seconds) {
+    struct timespec left = {0, (long)(seconds * 1e9)};
+    while (nanosleep(&left, &left) < 0 && errno == EINTR) {
+    }
+}
 
 /* drive(coroutine) resumes it until it ends, and sleeps for the seconds that it yields. It calls
  * nothing on the calling thread meanwhile, so no hook fires there. */
@@ -12,24 +21,50 @@ static int drive(lua_State *L) {
     lua_State *coroutine = lua_tothread(L, 1);
     int results;
     while (lua_resume(coroutine, L, 0, &results) == LUA_YIELD) {
-        struct timespec left = {0, (long)(lua_tonumber(coroutine, -1) * 1e9)};
+        sleep_for(lua_tonumber(coroutine, -1));
         lua_pop(coroutine, 1);
-        while (nanosleep(&left, &left) < 0 && errno == EINTR) {
-        }
     }
     return 0;
 }
 
+/* in_states(seconds, source) runs the source in each of 40 new states, and sleeps. Then it calls
+ * the function that each has returned, and returns the numbers that those give. */
+static int in_states(lua_State *L) {
+    enum { STATES = 40 };
+    lua_State *states[STATES];
+    for (int i = 0; i < STATES; i++) {
+        states[i] = luaL_newstate();
+        luaL_openlibs(states[i]);
+        if (luaL_dostring(states[i], luaL_checkstring(L, 2)))
+            return luaL_error(L, "%s", lua_tostring(states[i], -1));
+    }
+    sleep_for(luaL_checknumber(L, 1));
+    luaL_checkstack(L, STATES, NULL);
+    for (int i = 0; i < STATES; i++) {
+        lua_pcall(states[i], 0, 1, 0);
+        lua_pushnumber(L, lua_tonumber(states[i], -1));
+        lua_close(states[i]);
+    }
+    return STATES;
+}
+
+static atomic_bool resumed;
+
 static void *resume(void *coroutine) {
     int results;
     lua_resume(coroutine, NULL, 0, &results);
+    resumed = true;
     return NULL;
 }
 
-/* Resumes the coroutine on a new OS thread, and waits for that. */
+/* Resumes the coroutine on a new OS thread. This one keeps busy meanwhile, so that its ticks go
+ * on. */
 static int resume_elsewhere(lua_State *L) {
     pthread_t thread;
+    resumed = false;
     pthread_create(&thread, NULL, resume, lua_tothread(L, 1));
+    while (!resumed) {
+    }
     pthread_join(thread, NULL);
     return 0;
 }
@@ -46,6 +81,7 @@ int luaopen_scheduler(lua_State *L);
 
 int luaopen_scheduler(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"drive", drive},
+                                         {"in_states", in_states},
                                          {"resume_elsewhere", resume_elsewhere},
                                          {"restore_allocator", restore_allocator},
                                          {NULL, NULL}};

@@ -14,6 +14,9 @@
 /* A wait that ends this soon after we broke it was not retried in C. */
 #define PROMPT_RETURN (200 * NS_PER_MICROSECOND)
 
+/* A short wait often ends so by chance. Only a run of them shows a host that retries. */
+enum { MOST_PROMPT_RETURNS = 8 };
+
 #define SHORTEST_DELAY (10 * NS_PER_MICROSECOND)
 #define LONGEST_DELAY (3600 * NS_PER_SECOND)
 #define WAKING_PERIOD (25 * NS_PER_MICROSECOND)
@@ -74,9 +77,9 @@ void ticker_wait_ended(Ticker *ticker) {
     MonotonicDriver *driver = &ticker->monotonic;
     if (!is_resting(ticker))
         return;
-    bool prompt = has_just_broken_a_wait(ticker);
+    driver->prompt_returns = has_just_broken_a_wait(ticker) ? driver->prompt_returns + 1 : 0;
     ticker_catch_up(ticker);
-    if (!prompt) {
+    if (driver->prompt_returns <= MOST_PROMPT_RETURNS) {
         arm(ticker);
         return;
     }

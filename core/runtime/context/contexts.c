@@ -5,7 +5,7 @@
 
 enum { FEWEST_TO_SWEEP = 1024 };
 
-void contexts_note_running(const Contexts *contexts, const Chain *chain) {
+void contexts_note_alive(const Contexts *contexts, const Chain *chain) {
     for (size_t i = 0; i < chain->count; i++) {
         Context *context = contexts_find(contexts, chain->threads[i]);
         if (context && context->zones.count)
@@ -41,6 +41,7 @@ Context *contexts_add(Contexts *contexts, const lua_State *thread) {
     context->stamp = ++contexts->last_stamp;
     context->labels.count = 0;
     context->zones.count = 0;
+    context->lost_closer = NULL;
     contexts->main = is_main ? context : contexts->main;
     vm_mark(thread);
     return context;

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t stamp;  /* unique in the state, and new after each change */
     LabelStack labels;
     VEC(OpenZone) zones;       /* outermost first */
+    const void *lost_closer;   /* of the last zone that was ended as lost */
     _Atomic int64_t last_seen; /* with a zone open; such a zone ends here if the coroutine dies */
 } Context;
 
@@ -40,8 +41,8 @@ typedef struct {
 typedef struct {
     VEC(Context *) all;
     Map by_thread;
-    Context *main;   /* or NULL */
-    Context *latest; /* the last to be changed, or NULL */
+    Context *main;             /* or NULL */
+    _Atomic(Context *) latest; /* the last to be changed, or NULL */
     size_t count_after_sweep;
     uint32_t last_number;
     uint64_t last_stamp;
@@ -61,8 +62,8 @@ static inline Context *contexts_find(const Contexts *contexts, const lua_State *
     return vm_is_marked(thread) ? contexts_at(contexts, thread) : NULL;
 }
 
-/* Notes that the chain's coroutines are still running. Safe in a signal handler. */
-void contexts_note_running(const Contexts *contexts, const Chain *chain);
+/* Notes that the chain's coroutines are still alive. Safe in a signal handler. */
+void contexts_note_alive(const Contexts *contexts, const Chain *chain);
 
 /* Gives the thread an empty context, in place of any at its address. NULL for lack of memory. */
 Context *contexts_add(Contexts *contexts, const lua_State *thread);

@@ -24,6 +24,8 @@ static bool check_coroutine(void *data, Context *context) {
         (!is_there || status == COROUTINE_DEAD ||
          (status == COROUTINE_IDLE && context->zones.items[0].site != SITE_OF_THE_HOST)))
         abandon_zones(runtime, context);
+    else if (context->zones.count)
+        context_now(runtime, context);
     return is_there;
 }
 
@@ -53,8 +55,12 @@ static Context *add_context(Runtime *runtime, const lua_State *thread) {
 Context *context_look_up(Runtime *runtime, const lua_State *thread) {
     if (runtime->closed)
         return NULL;
+    if (runtime->wants_wake && atomic_exchange(&runtime->wants_wake, false))
+        runtime->on_wake(runtime);
     Context *context = contexts_find(&runtime->contexts, thread);
-    return runtime->contexts.latest = context ? context : add_context(runtime, thread);
+    context = context ? context : add_context(runtime, thread);
+    atomic_store_explicit(&runtime->contexts.latest, context, memory_order_relaxed);
+    return context;
 }
 
 Status context_set_label(Runtime *runtime, const lua_State *thread, Span key, Span value) {
@@ -94,15 +100,30 @@ StringId context_name_zone(Runtime *runtime, Span name) {
     return id;
 }
 
-uint32_t context_make_room(Runtime *runtime, Context *context, StringId name, uintptr_t site) {
-    for (size_t depth = 0; site && depth < context->zones.count; depth++) {
-        if (context->zones.items[depth].name == name && context->zones.items[depth].site == site)
+static void note_doubt(const Runtime *runtime, Doubt doubt) {
+    for (Recording *each = runtime->recordings; each; each = each->next)
+        each->zones.doubts |= doubt_if(true, doubt);
+}
+
+void context_end_lost_zone(Runtime *runtime, Context *context, StringId name, uintptr_t site) {
+    for (size_t depth = 0; depth < context->zones.count; depth++) {
+        const OpenZone *zone = &context->zones.items[depth];
+        if (zone->name == name && zone->site == site) {
+            context->lost_closer = zone->closer;
             context_end_zones(runtime, context, depth, context_now(runtime, context));
+        }
     }
+}
+
+void context_note_stray_end(Runtime *runtime, const Context *context, const void *closer) {
+    if (closer == context->lost_closer)
+        note_doubt(runtime, DOUBT_OVERLAPPING_ZONES);
+}
+
+uint32_t context_make_room(Runtime *runtime, Context *context, StringId name) {
     /* The innermost gives way, so that counts stay exact, and so does a recursion's total. */
     if (context->zones.count == MOST_OPEN_ZONES) {
-        for (Recording *each = runtime->recordings; each; each = each->next)
-            each->zones.doubts |= doubt_if(true, DOUBT_DEEP_ZONES);
+        note_doubt(runtime, DOUBT_DEEP_ZONES);
         context_end_zones(runtime, context, MOST_OPEN_ZONES - 1, context_now(runtime, context));
     }
     uint32_t level = 0;
@@ -142,7 +163,7 @@ void context_begin_c_zone(Runtime *runtime, const lua_State *thread, Span name) 
     StringId id = context ? name_c_zone(runtime, name) : NO_ID;
     if (id == NO_ID)
         return;
-    uint32_t level = context_has_room(context, id) ? 0 : context_make_room(runtime, context, id, 0);
+    uint32_t level = context_has_room(context, id) ? 0 : context_make_room(runtime, context, id);
     if (level != NO_ID)
         context_push_zone(runtime, context,
                           (OpenZone){.site = c_site(thread), .name = id, .level = level});

@@ -8,7 +8,7 @@ Context *context_look_up(Runtime *runtime, const lua_State *thread);
 
 /* The thread's context if it was the last to be used, else NULL. */
 static inline Context *context_at_hand(const Runtime *runtime, const lua_State *thread) {
-    Context *latest = runtime->contexts.latest;
+    Context *latest = atomic_load_explicit(&runtime->contexts.latest, memory_order_relaxed);
     return latest && latest->thread == thread && vm_is_marked(thread) ? latest : NULL;
 }
 
@@ -16,6 +16,13 @@ static inline Context *context_at_hand(const Runtime *runtime, const lua_State *
 static inline Context *context_of(Runtime *runtime, const lua_State *thread) {
     Context *context = context_at_hand(runtime, thread);
     return context ? context : context_look_up(runtime, thread);
+}
+
+/* Has the next label or zone call `on_wake`, by sending it down the slow path. Safe in a signal
+ * handler, on the state's OS thread. */
+static inline void context_ask_for_wake(Runtime *runtime) {
+    runtime->wants_wake = true;
+    atomic_store_explicit(&runtime->contexts.latest, NULL, memory_order_relaxed);
 }
 
 /* Keys that start so are ours. */
@@ -46,9 +53,15 @@ void context_leave_scope(Runtime *runtime, Context *context);
 StringId context_name_zone(Runtime *runtime, Span name);
 
 /* Readies the context for one more zone, and gives the level that it will have, or NO_ID for lack
- * of memory. With a `site`, a zone of that name and site that is still open ends first: the same
- * call at the same depth is no recursion, so an error must have skipped its end. */
-uint32_t context_make_room(Runtime *runtime, Context *context, StringId name, uintptr_t site);
+ * of memory. */
+uint32_t context_make_room(Runtime *runtime, Context *context, StringId name);
+
+/* For a call that begins a zone in a local variable. If its last zone is still open at the same
+ * depth, that is no recursion: an error must have skipped the end, so the zone ends now. */
+void context_end_lost_zone(Runtime *runtime, Context *context, StringId name, uintptr_t site);
+
+/* For an end that finds no zone. If that was taken for lost, it was a mistake, and is warned of. */
+void context_note_stray_end(Runtime *runtime, const Context *context, const void *closer);
 
 static inline int64_t context_now(Runtime *runtime, Context *context) {
     if (!runtime->recordings)

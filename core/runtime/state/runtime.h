@@ -54,6 +54,9 @@ struct Runtime {
     OneShot hook;
     void (*at_safe_point[MODULE_COUNT])(Runtime *runtime, lua_State *running,
                                         const lua_Debug *event);
+    /* Tells the sampler that the state runs again after a wait. Called without the guard. */
+    void (*on_wake)(Runtime *runtime);
+    atomic_bool wants_wake;
     Runtime *next_to_finish;
 };
 

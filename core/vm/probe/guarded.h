@@ -17,6 +17,7 @@
 #define vm_each_definition guarded_vm_each_definition
 #define vm_proto_may_contain guarded_vm_proto_may_contain
 #define vm_call_name guarded_vm_call_name
+#define vm_call_starts_local guarded_vm_call_starts_local
 #define vm_accessed_field guarded_vm_accessed_field
 #define vm_each_field_name guarded_vm_each_field_name
 #define vm_readable guarded_vm_readable
