@@ -4,6 +4,7 @@
 
 #include "core/os/clock.h"
 #include "core/os/process_locks.h"
+#include "core/runtime/recording/context_control.h"
 #include "core/vm/collector.h"
 #include "lprof/diagnosis.h"
 #include "lprof/subscriptions.h"
@@ -129,29 +130,34 @@ static void detach(Recording *recording) {
     free_feed(feed);
 }
 
-/* `event` is NULL unless the one-shot hook has fired. */
-static void end_waits(Runtime *runtime, const lua_Debug *event) {
+static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug *event) {
+    (void)running;
     for (Recording *each = runtime->recordings; each; each = each->next) {
         Sampler *sampler = feed_of(each) ? subscription_here(feed_of(each)) : NULL;
         if (!sampler)
             continue;
         ticker_lock(sampler->ticker);
         ticker_wait_ended(sampler->ticker);
-        if (event)
-            tick_finish_in_hook(sampler, runtime, event);
+        tick_finish_in_hook(sampler, runtime, event);
         ticker_unlock(sampler->ticker);
     }
-}
-
-static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug *event) {
-    (void)running;
-    end_waits(runtime, event);
 }
 
 /* A host that resumes coroutines itself fires no hook. Without this, a resting ticker would miss
  * the waits that follow, until the thread had run for a whole kernel tick. */
 static void on_wake(Runtime *runtime) {
-    end_waits(runtime, NULL);
+    for (Recording *each = runtime->recordings; each; each = each->next) {
+        Feed *feed = feed_of(each);
+        Sampler *sampler = feed && feed->survey ? subscription_here(feed) : NULL;
+        if (!sampler)
+            continue;
+        ticker_lock(sampler->ticker);
+        if (ticker_note_life(sampler->ticker)) {
+            roster_wake_on_request(&feed->survey->roster);
+            context_ask_for_wake(runtime);
+        }
+        ticker_unlock(sampler->ticker);
+    }
 }
 
 /* The sampler's ticker is locked. Taking the guard waits for a survey on the state's old thread. */

@@ -42,3 +42,8 @@ bool ticker_catch_up(Ticker *ticker);
 
 /* Ends a rest, if there is one, and gives the time of the wait to the handler. */
 void ticker_wait_ended(Ticker *ticker);
+
+/* The same for any sign that the thread runs. A ticker that has slowed down for a host that retries
+ * its wait also takes up its rate again, if the wait is over. Returns true if it is too soon to
+ * tell. */
+bool ticker_note_life(Ticker *ticker);

@@ -15,6 +15,11 @@ static void sleep_for(double seconds) {
     }
 }
 
+static int sleep_through_signals(lua_State *L) {
+    sleep_for(luaL_checknumber(L, 1));
+    return 0;
+}
+
 /* drive(coroutine) resumes it until it ends, and sleeps for the seconds that it yields. It calls
  * nothing on the calling thread meanwhile, so no hook fires there. */
 static int drive(lua_State *L) {
@@ -80,7 +85,8 @@ static int restore_allocator(lua_State *L) {
 int luaopen_scheduler(lua_State *L);
 
 int luaopen_scheduler(lua_State *L) {
-    static const luaL_Reg FUNCTIONS[] = {{"drive", drive},
+    static const luaL_Reg FUNCTIONS[] = {{"sleep", sleep_through_signals},
+                                         {"drive", drive},
                                          {"in_states", in_states},
                                          {"resume_elsewhere", resume_elsewhere},
                                          {"restore_allocator", restore_allocator},

@@ -90,6 +90,23 @@ void ticker_wait_ended(Ticker *ticker) {
     arm_wall_timer(ticker, driver->retry_delay);
 }
 
+/* A thread that has slept since its wait was broken, and runs now, has seen a wait to its end. */
+bool ticker_note_life(Ticker *ticker) {
+    MonotonicDriver *driver = &ticker->monotonic;
+    ticker_wait_ended(ticker);
+    if (!driver->retry_delay || ticker->stopped || ticker->orphan)
+        return false;
+    int64_t elapsed = clock_monotonic() - driver->rest_began;
+    if (elapsed < PROMPT_RETURN)
+        return true;
+    if (elapsed - (ticker_cpu_time(ticker) - driver->cpu_at_wait) > PROMPT_RETURN / 2) {
+        driver->resting = true;
+        ticker_catch_up(ticker);
+        arm(ticker);
+    }
+    return false;
+}
+
 /* Whether to keep ticking through a wait, which is the only accurate way if nothing will report its
  * end. That stalls a host that retries with the full timeout, so it is done ever more rarely after
  * each long wait. */
@@ -117,7 +134,7 @@ static void rest(Ticker *ticker) {
     ticker->monotonic.resting = true;
     ticker->monotonic.stirred = false;
     timer_arm(&ticker->cpu_timer, ticker->settings.interval);
-    ticker->monotonic.fires_at = clock_monotonic();
+    ticker->monotonic.fires_at = ticker->monotonic.rest_began = clock_monotonic();
     listen_for_life(ticker);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     int64_t fires_at;   /* monotonic */
     int64_t wait_began; /* monotonic: when a tick first found the wait; 0 if none has */
     int64_t cpu_at_wait;
+    int64_t rest_began;      /* monotonic */
     int64_t retry_delay;     /* while the host seems to retry a broken wait; else 0 */
     unsigned prompt_returns; /* how many broken waits in a row have ended at once */
     bool resting;

@@ -59,7 +59,8 @@ Context *context_look_up(Runtime *runtime, const lua_State *thread) {
         runtime->on_wake(runtime);
     Context *context = contexts_find(&runtime->contexts, thread);
     context = context ? context : add_context(runtime, thread);
-    atomic_store_explicit(&runtime->contexts.latest, context, memory_order_relaxed);
+    atomic_store_explicit(&runtime->contexts.latest, runtime->wants_wake ? NULL : context,
+                          memory_order_relaxed);
     return context;
 }
 
