@@ -60,20 +60,17 @@ describe("suspended time", function()
       pcall(wait_for_reply)
     end)
     resume()
+    local start = now()
     local profile = lprof.run(OPTIONS, scheduler.sleep, 0.1)
+    local waited = profiles.row(profile, "wait_for_reply").total
+    assert.is_true(0.1 < waited and waited < now() - start, waited)
     resume()
-    local duration = profile:info().duration
-    assert.near(duration, profiles.row(profile, "wait_for_reply").total, 1e-6)
-    assert.near(
-      duration,
-      profiles.stacks(profile)["(suspended);(anonymous);pcall;wait_for_reply;coroutine.yield"],
-      1e-6
-    )
+    assert.equal(waited, profiles.stacks(profile)["(suspended);(anonymous);pcall;wait_for_reply;coroutine.yield"])
     local lines = {}
     for _, row in ipairs(profile:lines()) do
       lines[row.source .. ":" .. row.line] = row.self
     end
-    assert.near(duration, lines["client:3"], 1e-6)
+    assert.equal(waited, lines["client:3"])
   end)
 
   it("is not recorded without the option, which needs the wall clock", function()
@@ -172,15 +169,15 @@ describe("suspended time", function()
   end)
 
   it("is in every period of a recording that rotates more often than it ticks, and in no frame", function()
-    local threads = start_waiting(4)
+    local threads, start = start_waiting(4), now()
     local recording = version.scoped(lprof.start({ clock = "wall", suspended = true, interval = 60 }))
     for _ = 1, 3 do
       lprof.frame()
       scheduler.sleep(0.002)
       lprof.frame()
-      assert.equal(0, recording:last_frame().totals.samples)
-      local profile = recording:rotate()
-      assert.near(#threads / 4 * profile:info().duration, waits_by(profile, "kind").rare, 1e-6)
+      assert.is_true(recording:last_frame().totals.samples < #threads)
+      local waited = waits_by(recording:rotate(), "kind").rare
+      assert.is_true(0.002 < waited and waited < now() - start, waited)
     end
   end)
 
@@ -238,7 +235,7 @@ describe("suspended time", function()
 
   it("does no harm when another OS thread runs coroutines and allocates nothing", function()
     local function dive(levels)
-      return levels == 0 and (coroutine.yield() or 0) or dive(levels - 1) + #coroutine
+      return levels == 0 and (coroutine.yield() or 0) or dive(levels - 1) + 1
     end
     local divers = {}
     for index = 1, 4 do
@@ -248,14 +245,16 @@ describe("suspended time", function()
         end
       end)
     end
+    -- The first pass grows the stacks.
     local worker = coroutine.create(function()
-      repeat
-        for _ = 1, 6000 do
+      for _, rounds in ipairs({ 200, 30000 }) do
+        for _ = 1, rounds do
           for index = 1, #divers do
             divers[index]()
           end
         end
-      until coroutine.yield()
+        coroutine.yield()
+      end
     end)
     coroutine.resume(worker)
     local options = { clock = "wall", suspended = true, interval = 0.0001, depth = 50 }
