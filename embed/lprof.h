@@ -50,6 +50,7 @@ typedef struct {
     int depth;
     double slow_frames;
     const char *output;
+    int timeline;
 } lprof_AllocOptions;
 
 typedef struct {

@@ -110,7 +110,8 @@ Status read_alloc_options(const lprof_AllocOptions *given, lprof_AllocOptions *w
         return STATUS_BAD_OPTION;
     const Field fields[] = {{SETTING_SAMPLE_BYTES, (double)whole->sample_bytes},
                             {SETTING_DEPTH, whole->depth},
-                            {SETTING_SLOW_FRAMES, whole->slow_frames}};
+                            {SETTING_SLOW_FRAMES, whole->slow_frames},
+                            {SETTING_TIMELINE, whole->timeline}};
     return read_fields(FOR_ALLOCATIONS, whole->title, fields, COUNT_OF(fields), settings);
 }
 

@@ -9,10 +9,6 @@
 
 #include <errno.h>
 
-static const char *const VIEW_NAMES[] = {"summary",  "functions", "lines",  "tree",
-                                         "inverted", "types",     "frames", "owners",
-                                         "labels",   "zones",     NULL};
-
 typedef struct {
     Styled styled; /* of one of the next two */
     Report report;

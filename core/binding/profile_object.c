@@ -271,11 +271,8 @@ static int method_filter(lua_State *L) {
 #define REPORT_OPTIONS "metric", "view", "key", "limit", "width", "color"
 
 static Report read_report(Options options, ProfileKind kind, Format format) {
-    static const char *const VIEWS[] = {"summary",  "functions", "lines",  "tree",
-                                        "inverted", "types",     "frames", "owners",
-                                        "labels",   "zones",     NULL};
     Report report = {.format = format, .metric = option_metric(options, kind)};
-    report.view = (View)option_choice(options, "view", VIEWS);
+    report.view = (View)option_choice(options, "view", VIEW_NAMES);
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
     report.key = option_string(options, "key");
     if (report.view == VIEW_LABELS && lua_isnil(options.L, -1))

@@ -7,6 +7,9 @@ local handmade = {}
 
 handmade.LABELS, handmade.ORDER, handmade.DETAILS, handmade.ZONES, handmade.TRACKS = 3, 7, 8, 9, 10
 
+local LUA, C, VM = 0, 1, 2
+local SOURCES = { [LUA] = "app.lua", [C] = "[C]", [VM] = "" }
+
 function handmade.int(value)
   return uints(value >= 0 and 2 * value or -2 * value - 1)
 end
@@ -42,14 +45,15 @@ local function with_amounts(cells, amounts)
   return list(items)
 end
 
-local function add_amount(amounts, id, time)
+local function add_amount(amounts, id, time, count)
   local sum = amounts[id] or { time = 0, count = 0 }
-  amounts[id] = { time = sum.time + time, count = sum.count + 1 }
+  amounts[id] = { time = sum.time + time, count = sum.count + (count or 1) }
 end
 
--- Times are microseconds, and the interval is 1,000. `plan` has a `clock`, a `title`, `started` and these lists:
---   samples: { "outer;inner", time, at =, heap =, labels = { { key, value }... } }; without `at` it is in no timeline
+-- Times are microseconds, and the interval is 1,000. `plan` has `clock`, `title`, `started`, `duration`, `defined_at` and:
+--   samples: { "outer;inner", time, count =, line =, at =, heap =, labels = { { key, value }... } }
 --   frames: { start, length }    passes: { name, start, length, coroutine }    zones: { name, count, total, longest }
+-- A sample without `at` is in no timeline. A name in parentheses is the VM's, and one with a dot a C function's.
 -- Returns the file, and its sections by tag.
 function handmade.profile(plan)
   local strings, string_id = numbered(0)
@@ -66,18 +70,18 @@ function handmade.profile(plan)
   for _, sample in ipairs(plan.samples) do
     local node, labels, time = 0, {}, nanoseconds(sample[2])
     for name in sample[1]:gmatch("[^;]+") do
-      local is_vm = name:find("^%(")
-      local described = uints(text(name), text(is_vm and "" or "app.lua"), is_vm and 0 or 7, is_vm and 2 or 0, 0, 0)
+      local kind = name:find("^%(") and VM or name:find("%.") and C or LUA
+      local described = uints(text(name), text(SOURCES[kind]), kind == LUA and (plan.defined_at or 7) or 0, kind, 0, 0)
       node = node_id(uints(node, function_id(described)))
     end
     for index, label in ipairs(sample.labels or {}) do
       labels[index] = uints(text(label[1]), text(label[2]))
     end
     table.sort(labels)
-    local cell = cell_id(uints(node, 8, 0))
+    local cell = cell_id(uints(node, sample.line or 8, 0))
     local part = part_id(uints(cell, labels[1] and set_id(list(labels)) or 0))
-    add_amount(cell_amounts, cell, time)
-    add_amount(part_amounts, part, time)
+    add_amount(cell_amounts, cell, time, sample.count)
+    add_amount(part_amounts, part, time, sample.count)
     if sample.at then
       moments[#moments + 1], at = uints(nanoseconds(sample.at - at), time, part), sample.at
       heaps[#heaps + 1], heap = int((sample.heap or 0) - heap), sample.heap or 0
@@ -99,7 +103,8 @@ function handmade.profile(plan)
   end
 
   local title, kind = text(plan.title or ""), plan.clock == "cpu" and 0 or 1
-  local facts = uints(kind, 3, 0, nanoseconds(plan.started or 0), nanoseconds(at), 1000000, 0, 0, 0, #frames)
+  local duration = nanoseconds(plan.duration or at)
+  local facts = uints(kind, 3, 0, nanoseconds(plan.started or 0), duration, 1000000, 0, 0, 0, #frames)
   local tree = list(functions) .. list(nodes) .. with_amounts(cells, cell_amounts)
   local found = {
     facts .. list(strings) .. uints(title) .. tree .. uints(0, 0),

@@ -1,81 +1,23 @@
--- Writes a profile of wall time by the native file's grammar, so that every amount in it is exact.
+-- Handmade profiles of wall time with labels and zones, for the specs of reports.
 
-local envelope = require "spec.support.envelope"
+local handmade = require "spec.support.handmade"
 local lprof = require "lprof"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
-local uints = require("spec.support.sections").uints
 
 local staged = {}
 
-local WALL, MONOTONIC, MILLISECOND = 1, 3, 1000000
-local LUA, C, VM = 0, 1, 2
-local LABELS_SECTION = "\3"
-
--- Numbers distinct items from `first`, and spells their list.
-local function pool(first)
-  local items, ids = {}, {}
-  local function add(item)
-    items[#items + 1] = not ids[item] and item or nil
-    ids[item] = ids[item] or first + #items - 1
-    return ids[item]
-  end
-  return add,
-    function(spell)
-      local spelled = {}
-      for index, item in ipairs(items) do
-        spelled[index] = spell and spell(item) or item
-      end
-      return uints(#items) .. table.concat(spelled)
-    end
-end
-
-local function set_of(sample, add_string)
-  local pairs_of_ids = {}
-  for key, value in pairs(sample.labels or {}) do
-    pairs_of_ids[#pairs_of_ids + 1] = uints(add_string(key), add_string(value))
-  end
-  if sample.zones then
-    pairs_of_ids[#pairs_of_ids + 1] = uints(add_string("(zone)"), add_string(table.concat(sample.zones, "\0")))
-  end
-  table.sort(pairs_of_ids)
-  return pairs_of_ids[1] and uints(#pairs_of_ids) .. table.concat(pairs_of_ids)
-end
-
--- A sample is { "outer;inner", milliseconds, line =, labels =, zones = }. A name in parentheses is the VM's, one with
--- a dot is a C function's, and the others are of app.lua. Returns the profile and its path.
+-- A sample is { "outer;inner", milliseconds, line =, labels =, zones = }. Returns the profile and its path.
 function staged.profile(samples)
-  local add_string, strings = pool(0)
-  local add_function, functions = pool(0)
-  local add_node, nodes = pool(1)
-  local add_cell, cells = pool(0)
-  local add_set, sets = pool(1)
-  local add_part, parts = pool(0)
-  local title, cell_sums, part_sums = add_string("staged"), {}, {}
-  for _, sample in ipairs(samples) do
-    local node = 0
-    for name in sample[1]:gmatch("[^;]+") do
-      local kind = name:find("^%(") and VM or name:find("%.") and C or LUA
-      local source = add_string(kind == LUA and "app.lua" or kind == C and "[C]" or "")
-      node = add_node(uints(node, add_function(uints(add_string(name), source, kind == LUA and 1 or 0, kind, 0, 0))))
+  local plan = { title = "staged", duration = 1000000, defined_at = 1, samples = {} }
+  for index, sample in ipairs(samples) do
+    local labels = { sample.zones and { "(zone)", table.concat(sample.zones, "\0") } }
+    for key, value in pairs(sample.labels or {}) do
+      labels[#labels + 1] = { key, value }
     end
-    local cell, set = uints(node, sample.line or 0, 0), set_of(sample, add_string)
-    local part = uints(add_cell(cell), set and add_set(set) or 0)
-    add_part(part)
-    cell_sums[cell], part_sums[part] = (cell_sums[cell] or 0) + sample[2], (part_sums[part] or 0) + sample[2]
+    plan.samples[index] = { sample[1], sample[2] * 1000, count = sample[2], line = sample.line or 0, labels = labels }
   end
-  local function with_amounts(sums)
-    return function(item)
-      return item .. uints(2 * sums[item] * MILLISECOND, 2 * sums[item])
-    end
-  end
-  local body = uints(WALL, MONOTONIC, 0, 1, 1000 * MILLISECOND, MILLISECOND, 0, 0, 0, 0)
-    .. strings(function(text)
-      return uints(#text) .. text
-    end)
-    .. (uints(title) .. functions() .. nodes() .. cells(with_amounts(cell_sums)) .. uints(0, 0))
-  local labels = LABELS_SECTION .. sets() .. parts(with_amounts(part_sums))
-  local path = shell.write(shell.path(".lprof"), envelope.wrap(body, 1, 2, labels))
+  local path = shell.write(shell.path(".lprof"), (handmade.profile(plan)))
   return assert(lprof.load(path)), path
 end
 

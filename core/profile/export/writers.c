@@ -2,6 +2,9 @@
 
 #include "core/profile/coarse.h"
 
+const char *const VIEW_NAMES[] = {"summary", "functions", "lines",  "tree",  "inverted", "types",
+                                  "frames",  "owners",    "labels", "zones", NULL};
+
 FormatSet profile_formats(const ProfileFacts *facts) {
     FormatSet signed_values = FORMAT_BIT(FORMAT_LPROF_FILE) | FORMAT_BIT(FORMAT_TEXT) |
                               FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML) |

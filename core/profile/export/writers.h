@@ -19,6 +19,9 @@ typedef enum {
     VIEW_ZONES,
 } View;
 
+/* Ends with NULL. */
+extern const char *const VIEW_NAMES[];
+
 /* Zeros are the defaults. */
 typedef struct {
     const Profile *profile;
