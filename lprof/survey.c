@@ -31,9 +31,8 @@ void survey_close(Survey *survey) {
     free(survey);
 }
 
-void survey_pay(Survey *survey, Recording *recording, int64_t now) {
-    int64_t time = now - larger(survey->paid_until, recording->started);
-    if (!survey->has_findings || time <= 0)
+static void charge_findings(Survey *survey, Recording *recording, int64_t time) {
+    if (time <= 0)
         return;
     for (size_t i = 0; i < survey->findings.count; i++) {
         const Finding *finding = &survey->findings.items[i];
@@ -49,7 +48,26 @@ void survey_pay(Survey *survey, Recording *recording, int64_t now) {
     }
     survey->unsurveyed += survey->roster.is_shared ? time : 0;
     survey->is_counted = true;
-    survey->paid_until = now;
+}
+
+static void count_time(Survey *survey, Recording *recording, int64_t now) {
+    int64_t time = larger(now - larger(survey->counted_until, recording->started), 0);
+    survey->counted_until = larger(survey->counted_until, now);
+    if (survey->in_a_wait)
+        charge_findings(survey, recording, time);
+    else
+        survey->owed += time;
+}
+
+void survey_pay(Survey *survey, Recording *recording, int64_t now) {
+    count_time(survey, recording, now);
+    charge_findings(survey, recording, survey->owed);
+    survey->owed = 0;
+}
+
+void survey_skip(Survey *survey, Recording *recording, bool in_a_wait) {
+    count_time(survey, recording, clock_monotonic());
+    survey->in_a_wait = in_a_wait;
 }
 
 static CellId find_cell(Survey *survey, Recording *recording, const lua_State *thread) {
@@ -84,6 +102,8 @@ static CellId visit(Survey *survey, Recording *recording, const lua_State *threa
 /* Draws one from each of `count` equal stretches, which gives each the same chance. */
 static void draw(Survey *survey, size_t first, size_t population, size_t count) {
     const lua_State *const *threads = survey->roster.threads.items;
+    if (!population)
+        return;
     count = count < population ? count : population;
     survey->is_partial |= count < population;
     for (size_t i = 0; i < count; i++) {
@@ -108,7 +128,6 @@ static void replace_findings(Survey *survey, Recording *recording, int64_t allow
     size_t unlikely = roster->threads.count - roster->likely_count;
     survey->findings.count = 0;
     survey->is_partial = survey->is_counted = false;
-    survey->has_findings = true;
     roster_wake_on_request(&survey->roster);
     draw(survey, 0, roster->likely_count, visits - (unlikely < visits / 4 ? unlikely : visits / 4));
     draw(survey, roster->likely_count, unlikely, visits - survey->findings.count);
@@ -133,27 +152,25 @@ static bool can_read(const Survey *survey, const Recording *recording) {
 
 void survey_begin(Survey *survey, Recording *recording) {
     survey->findings.count = 0;
-    survey->has_findings = survey->is_of_a_wait = false;
-    survey->charged = survey->unsurveyed = 0;
+    survey->in_a_wait = false;
+    survey->owed = survey->charged = survey->unsurveyed = 0;
     if (runtime_is_on(recording->runtime, pthread_self()) && can_read(survey, recording))
         replace_findings(survey, recording, FIRST_ALLOWANCE);
 }
 
-int64_t survey_take(Survey *survey, Recording *recording, int64_t allowance) {
-    int64_t now = clock_monotonic();
-    survey_pay(survey, recording, now);
-    if (!can_read(survey, recording))
-        return survey->visit_cost;
-    replace_findings(survey, recording, allowance);
-    survey_pay(survey, recording, now);
+int64_t survey_take(Survey *survey, Recording *recording, bool in_a_wait, int64_t allowance) {
+    survey_skip(survey, recording, in_a_wait);
+    if (can_read(survey, recording))
+        replace_findings(survey, recording, allowance);
+    if (!in_a_wait)
+        survey_pay(survey, recording, survey->counted_until);
     return usual_cost(survey);
 }
 
 int64_t survey_improve(Survey *survey, Recording *recording, int64_t allowance) {
-    bool is_worthwhile = survey->is_of_a_wait && survey->is_partial &&
+    bool is_worthwhile = survey->in_a_wait && survey->is_partial &&
                          affordable_visits(survey, allowance) > 4 * survey->findings.count &&
                          can_read(survey, recording);
-    survey->is_of_a_wait = false;
     for (size_t i = 0; is_worthwhile && i < survey->findings.count; i++) {
         const Finding *finding = &survey->findings.items[i];
         is_worthwhile = visit(survey, recording, finding->thread) == finding->cell;
@@ -172,8 +189,7 @@ void survey_note_running(Survey *survey, const Chain *chain) {
 }
 
 Doubts survey_doubts(const Survey *survey, int64_t duration) {
-    bool is_unread = survey->roster.is_shared && !survey->has_findings;
     return doubt_if(survey->roster.incomplete, DOUBT_COROUTINES_UNSEEN) |
-           doubt_if(is_unread || survey->unsurveyed > duration / 50, DOUBT_COROUTINES_SHARED) |
+           doubt_if(survey->unsurveyed > duration / 50, DOUBT_COROUTINES_SHARED) |
            doubt_if(survey->charged == MOST_CHARGED, DOUBT_WAITS_OVERFLOW);
 }

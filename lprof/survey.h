@@ -2,8 +2,11 @@
  * opening and closing, and needs the runtime's guard.
  *
  * A "survey" reads the stacks of a random few of a state's coroutines, or of all if they are few.
- * Each then stands for its part of the whole until the next survey. So the estimate has no bias,
- * and its cost does not depend on how many there are. */
+ * Each stands for its part of the whole, so the cost does not depend on how many there are.
+ *
+ * A survey in one of the OS thread's waits stands for that wait. Any other stands for the running
+ * time since the last such one. Keeping the two apart avoids a bias, since waits are always
+ * surveyed, and running time only now and then. */
 #pragma once
 
 #include "core/runtime/code/stack.h"
@@ -19,11 +22,11 @@ typedef struct {
 typedef struct {
     Roster roster;
     VEC(Finding) findings;
-    bool has_findings;  /* until then, time is kept for the first survey */
-    bool is_partial;    /* the findings leave some coroutines out */
-    bool is_counted;    /* they have been counted as samples */
-    bool is_of_a_wait;  /* the thread was in a blocking call */
-    int64_t paid_until; /* monotonic */
+    bool is_partial;       /* the findings leave some coroutines out */
+    bool is_counted;       /* they have been counted as samples */
+    bool in_a_wait;        /* the last tick found the thread in a blocking call */
+    int64_t counted_until; /* monotonic */
+    int64_t owed;          /* running time that no survey stands for yet */
     int64_t charged;
     int64_t unsurveyed; /* time for which the state could not be read */
     int64_t visit_cost; /* a running mean */
@@ -39,12 +42,15 @@ void survey_close(Survey *survey);
 /* Takes the first survey of a recording that starts, or starts afresh. No tick may come soon. */
 void survey_begin(Survey *survey, Recording *recording);
 
-/* Charges the time up to `now` to the latest findings. It belongs to no host frame. */
+/* Charges all time up to `now`. Suspended time belongs to no host frame. */
 void survey_pay(Survey *survey, Recording *recording, int64_t now);
 
-/* Pays, and takes a new survey in about `allowance` nanoseconds. Returns what such a survey usually
- * costs, which leaves out any time for which the thread was preempted. */
-int64_t survey_take(Survey *survey, Recording *recording, int64_t allowance);
+/* For a tick that takes no survey, where a wait has begun or ended. */
+void survey_skip(Survey *survey, Recording *recording, bool in_a_wait);
+
+/* Takes a new survey in about `allowance` nanoseconds. Returns what such a survey usually costs,
+ * which leaves out any time for which the thread was preempted. */
+int64_t survey_take(Survey *survey, Recording *recording, bool in_a_wait, int64_t allowance);
 
 /* Just after a wait: takes a larger survey to stand for it, if that is affordable now and nothing
  * has moved. When the wait began, its length was not known. Returns its cost. */

@@ -47,20 +47,23 @@ static bool survey_state(Runtime *runtime, Round *round) {
         wanted |= survey != NULL;
         if (!survey || !runtime_is_on(runtime, pthread_self()))
             continue;
-        survey->is_of_a_wait = round->in_a_wait;
-        if (is_its_turn || roster_has_woken(&survey->roster))
-            round->spent += survey_take(survey, each, round->share);
+        if (is_its_turn || (round->in_a_wait && roster_has_woken(&survey->roster)))
+            round->spent += survey_take(survey, each, round->in_a_wait, round->share);
+        else
+            survey_skip(survey, each, round->in_a_wait);
         if (round->in_a_wait)
             context_ask_for_wake(runtime);
     }
     return wanted;
 }
 
-/* A wait's round also takes in every state that has run since its last survey. */
+/* Where a wait begins or ends, every state is told. A wait's round also surveys each one that has
+ * run since its last survey. */
 static int64_t go_round(SurveyRounds *rounds, int64_t allowance, bool in_a_wait) {
     size_t turns = rounds->states.count;
+    bool tells_all = in_a_wait || rounds->follows_a_wait;
     Round round = {in_a_wait, allowance, allowance / (int64_t)turns};
-    for (size_t at = rounds->next; turns-- && (in_a_wait || round.spent < allowance);) {
+    for (size_t at = rounds->next; turns-- && (tells_all || round.spent < allowance);) {
         bool busy = false;
         bool is_its_turn = round.spent < allowance;
         at %= rounds->states.count;
@@ -79,18 +82,25 @@ static int64_t go_round(SurveyRounds *rounds, int64_t allowance, bool in_a_wait)
 }
 
 /* No tick comes during a wait, so its survey may have to stand for a long time. It gets what has
- * been saved, and a little of the time that the thread would sleep anyway. It is never skipped, and
- * nor is the one that replaces it. */
+ * been saved, and a little of the time that the thread would sleep anyway. */
+static void tick_in_a_wait(SurveyRounds *rounds) {
+    earn(rounds, clock_monotonic());
+    int64_t spent = go_round(rounds, FREE_IN_A_WAIT + rounds->credit / 2, true);
+    rounds->credit = larger(rounds->credit - larger(spent - FREE_IN_A_WAIT, 0), 0);
+}
+
+static void tick_while_running(SurveyRounds *rounds, int64_t interval) {
+    rounds->until_due = larger(rounds->until_due - interval, -interval);
+    int64_t allowance = rounds->until_due < 0 ? smaller(interval / BUDGET, MOST_CREDIT) : 0;
+    if (allowance || rounds->follows_a_wait)
+        rounds->until_due += go_round(rounds, allowance, false) * BUDGET;
+}
+
 void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, bool in_a_wait) {
-    int64_t now = clock_monotonic();
-    if (in_a_wait) {
-        earn(rounds, now);
-        int64_t spent = go_round(rounds, FREE_IN_A_WAIT + rounds->credit / 2, true);
-        rounds->credit = larger(rounds->credit - larger(spent - FREE_IN_A_WAIT, 0), 0);
-    } else if (now >= rounds->next_due || rounds->follows_a_wait) {
-        int64_t spent = go_round(rounds, smaller(interval / BUDGET, MOST_CREDIT), false);
-        rounds->next_due = now + spent * BUDGET - interval / 2;
-    }
+    if (in_a_wait)
+        tick_in_a_wait(rounds);
+    else
+        tick_while_running(rounds, interval);
     rounds->follows_a_wait = in_a_wait;
 }
 

@@ -11,8 +11,8 @@
 typedef struct {
     VEC(uintptr_t) states; /* by their main threads; those that need none any more drop out */
     size_t next;
-    int64_t next_due; /* monotonic: until then, a tick that finds no wait takes no survey */
-    int64_t credit;   /* nanoseconds that surveys of waits may spend */
+    int64_t until_due; /* running time until the next survey outside a wait */
+    int64_t credit;    /* nanoseconds that surveys of waits may spend */
     int64_t credited_until;
     bool follows_a_wait;
 } SurveyRounds;

@@ -124,7 +124,7 @@ static int finish_call(lua_State *L) {
 }
 
 __attribute__((noinline)) static int begin_unusual_zone(lua_State *L) {
-    bool calls = lua_gettop(L) > 1 && !lua_isnil(L, 2);
+    bool calls = lua_gettop(L) > 1;
     const CachedName *cached = lua_gettop(L) ? cached_name(runtime_of_closure(L), L) : NULL;
     StringId name = cached ? cached->name : learn_name(L);
     if (calls)

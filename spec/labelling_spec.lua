@@ -141,6 +141,17 @@ describe("a label", function()
     end)()
   end)
 
+  it("that went to another copy of lprof is warned of", function()
+    local shell = require "spec.support.shell"
+    local copy = shell.write(shell.path(".so"), shell.read(package.searchpath("lprof", package.cpath)))
+    local warnings = shell.evaluate(([[
+      local other, recording = package.loadlib(%q, "luaopen_lprof")(), require("lalloc").start()
+      coroutine.wrap(other.label)("route", "/a")
+      return recording:stop():info().warnings
+    ]]):format(copy))
+    assert.matches("another copy of lprof", warnings[1])
+  end)
+
   it("makes no garbage", function()
     coroutine.wrap(function()
       local labels = { route = "b", user = 7 }

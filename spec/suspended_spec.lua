@@ -134,6 +134,38 @@ describe("suspended time", function()
     assert_same_split(waited, recorded)
   end)
 
+  it("is not short of waits that begin while the thread is busy, and end as it wakes", function()
+    local threads, waited = start_waiting(6), 0
+    local task = coroutine.wrap(function()
+      lprof.label("phase", "busy")
+      while true do
+        native.spin(0.001 + 0.002 * math.random())
+        local start = now()
+        coroutine.yield()
+        waited = waited + now() - start
+      end
+    end)
+    local function serve()
+      for _ = 1, 100 do
+        task()
+        native.spin(0.004)
+        scheduler.sleep(0.003)
+      end
+      task()
+    end
+    local recording = version.scoped(lprof.start(OPTIONS))
+    -- Noise dies down as the recording goes on, and a bias would not.
+    local share
+    for _ = 1, 10 do
+      serve()
+      share = waits_by(recording:peek(), "phase").busy / waited
+      if math.abs(share - 1) < 0.03 then
+        break
+      end
+    end
+    assert.near(1, share, 0.05, #threads)
+  end)
+
   it("follows a loop of short waits that return as a tick breaks them", function()
     local waited = { short = 0, long = 0 }
     local task = coroutine.wrap(function()

@@ -60,6 +60,9 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_OVERLAPPING_ZONES] =
         "A line began a zone again before its last one was closed, so the last one was ended "
         "early. Zones must nest: give work that overlaps a coroutine each.",
+    [DOUBT_LABELS_ELSEWHERE] =
+        "The program gives its labels and zones to another copy of lprof, such as one that it has "
+        "linked in, so they are missing here. Record with that copy, as with the C API.",
     [DOUBT_COROUTINES_UNSEEN] =
         "Some coroutines were not seen being made, so their suspended time is missing. Start "
         "recording after the program has set its allocator, and in fewer than 1,000 states.",

@@ -43,6 +43,8 @@ static Context *add_context(Runtime *runtime, const lua_State *thread) {
     runtime_enter(runtime);
     if (contexts_need_sweep(contexts))
         contexts_sweep(contexts, check_coroutine, runtime);
+    if (!contexts->main)
+        contexts_add(contexts, runtime->main);
     Context *earlier = contexts_at(contexts, thread);
     if (earlier)
         abandon_zones(runtime, earlier);

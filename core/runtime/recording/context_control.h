@@ -117,3 +117,10 @@ void context_end_c_zone(Runtime *runtime, const lua_State *thread);
 /* Ends the zones of coroutines that have died, as of when each was last seen. The caller holds the
  * guard, and the state can be read. */
 void context_end_abandoned_zones(Runtime *runtime);
+
+/* Whether another copy of this library has the state's labels and zones. The main thread gets a
+ * context with the first coroutine that does, and so carries the mark. The state must be readable.
+ */
+static inline bool context_is_elsewhere(const Runtime *runtime) {
+    return !runtime->contexts.main && vm_is_marked(runtime->main);
+}

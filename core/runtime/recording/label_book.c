@@ -10,13 +10,17 @@ typedef struct {
     uint64_t digest;
 } ContextChain;
 
+static void pool_use_pages(Pool *pool) {
+    pool->bytes.any.source = pool->ends.any.source = MEMORY_PAGES;
+    map_use_pages(&pool->by_hash);
+}
+
 static void use_pages(LabelBook *book) {
-    Vec *vectors[] = {
-        &book->texts.bytes.any,        &book->texts.ends.any,  &book->texts.by_hash.slots.any,
-        &book->sets.bytes.any,         &book->sets.ends.any,   &book->sets.by_hash.slots.any,
-        &book->value_counts.slots.any, &book->pairs.slots.any, &book->zone_path.any};
-    for (size_t i = 0; i < COUNT_OF(vectors); i++)
-        vectors[i]->source = MEMORY_PAGES;
+    pool_use_pages(&book->texts);
+    pool_use_pages(&book->sets);
+    map_use_pages(&book->value_counts);
+    map_use_pages(&book->pairs);
+    book->zone_path.any.source = MEMORY_PAGES;
 }
 
 static void note_doubt(LabelBook *book, Doubt doubt) {

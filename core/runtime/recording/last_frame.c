@@ -24,24 +24,32 @@ static FunctionSum *sum_of(LastFrame *last, FunctionId function) {
     return &last->sums.items[*id];
 }
 
+static bool add_to_sum(LastFrame *last, FunctionId function, const Share *share, size_t number,
+                       bool is_innermost) {
+    FunctionSum *sum = sum_of(last, function);
+    if (!sum)
+        return false;
+    sum->self += is_innermost ? share->values[0] : 0;
+    sum->total += sum->last_share == number ? 0 : share->values[0];
+    sum->last_share = number;
+    return true;
+}
+
+/* A stack with nothing to show is the host's own. */
 static bool add_share(LastFrame *last, const Recording *recording, const Share *share,
                       size_t number) {
     const CallTree *tree = &recording->tree;
-    int64_t self = share->values[0];
+    bool is_innermost = true;
     for (NodeId node = tree->cells.items[share->cell].node; node != ROOT;
          node = tree->nodes.items[node].parent) {
         FunctionId function = tree->nodes.items[node].function;
         if (!is_shown(&recording->runtime->code.entries.items[function]))
             continue;
-        FunctionSum *sum = sum_of(last, function);
-        if (!sum)
+        if (!add_to_sum(last, function, share, number, is_innermost))
             return false;
-        sum->self += self;
-        sum->total += sum->last_share == number ? 0 : share->values[0];
-        sum->last_share = number;
-        self = 0;
+        is_innermost = false;
     }
-    return true;
+    return !is_innermost || add_to_sum(last, CODE_PROGRAM, share, number, true);
 }
 
 static bool is_heavier(const FunctionSum *a, const FunctionSum *b) {

@@ -64,11 +64,21 @@ static bool all_settled(const CallTree *tree, const Code *code) {
     return true;
 }
 
+static Doubts gather_doubts(const Recording *recording, bool is_readable) {
+    const Runtime *runtime = recording->runtime;
+    return recording->doubts | recording->labels.doubts | recording->zones.doubts |
+           doubt_if(recording->host_frames.open.index && !runtime->counter,
+                    DOUBT_UNCOUNTED_FRAMES) |
+           doubt_if(is_readable && context_is_elsewhere(runtime), DOUBT_LABELS_ELSEWHERE) |
+           doubt_if(vm_landmarks.incomplete, DOUBT_CALIBRATION);
+}
+
 Status profile_build(Recording *recording, const lua_State *running, Ids *cells,
                      Profile **profile) {
     Code *code = &recording->runtime->code;
     if (!all_settled(&recording->tree, code))
         runtime_settle_names(recording->runtime, running);
+    bool is_readable = running && recording->runtime->main;
     Profile *built = profile_new(recording->facts);
     if (!built)
         return ENOMEM;
@@ -96,15 +106,11 @@ Status profile_build(Recording *recording, const lua_State *running, Ids *cells,
                       cells->items, built);
         if (tail.placed.time)
             lengthen_last_moment(built, cells->items[tail.placed.cell], tail.placed.time);
-        if (running && recording->runtime->main)
+        if (is_readable)
             context_end_abandoned_zones(recording->runtime);
         zone_book_copy(&recording->zones, &recording->runtime->contexts, built);
         host_frames_copy(&recording->host_frames, cells->items, built);
-        bool uncounted = recording->host_frames.open.index && !recording->runtime->counter;
-        doubts_put_warnings(recording->doubts | recording->labels.doubts | recording->zones.doubts |
-                                doubt_if(uncounted, DOUBT_UNCOUNTED_FRAMES) |
-                                doubt_if(vm_landmarks.incomplete, DOUBT_CALIBRATION),
-                            built);
+        doubts_put_warnings(gather_doubts(recording, is_readable), built);
     }
     return profile_finish(built, profile);
 }

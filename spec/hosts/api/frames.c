@@ -82,6 +82,11 @@ static void last_frame(void) {
            find_row(&frame.functions, "leaf"));
     lprof_frame(L);
     EXPECT(!lprof_last_frame(recording, &frame) && frame.index == 1 && frame.functions.count == 0);
+    int before = heap_bytes(L);
+    lua_newtable(L);
+    lprof_frame(L);
+    EXPECT(!lprof_last_frame(recording, &frame) &&
+           find_row(&frame.functions, "(program)")->self == heap_bytes(L) - before);
     lua_close(L);
     EXPECT(!lprof_last_frame(recording, &frame) && frame.index == 0);
     SUCCEEDS(lprof_stop(recording, NULL));
@@ -187,7 +192,7 @@ static void rotate(void *ud, lprof_Recording *recording, const lprof_Frame *fram
 static void stop_both(void *ud, lprof_Recording *recording, const lprof_Frame *frame) {
     SUCCEEDS(lprof_stop(((Witness *)ud)->other, NULL) || lprof_stop(recording, NULL));
     FAILS(lprof_stop(recording, NULL), "the recording is stopped");
-    EXPECT(strcmp(frame->functions.items[0]->source, "script") == 0);
+    EXPECT(strcmp(find_row(&frame->functions, "make")->source, "script") == 0);
     end_another_frame(ud, recording, frame);
 }
 
