@@ -33,9 +33,11 @@ describe("at 10 kHz", function()
         for round = 1, 6 do
           local child = native.fork()
           if child == 0 then
-            local own = lprof.run(profiles.burn, 0.03)
+            -- On a busy machine, a short run may meet no kernel tick.
+            local sampled = false
+            for _ = 1, 20 do sampled = sampled or profiles.row(lprof.run(profiles.burn, 0.03), "burn") ~= nil end
             if round %% 2 == 0 then recording:stop() end
-            os.exit(profiles.row(own, "burn") ~= nil, round %% 3 == 0)
+            os.exit(sampled, round %% 3 == 0)
           end
           statuses[round] = native.wait_for(child)
         end

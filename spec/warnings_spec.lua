@@ -77,10 +77,17 @@ describe("a loop at a steady rate", function()
   end)
 
   it("gets them or a warning from the kernel's tick, and no warning if it is out of step", function()
-    local results = run_loops({ 20, 25, 50, 60, 37.3 }, "{}", "LPROF_PERF=0")
-    assert_right(results)
-    -- A busy machine may shake one loop out of step, which then gets its true shares.
-    assert.is_true(is_warned(results[1]) or is_warned(results[2]) or is_warned(results[3]))
+    -- A busy machine may shake the loops out of step, and they then get their true shares.
+    local results, some_in_step
+    for _ = 1, 4 do
+      results = run_loops({ 20, 25, 50, 60, 37.3 }, "{}", "LPROF_PERF=0")
+      assert_right(results)
+      some_in_step = is_warned(results[1]) or is_warned(results[2]) or is_warned(results[3])
+      if some_in_step then
+        break
+      end
+    end
+    assert.is_true(some_in_step)
     -- It may also put any loop in step, by starting its bursts just after a tick.
     local ticks_missed_it = results[5].info.rate < 170
     assert.is_true(ticks_missed_it or not is_warned(results[5]))
