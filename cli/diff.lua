@@ -62,7 +62,8 @@ local function compare(options)
   end
   local render_options = common.render_options(options, is_snapshot)
   local filter = filters.of(options, is_snapshot)
-  base, new = filters.apply(base, filter), filters.apply(new, filter)
+  base = filters.apply(base, filter, options.base, options.fail_over ~= nil)
+  new = filters.apply(new, filter, options.new, options.fail_over ~= nil)
   if is_snapshot then
     render_options.base = base
     common.deliver(new, options, render_options)

@@ -7,7 +7,7 @@ local filters = {}
 ---@param command table
 function filters.declare(command)
   command:option("--label", "Show only the samples with this label. May be repeated."):argname("KEY=VALUE"):count("*")
-  command:option("--zone", "Show only the samples inside this zone."):argname("NAME")
+  command:option("--zone", "Show only the samples inside this zone. May be repeated."):argname("NAME"):count("*")
 end
 
 ---Declares those too that only saved profiles have.
@@ -37,11 +37,28 @@ local function parse_labels(words)
   return next(labels) and labels or nil
 end
 
+-- As many as the summary of `run` can take.
+local MOST_ZONES = 16
+
+---@param names string[]
+---@return table[]? others A filter for each name but the first.
+local function other_zones(names)
+  if #names > MOST_ZONES then
+    common.fail(("--zone may be given at most %d times"):format(MOST_ZONES))
+  end
+  local others = {}
+  for index = 2, #names do
+    others[index - 1] = { zone = names[index] }
+  end
+  return others[1] and others
+end
+
 ---@param options table parsed from the command line
 ---@param is_snapshot boolean
----@return table? filter The options of `filter`, if any were given.
+---@return table? filter The options of `filter`, if any were given, and `other_zones`.
 function filters.of(options, is_snapshot)
-  local filter = { label = parse_labels(options.label), zone = options.zone, frame = options.frame }
+  local filter = { label = parse_labels(options.label), zone = options.zone[1], frame = options.frame }
+  filter.other_zones = other_zones(options.zone)
   filter.suspended, filter.running = options.only_suspended, options.running
   common.refuse(filter, is_snapshot and { "label", "zone", "frame", "suspended", "running" } or {}, "a heap snapshot")
   if options.running then
@@ -63,16 +80,79 @@ function filters.need_labels(options)
       return true
     end
   end
-  return (options.zones or options.zone or options.labels and not OWN_LABELS[options.labels]) and true or false
+  return (options.zones or options.zone[1] or options.labels and not OWN_LABELS[options.labels]) and true or false
+end
+
+---@param result any A profile or a snapshot.
+---@param filter table
+---@return any? part
+---@return string? problem
+function filters.narrow(result, filter)
+  local first = {}
+  for name, value in pairs(filter) do
+    first[name] = value
+  end
+  first.other_zones = nil
+  local part, problem = result:filter(first)
+  for _, other in ipairs(filter.other_zones or {}) do
+    if part then
+      part, problem = part:filter(other)
+    end
+  end
+  return part, problem
+end
+
+local CHOICES = 20
+
+---Names a filter that left nothing, and shows the labels and zones that it could have asked for.
+---@param result any
+---@param part any
+---@param filter? table
+---@param subject? string The file's name.
+---@return string? complaint Nil if there are samples, or if the filter is only of an owner, a frame or running time.
+function filters.complaint(result, part, filter, subject)
+  if not (filter and (filter.label or filter.zone or filter.suspended)) or part:functions({ limit = 1 })[1] then
+    return nil
+  end
+  local words, tables = {}, {}
+  local function show(view, key)
+    local text = common.must(result.render, result, "text", { view = view, key = key, limit = CHOICES })
+    tables[#tables + 1] = text:match("\n(\n.*)\n$")
+  end
+  for key, value in pairs(filter.label or {}) do
+    words[#words + 1] = ("--label %s=%s"):format(key, value)
+    show("labels", key)
+  end
+  if filter.zone then
+    for _, each in ipairs({ filter, table.unpack(filter.other_zones or {}) }) do
+      words[#words + 1] = "--zone " .. each.zone
+    end
+    show("zones")
+  end
+  words[#words + 1] = filter.owner and "--owner " .. filter.owner
+  words[#words + 1] = filter.frame and "--frame " .. filter.frame
+  if filter.suspended ~= nil then
+    words[#words + 1] = filter.suspended and "--suspended" or "--running"
+  end
+  local line = ("no sample passes %s%s"):format(table.concat(words, " "), subject and " in " .. subject or "")
+  if filter.suspended and result:info().suspended == 0 then
+    return line .. ": it has no suspended time, which `lprof run --suspended` records"
+  end
+  return table.concat({ line, table.unpack(tables) }, "\n")
 end
 
 ---@param result any A profile or a snapshot.
 ---@param filter? table
+---@param subject? string The file's name.
+---@param is_gate? boolean A gate on nothing would pass for ever, so it ends the command.
 ---@return any part
-function filters.apply(result, filter)
-  local part = filter and common.must(result.filter, result, filter) or result
-  if filter and (filter.label or filter.zone) and not part:functions({ limit = 1 })[1] then
-    io.stderr:write("lprof: no sample passes the filter; --labels KEY and --zones list what there is\n")
+function filters.apply(result, filter, subject, is_gate)
+  local part = filter and common.must(filters.narrow, result, filter) or result
+  local complaint = filters.complaint(result, part, filter, subject)
+  if complaint and is_gate then
+    common.fail("--fail-over has nothing to judge: " .. complaint)
+  elseif complaint then
+    io.stderr:write("lprof: ", complaint, "\n")
   end
   return part
 end

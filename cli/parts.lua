@@ -87,7 +87,7 @@ function parts.deliver(result, options, summary, stream)
   local filter = filters.of(options, false)
   local shown, problem, text = result, nil, nil
   if filter then
-    shown, problem = result:filter(filter)
+    shown, problem = filters.narrow(result, filter)
   end
   if shown then
     text, problem = shown:render("text", summary)
@@ -96,6 +96,8 @@ function parts.deliver(result, options, summary, stream)
     io.stderr:write(("lprof: cannot make the summary: %s\n"):format(problem), table.concat(lines))
     return false
   end
+  local complaint = filters.complaint(result, shown, filter)
+  text = text .. (complaint and ("\nlprof: %s\n"):format(complaint) or "")
   text = text .. (lines[1] and "\n" or "") .. table.concat(lines)
   if stream == io.stdout then
     common.print(text)

@@ -100,7 +100,7 @@ function run.execute(options, arg)
   local summary = not options.quiet and common.render_options(options, mode == "heap") or nil
   local filter = filters.of(options, mode == "heap")
   if summary and filter then
-    summary.label, summary.zone = filter.label, filter.zone
+    summary.label, summary.zone, summary.other_zones = filter.label, filter.zone, filter.other_zones
   end
   settings.title, settings.output = options.title or options.script, options.output
   -- The interpreter says what is wrong, and no empty profile replaces a good one.

@@ -76,6 +76,18 @@ describe("a recorded program", function()
       assert.is_true(profiles.row(assert(lprof.load(path)), "make", "count").self >= 336)
     end)
 
+    it(("has each --zone applied by %s, which lists the choices if nothing passes"):format(command), function()
+      local function summary(...)
+        local words = { shell.LPROF, command, "-m", "alloc", ... }
+        return shell.run(table.move(target, 1, #target, #words + 1, words)).err
+      end
+      assert.matches(" make ", summary("--zone", "AI", "--zone", "AI"))
+      for _, zones in ipairs({ { "typo", "AI" }, { "AI", "typo" } }) do
+        assert.matches("No sample passes.* AI\n", summary("--zone", zones[1], "--zone", zones[2]))
+      end
+      assert.matches("No sample passes.* orc\n", summary("--label", "kind=ork"))
+    end)
+
     it(("gets a timeline from %s for a trace"):format(command), function()
       local path, trace = shell.path(".lprof"), shell.path(".TRACE")
       local busy = shell.script(("(%s)(0.05)"):format(profiles.BURN))
@@ -146,6 +158,77 @@ describe("the command", function()
     local result = gate("--running")
     assert.equal(1, result.status)
     assert.matches("+200 ms +100.0%% +/order\n", result.out)
+  end)
+
+  it("refuses to gate on a filter that leaves nothing of a file", function()
+    local _, renamed = staged.profile({ { "serve", 900, labels = { route = "/find" }, zones = { "call" } } })
+    for _, filter in ipairs({ "--label route=/search", "--zone request" }) do
+      for _, files in ipairs({ { server_path, renamed }, { renamed, server_path } }) do
+        local problem = refusal("diff", files[1], files[2], "--fail-over", "5%", filter:match("(%S+) (%S+)"))
+        assert.matches(("no sample passes %s in %s\n"):format(filter, renamed), problem, 1, true)
+      end
+    end
+    assert.matches("no suspended time", refusal("diff", renamed, renamed, "--fail-over", "5%", "--suspended"))
+    assert.equal(0, shell.run({ shell.LPROF, "diff", server_path, renamed, "--zone", "request" }).status)
+    assert.equal(0, shell.run({ shell.LPROF, "diff", renamed, renamed, "--fail-over", "5%", "--owner", "x" }).status)
+  end)
+
+  it("warns when only one file has suspended time, until that is left out", function()
+    local _, plain = staged.profile({ { "loop", 100 } })
+    for _, command in ipairs({ "diff", "report" }) do
+      assert.matches("Warning: Only some .* %-%-running", shell.output({ shell.LPROF, command, plain, server_path }))
+      assert.not_matches("Warning", shell.output({ shell.LPROF, command, plain, server_path, "--running" }))
+      assert.not_matches("Warning", shell.output({ shell.LPROF, command, server_path, server_path }))
+    end
+  end)
+
+  it("lists what there is in place of a key, a value or a zone that is not there", function()
+    local text = report("--labels", "rout")
+    assert.matches("No sample has the label 'rout'. The keys are: ", text, 1, true)
+    assert.truthy(text:find(": route, user\n") or text:find(": user, route\n"))
+    assert.not_matches("(none)", text, 1, true)
+    for filter, choice in pairs({
+      ["--label=rout=/order"] = "The keys are: .*route",
+      ["--label=route=/typo"] = " /search\n",
+      ["--zone=typo"] = " ranking\n",
+    }) do
+      local result = shell.run({ shell.LPROF, "report", server_path, filter })
+      assert.matches(choice, result.err)
+      assert.matches("\nNo sample passes the filter.\n$", result.out)
+    end
+  end)
+
+  it("says that a profile has no suspended time, rather than too few samples", function()
+    local _, brief = staged.profile({ { "loop", 5 } })
+    assert.matches("Too few samples", shell.output({ shell.LPROF, "report", brief }))
+    local text = shell.run({ shell.LPROF, "report", brief, "--suspended" }).out
+    assert.matches("no suspended time. Record it with lprof run --suspended", text, 1, true)
+    assert.not_matches("Too few", text)
+  end)
+
+  it("keeps the samples that are inside every --zone", function()
+    assert.matches(": 600 ms of wall time, ", report("--zone", "ranking", "--zone", "request"))
+    assert.matches(": 600 ms of wall time, ", report("--zone", "request", "--zone", "ranking"))
+  end)
+
+  it("takes labels and zones as the report shows them, unless the program spelled one so", function()
+    local _, path = staged.profile({
+      { "work", 101, labels = { k = "" }, zones = { "a\tb" } },
+      { "work", 102, labels = { k = "nl\nx" } },
+      { "work", 103, labels = { k = "\27" } },
+      { "work", 104, labels = { k = "\\x1b" } },
+      { "work", 105, labels = { ["\n"] = "v" } },
+    })
+    for option, expected in pairs({
+      ["--label=k=(empty)"] = ": 101 ms of",
+      ["--zone=a\\x09b"] = ": 101 ms of",
+      ["--label=k=nl\\x0ax"] = ": 102 ms of",
+      ["--label=k=\\x1b"] = ": 104 ms of",
+      ["--label=\\x0a=v"] = ": 105 ms of",
+      ["--labels=\\x0a"] = "105 ms +20.4%% +v\n",
+    }) do
+      assert.matches(expected, shell.output({ shell.LPROF, "report", path, option }))
+    end
   end)
 
   describe("with --suspended", function()

@@ -172,6 +172,14 @@ describe("hostile keys, values and names of zones", function()
     assert.not_matches("[\0-\9\11-\31\x80-\xff]", profile:render("text", { limit = 20, width = 60 }))
   end)
 
+  it("cannot turn the direction of text or of pprof's tags", function()
+    local value = "\u{61C}\u{200F}\u{202E}\u{2066}\u{5D0}\u{2030}"
+    local shown = "\\xd8\\x9c\\xe2\\x80\\x8f\\xe2\\x80\\xae\\xe2\\x81\\xa6\u{5D0}\u{2030}"
+    local turned = staged.profile({ { "work", 5, labels = { k = value } } })
+    assert.matches("  " .. shown .. "\n", turned:render("text", { view = "labels", key = "k" }), 1, true)
+    assert.same({ k = { [shown] = 5 } }, staged.pprof_tags(saved(turned, ".pb.gz"), "-unit=ms"))
+  end)
+
   it("stay text when a program records them, in every format", function()
     local source = [[
       local lprof = require "lprof"

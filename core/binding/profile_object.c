@@ -280,12 +280,26 @@ static Report read_report(Options options, ProfileKind kind, Format format) {
     return report;
 }
 
+/* The option is a list of filters that have a zone each. Their text stays on the stack. */
+static void read_other_zones(Options options, Selection *selection) {
+    lua_State *L = options.L;
+    if (options_push(options, "other_zones") != LUA_TTABLE)
+        return;
+    int list = lua_gettop(L);
+    for (size_t i = 0; i < MOST_OTHER_ZONES && lua_rawgeti(L, list, (lua_Integer)i + 1) != LUA_TNIL;
+         i++) {
+        Options filter = options_open(L, lua_gettop(L), (const char *[]){"zone", NULL});
+        selection->other_zones[selection->other_zone_count++] = option_selection(filter).zone;
+    }
+}
+
 Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format) {
-    Options options =
-        options_open(L, index, (const char *[]){REPORT_OPTIONS, "label", "zone", NULL});
+    Options options = options_open(
+        L, index, (const char *[]){REPORT_OPTIONS, "label", "zone", "other_zones", NULL});
     Report report = read_report(options, kind, format);
     int top = lua_gettop(L);
     report.selection = option_selection(options);
+    read_other_zones(options, &report.selection);
     while (!selection_is_whole(&report.selection) && lua_gettop(L) > top)
         luaL_ref(L, LUA_REGISTRYINDEX);
     return report;

@@ -20,16 +20,32 @@ static size_t character_size(Span text, size_t at) {
     return point >= SMALLEST[size] && point <= 0x10FFFF && !surrogate ? size : 0;
 }
 
-/* The same, but 0 for a control character too. */
-static size_t printable_size(Span text, size_t at) {
-    size_t size = character_size(text, at);
-    unsigned char first = (unsigned char)text.bytes[at];
-    bool upper_control = size == 2 && first == 0xC2 && (unsigned char)text.bytes[at + 1] < 0xA0;
-    return first < ' ' || first == 0x7F || upper_control ? 0 : size;
+/* Of a well-formed character of several bytes. */
+static uint32_t code_point(const unsigned char *bytes, size_t size) {
+    uint32_t point = bytes[0] & (0x7FU >> size);
+    for (size_t i = 1; i < size; i++)
+        point = point << 6 | (bytes[i] & 0x3FU);
+    return point;
 }
 
+/* Besides the upper controls, those that break a line or change the direction of what follows. */
+static bool is_wide_control(uint32_t point) {
+    return point < 0xA0 || point == 0x61C || point == 0x200E || point == 0x200F ||
+           (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+}
+
+/* As character_size, but 0 for a control character too. */
+static size_t printable_size(Span text, size_t at) {
+    size_t size = character_size(text, at);
+    const unsigned char *bytes = (const unsigned char *)text.bytes + at;
+    bool is_control =
+        size > 1 ? is_wide_control(code_point(bytes, size)) : bytes[0] < ' ' || bytes[0] == 0x7F;
+    return is_control ? 0 : size;
+}
+
+static const char DIGITS[] = "0123456789abcdef";
+
 static void write_hex(Sink *sink, const char *prefix, char byte) {
-    static const char DIGITS[] = "0123456789abcdef";
     sink_text(sink, prefix);
     sink_char(sink, DIGITS[(unsigned char)byte >> 4]);
     sink_char(sink, DIGITS[byte & 0xF]);
@@ -75,6 +91,20 @@ void escape_plain(Sink *sink, Span text, const char *reserved) {
     }
 }
 
+bool escape_plain_gives(Span text, Span shown) {
+    for (size_t at = 0; at < text.size;) {
+        size_t size = printable_size(text, at);
+        unsigned char byte = (unsigned char)text.bytes[at];
+        char hex[] = {'\\', 'x', DIGITS[byte >> 4], DIGITS[byte & 0xF]};
+        Span piece = size ? (Span){text.bytes + at, size} : (Span){hex, sizeof hex};
+        if (piece.size > shown.size || !span_equal(piece, (Span){shown.bytes, piece.size}))
+            return false;
+        shown = (Span){shown.bytes + piece.size, shown.size - piece.size};
+        at += size ? size : 1;
+    }
+    return !shown.size;
+}
+
 /* Terminals give two columns to East Asian characters and emoji. wcwidth follows the host's locale.
  */
 static size_t columns_of(const unsigned char *bytes, size_t size) {
@@ -83,9 +113,7 @@ static size_t columns_of(const unsigned char *bytes, size_t size) {
                                        {0x20000, 0x3FFFD}};
     if (size < 3)
         return size ? 1 : strlen("\\xNN");
-    uint32_t point = bytes[0] & (0x7FU >> size);
-    for (size_t i = 1; i < size; i++)
-        point = point << 6 | (bytes[i] & 0x3FU);
+    uint32_t point = code_point(bytes, size);
     for (size_t i = 0; i < sizeof WIDE / sizeof *WIDE; i++) {
         if (point >= WIDE[i][0] && point <= WIDE[i][1])
             return 2;

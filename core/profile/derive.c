@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/profile/query.h"
+#include "core/profile/suspended.h"
 #include "core/profile/tracks.h"
 #include "core/profile/zone_tallies.h"
 
@@ -103,6 +104,7 @@ Status profile_combine(const Profile *first, const Profile *second, bool subtrac
     if (!profile)
         return ENOMEM;
     profile_fail(profile, warnings_add_all(&profile->warnings, &second->warnings));
+    profile_warn_of_uneven_suspension(profile, first, second);
     add_run(profile, first, subtract || !second_is_higher, 1);
     add_run(profile, second, subtract || second_is_higher, subtract ? -1 : 1);
     return profile_finish(profile, result);

@@ -193,6 +193,7 @@ typedef struct {
     VEC(Track) tracks;
     int64_t totals[MAX_METRICS];
     int64_t magnitudes[MAX_METRICS]; /* sums of absolute values; no other sum can be larger */
+    const char *why_empty;           /* a static sentence, if a filter left nothing; not saved */
     Status status;                   /* the first failure while building */
 } Profile;
 

@@ -11,6 +11,7 @@ enum {
     SUMMARY_WAITS = 8,
     SUMMARY_ZONES = 10,
     SUMMARY_OTHERS = 5,
+    CHOICES = 20,
     DEFAULT_ROWS = 50,
     DEEPEST_INDENT = 40
 };
@@ -85,7 +86,9 @@ static void put_heading(const Parts *parts, Sink *sink) {
     if (facts->dropped)
         sink_between(sink, "Samples dropped: ", units_count(facts->dropped), "\n");
     bool only_waits = suspended && !profile->tree.cells.count;
-    if (facts->interval && profile_samples(profile) < ENOUGH_SAMPLES && !only_waits)
+    if (profile->why_empty)
+        sink_text(sink, profile->why_empty);
+    else if (facts->interval && profile_samples(profile) < ENOUGH_SAMPLES && !only_waits)
         sink_text(sink, "Too few samples to trust small shares; profile a longer run.\n");
 }
 
@@ -202,6 +205,8 @@ static void put_parts(const Parts *parts, Sink *sink) {
     size_t limit = limit_or(whole, DEFAULT_ROWS);
     put_heading(parts, sink);
     warnings_put_text(&whole->profile->warnings, "Warning:", sink);
+    if (whole->profile->why_empty && !whole->profile->zones.count)
+        return;
     if (whole->view == VIEW_SUMMARY) {
         put_summary(parts, sink);
     } else if (whole->view == VIEW_FRAMES) {
@@ -214,6 +219,19 @@ static void put_parts(const Parts *parts, Sink *sink) {
         put_part(&parts->running, parts->suspended.profile ? "\nRunning\n" : "", sink);
         put_part(&parts->suspended, "\nSuspended\n", sink);
     }
+}
+
+/* Shows what a filter that left nothing could have asked for. */
+static void put_choices(const Report *report, Sink *sink) {
+    const Selection *selection = &report->selection;
+    Report choices = {.profile = report->profile, .metric = report->metric, .view = VIEW_LABELS};
+    for (size_t i = 0; i < selection->label_count; i++) {
+        choices.key = selection->labels[i].key;
+        text_put_labels(&choices, CHOICES, sink);
+    }
+    choices.view = VIEW_ZONES;
+    if (selection->zone.bytes)
+        text_put_zones(&choices, CHOICES, sink);
 }
 
 void write_text(const Report *report, Sink *sink) {
@@ -232,6 +250,8 @@ void write_text(const Report *report, Sink *sink) {
     parts.suspended.profile = suspended;
     if (!sink->status)
         put_parts(&parts, sink);
+    if (selected && selected->why_empty)
+        put_choices(report, sink);
     profile_release(selected);
     profile_release(running);
     profile_release(suspended);

@@ -1,7 +1,9 @@
 /* The tables of labels and of zones. */
 #include "core/base/units.h"
+#include "core/format/escape.h"
 #include "core/profile/export/text.h"
 #include "core/profile/label_query.h"
+#include "core/profile/label_spelling.h"
 
 enum { SUMMARY_KEYS = 5 };
 
@@ -66,13 +68,34 @@ static void rank_by_shares(const Columns *columns, LabelRows *rows) {
     label_rows_sort(rows);
 }
 
+static void put_missing_key(const Profile *profile, Span key, Sink *sink) {
+    LabelRows rows = {0};
+    sink_fail(sink, query_labels(profile, ANY_METRIC, NULL, &rows));
+    sink_text(sink, "\nNo sample has the label '");
+    escape_plain(sink, key, "");
+    sink_text(sink,
+              rows.count ? "'. The keys are: " : "', or any other; set one with lprof.label.");
+    for (size_t i = 0; i < rows.count; i++) {
+        if (i && rows.items[i].group == rows.items[i - 1].group)
+            continue;
+        sink_text(sink, i ? ", " : "");
+        escape_plain(sink, label_text_shown(rows.items[i].key), "");
+    }
+    sink_char(sink, '\n');
+    VEC_FREE(&rows);
+}
+
 /* The summary leaves out a key if all samples have one value of it. */
 void text_put_labels(const Report *report, size_t limit, Sink *sink) {
     bool is_summary = report->view == VIEW_SUMMARY;
+    Span key = is_summary ? report->key : label_key_meant(report->profile, report->key);
+    if (!is_summary && (span_is(key, ZONE_KEY) || !profile_has_label_key(report->profile, key))) {
+        put_missing_key(report->profile, key, sink);
+        return;
+    }
     Columns columns = columns_of(report, sink);
     LabelRows rows = {0};
-    sink_fail(sink, query_labels(report->profile, report->metric, is_summary ? NULL : &report->key,
-                                 &rows));
+    sink_fail(sink, query_labels(report->profile, report->metric, is_summary ? NULL : &key, &rows));
     rank_by_shares(&columns, &rows);
     int64_t keys = 0;
     for (size_t first = 0, end = 0; first < rows.count; first = end) {
