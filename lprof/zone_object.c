@@ -31,7 +31,7 @@ static CachedName *cache_slot(CachedName *cache, const void *string) {
 /* A table that has `close` itself is quicker to close than a userdata. With NO_ID for the name, it
  * ends nothing. */
 static void push_object(lua_State *L, StringId name, uint32_t level) {
-    lua_Integer number = name == NO_ID ? 0 : 1 + (lua_Integer)name * MOST_OPEN_ZONES + level;
+    lua_Integer number = name == NO_ID ? 0 : (lua_Integer)(1 + name * MOST_OPEN_ZONES + level);
     while (lua_rawgeti(L, KEPT, number) == LUA_TNIL) {
         lua_createtable(L, 0, 1);
         lua_getfield(L, METATABLE, "__close");
@@ -60,7 +60,7 @@ static void cache_name(lua_State *L, StringId name) {
     if (cache) {
         CachedName *slot = cache_slot(cache, string);
         lua_pushvalue(L, 1);
-        lua_rawseti(L, KEPT, -1 - (slot - cache));
+        lua_rawseti(L, KEPT, -1 - (lua_Integer)(slot - cache));
         *slot = (CachedName){string, top_value(L).pointer, name};
     }
     lua_pop(L, 1);
