@@ -90,6 +90,17 @@ static void add_run(Profile *profile, const Profile *run, bool with_peak, int si
     profile->facts.peak = peak;
 }
 
+static const char UNEVEN_WARNING[] =
+    "Only some of the profiles that were compared or added have suspended time, so their totals "
+    "measure different things. Leave it out with --running (the filter suspended = false).";
+
+static void warn_of_uneven_suspension(Profile *profile, const Profile *first,
+                                      const Profile *second) {
+    if (first->tree.cells.count && second->tree.cells.count &&
+        profile_has_suspended(first) != profile_has_suspended(second))
+        profile_fail(profile, warnings_add(&profile->warnings, UNEVEN_WARNING));
+}
+
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,
                        Profile **result) {
     ProfileFacts facts = first->facts;
@@ -104,7 +115,7 @@ Status profile_combine(const Profile *first, const Profile *second, bool subtrac
     if (!profile)
         return ENOMEM;
     profile_fail(profile, warnings_add_all(&profile->warnings, &second->warnings));
-    profile_warn_of_uneven_suspension(profile, first, second);
+    warn_of_uneven_suspension(profile, first, second);
     add_run(profile, first, subtract || !second_is_higher, 1);
     add_run(profile, second, subtract || second_is_higher, subtract ? -1 : 1);
     return profile_finish(profile, result);
@@ -225,4 +236,30 @@ Status profile_in_zone(const Profile *profile, Span name, Profile **result) {
             wanted[id] = span_equal(open, name);
     }
     return with_label_sets(profile, wanted, result);
+}
+
+/* The result is the sum of one part, which borrows all but its cells and warnings. */
+Status profile_of_suspension(const Profile *profile, bool suspended, Profile **result) {
+    Profile part = {.facts = profile->facts,
+                    .title = profile->title,
+                    .strings = profile->strings,
+                    .functions = profile->functions,
+                    .label_sets = profile->label_sets,
+                    .tree.nodes = profile->tree.nodes};
+    bool *nodes = query_suspended_nodes(profile);
+    bool ready = nodes != NULL;
+    for (StringId id = 0; ready && id < pool_count(&profile->warnings); id++) {
+        Span warning = pool_get(&profile->warnings, id);
+        if (suspended || !span_is(warning, UNEVEN_WARNING))
+            ready = pool_intern(&part.warnings, warning) != NO_ID;
+    }
+    for (size_t i = 0; ready && i < profile->tree.cells.count; i++) {
+        if (nodes[profile->tree.cells.items[i].node] == suspended)
+            ready = VEC_PUSH(&part.tree.cells, profile->tree.cells.items[i]);
+    }
+    Status status = ready ? profile_of_parts(&(ProfilePart){&part}, 1, result) : ENOMEM;
+    VEC_FREE(&part.tree.cells);
+    pool_free(&part.warnings);
+    free(nodes);
+    return status;
 }

@@ -31,6 +31,10 @@ Status profile_with_label(const Profile *profile, LabelText label, Profile **res
 /* The amounts of the samples that were inside the zone, at any depth. */
 Status profile_in_zone(const Profile *profile, Span name, Profile **result);
 
+/* The amounts of suspended coroutines, or all the others. Those lose the warning of a sum or a
+ * difference that only one of its profiles had suspended time. */
+Status profile_of_suspension(const Profile *profile, bool suspended, Profile **result);
+
 /* The amounts and the zones of a host frame whose stacks were kept. */
 Status profile_of_host_frame(const Profile *profile, const HostFrame *frame, Profile **result);
 

@@ -1,7 +1,5 @@
 #include "core/profile/suspended.h"
 
-#include "core/profile/derive.h"
-
 #include <errno.h>
 
 void charges_add(Charges *sum, const Charges *added, int sign) {
@@ -58,43 +56,5 @@ Status query_time_split(const Profile *profile, TimeSplit *split) {
             profile->magnitudes[metric] - split->magnitudes.suspended[metric];
     }
     split->rate = profile_rate(&running);
-    return status;
-}
-
-static const char UNEVEN_WARNING[] =
-    "Only some of the profiles that were compared or added have suspended time, so their totals "
-    "measure different things. Leave it out with --running (the filter suspended = false).";
-
-void profile_warn_of_uneven_suspension(Profile *profile, const Profile *first,
-                                       const Profile *second) {
-    if (first->tree.cells.count && second->tree.cells.count &&
-        profile_has_suspended(first) != profile_has_suspended(second))
-        profile_fail(profile, warnings_add(&profile->warnings, UNEVEN_WARNING));
-}
-
-/* The result is the sum of one part, which has cells and warnings of its own and borrows the rest.
- */
-Status profile_of_suspension(const Profile *profile, bool suspended, Profile **result) {
-    Profile part = {.facts = profile->facts,
-                    .title = profile->title,
-                    .strings = profile->strings,
-                    .functions = profile->functions,
-                    .label_sets = profile->label_sets,
-                    .tree.nodes = profile->tree.nodes};
-    bool *nodes = query_suspended_nodes(profile);
-    bool ready = nodes != NULL;
-    for (StringId id = 0; ready && id < pool_count(&profile->warnings); id++) {
-        Span warning = pool_get(&profile->warnings, id);
-        if (suspended || !span_is(warning, UNEVEN_WARNING))
-            ready = pool_intern(&part.warnings, warning) != NO_ID;
-    }
-    for (size_t i = 0; ready && i < profile->tree.cells.count; i++) {
-        if (nodes[profile->tree.cells.items[i].node] == suspended)
-            ready = VEC_PUSH(&part.tree.cells, profile->tree.cells.items[i]);
-    }
-    Status status = ready ? profile_of_parts(&(ProfilePart){&part}, 1, result) : ENOMEM;
-    VEC_FREE(&part.tree.cells);
-    pool_free(&part.warnings);
-    free(nodes);
     return status;
 }

@@ -28,10 +28,3 @@ typedef struct {
 } TimeSplit;
 
 Status query_time_split(const Profile *profile, TimeSplit *split);
-
-/* For building a sum or a difference: warns if only one of the two has suspended time. */
-void profile_warn_of_uneven_suspension(Profile *profile, const Profile *first,
-                                       const Profile *second);
-
-/* The amounts of suspended coroutines, or all the others. Those lose the warning above. */
-Status profile_of_suspension(const Profile *profile, bool suspended, Profile **result);

@@ -3,6 +3,7 @@
 
 #include "core/base/units.h"
 #include "core/format/escape.h"
+#include "core/profile/derive.h"
 #include "core/profile/query.h"
 #include "core/profile/suspended.h"
 
