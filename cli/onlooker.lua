@@ -104,7 +104,8 @@ function Onlooker:find_lua()
 end
 
 ---Does what is due besides sampling. A process may load its Lua at any time.
-function Onlooker:look()
+---@param spool lprof.cli.Spool
+function Onlooker:look(spool)
   local now = outside.now()
   if now < self.next_look or self.subject:name() == Onlooker.WRITER then
     return
@@ -113,7 +114,10 @@ function Onlooker:look()
   if not self.lua then
     self:find_lua()
   elseif self.mode == "heap" and not self.may_be_passing and self:is_snapshot_due() then
-    self:take_snapshots()
+    -- An agent says that it is there before the state is made, which may have been during this look.
+    if not spool:has_agent(self.process) then
+      self:take_snapshots()
+    end
   end
   local rest = self.lua and SHORTEST_REST or math.min((now - self.began) / 8, LONGEST_REST)
   self.next_look = outside.now() + rest

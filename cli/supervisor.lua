@@ -62,7 +62,7 @@ local function look_at(run, process)
     run.onlookers[process], run.unreadable[process] = new, cause == "denied" or nil
   end
   if run.onlookers[process] then
-    run.onlookers[process]:look()
+    run.onlookers[process]:look(run.spool)
   end
 end
 

@@ -30,12 +30,15 @@ static lua_State *make_state(const LuaLibrary *lua, LuaFunction which, void *all
     if (!lua || !lua->functions[which])
         return NULL;
     is_making_a_state |= is_the_programs;
-    lua_State *L = lua->functions[which](allocator, ud, seed, NULL, NULL, NULL);
     int saved_errno = errno;
+    /* The agent comes first, so that the supervisor knows of it by the time it sees the state. */
+    const Agent *agent = is_the_programs ? agent_load(lua) : NULL;
+    errno = saved_errno;
+    lua_State *L = lua->functions[which](allocator, ud, seed, NULL, NULL, NULL);
+    saved_errno = errno;
     if (L)
         library_note_state(L, lua);
-    const Agent *agent = L && is_the_programs ? agent_load(lua) : NULL;
-    if (agent)
+    if (L && agent)
         agent->state_made(L);
     else if (L && is_the_programs)
         agents_state_missed();
