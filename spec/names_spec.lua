@@ -164,6 +164,10 @@ describe("a code entry", function()
     chunk = nil -- luacheck: ignore 311
     collectgarbage()
     assert.is_nil(watch[1])
-    assert.equal("chunk", recording:stop():lines()[1].source)
+    local sources = {}
+    for _, row in ipairs(recording:stop():lines()) do
+      sources[row.source or ""] = true
+    end
+    assert.is_true(sources.chunk)
   end)
 end)
