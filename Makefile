@@ -180,7 +180,7 @@ endef
 $(foreach version,$(LUA_VERSIONS),$(eval $(call reader_rules,$(version))))
 
 # The assembler includes these, which the compiler's list of dependencies leaves out.
-$(COMMON_BUILD)/core/format/html_page.o: $(wildcard viewer/*)
+$(filter %/html_page.o %/html_viewer.o,$(OBJECTS)): $(wildcard viewer/*.html viewer/*/*)
 
 $(LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)

@@ -2,50 +2,23 @@
 
 #include <errno.h>
 
-#define FILE_OF(name) ".incbin \"viewer/" name "\"\n"
-#define EMBED(symbol, files)                                                                       \
-    __asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol ":\n" files  \
-            ".byte 0\n.popsection");                                                               \
-    extern const char symbol[] /* NOLINT(bugprone-macro-parentheses) */
-
 /* clang-format off */
 EMBED(VIEWER_PAGE, FILE_OF("page.html"));
 
-EMBED(VIEWER_STYLE,
-      FILE_OF("theme.css")
-      FILE_OF("layout.css")
-      FILE_OF("tables.css")
-      FILE_OF("charts.css"));
+EMBED(COMMON_STYLE,
+      FILE_OF("style/theme.css")
+      FILE_OF("style/layout.css")
+      FILE_OF("style/tables.css")
+      FILE_OF("style/icicle.css"));
 
-/* These become one module, so their top-level names must differ, and main.js must be last. */
-EMBED(VIEWER_SCRIPT,
-      FILE_OF("dom.js")
-      FILE_OF("units.js")
-      FILE_OF("tooltip.js")
-      FILE_OF("table.js")
-      FILE_OF("icicle.js")
-      FILE_OF("shell.js")
-      FILE_OF("labels.js")
-      FILE_OF("profile.js")
-      FILE_OF("cells.js")
-      FILE_OF("scope.js")
-      FILE_OF("columns.js")
-      FILE_OF("flame_boxes.js")
-      FILE_OF("flame_view.js")
-      FILE_OF("source_view.js")
-      FILE_OF("functions_view.js")
-      FILE_OF("labels_view.js")
-      FILE_OF("frame_chart.js")
-      FILE_OF("frames_view.js")
-      FILE_OF("size_chart.js")
-      FILE_OF("size_view.js")
-      FILE_OF("filter_bar.js")
-      FILE_OF("profile_page.js")
-      FILE_OF("retained_view.js")
-      FILE_OF("heap_tables.js")
-      FILE_OF("leaks_view.js")
-      FILE_OF("heap_page.js")
-      FILE_OF("main.js"));
+EMBED(COMMON_SCRIPT,
+      FILE_OF("common/record.js")
+      FILE_OF("common/dom.js")
+      FILE_OF("common/units.js")
+      FILE_OF("common/tooltip.js")
+      FILE_OF("common/table.js")
+      FILE_OF("common/icicle.js")
+      FILE_OF("common/shell.js"));
 /* clang-format on */
 
 enum { LONGEST_TEXT = 600 };
@@ -64,6 +37,11 @@ static void join(const char *files, Sink *sink) {
         }
         at += line.size + (at[line.size] != '\0');
     }
+}
+
+static void join_both(const char *common, const char *own, Sink *sink) {
+    join(common, sink);
+    join(own, sink);
 }
 
 static Status drain(void *context, Span bytes) {
@@ -89,7 +67,7 @@ static void put_record(PageFiller fill, const void *report, Sink *file) {
 }
 
 /* Fills in the page's placeholders, which are names between dollar signs. */
-void page_write(PageFiller fill, const void *report, Sink *sink) {
+void page_write(const Viewer *viewer, PageFiller fill, const void *report, Sink *sink) {
     bool is_blank = false;
     for (const char *at = VIEWER_PAGE; *at && !sink->status; is_blank = !is_blank) {
         Span piece = {at, strcspn(at, "$")};
@@ -97,8 +75,10 @@ void page_write(PageFiller fill, const void *report, Sink *sink) {
             sink_span(sink, piece);
         else if (span_is(piece, "data"))
             put_record(fill, report, sink);
+        else if (span_is(piece, "style"))
+            join_both(COMMON_STYLE, viewer->style, sink);
         else
-            join(span_is(piece, "style") ? VIEWER_STYLE : VIEWER_SCRIPT, sink);
+            join_both(COMMON_SCRIPT, viewer->script, sink);
         at += piece.size + (at[piece.size] != '\0');
     }
 }

@@ -1,4 +1,4 @@
-/* The HTML report: the files of viewer/ around one JSON record, whose shape is in viewer/data.js.
+/* The HTML report: the files of viewer/ around one JSON record, whose shape is in a data.js there.
  *
  * A page stays small because each list has an allowance of bytes. Its rows are written heaviest
  * first, for as long as there is room. */
@@ -17,7 +17,22 @@ typedef struct {
 /* Writes the record's fields, and reports failure through page_fail. */
 typedef void (*PageFiller)(const void *report, HtmlPage *page);
 
-void page_write(PageFiller fill, const void *report, Sink *sink);
+/* Defines a string of files under viewer/. The assembler reads them, so the Makefile lists the
+ * sources that do this. */
+#define FILE_OF(name) ".incbin \"viewer/" name "\"\n"
+#define EMBED(symbol, files)                                                                       \
+    __asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol ":\n" files  \
+            ".byte 0\n.popsection");                                                               \
+    extern const char symbol[] /* NOLINT(bugprone-macro-parentheses) */
+
+/* What a kind of page adds to the common files. All scripts become one module, so their top-level
+ * names must differ, and the one that starts the page must be last. */
+typedef struct {
+    const char *style;
+    const char *script;
+} Viewer;
+
+void page_write(const Viewer *viewer, PageFiller fill, const void *report, Sink *sink);
 
 /* The output position at which an allowance of `bytes`, starting now, ends. */
 static inline size_t page_allow(const HtmlPage *page, size_t bytes) {

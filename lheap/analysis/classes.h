@@ -11,6 +11,13 @@ static inline Span class_name(const Classes *classes, ObjectIndex object) {
     return pool_get(&classes->names, classes->of.items[object]);
 }
 
+/* Whether the class is specific: a name or a set of keys, rather than `array` or `table`. */
+static inline bool has_telling_class(const Classes *classes, ObjectIndex object) {
+    Span name = class_name(classes, object);
+    return classes->traits.items[object] & TRAIT_INSTANCE ||
+           (span_starts_with(name, span_of("{")) && !span_is(name, "{}"));
+}
+
 /* Whether a string key is part of its table's shape, like `x`, rather than data, like "user17". */
 static inline bool key_is_fixed(const Classes *classes, ObjectIndex table, ObjectIndex key) {
     return classes->traits.items[table] & TRAIT_MODULES ||

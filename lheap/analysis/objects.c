@@ -1,6 +1,10 @@
 #include "lheap/analysis/objects.h"
 
+#include "lheap/model/parts.h"
+
 #include <errno.h>
+
+enum { NOTABLE_WASTE = 64 * 1024 };
 
 int64_t weigh_retained(const Snapshot *snapshot, ObjectIndex object) {
     const Graph *graph = &snapshot->graph;
@@ -8,6 +12,15 @@ int64_t weigh_retained(const Snapshot *snapshot, ObjectIndex object) {
         return -1;
     return retained_bytes(graph, &snapshot->dominators, object) +
            retained_external(graph, &snapshot->dominators, object);
+}
+
+/* Only a table that is over half unused counts, since ordinary growth by doubling leaves up to
+ * half. */
+int64_t weigh_waste(const Snapshot *snapshot, ObjectIndex object) {
+    int64_t bytes = object_bytes(&snapshot->graph, object);
+    int64_t spare =
+        bytes < NOTABLE_WASTE || object == STATE ? 0 : parts_spare(&snapshot->graph, object);
+    return spare > bytes / 2 ? spare : -1;
 }
 
 static int compare_ranked(const void *left, const void *right) {

@@ -230,5 +230,5 @@ static void fill(const void *subject, HtmlPage *page) {
 
 void heap_write_html(const HeapReport *report, Sink *sink) {
     if (heap_prepare(report, NEED_ALL, sink))
-        page_write(fill, report, sink);
+        page_write(&HEAP_VIEWER, fill, report, sink);
 }

@@ -10,6 +10,8 @@ typedef struct {
     Bytes text; /* scratch space for a path or a name */
 } HeapPage;
 
+extern const Viewer HEAP_VIEWER;
+
 enum { ROOM_FOR_A_TABLE = 700 * KILOBYTE, MOST_ROWS = 2000 };
 
 /* Whether a list that may run to `end` takes another of its `count` rows. */
@@ -18,13 +20,6 @@ static inline bool has_room(const HeapPage *writer, size_t end, size_t shown, si
 }
 
 void heap_html_put_amounts(Data *data, int64_t count, int64_t bytes, int64_t external);
-
-/* Whether the class is specific: a name or a set of keys, rather than `array` or `table`. */
-static inline bool has_telling_class(const Classes *classes, ObjectIndex object) {
-    Span name = class_name(classes, object);
-    return classes->traits.items[object] & TRAIT_INSTANCE ||
-           (span_starts_with(name, span_of("{")) && !span_is(name, "{}"));
-}
 
 /* The fields `path` and, if it is known, `site`. */
 void heap_html_put_origin(HeapPage *writer, ObjectIndex object, bool general, Site site);

@@ -10,7 +10,7 @@
 #include "lheap/export/report.h"
 #include "lheap/model/parts.h"
 
-enum { SUMMARY_ROWS = 10, DEFAULT_ROWS = 30, RETAINERS_SHOWN = 4, NOTABLE_WASTE = 64 * 1024 };
+enum { SUMMARY_ROWS = 10, DEFAULT_ROWS = 30, RETAINERS_SHOWN = 4 };
 
 typedef struct {
     const HeapReport *report;
@@ -162,15 +162,6 @@ static void put_clusters(Page *page, bool with_retainers) {
     }
     text_table_finish(&grid, clusters.totals.count - shown, page->sink);
     clusters_free(&clusters);
-}
-
-/* Only a table that is over half unused counts, since ordinary growth by doubling leaves up to
- * half. */
-static int64_t weigh_waste(const Snapshot *snapshot, ObjectIndex object) {
-    int64_t bytes = object_bytes(&snapshot->graph, object);
-    int64_t spare =
-        bytes < NOTABLE_WASTE || object == STATE ? 0 : parts_spare(&snapshot->graph, object);
-    return spare > bytes / 2 ? spare : -1;
 }
 
 static void add_object(TextTable *grid, Page *page, Ranked ranked, bool retained) {

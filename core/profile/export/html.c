@@ -187,5 +187,5 @@ static void fill(const void *subject, HtmlPage *page) {
 }
 
 void write_html(const Report *report, Sink *sink) {
-    page_write(fill, report, sink);
+    page_write(&PROFILE_VIEWER, fill, report, sink);
 }

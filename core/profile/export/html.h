@@ -43,6 +43,8 @@ typedef struct {
     Pool zone_names;     /* those on the page, by row */
 } ProfilePage;
 
+extern const Viewer PROFILE_VIEWER;
+
 /* How much a set of amounts matters: the sum of its shares of each metric. Running and suspended
  * time have shares of their own, so that neither crowds the other out. */
 double html_weigh(const ProfilePage *writer, const int64_t *values, bool is_suspended);

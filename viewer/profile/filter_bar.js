@@ -1,8 +1,8 @@
 // The controls that choose what every tab of a profile shows, and the chips that undo a choice.
 
-import {button, dress, fill, make, switcher} from './dom.js';
+import {button, dress, fill, make, switcher} from '../common/dom.js';
+import {spellCount} from '../common/units.js';
 import {FRAME_METRICS} from './profile.js';
-import {spellCount} from './units.js';
 /** @import {Profile} from './profile.js' */
 /** @import {Filter} from './scope.js' */
 

@@ -1,10 +1,10 @@
 // A scope's call tree as boxes, from the callers down or from the spenders up.
 
-import {figures, make, note} from './dom.js';
-import {shadeOf} from './icicle.js';
+import {figures, make, note} from '../common/dom.js';
+import {shadeOf} from '../common/icicle.js';
+import {spellShare} from '../common/units.js';
 import {placeOf} from './profile.js';
-import {spellShare} from './units.js';
-/** @import {Box} from './icicle.js' */
+/** @import {Box} from '../common/icicle.js' */
 /** @import {Callable} from './profile.js' */
 /** @import {Session} from './session.js' */
 

@@ -1,6 +1,10 @@
 // The report of a profile: its heading and its tabs.
 
-import {make, note} from './dom.js';
+import {make, note} from '../common/dom.js';
+import {readRecord} from '../common/record.js';
+import {Shell} from '../common/shell.js';
+import {shareColumn, Table, textColumn} from '../common/table.js';
+import {spellBytes, spellCount, speller, spellMany, spellTime} from '../common/units.js';
 import {changedFilter, filterBar} from './filter_bar.js';
 import {flameView} from './flame_view.js';
 import {framesView} from './frames_view.js';
@@ -8,14 +12,12 @@ import {functionsView} from './functions_view.js';
 import {labelsView, zonesView} from './labels_view.js';
 import {Profile, SHARED_OWNER} from './profile.js';
 import {Scope} from './scope.js';
-import {Shell} from './shell.js';
 import {PEAK_METRIC, sizeView} from './size_view.js';
 import {sourceView} from './source_view.js';
-import {shareColumn, Table, textColumn} from './table.js';
-import {spellBytes, spellCount, speller, spellMany, spellTime} from './units.js';
-/** @import {Account, List, ProfileData} from './data.js' */
+/** @import {List} from '../common/record.js' */
+/** @import {Heading, Tab} from '../common/shell.js' */
+/** @import {Account, ProfileData} from './data.js' */
 /** @import {Session} from './session.js' */
-/** @import {Heading, Tab} from './shell.js' */
 
 const ENOUGH_SAMPLES = 100;
 
@@ -124,7 +126,7 @@ function profileTabs(session) {
 }
 
 /** @param {ProfileData} data */
-export function showProfile(data) {
+function showProfile(data) {
   const profile = new Profile(data);
   const bar = filterBar(profile, (change) => {
     session.narrow(change);
@@ -149,3 +151,5 @@ export function showProfile(data) {
   bar.show(session.scope.filter);
   shell.open(data.view);
 }
+
+showProfile(readRecord());

@@ -1,11 +1,11 @@
 // Frame times and their percentiles, the slowest frames, and the flame graph and zones of the one opened.
 
-import {figures, fill, make, note} from './dom.js';
+import {figures, fill, make, note} from '../common/dom.js';
+import {numberColumn, Table} from '../common/table.js';
+import {spellBytes, spellCount, spellTime} from '../common/units.js';
 import {flameView} from './flame_view.js';
 import {FrameChart, frameFigures} from './frame_chart.js';
 import {zonesTable} from './labels_view.js';
-import {numberColumn, Table} from './table.js';
-import {spellBytes, spellCount, spellTime} from './units.js';
 /** @import {Frame, ProfileData} from './data.js' */
 /** @import {Session} from './session.js' */
 

@@ -1,9 +1,9 @@
 // How a function is named in a table.
 
-import {dress, make, visible} from './dom.js';
-import {shadeOf} from './icicle.js';
+import {dress, make, visible} from '../common/dom.js';
+import {shadeOf} from '../common/icicle.js';
+import {textColumn} from '../common/table.js';
 import {placeOf} from './profile.js';
-import {textColumn} from './table.js';
 /** @import {Callable} from './profile.js' */
 
 /**

@@ -1,10 +1,10 @@
 // The flame graph, with its direction switch and its search.
 
-import {make, note, switcher} from './dom.js';
+import {make, note, switcher} from '../common/dom.js';
+import {Icicle, legendOf} from '../common/icicle.js';
+import {spellMany, spellShare} from '../common/units.js';
 import {callerBox, invertedBox} from './flame_boxes.js';
-import {Icicle, legendOf} from './icicle.js';
 import {placeOf} from './profile.js';
-import {spellMany, spellShare} from './units.js';
 /** @import {Scope} from './scope.js' */
 /** @import {Session} from './session.js' */
 

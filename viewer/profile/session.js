@@ -1,6 +1,6 @@
 // What the reader of a profile has chosen, which the views share. Types only.
 
-/** @import {Viewpoint} from './icicle.js' */
+/** @import {Viewpoint} from '../common/icicle.js' */
 /** @import {LabelKey} from './labels.js' */
 /** @import {Callable} from './profile.js' */
 /** @import {Filter, Scope} from './scope.js' */

@@ -1,10 +1,11 @@
 // What the views of a profile show: one metric of all of it, or of the part that passes a filter.
 
+import {speller} from '../common/units.js';
 import {cellsOfFrame, cellsOfSets} from './cells.js';
 import {labelIn} from './labels.js';
 import {SHARED_OWNER} from './profile.js';
-import {speller} from './units.js';
-/** @import {Account, List, SlowFrame} from './data.js' */
+/** @import {List} from '../common/record.js' */
+/** @import {Account, SlowFrame} from './data.js' */
 /** @import {Label, LabelSet, Zone} from './labels.js' */
 /** @import {Callable, Profile} from './profile.js' */
 

@@ -1,10 +1,11 @@
 // The tables of a snapshot: types, classes, clusters, paths and owners.
 
-import {figures, make, note} from './dom.js';
-import {numberColumn, shareColumn, Table, tableWithDetails, textColumn} from './table.js';
-import {spellBytes, spellCount} from './units.js';
-/** @import {Amounts, Cluster, Group, HeapData, HeapObject, HeapType, List, Origin, Retainer} from './data.js' */
-/** @import {Column} from './table.js' */
+import {figures, make, note} from '../common/dom.js';
+import {numberColumn, shareColumn, Table, tableWithDetails, textColumn} from '../common/table.js';
+import {spellBytes, spellCount} from '../common/units.js';
+/** @import {List} from '../common/record.js' */
+/** @import {Column} from '../common/table.js' */
+/** @import {Amounts, Cluster, Group, HeapData, HeapObject, HeapType, Origin, Retainer} from './data.js' */
 
 /** @param {HeapData} data */
 function heapScale(data) {

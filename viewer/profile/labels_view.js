@@ -1,13 +1,13 @@
 // The tables of labels and of zones. Choosing a row narrows every tab to it.
 
-import {note, switcher} from './dom.js';
+import {note, switcher} from '../common/dom.js';
+import {numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
+import {speller, spellTime} from '../common/units.js';
 import {labelIn, tallyOf} from './labels.js';
 import {Scope} from './scope.js';
-import {numberColumn, shareColumn, Table, textColumn} from './table.js';
-import {speller, spellTime} from './units.js';
+/** @import {Column} from '../common/table.js' */
 /** @import {Label, LabelSet, Tally, Zone} from './labels.js' */
 /** @import {Session} from './session.js' */
-/** @import {Column} from './table.js' */
 
 /**
  * @typedef {{running: number, suspended: number}} Split

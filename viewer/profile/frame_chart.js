@@ -1,9 +1,9 @@
 // The chart of frame times: a bar for each frame, or for the slowest of those that share one.
 
-import {dress, figures, make, onKeys} from './dom.js';
-import {legendOf} from './icicle.js';
-import {hideTooltip, showTooltip} from './tooltip.js';
-import {spellBytes, spellCount, spellTime} from './units.js';
+import {dress, figures, make, onKeys} from '../common/dom.js';
+import {legendOf} from '../common/icicle.js';
+import {hideTooltip, showTooltip} from '../common/tooltip.js';
+import {spellBytes, spellCount, spellTime} from '../common/units.js';
 /** @import {Frame, ProfileData} from './data.js' */
 
 const PIXELS_A_BAR = 3;

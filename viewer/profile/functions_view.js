@@ -1,11 +1,11 @@
 // The table of functions, and the chosen one's callers, callees and source.
 
+import {figures, make} from '../common/dom.js';
+import {shareColumn, Table, tableWithDetails} from '../common/table.js';
+import {spellShare} from '../common/units.js';
 import {functionColumn} from './columns.js';
-import {figures, make} from './dom.js';
 import {placeOf} from './profile.js';
 import {functionSource} from './source_view.js';
-import {shareColumn, Table, tableWithDetails} from './table.js';
-import {spellShare} from './units.js';
 /** @import {FunctionRow} from './scope.js' */
 /** @import {Session} from './session.js' */
 

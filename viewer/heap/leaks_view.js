@@ -1,11 +1,12 @@
 // What grew since a base: by holder, and by class.
 
-import {dress, make, note, visible} from './dom.js';
-import {externalColumns, listed, nameColumn} from './heap_tables.js';
-import {numberColumn, shareColumn, Table, textColumn} from './table.js';
-import {spellBytes, spellCount, speller} from './units.js';
-/** @import {Amounts, Balance, HeapData, Leak, LeakPath, List, SiteShare} from './data.js' */
-/** @import {Column} from './table.js' */
+import {dress, make, note, visible} from '../common/dom.js';
+import {numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
+import {spellBytes, spellCount, speller} from '../common/units.js';
+import {externalColumns, listed, nameColumn} from './tables.js';
+/** @import {List} from '../common/record.js' */
+/** @import {Column} from '../common/table.js' */
+/** @import {Amounts, Balance, HeapData, Leak, LeakPath, SiteShare} from './data.js' */
 
 const MOST_TREND_BARS = 24;
 const LONGEST_PLACE = 40;

@@ -1,7 +1,8 @@
 // Unpacks a profile's record into functions, a call tree and source files.
 
 import {Labels} from './labels.js';
-/** @import {List, ProfileData} from './data.js' */
+/** @import {List} from '../common/record.js' */
+/** @import {ProfileData} from './data.js' */
 
 /**
  * @typedef {object} Callable A profiled function.

@@ -1,10 +1,10 @@
 // The icicle chart of retained memory: what would be freed along with each box.
 
-import {figures, make, note} from './dom.js';
-import {Icicle, legendOf, shadeOf} from './icicle.js';
-import {spellBytes, spellCount, spellShare} from './units.js';
+import {figures, make, note} from '../common/dom.js';
+import {Icicle, legendOf, shadeOf} from '../common/icicle.js';
+import {spellBytes, spellCount, spellShare} from '../common/units.js';
+/** @import {Box, Viewpoint} from '../common/icicle.js' */
 /** @import {HeapBox, HeapData} from './data.js' */
-/** @import {Box, Viewpoint} from './icicle.js' */
 
 /** @type {Record<string, string>} */
 const TYPE_TONES = {

@@ -1,10 +1,10 @@
 // The heap's size over time, and the lines whose blocks were live at its peak.
 
+import {button, make} from '../common/dom.js';
+import {shareColumn, Table} from '../common/table.js';
 import {functionColumn} from './columns.js';
-import {button, make} from './dom.js';
 import {Scope} from './scope.js';
 import {SizeChart} from './size_chart.js';
-import {shareColumn, Table} from './table.js';
 /** @import {LineRow} from './scope.js' */
 /** @import {Session} from './session.js' */
 

@@ -1,10 +1,10 @@
 // Source lines with their cost, and the table of the costliest.
 
+import {dress, make, note} from '../common/dom.js';
+import {shareColumn, Table, tableWithDetails} from '../common/table.js';
+import {spellShare} from '../common/units.js';
 import {functionColumn} from './columns.js';
-import {dress, make, note} from './dom.js';
 import {placeOf} from './profile.js';
-import {shareColumn, Table, tableWithDetails} from './table.js';
-import {spellShare} from './units.js';
 /** @import {Callable} from './profile.js' */
 /** @import {LineRow, Scope} from './scope.js' */
 /** @import {Session} from './session.js' */

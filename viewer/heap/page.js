@@ -1,12 +1,13 @@
 // The report of a snapshot: its heading and its tabs.
 
-import {classesView, clustersView, heapOwnersView, heapTypesView, pathsView} from './heap_tables.js';
+import {readRecord} from '../common/record.js';
+import {Shell} from '../common/shell.js';
+import {spellBytes, spellCount, speller} from '../common/units.js';
 import {growthView, leaksView} from './leaks_view.js';
 import {retainedView} from './retained_view.js';
-import {Shell} from './shell.js';
-import {spellBytes, spellCount, speller} from './units.js';
+import {classesView, clustersView, heapOwnersView, heapTypesView, pathsView} from './tables.js';
+/** @import {Heading} from '../common/shell.js' */
 /** @import {HeapData} from './data.js' */
-/** @import {Heading} from './shell.js' */
 
 /**
  * @param {HeapData} data
@@ -42,7 +43,7 @@ function heapHeading({facts, base, boxes}) {
 }
 
 /** @param {HeapData} data */
-export function showHeap(data) {
+function showHeap(data) {
   const {leaks, growth} = data;
   const viewpoint = {keys: [], query: ''};
   const hasOwners = data.owners.rows.some(({name}) => name !== '(shared)');
@@ -62,3 +63,5 @@ export function showHeap(data) {
     [],
   ).open(data.view);
 }
+
+showHeap(readRecord());

@@ -1,9 +1,9 @@
 // The chart of the heap's size over time, with its peak marked.
 
-import {dress, figures, make, onKeys} from './dom.js';
-import {legendOf} from './icicle.js';
-import {hideTooltip, showTooltip} from './tooltip.js';
-import {spellBytes, spellTime} from './units.js';
+import {dress, figures, make, onKeys} from '../common/dom.js';
+import {legendOf} from '../common/icicle.js';
+import {hideTooltip, showTooltip} from '../common/tooltip.js';
+import {spellBytes, spellTime} from '../common/units.js';
 /** @import {ProfileData} from './data.js' */
 
 /** @typedef {{at: number, bytes: number, live: number}} HeapSize */

@@ -1,6 +1,6 @@
 // Numbers as people read them, in the same units as the text report.
 
-/** @import {Unit} from './data.js' */
+/** @typedef {'time' | 'count' | 'bytes'} Unit */
 
 const GROUPED = new Intl.NumberFormat('en-US');
 

@@ -1,0 +1,26 @@
+/* The files of viewer/ that a profile's page has. */
+#include "core/profile/export/html.h"
+
+/* clang-format off */
+EMBED(PROFILE_STYLE, FILE_OF("profile/profile.css"));
+
+EMBED(PROFILE_SCRIPT,
+      FILE_OF("profile/labels.js")
+      FILE_OF("profile/profile.js")
+      FILE_OF("profile/cells.js")
+      FILE_OF("profile/scope.js")
+      FILE_OF("profile/columns.js")
+      FILE_OF("profile/flame_boxes.js")
+      FILE_OF("profile/flame_view.js")
+      FILE_OF("profile/source_view.js")
+      FILE_OF("profile/functions_view.js")
+      FILE_OF("profile/labels_view.js")
+      FILE_OF("profile/frame_chart.js")
+      FILE_OF("profile/frames_view.js")
+      FILE_OF("profile/size_chart.js")
+      FILE_OF("profile/size_view.js")
+      FILE_OF("profile/filter_bar.js")
+      FILE_OF("profile/page.js"));
+/* clang-format on */
+
+const Viewer PROFILE_VIEWER = {PROFILE_STYLE, PROFILE_SCRIPT};

@@ -1,0 +1,14 @@
+/* The files of viewer/ that a snapshot's page has. */
+#include "lheap/export/html.h"
+
+/* clang-format off */
+EMBED(HEAP_STYLE, FILE_OF("heap/heap.css"));
+
+EMBED(HEAP_SCRIPT,
+      FILE_OF("heap/retained_view.js")
+      FILE_OF("heap/tables.js")
+      FILE_OF("heap/leaks_view.js")
+      FILE_OF("heap/page.js"));
+/* clang-format on */
+
+const Viewer HEAP_VIEWER = {HEAP_STYLE, HEAP_SCRIPT};
