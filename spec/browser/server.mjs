@@ -6,7 +6,8 @@ import {pathToFileURL} from 'node:url';
 import {chromium} from 'playwright-core';
 
 const browser = await chromium.launch({executablePath: process.argv[2]});
-const page = await browser.newPage({viewport: {width: 1400, height: 900}, offline: true});
+const WINDOW = {width: 1400, height: 900};
+const page = await browser.newPage({viewport: WINDOW, offline: true});
 page.setDefaultTimeout(20000);
 
 // A report gives no cause for any of these; a refusal by its policy is logged to the console.
@@ -29,8 +30,32 @@ async function timed(action) {
 const commands = {
   async open(path, colorScheme = 'light') {
     await page.emulateMedia({colorScheme});
+    await page.setViewportSize(WINDOW);
+    await page.goto('about:blank');
     return timed(() => page.goto(pathToFileURL(path).href));
   },
+  visit: (url) => timed(() => page.goto(url)),
+  back: () => timed(() => page.goBack()),
+  forward: () => timed(() => page.goForward()),
+  reload: () => timed(() => page.reload()),
+  address: () => page.evaluate(() => location.href),
+  resize: (width, height) => timed(() => page.setViewportSize({width, height})),
+  double_click: (selector) => timed(() => first(selector).dblclick()),
+  async drag(selector, fromPart, toPart) {
+    const {x, y, width, height} = await first(selector).boundingBox();
+    return timed(async () => {
+      await page.mouse.move(x + fromPart * width, y + height / 2);
+      await page.mouse.down();
+      await page.mouse.move(x + toPart * width, y + height / 2, {steps: 4});
+      await page.mouse.up();
+    });
+  },
+  value: (selector) => first(selector).inputValue(),
+  attribute: (selector, name) => first(selector).getAttribute(name),
+  async screenshot(path) {
+    await page.screenshot({path, fullPage: true, caret: 'initial'});
+  },
+  evaluate: (source) => page.evaluate(source),
   click: (selector) => timed(() => first(selector).click()),
   async click_at(selector, part) {
     const {x, y, width, height} = await first(selector).boundingBox();
