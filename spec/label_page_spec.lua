@@ -1,32 +1,13 @@
-local driver = require "spec.browser.driver"
 local lfs = require "lfs"
 local lprof = require "lprof"
+local pages = require "spec.support.pages"
 local shell = require "spec.support.shell"
 local staged = require "spec.support.staged"
 
-local have_browser = os.getenv("CI") == "true" or driver.is_usable()
-
-local function button(name)
-  return ('button:text-is("%s")'):format(name)
-end
-
-local function cell(name)
-  return ('td:text-is("%s")'):format(name)
-end
+local button, cell = pages.button, pages.cell
 
 describe("the page of a profile with labels #browser", function()
-  local it = have_browser and it or pending
-  local page
-
-  setup(function()
-    page = have_browser and driver.start()
-  end)
-
-  teardown(function()
-    if page then
-      page:close()
-    end
-  end)
+  local it, page = pages.browser(it, pending, teardown)
 
   local function open(profile, options)
     local path = shell.path(".html")

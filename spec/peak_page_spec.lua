@@ -1,9 +1,7 @@
-local driver = require "spec.browser.driver"
 local lprof = require "lprof"
+local pages = require "spec.support.pages"
 local sections = require "spec.support.sections"
 local shell = require "spec.support.shell"
-
-local have_browser = os.getenv("CI") == "true" or driver.is_usable()
 
 local FIXTURE = "spec/fixtures/v2-peak.lprof"
 local TAB, CHART = 'button:text-is("Heap size")', ".size-chart .plot"
@@ -24,18 +22,7 @@ local function with_sizes()
 end
 
 describe("the page of a profile with a peak #browser", function()
-  local it = have_browser and it or pending
-  local page
-
-  setup(function()
-    page = have_browser and driver.start()
-  end)
-
-  teardown(function()
-    if page then
-      page:close()
-    end
-  end)
+  local it, page = pages.browser(it, pending, teardown)
 
   local function open(profile)
     local path = shell.path(".html")

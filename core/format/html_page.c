@@ -9,14 +9,19 @@ EMBED(COMMON_STYLE,
       FILE_OF("style/theme.css")
       FILE_OF("style/layout.css")
       FILE_OF("style/tables.css")
-      FILE_OF("style/icicle.css"));
+      FILE_OF("style/icicle.css")
+      FILE_OF("common/widgets.css"));
 
 EMBED(COMMON_SCRIPT,
       FILE_OF("common/record.js")
+      FILE_OF("common/address.js")
       FILE_OF("common/dom.js")
+      FILE_OF("common/redraw.js")
       FILE_OF("common/units.js")
       FILE_OF("common/tooltip.js")
       FILE_OF("common/table.js")
+      FILE_OF("common/box_search.js")
+      FILE_OF("common/box_rows.js")
       FILE_OF("common/icicle.js")
       FILE_OF("common/shell.js"));
 /* clang-format on */

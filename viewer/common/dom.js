@@ -88,20 +88,43 @@ export function searchBox(label, value, onInput) {
   input.value = value;
   input.spellcheck = false;
   input.addEventListener('input', () => onInput(input.value));
+  input.addEventListener('keydown', (event) => {
+    if (event.key !== 'Escape' || !input.value) return;
+    event.preventDefault();
+    onInput((input.value = ''));
+  });
   return input;
 }
 
 /**
  * Acts on the keys that `actions` names, and leaves the browser its own shortcuts.
  * @param {HTMLElement} element
- * @param {Record<string, () => unknown>} actions
+ * @param {Record<string, (event: KeyboardEvent) => unknown>} actions
  */
 export function onKeys(element, actions) {
   element.addEventListener('keydown', (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
+    if (isTaken(event) || !Object.hasOwn(actions, event.key)) return;
+    if (event.key === 'Enter' && event.target !== element && event.target instanceof HTMLButtonElement) return;
     event.preventDefault();
-    actions[event.key]();
+    actions[event.key](event);
   });
+}
+
+/**
+ * Whether a key belongs to the browser, or has been acted on.
+ * @param {KeyboardEvent} event
+ */
+export function isTaken(event) {
+  return event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented;
+}
+
+/**
+ * A button that Escape presses from anywhere in its tab.
+ * @param {string} label
+ * @param {() => void} action
+ */
+export function escapeButton(label, action) {
+  return dress(button('', label, action), {'aria-keyshortcuts': 'Escape'});
 }
 
 /** @param {...Content} contents */

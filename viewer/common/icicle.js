@@ -1,14 +1,18 @@
 // A zoomable chart of nested boxes, outermost on top. Boxes are asked for only as they are drawn,
 // a band of rows at a time, so a tree of any width or depth costs about the same.
 
-import {button, dress, fill, make, note, onKeys, searchBox} from './dom.js';
+import {pushAddress, readAddress, replaceAddress} from './address.js';
+import {BoxRows} from './box_rows.js';
+import {BoxSearch, childrenOf} from './box_search.js';
+import {button, dress, escapeButton, fill, make, note, onKeys, searchBox} from './dom.js';
+import {keepingFocus, onResize} from './redraw.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
-import {spellMany} from './units.js';
+/** @import {Placed} from './box_rows.js' */
 /** @import {Content} from './dom.js' */
 
 /**
  * @typedef {object} Box
- * @property {number} key Tells it from its siblings, whatever the metric.
+ * @property {number | string} key Tells it from its siblings, whatever the metric. Has no comma.
  * @property {string} label
  * @property {(room: number) => string} [shorten] A label for so many characters.
  * @property {string} amount
@@ -18,113 +22,97 @@ import {spellMany} from './units.js';
  * @property {string} tone A class that colours it.
  * @property {number} shade From 0 to 1: which of that tone's colours.
  * @property {() => Box[]} children Heaviest first.
+ * @property {(query: string) => number} [matchesBelow] Their weight. Without it, a search asks for every box.
  * @property {() => Content[]} describe
  * @property {() => void} [open] Shows more about it elsewhere.
  */
 
-/**
- * @typedef {object} Placed
- * @property {Box} box
- * @property {HTMLElement} element
- * @property {number} row
- * @property {number} depth
- * @property {number} left A part of the chart's width, as is the next.
- * @property {number} width
- * @property {Placed} [parent]
- */
-
-/** @typedef {{keys: number[], query: string}} Viewpoint Outlives a chart, to be the next one's. */
-
-const NARROWEST_PIXELS = 2;
-const CHARACTER_PIXELS = 7.5;
-const FEWEST_CHARACTERS = 4;
-const BAND_ROWS = 64;
-const BAND_BOXES = 4000;
-const ANCESTORS_SHOWN = 10;
+/** @typedef {{keys: number[], query: string}} Viewpoint Stands for the name `chart`. */
 
 export class Icicle {
   /**
    * @param {string} label
    * @param {Box} root
-   * @param {Viewpoint} viewpoint
-   * @param {(query: string) => string} summarise Says how much a search matches.
+   * @param {string | Viewpoint} name The address keeps NAME.zoom and NAME.search.
+   * @param {(query: string) => string} summarise Says how much a search matches, and what it could not look in.
    * @param {Content[]} controls
    * @param {Content} legend
    */
-  constructor(label, root, viewpoint, summarise, controls, legend) {
-    this.viewpoint = viewpoint;
+  constructor(label, root, name, summarise, controls, legend) {
+    this.name = typeof name === 'string' ? name : 'chart';
     this.summarise = summarise;
     this.trail = [root];
-    for (const key of viewpoint.keys) {
-      const next = this.zoomed.children().find((child) => child.key === key);
+    const keys = readAddress(`${this.name}.zoom`)?.split(',') ?? [];
+    for (const key of keys) {
+      const next = childrenOf(this.trail[this.trail.length - 1]).find((child) => String(child.key) === key);
       if (!next) break;
       this.trail.push(next);
     }
-    /** @type {Placed[][]} */
-    this.rows = [];
-    /** @type {WeakMap<EventTarget, Placed>} */
-    this.placed = new WeakMap();
-    this.bands = make('div', '');
-    this.end = make('div', 'end');
-    this.chart = dress(make('div', 'icicle scroller', this.bands, this.end), {role: 'tree', 'aria-label': label});
+    // The address stays as it is, so the zoom comes back with the metric or the filter that has the box.
+    this.isAstray = this.trail.length <= keys.length;
+    const query = readAddress(`${this.name}.search`) ?? '';
+    this.finder = new BoxSearch(query);
+    this.drawn = new BoxRows(this.trail, this.finder);
+    this.chart = dress(make('div', 'icicle scroller'), {role: 'tree', 'aria-label': label});
     this.chart.classList.toggle('roomy', !!root.isTall);
     this.status = make('div', 'status');
     this.found = dress(make('span', 'found'), {role: 'status'});
-    this.reset = button('', 'Reset zoom', () => this.zoom([root], true));
-    const search = searchBox('Search', viewpoint.query, (query) => this.search(query));
-    onKeys(search, {Enter: () => this.focusMatch()});
+    this.reset = escapeButton('Reset zoom', () => this.zoom([root], true));
+    const search = searchBox('Search', query, (typed) => this.search(typed));
+    onKeys(search, {Enter: ({shiftKey}) => this.visitMatch(shiftKey ? -1 : 1)});
     const toolbar = make('div', 'toolbar', ...controls, search, this.found, make('span', 'gap'), legend, this.reset);
     this.element = make('section', 'pane', toolbar, this.chart, this.status);
     this.listen();
-    this.zoom(this.trail, false);
-    this.search(viewpoint.query);
-  }
-
-  get zoomed() {
-    return this.trail[this.trail.length - 1];
+    this.show();
   }
 
   listen() {
     this.chart.addEventListener('click', (event) => {
-      const placed = event.target && this.placed.get(event.target);
-      if (placed) this.zoomTo(placed);
+      const placed = this.drawn.at(event.target);
+      if (placed) this.zoom(this.drawn.targetOf(placed), true);
     });
     this.chart.addEventListener('pointermove', (event) => {
-      const placed = event.target && this.placed.get(event.target);
-      if (placed) showTooltip(placed.box.describe(), event.clientX, event.clientY);
+      const placed = this.drawn.at(event.target);
+      if (placed) showTooltip(this.drawn.describe(placed), event.clientX, event.clientY);
       else hideTooltip();
     });
     this.chart.addEventListener('pointerleave', hideTooltip);
     this.chart.addEventListener('scroll', () => {
-      if (this.chart.scrollTop + 2 * this.chart.clientHeight > this.chart.scrollHeight) this.addBand();
+      if (this.chart.scrollTop + 2 * this.chart.clientHeight > this.chart.scrollHeight) this.deepen();
     });
     /** @param {(at: Placed) => unknown} action */
     const atFocus = (action) => () => {
-      const placed = document.activeElement && this.placed.get(document.activeElement);
+      const placed = this.drawn.at(document.activeElement);
       if (placed) action(placed);
     };
     /** @param {number} step */
-    const sideways = (step) => atFocus((at) => this.focus(this.rows[at.row][this.rows[at.row].indexOf(at) + step]));
+    const sideways = (step) =>
+      atFocus((at) => this.focus(this.drawn.rows[at.row][this.drawn.rows[at.row].indexOf(at) + step]));
     onKeys(this.chart, {
       ArrowLeft: sideways(-1),
       ArrowRight: sideways(1),
       ArrowUp: atFocus((at) => this.focus(at.parent)),
       ArrowDown: atFocus((at) => {
-        if (at.row + 1 === this.rows.length) this.addBand();
-        this.focus(this.rows[at.row + 1]?.find((below) => below.parent === at));
+        if (at.row + 1 === this.drawn.rows.length) this.deepen();
+        this.focus(this.drawn.rows[at.row + 1]?.find((below) => below.parent === at));
       }),
-      Enter: atFocus((at) => this.zoomTo(at)),
+      Enter: atFocus((at) => this.zoom(this.drawn.targetOf(at), true)),
       Backspace: () => this.zoom(this.trail.slice(0, Math.max(1, this.trail.length - 1)), true),
-      Escape: () => this.zoom(this.trail.slice(0, 1), true),
       d: atFocus((at) => at.box.open?.()),
+    });
+    onResize(this.chart, () => {
+      const {scrollTop} = this.chart;
+      const depth = this.drawn.rows.length;
+      keepingFocus(this.element, () => this.redraw(), () => this.drawn.top.element);
+      while (this.drawn.rows.length < depth && this.drawn.hasMore) this.deepen();
+      this.chart.scrollTop = scrollTop;
     });
   }
 
-  /** @param {Placed} placed */
-  zoomTo(placed) {
-    const below = [];
-    for (let at = placed; at.parent && at.depth >= this.trail.length; at = at.parent) below.push(at.box);
-    this.zoom(this.trail.slice(0, placed.depth + 1).concat(below.reverse()), true);
+  deepen() {
+    const {drawn} = this;
+    const last = drawn.rows[drawn.rows.length - 1];
+    keepingFocus(this.chart, () => drawn.addBand(), () => last[0].element);
   }
 
   /**
@@ -132,109 +120,41 @@ export class Icicle {
    * @param {boolean} takeFocus
    */
   zoom(trail, takeFocus) {
-    hideTooltip();
+    pushAddress({[`${this.name}.zoom`]: trail.slice(1).map(({key}) => key).join(',')});
     this.trail = trail;
-    this.viewpoint.keys = trail.slice(1).map((box) => box.key);
-    this.reset.disabled = trail.length === 1;
-    this.rows = [];
-    this.bands.replaceChildren();
-    const skipped = Math.max(0, trail.length - 2 - ANCESTORS_SHOWN);
-    for (let depth = 0; depth < trail.length; depth += depth ? 1 : 1 + skipped) {
-      const placed = this.place(trail[depth], this.rows.at(-1)?.[0], depth, 0, 1);
-      placed.element.classList.toggle('above', depth + 1 < trail.length);
-      if (skipped && this.rows.length === 1) this.bands.append(note(`⋮ ${spellMany(skipped, 'level')}`));
-      this.addRow([placed]);
-    }
-    const [top] = this.rows[this.rows.length - 1];
-    this.addBand();
+    this.isAstray = false;
+    this.redraw();
+    if (takeFocus) this.drawn.top.element.focus();
+  }
+
+  redraw() {
+    hideTooltip();
+    this.drawn = new BoxRows(this.trail, this.finder);
+    this.show();
+  }
+
+  show() {
+    const {query} = this.finder;
+    fill(this.chart, [
+      this.isAstray && note('The box that was zoomed has nothing here. This is the nearest one above it.'),
+      this.drawn.element,
+      dress(make('div', 'end', this.drawn.more), {role: 'none'}),
+    ]);
+    this.drawn.more.addEventListener('click', () => this.deepen());
+    this.chart.classList.toggle('searching', query !== '');
     this.chart.scrollTop = 0;
-    this.select(top);
-    if (takeFocus) top.element.focus();
-  }
-
-  /**
-   * @param {Box} box
-   * @param {Placed | undefined} parent
-   * @param {number} depth
-   * @param {number} left
-   * @param {number} width
-   * @returns {Placed}
-   */
-  place(box, parent, depth, left, width) {
-    const pixels = width * innerWidth;
-    const room = pixels / CHARACTER_PIXELS;
-    const hasAmount = room > box.amount.length + (box.isTall ? 0 : box.label.length + 2);
-    const label = room >= FEWEST_CHARACTERS && (box.shorten?.(room) ?? box.label);
-    const element = make('div', `box ${box.tone}`, label, label && hasAmount && make('small', '', box.amount));
-    dress(element, {role: 'treeitem', 'aria-level': depth + 1, tabindex: -1});
-    element.classList.toggle('sliver', !label);
-    element.classList.toggle('match', this.matches(box));
-    element.style.left = `${100 * left}%`;
-    element.style.width = `${100 * width}%`;
-    element.style.setProperty('--shade', box.shade.toFixed(2));
-    const placed = {box, element, row: this.rows.length, depth, left, width, parent};
-    this.placed.set(element, placed);
-    return placed;
-  }
-
-  /** @param {Placed[]} row */
-  addRow(row) {
-    this.rows.push(row);
-    this.bands.append(make('div', 'row', ...row.map(({element}) => element)));
-  }
-
-  addBand() {
-    const scale = 1 / (this.zoomed.weight || 1);
-    this.end.replaceChildren();
-    for (let rows = 0, boxes = 0; rows < BAND_ROWS && boxes < BAND_BOXES; rows++) {
-      const row = [];
-      const hatches = [];
-      for (const parent of this.rows[this.rows.length - 1]) {
-        let left = parent.left;
-        let narrow = 0;
-        for (const box of parent.box.children()) {
-          const width = box.weight * scale;
-          if (width * innerWidth < NARROWEST_PIXELS) {
-            narrow += width;
-          } else {
-            row.push(this.place(box, parent, parent.depth + 1, left, width));
-            left += width;
-          }
-        }
-        if (narrow * innerWidth >= NARROWEST_PIXELS) hatches.push(this.hatch(parent, left, narrow));
-      }
-      if (!row.length && !hatches.length) return;
-      this.addRow(row);
-      this.bands.lastElementChild?.append(...hatches);
-      boxes += row.length;
-    }
-    this.end.append(button('link', 'Show deeper levels', () => this.addBand()));
-  }
-
-  /**
-   * Stands for the children that are too narrow to draw.
-   * @param {Placed} parent
-   * @param {number} left
-   * @param {number} width
-   */
-  hatch(parent, left, width) {
-    const element = make('div', 'box folded sliver');
-    element.style.left = `${100 * left}%`;
-    element.style.width = `${100 * width}%`;
-    const describe = () => ['Boxes too narrow to draw at this zoom.'];
-    this.placed.set(element, {...parent, box: {...parent.box, describe}});
-    element.addEventListener('click', (event) => {
-      event.stopPropagation();
-      this.zoomTo(parent);
-    });
-    return element;
+    this.reset.disabled = this.trail.length === 1 && !this.isAstray;
+    fill(this.found, [query && this.summarise(query)]);
+    this.select(this.drawn.top);
   }
 
   /** @param {Placed} placed */
-  select({box, element}) {
-    for (const other of this.bands.querySelectorAll('[tabindex="0"]')) dress(other, {tabindex: -1});
+  select(placed) {
+    const {box, element} = placed;
+    for (const other of this.chart.querySelectorAll('[tabindex="0"]')) dress(other, {tabindex: -1});
     dress(element, {tabindex: 0, 'aria-label': `${box.label}, ${box.amount}`});
-    fill(this.status, [make('div', 'about', ...box.describe()), box.open && button('', 'Details', box.open)]);
+    const about = make('div', 'about', ...this.drawn.describe(placed));
+    fill(this.status, [about, box.open && button('', 'Details', box.open)]);
   }
 
   /** @param {Placed | undefined} placed */
@@ -244,22 +164,20 @@ export class Icicle {
     placed.element.focus();
   }
 
-  /** @param {Box} box */
-  matches(box) {
-    return this.viewpoint.query !== '' && box.words.includes(this.viewpoint.query.toLowerCase());
-  }
-
   /** @param {string} query */
   search(query) {
-    this.viewpoint.query = query;
-    this.chart.classList.toggle('searching', query !== '');
-    for (const {box, element} of this.rows.flat()) element.classList.toggle('match', this.matches(box));
-    fill(this.found, [query && this.summarise(query.toLowerCase())]);
+    replaceAddress({[`${this.name}.search`]: query});
+    this.finder = new BoxSearch(query);
+    this.redraw();
   }
 
-  focusMatch() {
-    const matching = this.rows.flat().filter(({box}) => this.matches(box));
-    this.focus(matching.sort((a, b) => b.width - a.width)[0]);
+  /**
+   * The focus stays in the search box, for the next Enter.
+   * @param {1 | -1} step
+   */
+  visitMatch(step) {
+    const trail = this.finder.next(this.trail, step);
+    if (trail) this.zoom(trail, false);
   }
 }
 

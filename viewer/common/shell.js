@@ -1,6 +1,9 @@
 // What every report has: the heading, the tabs, the theme and the keys that work anywhere.
+// Make a Shell, then call `start`. It draws the tab that the address names, again whenever that is navigated.
 
-import {button, dress, figures, fill, make, onKeys, visible} from './dom.js';
+import {followAddress, goTo, readAddress} from './address.js';
+import {button, dress, figures, fill, isTaken, make, onKeys, visible} from './dom.js';
+import {followWidth, keepingFocus} from './redraw.js';
 import {hideTooltip} from './tooltip.js';
 /** @import {Content} from './dom.js' */
 
@@ -21,6 +24,7 @@ const KEYS = [
   ['/', 'Search or filter'],
   ['Arrows', 'Move among boxes, rows or frames'],
   ['Enter', 'Zoom in, or open'],
+  ['Enter, Shift+Enter', 'In a search: go to the next or the previous match'],
   ['Backspace', 'Zoom out one level'],
   ['Escape', 'Reset the zoom'],
   ['d', 'Details of the function in focus'],
@@ -50,6 +54,17 @@ function makeHeading({title, subject, figures: pairs}) {
   return make('header', '', mark, names, figures('figures', pairs));
 }
 
+/** The first click of a double click may put something else under the pointer, which must not get the second. */
+function ignoreSecondClicks() {
+  /** @type {EventTarget | null} */
+  let first = null;
+  addEventListener('mousedown', (event) => {
+    if (event.detail <= 1) first = event.target;
+    else if (event.target !== first) event.preventDefault();
+  });
+  addEventListener('click', (event) => event.detail > 1 && event.stopPropagation(), {capture: true});
+}
+
 export class Shell {
   /**
    * @param {Heading} heading
@@ -59,6 +74,8 @@ export class Shell {
   constructor(heading, tabs, controls) {
     this.tabs = tabs;
     this.current = 0;
+    this.home = '';
+    this.prepare = () => {};
     this.panel = dress(make('main', ''), {role: 'tabpanel'});
     this.buttons = tabs.map(({id, title}) =>
       dress(
@@ -93,15 +110,36 @@ export class Shell {
       help,
     );
     document.addEventListener('keydown', (event) => {
-      if (event.target instanceof HTMLInputElement || help.open || event.ctrlKey || event.metaKey || event.altKey)
-        return;
-      if (event.key === '/') this.panel.querySelector('input')?.focus();
+      if (help.open || isTaken(event)) return;
+      if (event.key === 'Escape') this.escape();
+      else if (event.target instanceof HTMLInputElement) return;
+      else if (event.key === '/') this.panel.querySelector('input')?.focus();
       else if (event.key === 't') theme.click();
       else if (event.key === '?') keys.click();
       else if (tabs[Number(event.key) - 1]) this.visit(Number(event.key) - 1);
       else return;
       event.preventDefault();
     });
+    ignoreSecondClicks();
+    followWidth();
+    followAddress(() => this.refresh());
+  }
+
+  /**
+   * @param {string} home The tab to show while the address names none. An unknown one means the first.
+   * @param {() => void} [prepare] Runs before each drawing, to read from the address what all tabs share.
+   */
+  start(home, prepare = this.prepare) {
+    this.home = home;
+    this.prepare = prepare;
+    this.refresh();
+  }
+
+  /** Of several charts that are zoomed, the last is the innermost. */
+  escape() {
+    /** @type {NodeListOf<HTMLElement>} */
+    const buttons = this.panel.querySelectorAll('[aria-keyshortcuts="Escape"]:enabled');
+    buttons[buttons.length - 1]?.click();
   }
 
   /** @param {number} index */
@@ -110,23 +148,23 @@ export class Shell {
     this.buttons[this.current].focus();
   }
 
-  /** @param {string} id An unknown one opens the first tab. */
+  /** @param {string} id */
   open(id) {
-    this.current = Math.max(
-      0,
-      this.tabs.findIndex((tab) => tab.id === id),
-    );
-    this.buttons.forEach((tab, index) =>
-      dress(tab, {'aria-selected': index === this.current, tabindex: index === this.current ? 0 : -1}),
-    );
-    this.refresh();
+    goTo({tab: id});
   }
 
   refresh() {
+    const named = [readAddress('tab'), this.home].map((id) => this.tabs.findIndex((tab) => tab.id === id));
+    this.current = named.find((index) => index >= 0) ?? 0;
+    this.buttons.forEach((tab, index) =>
+      dress(tab, {'aria-selected': index === this.current, tabindex: index === this.current ? 0 : -1}),
+    );
     const {title, render} = this.tabs[this.current];
-    const hadFocus = this.panel.contains(document.activeElement);
+    const redraw = () => {
+      this.prepare();
+      fill(dress(this.panel, {'aria-label': title}), [render()]);
+    };
     hideTooltip();
-    fill(dress(this.panel, {'aria-label': title}), [render()]);
-    if (hadFocus) this.buttons[this.current].focus();
+    keepingFocus(document.body, redraw, () => this.buttons[this.current]);
   }
 }

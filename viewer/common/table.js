@@ -1,7 +1,10 @@
 // Sortable tables. Only the first rows become elements until more are asked for.
 
+import {pushAddress, readAddress, replaceAddress} from './address.js';
 import {button, dress, fill, make, note, onKeys, searchBox} from './dom.js';
+import {keepingFocus} from './redraw.js';
 import {spellCount, spellShare} from './units.js';
+/** @import {Changes} from './address.js' */
 /** @import {Content} from './dom.js' */
 
 /**
@@ -11,6 +14,7 @@ import {spellCount, spellShare} from './units.js';
  * @property {'text' | 'number' | 'share'} kind
  * @property {(row: Row) => number | string} key What it is sorted and searched by.
  * @property {(row: Row) => Content} cell
+ * @property {boolean} [bySize] Whether it is sorted without regard to sign, as changes are.
  */
 
 /**
@@ -21,8 +25,14 @@ import {spellCount, spellShare} from './units.js';
  * @property {Row[]} rows
  * @property {number} [omitted] How many rows the page has no room for.
  * @property {number} [sorted] The column that the rows come sorted by, or -1.
- * @property {Row} [chosen]
+ * @property {string} [name] The address then keeps NAME.filter and NAME.sort, and with `keyOf` the chosen row as NAME.
+ * @property {string} [filterName] In place of NAME.filter, for tables that share a filter.
+ * @property {(row: Row) => string} [keyOf] Tells a row from the others, whatever their order.
+ * @property {(key: string) => Row | undefined} [rowOf] Stands in for a chosen row that is not among `rows`.
+ * @property {Row} [chosen] Unless the address names one.
  * @property {(row: Row) => void} [onChoose]
+ * @property {(row: Row) => void} [onOpen] Leads elsewhere, at a click or Enter. Back finds the row chosen.
+ * @property {(query: string, found: number) => Content} [leftOut] Says what a filter could not look in.
  * @property {boolean} [follows] Whether an arrow key chooses too.
  * @property {string} [layout] A class that divides the width between the table and its details.
  * @property {number} [step] How many rows to add at a time.
@@ -71,23 +81,30 @@ export function shareColumn(title, key, {spell, whole, signed}) {
     element.style.setProperty('--part', spellShare(Math.abs(value), whole));
     return element;
   };
-  return {title, kind: 'share', key, cell: (row) => meter(key(row))};
+  return {title, kind: 'share', key, cell: (row) => meter(key(row)), bySize: signed};
 }
 
 /** @template Row */
 export class Table {
   /** @param {TableOptions<Row>} options */
   constructor(options) {
+    const {name, keyOf, rowOf, rows, columns} = options;
     this.options = options;
-    this.rows = options.rows.slice();
-    this.matching = this.rows;
-    this.chosen = options.chosen;
+    this.isChoosable = Boolean(options.onChoose ?? options.onOpen);
+    this.rows = rows;
+    /** @type {Row[]} */
+    this.shown = [];
+    const key = name && keyOf && readAddress(name);
+    this.chosen = (key ? (rows.find((row) => keyOf(row) === key) ?? rowOf?.(key)) : undefined) ?? options.chosen;
+    /** The chosen row, if it is to be shown even where the filter or the limit would hide it. */
+    this.pinned = this.chosen;
     this.sorted = options.sorted ?? 0;
     this.descending = true;
-    this.query = '';
+    this.filterName = options.filterName ?? (name && `${name}.filter`);
+    this.query = (this.filterName && readAddress(this.filterName)) ?? '';
     this.step = options.step ?? 200;
     this.limit = this.step;
-    this.headings = options.columns.map(({title, kind}, index) =>
+    this.headings = columns.map(({title, kind}, index) =>
       make(
         'th',
         kind,
@@ -96,25 +113,35 @@ export class Table {
     );
     this.body = make('tbody', '');
     this.footer = make('div', 'more');
-    const table = make(
-      'table',
-      options.onChoose ? 'choosable' : '',
-      make('thead', '', make('tr', '', ...this.headings)),
-      this.body,
-    );
+    const head = make('thead', '', make('tr', '', ...this.headings));
+    const table = make('table', this.isChoosable ? 'choosable' : '', head, this.body);
     this.element = make('div', 'table', dress(table, {'aria-label': options.label}), this.footer);
+    const order = (name && readAddress(`${name}.sort`)) || '';
+    const column = columns.findIndex(({title}) => order === title || order === `-${title}`);
+    if (column >= 0) this.arrange(column, order !== columns[column].title);
     this.render();
+    queueMicrotask(() => this.scrollToChosen());
+  }
+
+  /**
+   * @param {number} column
+   * @param {boolean} descending
+   */
+  arrange(column, descending) {
+    const {key, bySize} = this.options.columns[column];
+    this.sorted = column;
+    this.descending = descending;
+    const sign = descending ? -1 : 1;
+    const keyed = this.options.rows.map((row) => ({row, key: bySize ? Math.abs(Number(key(row))) : key(row)}));
+    keyed.sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0));
+    this.rows = keyed.map(({row}) => row);
   }
 
   /** @param {number} column */
   sort(column) {
-    const {key, kind} = this.options.columns[column];
-    this.descending = column === this.sorted ? !this.descending : kind !== 'text';
-    this.sorted = column;
-    const sign = this.descending ? -1 : 1;
-    const keyed = this.rows.map((row) => ({row, key: key(row)}));
-    keyed.sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0));
-    this.rows = keyed.map(({row}) => row);
+    const {name, columns} = this.options;
+    this.arrange(column, column === this.sorted ? !this.descending : columns[column].kind !== 'text');
+    if (name) replaceAddress({[`${name}.sort`]: `${this.descending ? '-' : ''}${columns[column].title}`});
     this.render();
   }
 
@@ -123,33 +150,44 @@ export class Table {
    * @param {...Content} controls
    */
   searchable(...controls) {
-    const search = searchBox(`Filter ${this.options.label.toLowerCase()}`, '', (query) => {
-      this.query = query.toLowerCase();
+    const search = searchBox(`Filter ${this.options.label.toLowerCase()}`, this.query, (query) => {
+      this.query = query;
+      this.pinned = undefined;
+      if (this.filterName) replaceAddress({[this.filterName]: query});
       this.render();
     });
+    onKeys(search, {Enter: () => this.move(0), ArrowDown: () => this.move(0)});
     return make('section', 'pane', make('div', 'toolbar', ...controls, search), make('div', 'scroller', this.element));
   }
 
   render() {
-    const {columns, omitted} = this.options;
+    const {columns, omitted, leftOut} = this.options;
+    const query = this.query.toLowerCase();
     const texts = columns.filter(({kind}) => kind === 'text');
     /** @param {Row} row */
-    const matches = (row) => texts.some(({key}) => String(key(row)).toLowerCase().includes(this.query));
-    this.matching = this.query ? this.rows.filter(matches) : this.rows;
+    const matches = (row) => texts.some(({key}) => String(key(row)).toLowerCase().includes(query));
+    const matching = query ? this.rows.filter(matches) : this.rows;
     this.headings.forEach((heading, index) =>
       dress(heading, {'aria-sort': index !== this.sorted ? 'none' : this.descending ? 'descending' : 'ascending'}),
     );
-    const shown = this.matching.slice(0, this.limit);
-    const stop = Math.max(0, this.chosen ? shown.indexOf(this.chosen) : 0);
+    this.shown = matching.slice(0, this.limit);
+    const left = matching.length - this.shown.length;
+    const apart = this.pinned && !this.shown.includes(this.pinned) && this.rows.includes(this.pinned) && this.pinned;
+    if (apart) this.shown.push(apart);
+    const stop = Math.max(0, this.chosen ? this.shown.indexOf(this.chosen) : 0);
     fill(
       this.body,
-      shown.map((row, index) => this.renderRow(row, index, index === stop)),
+      this.shown.map((row, index) => this.renderRow(row, index, index === stop)),
     );
-    const left = this.matching.length - shown.length;
+    if (apart) this.body.lastElementChild?.classList.add('apart');
+    const unsearched = query ? ', and the filter cannot look in them' : '';
     fill(this.footer, [
-      !shown.length && note('None.'),
+      !matching.length && note(query ? 'No match.' : 'None.'),
+      apart && !matches(apart) && note('The last row is the chosen one, which the filter would hide.'),
       left > 0 && button('link', `Show more (${spellCount(left)} left)`, () => this.extend()),
-      !!omitted && note(`${spellCount(omitted)} smaller ones are left out.`),
+      query && leftOut
+        ? note(leftOut(query, matching.length))
+        : !!omitted && note(`${spellCount(omitted)} smaller ones are left out${unsearched}.`),
     ]);
   }
 
@@ -167,49 +205,85 @@ export class Table {
    */
   renderRow(row, index, isTabStop) {
     const element = make('tr', '', ...this.options.columns.map(({kind, cell}) => make('td', kind, cell(row))));
-    if (!this.options.onChoose) return element;
-    dress(element, {tabindex: isTabStop ? 0 : -1, 'aria-current': row === this.chosen});
-    element.addEventListener('click', () => this.choose(index));
     onKeys(element, {
-      Enter: () => this.choose(index),
       ArrowDown: () => this.move(index + 1),
       ArrowUp: () => this.move(index - 1),
       Home: () => this.move(0),
-      End: () => this.move(this.body.rows.length - 1),
+      End: () => this.move(this.shown.length - 1),
     });
+    if (!this.isChoosable) return element;
+    dress(element, {tabindex: isTabStop ? 0 : -1, 'aria-current': row === this.chosen});
+    const activate = () => {
+      const {onOpen} = this.options;
+      this.focus(index);
+      this.choose(row, onOpen ? replaceAddress : pushAddress);
+      onOpen?.(row);
+    };
+    // A button in a cell has an action of its own.
+    element.addEventListener('click', ({target}) => {
+      if (!(target instanceof Element && target.closest('button'))) activate();
+    });
+    onKeys(element, {Enter: activate});
     return element;
   }
 
   /** @param {number} index */
+  makeTabStop(index) {
+    for (const row of this.body.querySelectorAll('tr[tabindex="0"]')) dress(row, {tabindex: -1});
+    return dress(this.body.rows[index], {tabindex: 0});
+  }
+
+  /** @param {number} index */
   focus(index) {
-    if (!this.options.onChoose) return;
-    for (const row of this.body.querySelectorAll('[tabindex="0"]')) dress(row, {tabindex: -1});
-    dress(this.body.rows[index], {tabindex: 0}).focus();
+    this.makeTabStop(index).focus();
   }
 
   /** @param {number} index */
   move(index) {
     if (!this.body.rows[index]) return;
-    if (this.options.follows) this.choose(index);
-    else this.focus(index);
-  }
-
-  /** @param {number} index */
-  choose(index) {
     this.focus(index);
-    this.mark(this.matching[index]);
-    this.options.onChoose?.(this.matching[index]);
+    if (this.options.follows) this.choose(this.shown[index], replaceAddress);
   }
 
-  /** @param {Row | undefined} chosen */
+  /**
+   * @param {Row} row
+   * @param {(changes: Changes) => void} remember
+   */
+  choose(row, remember) {
+    const {name, keyOf, onChoose} = this.options;
+    if (name && keyOf) remember({[name]: keyOf(row)});
+    this.mark(row);
+    onChoose?.(row);
+  }
+
+  /**
+   * Shows a row as the chosen one, and brings it into view.
+   * @param {Row | undefined} chosen
+   */
   mark(chosen) {
     this.chosen = chosen;
-    [...this.body.rows].forEach((row, index) => dress(row, {'aria-current': this.matching[index] === chosen}));
+    if (chosen && !this.shown.includes(chosen)) {
+      this.pinned = chosen;
+      keepingFocus(this.element, () => this.render(), () => this.headings[0].querySelector('button'));
+    }
+    [...this.body.rows].forEach((row, index) => dress(row, {'aria-current': this.shown[index] === chosen}));
+    this.scrollToChosen();
+  }
+
+  /** Moves only the table's own pane, since in a narrow window the page may be showing another. */
+  scrollToChosen() {
+    const index = this.chosen ? this.shown.indexOf(this.chosen) : -1;
+    if (index < 0 || !this.isChoosable) return;
+    const row = this.makeTabStop(index).getBoundingClientRect();
+    const scroller = this.element.closest('.scroller');
+    const pane = scroller?.getBoundingClientRect();
+    if (scroller && pane && (row.top < pane.top + this.headings[0].offsetHeight - 1 || row.bottom > pane.bottom + 1))
+      scroller.scrollTop += row.top - pane.top - pane.height / 2;
   }
 }
 
 /**
- * A table beside the details of its chosen row.
+ * A table beside the details of its chosen row. `choose` takes a step that Back undoes.
  * @template Row
  * @param {TableOptions<Row>} options
  * @param {(row: Row, choose: (other: Row) => void) => Content[]} describe
@@ -218,15 +292,13 @@ export function tableWithDetails(options, describe) {
   const details = dress(make('aside', 'pane details'), {tabindex: 0, 'aria-label': 'Details'});
   /** @param {Row} row */
   const show = (row) => {
-    const hadFocus = details.contains(document.activeElement);
-    table.mark(row);
     options.onChoose?.(row);
-    fill(details, describe(row, show));
+    const contents = describe(row, (other) => table.choose(other, pushAddress));
+    keepingFocus(details, () => fill(details, contents), () => details);
     details.scrollTop = 0;
-    if (hadFocus) details.focus();
   };
-  const chosen = options.chosen ?? options.rows[0];
-  const table = new Table({...options, chosen, onChoose: show, follows: true});
-  if (chosen) show(chosen);
+  const table = new Table({...options, onChoose: show, follows: true});
+  const chosen = table.chosen ?? table.shown[0];
+  if (chosen) table.choose(chosen, replaceAddress);
   return make('div', `split ${options.layout ?? ''}`, table.searchable(), details);
 }

@@ -1,5 +1,6 @@
 // The flame graph, with its direction switch and its search.
 
+import {pushAddress} from '../common/address.js';
 import {make, note, switcher} from '../common/dom.js';
 import {Icicle, legendOf} from '../common/icicle.js';
 import {spellMany, spellShare} from '../common/units.js';
@@ -49,7 +50,7 @@ export function flameView(session) {
   const legend = legendOf(scope.signed ? CHANGES : FUNCTION_KINDS.filter(([kind]) => kinds.has(kind)));
   const direction = switcher('Direction', ['Top down', 'Inverted'], Number(session.inverted), (index) => {
     session.inverted = index === 1;
-    session.viewpoint.keys = [];
+    pushAddress({'flame.zoom': undefined});
     const old = pane;
     old.replaceWith((pane = build()));
     direction.element.querySelectorAll('button')[index].focus();
@@ -59,7 +60,7 @@ export function flameView(session) {
     return new Icicle(
       'Flame graph',
       root,
-      session.viewpoint,
+      'flame',
       (query) => summariseCalls(scope, query),
       [direction.element],
       legend,

@@ -138,18 +138,16 @@ function showProfile(data) {
   const session = {
     scope: new Scope(profile, {metric: data.metric, suspended: profile.suspendedNode ? !hasBoth : undefined}),
     inverted: data.view === 'inverted',
-    viewpoint: {keys: [], query: ''},
     labelKey: profile.labels.keys.find(({name}) => name === data.labelKey),
     open: (tab) => shell.open(tab),
     narrow(change) {
-      if (change.metric === undefined) session.viewpoint.keys = [];
       session.scope = new Scope(profile, changedFilter(session.scope.filter, change));
       bar.show(session.scope.filter);
     },
   };
   const shell = new Shell(profileHeading(data), profileTabs(session), bar.controls);
   bar.show(session.scope.filter);
-  shell.open(data.view);
+  shell.start(data.view);
 }
 
 showProfile(readRecord());

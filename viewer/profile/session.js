@@ -1,6 +1,5 @@
 // What the reader of a profile has chosen, which the views share. Types only.
 
-/** @import {Viewpoint} from '../common/icicle.js' */
 /** @import {LabelKey} from './labels.js' */
 /** @import {Callable} from './profile.js' */
 /** @import {Filter, Scope} from './scope.js' */
@@ -9,7 +8,6 @@
  * @typedef {object} Session
  * @property {Scope} scope
  * @property {boolean} inverted
- * @property {Viewpoint} viewpoint
  * @property {Callable} [callable]
  * @property {LabelKey} [labelKey] The one that the table of labels is of.
  * @property {(change: Partial<Filter>) => void} narrow Changes the scope, and leaves the view to its caller.
