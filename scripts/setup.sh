@@ -18,6 +18,7 @@ export LUA_VERSION BUILD
 interpreter() { echo "${LUA:-$(scripts/find-lua.sh interpreter "$LUA_VERSION")}"; }
 has_lua() { [[ $(scripts/find-lua.sh version-of "$(interpreter)") == "$LUA_VERSION" ]]; }
 has_header() { echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E -; }
+has_firefox() { command -v firefox-esr || command -v firefox; }
 has_library() { [[ $(${CC:-cc} -print-file-name="$1") == /* ]]; }
 
 # 5.5 gets the modules of 5.4, ported.
@@ -87,6 +88,7 @@ needs_of_test() {
   need npm command -v npm
   # Ubuntu has Chromium only as a snap, so there the browser tests are skipped unless it is at hand.
   grep -qs '^ID=ubuntu' /etc/os-release || need chromium command -v chromium
+  [[ ${LPROF_BROWSER:-} != firefox ]] || need firefox-esr has_firefox
   local tool
   for tool in git luarocks zip unzip cmake ccache; do
     need $tool command -v $tool

@@ -1,21 +1,23 @@
-// Drives one page of headless Chromium for driver.lua: a JSON command in, a JSON reply out.
-// usage: server.mjs CHROMIUM
+// Drives one page of a headless browser for driver.lua: a JSON command in, a JSON reply out.
+// usage: server.mjs chromium|firefox EXECUTABLE
 
 import {createInterface} from 'node:readline';
 import {pathToFileURL} from 'node:url';
-import {chromium} from 'playwright-core';
-
-const browser = await chromium.launch({executablePath: process.argv[2]});
-const WINDOW = {width: 1400, height: 900};
-const page = await browser.newPage({viewport: WINDOW, offline: true});
-page.setDefaultTimeout(20000);
+import {closeBrowsers, pagesOf, WINDOW} from './launch.mjs';
 
 // A report gives no cause for any of these; a refusal by its policy is logged to the console.
 const problems = [];
-page.on('pageerror', (error) => problems.push(error.stack));
-page.on('console', (message) => problems.push(message.text()));
-page.on('request', (request) => request.isNavigationRequest() || problems.push(`requested ${request.url()}`));
-page.on('dialog', (dialog) => problems.push('opened a dialog') && dialog.dismiss());
+function watch(page) {
+  page.setDefaultTimeout(20000);
+  page.on('pageerror', (error) => problems.push(error.stack));
+  page.on('console', (message) => problems.push(message.text()));
+  page.on('request', (request) => request.isNavigationRequest() || problems.push(`requested ${request.url()}`));
+  page.on('dialog', (dialog) => problems.push('opened a dialog') && dialog.dismiss());
+  return page;
+}
+
+const pageFor = pagesOf(process.argv[2], process.argv[3], watch);
+let page = await pageFor('light');
 
 const first = (selector) => page.locator(selector).first();
 
@@ -27,16 +29,33 @@ async function timed(action) {
   return (performance.now() - began) / 1000;
 }
 
+// In Firefox, Playwright can miss a move within one document, so the page makes the move and says when it is over.
+async function traverse(steps) {
+  const move = (steps) =>
+    new Promise((resolve) => {
+      addEventListener('popstate', () => resolve(), {once: true});
+      setTimeout(resolve, 2000); // There may be nowhere to go.
+      history.go(steps);
+    });
+  await page.evaluate(move, steps).catch(() => page.waitForLoadState()); // It went to another document.
+}
+
+async function visit(url) {
+  const [here] = (await page.evaluate(() => location.href)).split('#');
+  if (url.startsWith(`${here}#`)) await page.evaluate((url) => location.assign(url), url);
+  else await page.goto(url);
+}
+
 const commands = {
   async open(path, colorScheme = 'light') {
-    await page.emulateMedia({colorScheme});
+    page = await pageFor(colorScheme);
     await page.setViewportSize(WINDOW);
     await page.goto('about:blank');
     return timed(() => page.goto(pathToFileURL(path).href));
   },
-  visit: (url) => timed(() => page.goto(url)),
-  back: () => timed(() => page.goBack()),
-  forward: () => timed(() => page.goForward()),
+  visit: (url) => timed(() => visit(url)),
+  back: () => timed(() => traverse(-1)),
+  forward: () => timed(() => traverse(1)),
   reload: () => timed(() => page.reload()),
   address: () => page.evaluate(() => location.href),
   resize: (width, height) => timed(() => page.setViewportSize({width, height})),
@@ -88,4 +107,4 @@ for await (const line of createInterface({input: process.stdin})) {
   const value = await commands[name](...words).catch((error) => problems.push(error.message));
   console.log(JSON.stringify(problems.length ? {problem: problems.splice(0).join('\n')} : {value}));
 }
-await browser.close();
+await closeBrowsers();
