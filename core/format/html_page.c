@@ -122,6 +122,16 @@ void page_numbers(HtmlPage *page, const int64_t *numbers, size_t count) {
         data_integer(&page->data, NULL, numbers[i]);
 }
 
+size_t page_numbers_size(const int64_t *numbers, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size += numbers[i] < 0 ? strlen("-0,") : strlen("0,");
+        for (int64_t rest = numbers[i] / 10; rest; rest /= 10)
+            size++;
+    }
+    return size;
+}
+
 size_t page_open_list(HtmlPage *page, const char *key, size_t allowance) {
     data_open(&page->data, key, '{');
     data_open(&page->data, "rows", '[');

@@ -59,6 +59,9 @@ void page_warnings(HtmlPage *page, const Warnings *warnings);
 
 void page_numbers(HtmlPage *page, const int64_t *numbers, size_t count);
 
+/* The bytes that page_numbers would write, commas included. */
+size_t page_numbers_size(const int64_t *numbers, size_t count);
+
 /* A list is a record of `rows` and of how many were `omitted`. Returns where its allowance ends. */
 size_t page_open_list(HtmlPage *page, const char *key, size_t allowance);
 void page_close_list(HtmlPage *page, size_t omitted);

@@ -70,7 +70,7 @@ export class BoxRows {
       placed.element.classList.toggle('above', isAbove);
       placed.element.classList.toggle('hides-match', hides);
       if (skipped && this.rows.length === 1) this.element.append(note(`⋮ ${spellMany(skipped, 'level')}`));
-      this.addRow([placed], []);
+      this.addRow([placed]);
     }
   }
 
@@ -98,24 +98,20 @@ export class BoxRows {
     return placed;
   }
 
-  /**
-   * @param {Placed[]} row
-   * @param {HTMLElement[]} hatches
-   */
-  addRow(row, hatches) {
+  /** @param {Placed[]} row */
+  addRow(row) {
     this.rows.push(row);
-    this.element.append(make('div', 'row', ...row.map(({element}) => element), ...hatches));
+    this.element.append(make('div', 'row', ...row.map(({element}) => element)));
   }
 
   addBand() {
     if (!this.hasMore) return;
     const scale = 1 / (this.trail[this.trail.length - 1].weight || 1);
-    const last = () => this.rows[this.rows.length - 1];
-    for (const {element} of last()) element.classList.remove('hides-match');
+    const lastBoxes = () => this.rows[this.rows.length - 1].filter(({narrow}) => !narrow);
+    for (const {element} of lastBoxes()) element.classList.remove('hides-match');
     for (let rows = 0, boxes = 0; rows < BAND_ROWS && boxes < BAND_BOXES; rows++) {
       const row = [];
-      const hatches = [];
-      for (const parent of last()) {
+      for (const parent of lastBoxes()) {
         let {left} = parent;
         const narrow = [];
         for (const box of childrenOf(parent.box)) {
@@ -128,14 +124,14 @@ export class BoxRows {
           }
         }
         const hatch = this.hatch(parent, narrow, left, scale);
-        if (hatch) hatches.push(hatch);
+        if (hatch) row.push(hatch);
       }
       this.more.hidden = !row.length;
-      if (row.length || hatches.length) this.addRow(row, hatches);
       if (!row.length) return;
+      this.addRow(row);
       boxes += row.length;
     }
-    for (const {box, element} of last()) element.classList.toggle('hides-match', this.finder.below(box) > 0);
+    for (const {box, element} of lastBoxes()) element.classList.toggle('hides-match', this.finder.below(box) > 0);
   }
 
   /**
@@ -152,8 +148,10 @@ export class BoxRows {
     const element = make('div', `box folded sliver${hides ? ' hides-match' : ''}`);
     element.style.left = hides ? `min(${100 * left}%, 100% - ${MARK_PIXELS}px)` : `${100 * left}%`;
     element.style.width = `${100 * width}%`;
-    this.placed.set(element, {...parent, element, narrow});
-    return element;
+    dress(element, {role: 'treeitem', 'aria-level': parent.depth + 2, tabindex: -1});
+    const placed = {...parent, element, row: this.rows.length, parent, narrow};
+    this.placed.set(element, placed);
+    return placed;
   }
 
   /**
@@ -162,7 +160,8 @@ export class BoxRows {
    */
   targetOf(placed) {
     const below = [];
-    for (let at = placed; at.parent && at.depth >= this.trail.length; at = at.parent) below.push(at.box);
+    const start = (placed.narrow && placed.parent) || placed;
+    for (let at = start; at.parent && at.depth >= this.trail.length; at = at.parent) below.push(at.box);
     const trail = this.trail.slice(0, placed.depth + 1).concat(below.reverse());
     const [lead] = this.finder.leads(placed.narrow ?? []);
     if (lead) return this.finder.descend([...trail, lead]);

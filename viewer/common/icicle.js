@@ -86,8 +86,7 @@ export class Icicle {
       if (placed) action(placed);
     };
     /** @param {number} step */
-    const sideways = (step) =>
-      atFocus((at) => this.focus(this.drawn.rows[at.row][this.drawn.rows[at.row].indexOf(at) + step]));
+    const sideways = (step) => atFocus((at) => this.moveSideways(at, step));
     onKeys(this.chart, {
       ArrowLeft: sideways(-1),
       ArrowRight: sideways(1),
@@ -107,6 +106,19 @@ export class Icicle {
       while (this.drawn.rows.length < depth && this.drawn.hasMore) this.deepen();
       this.chart.scrollTop = scrollTop;
     });
+  }
+
+  /**
+   * From the zoomed box this zooms to its sibling, which is how keys reach boxes that are too narrow to draw.
+   * @param {Placed} at
+   * @param {number} step
+   */
+  moveSideways(at, step) {
+    const row = this.drawn.rows[at.row];
+    if (at !== this.drawn.top || !at.depth) return this.focus(row[row.indexOf(at) + step]);
+    const siblings = childrenOf(this.trail[at.depth - 1]);
+    const sibling = siblings[siblings.indexOf(at.box) + step];
+    if (sibling) this.zoom([...this.trail.slice(0, -1), sibling], true);
   }
 
   deepen() {
@@ -150,11 +162,11 @@ export class Icicle {
 
   /** @param {Placed} placed */
   select(placed) {
-    const {box, element} = placed;
+    const {box, element, narrow} = placed;
     for (const other of this.chart.querySelectorAll('[tabindex="0"]')) dress(other, {tabindex: -1});
-    dress(element, {tabindex: 0, 'aria-label': `${box.label}, ${box.amount}`});
+    dress(element, {tabindex: 0, 'aria-label': narrow ? 'Narrow boxes' : `${box.label}, ${box.amount}`});
     const about = make('div', 'about', ...this.drawn.describe(placed));
-    fill(this.status, [about, box.open && button('', 'Details', box.open)]);
+    fill(this.status, [about, !narrow && box.open && button('', 'Details', box.open)]);
   }
 
   /** @param {Placed | undefined} placed */

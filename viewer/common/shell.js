@@ -25,6 +25,8 @@ const KEYS = [
   ['Arrows', 'Move among boxes, rows or frames'],
   ['Enter', 'Zoom in, or open'],
   ['Enter, Shift+Enter', 'In a search: go to the next or the previous match'],
+  ['+, −', 'Zoom the chart of frames or of time'],
+  ['Shift+Arrows', 'Select frames or time, for Enter to zoom to'],
   ['Backspace', 'Zoom out one level'],
   ['Escape', 'Reset the zoom'],
   ['d', 'Details of the function in focus'],
@@ -113,7 +115,7 @@ export class Shell {
       if (help.open || isTaken(event)) return;
       if (event.key === 'Escape') this.escape();
       else if (event.target instanceof HTMLInputElement) return;
-      else if (event.key === '/') this.panel.querySelector('input')?.focus();
+      else if (event.key === '/') this.search();
       else if (event.key === 't') theme.click();
       else if (event.key === '?') keys.click();
       else if (tabs[Number(event.key) - 1]) this.visit(Number(event.key) - 1);
@@ -133,6 +135,13 @@ export class Shell {
     this.home = home;
     this.prepare = prepare;
     this.refresh();
+  }
+
+  search() {
+    /** @type {HTMLInputElement | null} */
+    const input = this.panel.querySelector('input[type="search"]');
+    input?.focus();
+    input?.select();
   }
 
   /** Of several charts that are zoomed, the last is the innermost. */

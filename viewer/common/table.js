@@ -24,6 +24,7 @@ import {spellCount, spellShare} from './units.js';
  * @property {Column<Row>[]} columns
  * @property {Row[]} rows
  * @property {number} [omitted] How many rows the page has no room for.
+ * @property {string} [empty] Says why there are no rows.
  * @property {number} [sorted] The column that the rows come sorted by, or -1.
  * @property {string} [name] The address then keeps NAME.filter and NAME.sort, and with `keyOf` the chosen row as NAME.
  * @property {string} [filterName] In place of NAME.filter, for tables that share a filter.
@@ -182,7 +183,7 @@ export class Table {
     if (apart) this.body.lastElementChild?.classList.add('apart');
     const unsearched = query ? ', and the filter cannot look in them' : '';
     fill(this.footer, [
-      !matching.length && note(query ? 'No match.' : 'None.'),
+      !matching.length && note(query && this.rows.length ? 'No match.' : this.options.empty || 'None.'),
       apart && !matches(apart) && note('The last row is the chosen one, which the filter would hide.'),
       left > 0 && button('link', `Show more (${spellCount(left)} left)`, () => this.extend()),
       query && leftOut

@@ -1,9 +1,11 @@
 // The finest amounts in the record: by node, line, type and set of labels.
 
 import {FRAME_METRICS, PLACE_SIZE} from './profile.js';
+import {SUM_SIZE} from './timeline.js';
 /** @import {SlowFrame} from './data.js' */
 /** @import {LabelSet} from './labels.js' */
 /** @import {Profile} from './profile.js' */
+/** @import {Span, Timeline} from './timeline.js' */
 
 /** @typedef {{node: number, line: number, type: string, set?: LabelSet, self: number}} Cell */
 
@@ -41,9 +43,30 @@ function foldedCell(profile, node, self, set) {
  * @param {number} metric
  */
 export function cellsOfFrame(profile, {shares, totals}, metric) {
+  if (metric >= FRAME_METRICS) return [];
   const cells = unpackCells(profile, shares.rows, FRAME_METRICS, metric);
   const left = cells.reduce((rest, {self}) => rest - self, totals[metric]);
   return shares.omitted ? [...cells, foldedCell(profile, 0, left)] : cells;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Timeline} timeline
+ * @param {Span} stretch
+ * @param {number} metric
+ * @returns {Cell[]}
+ */
+export function cellsOfStretch(profile, timeline, stretch, metric) {
+  const selves = new Float64Array(timeline.places.length);
+  let left = 0;
+  for (const {sums, dropped} of timeline.within(stretch)) {
+    left += dropped[metric];
+    for (let at = 0; at < sums.length; at += SUM_SIZE) selves[sums[at]] += sums[at + 1 + metric];
+  }
+  const cells = timeline.places.flatMap((place, number) =>
+    selves[number] ? unpackCells(profile, [...place, selves[number]], 1, 0) : [],
+  );
+  return left ? [...cells, foldedCell(profile, 0, left)] : cells;
 }
 
 /**

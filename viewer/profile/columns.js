@@ -1,4 +1,4 @@
-// How a function is named in a table.
+// How a function is named, in a table and above its details.
 
 import {dress, make, visible} from '../common/dom.js';
 import {shadeOf} from '../common/icicle.js';
@@ -37,4 +37,12 @@ export function functionColumn(title) {
     (/** @type {Row} */ row) => `${row.callable.name} ${placeOf(row.callable, lineOf(row))}`,
     (row) => functionCell(row.callable, lineOf(row)),
   );
+}
+
+/**
+ * The heading of a function's details.
+ * @param {Callable} callable
+ */
+export function functionSubject(callable) {
+  return make('div', 'subject', make('h2', '', callable.name), make('span', '', placeOf(callable, callable.line)));
 }

@@ -7,7 +7,7 @@
 /**
  * @typedef {{name: string, unit: Unit, total: number, magnitude: number}} Metric
  * @typedef {{name: string, self: number}} Account
- * @typedef {{index: number, duration: number, gc: number, allocated: number}} Frame
+ * @typedef {{index: number, start: number, duration: number, gc: number, allocated: number}} Frame
  */
 
 /**
@@ -34,6 +34,13 @@
  */
 
 /**
+ * Slice N has the samples that ended after N widths and no later than N + 1. Its record is N, the time and
+ * the samples that the page has no room for, then for each cell a place, its time and its samples. A place
+ * is a list, or if it has been spelled before, its number among those spelled.
+ * @typedef {{width: number, samples: number, slices: (number | number[])[][]}} TimelineRecord
+ */
+
+/**
  * @typedef {object} SourceRecord
  * @property {number} function One that the file defines.
  * @property {number[]} bodies Pairs of a function and its last line.
@@ -57,6 +64,7 @@
  * @property {number} slowFrames Unless 0, only longer frames have stacks.
  * @property {number} frameCount
  * @property {boolean} addsPeaks Whether the peak is the sum of several states' own.
+ * @property {string} whyEmpty Unless empty, why a filter left nothing.
  * @property {string[]} warnings
  * @property {Metric[]} metrics Of allocations, the peak is the fifth, if there is one.
  * @property {number[]} heapSizes For each moment, oldest first: time, bytes and live bytes.
@@ -65,15 +73,19 @@
  * @property {List<Account>[]} owners By metric.
  * @property {List<FunctionRecord>} functions
  * @property {List<number>} nodes For each: parent, function, each self, each total.
- * @property {List<number>} lines For each: function, line, 1 if it is suspended there, each self.
+ * @property {List<number | string>} lines For each: function, line, 1 if it is suspended there, the owner that
+ *   it ran for, given as a function's is, and each self.
  * @property {List<LabelRecord>} labels
  * @property {List<ZoneRecord>} zones
  * @property {List<SetRecord>} labelSets
  * @property {List<number>} cells For each: a place, each self. None without labels.
  * @property {List<SourceRecord>} sources
  * @property {{frames: number, duration: number[], gc: number[], allocated: number[]}} percentiles
- * @property {Frame[]} bars In order of time; of very many, the slowest of each run.
+ * @property {number} framesABar A bar is the slowest of so many frames.
+ * @property {number[]} bars In order of time. For each: its index less that of the one before, the time since
+ *   that one ended, duration, gc and allocated.
  * @property {SlowFrame[]} slowest
+ * @property {TimelineRecord} [timeline]
  */
 
 export {};

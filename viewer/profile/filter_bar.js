@@ -1,10 +1,10 @@
 // The controls that choose what every tab of a profile shows, and the chips that undo a choice.
 
+import {goTo} from '../common/address.js';
 import {button, dress, fill, make, switcher} from '../common/dom.js';
-import {spellCount} from '../common/units.js';
-import {FRAME_METRICS} from './profile.js';
+import {choicesOf, SUSPENSIONS} from './filter.js';
 /** @import {Profile} from './profile.js' */
-/** @import {Filter} from './scope.js' */
+/** @import {Scope} from './scope.js' */
 
 /** @type {Record<string, string>} */
 const METRIC_TITLES = {
@@ -17,55 +17,28 @@ const METRIC_TITLES = {
   peak_bytes: 'At the peak',
 };
 
-const SUSPENSIONS = [false, true, undefined];
-
-/**
- * A frame has no live metrics and no suspended time, so whichever was chosen first gives way.
- * @param {Filter} old
- * @param {Partial<Filter>} change
- * @returns {Filter}
- */
-export function changedFilter(old, change) {
-  const filter = {...old, ...change};
-  if (filter.frame && filter.metric >= FRAME_METRICS)
-    Object.assign(filter, change.frame ? {metric: 0} : {frame: undefined});
-  if (filter.frame && filter.suspended) Object.assign(filter, change.frame ? {suspended: false} : {frame: undefined});
-  return filter;
-}
-
-/**
- * @param {Profile} profile
- * @param {(change: Partial<Filter>) => void} apply
- */
-export function filterBar({data, suspendedNode}, apply) {
+/** @param {Profile} profile */
+export function filterBar(profile) {
+  const {data, suspendedNode} = profile;
   const chips = make('span', 'chips');
   const titles = data.metrics.map(({name}) => METRIC_TITLES[name]);
-  const metrics = switcher('Metric', titles, 0, (metric) => apply({metric}));
+  const metrics = switcher('Metric', titles, 0, (index) => goTo({metric: data.metrics[index].name}));
   const suspension = switcher('Coroutines', ['Running', 'Suspended', 'Both'], 0, (index) =>
-    apply({suspended: SUSPENSIONS[index]}),
+    goTo({coroutines: SUSPENSIONS[index][0]}),
   );
-  /**
-   * @param {string} text
-   * @param {string} noun
-   * @param {Partial<Filter>} undo
-   */
-  const chip = (text, noun, undo) =>
-    dress(
-      button('chip', text, () => apply(undo)),
-      {title: `Show every ${noun}`},
-    );
-  /** @param {Filter} filter */
-  const show = ({metric, suspended, frame, owner, labels = [], zone}) => {
-    metrics.show(metric);
-    suspension.show(SUSPENSIONS.indexOf(suspended));
-    fill(chips, [
-      frame && chip(`Frame ${spellCount(frame.index)}`, 'frame', {frame: undefined}),
-      owner !== undefined && chip(`Owner ${owner}`, 'owner', {owner: undefined}),
-      ...labels.map((label) =>
-        chip(`${label.key.name} = ${label.name}`, 'value', {labels: labels.filter((other) => other !== label)}),
+  /** @param {Scope} scope */
+  const show = ({filter}) => {
+    metrics.show(filter.metric);
+    suspension.show(SUSPENSIONS.findIndex(([, suspended]) => suspended === filter.suspended));
+    fill(
+      chips,
+      choicesOf(profile, filter).map(({text, hint, undo}) =>
+        dress(
+          button('chip', text, () => goTo(undo)),
+          {title: hint},
+        ),
       ),
-      zone && chip(`Zone ${zone.name}`, 'zone', {zone: undefined}),
-    ]);
+    );
   };
   return {controls: [chips, suspendedNode > 0 && suspension.element, metrics.element], show};
 }

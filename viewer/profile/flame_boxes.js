@@ -1,12 +1,14 @@
 // A scope's call tree as boxes, from the callers down or from the spenders up.
 
+import {goTo} from '../common/address.js';
 import {figures, make, note} from '../common/dom.js';
 import {shadeOf} from '../common/icicle.js';
 import {spellShare} from '../common/units.js';
 import {placeOf} from './profile.js';
 /** @import {Box} from '../common/icicle.js' */
+/** @import {FlameSearch} from './flame_search.js' */
 /** @import {Callable} from './profile.js' */
-/** @import {Session} from './session.js' */
+/** @import {Scope} from './scope.js' */
 
 /**
  * Where `a.b.c` does not fit, its end says more than its start.
@@ -22,34 +24,30 @@ function shortName(name, room) {
 }
 
 /**
- * @param {Session} session
+ * @param {Scope} scope
  * @param {Callable} callable
  * @param {{weight: number, total: number, self?: number}} amounts
  * @param {() => Box[]} children
+ * @param {(query: string) => number} matchesBelow
  * @returns {Box}
  */
-function flameBox(session, callable, {weight, total, self}, children) {
-  const {spell, whole, signed} = session.scope;
-  const place = placeOf(callable, callable.line);
+function flameBox({spell, whole, signed}, callable, {weight, total, self}, children, matchesBelow) {
   const isReal = callable.amounts.length > 0;
   /** @param {number} value */
   const withShare = (value) => `${spell(value)} (${spellShare(value, whole)})`;
-  const open = () => {
-    session.callable = callable;
-    session.open('functions');
-  };
   return {
-    key: callable.id,
+    key: callable.shortId,
     label: callable.name,
     shorten: (room) => shortName(callable.name, room),
     amount: spell(total),
-    words: isReal ? `${callable.name} ${place}`.toLowerCase() : '',
+    words: callable.words,
+    matchesBelow,
     weight,
     tone: !signed ? callable.kind : total > 0 ? 'grew' : 'shrank',
     shade: signed ? Math.abs(total) / (weight || 1) : shadeOf(callable.source),
     children: () => children().sort((a, b) => b.weight - a.weight),
     describe: () => [
-      make('div', 'subject', make('b', '', callable.name), make('span', '', place)),
+      make('div', 'subject', make('b', '', callable.name), make('span', '', placeOf(callable, callable.line))),
       figures('facts', [
         [self === undefined && isReal ? 'Through here' : 'Total', withShare(total)],
         ['Self', self !== undefined && isReal && withShare(self)],
@@ -57,22 +55,23 @@ function flameBox(session, callable, {weight, total, self}, children) {
       ]),
       callable.kind === 'folded' && note('Calls too small to keep in this page.'),
     ],
-    open: isReal ? open : undefined,
+    open: isReal ? () => goTo({tab: 'functions', function: callable.id}) : undefined,
   };
 }
 
 /**
- * @param {Session} session
+ * @param {FlameSearch} search
  * @param {number} node
  * @returns {Box}
  */
-export function callerBox(session, node) {
-  const {profile, weights, totals, selves} = session.scope;
+function callerBox(search, node) {
+  const {profile, weights, totals, selves} = search.scope;
   return flameBox(
-    session,
+    search.scope,
     profile.callables[node],
     {weight: weights[node], total: totals[node], self: selves[node]},
-    () => profile.children(node).flatMap((child) => (weights[child] ? [callerBox(session, child)] : [])),
+    () => profile.children(node).flatMap((child) => (weights[child] ? [callerBox(search, child)] : [])),
+    (query) => search.find(query)[node],
   );
 }
 
@@ -82,14 +81,15 @@ export function callerBox(session, node) {
  */
 
 /**
- * @param {Session} session
+ * @param {FlameSearch} search
+ * @param {Uint32Array} callers By node, with recursion left out.
  * @param {Callable} callable
  * @param {Stacks} stacks
  * @returns {Box}
  */
-function spenderBox(session, callable, stacks) {
-  const {profile, selves} = session.scope;
-  return flameBox(session, callable, stacks, () => {
+function spenderBox(search, callers, callable, stacks) {
+  const {profile, selves} = search.scope;
+  const children = () => {
     /** @type {Map<Callable, Stacks>} */
     const groups = new Map();
     stacks.nexts.forEach((node, index) => {
@@ -98,17 +98,23 @@ function spenderBox(session, callable, stacks) {
       let group = groups.get(profile.callables[node]);
       if (!group) groups.set(profile.callables[node], (group = {spenders: [], nexts: [], weight: 0, total: 0}));
       group.spenders.push(spender);
-      group.nexts.push(profile.parents[node]);
+      group.nexts.push(callers[node]);
       group.weight += Math.abs(selves[spender]);
       group.total += selves[spender];
     });
-    return [...groups].map(([caller, group]) => spenderBox(session, caller, group));
+    return [...groups].map(([caller, group]) => spenderBox(search, callers, caller, group));
+  };
+  return flameBox(search.scope, callable, stacks, children, (query) => {
+    const found = search.find(query);
+    return stacks.nexts.reduce((sum, node, index) => sum + found[node] * Math.abs(selves[stacks.spenders[index]]), 0);
   });
 }
 
-/** @param {Session} session */
-export function invertedBox(session) {
-  const {profile, selves, weights, totals} = session.scope;
+/** @param {FlameSearch} search */
+export function rootBox(search) {
+  const {profile, selves, weights, totals} = search.scope;
+  if (!search.callers) return callerBox(search, 0);
   const spenders = [...selves.keys()].filter((node) => selves[node]);
-  return spenderBox(session, profile.everything, {spenders, nexts: spenders, weight: weights[0], total: totals[0]});
+  const stacks = {spenders, nexts: spenders, weight: weights[0], total: totals[0]};
+  return spenderBox(search, search.callers, profile.everything, stacks);
 }

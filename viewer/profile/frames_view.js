@@ -1,16 +1,24 @@
 // Frame times and their percentiles, the slowest frames, and the flame graph and zones of the one opened.
 
+import {pushAddress, readAddress, replaceAddress} from '../common/address.js';
 import {figures, fill, make, note} from '../common/dom.js';
 import {numberColumn, Table} from '../common/table.js';
-import {spellBytes, spellCount, spellTime} from '../common/units.js';
+import {spellBytes, spellCount, spellMany, spellTime} from '../common/units.js';
+import {emptyPane, whyFrameWaited} from './emptiness.js';
 import {flameView} from './flame_view.js';
-import {FrameChart, frameFigures} from './frame_chart.js';
+import {frameChart, frameFigures} from './frame_chart.js';
+import {hasStacks, percentilesOf} from './frames.js';
 import {zonesTable} from './labels_view.js';
+import {FRAME_METRICS} from './profile.js';
 /** @import {Frame, ProfileData} from './data.js' */
+/** @import {Scope} from './scope.js' */
 /** @import {Session} from './session.js' */
 
-/** @param {ProfileData} data */
-function percentileTable({percentiles, frameCount}) {
+/**
+ * @param {ProfileData['percentiles']} percentiles
+ * @param {string | false} remark Which frames they are of.
+ */
+function percentileTable(percentiles, remark) {
   /**
    * @param {'th' | 'td'} tag
    * @param {string} name
@@ -30,54 +38,91 @@ function percentileTable({percentiles, frameCount}) {
       row('td', 'Allocated', percentiles.allocated.map(spellBytes)),
     ),
   );
-  return make(
-    'section',
-    'pane',
-    table,
-    percentiles.frames < frameCount && note(`Of the last ${spellCount(percentiles.frames)} frames.`),
-  );
+  return make('section', 'pane', table, remark && note(remark));
+}
+
+/**
+ * The frames that overlap the stretch, if there is one, and their percentiles.
+ * @param {Scope} scope
+ */
+function framesOf({profile: {data, frames, timeline}, filter: {stretch}}) {
+  const {percentiles, frameCount, framesABar} = data;
+  const latest = percentiles.frames < frameCount && `Of the last ${spellCount(percentiles.frames)} frames.`;
+  if (!stretch || !timeline) return {frames, percentiles, remark: latest};
+  const [from, to] = [stretch.from * timeline.width, stretch.to * timeline.width];
+  const within = frames.filter(({start, duration}) => start < to && start + duration > from);
+  const isComplete = framesABar === 1 && within.every(({index}, at) => index === within[0].index + at);
+  return isComplete
+    ? {frames: within, percentiles: percentilesOf(within), remark: `Of ${spellMany(within.length, 'frame')}.`}
+    : {frames: within, percentiles, remark: 'Of the whole run, since the page lacks some frames of the stretch.'};
+}
+
+/**
+ * @param {Session} session
+ * @param {Frame | undefined} frame
+ */
+function openedFrame(session, frame) {
+  if (!frame) return [emptyPane('Choose a frame, in the chart or in the table, to see its stacks.')];
+  const {profile, filter, weights} = session.scope;
+  const {slowFrames} = profile.data;
+  const title = make('h2', '', `Frame ${spellCount(frame.index)}`);
+  const caption = make('div', 'caption', title, figures('facts', frameFigures(frame)));
+  const kept = frame.duration <= slowFrames ? `frames over ${spellTime(slowFrames)}` : 'the slowest frames';
+  if (!filter.frame) return [caption, emptyPane(`Its stacks were not kept: only ${kept} keep theirs.`)];
+  const waited = weights[0] > 0 && whyFrameWaited(profile.data, filter.frame);
+  return [
+    caption,
+    waited && make('p', 'absent', waited),
+    flameView(session),
+    profile.labels.zones.length > 0 &&
+      make('section', 'pane frame-zones', make('div', 'scroller', zonesTable(session, 'frames').element)),
+  ];
 }
 
 /** @param {Session} session */
 export function framesView(session) {
-  const {data, labels} = session.scope.profile;
-  const opened = make(
-    'div',
-    'opened',
-    make('section', 'pane empty', note('Choose a frame, in the chart or in the table, to see its stacks.')),
-  );
+  const {data} = session.profile;
+  const {frames, percentiles, remark} = framesOf(session.scope);
+  if (!frames.length) return emptyPane('The page has no frame in this stretch of time.');
+  const opened = make('div', 'opened');
+  /** @param {Frame | undefined} frame */
+  const show = (frame) => {
+    session.read();
+    chart.mark(frame?.index);
+    table.mark(session.scope.filter.frame);
+    fill(opened, openedFrame(session, frame));
+  };
   /** @param {Frame} frame */
   const open = (frame) => {
-    const slow = data.slowest.find(({index}) => index === frame.index);
-    if (slow !== session.scope.filter.frame) session.narrow({frame: slow});
-    chart.mark(frame);
-    table.mark(slow);
-    fill(opened, [
-      make('div', 'caption', make('h2', '', `Frame ${spellCount(frame.index)}`), figures('facts', frameFigures(frame))),
-      slow
-        ? flameView(session)
-        : make('section', 'pane empty', note('Its stacks were not kept: only the slowest frames keep theirs.')),
-      slow &&
-        labels.zones.length > 0 &&
-        make('section', 'pane frame-zones', make('div', 'scroller', zonesTable(session, 'frames').element)),
-    ]);
+    // A frame has no live metrics and no suspended time, so those give way.
+    const {metric, suspended} = session.scope.filter;
+    if (metric >= FRAME_METRICS) replaceAddress({metric: data.metrics[0].name});
+    if (suspended) replaceAddress({coroutines: 'running'});
+    replaceAddress({'flame.zoom': ''});
+    show(frame);
   };
-  const chart = new FrameChart(data, open);
+  const chart = frameChart(data, frames, percentiles.duration, (frame, isStep) => {
+    (isStep ? replaceAddress : pushAddress)({frame: frame.index});
+    open(frame);
+  });
   /** @type {Table<Frame>} */
   const table = new Table({
     label: 'Slowest frames',
+    name: 'frame',
     columns: [
       numberColumn('Frame', (frame) => frame.index, spellCount),
       numberColumn('Duration', (frame) => frame.duration, spellTime),
       numberColumn('Collector', (frame) => frame.gc, spellTime),
       numberColumn('Allocated', (frame) => frame.allocated, spellBytes),
     ],
-    rows: /** @type {Frame[]} */ (data.slowest),
+    rows: frames.filter(hasStacks).sort((a, b) => b.duration - a.duration),
+    keyOf: (frame) => String(frame.index),
     sorted: 1,
     onChoose: open,
     follows: true,
   });
-  if (session.scope.filter.frame) open(session.scope.filter.frame);
+  const named = Number(readAddress('frame'));
+  show(session.profile.frames.find(({index}) => index === named));
   const slowest = make('section', 'pane slowest', make('div', 'scroller', table.element));
-  return make('div', 'frames', chart.element, percentileTable(data), opened, slowest);
+  return make('div', 'frames', chart.element, percentileTable(percentiles, remark), opened, slowest);
 }

@@ -1,11 +1,15 @@
 // The table of functions, and the chosen one's callers, callees and source.
 
-import {figures, make} from '../common/dom.js';
-import {shareColumn, Table, tableWithDetails} from '../common/table.js';
+import {figures, note} from '../common/dom.js';
+import {shareColumn, tableWithDetails} from '../common/table.js';
 import {spellShare} from '../common/units.js';
-import {functionColumn} from './columns.js';
-import {placeOf} from './profile.js';
-import {functionSource} from './source_view.js';
+import {functionColumn, functionSubject} from './columns.js';
+import {absenceNote, whyEmpty} from './emptiness.js';
+import {functionSource} from './listing.js';
+import {isRecursive} from './recursion.js';
+import {relativesTable} from './relatives.js';
+import {chosenLine} from './source_view.js';
+/** @import {Callable} from './profile.js' */
 /** @import {FunctionRow} from './scope.js' */
 /** @import {Session} from './session.js' */
 
@@ -14,38 +18,47 @@ export function functionsView(session) {
   const {scope} = session;
   const rows = scope.functions();
   const lines = scope.lines();
-  const selfColumn = shareColumn('Self', (/** @type {FunctionRow} */ row) => row.self, scope);
-  const totalColumn = shareColumn('Total', (/** @type {FunctionRow} */ row) => row.total, scope);
   /** @param {number} value */
   const withShare = (value) => `${scope.spell(value)} (${spellShare(value, scope.whole)})`;
+  /** @param {Callable} callable */
+  const rowOf = (callable) => rows.find((row) => row.callable === callable) ?? {callable, self: 0, total: 0};
 
   /** @type {Parameters<typeof tableWithDetails<FunctionRow>>[1]} */
   const describe = ({callable, self, total}, choose) => {
-    /** @param {FunctionRow} relative */
-    const onChoose = (relative) => choose(rows.find((row) => row.callable === relative.callable) ?? relative);
-    /**
-     * @param {string} label
-     * @param {FunctionRow[]} relatives
-     */
-    const table = (label, relatives) =>
-      relatives.length > 0 &&
-      new Table({label, columns: [totalColumn, functionColumn(label)], rows: relatives, onChoose, step: 6}).element;
-    session.callable = callable;
+    /** @param {Callable} relative */
+    const onChoose = (relative) => choose(rowOf(relative));
     return [
-      make('div', 'subject', make('h2', '', callable.name), make('span', '', placeOf(callable, callable.line))),
+      functionSubject(callable),
+      !self && !total && absenceNote(scope, 'function'),
       figures('facts', [
         ['Self', withShare(self)],
         ['Total', withShare(total)],
         ['Owner', callable.owner],
       ]),
-      table('Callers', scope.callers(callable)),
-      table('Callees', scope.callees(callable)),
-      callable.kind === 'lua' && functionSource(scope, lines, callable),
+      relativesTable(scope, 'Callers', callable, onChoose),
+      relativesTable(scope, 'Callees', callable, onChoose),
+      isRecursive(scope, callable) &&
+        note('It is recursive. These are the callers of its outermost call, and the callees of its innermost.'),
+      callable.kind === 'lua' && functionSource(scope, lines, callable, chosenLine(callable)),
     ];
   };
 
-  const columns = [selfColumn, totalColumn, functionColumn('Function')];
-  const chosen = rows.find((row) => row.callable === session.callable);
-  const omitted = scope.isWhole ? scope.profile.data.functions.omitted : 0;
-  return tableWithDetails({label: 'Functions', columns, rows, chosen, omitted}, describe);
+  return tableWithDetails(
+    {
+      label: 'Functions',
+      name: 'function',
+      filterName: 'filter',
+      columns: [
+        shareColumn('Self', (/** @type {FunctionRow} */ row) => row.self, scope),
+        shareColumn('Total', (/** @type {FunctionRow} */ row) => row.total, scope),
+        functionColumn('Function'),
+      ],
+      rows,
+      keyOf: (row) => row.callable.id,
+      rowOf: () => session.callable && rowOf(session.callable),
+      omitted: scope.profile.data.functions.omitted,
+      empty: whyEmpty(scope),
+    },
+    describe,
+  );
 }

@@ -1,13 +1,14 @@
 // Unpacks a profile's labels and zones, and the sets of them that its samples have.
 
+import {Keyring} from './keys.js';
 /** @import {ProfileData} from './data.js' */
 
 /**
  * `charges` are each metric's running amount, then each metric's suspended amount, if there is any.
- * @typedef {{name: string, values: Label[], none: Label}} LabelKey
- * @typedef {{key: LabelKey, name: string, charges: number[]}} Label
+ * @typedef {{id: string, name: string, values: Label[], none: Label}} LabelKey
+ * @typedef {{id: string, key: LabelKey, name: string, charges: number[]}} Label
  * @typedef {{count: number, total: number, longest: number}} Tally
- * @typedef {{name: string, charges: number[], tally?: Tally}} Zone
+ * @typedef {{id: string, name: string, charges: number[], tally?: Tally}} Zone
  * @typedef {{labels: Label[], zones: Zone[], charges: number[]}} LabelSet
  */
 
@@ -29,16 +30,17 @@ export class Labels {
   constructor(data) {
     /** @type {LabelKey[]} */
     this.keys = [];
+    /** @type {{keys: Keyring<LabelKey>, labels: Keyring<Label>, zones: Keyring<Zone>}} */
+    this.byId = {keys: new Keyring(), labels: new Keyring(), zones: new Keyring()};
     const labels = data.labels.rows.map(([spelling, name, charges]) => {
       const key = typeof spelling === 'number' ? this.keys[spelling] : this.addKey(spelling);
       if (name === false) return Object.assign(key.none, {charges});
-      const label = {key, name: orEmpty(name), charges};
-      key.values.push(label);
-      return label;
+      return this.addLabel(key, orEmpty(name), charges);
     });
     /** @type {Zone[]} */
     this.zones = data.zones.rows.map(([name, charges, ...tally]) => {
-      return {name: orEmpty(name), charges, tally: tally.length ? tallyOf(tally) : undefined};
+      const zone = {id: '', name: orEmpty(name), charges, tally: tally.length ? tallyOf(tally) : undefined};
+      return this.byId.zones.add(zone.name, zone);
     });
     /** @type {(LabelSet | undefined)[]} The first stands for those that the page has no room for. */
     this.sets = [undefined];
@@ -49,10 +51,20 @@ export class Labels {
   /** @param {string} name */
   addKey(name) {
     const key = /** @type {LabelKey} */ ({name: orEmpty(name), values: /** @type {Label[]} */ ([])});
-    key.none = {key, name: '(none)', charges: []};
-    key.values.push(key.none);
-    this.keys.push(key);
+    this.keys.push(this.byId.keys.add(key.name, key));
+    key.none = this.addLabel(key, '(none)', []);
     return key;
+  }
+
+  /**
+   * @param {LabelKey} key
+   * @param {string} name
+   * @param {number[]} charges
+   */
+  addLabel(key, name, charges) {
+    const label = this.byId.labels.add(`${key.id}:${name}`, {id: '', key, name, charges});
+    key.values.push(label);
+    return label;
   }
 }
 

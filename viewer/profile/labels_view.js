@@ -1,10 +1,13 @@
 // The tables of labels and of zones. Choosing a row narrows every tab to it.
 
+import {goTo, readAddress} from '../common/address.js';
 import {note, switcher} from '../common/dom.js';
 import {numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
 import {speller, spellTime} from '../common/units.js';
+import {whyEmpty} from './emptiness.js';
 import {labelIn, tallyOf} from './labels.js';
 import {Scope} from './scope.js';
+import {narrowTo} from './session.js';
 /** @import {Column} from '../common/table.js' */
 /** @import {Label, LabelSet, Tally, Zone} from './labels.js' */
 /** @import {Session} from './session.js' */
@@ -59,18 +62,19 @@ function splitColumns({profile, selves, spell, signed, whole}, title) {
 /** @param {Session} session */
 export function labelsView(session) {
   const {profile, filter} = session.scope;
-  const {keys} = profile.labels;
-  const key = session.labelKey ?? keys[0];
+  const {keys, byId} = profile.labels;
+  const key = byId.keys.get(readAddress('key')) ?? byId.keys.get(profile.data.labelKey) ?? keys[0];
   const others = (filter.labels ?? []).filter((label) => label.key !== key);
   const scope = new Scope(profile, {...filter, labels: others, suspended: undefined});
   const order = filter.suspended ? 'suspended' : 'running';
   const rows = [...splitsOf(scope, key.values, (set) => [labelIn(set, key)])]
     .map(([label, split]) => ({label, ...split}))
     .filter((row) => row.running || row.suspended)
-    .sort((a, b) => b[order] - a[order] || b.suspended - a.suspended);
+    .sort((a, b) => Math.abs(b[order]) - Math.abs(a[order]) || Math.abs(b.suspended) - Math.abs(a.suspended));
   /** @type {Table<Split & {label: Label}>} */
   const table = new Table({
     label: 'Values',
+    name: 'values',
     columns: [
       ...splitColumns(scope, 'Self'),
       textColumn(key.name, (/** @type {{label: Label}} */ row) => row.label.name),
@@ -78,16 +82,12 @@ export function labelsView(session) {
     rows,
     sorted: Number(order === 'suspended'),
     chosen: rows.find(({label}) => filter.labels?.includes(label)),
-    onChoose({label}) {
-      session.narrow({labels: [...others, label]});
-      session.open('flame');
-    },
+    onOpen: ({label}) => narrowTo({tab: 'flame', label: [...others, label].map(({id}) => id)}),
+    omitted: profile.data.labels.omitted,
+    empty: whyEmpty(scope),
   });
   const names = keys.map(({name}) => name);
-  const choice = switcher('Key', names, keys.indexOf(key), (index) => {
-    session.labelKey = keys[index];
-    session.open('labels');
-  });
+  const choice = switcher('Key', names, keys.indexOf(key), (index) => goTo({key: keys[index].id}));
   const pane = table.searchable(choice.element);
   pane.classList.add('medium-bars');
   pane.append(note('Choose a value to see only its samples in every tab.'));
@@ -116,22 +116,26 @@ function talliesOf({profile, filter: {frame}}) {
 export function zonesTable(session, tab) {
   const {profile, filter} = session.scope;
   const scope = new Scope(profile, {...filter, zone: undefined, suspended: undefined});
-  // Passes are not counted by label or by owner.
-  const tallies = filter.labels?.length || filter.owner !== undefined ? new Map() : talliesOf(scope);
+  // Passes are not counted by label, by owner or by stretch.
+  const isCut = filter.labels?.length || filter.owner !== undefined || (filter.stretch && !filter.frame);
+  const tallies = isCut ? new Map() : talliesOf(scope);
+  /** @param {ZoneRow} row */
+  const elapsed = (row) => Math.abs(row.tally?.total ?? 0);
   /** @type {ZoneRow[]} */
   const rows = [...splitsOf(scope, profile.labels.zones, (set) => set.zones)]
     .map(([zone, split]) => ({zone, tally: tallies.get(zone), ...split}))
     .filter((row) => row.tally || row.running || row.suspended)
-    .sort((a, b) => (b.tally?.total ?? 0) - (a.tally?.total ?? 0) || b.running - a.running);
+    .sort((a, b) => elapsed(b) - elapsed(a) || Math.abs(b.running) - Math.abs(a.running));
   /** @type {Column<ZoneRow>[]} */
   const exact = [
-    numberColumn('Count', (row) => row.tally?.count ?? 0, speller('count', scope.signed)),
-    numberColumn('Elapsed', (row) => row.tally?.total ?? 0, speller('time', scope.signed)),
+    {...numberColumn('Count', (row) => row.tally?.count ?? 0, speller('count', scope.signed)), bySize: true},
+    {...numberColumn('Elapsed', (row) => row.tally?.total ?? 0, speller('time', scope.signed)), bySize: true},
     numberColumn('Longest', (row) => row.tally?.longest ?? 0, spellTime),
   ];
   const isCounted = rows.some(({tally}) => tally);
   return new Table({
     label: 'Zones',
+    name: 'zones',
     columns: [
       ...(isCounted ? exact : []),
       ...splitColumns(scope, 'Inside'),
@@ -141,10 +145,8 @@ export function zonesTable(session, tab) {
     sorted: Number(isCounted),
     omitted: (filter.frame ?? profile.data).zones.omitted,
     chosen: rows.find(({zone}) => zone === filter.zone),
-    onChoose({zone}) {
-      session.narrow({zone});
-      session.open(tab);
-    },
+    onOpen: ({zone}) => narrowTo({tab, zone: zone.id}),
+    empty: whyEmpty(scope),
   });
 }
 
@@ -155,7 +157,7 @@ export function zonesView(session) {
   pane.append(
     note(
       'Choose a zone to see only its samples in every tab. Counts and elapsed times are exact and include waits, ' +
-        'but are not kept by label or by owner.',
+        'but are not kept by label, by owner or by stretch of time.',
     ),
   );
   return pane;

@@ -1,12 +1,18 @@
 // Unpacks a profile's record into functions, a call tree and source files.
 
+import {unpackFrames} from './frames.js';
+import {Keyring, shortKey} from './keys.js';
 import {Labels} from './labels.js';
+import {Timeline} from './timeline.js';
 /** @import {List} from '../common/record.js' */
 /** @import {ProfileData} from './data.js' */
 
 /**
  * @typedef {object} Callable A profiled function.
- * @property {number} id
+ * @property {number} row
+ * @property {string} id What the address calls it.
+ * @property {string} shortId
+ * @property {string} words What a search looks in.
  * @property {string} name
  * @property {string} source
  * @property {string} owner Or empty.
@@ -16,30 +22,36 @@ import {Labels} from './labels.js';
  * @property {number[]} amounts Each metric's self, then each metric's total.
  */
 
+/** @typedef {{callable: Callable, line: number, isSuspended: boolean, owner: string, selves: number[]}} LinePart */
+
 export const SHARED_OWNER = '(shared)';
 export const PLACE_SIZE = 4;
 export const FRAME_METRICS = 2;
+const REMOVED_LINE = 2 ** 31;
 
 /**
- * @param {Callable} callable
+ * Whether a line of a diff is one of the base, with no counterpart in the new code.
  * @param {number} line
  */
-export function placeOf({source}, line) {
-  return line ? `${source}:${line}` : source;
+export function isRemoved(line) {
+  return line >= REMOVED_LINE;
 }
 
 /**
- * @param {ProfileData} data
- * @returns {Callable[]}
+ * @param {{source: string}} callable
+ * @param {number} line
  */
-function unpackFunctions(data) {
+export function placeOf({source}, line) {
+  const number = line % REMOVED_LINE;
+  return `${source}${number ? `:${number}` : ''}${isRemoved(line) ? ' (removed)' : ''}`;
+}
+
+/** Makes a reader of strings that the record spells once, and after that gives by number. */
+function commonTexts() {
   /** @type {string[]} */
   const spelled = [];
-  /** @param {string | number} text */
-  const common = (text) => (typeof text === 'number' ? spelled[text] : spelled[spelled.push(text) - 1]);
-  return data.functions.rows.map(([name, source, owner, kind, line, ...amounts], id) => {
-    return {id, name, source: common(source), owner: common(owner), kind, line, lastLine: 0, amounts};
-  });
+  return (/** @type {string | number} */ text) =>
+    typeof text === 'number' ? spelled[text] : spelled[spelled.push(text) - 1];
 }
 
 /** Nodes are numbers, each greater than its parent's. The root is 0. */
@@ -47,7 +59,16 @@ export class Profile {
   /** @param {ProfileData} data */
   constructor(data) {
     this.data = data;
-    this.functions = unpackFunctions(data);
+    /** @type {Callable[]} */
+    this.functions = [];
+    /** @type {Keyring<Callable>} */
+    this.functionsById = new Keyring();
+    const common = commonTexts();
+    for (const [name, source, owner, kind, line, ...amounts] of data.functions.rows)
+      this.addFunction({name, source: common(source), owner: common(owner), kind, line, amounts});
+    this.lines = this.unpackLines();
+    this.frames = unpackFrames(data);
+    this.timeline = data.timeline && new Timeline(data.timeline);
     this.labels = new Labels(data);
     this.everything = this.invent('all');
     this.folded = this.invent('(folded)');
@@ -66,6 +87,8 @@ export class Profile {
     this.suspendedNode = this.findSuspended();
     this.foldPlaces(data.cells, data.metrics.length);
     for (const {shares} of data.slowest) this.foldPlaces(shares, FRAME_METRICS);
+    for (const place of this.timeline?.places ?? []) this.foldPlaces({rows: place, omitted: 0}, 0);
+    if (this.timeline?.hasDropped) this.foldOf(0);
     this.unpackFiles();
 
     const count = this.parents.length;
@@ -81,12 +104,35 @@ export class Profile {
     this.arrange();
   }
 
+  /** @param {Pick<Callable, 'name' | 'source' | 'owner' | 'kind' | 'line' | 'amounts'>} facts */
+  addFunction(facts) {
+    const {name, line, amounts} = facts;
+    const place = placeOf(facts, line);
+    const words = amounts.length ? `${name} ${place}`.toLowerCase() : '';
+    const callable = {row: this.functions.length, id: '', shortId: '', words, lastLine: 0, ...facts};
+    this.functions.push(this.functionsById.add(place ? `${name}@${place}` : name, callable));
+    callable.shortId = shortKey(callable.id);
+    return callable;
+  }
+
   /** @param {string} name */
   invent(name) {
-    const id = this.functions.length;
     const kind = name === 'all' ? 'root' : 'folded';
-    this.functions.push({id, name, source: '', owner: '', kind, line: 0, lastLine: 0, amounts: []});
-    return this.functions[id];
+    return this.addFunction({name, source: '', owner: '', kind, line: 0, amounts: []});
+  }
+
+  unpackLines() {
+    const {rows} = this.data.lines;
+    const size = 4 + this.data.metrics.length;
+    const common = commonTexts();
+    /** @type {LinePart[]} */
+    const parts = [];
+    for (let at = 0; at < rows.length; at += size) {
+      const [row, line, isSuspended, , ...selves] = rows.slice(at, at + size).map(Number);
+      const owner = common(rows[at + 3]) || SHARED_OWNER;
+      parts.push({callable: this.functions[row], line, isSuspended: isSuspended === 1, owner, selves});
+    }
+    return parts;
   }
 
   unpackNodes() {

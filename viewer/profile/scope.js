@@ -1,13 +1,14 @@
 // What the views of a profile show: one metric of all of it, or of the part that passes a filter.
 
 import {speller} from '../common/units.js';
-import {cellsOfFrame, cellsOfSets} from './cells.js';
+import {cellsOfFrame, cellsOfSets, cellsOfStretch} from './cells.js';
 import {labelIn} from './labels.js';
 import {SHARED_OWNER} from './profile.js';
 /** @import {List} from '../common/record.js' */
 /** @import {Account, SlowFrame} from './data.js' */
 /** @import {Label, LabelSet, Zone} from './labels.js' */
 /** @import {Callable, Profile} from './profile.js' */
+/** @import {Span} from './timeline.js' */
 
 /**
  * @typedef {{callable: Callable, self: number, total: number}} FunctionRow
@@ -17,7 +18,8 @@ import {SHARED_OWNER} from './profile.js';
 /**
  * @typedef {object} Filter
  * @property {number} metric
- * @property {SlowFrame} [frame]
+ * @property {SlowFrame} [frame] All of it, whatever the stretch.
+ * @property {Span} [stretch] Slices of the timeline.
  * @property {string} [owner]
  * @property {Label[]} [labels] At most one of each key.
  * @property {Zone} [zone]
@@ -25,11 +27,12 @@ import {SHARED_OWNER} from './profile.js';
  */
 
 /**
+ * By size, so that a diff has its largest changes first, whichever way they go.
  * @template {{self: number}} Row
  * @param {Iterable<Row>} rows
  */
 function ranked(rows) {
-  return [...rows].filter((row) => row.self).sort((a, b) => b.self - a.self);
+  return [...rows].filter((row) => row.self).sort((a, b) => Math.abs(b.self) - Math.abs(a.self));
 }
 
 /**
@@ -51,8 +54,8 @@ export class Scope {
     const {data, parents} = profile;
     this.profile = profile;
     this.filter = filter;
-    /** The tree of the record is not divided by frame, by label or by zone. */
-    this.needsCells = Boolean(filter.frame || filter.labels?.length || filter.zone);
+    /** The tree of the record is not divided by time, by label or by zone. */
+    this.needsCells = Boolean(filter.frame || filter.stretch || filter.labels?.length || filter.zone);
     this.isWhole = !this.needsCells && filter.owner === undefined && filter.suspended === undefined;
     this.signed = data.isDiff;
     this.spell = speller(data.metrics[filter.metric].unit, data.isDiff);
@@ -93,9 +96,15 @@ export class Scope {
   }
 
   labelledCells() {
-    const {frame, metric} = this.filter;
-    const cells = frame ? cellsOfFrame(this.profile, frame, metric) : cellsOfSets(this.profile, metric);
-    return cells.filter(({node, set}) => this.includes(node) && this.includesSet(set));
+    return this.cellsInTime().filter(({node, set}) => this.includes(node) && this.includesSet(set));
+  }
+
+  cellsInTime() {
+    const {profile, filter} = this;
+    if (filter.frame) return cellsOfFrame(profile, filter.frame, filter.metric);
+    if (filter.stretch && profile.timeline)
+      return cellsOfStretch(profile, profile.timeline, filter.stretch, filter.metric);
+    return cellsOfSets(profile, filter.metric);
   }
 
   /**
@@ -118,7 +127,12 @@ export class Scope {
       row.total += this.totals[node];
       row.countedUntil = at + sizes[node];
     }
-    return [...rows.values()].sort((a, b) => b.total - a.total);
+    return [...rows.values()].sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
+  }
+
+  /** Whether some of it is in calls that the page has no room for. */
+  hasFolds() {
+    return [...this.profile.folds.values()].some((node) => this.weights[node]);
   }
 
   /** @returns {FunctionRow[]} */
@@ -133,19 +147,9 @@ export class Scope {
           total: callable.amounts[data.metrics.length + metric],
         }))
       : this.tally((node) => callables[node]);
-    return rows.filter((row) => row.self || row.total).sort((a, b) => b.self - a.self || b.total - a.total);
-  }
-
-  /** @param {Callable} callable */
-  callers(callable) {
-    const {callables, parents} = this.profile;
-    return this.tally((node) => callables[node] === callable && parents[node] > 0 && callables[parents[node]]);
-  }
-
-  /** @param {Callable} callable */
-  callees(callable) {
-    const {callables, parents} = this.profile;
-    return this.tally((node) => callables[parents[node]] === callable && callables[node]);
+    return rows
+      .filter((row) => row.self || row.total)
+      .sort((a, b) => Math.abs(b.self) - Math.abs(a.self) || Math.abs(b.total) - Math.abs(a.total));
   }
 
   /** @returns {LineRow[]} */
@@ -153,23 +157,17 @@ export class Scope {
     /** @type {Map<string, LineRow>} */
     const rows = new Map();
     for (const {callable, line, self} of this.needsCells ? this.linesOfCells() : this.linesOfRecord()) {
-      const key = `${callable.id}:${line}`;
+      const key = `${callable.row}:${line}`;
       rows.set(key, {callable, line, self: self + (rows.get(key)?.self ?? 0)});
     }
     return ranked(rows.values());
   }
 
   linesOfRecord() {
-    const {data, functions} = this.profile;
     const {metric, owner, suspended} = this.filter;
-    const {rows} = data.lines;
-    const lines = [];
-    for (let at = 0; at < rows.length; at += 3 + data.metrics.length) {
-      if (suspended === undefined || Boolean(rows[at + 2]) === suspended)
-        lines.push({callable: functions[rows[at]], line: rows[at + 1], self: rows[at + 3 + metric]});
-    }
-    // The record does not say for whom a line of shared code ran.
-    return lines.filter(({callable}) => owner === undefined || callable.owner === owner);
+    return this.profile.lines
+      .filter((part) => part.owner === (owner ?? part.owner) && part.isSuspended === (suspended ?? part.isSuspended))
+      .map(({callable, line, selves}) => ({callable, line, self: selves[metric]}));
   }
 
   linesOfCells() {

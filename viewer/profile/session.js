@@ -1,17 +1,45 @@
-// What the reader of a profile has chosen, which the views share. Types only.
+// What the views of a profile share: the scope that the address names.
 
-/** @import {LabelKey} from './labels.js' */
-/** @import {Callable} from './profile.js' */
-/** @import {Filter, Scope} from './scope.js' */
+import {goTo, readAddress, readAddressList} from '../common/address.js';
+import {FILTER_NAMES, readFilter} from './filter.js';
+import {Scope} from './scope.js';
+/** @import {Changes} from '../common/address.js' */
+/** @import {Profile} from './profile.js' */
+
+function filterInAddress() {
+  return JSON.stringify(FILTER_NAMES.map(readAddressList));
+}
+
+export class Session {
+  /**
+   * @param {Profile} profile
+   * @param {(scope: Scope) => void} onRead
+   */
+  constructor(profile, onRead) {
+    this.profile = profile;
+    this.onRead = onRead;
+    this.named = filterInAddress();
+    this.scope = new Scope(profile, readFilter(profile));
+  }
+
+  /** Catches up with the address. */
+  read() {
+    if (this.named !== filterInAddress()) this.scope = new Scope(this.profile, readFilter(this.profile));
+    this.named = filterInAddress();
+    this.onRead(this.scope);
+  }
+
+  /** The function that was chosen last, in any tab. */
+  get callable() {
+    const callable = this.profile.functionsById.get(readAddress('function'));
+    return callable === this.profile.everything ? undefined : callable;
+  }
+}
 
 /**
- * @typedef {object} Session
- * @property {Scope} scope
- * @property {boolean} inverted
- * @property {Callable} [callable]
- * @property {LabelKey} [labelKey] The one that the table of labels is of.
- * @property {(change: Partial<Filter>) => void} narrow Changes the scope, and leaves the view to its caller.
- * @property {(tab: string) => void} open
+ * Shows a part of the profile that has just been picked, from its root.
+ * @param {Changes} changes
  */
-
-export {};
+export function narrowTo(changes) {
+  goTo({...changes, 'flame.zoom': ''});
+}

@@ -32,7 +32,8 @@ export class SizeChart {
     this.peak = this.sizes.reduce((peak, size) => (size.live > peak.live ? size : peak));
     this.top = this.sizes.reduce((most, {bytes, live}) => Math.max(most, bytes, live), 1);
     this.current = this.peak;
-    const picture = dress(document.createElementNS(SVG, 'svg'), {viewBox: '0 0 1000 1000', preserveAspectRatio: 'none'});
+    const picture = document.createElementNS(SVG, 'svg');
+    dress(picture, {viewBox: '0 0 1000 1000', preserveAspectRatio: 'none'});
     picture.append(this.makeArea('whole-heap', 'bytes'), this.makeArea('recorded', 'live'));
     this.cursor = dress(make('div', 'size-cursor'), {hidden: ''});
     this.plot = dress(make('div', 'plot', picture, ...this.makeRules(), this.makePeakMark(), this.cursor), {
@@ -58,9 +59,10 @@ export class SizeChart {
    * @param {'bytes' | 'live'} key
    */
   makeArea(className, key) {
-    const steps = this.sizes.map(
-      (size) => `H${((1000 * size.at) / this.duration).toFixed(2)}V${(1000 - (1000 * size[key]) / this.top).toFixed(1)}`,
-    );
+    const steps = this.sizes.map((size) => {
+      const [x, y] = [(1000 * size.at) / this.duration, 1000 - (1000 * size[key]) / this.top];
+      return `H${x.toFixed(2)}V${y.toFixed(1)}`;
+    });
     return dress(document.createElementNS(SVG, 'path'), {class: className, d: `M0 1000${steps.join('')}V1000`});
   }
 

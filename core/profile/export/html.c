@@ -1,4 +1,4 @@
-/* A profile's HTML page: its facts, and its amounts by line, type and owner. */
+/* A profile's HTML page: its facts, its amounts by type and by owner, and the room of its parts. */
 #include "core/profile/export/html.h"
 
 #include "core/profile/export/writers.h"
@@ -41,6 +41,7 @@ static void put_facts(const Report *report, const TimeSplit *split, HtmlPage *pa
     data_integer(data, "slowFrames", facts->slow_frames);
     data_integer(data, "frameCount", facts->host_frame_count);
     data_boolean(data, "addsPeaks", facts->peak == PEAK_OF_EACH_STATE);
+    data_text(data, "whyEmpty", profile->why_empty ? profile->why_empty : "");
     page_warnings(page, &profile->warnings);
 }
 
@@ -81,6 +82,14 @@ static void put_heap_sizes(const SizeSeries *sizes, HtmlPage *page) {
     data_close(&page->data, ']');
 }
 
+/* By size, so that a diff keeps its largest changes either way. */
+static int compare_accounts(const void *left, const void *right) {
+    const Account *a = left;
+    const Account *b = right;
+    int order = descending(llabs(a->self), llabs(b->self));
+    return order ? order : span_compare(a->name, b->name);
+}
+
 static void put_breakdown(const ProfilePage *writer, const char *key,
                           Status (*query)(const Profile *, size_t, Accounts *)) {
     HtmlPage *page = writer->page;
@@ -88,6 +97,7 @@ static void put_breakdown(const ProfilePage *writer, const char *key,
     for (size_t metric = 0; metric < writer->metrics; metric++) {
         Accounts rows = {0};
         page_fail(page, query(writer->profile, metric, &rows));
+        VEC_SORT(&rows, compare_accounts);
         size_t end = page_open_list(page, NULL, ROOM_FOR_ACCOUNTS / writer->metrics);
         size_t shown = 0;
         for (; shown < rows.count && page_room(page, end); shown++) {
@@ -102,66 +112,27 @@ static void put_breakdown(const ProfilePage *writer, const char *key,
     data_close(&page->data, ']');
 }
 
-typedef VEC(LineCost) LineCosts;
-
-/* `ids` has one map for running lines, and one for suspended lines. */
-static bool add_to_line(LineCost place, const Cell *cell, Map *ids, LineCosts *lines) {
-    uint64_t key = (uint64_t)place.function << 32 | place.line;
-    ids += place.is_suspended;
-    if (map_get(ids, key) == NO_ID &&
-        !(map_put(ids, key, (uint32_t)lines->count) && VEC_PUSH(lines, place)))
-        return false;
-    for (size_t metric = 0; metric < MAX_METRICS; metric++)
-        lines->items[map_get(ids, key)].values[metric] += cell->values[metric];
-    return true;
+static void plan_room(ProfilePage *writer) {
+    const Profile *profile = writer->profile;
+    writer->reserved = ROOM_FOR_LINES + ROOM_FOR_SOURCES + ROOM_FOR_ZONES +
+                       (writer->has_labels ? ROOM_FOR_LABELS + ROOM_FOR_LABEL_SETS : 0);
+    writer->wished = ROOM_FOR_FUNCTIONS + ROOM_FOR_NODES;
+    writer->wished += writer->has_labels ? ROOM_FOR_CELLS : 0;
+    writer->wished += profile->host_frames.count ? ROOM_FOR_SHARES : 0;
+    writer->wished += html_bars_wish(profile) + html_timeline_wish(profile);
 }
 
-static Status rank_lines(const ProfilePage *writer, LineCosts *lines, Weights *ranking) {
-    const CallTree *tree = &writer->profile->tree;
-    NodeId *owners = query_line_owners(writer->profile);
-    Map ids[2] = {0};
-    bool done = owners != NULL;
-    for (size_t i = 0; done && i < tree->cells.count; i++) {
-        const Cell *cell = &tree->cells.items[i];
-        LineCost place = {tree->nodes.items[owners[cell->node]].function, cell->line,
-                          writer->suspended_nodes[cell->node]};
-        done = owners[cell->node] == ROOT || add_to_line(place, cell, ids, lines);
-    }
-    for (uint32_t id = 0; done && id < lines->count; id++) {
-        const LineCost *line = &lines->items[id];
-        Weighed ranked = {html_weigh(writer, line->values, line->is_suspended), id};
-        done = ranked.weight == 0 || VEC_PUSH(ranking, ranked);
-    }
-    page_rank(ranking);
-    map_free(&ids[0]);
-    map_free(&ids[1]);
-    free(owners);
-    return done ? STATUS_OK : ENOMEM;
-}
-
-static void put_lines(ProfilePage *writer) {
-    HtmlPage *page = writer->page;
-    LineCosts lines = {0};
-    Weights ranking = {0};
-    page_fail(page, rank_lines(writer, &lines, &ranking));
-    size_t end = page_open_list(page, "lines", ROOM_FOR_LINES);
-    for (size_t i = 0; i < ranking.count && page_room(page, end); i++) {
-        LineCost line = lines.items[ranking.items[i].id];
-        uint32_t function = writer->function_rows.items[line.function];
-        if (function == NO_ID)
-            continue;
-        page_numbers(page, (int64_t[]){function, line.line, line.is_suspended}, 3);
-        page_numbers(page, line.values, writer->metrics);
-        page_fail(page, VEC_PUSH(&writer->lines, line) ? STATUS_OK : ENOMEM);
-    }
-    page_close_list(page, ranking.count - writer->lines.count);
-    VEC_FREE(&lines);
-    VEC_FREE(&ranking);
+size_t html_take_room(ProfilePage *writer, size_t wish) {
+    size_t left = page_room(writer->page, ROOM_FOR_RECORD - writer->reserved);
+    size_t room = left < writer->wished ? wish * left / writer->wished : wish;
+    writer->wished -= wish;
+    return room;
 }
 
 static void fill(const void *subject, HtmlPage *page) {
-    static void (*const PARTS[])(ProfilePage *) = {html_put_tree, put_lines, html_put_sources,
-                                                   html_put_labels, html_put_host_frames};
+    static void (*const PARTS[])(ProfilePage *) = {html_put_tree,        html_put_lines,
+                                                   html_put_sources,     html_put_labels,
+                                                   html_put_host_frames, html_put_timeline};
     const Report *report = subject;
     ProfilePage writer = {page, report->profile, profile_metric_count(report->profile)};
     writer.has_labels = pool_count(&report->profile->label_sets) > 0;
@@ -174,6 +145,7 @@ static void fill(const void *subject, HtmlPage *page) {
     put_heap_sizes(&report->profile->heap_sizes, page);
     put_breakdown(&writer, "types", query_types);
     put_breakdown(&writer, "owners", query_owners);
+    plan_room(&writer);
     for (size_t i = 0; i < COUNT_OF(PARTS) && !page->data.sink->status; i++)
         PARTS[i](&writer);
     VEC_FREE(&writer.functions);

@@ -3,10 +3,11 @@
 
 #include <errno.h>
 
-enum { MOST_BARS = 4096, MOST_OPENABLE = 500 };
+enum { FEWEST_BARS = 1000, MOST_OPENABLE = 500 };
 
 static void put_host_frame(HtmlPage *page, const HostFrame *frame) {
     data_integer(&page->data, "index", frame->index);
+    data_integer(&page->data, "start", frame->start);
     data_integer(&page->data, "duration", frame->duration);
     data_integer(&page->data, "gc", frame->gc_time);
     data_integer(&page->data, "allocated", frame->allocated);
@@ -30,21 +31,41 @@ static void put_percentiles(const ProfilePage *writer) {
     data_close(&page->data, '}');
 }
 
-/* Where several host frames would share a bar of the chart, the bar shows the slowest. */
-static void put_bars(const ProfilePage *writer) {
-    HtmlPage *page = writer->page;
-    const HostFrame *host_frames = writer->profile->host_frames.items;
-    size_t count = writer->profile->host_frames.count;
-    size_t run = (count + MOST_BARS - 1) / MOST_BARS;
-    data_open(&page->data, "bars", '[');
-    for (size_t first = 0; first < count; first += run) {
-        const HostFrame *slowest = &host_frames[first];
-        for (size_t i = first; i < first + run && i < count; i++)
-            slowest = host_frames[i].duration > slowest->duration ? &host_frames[i] : slowest;
-        data_open(&page->data, NULL, '{');
-        put_host_frame(page, slowest);
-        data_close(&page->data, '}');
+/* Writes a bar for the slowest of each `run` host frames, or without a page only measures them.
+ * Returns their size. A bar's index and start count from the bar before it, which keeps them short.
+ */
+static size_t put_bars_of(const HostFrameSeries *frames, size_t run, HtmlPage *page) {
+    HostFrame last = {0};
+    size_t size = 0;
+    for (size_t first = 0; first < frames->count; first += run) {
+        const HostFrame *slowest = &frames->items[first];
+        for (size_t i = first; i < first + run && i < frames->count; i++)
+            slowest = frames->items[i].duration > slowest->duration ? &frames->items[i] : slowest;
+        int64_t bar[] = {slowest->index - last.index, slowest->start - host_frame_end(&last),
+                         slowest->duration, slowest->gc_time, slowest->allocated};
+        size += page_numbers_size(bar, COUNT_OF(bar));
+        if (page)
+            page_numbers(page, bar, COUNT_OF(bar));
+        last = *slowest;
     }
+    return size;
+}
+
+size_t html_bars_wish(const Profile *profile) {
+    size_t size = put_bars_of(&profile->host_frames, 1, NULL);
+    return size < ROOM_FOR_BARS ? size : ROOM_FOR_BARS;
+}
+
+static void put_bars(ProfilePage *writer) {
+    HtmlPage *page = writer->page;
+    const HostFrameSeries *frames = &writer->profile->host_frames;
+    size_t room = html_take_room(writer, html_bars_wish(writer->profile));
+    size_t run = 1;
+    while (run * FEWEST_BARS < frames->count && put_bars_of(frames, run, NULL) > room)
+        run += 1 + run / 8;
+    data_integer(&page->data, "framesABar", (int64_t)run);
+    data_open(&page->data, "bars", '[');
+    put_bars_of(frames, run, page);
     data_close(&page->data, ']');
 }
 
@@ -106,7 +127,7 @@ static void put_zones(const ProfilePage *writer, const HostFrame *frame, size_t 
     VEC_FREE(&ranking);
 }
 
-static void put_slowest(const ProfilePage *writer) {
+static void put_slowest(ProfilePage *writer) {
     HtmlPage *page = writer->page;
     HostFrameList host_frames = {0};
     page_fail(page, query_host_frames(writer->profile, &host_frames));
@@ -115,7 +136,8 @@ static void put_slowest(const ProfilePage *writer) {
         if (host_frames.items[i].kept)
             host_frames.items[count++] = host_frames.items[i];
     }
-    size_t end = page_allow(page, ROOM_FOR_SHARES);
+    size_t wish = writer->profile->host_frames.count ? ROOM_FOR_SHARES : 0;
+    size_t end = page_allow(page, html_take_room(writer, wish));
     data_open(&page->data, "slowest", '[');
     for (size_t i = 0; i < count; i++) {
         data_open(&page->data, NULL, '{');

@@ -66,10 +66,20 @@ void html_put_zone_tally(HtmlPage *page, ZoneTally tally) {
     page_numbers(page, (int64_t[]){tally.count, tally.total, tally.longest}, 3);
 }
 
+/* By size, so that a diff keeps its largest changes either way. */
+static int compare_zones(const void *left, const void *right) {
+    const ZoneRow *a = left;
+    const ZoneRow *b = right;
+    int order = descending(llabs(a->tally.total), llabs(b->tally.total));
+    order = order ? order : descending(llabs(a->charges.running[0]), llabs(b->charges.running[0]));
+    return order ? order : span_compare(a->name, b->name);
+}
+
 static void put_zones(ProfilePage *writer) {
     HtmlPage *page = writer->page;
     ZoneRows rows = {0};
     page_fail(page, query_zones(writer->profile, &rows));
+    VEC_SORT(&rows, compare_zones);
     size_t end = page_open_list(page, "zones", ROOM_FOR_ZONES);
     size_t shown = 0;
     for (; shown < rows.count && page_room(page, end); shown++) {
@@ -150,16 +160,19 @@ static uint32_t put_sets(ProfilePage *writer, const Charges *sets, const Map *la
     return shown;
 }
 
-void html_put_place(const ProfilePage *writer, const Cell *cell) {
+CellPlace html_place(const ProfilePage *writer, const Cell *cell) {
     enum { FOLDED_LINE = -1 };
     int64_t line = writer->folded.items[cell->node] ? FOLDED_LINE : (int64_t)cell->line;
-    int64_t place[] = {writer->node_rows.items[cell->node], line, cell->type,
-                       writer->set_rows.items[cell->labels]};
-    page_numbers(writer->page, place, COUNT_OF(place));
+    return (CellPlace){{writer->node_rows.items[cell->node], line, cell->type,
+                        writer->set_rows.items[cell->labels]}};
+}
+
+void html_put_place(const ProfilePage *writer, const Cell *cell) {
+    page_numbers(writer->page, html_place(writer, cell).numbers, PLACE_SIZE);
 }
 
 /* A cell counts by its share of its own set too, so that a light set keeps its main stacks. */
-static void put_cells(const ProfilePage *writer, const Charges *sets, uint32_t set_count) {
+static void put_cells(ProfilePage *writer, const Charges *sets, uint32_t set_count) {
     HtmlPage *page = writer->page;
     const CallTree *tree = &writer->profile->tree;
     Weights ranking = {0};
@@ -172,7 +185,8 @@ static void put_cells(const ProfilePage *writer, const Charges *sets, uint32_t s
         add_weight(page, &ranking, weight + weight / of_set / set_count, i);
     }
     page_rank(&ranking);
-    size_t end = page_open_list(page, "cells", ROOM_FOR_CELLS);
+    size_t room = html_take_room(writer, writer->has_labels ? ROOM_FOR_CELLS : 0);
+    size_t end = page_open_list(page, "cells", room);
     size_t shown = 0;
     for (; shown < ranking.count && page_room(page, end); shown++) {
         const Cell *cell = &tree->cells.items[ranking.items[shown].id];
@@ -189,7 +203,9 @@ void html_put_labels(ProfilePage *writer) {
     if (sets && VEC_EXTEND(&writer->set_rows, pool_count(&writer->profile->label_sets) + 1)) {
         put_labels(writer, &label_rows);
         put_zones(writer);
-        put_cells(writer, sets, put_sets(writer, sets, &label_rows));
+        uint32_t set_count = put_sets(writer, sets, &label_rows);
+        writer->reserved = 0; /* the sets were the last part with a fixed allowance */
+        put_cells(writer, sets, set_count);
     } else {
         page_fail(writer->page, ENOMEM);
     }

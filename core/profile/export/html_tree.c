@@ -89,10 +89,6 @@ static void put_amounts(const ProfilePage *writer, const Amounts *amounts) {
     page_numbers(writer->page, amounts->total, writer->metrics);
 }
 
-static size_t room_beside_cells(const ProfilePage *writer, size_t room) {
-    return writer->has_labels ? room / 5 * 3 : room;
-}
-
 void html_put_common(const ProfilePage *writer, Map *numbers, StringId string) {
     HtmlPage *page = writer->page;
     uint32_t number = map_get(numbers, string);
@@ -108,7 +104,7 @@ static void put_functions(ProfilePage *writer, const Measures *functions) {
     HtmlPage *page = writer->page;
     Map numbers = {0};
     size_t omitted = 0;
-    size_t end = page_open_list(page, "functions", room_beside_cells(writer, ROOM_FOR_FUNCTIONS));
+    size_t end = page_open_list(page, "functions", html_take_room(writer, ROOM_FOR_FUNCTIONS));
     for (size_t i = 0; i < functions->ranking.count; i++) {
         Weighed ranked = functions->ranking.items[i];
         bool shown = ranked.weight > 0 && page_room(page, end);
@@ -136,7 +132,7 @@ static void put_nodes(ProfilePage *writer, const Measures *nodes) {
     uint32_t *rows = writer->node_rows.items;
     uint32_t count = 1;
     size_t omitted = 0;
-    size_t end = page_open_list(page, "nodes", room_beside_cells(writer, ROOM_FOR_NODES));
+    size_t end = page_open_list(page, "nodes", html_take_room(writer, ROOM_FOR_NODES));
     page_numbers(page, (int64_t[]){-1, -1}, 2);
     put_amounts(writer, &nodes->amounts.items[ROOT]);
     for (size_t i = 1; i < nodes->ranking.count; i++) {

@@ -1,0 +1,44 @@
+// The tables of types and of owners.
+
+import {make, note} from '../common/dom.js';
+import {shareColumn, Table, textColumn} from '../common/table.js';
+import {emptyPane, whyEmpty} from './emptiness.js';
+import {narrowTo} from './session.js';
+/** @import {List} from '../common/record.js' */
+/** @import {Account} from './data.js' */
+/** @import {Scope} from './scope.js' */
+/** @import {Session} from './session.js' */
+
+/**
+ * @param {string} title
+ * @param {Scope} scope
+ * @param {List<Account>} accounts
+ * @param {(row: Account) => void} [onOpen]
+ */
+function accountsView(title, scope, {rows, omitted}, onOpen) {
+  const whole = scope.isWhole ? scope.whole : rows.reduce((sum, {self}) => sum + Math.abs(self), 0);
+  const columns = [
+    shareColumn('Self', (/** @type {Account} */ row) => row.self, {spell: scope.spell, signed: scope.signed, whole}),
+    textColumn(title, (/** @type {Account} */ row) => row.name),
+  ];
+  const label = `${title}s`;
+  const chosen = rows.find(({name}) => name === scope.filter.owner);
+  const empty = whyEmpty(scope);
+  const table = new Table({label, name: label.toLowerCase(), columns, rows, omitted, chosen, onOpen, empty});
+  const hint =
+    onOpen && note('Choose an owner to see only its part. Shared code is charged to the owner that called it.');
+  return make('section', 'pane long-bars', make('div', 'scroller', table.element, hint));
+}
+
+/** @param {Session} session */
+export function typesView({scope}) {
+  const types = scope.types();
+  return types
+    ? accountsView('Type', scope, types)
+    : emptyPane('For one owner, types are known only within a frame, a label or a zone.');
+}
+
+/** @param {Session} session */
+export function ownersView({scope}) {
+  return accountsView('Owner', scope, scope.owners(), ({name}) => narrowTo({tab: 'flame', owner: name}));
+}

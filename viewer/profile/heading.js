@@ -1,0 +1,59 @@
+// The heading of a profile's report: its totals, and what the reader should know before trusting them.
+
+import {spellBytes, spellCount, speller, spellMany, spellTime} from '../common/units.js';
+import {PEAK_METRIC} from './size_view.js';
+/** @import {Heading} from '../common/shell.js' */
+/** @import {ProfileData} from './data.js' */
+
+const ENOUGH_SAMPLES = 100;
+
+/**
+ * @param {ProfileData} data
+ * @returns {Heading}
+ */
+export function profileHeading(data) {
+  const {kind, isDiff, samples, suspended, nodes, functions, labels, labelSets, cells} = data;
+  const totals = data.metrics.map(({unit, total}) => speller(unit, isDiff)(total));
+  const isAlloc = kind === 'alloc';
+  const isSampled = !isDiff && data.interval > 0;
+  const subject = {cpu: 'CPU', wall: 'Wall-clock', alloc: 'Allocation'}[kind];
+  return {
+    title: data.title,
+    subject: `${subject} ${isDiff ? 'diff' : 'profile'}`,
+    figures: [
+      [{cpu: 'CPU time', wall: 'Wall time', alloc: 'Allocated'}[kind], !suspended && totals[0]],
+      ['Running', suspended !== 0 && speller('time', isDiff)(data.metrics[0].total - suspended)],
+      ['Suspended', suspended !== 0 && speller('time', isDiff)(suspended)],
+      ['Blocks', isAlloc && totals[1]],
+      ['Not yet freed', isAlloc && totals[2]],
+      [data.addsPeaks ? 'Sum of peaks' : 'Peak', isAlloc && (totals[PEAK_METRIC] ?? 'Not recorded')],
+      ['Samples', isSampled && spellCount(samples)],
+      ['Rate', isSampled && !isAlloc && samples > 0 && `${spellCount(data.rate)} Hz`],
+      ['Frames', data.frameCount > 0 && spellCount(data.frameCount)],
+      ['Elapsed', !isDiff && spellTime(data.duration)],
+    ],
+    warnings: [
+      ...data.warnings,
+      data.whyEmpty.trim(),
+      isSampled &&
+        !data.whyEmpty &&
+        samples < ENOUGH_SAMPLES &&
+        `Too few samples to trust small shares: ${samples}. Profile a longer run.`,
+      data.dropped > 0 && `Samples dropped: ${spellCount(data.dropped)}.`,
+    ],
+    remarks: [
+      isDiff && 'Against the base: red grew and blue shrank. Widths and shares are of all that changed.',
+      isSampled && isAlloc && `Estimated from one sample in about ${spellBytes(data.interval)}.`,
+      data.addsPeaks && 'Each state is shown at its own peak, and those may have come at different times.',
+      data.slowFrames > 0 && `Stacks are kept only for frames over ${spellTime(data.slowFrames)}.`,
+      nodes.omitted > 0 &&
+        `To keep this page small, the ${spellMany(nodes.omitted, 'smallest call')} of the tree are folded ` +
+          'into their callers.',
+      functions.omitted > 0 && `${spellMany(functions.omitted, 'function')} are left out with them.`,
+      labels.omitted > 0 && `${spellMany(labels.omitted, 'light value')} of labels are left out.`,
+      labelSets.omitted > 0 &&
+        `A filter by label or zone misses the ${spellMany(labelSets.omitted, 'lightest combination')} of them.`,
+      cells.omitted > 0 && 'With a filter by label or zone, the smallest amounts are folded into one box.',
+    ],
+  };
+}
