@@ -31,8 +31,12 @@ busted=(env --default-signal=INT,QUIT,PIPE "$LUA" scripts/busted/run.lua)
 # Two lanes run side by side. The specs that measure time have the first, one after another; those of installing, which
 # mostly compile, have the second and give way. A lane that is done goes on with the specs that are not disturbed by a
 # busy machine, longest first, so both end at about the same time.
-untimed=(retention planted peak_page alloc layout_check snapshot heap_watch peak dump leaks size long_names callers
-  verdict label_page label_reports busted collection)
+untimed=(retention planted)
+for file in spec/html_spec.lua spec/*page*_spec.lua; do
+  untimed+=("$(basename "$file" _spec.lua)")
+done
+untimed+=(alloc layout_check snapshot heap_watch peak dump leaks size long_names callers verdict label_reports busted
+  collection)
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 

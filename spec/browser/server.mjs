@@ -1,6 +1,7 @@
 // Drives one page of a headless browser for driver.lua: a JSON command in, a JSON reply out.
 // usage: server.mjs chromium|firefox EXECUTABLE
 
+import {readFileSync} from 'node:fs';
 import {createInterface} from 'node:readline';
 import {pathToFileURL} from 'node:url';
 import {closeBrowsers, pagesOf, WINDOW} from './launch.mjs';
@@ -18,6 +19,9 @@ function watch(page) {
 
 const pageFor = pagesOf(process.argv[2], process.argv[3], watch);
 let page = await pageFor('light');
+
+// The page's policy lets it import nothing, so it gets the module as text.
+const AUDIT = readFileSync(new URL('audit.js', import.meta.url), 'utf8').replace(/^export /gm, '');
 
 const first = (selector) => page.locator(selector).first();
 
@@ -80,6 +84,8 @@ const commands = {
     const {x, y, width, height} = await first(selector).boundingBox();
     await page.mouse.click(x + part * width, y + height / 2);
   },
+  // Calls a function of audit.js.
+  audit: (name) => page.evaluate(`(() => {${AUDIT}; return ${name}();})()`),
   hover: (selector) => first(selector).hover(),
   async press(...keys) {
     for (const key of keys) await page.keyboard.press(key);
