@@ -84,11 +84,17 @@ static uint64_t key_of_holders(uint64_t salt, Holders holders) {
     return hash_word(hash_word(hash_word(1, salt), holders.filter), holders.least);
 }
 
+/* Of a live object other than the state. Upvalue objects are stepped over, as in paths. */
+static Step last_step(const Snapshot *snapshot, ObjectIndex object) {
+    Step step = snapshot->shortest_paths.steps.items[object];
+    if (step.from != STATE && edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE)
+        return snapshot->shortest_paths.steps.items[step.from];
+    return step;
+}
+
 static uint32_t place_plain(Builder *builder, ObjectIndex table) {
     const Snapshot *snapshot = builder->snapshot;
-    Step step = snapshot->shortest_paths.steps.items[table];
-    if (edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE)
-        step = snapshot->shortest_paths.steps.items[step.from];
+    Step step = last_step(snapshot, table);
     Holders holders = builder->holders.items[table];
     Lineage lineage = {builder->of.items[step.from], snapshot->classes.of.items[table],
                        edge_signature(snapshot, step.from, step.edge)};
@@ -198,6 +204,33 @@ static void count_references(Builder *builder) {
     }
 }
 
+/* `nearest` is the cluster's first member in the order of paths, so the clusters that have a lead
+ * by now are those nearer the roots. Its own last step serves if no such retention was counted. */
+static Retention choose_lead(const Builder *builder, uint32_t cluster, ObjectIndex nearest) {
+    const Clusters *result = builder->result;
+    const uint32_t *first = &result->first_retentions.items[cluster];
+    for (uint32_t at = first[0]; at < first[1]; at++) {
+        uint32_t holder = result->retentions.items[at].holder;
+        if (holder == ROOT_CLUSTER || result->leads.items[holder].holder != NO_ID)
+            return result->retentions.items[at];
+    }
+    Step step = last_step(builder->snapshot, nearest);
+    return (Retention){cluster, builder->of.items[step.from], step, 1};
+}
+
+static void choose_leads(Builder *builder) {
+    const Ids *order = &builder->snapshot->shortest_paths.order;
+    Clusters *result = builder->result;
+    builder->out_of_memory |= !VEC_EXTEND(&result->leads, result->examples.count);
+    for (size_t cluster = 0; cluster < result->leads.count; cluster++)
+        result->leads.items[cluster].holder = NO_ID;
+    for (size_t i = 0; i < order->count && !builder->out_of_memory; i++) {
+        uint32_t cluster = builder->of.items[order->items[i]];
+        if (cluster != ROOT_CLUSTER && result->leads.items[cluster].holder == NO_ID)
+            result->leads.items[cluster] = choose_lead(builder, cluster, order->items[i]);
+    }
+}
+
 Status clusters_compute(const Snapshot *snapshot, Clusters *clusters) {
     size_t count = snapshot->graph.objects.count;
     Builder builder = {snapshot, clusters};
@@ -205,6 +238,7 @@ Status clusters_compute(const Snapshot *snapshot, Clusters *clusters) {
     assign(&builder);
     VEC_FREE(&builder.holders);
     count_references(&builder);
+    choose_leads(&builder);
     Status status =
         builder.out_of_memory
             ? ENOMEM
@@ -225,6 +259,7 @@ void clusters_free(Clusters *clusters) {
     VEC_FREE(&clusters->sites);
     VEC_FREE(&clusters->retentions);
     VEC_FREE(&clusters->first_retentions);
+    VEC_FREE(&clusters->leads);
 }
 
 Status cluster_name(const Snapshot *snapshot, const Clusters *clusters, uint32_t cluster,

@@ -8,6 +8,9 @@
 #include "lheap/analysis/cluster_origins.h"
 #include "lheap/analysis/paths.h"
 
+/* The state's. */
+enum { ROOT_CLUSTER = 0 };
+
 typedef struct {
     uint32_t held;
     uint32_t holder;
@@ -21,6 +24,10 @@ typedef struct {
     ClusterSites sites;        /* by cluster: where most of its bytes were made, if that is known */
     VEC(Retention) retentions; /* by `held`, then the most references first */
     Ids first_retentions;      /* by cluster, and one more for the end */
+
+    /* By cluster: its largest retention from a cluster that is nearer the roots, so that following
+     * these always ends at ROOT_CLUSTER. The holder is NO_ID for that one, and for garbage. */
+    VEC(Retention) leads;
 } Clusters;
 
 /* Needs all analyses. `clusters` must be zeroed, and the caller frees it whether or not this
