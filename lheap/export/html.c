@@ -1,19 +1,18 @@
 /* A snapshot's HTML page: its facts and its tables. */
 #include "lheap/export/html.h"
 
-#include "lheap/analysis/clusters.h"
 #include "lheap/analysis/objects.h"
 #include "lheap/analysis/ownership.h"
 #include "lheap/analysis/paths.h"
 #include "lheap/export/circumstances.h"
+#include "lheap/export/html_objects.h"
 #include "lheap/export/records.h"
 
 #include <errno.h>
 
-enum { MOST_RETAINERS = 12 };
-enum { LARGEST_OBJECTS = 200, CLASSES_WITH_PATHS = 200, PATHS_OF_A_CLASS = 5 };
+enum { EXAMPLES_OF_A_CLASS = 5, MOSTLY_EMPTY_TABLES = 200 };
 
-static void put_built(HeapPage *writer, const char *key, Status status) {
+void heap_html_put_built(HeapPage *writer, const char *key, Status status) {
     page_fail(writer->page, status);
     page_text(writer->page, key, bytes_span(&writer->text));
     writer->text.count = 0;
@@ -24,7 +23,7 @@ void heap_html_put_origin(HeapPage *writer, ObjectIndex object, bool general, Si
     enum { COSTLIEST_EXACT_PATH = 100000 };
     const Snapshot *snapshot = writer->snapshot;
     general |= snapshot->shortest_paths.costs.items[object] > COSTLIEST_EXACT_PATH;
-    put_built(writer, "path", path_text_of(snapshot, object, general, &writer->text));
+    heap_html_put_built(writer, "path", path_text_of(snapshot, object, general, &writer->text));
     if (site.function != NO_ID) {
         ShortString place = describe_site(&snapshot->graph, site);
         page_text(writer->page, "site", short_string_span(&place));
@@ -48,14 +47,14 @@ void heap_html_put_amounts(Data *data, int64_t count, int64_t bytes, int64_t ext
     data_integer(data, "external", external);
 }
 
-static void put_total(Data *data, const GroupTotal *total) {
+void heap_html_put_total(Data *data, const GroupTotal *total) {
     heap_html_put_amounts(data, total->count, total->bytes, total->external);
     data_integer(data, "retained", total->retained);
 }
 
 static void put_groups(HeapPage *writer, const char *key, const GroupTotals *totals, bool owners) {
     HtmlPage *page = writer->page;
-    size_t end = page_open_list(page, key, ROOM_FOR_A_TABLE);
+    size_t end = heap_html_open_list(writer, key, ROOM_FOR_A_TABLE);
     size_t shown = 0;
     for (; has_room(writer, end, shown, totals->count); shown++) {
         const GroupTotal *total = &totals->items[shown];
@@ -63,35 +62,27 @@ static void put_groups(HeapPage *writer, const char *key, const GroupTotals *tot
         page_text(page, "name",
                   owners ? ownership_name(&writer->snapshot->graph, total->group)
                          : pool_get(&writer->snapshot->classes.names, total->group));
-        put_total(&page->data, total);
+        heap_html_put_total(&page->data, total);
         data_close(&page->data, '}');
     }
     page_close_list(page, totals->count - shown);
 }
 
-static void put_objects(HeapPage *writer, const char *key, const Ranking *ranking) {
-    HtmlPage *page = writer->page;
+/* The heaviest `limit` of the objects that `weigh` does not leave out. */
+static void put_ranked(HeapPage *writer, const char *key, Weigher weigh, size_t limit) {
     const Snapshot *snapshot = writer->snapshot;
-    const Graph *graph = &snapshot->graph;
-    size_t end = page_open_list(page, key, ROOM_FOR_A_TABLE);
-    for (size_t i = 0; i < ranking->count && page_room(page, end); i++) {
-        ObjectIndex object = ranking->items[i].object;
-        ShortString scratch = {0};
-        if (object == STATE)
-            continue;
-        data_open(&page->data, NULL, '{');
-        Status status = sink_to_vec(&writer->text.any, describe_object(snapshot, object, &scratch));
-        if (!status && object_text_lacks_its_end(graph, object))
-            status = sink_to_vec(&writer->text.any, span_of("..."));
-        put_built(writer, "name", status);
-        page_text(page, "class", class_name(&snapshot->classes, object));
-        heap_html_put_amounts(&page->data, 1, object_bytes(graph, object),
-                              retained_external(graph, &snapshot->dominators, object));
-        data_integer(&page->data, "retained", retained_bytes(graph, &snapshot->dominators, object));
-        heap_html_put_origin(writer, object, false, object_site(graph, object));
-        data_close(&page->data, '}');
-    }
-    page_close_list(page, 0);
+    Ranking ranking = {0};
+    page_fail(writer->page, objects_rank(snapshot, span_of(""), weigh, limit, &ranking));
+    size_t end = heap_html_open_list(writer, key, ROOM_FOR_A_TABLE);
+    size_t shown = 0;
+    for (; has_room(writer, end, shown, ranking.count); shown++)
+        data_integer(&writer->page->data, NULL,
+                     heap_html_admit(writer, ranking.items[shown].object));
+    size_t count = 0;
+    for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object++)
+        count += weigh(snapshot, object) >= 0;
+    page_close_list(writer->page, count - shown);
+    VEC_FREE(&ranking);
 }
 
 /* Leaves out all but the first link of a list. Each retains nearly as much as the one before, so
@@ -107,22 +98,22 @@ static int64_t weigh_unless_link(const Snapshot *snapshot, ObjectIndex object) {
 /* An upvalue would only repeat the row of its value. */
 static int64_t weigh_notable(const Snapshot *snapshot, ObjectIndex object) {
     bool is_upvalue = object_type(&snapshot->graph, object) == TYPE_UPVALUE;
-    return is_upvalue ? -1 : weigh_unless_link(snapshot, object);
+    return is_upvalue || object == STATE ? -1 : weigh_unless_link(snapshot, object);
 }
 
-/* The heaviest few of each leading class, in one pass. An unused slot holds the state. */
+/* The heaviest few of each listed class, in one pass. An unused slot holds the state. */
 static Status find_examples(const Snapshot *snapshot, const GroupTotals *classes,
                             Ranking *examples) {
     Ids slots = {0}; /* by class: where its examples end, or 0 */
-    size_t count = classes->count < CLASSES_WITH_PATHS ? classes->count : CLASSES_WITH_PATHS;
+    size_t count = classes->count < MOST_ROWS ? classes->count : MOST_ROWS;
     bool ready = VEC_EXTEND(&slots, pool_count(&snapshot->classes.names)) &&
-                 VEC_EXTEND(examples, count * PATHS_OF_A_CLASS);
+                 VEC_EXTEND(examples, count * EXAMPLES_OF_A_CLASS);
     for (uint32_t i = 0; ready && i < count; i++)
-        slots.items[classes->items[i].group] = (i + 1) * PATHS_OF_A_CLASS;
+        slots.items[classes->items[i].group] = (i + 1) * EXAMPLES_OF_A_CLASS;
     for (ObjectIndex object = 1; ready && object < snapshot->graph.objects.count; object++) {
         size_t end = slots.items[snapshot->classes.of.items[object]];
         Ranked ranked = {object, end ? weigh_unless_link(snapshot, object) : 0};
-        for (size_t at = end ? end - PATHS_OF_A_CLASS : 0; at < end; at++) {
+        for (size_t at = end ? end - EXAMPLES_OF_A_CLASS : 0; at < end; at++) {
             Ranked held = examples->items[at];
             if (ranked.weight > held.weight) {
                 examples->items[at] = ranked;
@@ -134,23 +125,25 @@ static Status find_examples(const Snapshot *snapshot, const GroupTotals *classes
     return ready ? STATUS_OK : ENOMEM;
 }
 
+/* Every class gets its largest object before any gets its second. */
+static void admit_examples(HeapPage *writer, const Ranking *examples) {
+    size_t end = heap_html_allow(writer, ROOM_FOR_A_TABLE);
+    for (size_t rank = 0; rank < EXAMPLES_OF_A_CLASS; rank++) {
+        for (size_t at = rank; at < examples->count && heap_html_is_before(writer, end);
+             at += EXAMPLES_OF_A_CLASS)
+            heap_html_admit(writer, examples->items[at].object);
+    }
+}
+
 static void put_classes(HeapPage *writer) {
     GroupTotals totals = {0};
     Ranking examples = {0};
     if (page_fail(writer->page, snapshot_total_classes(writer->snapshot, &totals)))
         page_fail(writer->page, find_examples(writer->snapshot, &totals, &examples));
     put_groups(writer, "classes", &totals, false);
-    put_objects(writer, "examples", &examples);
+    admit_examples(writer, &examples);
     VEC_FREE(&totals);
     VEC_FREE(&examples);
-}
-
-static void put_largest(HeapPage *writer) {
-    Ranking ranking = {0};
-    page_fail(writer->page, objects_rank(writer->snapshot, span_of(""), weigh_notable,
-                                         LARGEST_OBJECTS, &ranking));
-    put_objects(writer, "largest", &ranking);
-    VEC_FREE(&ranking);
 }
 
 static void put_owners(HeapPage *writer) {
@@ -160,71 +153,62 @@ static void put_owners(HeapPage *writer) {
     VEC_FREE(&totals);
 }
 
-/* `rows` gives each cluster's place in the table, so that a retainer can lead to its own row. */
-static void put_retainers(HeapPage *writer, const Clusters *clusters, const Map *rows,
-                          uint32_t cluster) {
-    HtmlPage *page = writer->page;
-    const uint32_t *first = &clusters->first_retentions.items[cluster];
-    uint32_t at = first[0];
-    page_open_list(page, "retainers", 0);
-    for (; at < first[1] && at - first[0] < MOST_RETAINERS; at++) {
-        const Retention *retention = &clusters->retentions.items[at];
-        ShortString field = retention_field(writer->snapshot, retention);
-        data_open(&page->data, NULL, '{');
-        put_built(writer, "name",
-                  retention_holder(writer->snapshot, clusters, retention, &writer->text));
-        page_text(page, "field", short_string_span(&field));
-        data_integer(&page->data, "references", retention->references);
-        data_integer(&page->data, "cluster", map_get(rows, retention->holder));
-        data_close(&page->data, '}');
+static void put_series(HtmlPage *page, const HeapReport *report) {
+    enum { ROOM = 100 * KILOBYTE };
+    size_t end = page_allow(page, ROOM);
+    size_t count = report->series ? report->series_count : 2;
+    put_facts(page, "base", &report->base->graph);
+    data_integer(&page->data, "snapshots", (int64_t)count);
+    data_open(&page->data, "between", '[');
+    for (size_t i = 1; i + 1 < count && page_room(page, end); i++) {
+        if (pool_count(&report->series[i]->graph.warnings))
+            put_facts(page, NULL, &report->series[i]->graph);
     }
-    page_close_list(page, first[1] - at);
+    data_close(&page->data, ']');
 }
 
-static void put_clusters(HeapPage *writer) {
-    HtmlPage *page = writer->page;
-    Clusters clusters = {0};
-    Map rows = {0};
-    page_fail(page, clusters_compute(writer->snapshot, &clusters));
-    size_t end = page_open_list(page, "clusters", (size_t)2 * ROOM_FOR_A_TABLE);
-    for (uint32_t row = 0; has_room(writer, end, row, clusters.totals.count); row++)
-        page_fail(page, map_put(&rows, clusters.totals.items[row].group, row) ? STATUS_OK : ENOMEM);
-    size_t shown = 0;
-    for (; has_room(writer, end, shown, clusters.totals.count); shown++) {
-        const GroupTotal *total = &clusters.totals.items[shown];
-        ObjectIndex example = clusters.examples.items[total->group];
-        data_open(&page->data, NULL, '{');
-        put_built(writer, "name",
-                  cluster_name(writer->snapshot, &clusters, total->group, &writer->text));
-        put_total(&page->data, total);
-        heap_html_put_origin(writer, example, total->count > 1, clusters.sites.items[total->group]);
-        put_retainers(writer, &clusters, &rows, total->group);
-        data_close(&page->data, '}');
-    }
-    page_close_list(page, clusters.totals.count - shown);
-    clusters_free(&clusters);
-    map_free(&rows);
+/* The tab that the page opens with; empty for its first. */
+static const char *tab_of(HeapView view) {
+    static const char *const TABS[] = {[HEAP_TYPES] = "types",
+                                       [HEAP_CLASSES] = "classes",
+                                       [HEAP_CLUSTERS] = "clusters",
+                                       [HEAP_PATHS] = "paths",
+                                       [HEAP_OWNERS] = "owners"};
+    return (size_t)view < COUNT_OF(TABS) && TABS[view] ? TABS[view] : "";
+}
+
+/* The order is that of importance, since the objects that are admitted first get the most
+ * references. */
+static void put_tables(HeapPage *writer, const HeapReport *report) {
+    if (report->base)
+        heap_html_put_growth(writer, report);
+    put_ranked(writer, "empty", weigh_waste, MOSTLY_EMPTY_TABLES);
+    put_ranked(writer, "largest", weigh_notable, MOST_ROWS);
+    heap_html_put_clusters(writer);
+    put_classes(writer);
+    put_owners(writer);
+    heap_html_put_tree(writer);
 }
 
 static void fill(const void *subject, HtmlPage *page) {
-    static const char *const VIEWS[] = {
-        [HEAP_SUMMARY] = "",          [HEAP_TYPES] = "types", [HEAP_CLASSES] = "classes",
-        [HEAP_CLUSTERS] = "clusters", [HEAP_PATHS] = "paths", [HEAP_OWNERS] = "owners"};
     const HeapReport *report = subject;
     HeapPage writer = {page, report->snapshot};
     data_text(&page->data, "kind", "heap");
-    data_text(&page->data, "view", VIEWS[report->view]);
+    data_text(&page->data, "view", tab_of(report->view));
     put_facts(page, "facts", &report->snapshot->graph);
+    if (report->base)
+        put_series(page, report);
     heap_record_types(&(HeapReport){report->snapshot, .limit = TYPE_COUNT}, &page->data, "types");
-    heap_html_put_tree(&writer);
-    put_classes(&writer);
-    put_clusters(&writer);
-    put_largest(&writer);
-    put_owners(&writer);
-    if (report->base) {
-        put_facts(page, "base", &report->base->graph);
-        heap_html_put_growth(&writer, report);
+    if (heap_html_open_objects(&writer)) {
+        heap_html_admit_with_fields(&writer, report->object,
+                                    heap_html_allow(&writer, ROOM_FOR_A_TABLE));
+        put_tables(&writer, report);
+        heap_html_admit_heaviest(&writer);
+        heap_html_link_objects(&writer);
+        heap_html_put_references(&writer);
+        heap_html_put_objects(&writer);
     }
+    heap_html_close_objects(&writer);
     VEC_FREE(&writer.text);
 }
 

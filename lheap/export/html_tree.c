@@ -1,6 +1,6 @@
 /* The dominator tree as the boxes of an icicle chart. */
 #include "lheap/analysis/retained_tree.h"
-#include "lheap/export/html.h"
+#include "lheap/export/html_objects.h"
 
 #include <errno.h>
 
@@ -20,6 +20,7 @@ static void put_box(HeapPage *writer, const RetainedTree *tree, const Box *box, 
     data_text(data, "type", TYPE_NAMES[object_type(graph, example)]);
     heap_html_put_amounts(data, box->count, box->bytes, box->external);
     data_integer(data, "retained", box->retained);
+    data_integer(data, "object", heap_html_admit(writer, example));
     if (box->is_chain)
         data_boolean(data, "isChain", true);
     if (with_path)
@@ -46,9 +47,9 @@ void heap_html_put_tree(HeapPage *writer) {
     if (page_fail(page, retained_tree_build(&tree)))
         page_fail(page, rank_boxes(&tree, &ranking));
     page_fail(page, VEC_EXTEND(&rows, ranking.count) ? STATUS_OK : ENOMEM);
-    size_t end = page_open_list(page, "boxes", ROOM_FOR_BOXES);
+    size_t end = heap_html_open_list(writer, "boxes", ROOM_FOR_BOXES);
     uint32_t row = 0;
-    for (; row < rows.count && page_room(page, end); row++) {
+    for (; row < rows.count && (!row || heap_html_is_before(writer, end)); row++) {
         const Box *box = &tree.boxes.items[ranking.items[row].id];
         rows.items[ranking.items[row].id] = row;
         put_box(writer, &tree, box, row ? (int64_t)rows.items[box->parent] : -1,

@@ -5,8 +5,14 @@
 EMBED(HEAP_STYLE, FILE_OF("heap/heap.css"));
 
 EMBED(HEAP_SCRIPT,
+      FILE_OF("heap/objects.js")
+      FILE_OF("heap/object_paths.js")
+      FILE_OF("heap/columns.js")
+      FILE_OF("heap/object_view.js")
+      FILE_OF("heap/objects_view.js")
       FILE_OF("heap/retained_view.js")
       FILE_OF("heap/tables.js")
+      FILE_OF("heap/clusters_view.js")
       FILE_OF("heap/leaks_view.js")
       FILE_OF("heap/page.js"));
 /* clang-format on */

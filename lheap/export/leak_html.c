@@ -1,8 +1,10 @@
 /* What a report of leaks adds to a snapshot's HTML page. */
-#include "lheap/export/html.h"
+#include "lheap/export/html_objects.h"
 #include "lheap/export/records.h"
 #include "lheap/leaks/class_growth.h"
 #include "lheap/leaks/row_paths.h"
+
+#include <errno.h>
 
 enum { MOST_HOLDERS = 12 };
 
@@ -48,14 +50,18 @@ static void put_path(HtmlPage *page, const Graph *graph, const RowPath *path, St
     put_code(page, "holder", graph, path->names_holder ? NO_ID : path->holder);
 }
 
-static void put_holders(HtmlPage *page, Verdict *verdict, const Leak *leak, RowPath *path) {
+static void put_holders(HeapPage *writer, Verdict *verdict, const Leak *leak, RowPath *path) {
+    HtmlPage *page = writer->page;
     const Graph *graph = &verdict->books.last.snapshot->graph;
     put_path(page, graph, path, row_path_of_leak(verdict, leak, path));
     page_open_list(page, "also", 0);
     size_t shown = 0;
     for (; shown < leak->holder_count && shown < MOST_HOLDERS; shown++) {
+        const OtherHolder *holder = &verdict->holders.items[leak->first_holder + shown];
         data_open(&page->data, NULL, '{');
         put_path(page, graph, path, row_path_of_holder(verdict, leak, shown, path));
+        if (heap_html_is_before(writer, END_OF_TABLES))
+            data_integer(&page->data, "object", heap_html_admit(writer, holder->step.from));
         data_close(&page->data, '}');
     }
     page_close_list(page, leak->holder_count - shown);
@@ -68,10 +74,47 @@ static void put_holders(HtmlPage *page, Verdict *verdict, const Leak *leak, RowP
     }
 }
 
+static bool is_made_at_origin(const Graph *graph, const Leak *leak, ObjectIndex object) {
+    Site site = object_site(graph, object);
+    return leak->origin_count && site.function == leak->origins[0].own.site.function &&
+           site.line == leak->origins[0].own.site.line;
+}
+
+/* Old and new objects share a path. The line that made one tells them apart, as do tracked ids. */
+static bool is_likelier_new(const Graph *graph, const Leak *leak, ObjectIndex a, ObjectIndex b) {
+    bool is_from_origin = is_made_at_origin(graph, leak, a);
+    if (is_from_origin != is_made_at_origin(graph, leak, b))
+        return is_from_origin;
+    return graph->serials.count && object_serial(graph, a) > object_serial(graph, b);
+}
+
+/* One of the objects of each row. Without evidence it is the last at its path, as in an array that
+ * is appended to. A row of the VM's own growth has the state. */
+static Status find_examples(const Verdict *verdict, Ids *examples) {
+    const Census *census = &verdict->books.last;
+    const Graph *graph = &census->snapshot->graph;
+    for (size_t row = 0; row < verdict->rows.count; row++) {
+        ObjectIndex last = books_example(&verdict->books, verdict->rows.items[row].described);
+        if (!VEC_PUSH(examples, last == NO_ID ? STATE : last))
+            return ENOMEM;
+    }
+    for (ObjectIndex object = 0; object < graph->objects.count; object++) {
+        PathId node = census->node_of.items[object];
+        uint32_t row = node == NO_ID ? NO_ID : verdict->row_of.items[node];
+        if (row != NO_ID && verdict->rows.items[row].described == node &&
+            object_type(graph, object) != TYPE_UPVALUE &&
+            is_likelier_new(graph, &verdict->rows.items[row], object, examples->items[row]))
+            examples->items[row] = object;
+    }
+    return STATUS_OK;
+}
+
 static void put_leaks(HeapPage *writer, const HeapReport *report, Verdict *verdict) {
     HtmlPage *page = writer->page;
     RowPath path = {0};
-    size_t end = page_open_list(page, "leaks", ROOM_FOR_A_TABLE);
+    Ids examples = {0};
+    page_fail(page, find_examples(verdict, &examples));
+    size_t end = heap_html_open_list(writer, "leaks", ROOM_FOR_A_TABLE);
     size_t shown = 0;
     for (; has_room(writer, end, shown, verdict->rows.count); shown++) {
         const Leak *leak = &verdict->rows.items[shown];
@@ -79,24 +122,41 @@ static void put_leaks(HeapPage *writer, const HeapReport *report, Verdict *verdi
         page_text(page, "name", leak->class_name);
         put_code(page, "defined", &report->snapshot->graph, leak_code(verdict, leak));
         heap_html_put_amounts(&page->data, leak->count, leak->bytes, leak->external);
-        put_holders(page, verdict, leak, &path);
+        data_integer(&page->data, "object", heap_html_admit(writer, examples.items[shown]));
+        put_holders(writer, verdict, leak, &path);
         put_origins(page, &report->snapshot->graph, leak);
         if (report->series_count > 2)
             heap_put_trend(report, verdict, leak, &page->data);
         data_close(&page->data, '}');
     }
     page_close_list(page, verdict->rows.count - shown);
+    for (size_t row = 0; row < shown; row++)
+        heap_html_admit_with_fields(writer, examples.items[row], end);
     row_path_free(&path);
+    VEC_FREE(&examples);
+}
+
+/* By the size of the change, so that the rows left out are the smallest either way. */
+static Status rank_classes(const ClassGrowths *rows, Weights *ranking) {
+    for (uint32_t id = 0; id < rows->count; id++) {
+        int64_t change = llabs(rows->items[id].bytes + rows->items[id].external);
+        if (!VEC_PUSH(ranking, ((Weighed){(double)change, id})))
+            return ENOMEM;
+    }
+    page_rank(ranking);
+    return STATUS_OK;
 }
 
 static void put_classes(HeapPage *writer, const Snapshot *base) {
     HtmlPage *page = writer->page;
     ClassGrowths rows = {0};
-    page_fail(page, class_growth_find(base, writer->snapshot, &rows));
-    size_t end = page_open_list(page, "growth", ROOM_FOR_A_TABLE);
+    Weights ranking = {0};
+    if (page_fail(page, class_growth_find(base, writer->snapshot, &rows)))
+        page_fail(page, rank_classes(&rows, &ranking));
+    size_t end = heap_html_open_list(writer, "growth", ROOM_FOR_A_TABLE);
     size_t shown = 0;
-    for (; has_room(writer, end, shown, rows.count); shown++) {
-        const ClassGrowth *row = &rows.items[shown];
+    for (; has_room(writer, end, shown, ranking.count); shown++) {
+        const ClassGrowth *row = &rows.items[ranking.items[shown].id];
         data_open(&page->data, NULL, '{');
         page_text(page, "name", row->name);
         heap_html_put_amounts(&page->data, row->count, row->bytes, row->external);
@@ -104,6 +164,7 @@ static void put_classes(HeapPage *writer, const Snapshot *base) {
     }
     page_close_list(page, rows.count - shown);
     VEC_FREE(&rows);
+    VEC_FREE(&ranking);
 }
 
 void heap_html_put_growth(HeapPage *writer, const HeapReport *report) {

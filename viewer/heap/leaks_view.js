@@ -1,24 +1,40 @@
 // What grew since a base: by holder, and by class.
 
-import {dress, make, note, visible} from '../common/dom.js';
+import {goTo} from '../common/address.js';
+import {button, dress, make, note, visible} from '../common/dom.js';
 import {numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
 import {spellBytes, spellCount, speller} from '../common/units.js';
-import {externalColumns, listed, nameColumn} from './tables.js';
+import {filtered, nameColumn, openObject} from './columns.js';
 /** @import {List} from '../common/record.js' */
 /** @import {Column} from '../common/table.js' */
-/** @import {Amounts, Balance, HeapData, Leak, LeakPath, SiteShare} from './data.js' */
+/** @import {Amounts, Balance, Leak, LeakPath, SiteShare} from './data.js' */
+/** @import {Heap} from './objects.js' */
 
 const MOST_TREND_BARS = 24;
 const LONGEST_PLACE = 40;
 
+/** @param {Amounts} row */
+function changeOf({bytes, external}) {
+  return bytes + external;
+}
+
 /**
+ * Growth includes memory outside Lua, as it does in the heading.
  * @param {Amounts[]} rows
  * @returns {Column<Amounts>[]}
  */
 function growthColumns(rows) {
-  const whole = rows.reduce((sum, {bytes}) => sum + Math.abs(bytes), 0);
+  const spell = speller('bytes', true);
+  const whole = rows.reduce((sum, row) => sum + Math.abs(changeOf(row)), 0);
+  /** @type {Column<Amounts>} */
+  const outside = numberColumn(
+    'Of that, outside Lua',
+    (row) => row.external,
+    (bytes) => (bytes ? spell(bytes) : ''),
+  );
   return [
-    shareColumn('Growth', (row) => row.bytes, {spell: speller('bytes', true), whole, signed: true}),
+    shareColumn('Growth', changeOf, {spell, whole, signed: true}),
+    ...(rows.some(({external}) => external) ? [outside] : []),
     numberColumn('Count', (row) => row.count, speller('count', true)),
   ];
 }
@@ -68,14 +84,23 @@ function leakPath({path, fullPath, holder}) {
   return [code, holder && make('span', 'holder', leakPlace(' in ', holder))];
 }
 
-/** @param {Leak} leak */
-function holdersCell(leak) {
+/**
+ * @param {Heap} heap
+ * @param {Leak} leak
+ */
+function holdersCell({objects}, leak) {
   const {also, vanished} = leak;
+  /** @param {LeakPath} other */
+  const otherHolder = (other) => {
+    const [path, place] = leakPath(other);
+    const {object} = other;
+    return [object === undefined ? path : button('link inline', path, () => openObject(objects[object])), place];
+  };
   return make(
     'div',
     '',
     ...leakPath(leak),
-    ...also.rows.map((other) => make('div', 'clue', 'also kept by ', ...leakPath(other))),
+    ...also.rows.map((other) => make('div', 'clue', 'also kept by ', ...otherHolder(other))),
     also.omitted > 0 && make('div', 'clue', `and by ${spellCount(also.omitted)} more`),
     vanished &&
       make('div', 'clue', `may be a move: ${spellBytes(vanished.bytes)} vanished from `, ...leakPath(vanished)),
@@ -107,19 +132,22 @@ function sitesCell({sites, holder}) {
 }
 
 /** @param {Balance} balance */
-function balanceNote({growth, leaked, moved, freed}) {
+function balanceNote({growth, leaked, moved, freed, garbage}) {
+  const spell = speller('bytes', true);
   return note(
-    `${speller('bytes', true)(growth)} = ${spellBytes(leaked)} in these rows + ${spellBytes(moved)} moved`,
+    `${spell(growth)} = ${spellBytes(leaked)} in these rows + ${spellBytes(moved)} moved`,
     ` − ${spellBytes(freed)} freed or moved away`,
+    garbage !== 0 && `. That leaves out ${spell(garbage)} of garbage that waits for the collector.`,
   );
 }
 
 /**
- * @param {HeapData} data
+ * @param {Heap} heap
  * @param {List<Leak>} leaks
  */
-export function leaksView(data, leaks) {
-  if (!leaks.rows.length) return make('section', 'pane empty', note('Nothing grew.'));
+export function leaksView(heap, leaks) {
+  const balance = heap.data.balance ? balanceNote(heap.data.balance) : '';
+  if (!leaks.rows.length) return make('section', 'pane empty', note('Nothing grew.'), balance);
   const isSeries = !!leaks.rows[0].trend;
   /** @type {Column<Leak>} */
   const trend = {title: 'Trend', kind: 'number', key: (row) => Number(row.steady), cell: trendChart};
@@ -131,27 +159,42 @@ export function leaksView(data, leaks) {
   const columns = [
     ...(isSeries ? [trend] : []),
     ...growthColumns(leaks.rows),
-    ...externalColumns(data),
     textColumn('Class', (row) => row.name, classCell),
-    textColumn('Held by', (row) => pathsOf(row).join(' '), holdersCell),
+    textColumn('Held by', (row) => pathsOf(row).join(' '), (row) => holdersCell(heap, row)),
   ];
   if (leaks.rows.some(({sites}) => sites.length))
     columns.push(textColumn('Allocated at', (row) => placesOf(row).join(' '), sitesCell));
-  const order = isSeries ? {...leaks, sorted: 0} : listed(data, leaks);
-  const view = new Table({label: 'Leaks', columns, ...order}).searchable();
+  const view = new Table({
+    label: 'Leaks',
+    columns,
+    ...filtered('leak', 'leaks', leaks),
+    keyOf: (row) => String(leaks.rows.indexOf(row)),
+    onOpen: (row) => openObject(heap.objects[row.object]),
+  }).searchable();
   view.classList.add('leaks');
-  if (data.balance) view.firstElementChild?.append(balanceNote(data.balance));
+  view.firstElementChild?.append(balance);
+  if (isSeries && !leaks.rows[0].steady) view.firstElementChild?.append(note('Nothing grew in every interval.'));
   return view;
 }
 
 /**
- * @param {HeapData} data
+ * @param {Heap} heap
  * @param {List<Amounts>} growth
  */
-export function growthView(data, growth) {
+export function growthView({data}, growth) {
+  /**
+   * For a class that the table of classes lacks, its filter says so.
+   * @param {Amounts} row
+   */
+  const onOpen = ({name}) => {
+    const isListed = data.classes.rows.some((row) => row.name === name);
+    goTo({tab: 'classes', class: name, 'class.filter': isListed ? '' : name});
+  };
   return new Table({
     label: 'Classes',
-    columns: [...growthColumns(growth.rows), ...externalColumns(data), nameColumn('Class')],
-    ...listed(data, growth),
+    columns: [...growthColumns(growth.rows), nameColumn('Class')],
+    ...filtered('growth', 'classes', growth),
+    keyOf: ({name}) => name,
+    onOpen,
   }).searchable();
 }

@@ -3,8 +3,11 @@
 import {figures, make, note} from '../common/dom.js';
 import {Icicle, legendOf, shadeOf} from '../common/icicle.js';
 import {spellBytes, spellCount, spellShare} from '../common/units.js';
-/** @import {Box, Viewpoint} from '../common/icicle.js' */
-/** @import {HeapBox, HeapData} from './data.js' */
+import {openObject} from './columns.js';
+import {weightOf} from './objects.js';
+/** @import {Box} from '../common/icicle.js' */
+/** @import {HeapBox} from './data.js' */
+/** @import {Heap} from './objects.js' */
 
 /** @type {Record<string, string>} */
 const TYPE_TONES = {
@@ -29,11 +32,6 @@ const TONE_MEANINGS = [
 ];
 
 /** @param {HeapBox} row */
-function sizeOf(row) {
-  return row.retained + row.external;
-}
-
-/** @param {HeapBox} row */
 function labelOf({parent, edge, name, count}) {
   return parent < 0 ? 'all' : `${edge}: ${name}${count > 1 ? ` ×${spellCount(count)}` : ''}`;
 }
@@ -51,7 +49,7 @@ function describeHeapBox(row, whole) {
       make('span', '', row.path ?? row.edge),
     ),
     figures('facts', [
-      ['Retained', `${spellBytes(sizeOf(row))} (${spellShare(sizeOf(row), whole)})`],
+      ['Retained', `${spellBytes(weightOf(row))} (${spellShare(weightOf(row), whole)})`],
       ['Of that, outside Lua', row.external > 0 && spellBytes(row.external)],
       ['Own size', spellBytes(row.bytes)],
       [
@@ -88,24 +86,30 @@ function remainderBox(weight) {
 }
 
 /**
- * @param {HeapBox[]} rows
+ * @param {Heap} heap
+ * @param {string[]} words By box.
  * @param {string} query
  */
-function summariseBoxes(rows, query) {
+function summariseBoxes({data: {boxes}}, words, query) {
+  const {rows, omitted} = boxes;
   const counted = rows.map(() => false);
   let bytes = 0;
   rows.forEach((row, index) => {
-    counted[index] = index > 0 && (counted[row.parent] || labelOf(row).toLowerCase().includes(query));
-    if (counted[index] && !counted[row.parent]) bytes += sizeOf(row);
+    counted[index] = index > 0 && (counted[row.parent] || words[index].includes(query));
+    if (counted[index] && !counted[row.parent]) bytes += weightOf(row);
   });
-  return bytes ? `Matches retain ${spellBytes(bytes)} (${spellShare(bytes, sizeOf(rows[0]))})` : 'No match';
+  const found = bytes ? `Matches retain ${spellBytes(bytes)} (${spellShare(bytes, weightOf(rows[0]))})` : 'No match';
+  const searched = `${spellCount(rows.length)} of ${spellCount(rows.length + omitted)} boxes`;
+  return `${found}. Searched ${searched}; the Objects tab searches strings, keys and paths.`;
 }
 
-/**
- * @param {HeapData} data
- * @param {Viewpoint} viewpoint
- */
-export function retainedView({boxes: {rows}}, viewpoint) {
+/** @param {Heap} heap */
+export function retainedView(heap) {
+  const {rows} = heap.data.boxes;
+  // A box of one string is found by its text too.
+  const words = rows.map((row, index) =>
+    index ? `${labelOf(row)}\n${row.count === 1 ? heap.objects[row.object].name : ''}`.toLowerCase() : '',
+  );
   /** @type {number[][]} */
   const families = rows.map(() => []);
   rows.forEach(({parent}, index) => families[parent]?.push(index));
@@ -115,25 +119,27 @@ export function retainedView({boxes: {rows}}, viewpoint) {
    */
   const boxOf = (index) => {
     const row = rows[index];
-    const label = labelOf(row);
     const children = () => {
       const rest = families[index].reduce((left, child) => left - rows[child].retained, row.retained - row.bytes);
       return families[index].map(boxOf).concat(rest > 0 ? [remainderBox(rest)] : []);
     };
     return {
       key: index,
-      label,
+      label: labelOf(row),
       isTall: true,
-      amount: spellBytes(sizeOf(row)),
-      words: index ? label.toLowerCase() : '',
-      weight: sizeOf(row),
+      amount: spellBytes(weightOf(row)),
+      words: words[index],
+      weight: weightOf(row),
       tone: TYPE_TONES[row.type] ?? 'vm',
       shade: shadeOf(row.name),
       children,
-      describe: () => describeHeapBox(row, sizeOf(rows[0])),
+      describe: () => describeHeapBox(row, weightOf(rows[0])),
+      open: () => openObject(heap.objects[row.object]),
     };
   };
   const tones = new Set(rows.map(({type}) => TYPE_TONES[type]));
   const legend = legendOf(TONE_MEANINGS.filter(([tone]) => tones.has(tone)));
-  return new Icicle('Retained memory', boxOf(0), viewpoint, (query) => summariseBoxes(rows, query), [], legend).element;
+  /** @param {string} query */
+  const summarise = (query) => summariseBoxes(heap, words, query);
+  return new Icicle('Retained memory', boxOf(0), 'retained', summarise, [], legend).element;
 }

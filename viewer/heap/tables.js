@@ -1,66 +1,35 @@
-// The tables of a snapshot: types, classes, clusters, paths and owners.
+// The plainer tables of a snapshot: types, classes, paths and owners.
 
 import {figures, make, note} from '../common/dom.js';
 import {numberColumn, shareColumn, Table, tableWithDetails, textColumn} from '../common/table.js';
 import {spellBytes, spellCount} from '../common/units.js';
+import {
+  externalColumns,
+  filtered,
+  heapScale,
+  nameColumn,
+  OPENS_OBJECTS,
+  originColumns,
+  rankedColumn,
+  sizeColumns,
+  titleOf,
+} from './columns.js';
 /** @import {List} from '../common/record.js' */
 /** @import {Column} from '../common/table.js' */
-/** @import {Amounts, Cluster, Group, HeapData, HeapObject, HeapType, Origin, Retainer} from './data.js' */
+/** @import {Group, HeapData, HeapType, Origin} from './data.js' */
+/** @import {Heap, HeapObject} from './objects.js' */
 
-/** @param {HeapData} data */
-function heapScale(data) {
-  return {spell: spellBytes, whole: data.facts.bytes};
+/** @param {{name: string}} row */
+function keyOfNamed({name}) {
+  return name;
 }
 
 /**
- * @param {HeapData} data
- * @returns {Column<Amounts>[]}
+ * @param {Heap} heap
+ * @param {List<number>} list
  */
-export function externalColumns(data) {
-  return data.facts.external
-    ? [
-        numberColumn(
-          'Outside Lua',
-          (row) => row.external,
-          (bytes) => (bytes ? spellBytes(bytes) : ''),
-        ),
-      ]
-    : [];
-}
-
-/**
- * Rows come ranked by their bytes in Lua and outside together, which no one column shows.
- * @template Row
- * @param {HeapData} data
- * @param {List<Row>} list
- */
-export function listed(data, list) {
-  return {...list, sorted: data.facts.external ? -1 : 0};
-}
-
-/**
- * @param {Origin[]} rows
- * @returns {Column<Origin>[]}
- */
-function siteColumns(rows) {
-  return rows.some(({site}) => site) ? [textColumn('Allocated at', (row) => row.site ?? '')] : [];
-}
-
-/**
- * @param {string} title
- * @returns {Column<{name: string}>}
- */
-export function nameColumn(title) {
-  return textColumn(title, (row) => row.name);
-}
-
-/** @returns {Column<Origin>} */
-function pathColumn() {
-  return textColumn(
-    'Held by',
-    (row) => row.path ?? '',
-    (row) => make('code', 'path', row.path),
-  );
+function listedObjects({objects}, {rows, omitted}) {
+  return {rows: rows.map((index) => objects[index]), omitted};
 }
 
 /**
@@ -68,18 +37,12 @@ function pathColumn() {
  * @param {string} title
  * @returns {Column<Group>[]}
  */
-function groupColumns(data, title) {
-  return [
-    shareColumn('Retained', (row) => row.retained, heapScale(data)),
-    ...externalColumns(data),
-    numberColumn('Size', (row) => row.bytes, spellBytes),
-    numberColumn('Count', (row) => row.count, spellCount),
-    nameColumn(title),
-  ];
+export function groupColumns(data, title) {
+  return [...sizeColumns(data), numberColumn('Count', (row) => row.count, spellCount), nameColumn(title)];
 }
 
 /** @param {Group & Origin} group */
-function describeGroup({name, retained, external, bytes, count, site}) {
+export function describeGroup({name, retained, external, bytes, count, site}) {
   return [
     make('div', 'subject', make('h2', '', name)),
     figures('facts', [
@@ -92,8 +55,38 @@ function describeGroup({name, retained, external, bytes, count, site}) {
   ];
 }
 
-/** @param {HeapData} data */
-export function heapTypesView(data) {
+/** @param {HeapType} type */
+function partsTable(type) {
+  /** @type {Column<[string, number]>[]} */
+  const columns = [
+    shareColumn('Size', ([, bytes]) => bytes, {spell: spellBytes, whole: type.bytes}),
+    numberColumn('Unused', ([part]) => type.unused[part] ?? 0, spellBytes),
+    textColumn('Part', ([part]) => part.replaceAll('_', ' ')),
+  ];
+  const rows = Object.entries(type.parts).sort((a, b) => b[1] - a[1]);
+  return new Table({label: 'Parts', name: 'parts', columns, rows}).element;
+}
+
+/** @param {Heap} heap */
+function mostlyEmpty(heap) {
+  const list = listedObjects(heap, heap.data.empty);
+  /** @type {Column<HeapObject>[]} */
+  const columns = [
+    numberColumn('Unused', (row) => row.unused, spellBytes),
+    numberColumn('Size', (row) => row.bytes, spellBytes),
+    ...originColumns(list.rows),
+  ];
+  return [
+    make('h3', '', 'Mostly empty'),
+    list.rows.length
+      ? new Table({label: 'Mostly empty', name: 'empty', columns, ...list, ...OPENS_OBJECTS}).element
+      : note('No large object is over half unused.'),
+  ];
+}
+
+/** @param {Heap} heap */
+export function heapTypesView(heap) {
+  const {data} = heap;
   /** @param {HeapType} type */
   const spare = (type) => Object.values(type.unused).reduce((sum, bytes) => sum + bytes, 0);
   /** @type {Column<HeapType>[]} */
@@ -104,82 +97,53 @@ export function heapTypesView(data) {
     ...externalColumns(data),
     nameColumn('Type'),
   ];
-  return tableWithDetails({label: 'Types', columns, ...listed(data, {rows: data.types, omitted: 0})}, (type) => {
-    /** @type {Column<[string, number]>[]} */
-    const partColumns = [
-      shareColumn('Size', ([, bytes]) => bytes, {spell: spellBytes, whole: type.bytes}),
-      numberColumn('Unused', ([part]) => type.unused[part] ?? 0, spellBytes),
-      textColumn('Part', ([part]) => part.replaceAll('_', ' ')),
-    ];
-    const rows = Object.entries(type.parts).sort((a, b) => b[1] - a[1]);
-    return [
-      make('div', 'subject', make('h2', '', type.name)),
-      new Table({label: 'Parts', columns: partColumns, rows}).element,
-    ];
-  });
+  const list = filtered('type', 'types', {rows: data.types, omitted: 0});
+  // The mostly empty ones are few, and show with every type so that nobody has to guess where they are.
+  return tableWithDetails({label: 'Types', columns, ...list, sorted: rankedColumn(data), keyOf: keyOfNamed}, (type) => [
+    make('div', 'subject', make('h2', '', type.name)),
+    partsTable(type),
+    ...mostlyEmpty(heap),
+  ]);
 }
 
-/** @param {HeapData} data */
-export function classesView(data) {
-  return tableWithDetails(
-    {label: 'Classes', columns: groupColumns(data, 'Class'), ...listed(data, data.classes)},
-    (group) => {
-      const rows = data.examples.rows.filter((object) => object.class === group.name);
-      /** @type {Column<HeapObject>[]} */
-      const columns = [numberColumn('Retained', (row) => row.retained, spellBytes), pathColumn(), ...siteColumns(rows)];
-      return [
-        ...describeGroup(group),
-        make('h3', '', 'Its largest objects'),
-        rows.length
-          ? new Table({label: 'Largest of the class', columns, rows}).element
-          : note('Only the leading classes list theirs.'),
-      ];
-    },
-  );
-}
-
-/** @param {HeapData} data */
-export function clustersView(data) {
-  /** @type {Column<Cluster>[]} */
-  const columns = groupColumns(data, 'Cluster');
-  /** @type {Column<Retainer>[]} */
-  const retainerColumns = [
-    numberColumn('References', (row) => row.references, spellCount),
-    nameColumn('From'),
-    textColumn(
-      'As',
-      (row) => row.field,
-      (row) => make('code', 'path', row.field),
-    ),
-  ];
-  return tableWithDetails(
-    {label: 'Clusters', columns, ...listed(data, data.clusters), layout: 'narrow-details'},
-    (cluster, choose) => {
-      /** @param {Retainer} retainer */
-      const onChoose = (retainer) => choose(data.clusters.rows[retainer.cluster] ?? cluster);
-      return [
-        ...describeGroup(cluster),
-        make('h3', '', 'Path of most of its bytes'),
-        make('p', '', make('code', 'path', cluster.path)),
-        make('h3', '', 'What refers to it'),
-        new Table({label: 'Retainers', columns: retainerColumns, ...cluster.retainers, onChoose}).element,
-      ];
-    },
-  );
-}
-
-/** @param {HeapData} data */
-export function pathsView(data) {
+/**
+ * @param {Heap} heap
+ * @param {Group} group
+ */
+function examplesOf(heap, {name, count}) {
+  const rows = heap.inPage.filter((object) => object.class === name && object.bytes > 0);
   /** @type {Column<HeapObject>[]} */
   const columns = [
-    shareColumn('Retained', (row) => row.retained, heapScale(data)),
-    ...externalColumns(data),
-    numberColumn('Size', (row) => row.bytes, spellBytes),
-    nameColumn('Object'),
-    pathColumn(),
-    ...siteColumns(data.largest.rows),
+    numberColumn('Retained', (row) => row.retained, spellBytes),
+    ...externalColumns(heap.data),
+    ...(rows.some((row) => row.name !== name) ? [textColumn('Object', titleOf)] : []),
+    ...originColumns(rows),
   ];
-  return new Table({label: 'Largest objects', columns, ...listed(data, data.largest)}).searchable();
+  const options = {label: 'Largest of the class', name: 'example', columns, rows, sorted: rankedColumn(heap.data)};
+  return [
+    make('h3', '', 'Its largest objects'),
+    rows.length > 0 && new Table({...options, step: 10, ...OPENS_OBJECTS}).element,
+    rows.length < count && note(`This page has ${spellCount(rows.length)} of its ${spellCount(count)} objects.`),
+  ];
+}
+
+/** @param {Heap} heap */
+export function classesView(heap) {
+  const {data} = heap;
+  const list = filtered('class', 'classes', data.classes);
+  return tableWithDetails(
+    {label: 'Classes', columns: groupColumns(data, 'Class'), ...list, sorted: rankedColumn(data), keyOf: keyOfNamed},
+    (group) => [...describeGroup(group), ...examplesOf(heap, group)],
+  );
+}
+
+/** @param {Heap} heap */
+export function pathsView(heap) {
+  const {data} = heap;
+  const list = filtered('path', 'paths', listedObjects(heap, data.largest));
+  const columns = [...sizeColumns(data), textColumn('Object', titleOf), ...originColumns(list.rows)];
+  const table = new Table({label: 'Largest objects', columns, ...list, sorted: rankedColumn(data), ...OPENS_OBJECTS});
+  return table.searchable();
 }
 
 /** @param {HeapData} data */
@@ -191,9 +155,6 @@ export function heapOwnersView(data) {
     numberColumn('Count', (row) => row.count, spellCount),
     nameColumn('Owner'),
   ];
-  return make(
-    'section',
-    'pane long-bars',
-    make('div', 'scroller', new Table({label: 'Owners', columns, ...listed(data, data.owners)}).element),
-  );
+  const table = new Table({label: 'Owners', name: 'owners', columns, ...data.owners, sorted: rankedColumn(data)});
+  return make('section', 'pane long-bars', make('div', 'scroller', table.element));
 }
