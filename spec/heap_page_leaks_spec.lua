@@ -96,6 +96,17 @@ describe("the page of leaks #browser", function()
     end
   end)
 
+  it("gives class names room in narrow windows", function()
+    page:open(path)
+    for _, width in ipairs({ 900, 390 }) do
+      page:resize(width, 800)
+      for tab, name in pairs({ Leaks = ".leak-class", Classes = "td.text", Clusters = "td.text" }) do
+        page:click(button(tab))
+        assert.is_true(page:width(name) >= 90, ("%s at %d"):format(tab, width))
+      end
+    end
+  end)
+
   it("has the warnings of every snapshot of a series, and opens another holder", function()
     local series = shell.path(".html")
     local warning = shell.lua(

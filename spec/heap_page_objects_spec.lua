@@ -163,7 +163,10 @@ describe("the objects of a snapshot's page #browser", function()
     page:type("TEAM[3].pet")
     page:press("Enter", "Enter")
     assert.equal("TEAM[3].pet", fact("Path"))
-    page:press("Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "Tab")
+    assert.equal("Pet", page:text(":focus"))
+    for _ = 0, page:count(".object dd button, [aria-label=Retainers] th button") do
+      page:press("Tab")
+    end
     assert.equal(1, page:count("[aria-label=Retainers] tr:focus"))
     for _, path in ipairs({ "TEAM[3]", "TEAM", "_G", "(roots)" }) do
       page:press("Enter")

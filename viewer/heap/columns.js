@@ -18,8 +18,10 @@ export function goToObjects(changes) {
   goTo({tab: 'objects', object: '', fields: '', retainers: '', 'fields.sort': '', 'retainers.sort': '', ...changes});
   const main = document.querySelector('main');
   /** @type {HTMLElement | null | undefined} */
-  const start = main?.querySelector('.object, tr[tabindex="0"]') ?? main?.querySelector('input');
+  const start = main?.querySelector('.object h2, tr[tabindex="0"]') ?? main?.querySelector('input');
   if (!main?.contains(document.activeElement)) start?.focus();
+  // In a narrow window, the table that kept the focus may lie far below. Only a keyboard needs to see it.
+  if (!main?.querySelector(':focus-visible')) start?.scrollIntoView({block: 'nearest'});
 }
 
 /** @param {HeapObject} object */
@@ -85,13 +87,19 @@ export function heapScale(data) {
 }
 
 /**
+ * Nothing for none.
+ * @param {number} bytes
+ */
+export function spellAnyBytes(bytes) {
+  return bytes ? spellBytes(bytes) : '';
+}
+
+/**
  * @param {HeapData} data
  * @returns {Column<{external: number}>[]}
  */
 export function externalColumns(data) {
-  /** @param {number} bytes */
-  const spell = (bytes) => (bytes ? spellBytes(bytes) : '');
-  return data.facts.external ? [numberColumn('Outside Lua', (row) => row.external, spell)] : [];
+  return data.facts.external ? [numberColumn('Outside Lua', (row) => row.external, spellAnyBytes)] : [];
 }
 
 /**

@@ -1,11 +1,10 @@
 // One object: its facts, its path, its retainers and its fields. Each object that it names opens in turn.
 
-import {figures, make, note} from '../common/dom.js';
+import {dress, figures, make, note} from '../common/dom.js';
 import {numberColumn, Table, textColumn} from '../common/table.js';
 import {spellBytes, spellCount, spellMany, spellShare} from '../common/units.js';
-import {codeColumn, objectButton, openObject, reportCommand, titleOf} from './columns.js';
+import {codeColumn, objectButton, openObject, reportCommand, spellAnyBytes, titleOf} from './columns.js';
 import {lastStretchOf, pathOf, waysUp} from './object_paths.js';
-import {weightOf} from './objects.js';
 /** @import {Content} from '../common/dom.js' */
 /** @import {Column} from '../common/table.js' */
 /** @import {Heap, HeapObject, Link} from './objects.js' */
@@ -76,10 +75,13 @@ function linkCell({object, weakness, steps = 0}) {
  * @param {Content} footer
  */
 function linkTable(label, rows, leading, footer) {
+  /** @type {Column<Link>} */
+  const outside = numberColumn('Outside Lua', (row) => row.object.external, spellAnyBytes);
   /** @type {Column<Link>[]} */
   const columns = [
     ...leading,
-    numberColumn('Retained', (row) => weightOf(row.object), spellBytes),
+    numberColumn('Retained', (row) => row.object.retained, spellBytes),
+    ...(rows.some(({object}) => object.external) ? [outside] : []),
     numberColumn('Id', (row) => row.object.id, String),
   ];
   const places = new Map(rows.map((row, index) => [row, String(index)]));
@@ -149,7 +151,8 @@ export function describeObject(heap, id) {
   const command = reportCommand(`--object ${/^\d+$/.test(id) ? id : 'ID'}`);
   if (!object && heap.countInPage >= heap.data.facts.objects) return [note(`No object has the id ${id}.`)];
   if (!object) return [note(`No object in this page has the id ${id}. `, command, ' looks among all.')];
-  const top = [make('div', 'subject', make('h2', '', titleOf(object))), objectFacts(heap, object)];
+  const title = dress(make('h2', '', titleOf(object)), {tabindex: -1});
+  const top = [make('div', 'subject', title), objectFacts(heap, object)];
   if (!object.isInPage)
     return [...top, note('This page has no room for its fields and retainers. ', command, ' shows them.')];
   return [

@@ -81,7 +81,7 @@ export function objectsView(heap) {
   };
   onKeys(search, {Enter: focusFirst, ArrowDown: focusFirst});
   const id = readAddress('object');
-  if (id) body.append(dress(make('div', 'details object', ...describeObject(heap, id)), {tabindex: -1}));
+  if (id) body.append(make('div', 'details object', ...describeObject(heap, id)));
   else showMatches(search.value);
   return make('section', 'pane', make('div', 'toolbar', search, found, make('span', 'gap'), close), body);
 }
