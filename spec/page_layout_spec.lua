@@ -7,7 +7,7 @@ local HEIGHT = 800
 
 -- What a reader does in any tab that allows it: a selector to click, and text to type there.
 local STEPS = {
-  { "searched", "main input", "re" },
+  { "searched", "input[type=search]", "re" },
   { "zoomed", '.box[aria-level="3"]:not(.sliver)' },
   { "with a row chosen", '.choosable tbody tr[aria-current="false"] td' },
 }
@@ -23,6 +23,12 @@ describe("a page's readability #browser", function()
 
   local function open(name)
     page:open(("%s/%s.html"):format(directory, name))
+  end
+
+  -- Much quicker than the pointer. Says whether there was anything to click.
+  local function click(selector)
+    local source = "(found => (found?.focus(), found?.click(), !!found))(document.querySelector(%q))"
+    return page:evaluate(source:format(selector))
   end
 
   -- Adds the first few faults of the view that is showing. It ends at the widest.
@@ -44,17 +50,16 @@ describe("a page's readability #browser", function()
       local faults = {}
       open(name)
       for index, title in ipairs(page:texts("[role=tab]")) do
-        page:click(("[role=tab] >> nth=%d"):format(index - 1))
+        page:visit(("file://%s/%s.html#"):format(directory, name))
+        assert(click(("[role=tab]:nth-child(%d)"):format(index)))
         audit(faults, title, WIDTHS)
         for _, step in ipairs(STEPS) do
           local state, selector, text = table.unpack(step)
-          if page:count(selector) > 0 then
-            page:click(selector)
+          if click(selector) then
             page:type(text or "")
             audit(faults, ("%s, %s"):format(title, state), EXTREMES)
           end
         end
-        open(name)
       end
       assert(#faults == 0, table.concat(faults, "\n"))
     end)

@@ -7,6 +7,7 @@ const FEWEST_CHARACTERS = 8;
 const FEWEST_BOX_CHARACTERS = 3;
 const SMALLEST_PANE = {width: 240, height: 100};
 const AMOUNT = /^[-+−±<]?\d[\d.,]*( ?(%|[kMGT]?B|[mµn]?s|min|h|Hz))?$/;
+const FOCUSABLE = 'button:enabled, input, a[href], summary, [tabindex]';
 const CLEAR = [0, 0, 0, 0];
 const WHITE = [1, 1, 1, 1];
 
@@ -101,21 +102,23 @@ function styleRules(parent = document.styleSheets[0]) {
   return [...parent.cssRules].flatMap((rule) => (rule.selectorText ? [rule] : rule.cssRules ? styleRules(rule) : []));
 }
 
-// Makes a pseudo-class hold for every element at once. Returns a function that undoes it.
-function force(pseudoClass) {
+// Makes a pseudo-class hold for all `targets` at once, with its own specificity. Returns a function that undoes it.
+function force(pseudoClass, targets) {
   const rules = styleRules().filter(({selectorText}) => selectorText.includes(pseudoClass));
   const selectors = rules.map(({selectorText}) => selectorText);
-  for (const rule of rules) rule.selectorText = rule.selectorText.replaceAll(pseudoClass, ':not(.never)');
+  const always = `:where(${targets}):not(.never)`;
+  for (const rule of rules) rule.selectorText = rule.selectorText.replaceAll(pseudoClass, always);
   return () => rules.forEach((rule, index) => (rule.selectorText = selectors[index]));
 }
 
-// A page has only some of the colours, so this copies each kind of box into every tone. Returns a function that undoes it.
+// A page has only some of the tones, so this copies each kind of box into all. Returns a function that undoes it.
 function addEveryTone() {
   const tones = styleRules()
     .filter(({selectorText, style}) => /^\.[\w-]+$/.test(selectorText) && style.getPropertyValue('--hue'))
     .map(({selectorText}) => selectorText.slice(1));
   const boxes = all('.box').filter((box) => box.textContent);
-  const kinds = new Map(boxes.map((box) => [[...box.classList].filter((name) => !tones.includes(name)).join(' '), box]));
+  const kindOf = (box) => [...box.classList].filter((name) => !tones.includes(name)).join(' ');
+  const kinds = new Map(boxes.map((box) => [kindOf(box), box]));
   const copies = [...kinds].flatMap(([kind, box]) =>
     tones.flatMap((tone) =>
       [0, 1].map((shade) => {
@@ -137,16 +140,20 @@ function* faintText(state) {
 }
 
 function* faintFocus() {
-  for (const element of all('button:enabled, input, a[href], summary, [tabindex]')) {
-    const {outlineStyle, outlineColor, outlineOffset} = styleOf(element);
+  const isOutlined = (element) => styleOf(element).outlineStyle !== 'none';
+  for (const control of all(FOCUSABLE)) {
+    // A large area may show its focus on its heading.
+    const parts = isOutlined(control) ? [] : [...control.querySelectorAll(`:not(${FOCUSABLE})`)];
+    const element = parts.find(isOutlined) ?? control;
+    const {outlineColor, outlineOffset} = styleOf(element);
     const ground = parseFloat(outlineOffset) < 0 ? element : element.parentElement;
-    const contrast = outlineStyle === 'none' ? 1 : contrastOf(outlineColor, [...lineage(ground)].map(styleOf));
+    const contrast = isOutlined(element) ? contrastOf(outlineColor, [...lineage(ground)].map(styleOf)) : 1;
     if (contrast < LEAST_FOCUS_CONTRAST) yield `focus: ${contrast.toFixed(2)} around ${nameOf(element)}`;
   }
 }
 
-function whileForcing(pseudoClass, check) {
-  const undo = force(pseudoClass);
+function whileForcing(pseudoClass, targets, check) {
+  const undo = force(pseudoClass, targets);
   paintOf.forget();
   const faults = [...check()];
   undo();
@@ -162,8 +169,8 @@ export function colourFaults() {
     paintOf.forget();
     const found = [
       ...faintText(''),
-      ...whileForcing(':hover', () => faintText(', hovered')),
-      ...whileForcing(':focus-visible', faintFocus),
+      ...whileForcing(':hover', '*', () => faintText(', hovered')),
+      ...whileForcing(':focus-visible', FOCUSABLE, faintFocus),
     ];
     return found.map((fault) => `${fault}, ${theme}`);
   });
@@ -176,14 +183,16 @@ export function colourFaults() {
 
 // The part of the page in which an element's contents show. Scrolling down is expected, but not scrolling sideways.
 const windowOf = remembering((element) => {
-  if (!element) return {left: 0, right: document.documentElement.clientWidth, top: -Infinity, bottom: Infinity};
-  const view = {...windowOf(element.parentElement)};
+  if (!element) return {left: 0, right: document.documentElement.clientWidth, bottom: Infinity};
+  const outer = windowOf(element.parentElement);
   const {overflowX, overflowY} = styleOf(element);
-  if (overflowX === 'visible' && overflowY === 'visible') return view;
-  const {left, right, top, bottom} = element.getBoundingClientRect();
-  if (overflowX !== 'visible') Object.assign(view, {left: Math.max(view.left, left), right: Math.min(view.right, right)});
-  if (overflowY !== 'visible') Object.assign(view, overflowY === 'auto' ? {top: -Infinity, bottom: Infinity} : {top, bottom});
-  return view;
+  if (overflowX === 'visible' && overflowY === 'visible') return outer;
+  const {left, right, bottom} = element.getBoundingClientRect();
+  return {
+    left: Math.max(outer.left, left),
+    right: Math.min(outer.right, right),
+    bottom: overflowY === 'auto' ? Infinity : bottom,
+  };
 });
 
 // How many lines a node's text has from `start` on, how wide they are in all, and how much of that width shows.

@@ -30,12 +30,15 @@ function inventory.describe(entries)
       entry.label
     )
   end
-  return table.concat(lines, "\n")
+  return table.concat(lines, "\n") -- a hot line with every colour of text
 end
 
-local MOD = "@mods/seasonal_weather_and_forecasts/scripts/precipitation.lua"
-local forecast = assert(load("local drops = {} for i = 1, ... do drops[i] = { i } end return drops", MOD))
-lprof.owner("seasonal_weather_and_forecasts", { source = "mods/seasonal" })
+local mod = directory .. "/seasonal_weather_and_forecasts.lua"
+assert(io.open(mod, "w"))
+  :write("local drops = {}\nfor i = 1, ... do drops[i] = { i } end -- rain\nreturn drops")
+  :close()
+local forecast = assert(loadfile(mod))
+lprof.owner("seasonal_weather_and_forecasts", { source = mod })
 
 local function serve(orders, drops)
   lprof.label("route", orders % 200 == 0 and "/api/v2/customers/:customer/orders/:order/reservations" or "/search")
