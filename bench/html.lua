@@ -1,13 +1,14 @@
--- The size of the HTML report, and how long it takes to write and to open, for very large results.
+-- The size of the HTML report, and how long it takes to write, to open and to use, for very large results.
 
 local driver = require "spec.browser.driver"
+local handmade = require "spec.support.handmade"
 local lalloc = require "lalloc"
 local lheap = require "lheap"
 local lprof = require "lprof"
 local probes = require "probes"
 local statistics = require "bench.harness.statistics"
 
-local MOST_MEGABYTES, MOST_SECONDS = 10, 2
+local MOST_MEGABYTES, MOST_SECONDS, MOST_FOR_A_VIEW = 10, 2, 1
 
 ---Calling it with 1 walks a binary tree of `nodes` calls, spread over `names` functions.
 ---@param nodes integer
@@ -55,6 +56,28 @@ local function many_frames(nodes)
   )
 end
 
+---A sample and half a frame each millisecond, with labels, over more stacks than the page has room for.
+---@param samples integer
+---@return lprof.Profile
+local function long_timeline(samples)
+  local plan, stacks = { clock = "cpu", samples = {}, frames = {} }, { "main" }
+  for node = 2, samples // 4 do
+    stacks[node] = ("%s;f%d"):format(stacks[(node + 6) // 8], node % 5000)
+  end
+  for index = 1, samples do
+    local stack, labels = stacks[index * 7919 % #stacks + 1], { { "route", "/" .. index % 50 } }
+    plan.samples[index] = { stack, 900 + index % 100, at = 1000 * index, labels = labels }
+  end
+  for index = 1, samples // 2 do
+    plan.frames[index] = { 2000 * (index - 1), 1000 + index * 7919 % 1000 }
+  end
+  local path = os.getenv("BUILD") .. "/bench/timeline.lprof"
+  assert(assert(io.open(path, "wb")):write((handmade.profile(plan)))):close()
+  local profile = assert(lprof.load(path))
+  os.remove(path)
+  return profile
+end
+
 ---@param objects integer
 ---@param add fun(heap: table, id: integer) Adds one object.
 ---@return lheap.Snapshot
@@ -86,6 +109,7 @@ local CASES = {
   },
   { name = "nodes, 1,000 deep", size = 100000, make = deep_stacks },
   { name = "nodes and more frames", size = 100000, make = many_frames },
+  { name = "samples in a timeline", size = 262144, make = long_timeline },
   {
     name = "objects in records",
     size = 5000000,
@@ -118,20 +142,49 @@ local CASES = {
   },
 }
 
----Seconds to open the page, and for the slowest of its tabs and its inverted graph.
+-- Gives the seconds until the page has been painted.
+local SEARCH = [[(async () => {
+  const input = document.querySelector('input[type=search]');
+  const began = performance.now();
+  input.value = %q;
+  input.dispatchEvent(new Event('input'));
+  input.dispatchEvent(new KeyboardEvent('keydown', {key: 'Enter', shiftKey: %s}));
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  return (performance.now() - began) / 1000;
+})()]]
+
+---The slowest of some searches of the open tab, each with a step to its first or its last match.
+---@param page table
+---@return number seconds
+local function search(page)
+  local slowest = 0
+  for _, query in ipairs(page:count("input[type=search]") > 0 and { "e", "f99", "stack 9", "Class9", "" } or {}) do
+    slowest = math.max(slowest, page:evaluate(SEARCH:format(query, false)), page:evaluate(SEARCH:format(query, true)))
+  end
+  return slowest
+end
+
+---Seconds to open the page, for the slowest of its views, and for the slowest search.
+---A view is a tab, the inverted graph, or the zoom of a chart by a drag.
 ---@param page table
 ---@param path string
----@return number
----@return number
+---@return number opening
+---@return number view
+---@return number search
 local function browse(page, path)
-  local opening, slowest = page:open(path), 0
+  local opening, view, searching = page:open(path), 0, search(page)
   if page:count("[aria-label=Direction]") > 0 then
-    slowest = page:click('button:text-is("Inverted")')
+    view = page:click('button:text-is("Inverted")')
+    searching = math.max(searching, search(page))
   end
   for tab = 2, page:count("[role=tab]") do
-    slowest = math.max(slowest, page:click(("[role=tab]:nth-child(%d)"):format(tab)))
+    view = math.max(view, page:click(("[role=tab]:nth-child(%d)"):format(tab)))
+    if page:count(".zoomable") > 0 then
+      view = math.max(view, page:drag(".zoomable", 0.1, 0.9))
+    end
+    searching = math.max(searching, search(page))
   end
-  return opening, slowest
+  return opening, view, searching
 end
 
 ---@param rounds integer
@@ -141,24 +194,27 @@ local function run(rounds)
   end
   local page = driver.start()
   local path = os.getenv("BUILD") .. "/bench/report.html"
-  print(("html: medians of %d rounds; the targets are %d MB and %d s"):format(rounds, MOST_MEGABYTES, MOST_SECONDS))
-  print(("\n  %-36s %6s %8s %8s %14s"):format("", "MB", "Write, s", "Open, s", "Slowest tab, s"))
+  local targets = ("%d MB, %d s to open and %d s for a view"):format(MOST_MEGABYTES, MOST_SECONDS, MOST_FOR_A_VIEW)
+  print(("html: medians of %d rounds; the targets are %s"):format(rounds, targets))
+  print(("\n  %-36s %6s %8s %8s %15s %9s"):format("", "MB", "Write, s", "Open, s", "Slowest view, s", "Search, s"))
   for _, case in ipairs(CASES) do
     local size = rounds > 1 and case.size or case.size // 50
     local result = case.make(size)
     collectgarbage()
     local began = probes.now()
     assert(result:save(path))
-    local writing, openings, tabs = probes.now() - began, {}, {}
+    local writing, openings, views, searches = probes.now() - began, {}, {}, {}
     for round = 1, rounds do
-      openings[round], tabs[round] = browse(page, path)
+      openings[round], views[round], searches[round] = browse(page, path)
     end
     local file = assert(io.open(path))
     local megabytes, opening = file:seek("end") / 1e6, statistics.median(openings)
     file:close()
     result:close()
-    local verdict = megabytes < MOST_MEGABYTES and opening <= MOST_SECONDS and "met" or "MISSED"
-    local figures = ("%6.2f %8.2f %8.2f %14.2f"):format(megabytes, writing, opening, statistics.median(tabs))
+    local view, searching = statistics.median(views), statistics.median(searches)
+    local is_quick = opening <= MOST_SECONDS and math.max(view, searching) <= MOST_FOR_A_VIEW
+    local verdict = megabytes < MOST_MEGABYTES and is_quick and "met" or "MISSED"
+    local figures = ("%6.2f %8.2f %8.2f %15.2f %9.2f"):format(megabytes, writing, opening, view, searching)
     print(("  %-36s %s  %s"):format(("%d %s"):format(size, case.name), figures, verdict))
   end
   page:close()

@@ -1,3 +1,4 @@
+local handmade = require "spec.support.handmade"
 local lalloc = require "lalloc"
 local lfs = require "lfs"
 local lheap = require "lheap"
@@ -60,6 +61,23 @@ describe("the HTML writer", function()
     ]]
     local result = shell.evaluate(source:format(shell.script(SHOP)), { shell.HOSTS .. "/faulty" })
     assert.is_true(result.tried > 100)
+  end)
+
+  it("fails cleanly wherever memory runs out for a timeline", function()
+    local source = [[
+      local profile = assert(require("lprof").load(%q))
+      local whole, countdown = assert(profile:render("html")), 0
+      repeat
+        countdown = countdown + 1
+        host.fail("own", countdown)
+        local text, problem = profile:render("html")
+        local failed = host.fail("own") > 0
+        assert(text == whole or failed and not text and problem:find("Cannot allocate memory"), problem)
+      until not failed
+      return { tried = countdown }
+    ]]
+    local path = shell.write(shell.path(".lprof"), (handmade.profile(handmade.SERVER)))
+    assert.is_true(shell.evaluate(source:format(path), { shell.HOSTS .. "/faulty" }).tried > 20)
   end)
 
   it("takes any file that loads, however it was altered", function()
@@ -244,6 +262,9 @@ describe("the HTML report #browser", function()
       page:open(path)
       contains(page:text(".notices"), "folded")
       assert.equal("all" .. grouped(profile:info().totals.count), page:text(box("all")))
+      page:press("/")
+      page:type("absent")
+      contains(page:text(".found"), "may be among the folded calls")
       page:click(button("Functions"))
       assert.equal(grouped(profiles.row(profile, "fork", "count").self), page:rows("Functions")[1][1])
     end)

@@ -1,5 +1,4 @@
 local lfs = require "lfs"
-local lprof = require "lprof"
 local pages = require "spec.support.pages"
 local shell = require "spec.support.shell"
 local staged = require "spec.support.staged"
@@ -16,17 +15,8 @@ describe("the page of a profile with labels #browser", function()
     return path
   end
 
-  -- Some columns of a table, each row as one string.
-  local function columns(label, ...)
-    local rows = {}
-    for index, row in ipairs(page:rows(label)) do
-      local cells = {}
-      for position, column in ipairs({ ... }) do
-        cells[position] = row[column]
-      end
-      rows[index] = table.concat(cells, " ")
-    end
-    return rows
+  local function columns(...)
+    return pages.columns(page, ...)
   end
 
   it("opens with running time, and switches to suspended time", function()
@@ -83,14 +73,8 @@ describe("the page of a profile with labels #browser", function()
     assert.equal(0, page:count("img"))
   end)
 
-  local function record(source)
-    local path = shell.path(".lprof")
-    shell.output({ shell.LPROF, "run", "-q", "-m", "alloc", "-o", path, shell.script(source) })
-    return assert(lprof.load(path))
-  end
-
   it("counts zones for the whole profile and for a frame, and narrows the frame to one", function()
-    local profile = record([[
+    local profile = pages.allocations([[
       local lprof = require "lprof"
       local function think() local _ = {} end
       local function paint() local _ = {} end
@@ -118,7 +102,7 @@ describe("the page of a profile with labels #browser", function()
   end)
 
   it("holds 1,024 long values, and keeps a value's total exact where its lines do not fit", function()
-    local profile = record(([[
+    local profile = pages.allocations(([[
       collectgarbage("stop") -- so that all values weigh the same, and the last ones lose their lines
       local label = require("lprof").label
       local function serve() local _ %s end

@@ -19,6 +19,7 @@ EMBED(COMMON_SCRIPT,
       FILE_OF("common/redraw.js")
       FILE_OF("common/units.js")
       FILE_OF("common/tooltip.js")
+      FILE_OF("common/row_order.js")
       FILE_OF("common/table.js")
       FILE_OF("common/box_search.js")
       FILE_OF("common/box_rows.js")

@@ -1,7 +1,9 @@
 -- What the specs of HTML pages share.
 
 local driver = require "spec.browser.driver"
+local lprof = require "lprof"
 local shell = require "spec.support.shell"
+local staged = require "spec.support.staged"
 
 local pages = {}
 
@@ -36,6 +38,39 @@ function pages.saved(result, options)
   local path = shell.path(".html")
   assert(result:save(path, nil, options))
   return path
+end
+
+---@param samples table[] As for `staged.profile`.
+---@param options? table
+---@return string path
+function pages.staged(samples, options)
+  return pages.saved(staged.profile(samples), options)
+end
+
+---Records every allocation of a chunk, in a new interpreter so that busted's frames stay out of the profile.
+---@param source string
+---@return lprof.Profile
+function pages.allocations(source)
+  local path = shell.path(".lprof")
+  shell.output({ shell.LPROF, "run", "-q", "-m", "alloc", "-o", path, shell.script(source) })
+  return (assert(lprof.load(path)))
+end
+
+---Some columns of a table, each row as one string.
+---@param page table
+---@param label string
+---@param ... integer
+---@return string[]
+function pages.columns(page, label, ...)
+  local rows = {}
+  for index, row in ipairs(page:rows(label)) do
+    local cells = {}
+    for position, column in ipairs({ ... }) do
+      cells[position] = row[column]
+    end
+    rows[index] = table.concat(cells, " ")
+  end
+  return rows
 end
 
 ---@param number integer

@@ -1,4 +1,4 @@
-// The rows of a chart at one zoom. What hides a match of the search, for lack of room, is marked.
+// The rows of a chart at one zoom. The boxes above a match of the search are marked, and so is what hides one.
 
 import {childrenOf} from './box_search.js';
 import {dress, make, note} from './dom.js';
@@ -90,6 +90,7 @@ export class BoxRows {
     dress(element, {role: 'treeitem', 'aria-level': depth + 1, tabindex: -1});
     element.classList.toggle('sliver', !label);
     element.classList.toggle('match', this.finder.matches(box));
+    element.classList.toggle('above-match', this.finder.below(box) > 0);
     element.style.left = `${100 * left}%`;
     element.style.width = `${100 * width}%`;
     element.style.setProperty('--shade', box.shade.toFixed(2));

@@ -57,11 +57,12 @@ export class Icicle {
     this.chart.classList.toggle('roomy', !!root.isTall);
     this.status = make('div', 'status');
     this.found = dress(make('span', 'found'), {role: 'status'});
+    this.hint = make('span', 'search-hint');
     this.reset = escapeButton('Reset zoom', () => this.zoom([root], true));
     const search = searchBox('Search', query, (typed) => this.search(typed));
     onKeys(search, {Enter: ({shiftKey}) => this.visitMatch(shiftKey ? -1 : 1)});
-    const toolbar = make('div', 'toolbar', ...controls, search, this.found, make('span', 'gap'), legend, this.reset);
-    this.element = make('section', 'pane', toolbar, this.chart, this.status);
+    const tools = [...controls, search, this.found, this.hint, make('span', 'gap'), legend, this.reset];
+    this.element = make('section', 'pane', make('div', 'toolbar', ...tools), this.chart, this.status);
     this.listen();
     this.show();
   }
@@ -157,6 +158,7 @@ export class Icicle {
     this.chart.scrollTop = 0;
     this.reset.disabled = this.trail.length === 1 && !this.isAstray;
     fill(this.found, [query && this.summarise(query)]);
+    fill(this.hint, [this.finder.within(this.trail[0]) > 0 && 'Enter goes to the next match']);
     this.select(this.drawn.top);
   }
 

@@ -31,7 +31,7 @@ function likenessOf(control) {
 }
 
 /**
- * If `redraw` removes or disables what has the focus, its like within `area` gets it, or else `fallback`.
+ * If `redraw` removes, hides or disables what has the focus, its like within `area` gets it, or else `fallback`.
  * @param {Element} area
  * @param {() => void} redraw
  * @param {() => HTMLElement | null | undefined} fallback
@@ -40,7 +40,7 @@ export function keepingFocus(area, redraw, fallback) {
   const focused = document.activeElement;
   const likeness = focused && focused !== document.body && area.contains(focused) && likenessOf(focused);
   redraw();
-  if (!likeness || !document.activeElement?.matches('body, :disabled')) return;
+  if (!likeness || !document.activeElement?.matches('body, :disabled, [hidden]')) return;
   /** @type {NodeListOf<HTMLElement>} */
   const controls = area.querySelectorAll('button:enabled, input, [tabindex="0"]');
   ([...controls].find((control) => likenessOf(control) === likeness) ?? fallback())?.focus();

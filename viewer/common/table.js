@@ -3,6 +3,7 @@
 import {pushAddress, readAddress, replaceAddress} from './address.js';
 import {button, dress, fill, make, note, onKeys, searchBox} from './dom.js';
 import {keepingFocus} from './redraw.js';
+import {RowOrder} from './row_order.js';
 import {spellCount, spellShare} from './units.js';
 /** @import {Changes} from './address.js' */
 /** @import {Content} from './dom.js' */
@@ -92,17 +93,13 @@ export class Table {
     const {name, keyOf, rowOf, rows, columns} = options;
     this.options = options;
     this.isChoosable = Boolean(options.onChoose ?? options.onOpen);
-    this.rows = rows;
+    this.order = new RowOrder(options);
     /** @type {Row[]} */
     this.shown = [];
     const key = name && keyOf && readAddress(name);
     this.chosen = (key ? (rows.find((row) => keyOf(row) === key) ?? rowOf?.(key)) : undefined) ?? options.chosen;
     /** The chosen row, if it is to be shown even where the filter or the limit would hide it. */
     this.pinned = this.chosen;
-    this.sorted = options.sorted ?? 0;
-    this.descending = true;
-    this.filterName = options.filterName ?? (name && `${name}.filter`);
-    this.query = (this.filterName && readAddress(this.filterName)) ?? '';
     this.step = options.step ?? 200;
     this.limit = this.step;
     this.headings = columns.map(({title, kind}, index) =>
@@ -117,32 +114,13 @@ export class Table {
     const head = make('thead', '', make('tr', '', ...this.headings));
     const table = make('table', this.isChoosable ? 'choosable' : '', head, this.body);
     this.element = make('div', 'table', dress(table, {'aria-label': options.label}), this.footer);
-    const order = (name && readAddress(`${name}.sort`)) || '';
-    const column = columns.findIndex(({title}) => order === title || order === `-${title}`);
-    if (column >= 0) this.arrange(column, order !== columns[column].title);
     this.render();
     queueMicrotask(() => this.scrollToChosen());
   }
 
-  /**
-   * @param {number} column
-   * @param {boolean} descending
-   */
-  arrange(column, descending) {
-    const {key, bySize} = this.options.columns[column];
-    this.sorted = column;
-    this.descending = descending;
-    const sign = descending ? -1 : 1;
-    const keyed = this.options.rows.map((row) => ({row, key: bySize ? Math.abs(Number(key(row))) : key(row)}));
-    keyed.sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0));
-    this.rows = keyed.map(({row}) => row);
-  }
-
   /** @param {number} column */
   sort(column) {
-    const {name, columns} = this.options;
-    this.arrange(column, column === this.sorted ? !this.descending : columns[column].kind !== 'text');
-    if (name) replaceAddress({[`${name}.sort`]: `${this.descending ? '-' : ''}${columns[column].title}`});
+    this.order.sort(column);
     this.render();
   }
 
@@ -151,10 +129,9 @@ export class Table {
    * @param {...Content} controls
    */
   searchable(...controls) {
-    const search = searchBox(`Filter ${this.options.label.toLowerCase()}`, this.query, (query) => {
-      this.query = query;
+    const search = searchBox(`Filter ${this.options.label.toLowerCase()}`, this.order.query, (query) => {
+      this.order.filter(query);
       this.pinned = undefined;
-      if (this.filterName) replaceAddress({[this.filterName]: query});
       this.render();
     });
     onKeys(search, {Enter: () => this.move(0), ArrowDown: () => this.move(0)});
@@ -162,18 +139,13 @@ export class Table {
   }
 
   render() {
-    const {columns, omitted, leftOut} = this.options;
-    const query = this.query.toLowerCase();
-    const texts = columns.filter(({kind}) => kind === 'text');
-    /** @param {Row} row */
-    const matches = (row) => texts.some(({key}) => String(key(row)).toLowerCase().includes(query));
-    const matching = query ? this.rows.filter(matches) : this.rows;
-    this.headings.forEach((heading, index) =>
-      dress(heading, {'aria-sort': index !== this.sorted ? 'none' : this.descending ? 'descending' : 'ascending'}),
-    );
+    const {rows, omitted, leftOut, empty} = this.options;
+    const query = this.order.query.toLowerCase();
+    const matching = this.order.matching();
+    this.headings.forEach((heading, index) => dress(heading, {'aria-sort': this.order.ariaSort(index)}));
     this.shown = matching.slice(0, this.limit);
     const left = matching.length - this.shown.length;
-    const apart = this.pinned && !this.shown.includes(this.pinned) && this.rows.includes(this.pinned) && this.pinned;
+    const apart = this.pinned && !this.shown.includes(this.pinned) && rows.includes(this.pinned) && this.pinned;
     if (apart) this.shown.push(apart);
     const stop = Math.max(0, this.chosen ? this.shown.indexOf(this.chosen) : 0);
     fill(
@@ -183,8 +155,8 @@ export class Table {
     if (apart) this.body.lastElementChild?.classList.add('apart');
     const unsearched = query ? ', and the filter cannot look in them' : '';
     fill(this.footer, [
-      !matching.length && note(query && this.rows.length ? 'No match.' : this.options.empty || 'None.'),
-      apart && !matches(apart) && note('The last row is the chosen one, which the filter would hide.'),
+      !matching.length && note(query && rows.length ? 'No match.' : empty || 'None.'),
+      apart && !this.order.matching([apart]).length && note('The chosen row is shown despite the filter.'),
       left > 0 && button('link', `Show more (${spellCount(left)} left)`, () => this.extend()),
       query && leftOut
         ? note(leftOut(query, matching.length))

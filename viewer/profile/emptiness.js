@@ -25,8 +25,9 @@ export function whyFrameWaited({kind, interval, rate}, {duration, totals: [time]
   return (
     kind === 'cpu' &&
     duration - time > Math.max(time, SAMPLES_MISSED * gap) &&
-    `This frame mostly waited: it took ${spellTime(duration)}, of which ${time ? spellTime(time) : 'none'} was ` +
-      'sampled on the processor. A profile of the wall clock (--mode wall) shows where it waited.'
+    `This frame mostly waited, in a call or for the processor: of its ${spellTime(duration)}, ` +
+      `${time ? spellTime(time) : 'none'} was sampled as CPU time. ` +
+      'A profile of the wall clock (--mode wall) shows where it waited.'
   );
 }
 

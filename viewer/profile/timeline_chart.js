@@ -12,6 +12,7 @@ import {SUM_SIZE} from './timeline.js';
 const PIXELS_A_SLICE = 7;
 const MOST_PHASES = 5;
 const SMALLEST_PHASE = 0.03;
+const PASSED_ON = 0.85;
 
 /**
  * Splits the heaviest branch into its callees for as long as that gives few enough. Returns their functions.
@@ -29,7 +30,7 @@ function findPhases({profile, weights}) {
   for (;;) {
     // A branch that spends much itself is a phase as it is.
     const split = nodes.find(
-      (node) => branchesOf(node).reduce((sum, child) => sum + weights[child], 0) > weights[node] / 2,
+      (node) => branchesOf(node).reduce((sum, child) => sum + weights[child], 0) > PASSED_ON * weights[node],
     );
     const next = split && nodes.flatMap((node) => (node === split ? branchesOf(node) : node)).sort(heavierFirst);
     if (!next || (nodes.length > 1 && functionsOf(next).length > MOST_PHASES)) break;
