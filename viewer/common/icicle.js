@@ -27,19 +27,17 @@ import {hideTooltip, showTooltip} from './tooltip.js';
  * @property {() => void} [open] Shows more about it elsewhere.
  */
 
-/** @typedef {{keys: number[], query: string}} Viewpoint Stands for the name `chart`. */
-
 export class Icicle {
   /**
    * @param {string} label
    * @param {Box} root
-   * @param {string | Viewpoint} name The address keeps NAME.zoom and NAME.search.
+   * @param {string} name The address keeps NAME.zoom and NAME.search.
    * @param {(query: string) => string} summarise Says how much a search matches, and what it could not look in.
    * @param {Content[]} controls
    * @param {Content} legend
    */
   constructor(label, root, name, summarise, controls, legend) {
-    this.name = typeof name === 'string' ? name : 'chart';
+    this.name = name;
     this.summarise = summarise;
     this.trail = [root];
     const keys = readAddress(`${this.name}.zoom`)?.split(',') ?? [];
