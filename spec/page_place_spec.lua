@@ -1,3 +1,4 @@
+local driver = require "spec.browser.driver"
 local handmade = require "spec.support.handmade"
 local pages = require "spec.support.pages"
 local staged = require "spec.support.staged"
@@ -30,6 +31,17 @@ describe("the reader's place in a profile's page #browser", function()
 
   local function focused()
     return page:evaluate("document.activeElement.tagName")
+  end
+
+  -- Playwright's double click reaches Firefox as two single ones, so there the page is handed the second.
+  local function double_click(selector)
+    if driver.browser ~= "firefox" then
+      return page:double_click(selector)
+    end
+    page:evaluate("addEventListener('click', (event) => (window.first = event), {once: true, capture: true})")
+    page:click(selector)
+    page:evaluate([[document.elementFromPoint(first.clientX, first.clientY)
+      .dispatchEvent(new MouseEvent('click', {bubbles: true, detail: 2}))]])
   end
 
   it("survives a reload, and Back and Forward retrace it", function()
@@ -152,10 +164,10 @@ describe("the reader's place in a profile's page #browser", function()
     page:resize(1400, 900)
     assert.equal(2, page:count('.box[aria-level="3"]'))
     page:open(staged_page({ { ("a;"):rep(20) .. "b;" .. ("c;"):rep(20), 9 } }))
-    page:double_click(box("b"))
+    double_click(box("b"))
     assert.equal("b", page:text(".status b"))
     page:press("2")
-    page:double_click(button("Function"))
+    double_click(button("Function"))
     assert.same({ "a", "b", "c" }, pages.columns(page, "Functions", 5))
   end)
 

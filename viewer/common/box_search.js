@@ -63,11 +63,11 @@ export class BoxSearch {
   }
 
   /**
-   * Extends a trail to the first match at or below its end.
+   * Extends a trail to the first match at or below its end, where there must be one.
    * @param {Box[]} trail
    */
   descend(trail) {
-    for (let box = trail.at(-1); box && !this.matches(box); box && trail.push(box)) [box] = this.leads(childrenOf(box));
+    while (!this.matches(trail[trail.length - 1])) trail.push(this.leads(childrenOf(trail[trail.length - 1]))[0]);
     return trail;
   }
 
@@ -78,17 +78,20 @@ export class BoxSearch {
    * @param {(box: Box) => Box[]} leadsOf
    */
   advance(trail, step, leadsOf) {
-    const end = () => trail[trail.length - 1];
-    if (step > 0 && leadsOf(end()).length) return void trail.push(leadsOf(end())[0]);
-    while (trail.length > 1) {
+    const leads = () => leadsOf(trail[trail.length - 1]);
+    /** Leaves the trail's last box for its parent, and gives the sibling on that side of it. */
+    const leave = () => {
       const box = /** @type {Box} */ (trail.pop());
-      const sibling = leadsOf(end())[leadsOf(end()).indexOf(box) + step];
-      if (sibling) trail.push(sibling);
-      else if (step > 0) continue;
-      else return;
-      break;
+      return leads()[leads().indexOf(box) + step];
+    };
+    if (step > 0) {
+      let next = leads()[0];
+      while (!next && trail.length > 1) next = leave();
+      if (next) trail.push(next);
+    } else {
+      let next = trail.length > 1 ? leave() : leads().at(-1);
+      for (; next; next = leads().at(-1)) trail.push(next);
     }
-    while (step < 0 && leadsOf(end()).length) trail.push(leadsOf(end())[leadsOf(end()).length - 1]);
   }
 
   /**
