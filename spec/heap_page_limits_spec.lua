@@ -3,6 +3,7 @@
 local dkjson = require "dkjson"
 local lheap = require "lheap"
 local shell = require "spec.support.shell"
+local targets = require "spec.support.targets"
 
 local ID, BYTES, FLAGS, HOLDER, SKIPPED, FIELDS_LEFT_OUT, RETAINERS_LEFT_OUT = 1, 5, 8, 13, 15, 16, 18
 
@@ -90,8 +91,9 @@ describe("a snapshot's page", function()
   end)
 
   it("leads from every object and cluster to the roots under busted", function()
-    local snapshot <close> = lheap.snapshot()
+    local snapshot = lheap.snapshot()
     local _, _, clusters = check(snapshot)
+    snapshot:close()
     assert.is_true(#clusters.rows > 200)
   end)
 
@@ -122,6 +124,13 @@ describe("a snapshot's page", function()
     for _, text in ipairs(snapshot:objects({ class = "string", limit = 10 })) do
       assert.equal(snapshot:paths(text.id)[1].length, depths[text.id])
     end
+  end)
+
+  it("leads to the roots from each of several states", function()
+    local script = targets.script("KEPT = { {} } host.run('KEPT = { {} }')")
+    local snapshot = targets.result_of("exec", "-m", "heap", "--", targets.SHARED, script)
+    assert.matches("2 states", snapshot:info().title)
+    assert.equal(snapshot:info().objects, count_in_page((check(snapshot))))
   end)
 
   it("leads to the roots in a filtered snapshot, and in one with garbage", function()

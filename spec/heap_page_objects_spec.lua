@@ -65,6 +65,10 @@ describe("the objects of a snapshot's page #browser", function()
     large, large_page = made(LARGE)
   end)
 
+  teardown(function()
+    large:close()
+  end)
+
   local function largest(snapshot, class)
     return snapshot:objects({ class = class, limit = 1 })[1]
   end
@@ -251,8 +255,9 @@ describe("the objects of a snapshot's page #browser", function()
   end)
 
   it("have clusters whose marked retainers lead to the roots under busted", function()
-    local snapshot <close> = lheap.snapshot()
+    local snapshot = lheap.snapshot()
     page:open(saved(snapshot, { view = "clusters" }))
+    snapshot:close()
     local ends = page:evaluate([[Array.from({length: 12}, (_, row) => {
       document.querySelector('[aria-label=Clusters] tbody').rows[row].click();
       for (let step = 0; step < 100; step++)
