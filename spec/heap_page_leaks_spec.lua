@@ -68,6 +68,11 @@ describe("the page of leaks #browser", function()
     assert.same({ "-50.0 MB", "-20.0%", "-50.0 MB", "0", "Sound" }, rows[2])
   end)
 
+  it("says so when nothing grew", function()
+    page:open(pages.saved(after, { base = after }))
+    contains(page:text("main"), "Nothing grew.")
+  end)
+
   it("names both lines of a leak, and the caller of a class library", function()
     page:open(path)
     local sites = page:text(leak("{id}") .. " td:last-child")

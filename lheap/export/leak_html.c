@@ -98,7 +98,8 @@ static Status find_examples(const Verdict *verdict, Ids *examples) {
         if (!VEC_PUSH(examples, last == NO_ID ? STATE : last))
             return ENOMEM;
     }
-    for (ObjectIndex object = 0; object < graph->objects.count; object++) {
+    /* A verdict without rows has no `row_of`. */
+    for (ObjectIndex object = 0; examples->count && object < graph->objects.count; object++) {
         PathId node = census->node_of.items[object];
         uint32_t row = node == NO_ID ? NO_ID : verdict->row_of.items[node];
         if (row != NO_ID && verdict->rows.items[row].described == node &&
