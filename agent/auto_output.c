@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/os/address_space.h"
 #include "core/profile/export/writers.h"
+#include "core/profile/line_digests.h"
 #include "lheap/dump.h"
 #include "lheap/export/report.h"
 
@@ -41,6 +42,7 @@ static Status write_profile(const Job *job, const char *path) {
                                    keeps_each_file(job->output), &profile);
     if (status)
         return status;
+    profile_read_digests(profile);
     status = file_save(path, profile_write, &(Report){profile, job->output->format});
     profile_release(profile);
     return status;

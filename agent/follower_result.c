@@ -6,6 +6,7 @@
 #include "core/os/clock.h"
 #include "core/os/own_signals.h"
 #include "core/profile/export/writers.h"
+#include "core/profile/line_digests.h"
 #include "lalloc/hook.h"
 #include "lheap/export/report.h"
 #include "lprof/sampler.h"
@@ -148,6 +149,8 @@ Status follower_result_save_copy(const FollowerResult *result) {
     Profile *profile = NULL;
     if (result->recording)
         recording_peek_cells(result->recording, runtime->main, &(Ids){0}, &profile);
+    if (profile)
+        profile_read_digests(profile);
     return save_profile(result, profile);
 }
 

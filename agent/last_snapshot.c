@@ -261,6 +261,7 @@ int last_snapshot_begin(lua_State *L) {
     delivery->quiet = lua_isnil(L, 2);
     delivery->summary = snapshot_object_report(L, 2);
     delivery->summary.class_name = keep(delivery->summary.class_name);
+    delivery->summary.text = keep(delivery->summary.text);
     delivery->summary.format = FORMAT_TEXT;
     Status status = option_outputs(options, heap_formats(false), &delivery->outputs);
     last.watch.keeping = delivery_can_be_repeated(delivery) ? KEEPS_BEST : KEEPS_FIRST;

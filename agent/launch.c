@@ -9,11 +9,12 @@
 #include "agent/summary.h"
 #include "agent/termination.h"
 #include "core/binding/profile_object.h"
-#include "core/profile/export/writers.h"
+#include "core/binding/report_options.h"
 #include "lalloc/module.h"
 #include "lprof/module.h"
 
 #include <errno.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -28,7 +29,6 @@ static struct {
     bool quiet;
     bool is_followed; /* the result is one part of a report on threads and children too */
     Report summary;
-    Bytes label_key;
     void (*interpreters_handler)(int);
 } launch;
 
@@ -81,9 +81,7 @@ static int begin_recording(lua_State *L, Starter start) {
     if (!recording)
         return 3;
     int handle = lua_gettop(L);
-    launch.summary = profile_object_report(L, 2, recording->facts.kind, FORMAT_TEXT);
-    sink_to_vec(&launch.label_key.any, launch.summary.key);
-    launch.summary.key = bytes_span(&launch.label_key);
+    launch.summary = option_summary(L, 2, recording->facts.kind);
     lua_settop(L, handle);
     launch.quiet = lua_isnil(L, 2);
     launch.owes_profile = true;
@@ -161,6 +159,19 @@ static int file_size(lua_State *L) {
     return 2;
 }
 
+/* spell(amount, unit) gives it as reports do. The unit is "time", in seconds, "count" or "bytes".
+ */
+static int spell(lua_State *L) {
+    static const char *const UNITS[] = {
+        [UNIT_NANOSECONDS] = "time", [UNIT_COUNT] = "count", [UNIT_BYTES] = "bytes", NULL};
+    Unit unit = (Unit)luaL_checkoption(L, 2, NULL, UNITS);
+    double amount =
+        (double)luaL_checknumber(L, 1) * (unit == UNIT_NANOSECONDS ? (double)NS_PER_SECOND : 1);
+    ShortString words = unit_spelling(unit)(llround(fmax(fmin(amount, 1e18), -1e18)));
+    lua_pushlstring(L, words.bytes, words.size);
+    return 1;
+}
+
 /* So that a failed check's exit status is not replaced by SIGPIPE under `| head`. */
 static int ignore_closed_pipes(lua_State *L) {
     (void)L;
@@ -176,6 +187,7 @@ EXPORTED int luaopen_lprof_launch(lua_State *L) {
                                          {"terminal", terminal},
                                          {"watch", auto_dump_begin},
                                          {"file_size", file_size},
+                                         {"spell", spell},
                                          {"ignore_closed_pipes", ignore_closed_pipes},
                                          {NULL, NULL}};
     runtime_open(L, luaopen_lprof_launch);

@@ -1,20 +1,27 @@
 -- The assertions of lprof.busted.
 
 local lalloc = require "lalloc"
+local launch = require "lprof.launch"
 local lheap = require "lheap"
 local luassert = require "luassert"
 
 local ROWS_SHOWN = 3
+
+---@param bytes number
+---@return string
+local function size(bytes)
+  return bytes < 1000 and ("%d bytes"):format(bytes // 1) or launch.spell(bytes, "bytes")
+end
 
 ---@param profile lprof.Profile
 ---@return string
 local function describe_lines(profile)
   local lines = {}
   for index, row in ipairs(profile:lines({ limit = ROWS_SHOWN })) do
-    lines[index] = ("\n  %d bytes at %s:%d, in %s"):format(row.self, row.source, row.line, row.name)
+    lines[index] = ("\n  %s at %s:%d, in %s"):format(size(row.self), row.source, row.line, row.name)
   end
   for _, row in ipairs(profile:types()) do
-    lines[#lines + 1] = row.name == "stack" and ("\n  %d bytes in all were Lua's own stacks"):format(row.self) or nil
+    lines[#lines + 1] = row.name == "stack" and ("\n  %s in all were Lua's own stacks"):format(size(row.self)) or nil
   end
   return table.concat(lines)
 end
@@ -30,9 +37,14 @@ local function allocates_at_most(state, arguments)
   end
   local profile = assert((lalloc.run({}, table.unpack(arguments, 2, arguments.n))))
   local bytes = profile:info().totals.bytes
-  local message = "Expected %s %s bytes to be allocated, but %d were:%s"
+  local found = bytes < 1000 and ("%d were"):format(bytes) or size(bytes) .. " were"
+  -- Three digits may hide the difference.
+  if bytes ~= budget and size(bytes) == size(budget) then
+    found = ("%s, which is %s %s"):format(found, size(math.abs(bytes - budget)), bytes > budget and "more" or "less")
+  end
+  local message = "Expected %s %s to be allocated, but %s:%s"
   state.failure_message = rawget(state, "failure_message")
-    or message:format(state.mod and "at most" or "more than", budget, bytes, describe_lines(profile))
+    or message:format(state.mod and "at most" or "more than", size(budget), found, describe_lines(profile))
   profile:close()
   return bytes <= budget
 end
@@ -91,8 +103,8 @@ local function describe_leaks(leaks)
     local row = leaks[index]
     local site = row.site and (", allocated at %s:%d"):format(row.site.source, row.site.line) or ""
     local count = row.count > 0 and row.count or "a larger"
-    lines[index] = ("\n  +%d bytes, %s %s, held by %s%s"):format(
-      row.bytes + row.external,
+    lines[index] = ("\n  +%s, %s %s, held by %s%s"):format(
+      size(row.bytes + row.external),
       count,
       row.class,
       row.path,

@@ -76,32 +76,6 @@ function common.declare_limit(command)
   command:option("-n --limit", "Show this many rows."):argname("N"):convert(common.whole_number("--limit", 1))
 end
 
----Declares the options that shape a text report.
----@param command table
-function common.declare_views(command)
-  command:mutex(
-    command:flag("--lines", "List the hottest lines."),
-    command:flag("--tree", "Show the call tree, from callers down."),
-    command:flag("--inverted", "Show the call tree, from the hottest functions up."),
-    command:flag("--frames", "Show frame times, and the slowest frames."),
-    command:flag("--owners", "Show each owner's share."),
-    command:option("--labels", "Show the share of each value of a label, such as route or process."):argname("KEY"),
-    command:flag("--zones", "Show the count and the time of each zone."),
-    command:flag("--types", "Show memory by Lua type."),
-    command:flag("--classes", "For a snapshot: list the classes."),
-    command:flag("--clusters", "For a snapshot: group like objects, and show what refers to them."),
-    command:option("--paths", "For a snapshot: show what holds the largest objects of a class."):argname("CLASS")
-  )
-  command
-    :option("--metric", "time or samples; for allocations bytes, count, live_bytes, live_count or peak_bytes.")
-    :argname("M")
-  common.declare_limit(command)
-end
-
-local PROFILE_VIEWS = { "lines", "tree", "inverted", "frames", "labels", "zones" }
-local COMMON_VIEWS = { "types", "owners" }
-local SNAPSHOT_VIEWS = { "classes", "clusters", "paths" }
-
 ---Ends the command if one of the options was given.
 ---@param options table
 ---@param names string[]
@@ -112,24 +86,6 @@ function common.refuse(options, names, subject)
       common.fail(("--%s does not apply to %s"):format(name:gsub("_", "-"), subject))
     end
   end
-end
-
----@param options table parsed from the command line
----@param is_snapshot boolean
----@return table
-function common.render_options(options, is_snapshot)
-  if is_snapshot then
-    common.refuse(options, { "metric", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
-  else
-    common.refuse(options, SNAPSHOT_VIEWS, "a profile")
-  end
-  local chosen = { limit = options.limit, metric = options.metric, class = options.paths, key = options.labels }
-  for _, views in ipairs { PROFILE_VIEWS, COMMON_VIEWS, SNAPSHOT_VIEWS } do
-    for _, view in ipairs(views) do
-      chosen.view = options[view] and view or chosen.view
-    end
-  end
-  return chosen
 end
 
 ---Declares where a report goes.

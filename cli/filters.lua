@@ -6,6 +6,12 @@ local filters = {}
 
 ---@param command table
 function filters.declare(command)
+  command
+    :option("--focus", "Show only the stacks with a function whose name or file has this text. May be repeated.")
+    :argname("TEXT")
+    :count("*")
+  command:option("--ignore", "Leave such stacks out. May be repeated."):argname("TEXT"):count("*")
+  command:option("--function", "Show only the stacks with the function of this name, or at FILE:LINE."):argname("NAME")
   command:option("--label", "Show only the samples with this label. May be repeated."):argname("KEY=VALUE"):count("*")
   command:option("--zone", "Show only the samples inside this zone. May be repeated."):argname("NAME"):count("*")
 end
@@ -37,34 +43,34 @@ local function parse_labels(words)
   return next(labels) and labels or nil
 end
 
--- As many as the summary of `run` can take.
-local MOST_ZONES = 16
+-- As many as the library takes.
+local MOST_REPEATS = 16
 
----@param names string[]
----@return table[]? others A filter for each name but the first.
-local function other_zones(names)
-  if #names > MOST_ZONES then
-    common.fail(("--zone may be given at most %d times"):format(MOST_ZONES))
-  end
-  local others = {}
-  for index = 2, #names do
-    others[index - 1] = { zone = names[index] }
-  end
-  return others[1] and others
-end
+local REPEATED = { "focus", "ignore", "zone" }
 
 ---@param options table parsed from the command line
 ---@param is_snapshot boolean
----@return table? filter The options of `filter`, if any were given, and `other_zones`.
+---@return table? filter The options of `filter`, if any were given.
 function filters.of(options, is_snapshot)
-  local filter = { label = parse_labels(options.label), zone = options.zone[1], frame = options.frame }
-  filter.other_zones = other_zones(options.zone)
-  filter.suspended, filter.running = options.only_suspended, options.running
-  common.refuse(filter, is_snapshot and { "label", "zone", "frame", "suspended", "running" } or {}, "a heap snapshot")
-  if options.running then
-    filter.suspended, filter.running = false, nil
+  local filter = { label = parse_labels(options.label), frame = options.frame }
+  for _, name in ipairs(REPEATED) do
+    filter[name] = options[name][1] and options[name]
+    for index, text in ipairs(options[name]) do
+      if index > MOST_REPEATS then
+        common.fail(("--%s may be given at most %d times"):format(name, MOST_REPEATS))
+      elseif text == "" and name ~= "zone" then
+        common.fail(("--%s takes some text"):format(name))
+      end
+    end
   end
-  filter.owner = options.owner
+  filter.suspended = options.only_suspended
+  if is_snapshot then
+    common.refuse(filter, { "label", "frame", "suspended", table.unpack(REPEATED) }, "a heap snapshot")
+    common.refuse(options, { "running", "function" }, "a heap snapshot")
+  elseif options.running then
+    filter.suspended = false
+  end
+  filter.owner, filter.name = options.owner, options["function"]
   return next(filter) and filter or nil
 end
 
@@ -83,25 +89,6 @@ function filters.need_labels(options)
   return (options.zones or options.zone[1] or options.labels and not OWN_LABELS[options.labels]) and true or false
 end
 
----@param result any A profile or a snapshot.
----@param filter table
----@return any? part
----@return string? problem
-function filters.narrow(result, filter)
-  local first = {}
-  for name, value in pairs(filter) do
-    first[name] = value
-  end
-  first.other_zones = nil
-  local part, problem = result:filter(first)
-  for _, other in ipairs(filter.other_zones or {}) do
-    if part then
-      part, problem = part:filter(other)
-    end
-  end
-  return part, problem
-end
-
 local CHOICES = 20
 
 ---Names a filter that left nothing, and shows the labels and zones that it could have asked for.
@@ -111,7 +98,9 @@ local CHOICES = 20
 ---@param subject? string The file's name.
 ---@return string? complaint Nil if there are samples, or if the filter is only of an owner, a frame or running time.
 function filters.complaint(result, part, filter, subject)
-  if not (filter and (filter.label or filter.zone or filter.suspended)) or part:functions({ limit = 1 })[1] then
+  local may_be_mistaken = filter
+    and (filter.label or filter.zone or filter.suspended or filter.focus or filter.ignore or filter.name)
+  if not filter or not may_be_mistaken or part:functions({ limit = 1 })[1] then
     return nil
   end
   local words, tables = {}, {}
@@ -123,12 +112,15 @@ function filters.complaint(result, part, filter, subject)
     words[#words + 1] = ("--label %s=%s"):format(key, value)
     show("labels", key)
   end
-  if filter.zone then
-    for _, each in ipairs({ filter, table.unpack(filter.other_zones or {}) }) do
-      words[#words + 1] = "--zone " .. each.zone
+  for _, name in ipairs(REPEATED) do
+    for _, text in ipairs(filter[name] or {}) do
+      words[#words + 1] = ("--%s %s"):format(name, text)
     end
+  end
+  if filter.zone then
     show("zones")
   end
+  words[#words + 1] = filter.name and "--function " .. filter.name
   words[#words + 1] = filter.owner and "--owner " .. filter.owner
   words[#words + 1] = filter.frame and "--frame " .. filter.frame
   if filter.suspended ~= nil then
@@ -143,15 +135,11 @@ end
 
 ---@param result any A profile or a snapshot.
 ---@param filter? table
----@param subject? string The file's name.
----@param is_gate? boolean A gate on nothing would pass for ever, so it ends the command.
 ---@return any part
-function filters.apply(result, filter, subject, is_gate)
-  local part = filter and common.must(filters.narrow, result, filter) or result
-  local complaint = filters.complaint(result, part, filter, subject)
-  if complaint and is_gate then
-    common.fail("--fail-over has nothing to judge: " .. complaint)
-  elseif complaint then
+function filters.apply(result, filter)
+  local part = filter and common.must(result.filter, result, filter) or result
+  local complaint = filters.complaint(result, part, filter)
+  if complaint then
     io.stderr:write("lprof: ", complaint, "\n")
   end
   return part

@@ -4,6 +4,7 @@ local common = require "lprof.cli.common"
 local filters = require "lprof.cli.filters"
 local launch = require "lprof.launch"
 local outside = require "lprof.outside"
+local views = require "lprof.cli.views"
 
 local parts = {}
 
@@ -87,7 +88,7 @@ function parts.deliver(result, options, summary, stream)
   local filter = filters.of(options, false)
   local shown, problem, text = result, nil, nil
   if filter then
-    shown, problem = filters.narrow(result, filter)
+    shown, problem = result:filter(filter)
   end
   if shown then
     text, problem = shown:render("text", summary)
@@ -113,7 +114,7 @@ end
 ---@return table? summary
 function parts.prepare(options, mode)
   common.must(outside.check_outputs, { output = options.output }, mode)
-  local summary = common.render_options(options, mode == "heap")
+  local summary = views.of(options, mode == "heap")
   filters.of(options, mode == "heap")
   local metrics = mode == "alloc" and { "bytes", "count", "live_bytes", "live_count", "peak_bytes" }
     or { "time", "samples" }

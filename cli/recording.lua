@@ -3,13 +3,14 @@
 local common = require "lprof.cli.common"
 local filters = require "lprof.cli.filters"
 local launch = require "lprof.launch"
+local views = require "lprof.cli.views"
 
 local recording = {}
 
 ---The spellings of the options that take a value.
 ---@type table<string, boolean>
 local takes_value = { ["-n"] = true }
-for _, name in ipairs({ "limit", "paths", "metric", "labels", "label", "zone" }) do
+for name in ("limit paths find metric by sort callers labels label zone focus ignore function"):gmatch("%S+") do
   takes_value["--" .. name] = true
 end
 
@@ -59,7 +60,7 @@ function recording.declare(command, texts, settings)
   option(command, "-o --output", "FILE", "Save the result. " .. common.FORMATS_HELP):count("*")
   option(command, "--title", "TEXT", ("Name the result. The default is %s."):format(texts.title))
   recording.declare_settings(command, settings)
-  common.declare_views(command)
+  views.declare(command)
   filters.declare(command)
   command:flag("-q --quiet", "Print no summary.")
 end

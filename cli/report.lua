@@ -2,6 +2,7 @@
 
 local common = require "lprof.cli.common"
 local filters = require "lprof.cli.filters"
+local views = require "lprof.cli.views"
 
 local report = { name = "report" }
 
@@ -11,9 +12,11 @@ function report.declare(parser)
     :command("report")
     :summary("Show or convert saved profiles and snapshots.")
     :description("Show a saved profile or snapshot, or convert it. Several profiles are added together.")
-    :epilog("Examples:\n  lprof report app.lprof --lines\n  lprof report a.lprof b.lprof -o both.pb.gz")
+    :epilog(
+      "Examples:\n  lprof report app.lprof --callers parse\n  lprof report heap.lprof --tree\n  lprof report a.lprof b.lprof -o both.pb.gz"
+    )
   command:argument("files", "Files in the native format."):argname("FILE"):args("+")
-  common.declare_views(command)
+  views.declare(command, true)
   filters.declare_for_files(command)
   command:option("--frame", "Show only this frame."):argname("N"):convert(common.whole_number("--frame", 1))
   common.declare_outputs(
@@ -43,7 +46,7 @@ end
 ---@param options table
 function report.execute(options)
   local result, is_snapshot = load_all(options.files)
-  local render_options = common.render_options(options, is_snapshot)
+  local render_options = views.of(options, is_snapshot)
   common.deliver(filters.apply(result, filters.of(options, is_snapshot)), options, render_options)
 end
 

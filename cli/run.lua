@@ -4,6 +4,7 @@ local common = require "lprof.cli.common"
 local filters = require "lprof.cli.filters"
 local launch = require "lprof.launch"
 local recording = require "lprof.cli.recording"
+local views = require "lprof.cli.views"
 
 local run = { name = "run" }
 
@@ -97,10 +98,10 @@ end
 function run.execute(options, arg)
   local mode = recording.mode_of(options)
   local settings = recording.settings_of(options, mode)
-  local summary = not options.quiet and common.render_options(options, mode == "heap") or nil
+  local summary = not options.quiet and views.of(options, mode == "heap") or nil
   local filter = filters.of(options, mode == "heap")
-  if summary and filter then
-    summary.label, summary.zone, summary.other_zones = filter.label, filter.zone, filter.other_zones
+  if summary then
+    summary.filter = filter
   end
   settings.title, settings.output = options.title or options.script, options.output
   -- The interpreter says what is wrong, and no empty profile replaces a good one.

@@ -70,14 +70,20 @@ typedef struct {
     const char *key; /* of a label, with its `value` */
     const char *value;
     const char *zone;
-    int suspended; /* 1 for suspended coroutines alone, LPROF_OFF for all the rest */
+    int suspended;      /* 1 for suspended coroutines alone, LPROF_OFF for all the rest */
+    const char *focus;  /* stacks with a function whose name or file has this text */
+    const char *ignore; /* stacks without one */
+    const char *name;   /* stacks with the function of this name */
 } lprof_Filter;
 
 typedef struct {
     size_t size;
     const char *metric;
-    const char *key; /* for labels; NULL gives the rows of every key */
-    size_t limit;    /* 0 gives all */
+    const char *key;  /* for labels; NULL gives the rows of every key */
+    size_t limit;     /* 0 gives all */
+    const char *name; /* of the function, for callers and callees */
+    const char *sort; /* for functions: "self" or "total" */
+    const char *by;   /* for functions: "function" or "file" */
 } lprof_RowOptions;
 
 typedef struct {
@@ -90,6 +96,11 @@ typedef struct {
     const char *class_name;   /* for a snapshot */
     size_t width;
     int color;
+    const char *name; /* of the function, for the view "callers" */
+    const char *sort;
+    const char *by;
+    const char *text; /* for a snapshot's view "find" */
+    int64_t id;       /* for its view "object" */
 } lprof_ReportOptions;
 
 /* The fields of a row in the Lua API. Those that a row lacks are 0 or "", never NULL. */
@@ -105,6 +116,9 @@ typedef struct {
     double total;
     double longest;
     double suspended;
+    double self_margin; /* these two in a diff of several runs */
+    double total_margin;
+    int removed; /* in a diff: `line` is one of the base, and an edit has removed it */
 } lprof_Row;
 
 /* Largest first. It lists pointers, so that lprof_Row can grow. */
@@ -130,6 +144,8 @@ typedef struct {
     int64_t live_bytes;
     int64_t live_count;
     int64_t peak_bytes;
+    double base;   /* of a diff: the base's `time` or `bytes` */
+    double margin; /* of a diff of several runs: how much of its `time` or `bytes` may be noise */
 } lprof_Info;
 
 typedef struct {
@@ -218,11 +234,18 @@ int lprof_merge(const lprof_Result *first, const lprof_Result *second, lprof_Res
 int lprof_diff(const lprof_Result *profile, const lprof_Result *base, lprof_Result **out);
 int lprof_filter(const lprof_Result *result, const lprof_Filter *filter, lprof_Result **out);
 
+/* The mean of the newer runs minus that of the base's, with margins of noise. With `edited`, code
+ * that has moved is matched. */
+int lprof_compare(const lprof_Result *const *base, size_t base_count,
+                  const lprof_Result *const *newer, size_t newer_count, int edited,
+                  lprof_Result **out);
+
 /* The strings are valid until the result is freed. */
 int lprof_info(const lprof_Result *result, lprof_Info *info);
 
-/* `query` is "functions", "lines", "types", "owners", "labels" or "zones". The rows and their
- * strings are valid until lprof_free_rows, even if the profile is freed first. */
+/* `query` is "functions", "lines", "types", "owners", "labels", "zones", "callers" or "callees".
+ * The rows and their strings are valid until lprof_free_rows, even if the profile is freed first.
+ */
 int lprof_rows(const lprof_Result *profile, const char *query, const lprof_RowOptions *options,
                lprof_Rows **out);
 

@@ -122,3 +122,14 @@ Status read_heap_options(const lprof_HeapOptions *given, lprof_HeapOptions *whol
     const Field fields[] = {{SETTING_STRINGS, whole->strings}, {SETTING_COLLECT, whole->collect}};
     return read_fields(FOR_SNAPSHOTS, whole->title, fields, COUNT_OF(fields), settings);
 }
+
+Status read_arrangement(const char *sort, const char *by, Report *report) {
+    size_t order;
+    size_t grouping;
+    if (read_choice("sort", sort, ROW_ORDER_NAMES, &order) ||
+        read_choice("by", by, GROUPING_NAMES, &grouping))
+        return STATUS_BAD_OPTION;
+    report->order = (RowOrder)order;
+    report->grouping = (Grouping)grouping;
+    return STATUS_OK;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/binding/settings.h"
+#include "core/profile/export/writers.h"
 #include "embed/lprof.h"
 
 /* `given` may be NULL. Each also fills `whole`, with zeros for the fields that the caller lacks. */
@@ -22,3 +23,6 @@ Status read_metric(const Profile *profile, const char *given, size_t *metric);
 static inline Span span_or_empty(const char *text) {
     return span_of(text ? text : "");
 }
+
+/* The options `sort` and `by`. */
+Status read_arrangement(const char *sort, const char *by, Report *report);

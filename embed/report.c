@@ -8,6 +8,7 @@
 #include "embed/structs.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 typedef struct {
     Styled styled; /* of one of the next two */
@@ -19,13 +20,19 @@ typedef struct {
 
 static Status prepare_profile(const lprof_Result *result, const lprof_ReportOptions *options,
                               Format format, Document *document) {
-    if (options->class_name)
-        return error_note_detail(STATUS_BAD_OPTION, "option 'class_name' is for heap snapshots");
+    const char *foreign = options->class_name ? "class_name"
+                          : options->text     ? "text"
+                          : options->id       ? "id"
+                                              : NULL;
+    if (foreign)
+        return error_note_format(STATUS_BAD_OPTION, "option '%s' is for heap snapshots", foreign);
     size_t view;
     if (read_choice("view", options->view, VIEW_NAMES, &view))
         return STATUS_BAD_OPTION;
     if (view == VIEW_LABELS && !options->key)
         return error_note_detail(STATUS_BAD_OPTION, "the view 'labels' needs the option 'key'");
+    if (view == VIEW_CALLERS && !options->name)
+        return error_note_detail(STATUS_BAD_OPTION, "the view 'callers' needs the option 'name'");
     Status status =
         options->base ? lprof_diff(result, options->base, &document->difference) : STATUS_OK;
     if (status)
@@ -35,7 +42,10 @@ static Status prepare_profile(const lprof_Result *result, const lprof_ReportOpti
                                 .format = format,
                                 .view = (View)view,
                                 .limit = options->limit,
-                                .key = span_or_empty(options->key)};
+                                .key = span_or_empty(options->key),
+                                .name = span_or_empty(options->name)};
+    if (read_arrangement(options->sort, options->by, &document->report))
+        return STATUS_BAD_OPTION;
     document->styled = (Styled){profile_write, &document->report};
     document->formats = profile_formats(&profile->facts);
     return read_metric(profile, options->metric, &document->report.metric);
@@ -43,18 +53,33 @@ static Status prepare_profile(const lprof_Result *result, const lprof_ReportOpti
 
 static Status prepare_snapshot(const lprof_Result *result, const lprof_ReportOptions *options,
                                Format format, Document *document) {
-    if (options->metric || options->key)
-        return error_note_format(STATUS_BAD_OPTION, "option '%s' is for profiles",
-                                 options->metric ? "metric" : "key");
+    const char *foreign = options->metric ? "metric"
+                          : options->key  ? "key"
+                          : options->name ? "name"
+                          : options->sort ? "sort"
+                          : options->by   ? "by"
+                                          : NULL;
+    if (foreign)
+        return error_note_format(STATUS_BAD_OPTION, "option '%s' is for profiles", foreign);
     size_t view;
     if (read_choice("view", options->view, HEAP_VIEW_NAMES, &view))
         return STATUS_BAD_OPTION;
+    if (view == HEAP_FIND && !options->text)
+        return error_note_detail(STATUS_BAD_OPTION, "the view 'find' needs the option 'text'");
+    ObjectIndex object = view == HEAP_OBJECT
+                             ? graph_find_id(&result->snapshot->graph, (uint64_t)options->id)
+                             : STATE;
+    if (object == NO_ID)
+        return error_note_format(ENOENT, "the snapshot has no object with id %" PRId64,
+                                 options->id);
     document->heap_report = (HeapReport){.snapshot = result->snapshot,
                                          .base = options->base ? options->base->snapshot : NULL,
                                          .format = format,
                                          .view = (HeapView)view,
                                          .limit = options->limit,
-                                         .class_name = span_or_empty(options->class_name)};
+                                         .class_name = span_or_empty(options->class_name),
+                                         .object = object,
+                                         .text = span_or_empty(options->text)};
     document->styled = (Styled){heap_write, &document->heap_report};
     document->formats = heap_formats(options->base);
     return STATUS_OK;
@@ -65,7 +90,7 @@ static Status prepare_snapshot(const lprof_Result *result, const lprof_ReportOpt
 static Status prepare(const lprof_Result *result, const lprof_ReportOptions *given, Format format,
                       const char *subject, Document *document) {
     lprof_ReportOptions options;
-    if (READ_STRUCT(given, &options, color))
+    if (READ_STRUCT(given, &options, id))
         return STATUS_BAD_OPTION;
     if (options.base && result_check_alike(result, options.base, "compare"))
         return EINVAL;

@@ -8,10 +8,11 @@
 
 #include <errno.h>
 
-static const char *const QUERY_NAMES[] = {"functions", "lines", "types", "owners",
-                                          "labels",    "zones", NULL};
+static const char *const QUERY_NAMES[] = {"functions", "lines",   "types",   "owners", "labels",
+                                          "zones",     "callers", "callees", NULL};
 static const RecordWriter QUERIES[] = {record_functions, record_lines,  record_types,
-                                       record_owners,    record_labels, record_zones};
+                                       record_owners,    record_labels, record_zones,
+                                       record_callers,   record_callees};
 
 typedef struct {
     lprof_Rows list;
@@ -57,6 +58,12 @@ static void store_number(lprof_Row *row, Span field, const TapeEntry *entry) {
         row->longest = amount;
     else if (span_is(field, "suspended"))
         row->suspended = amount;
+    else if (span_is(field, "self_margin"))
+        row->self_margin = amount;
+    else if (span_is(field, "total_margin"))
+        row->total_margin = amount;
+    else if (span_is(field, "removed"))
+        row->removed = 1;
 }
 
 /* The tape is a list of flat records. Its strings need no more room than it has itself. */
@@ -94,14 +101,25 @@ static Status read_query(const Profile *profile, const char *name, const lprof_R
                          Query *query) {
     lprof_RowOptions options;
     size_t index;
-    if (READ_STRUCT(given, &options, limit) ||
+    if (READ_STRUCT(given, &options, by) ||
         read_choice("query", name ? name : "", QUERY_NAMES, &index))
         return STATUS_BAD_OPTION;
     *query = (Query){QUERIES[index],
                      {.profile = profile,
                       .view = options.key ? VIEW_LABELS : VIEW_SUMMARY,
                       .limit = options.limit ? options.limit : SIZE_MAX,
-                      .key = span_or_empty(options.key)}};
+                      .key = span_or_empty(options.key),
+                      .name = span_or_empty(options.name)}};
+    if (!options.name ==
+        (query->write_record == record_callers || query->write_record == record_callees))
+        return error_note_detail(
+            STATUS_BAD_OPTION,
+            "the rows of callers and callees, and only those, need the option 'name'");
+    if ((options.sort || options.by) && query->write_record != record_functions)
+        return error_note_detail(STATUS_BAD_OPTION,
+                                 "options 'sort' and 'by' are for the rows of functions");
+    if (read_arrangement(options.sort, options.by, &query->report))
+        return STATUS_BAD_OPTION;
     if (options.key && query->write_record != record_labels)
         return error_note_detail(STATUS_BAD_OPTION, "option 'key' is for the rows of labels");
     if (options.metric && query->write_record == record_zones)

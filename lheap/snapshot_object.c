@@ -8,6 +8,8 @@
 
 enum { MOST_IN_A_SERIES = 10000 };
 
+#define NO_SUCH_OBJECT "the snapshot has no object with id %I"
+
 static const HandleType SNAPSHOT;
 static const char *const ONLY_LIMIT[] = {"limit", NULL};
 
@@ -78,6 +80,17 @@ static int method_objects(lua_State *L) {
     return push_record(L, heap_record_objects, &report);
 }
 
+static int method_tree(lua_State *L) {
+    return push_rows(L, heap_record_tree);
+}
+
+static int method_find(lua_State *L) {
+    HeapReport report = hold(L, 3);
+    report.text.bytes = luaL_checklstring(L, 2, &report.text.size);
+    report.limit = option_limit(options_open(L, 3, ONLY_LIMIT));
+    return push_record(L, heap_record_found, &report);
+}
+
 static int push_about_object(lua_State *L, RecordWriter write_record, lua_Integer usual_limit) {
     HeapReport report = hold(L, 3);
     lua_Integer id = luaL_checkinteger(L, 2);
@@ -87,7 +100,7 @@ static int push_about_object(lua_State *L, RecordWriter write_record, lua_Intege
     if (report.object != NO_ID)
         return push_record(L, write_record, &report);
     lua_pushnil(L);
-    lua_pushfstring(L, "the snapshot has no object with id %I", id);
+    lua_pushfstring(L, NO_SUCH_OBJECT, id);
     return 2;
 }
 
@@ -153,11 +166,21 @@ static int method_balance(lua_State *L) {
 
 static HeapReport read_report(lua_State *L, int index, Snapshot *snapshot) {
     Options options = options_open(
-        L, index, (const char *[]){"view", "class", "base", "limit", "width", "color", NULL});
+        L, index,
+        (const char *[]){"view", "class", "id", "text", "base", "limit", "width", "color", NULL});
     HeapReport report = {.snapshot = snapshot,
                          .view = (HeapView)option_choice(options, "view", HEAP_VIEW_NAMES)};
     report.limit = (size_t)option_integer(options, "limit", 0, 1, LUA_MAXINTEGER);
     report.class_name = option_string(options, "class");
+    report.text = option_string(options, "text");
+    if (report.view == HEAP_FIND && lua_isnil(L, -1))
+        luaL_error(L, "the view 'find' needs the option 'text'");
+    lua_Integer id = (lua_Integer)option_integer(options, "id", -1, 0, LUA_MAXINTEGER);
+    if (report.view == HEAP_OBJECT) {
+        report.object = snapshot ? graph_find_id(&snapshot->graph, (uint64_t)id) : NO_ID;
+        if (report.object == NO_ID)
+            luaL_error(L, id < 0 ? "the view 'object' needs the option 'id'" : NO_SUCH_OBJECT, id);
+    }
     if (options_push(options, "base") != LUA_TNIL && !hold_earlier(L, -1, &report))
         options_reject(L, "base", "a snapshot or a list of them");
     return report;
@@ -184,11 +207,23 @@ static int method_save(lua_State *L) {
 }
 
 static const luaL_Reg METHODS[] = {
-    {"info", method_info},         {"types", method_types},     {"classes", method_classes},
-    {"clusters", method_clusters}, {"objects", method_objects}, {"object", method_object},
-    {"paths", method_paths},       {"diff", method_diff},       {"leaks", method_leaks},
-    {"render", method_render},     {"save", method_save},       {"owners", method_owners},
-    {"filter", method_filter},     {"balance", method_balance}, {NULL, NULL},
+    {"info", method_info},
+    {"types", method_types},
+    {"classes", method_classes},
+    {"clusters", method_clusters},
+    {"objects", method_objects},
+    {"object", method_object},
+    {"paths", method_paths},
+    {"diff", method_diff},
+    {"leaks", method_leaks},
+    {"render", method_render},
+    {"save", method_save},
+    {"owners", method_owners},
+    {"filter", method_filter},
+    {"balance", method_balance},
+    {"tree", method_tree},
+    {"find", method_find},
+    {NULL, NULL},
 };
 
 static const HandleType SNAPSHOT = {SNAPSHOT_CLASS, METHODS, NULL, release, retain};

@@ -5,8 +5,6 @@
 #include "lheap/export/report.h"
 
 /* How many paths are given unless `limit` says. */
-enum { DEFAULT_PATHS = 5 };
-
 void snapshot_object_register(lua_State *L);
 
 /* Pushes a closed handle, whose object is to be a Snapshot. */

@@ -34,6 +34,8 @@ describe("the C API #host", function()
 
   promise("peeks, rotates and merges, and hands out each block once, even after lua_close", "peek_rotate_and_merge")
   promise("filters by frame and owner, and gives rows that outlive their profile", "filter")
+  promise("filters by what is on the stack, and gives callers and files", "read_stacks")
+  promise("compares several runs, which may be freed first", "compare")
   promise("says why it refuses each misuse", "refuse")
   promise("takes the structs of older and newer programs", "other_sizes")
 

@@ -92,7 +92,7 @@ describe("an export", function()
     assert.matches("^work: [%d.]+ ms of cpu time, %d+ samples at [%d,]+ Hz", text)
     assert.matches("%d ms +[%d.]+%% +[%d.]+ ms +[%d.]+%% +native.spin +%[C%]\n", text)
     assert.matches("in_c +work.lua:6\n", text)
-    assert.matches("descend +work.lua:2\n[^\n]*  descend", profile:render("text", { view = "tree", limit = 99 }))
+    assert.matches("descend %* +work.lua:2\n[^\n]*  burn", profile:render("text", { view = "tree", limit = 99 }))
     assert.matches("\n  and %d+ more\n$", profile:render("text", { view = "inverted", limit = 2 }))
   end)
 

@@ -55,7 +55,7 @@ steady() changing() pcall(list[1]) pcall(list[2])]]
     assert.matches("Defined at\n +%+" .. version.TABLE_BYTES .. "0 kB [^\n]* changing ", result.out)
     assert.matches("Line\n +%+" .. version.TABLE_BYTES .. "0 kB [^\n]* changing +%S+app.lua:11\n", result.out)
     assert.not_matches("steady", result.out)
-    assert.matches("^\nFailed: bytes went from %d+ to %d+ %(%+12.%d%%%); the limit is %+5%%\n$", result.err)
+    assert.matches("^\nFailed: bytes went from [%d.]+ MB to [%d.]+ MB %(%+12.%d%%%); the limit is %+5%%\n$", result.err)
     assert.equal(0, command("diff", base, grown, "--fail-over", "15").status)
     assert.equal(0, command("diff", base, grown).status)
     assert.equal(0, command("diff", grown, base, "--fail-over", "0%").status)

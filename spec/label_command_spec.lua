@@ -157,7 +157,7 @@ describe("the command", function()
     assert.equal(0, gate("--running", "--label", "route=/search").status)
     local result = gate("--running")
     assert.equal(1, result.status)
-    assert.matches("+200 ms +100.0%% +/order\n", result.out)
+    assert.matches("+200 ms +%+20.0%% +/order\n", result.out)
   end)
 
   it("refuses to gate on a filter that leaves nothing of a file", function()

@@ -212,7 +212,7 @@ describe("a class that is kept in two tables", function()
   end)
 end)
 
-describe("a snapshot's page", function()
+describe("a snapshot's page #browser", function()
   with_browser("starts from the resident size, and shows where most of a cluster is held and made", function()
     local directory = shell.directory()
     shell.lua(

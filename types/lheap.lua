@@ -20,8 +20,10 @@ local lheap = {}
 ---@field limit? integer
 
 ---@class lheap.RenderOptions: lheap.Limit, lprof.TextStyle
----@field view? "summary"|"types"|"classes"|"clusters"|"paths"|"owners" For the text format.
+---@field view? "summary"|"types"|"classes"|"clusters"|"paths"|"owners"|"tree"|"object"|"find" A page opens with it.
 ---@field class? string For the view "paths".
+---@field id? integer For the view "object".
+---@field text? string For the view "find".
 ---@field base? lheap.Snapshot|lheap.Snapshot[] Report the leaks since this one, or over this series.
 
 ---@class lheap.Info
@@ -60,6 +62,7 @@ local lheap = {}
 ---@field retained integer
 
 ---@class lheap.ClusterRow: lheap.ClassRow
+---@field id integer Of one of its objects.
 ---@field retainers { name: string, field: string, references: integer }[]
 
 ---@class lheap.ObjectRow
@@ -72,6 +75,15 @@ local lheap = {}
 ---@field retained integer
 ---@field external integer Retained outside Lua.
 ---@field site? lheap.Site Where it was made, if an lalloc recording saw that.
+
+---@class lheap.Match: lheap.ObjectRow
+---@field match "string"|"class"|"function"|"key" Where the text is.
+
+---Like objects that are held in one way, and all that only they keep alive.
+---@class lheap.TreeRow: lheap.ClassRow
+---@field parent integer The index of the row that keeps them alive; 0 for the first.
+---@field id integer Of the one that retains most.
+---@field field string The last step of their path.
 
 ---@class lheap.Reference
 ---@field type string "field", "index", "upvalue", "local" and so on.
@@ -107,6 +119,7 @@ local lheap = {}
 ---@field callers lheap.SiteShare[] The lines in other files that led there.
 
 ---@class lheap.Leak
+---@field id integer Of one of the objects, in the last snapshot.
 ---@field path string Without the steps through other files that lead to the holder.
 ---@field full_path string
 ---@field class string
@@ -153,6 +166,17 @@ function Snapshot:clusters(options) end
 ---@param options? { class?: string, limit?: integer }
 ---@return lheap.ObjectRow[] rows Largest `retained` first.
 function Snapshot:objects(options) end
+
+---Searches strings, classes, functions' names, and the keys and variables that hold objects.
+---@param text string
+---@param options? lheap.Limit
+---@return lheap.Match[] rows Largest `retained` first.
+function Snapshot:find(text, options) end
+
+---The dominator tree, as a list.
+---@param options? lheap.Limit
+---@return lheap.TreeRow[] rows Largest `retained` first, so a parent comes before its children.
+function Snapshot:tree(options) end
 
 ---@param id integer
 ---@param options? lheap.Limit Applies to `edges` and `retainers`.

@@ -34,6 +34,9 @@ local lprof = {}
 ---@field frames integer How many calls of `lprof.frame` it saw.
 ---@field slow_frames? number
 ---@field diff? true
+---@field base? table<lprof.Metric, number> Of a diff: the base's mean totals.
+---@field margins? table<lprof.Metric, number> Of a diff of several runs: how much of `totals` may be noise.
+---@field runs? { base: integer, new: integer } Of a diff: how many runs each side has.
 ---@field clock? "cpu"|"wall"
 ---@field timer? "perf"|"tick"|"monotonic"|"mixed" What drove the samples.
 ---@field dropped integer Samples lost for lack of memory, or past a limit.
@@ -45,15 +48,24 @@ local lprof = {}
 ---@field source string
 ---@field line integer 0 if there is none.
 ---@field kind "lua"|"c"|"native"|"vm"
+---@field removed? true In a diff: `line` is one of the base, and an edit has removed it.
 
 ---@class lprof.LineRow: lprof.Function
 ---@field self number Includes the C functions and the collector that the line called.
+---@field self_margin? number In a diff of several runs: how much of `self` may be noise.
 
 ---@class lprof.FunctionRow: lprof.Function
 ---@field self number
 ---@field total number Counts recursion once.
+---@field self_margin? number In a diff of several runs: how much of `self` may be noise.
+---@field total_margin? number
+
+---@class lprof.CallRow: lprof.Function
+---@field total number
+---@field total_margin? number In a diff of several runs: how much of `total` may be noise.
 
 ---@class lprof.Node: lprof.FunctionRow
+---@field recursive? true With `fold`: inner calls of the function are folded into this node.
 ---@field children lprof.Node[]
 
 ---@class lprof.Sample
@@ -89,10 +101,18 @@ local lprof = {}
 
 ---@class lprof.TreeOptions: lprof.QueryOptions
 ---@field inverted? boolean
+---@field fold? boolean Fold direct and mutual recursion.
 
----@class lprof.RenderOptions: lprof.QueryOptions, lprof.TextStyle
----@field view? "summary"|"functions"|"lines"|"tree"|"inverted"|"types"|"frames"|"owners"|"labels"|"zones" For text.
+---@class lprof.FunctionOptions: lprof.QueryOptions
+---@field sort? "self"|"total"
+---@field by? "function"|"file" With "file", each file counts as one function.
+
+---@alias lprof.View "summary"|"functions"|"lines"|"tree"|"inverted"|"callers"|"types"|"frames"|"owners"|"labels"|"zones"
+
+---@class lprof.RenderOptions: lprof.FunctionOptions, lprof.TextStyle
+---@field view? lprof.View For text; a page opens with it.
 ---@field key? string The label that the view "labels" is of.
+---@field name? string The function that the view "callers" is of.
 
 ---An immutable result. Closing it frees its memory at once.
 ---@class lprof.Profile
@@ -101,9 +121,21 @@ local Profile = {}
 ---@return lprof.Info
 function Profile:info() end
 
----@param options? lprof.QueryOptions
----@return lprof.FunctionRow[] rows Largest `self` first.
+---@param options? lprof.FunctionOptions
+---@return lprof.FunctionRow[] rows Largest `self` first, unless `sort` says otherwise.
 function Profile:functions(options) end
+
+---Who makes the outermost call of a function.
+---@param name string Or its place, such as "app.lua:12".
+---@param options? lprof.QueryOptions
+---@return lprof.CallRow[] rows Largest first.
+function Profile:callers(name, options) end
+
+---What the innermost call of a function calls.
+---@param name string Or its place, such as "app.lua:12".
+---@param options? lprof.QueryOptions
+---@return lprof.CallRow[] rows Largest first.
+function Profile:callees(name, options) end
 
 ---@param options? lprof.QueryOptions
 ---@return lprof.LineRow[] rows Largest first.
@@ -149,7 +181,10 @@ function Profile:zones(options) end
 ---@field owner? string
 ---@field frame? integer
 ---@field label? table<string, lprof.LabelValue>
----@field zone? string
+---@field zone? string|string[]
+---@field focus? string|string[] Keeps the stacks with a function whose name or file has the text.
+---@field ignore? string|string[] Leaves such stacks out.
+---@field name? string Keeps the stacks with the function of that name, or at that place.
 ---@field suspended? boolean True keeps only the time of suspended coroutines, and false only the rest.
 
 ---@param options? { limit?: integer }
@@ -244,6 +279,18 @@ function lprof.run(options, f, ...) end
 ---@return string? message
 ---@return integer? errno
 function lprof.load(path) end
+
+---@class lprof.Comparison
+---@field base lprof.Profile|lprof.Profile[]
+---@field new lprof.Profile|lprof.Profile[]
+---@field edited? boolean Match functions and lines that have moved.
+
+---The mean of the new runs minus that of the base's, with margins of noise.
+---@param runs lprof.Comparison
+---@return lprof.Profile? difference
+---@return string? message
+---@return integer? errno
+function lprof.compare(runs) end
 
 ---Ends a frame for every recording of this state. Makes no garbage.
 function lprof.frame() end

@@ -2,7 +2,7 @@
  * torn then leads to no function that we know, and so names nothing. */
 #include "attach/reader/state.h"
 #include "core/os/target_files.h"
-#include "core/profile/source_text.h"
+#include "core/profile/line_digests.h"
 #include "core/runtime/names/names.h"
 #include "core/runtime/names/translation.h"
 #include "core/vm/outside/recognize.h"
@@ -90,5 +90,9 @@ void reader_add_to_profile(ForeignState *state, const CallTree *tree, Profile *p
     }
     state_translate((ReadState *)state, by_node, tree->nodes.count, profile);
     profile_add_tree(profile, tree, by_node, NULL, 1, NULL);
+    use_files_of(state->mirror->target);
+    if (!profile->status)
+        profile_read_digests(profile);
+    source_text_use_directories(-1, -1);
     free(by_node);
 }

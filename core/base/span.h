@@ -28,6 +28,15 @@ static inline bool span_starts_with(Span span, Span start) {
     return span.size >= start.size && span_equal((Span){span.bytes, start.size}, start);
 }
 
+static inline bool span_ends_with(Span span, Span end) {
+    return span.size >= end.size &&
+           (!end.size || span_equal((Span){span.bytes + span.size - end.size, end.size}, end));
+}
+
+static inline bool span_contains(Span span, Span part) {
+    return !part.size || (span.size && memmem(span.bytes, span.size, part.bytes, part.size));
+}
+
 static inline bool span_is(Span span, const char *text) {
     return span_equal(span, span_of(text));
 }
@@ -40,9 +49,7 @@ static inline Span span_without_start(Span span, const char *start) {
 }
 
 static inline Span span_without_end(Span span, const char *end) {
-    size_t size = strlen(end);
-    bool has_it = span.size >= size && span_is((Span){span.bytes + span.size - size, size}, end);
-    return has_it ? (Span){span.bytes, span.size - size} : span;
+    return span_ends_with(span, span_of(end)) ? (Span){span.bytes, span.size - strlen(end)} : span;
 }
 
 /* What follows the last of any of the `separators`; the whole span if it has none. */

@@ -67,7 +67,15 @@ ShortString units_percent(int64_t part, int64_t whole) {
     return words;
 }
 
-ShortString units_signed(int64_t value, ShortString (*spell)(int64_t)) {
+ShortString units_change(int64_t change, int64_t base) {
+    ShortString words = {0};
+    ShortString size = units_percent(imaxabs(change), base);
+    short_string_add(&words, span_of(change < 0 ? "-" : "+"));
+    short_string_add(&words, short_string_span(&size));
+    return words;
+}
+
+ShortString units_signed(int64_t value, Spelling spell) {
     ShortString words = {0};
     ShortString number = spell(value);
     short_string_add(&words, span_of(value > 0 ? "+" : ""));

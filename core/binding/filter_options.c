@@ -51,11 +51,36 @@ static void read_labels(Options options, Selection *selection) {
     }
 }
 
+/* A string, or a list of them. Only a zone's may be empty. */
+static Texts read_texts(Options options, const char *key, bool are_zones) {
+    lua_State *L = options.L;
+    luaL_checkstack(L, 2 * MOST_TEXTS + LUA_MINSTACK, NULL);
+    int type = options_push(options, key);
+    int given = lua_gettop(L);
+    Texts texts = {type == LUA_TTABLE ? (size_t)lua_rawlen(L, given) : type != LUA_TNIL};
+    if (texts.count > MOST_TEXTS)
+        luaL_error(L, "option '%s' may have at most %d strings", key, MOST_TEXTS);
+    for (size_t i = 0; i < texts.count; i++) {
+        Span *text = &texts.items[i];
+        if (type == LUA_TTABLE)
+            lua_rawgeti(L, given, (lua_Integer)i + 1);
+        if (lua_type(L, -1) != LUA_TSTRING)
+            options_reject(L, key, "a string or a list of them");
+        text->bytes = lua_tolstring(L, -1, &text->size);
+        if (are_zones)
+            *text = push_as_recorded(L, *text);
+        else if (!text->size)
+            luaL_error(L, "option '%s' must not be empty", key);
+    }
+    return texts;
+}
+
 Selection option_selection(Options options) {
     Selection selection = {.owner = option_text_or_none(options, "owner")};
-    selection.zone = option_text_or_none(options, "zone");
-    if (selection.zone.bytes)
-        selection.zone = push_as_recorded(options.L, selection.zone);
+    selection.function = option_text_or_none(options, "name");
+    selection.focus = read_texts(options, "focus", false);
+    selection.ignore = read_texts(options, "ignore", false);
+    selection.zones = read_texts(options, "zone", true);
     if (options_push(options, "suspended") != LUA_TNIL)
         selection.suspension =
             option_boolean(options, "suspended", false) ? ONLY_SUSPENDED : ONLY_RUNNING;

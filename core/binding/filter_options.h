@@ -1,9 +1,10 @@
-/* Reads the options of a profile's `filter`. */
+/* Reads the options that select a part of a profile. */
 #pragma once
 
 #include "core/binding/options.h"
 #include "core/profile/selection.h"
 
-/* Reads `owner`, `label`, `zone` and `suspended`. The text is left on the stack, which keeps it
- * valid. */
+#define SELECTION_OPTIONS "focus", "ignore", "name", "owner", "label", "zone", "suspended"
+
+/* The selection's text is left on the stack, which keeps it valid. */
 Selection option_selection(Options options);

@@ -13,10 +13,12 @@ Handle *profile_object_push(lua_State *L);
 /* Return values for a call that has made `profile`, or failed with `status`. */
 int profile_object_fill(lua_State *L, Handle *handle, Status status, Profile *const *profile);
 
-/* Reads the options of the command's summary at `index`: those of `render`, and `label` and `zone`
- * as for `filter`. The key stays on the stack, and the filter's text in the registry, for as long
- * as the state lives. The caller sets the report's profile. */
-Report profile_object_report(lua_State *L, int index, ProfileKind kind, Format format);
+/* For a method with so many arguments: drops any more, and holds the profile as handle_hold does.
+ */
+const Profile *profile_object_hold(lua_State *L, int arguments);
+
+/* Holds the value at `index`. NULL if it is no profile. */
+const Profile *profile_object_hold_at(lua_State *L, int index);
 
 /* lprof.load */
 int profile_object_load(lua_State *L);

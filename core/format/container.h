@@ -21,6 +21,8 @@ typedef enum {
     SECTION_DETAILS = 8,
     SECTION_ZONES = 9,
     SECTION_TRACKS = 10,
+    SECTION_DIGESTS = 11,
+    SECTION_COMPARISON = 12,
     SECTION_TAG_LIMIT,
 } SectionTag;
 

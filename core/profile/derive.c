@@ -1,6 +1,7 @@
 #include "core/profile/derive.h"
 
 #include "core/base/units.h"
+#include "core/profile/line_digests.h"
 #include "core/profile/query.h"
 #include "core/profile/suspended.h"
 #include "core/profile/tracks.h"
@@ -11,32 +12,40 @@
 FunctionId profile_copy_function(Profile *profile, const Profile *other, FunctionId id) {
     Function function = profile_function(other, id);
     function.name = profile_add_string(profile, profile_string(other, function.name));
-    function.source = profile_add_string(profile, profile_string(other, function.source));
+    StringId source = function.source;
+    function.source = profile_add_string(profile, profile_string(other, source));
+    if (function.kind == FUNCTION_LUA)
+        profile_add_digests(profile, function.source, profile_digests(other, source));
     if (function.owner != NO_ID)
         function.owner = profile_add_string(profile, profile_string(other, function.owner));
     return profile_add_function(profile, function);
 }
 
-/* `tree` has the other's nodes, and any cells. The nodes that `hidden` marks, if given, are left
- * out. `cells` is as for profile_add_tree. */
+FunctionId *profile_copy_functions(Profile *profile, const Profile *other, const CallTree *tree,
+                                   const bool *hidden) {
+    FunctionId *copies =
+        calloc(pool_count(&other->functions) + 1, sizeof *copies); /* ids plus one */
+    FunctionId *functions = copies ? tree_functions_in_use(tree) : NULL;
+    for (NodeId node = 1; functions && node < tree->nodes.count; node++) {
+        FunctionId id = hidden && hidden[node] ? NO_ID : functions[node];
+        if (id != NO_ID && !copies[id])
+            copies[id] = profile_copy_function(profile, other, id) + 1;
+        functions[node] = id == NO_ID ? NO_ID : copies[id] - 1;
+    }
+    free(copies);
+    return functions;
+}
+
+/* `tree` and `hidden` are as for profile_copy_functions, and `cells` as for profile_add_tree. */
 static void add_part(Profile *profile, ProfilePart part, const CallTree *tree, const bool *hidden,
                      int sign, CellId *cells) {
     const Profile *other = part.profile;
     LabelsId *labels = profile_copy_labels(profile, other, tree, part.labels, part.label_count);
-    FunctionId *functions = tree_functions_in_use(tree);
-    Ids copies = {0}; /* ids plus one */
-    bool ready = labels && functions && VEC_EXTEND(&copies, pool_count(&other->functions));
-    for (NodeId node = 1; ready && node < tree->nodes.count; node++) {
-        FunctionId id = hidden && hidden[node] ? NO_ID : functions[node];
-        if (id != NO_ID && !copies.items[id])
-            copies.items[id] = profile_copy_function(profile, other, id) + 1;
-        functions[node] = id == NO_ID ? NO_ID : copies.items[id] - 1;
-    }
-    if (ready)
+    FunctionId *functions = profile_copy_functions(profile, other, tree, hidden);
+    if (labels && functions)
         profile_add_tree(profile, tree, functions, labels, sign, cells);
     else
         profile_fail(profile, ENOMEM);
-    VEC_FREE(&copies);
     free(functions);
     free(labels);
 }
@@ -61,6 +70,14 @@ Profile *profile_derive(ProfileFacts facts, const Profile *origin) {
         profile_fail(profile, warnings_add_all(&profile->warnings, &origin->warnings));
     }
     return profile;
+}
+
+Status profile_copy_amounts(const Profile *profile, Profile **result) {
+    Profile *copy = profile_derive(profile->facts, profile);
+    if (!copy)
+        return ENOMEM;
+    add_whole(copy, (ProfilePart){profile}, 1, false);
+    return profile_finish(copy, result);
 }
 
 static bool add_within_limit(int64_t *sum, int64_t more) {
@@ -245,6 +262,8 @@ Status profile_of_suspension(const Profile *profile, bool suspended, Profile **r
                     .strings = profile->strings,
                     .functions = profile->functions,
                     .label_sets = profile->label_sets,
+                    .digests = profile->digests,
+                    .source_digests = profile->source_digests,
                     .tree.nodes = profile->tree.nodes};
     bool *nodes = query_suspended_nodes(profile);
     bool ready = nodes != NULL;

@@ -8,6 +8,15 @@
 /* For building: adds another profile's function. */
 FunctionId profile_copy_function(Profile *profile, const Profile *other, FunctionId id);
 
+/* The same for those that a tree uses, which has the other's nodes and any cells. Gives the ids by
+ * node, for profile_add_tree and for the caller to free; NULL for lack of memory. The nodes that
+ * `hidden` marks, if it is given, are left out. */
+FunctionId *profile_copy_functions(Profile *profile, const Profile *other, const CallTree *tree,
+                                   const bool *hidden);
+
+/* The same amounts, without their order. */
+Status profile_copy_amounts(const Profile *profile, Profile **result);
+
 /* first + second, or first - second. They must be of one kind. The peak of a sum is the higher of
  * the two. A difference keeps the first's longest pass through each zone. */
 Status profile_combine(const Profile *first, const Profile *second, bool subtract,

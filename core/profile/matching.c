@@ -1,89 +1,28 @@
-/* A function is known by its name and its file's name. Where several share those, and for the lines
- * within a function, the two runs' lists are aligned in order, pairing items of similar cost. */
+/* Where both profiles know a file's text, that says where each line went. Elsewhere a function is
+ * known by its name and its file's name, and what is left open is settled by likeness of cost. */
 #include "core/profile/matching.h"
 
+#include "core/profile/alignment.h"
 #include "core/profile/derive.h"
+#include "core/profile/line_digests.h"
 #include "core/profile/query.h"
 #include "core/profile/zone_tallies.h"
 
 #include <errno.h>
 
-/* Longer lists are matched by position. */
-enum { LARGEST_ALIGNMENT = 1 << 20 };
-
-typedef struct {
-    uint64_t group;
-    FunctionId function;
-    int64_t line;
-    int64_t weight;
-    uint32_t partner; /* an index among the newer items, or NO_ID */
-} Item;
-
-typedef VEC(Item) Items;
-
-static int compare_items(const void *left, const void *right) {
-    const Item *a = left;
-    const Item *b = right;
-    if (a->group != b->group)
-        return a->group < b->group ? -1 : 1;
-    return a->line != b->line ? descending(b->line, a->line) : descending(b->function, a->function);
+static const Edit *older_edit(const Matching *matching, Function function) {
+    return edit_of(&matching->edits, &matching->edits.by_older_source, function);
 }
 
-/* Always positive, so that items whose costs differ tenfold still pair up: a diff is meant to find
- * those. */
-static float likeness(const Item *a, const Item *b) {
-    float low = (float)llabs(a->weight < b->weight ? a->weight : b->weight);
-    float high = (float)llabs(a->weight < b->weight ? b->weight : a->weight);
-    return 0.05F + (high > low ? low / high : 1) + (a->line == b->line ? 0.3F : 0);
-}
-
-/* Pairs the items so that their order is kept and the total likeness is greatest. */
-static bool align(Item *older, size_t rows, const Item *newer, size_t columns, size_t first_newer) {
-    size_t width = columns + 1;
-    float *best =
-        rows * columns <= LARGEST_ALIGNMENT ? calloc((rows + 1) * width, sizeof *best) : NULL;
-    for (size_t i = rows; best && i-- > 0;) {
-        for (size_t j = columns; j-- > 0;) {
-            float paired = best[(i + 1) * width + j + 1] + likeness(&older[i], &newer[j]);
-            float skipped = best[(i + 1) * width + j] > best[i * width + j + 1]
-                                ? best[(i + 1) * width + j]
-                                : best[i * width + j + 1];
-            best[i * width + j] = paired > skipped ? paired : skipped;
-        }
-    }
-    for (size_t i = 0, j = 0; i < rows && j < columns;) {
-        if (best && best[i * width + j] == best[(i + 1) * width + j])
-            i++;
-        else if (best && best[i * width + j] == best[i * width + j + 1])
-            j++;
-        else
-            older[i++].partner = (uint32_t)(first_newer + j++);
-    }
-    bool done = best || rows * columns > LARGEST_ALIGNMENT;
-    free(best);
-    return done;
-}
-
-static size_t end_of_group(const Items *items, size_t at, uint64_t group) {
-    while (at < items->count && items->items[at].group == group)
-        at++;
-    return at;
-}
-
-static Status align_groups(Items *older, Items *newer) {
-    VEC_SORT(older, compare_items);
-    VEC_SORT(newer, compare_items);
-    for (size_t i = 0, j = 0; i < older->count;) {
-        uint64_t group = older->items[i].group;
-        while (j < newer->count && newer->items[j].group < group)
-            j++;
-        size_t rows = end_of_group(older, i, group) - i;
-        size_t columns = end_of_group(newer, j, group) - j;
-        if (columns && !align(older->items + i, rows, newer->items + j, columns, j))
-            return ENOMEM;
-        i += rows;
-    }
-    return STATUS_OK;
+/* Whether the text says where the function is in the other profile. */
+static bool is_placed(const Matching *matching, bool is_older, Function function) {
+    const Edits *edits = &matching->edits;
+    const Edit *edit =
+        edit_of(edits, is_older ? &edits->by_older_source : &edits->by_newer_source, function);
+    if (!edit)
+        return false;
+    return is_older ? !(edit_move_line(edit, function.line) & REMOVED_LINE)
+                    : function.line < edit->is_old.count && edit->is_old.items[function.line];
 }
 
 /* If the other profile lacks this source path, the file has moved, so only its base name counts. */
@@ -94,18 +33,41 @@ static uint64_t group_of(const Profile *profile, const Profile *other, Function 
     return hash_span(hash_span(function.kind, profile_string(profile, function.name)), source);
 }
 
-static Status list_functions(const Profile *profile, const Profile *other, Items *items) {
+static Status list_functions(const Matching *matching, bool is_older, Items *items) {
+    const Profile *profile = is_older ? matching->older : matching->newer;
+    const Profile *other = is_older ? matching->newer : matching->older;
     Rows rows = {0};
     Status status = VEC_EXTEND(items, pool_count(&profile->functions))
                         ? query_functions(profile, 0, &rows)
                         : ENOMEM;
-    for (FunctionId id = 0; id < items->count; id++) {
-        Function function = profile_function(profile, id);
-        items->items[id] = (Item){group_of(profile, other, function), id, function.line, 0, NO_ID};
-    }
     for (size_t i = 0; i < rows.count && !status; i++)
         items->items[rows.items[i].function].weight = rows.items[i].total;
+    size_t kept = 0;
+    for (FunctionId id = 0; id < items->count; id++) {
+        Function function = profile_function(profile, id);
+        if (!is_placed(matching, is_older, function))
+            items->items[kept++] = (Item){group_of(profile, other, function), id, function.line,
+                                          items->items[id].weight, NO_ID};
+    }
+    items->count = kept;
     VEC_FREE(&rows);
+    return status;
+}
+
+static Status match_functions(Matching *matching) {
+    Items older = {0};
+    Items newer = {0};
+    Status status = list_functions(matching, true, &older);
+    if (!status)
+        status = list_functions(matching, false, &newer);
+    if (!status)
+        status = align_groups(&older, &newer);
+    for (const Item *item = older.items; !status && item < older.items + older.count; item++) {
+        if (item->partner != NO_ID)
+            matching->partners.items[item->function] = newer.items[item->partner].function;
+    }
+    VEC_FREE(&older);
+    VEC_FREE(&newer);
     return status;
 }
 
@@ -124,108 +86,142 @@ static Status list_lines(const Profile *profile, const FunctionId *partners, Ite
     return status;
 }
 
-static Status match_functions(const Profile *older, const Profile *newer, Ids *partners) {
-    Items sides[2] = {0};
-    Status status = VEC_EXTEND(partners, pool_count(&older->functions))
-                        ? list_functions(older, newer, &sides[0])
-                        : ENOMEM;
-    if (!status)
-        status = list_functions(newer, older, &sides[1]);
-    if (!status)
-        status = align_groups(&sides[0], &sides[1]);
-    for (size_t i = 0; i < sides[0].count && !status; i++) {
-        const Item *item = &sides[0].items[i];
-        partners->items[item->function] =
-            item->partner == NO_ID ? NO_ID : sides[1].items[item->partner].function;
-    }
-    VEC_FREE(&sides[0]);
-    VEC_FREE(&sides[1]);
-    return status;
-}
-
 static uint64_t line_key(FunctionId function, int64_t offset) {
     return (uint64_t)function << 32 | (uint32_t)offset;
 }
 
-/* Fills `lines`, which maps an older function and a line offset in it to the matching newer
- * line. */
-static Status match_lines(const Profile *older, const Profile *newer, const FunctionId *partners,
-                          Map *lines) {
-    Items sides[2] = {0};
-    Status status = list_lines(older, partners, &sides[0]);
+/* A line without a partner was removed if another line has taken its place. */
+static bool add_line_pair(Matching *matching, const Item *item, const Item *partner) {
+    uint32_t line =
+        profile_function(matching->newer, partner->function).line + (uint32_t)partner->line;
+    uint32_t displaced =
+        profile_function(matching->older, item->function).line + (uint32_t)partner->line;
+    uint64_t place = line_key(item->function, partner->line);
+    return (map_get(&matching->lines, place) != NO_ID ||
+            map_put(&matching->lines, place, line_as_removed(displaced))) &&
+           map_put(&matching->lines, line_key(item->function, item->line), line);
+}
+
+static Status match_lines(Matching *matching) {
+    Items older = {0};
+    Items newer = {0};
+    Status status = list_lines(matching->older, matching->partners.items, &older);
     if (!status)
-        status = list_lines(newer, NULL, &sides[1]);
+        status = list_lines(matching->newer, NULL, &newer);
     if (!status)
-        status = align_groups(&sides[0], &sides[1]);
-    for (size_t i = 0; i < sides[0].count && !status; i++) {
-        const Item *item = &sides[0].items[i];
-        const Item *partner = item->partner == NO_ID ? NULL : &sides[1].items[item->partner];
-        if (partner &&
-            !map_put(lines, line_key(item->function, item->line),
-                     (uint32_t)(profile_function(newer, partner->function).line + partner->line)))
+        status = align_groups(&older, &newer);
+    for (const Item *item = older.items; !status && item < older.items + older.count; item++) {
+        if (item->partner != NO_ID && !add_line_pair(matching, item, &newer.items[item->partner]))
             status = ENOMEM;
     }
-    VEC_FREE(&sides[0]);
-    VEC_FREE(&sides[1]);
+    VEC_FREE(&older);
+    VEC_FREE(&newer);
     return status;
 }
 
-static void move_lines(const Profile *older, const Profile *newer, const FunctionId *partners,
-                       const Map *lines, const NodeId *line_owners, CallTree *tree) {
-    for (size_t i = 0; i < tree->cells.count; i++) {
-        Cell *cell = &tree->cells.items[i];
-        *cell = older->tree.cells.items[i];
-        FunctionId function = tree->nodes.items[line_owners[cell->node]].function;
-        if (function == NO_ID || partners[function] == NO_ID || !cell->line)
-            continue;
-        int64_t offset = (int64_t)cell->line - profile_function(older, function).line;
-        uint32_t line = map_get(lines, line_key(function, offset));
-        cell->line =
-            line != NO_ID
-                ? line
-                : (uint32_t)(profile_function(newer, partners[function]).line + offset) & INT32_MAX;
+Status matching_find(Matching *matching) {
+    size_t count = pool_count(&matching->older->functions);
+    bool ready = VEC_EXTEND(&matching->partners, count);
+    for (FunctionId id = 0; ready && id < count; id++) {
+        matching->partners.items[id] = NO_ID;
+        ready = map_put(&matching->older_ids, profile_function_key(matching->older, id), id);
     }
+    Status status = ready ? edits_find(matching->older, matching->newer, &matching->edits) : ENOMEM;
+    if (!status)
+        status = match_functions(matching);
+    return status ? status : match_lines(matching);
 }
 
-static Status rewrite(const Profile *older, const Profile *newer, const FunctionId *partners,
-                      const Map *lines, Profile **matched) {
-    Profile *profile = profile_derive(older->facts, older);
-    if (!profile)
-        return ENOMEM;
-    CallTree tree = {.nodes = older->tree.nodes};
-    NodeId *line_owners = query_line_owners(older);
-    FunctionId *functions = tree_functions_in_use(&older->tree);
-    LabelsId *labels = profile_copy_labels(profile, older, &older->tree, NULL, 0);
-    if (line_owners && functions && labels && VEC_EXTEND(&tree.cells, older->tree.cells.count)) {
-        move_lines(older, newer, partners, lines, line_owners, &tree);
-        for (NodeId node = 1; node < tree.nodes.count; node++) {
-            FunctionId id = functions[node];
-            if (id != NO_ID)
-                functions[node] = partners[id] == NO_ID
-                                      ? profile_copy_function(profile, older, id)
-                                      : profile_copy_function(profile, newer, partners[id]);
-        }
-        profile_add_tree(profile, &tree, functions, labels, 1, NULL);
-        profile_add_zone_tallies(profile, older, 0, 1);
-    } else {
-        profile_fail(profile, ENOMEM);
+void matching_free(Matching *matching) {
+    edits_free(&matching->edits);
+    VEC_FREE(&matching->partners);
+    map_free(&matching->older_ids);
+    map_free(&matching->lines);
+}
+
+static uint32_t move_line(const Matching *matching, FunctionId id, uint32_t line) {
+    Function function = profile_function(matching->older, id);
+    FunctionId partner = matching->partners.items[id];
+    const Edit *edit = older_edit(matching, function);
+    if (edit || partner == NO_ID || !line)
+        return edit ? edit_move_line(edit, line) : line;
+    int64_t offset = (int64_t)line - function.line;
+    uint32_t moved = map_get(&matching->lines, line_key(id, offset));
+    return moved != NO_ID
+               ? moved
+               : (uint32_t)(profile_function(matching->newer, partner).line + offset) & INT32_MAX;
+}
+
+/* Adds the older function as the newer profile has it, or would. */
+static FunctionId move_function(const Matching *matching, FunctionId id, Profile *profile) {
+    const Profile *older = matching->older;
+    Function function = profile_function(older, id);
+    FunctionId partner = matching->partners.items[id];
+    const Edit *edit = older_edit(matching, function);
+    if (edit && partner == NO_ID) {
+        function.name = profile_add_string(profile, profile_string(older, function.name));
+        function.source =
+            profile_add_string(profile, profile_string(matching->newer, edit->source));
+        function.line = edit_move_line(edit, function.line);
+        if (function.owner != NO_ID)
+            function.owner = profile_add_string(profile, profile_string(older, function.owner));
+        profile_add_digests(profile, function.source,
+                            profile_digests(matching->newer, edit->source));
+        return profile_add_function(profile, function);
     }
+    FunctionId moved = partner == NO_ID ? profile_copy_function(profile, older, id)
+                                        : profile_copy_function(profile, matching->newer, partner);
+    /* Lines that were matched by a guess must not be shown beside any text. */
+    if (!edit && function.kind == FUNCTION_LUA && moved != NO_ID &&
+        (partner != NO_ID || !profile_digests(older, function.source).size))
+        profile_add_digests(profile, profile_function(profile, moved).source, span_of(""));
+    return moved;
+}
+
+/* `ids` gives each of the run's functions its id in the older profile. */
+static void add_moved(const Matching *matching, const Profile *run, const FunctionId *ids,
+                      Profile *profile) {
+    CallTree tree = {.nodes = run->tree.nodes};
+    Ids moved = {0}; /* by the run's function: its new id plus one */
+    NodeId *line_owners = query_line_owners(run);
+    FunctionId *functions = tree_functions_in_use(&run->tree);
+    LabelsId *labels = profile_copy_labels(profile, run, &run->tree, NULL, 0);
+    bool ready = line_owners && functions && labels &&
+                 VEC_EXTEND(&tree.cells, run->tree.cells.count) &&
+                 VEC_EXTEND(&moved, pool_count(&run->functions));
+    for (size_t i = 0; ready && i < tree.cells.count; i++) {
+        Cell *cell = &tree.cells.items[i];
+        *cell = run->tree.cells.items[i];
+        FunctionId function = functions[line_owners[cell->node]];
+        cell->line =
+            function == NO_ID ? cell->line : move_line(matching, ids[function], cell->line);
+    }
+    for (NodeId node = 1; ready && node < tree.nodes.count; node++) {
+        FunctionId id = functions[node];
+        if (id != NO_ID && !moved.items[id])
+            moved.items[id] = move_function(matching, ids[id], profile) + 1;
+        functions[node] = id == NO_ID ? NO_ID : moved.items[id] - 1;
+    }
+    if (ready)
+        profile_add_tree(profile, &tree, functions, labels, 1, NULL);
+    profile_fail(profile, ready ? STATUS_OK : ENOMEM);
     VEC_FREE(&tree.cells);
+    VEC_FREE(&moved);
     free(line_owners);
     free(functions);
     free(labels);
-    return profile_finish(profile, matched);
 }
 
-Status profile_match(const Profile *older, const Profile *newer, Profile **matched) {
-    Ids partners = {0};
-    Map lines = {0};
-    Status status = match_functions(older, newer, &partners);
-    if (!status)
-        status = match_lines(older, newer, partners.items, &lines);
-    if (!status)
-        status = rewrite(older, newer, partners.items, &lines, matched);
-    VEC_FREE(&partners);
-    map_free(&lines);
-    return status;
+Status matching_apply(const Matching *matching, const Profile *run, Profile **matched) {
+    Ids ids = {0};
+    Profile *profile =
+        VEC_EXTEND(&ids, pool_count(&run->functions)) ? profile_derive(run->facts, run) : NULL;
+    for (FunctionId id = 0; id < ids.count; id++)
+        ids.items[id] = map_get(&matching->older_ids, profile_function_key(run, id));
+    if (profile) {
+        add_moved(matching, run, ids.items, profile);
+        profile_add_zone_tallies(profile, run, 0, 1);
+    }
+    VEC_FREE(&ids);
+    return profile ? profile_finish(profile, matched) : ENOMEM;
 }

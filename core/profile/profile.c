@@ -104,19 +104,21 @@ void profile_add_tree(Profile *profile, const CallTree *tree, const FunctionId *
     free(nodes);
 }
 
-/* Recomputes the magnitudes from the final cells, so that amounts that cancel in a diff are left
- * out. */
-static void net_magnitudes(Profile *profile) {
+/* Goes by the final cells, so that amounts that cancel in a diff are no part of the magnitudes. */
+static void add_up(Profile *profile) {
+    memset(profile->totals, 0, sizeof profile->totals);
     memset(profile->magnitudes, 0, sizeof profile->magnitudes);
     for (size_t i = 0; i < profile->tree.cells.count; i++) {
-        for (size_t metric = 0; metric < MAX_METRICS; metric++)
+        for (size_t metric = 0; metric < MAX_METRICS; metric++) {
+            profile->totals[metric] += profile->tree.cells.items[i].values[metric];
             profile->magnitudes[metric] += llabs(profile->tree.cells.items[i].values[metric]);
+        }
     }
 }
 
 Status profile_finish(Profile *profile, Profile **result) {
     profile_fail(profile, profile->tree.failure);
-    net_magnitudes(profile);
+    add_up(profile);
     Status status = profile->status;
     map_free(&profile->tree.node_ids);
     map_free(&profile->tree.cell_ids);
@@ -139,6 +141,7 @@ void track_free(Track *track) {
     VEC_FREE(&track->heap_sizes);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the runs of a diff have none of their own */
 void profile_release(Profile *profile) {
     if (!profile || --profile->references)
         return;
@@ -156,7 +159,17 @@ void profile_release(Profile *profile) {
     for (size_t i = 0; i < profile->tracks.count; i++)
         track_free(&profile->tracks.items[i]);
     VEC_FREE(&profile->tracks);
+    profiles_release(&profile->comparison.runs);
+    pool_free(&profile->digests);
+    map_free(&profile->source_digests);
     free(profile);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+void profiles_release(Profiles *profiles) {
+    for (size_t i = 0; i < profiles->count; i++)
+        profile_release(profiles->items[i]);
+    VEC_FREE(profiles);
 }
 
 const Metrics *metrics_of(ProfileKind kind) {
@@ -176,6 +189,14 @@ Function profile_function(const Profile *profile, FunctionId id) {
     Function function;
     memcpy(&function, pool_get(&profile->functions, id).bytes, sizeof function);
     return function;
+}
+
+uint64_t profile_function_key(const Profile *profile, FunctionId id) {
+    Function function = profile_function(profile, id);
+    uint64_t key = hash_word(function.kind, (uint64_t)function.variant << 32 | function.line);
+    key = hash_span(key, profile_string(profile, function.name));
+    key = hash_span(key, profile_string(profile, function.source));
+    return hash_span(key, profile_owner_name(profile, function.owner));
 }
 
 bool profile_function_is(const Profile *profile, FunctionId id, const char *name) {
@@ -210,16 +231,24 @@ double profile_rate(const Profile *profile) {
     return time && samples <= time ? (double)samples * (double)NS_PER_SECOND / (double)time : 0;
 }
 
-size_t profile_footprint(const Profile *profile) {
+static size_t own_footprint(const Profile *profile) {
     size_t in_tracks = 0;
     for (size_t i = 0; i < profile->tracks.count; i++) {
         const Track *track = &profile->tracks.items[i];
         in_tracks += track->timeline.any.capacity_bytes + track->host_frames.any.capacity_bytes +
                      track->zone_passes.any.capacity_bytes + track->heap_sizes.any.capacity_bytes;
     }
-    return in_tracks + profile->strings.bytes.count + 4 * profile->functions.bytes.count +
-           profile->tree.nodes.any.capacity_bytes + profile->tree.cells.any.capacity_bytes +
-           profile->timeline.any.capacity_bytes + profile->host_frames.any.capacity_bytes +
-           profile->shares.any.capacity_bytes + profile->heap_sizes.any.capacity_bytes +
-           profile->zones.any.capacity_bytes + profile->zone_passes.any.capacity_bytes;
+    return in_tracks + profile->digests.bytes.count + profile->strings.bytes.count +
+           4 * profile->functions.bytes.count + profile->tree.nodes.any.capacity_bytes +
+           profile->tree.cells.any.capacity_bytes + profile->timeline.any.capacity_bytes +
+           profile->host_frames.any.capacity_bytes + profile->shares.any.capacity_bytes +
+           profile->heap_sizes.any.capacity_bytes + profile->zones.any.capacity_bytes +
+           profile->zone_passes.any.capacity_bytes;
+}
+
+size_t profile_footprint(const Profile *profile) {
+    size_t bytes = own_footprint(profile);
+    for (size_t i = 0; i < profile->comparison.runs.count; i++)
+        bytes += own_footprint(profile->comparison.runs.items[i]);
+    return bytes;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/block_type.h"
-#include "core/base/short_string.h"
+#include "core/base/units.h"
 #include "core/format/warnings.h"
 #include "core/profile/tree.h"
 
@@ -55,17 +55,15 @@ enum { METRIC_BYTES, METRIC_COUNT, METRIC_LIVE_BYTES, METRIC_LIVE_COUNT, METRIC_
 /* A host frame records only the first two metrics. */
 enum { HOST_FRAME_METRICS = 2 };
 
-typedef enum {
-    UNIT_NANOSECONDS,
-    UNIT_COUNT,
-    UNIT_BYTES,
-} Unit;
-
 typedef struct {
     size_t count;
     const char *names[MAX_METRICS + 1]; /* ends with NULL */
     Unit units[MAX_METRICS];
 } Metrics;
+
+/* In a diff, this bit of a line's number says that it is a line of the base that an edit removed.
+ */
+#define REMOVED_LINE ((uint32_t)1 << 31)
 
 typedef struct {
     StringId name;
@@ -175,7 +173,27 @@ typedef struct {
     int64_t host_frame_count;
 } ProfileFacts;
 
+/* The amounts of some cells, by metric. */
 typedef struct {
+    int64_t running[MAX_METRICS];
+    int64_t suspended[MAX_METRICS];
+} Charges;
+
+typedef struct Profile Profile;
+typedef VEC(Profile *) Profiles;
+
+enum { BASE, NEW, SIDES };
+
+/* What a diff knows of the runs that it compares; see comparison.h. All zeros if it knows nothing.
+ */
+typedef struct {
+    uint32_t run_counts[SIDES];
+    Charges base;                 /* the mean totals of the base's runs */
+    int64_t margins[MAX_METRICS]; /* of the diff's totals; see noise.h */
+    Profiles runs;                /* its own copies, the base's first; not saved */
+} Comparison;
+
+struct Profile {
     unsigned references;
     ProfileFacts facts;
     StringId title;
@@ -191,11 +209,14 @@ typedef struct {
     PassSeries zone_passes; /* with a timeline: the latest, in the order in which they ended */
     SizeSeries heap_sizes;  /* oldest first */
     VEC(Track) tracks;
+    Comparison comparison;
+    Pool digests;       /* of each line of a source file; see line_digests.h */
+    Map source_digests; /* by a source's string: an id in `digests` */
     int64_t totals[MAX_METRICS];
     int64_t magnitudes[MAX_METRICS]; /* sums of absolute values; no other sum can be larger */
     const char *why_empty;           /* a static sentence, if a filter left nothing; not saved */
     Status status;                   /* the first failure while building */
-} Profile;
+};
 
 /* Returns NULL for lack of memory. */
 Profile *profile_new(ProfileFacts facts);
@@ -219,6 +240,7 @@ Status profile_finish(Profile *profile, Profile **result);
 
 Profile *profile_retain(Profile *profile);
 void profile_release(Profile *profile);
+void profiles_release(Profiles *profiles);
 void track_free(Track *track);
 
 /* All that a kind can have. A profile has the first profile_metric_count of them. */
@@ -236,6 +258,9 @@ static inline int64_t host_frame_end(const HostFrame *frame) {
     return frame->duration < FACT_LIMIT - frame->start ? frame->start + frame->duration
                                                        : FACT_LIMIT - 1;
 }
+
+/* Equal for a function and its copies in other profiles. */
+uint64_t profile_function_key(const Profile *profile, FunctionId id);
 
 /* Whether it is the entry of kind vm with that name, such as COLLECTOR_NAME. */
 bool profile_function_is(const Profile *profile, FunctionId id, const char *name);

@@ -59,7 +59,7 @@ static void arrange(const Branch *branches, Sibling *siblings, size_t count, uin
     }
 }
 
-Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outline) {
+static Status outline_tree(const CallTree *tree, size_t metric, bool by_size, Outline *outline) {
     size_t nodes = tree->nodes.count;
     Branch *branches = calloc(nodes, sizeof *branches);
     Sibling *siblings = calloc(nodes, sizeof *siblings);
@@ -70,7 +70,9 @@ Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outli
         size_t count = 0;
         for (NodeId id = 1; id < nodes; id++) {
             if (branches[id].size)
-                siblings[count++] = (Sibling){id, tree->nodes.items[id].parent, branches[id].total};
+                siblings[count++] =
+                    (Sibling){id, tree->nodes.items[id].parent,
+                              by_size ? llabs(branches[id].total) : branches[id].total};
         }
         if (VEC_EXTEND(outline, count + 1)) {
             arrange(branches, siblings, count, positions, outline);
@@ -83,51 +85,35 @@ Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outli
     return status;
 }
 
-static Status invert(const Outline *outline, CallTree *inverted) {
-    for (size_t i = 1; i < outline->count && !inverted->failure; i++) {
-        if (!outline->items[i].self)
-            continue;
-        NodeId node = ROOT;
-        for (size_t at = i; at; at = outline->items[at].parent)
-            node = tree_child(inverted, node, outline->items[at].function);
-        CellId cell = tree_cell(inverted, node, 0, 0);
-        if (cell != NO_ID)
-            inverted->cells.items[cell].values[0] += outline->items[i].self;
-    }
-    return inverted->failure;
+Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outline) {
+    return outline_tree(tree, metric, false, outline);
 }
 
-Status query_outline(const Profile *profile, size_t metric, bool inverted, Outline *outline) {
-    Status status = query_outline_of_tree(&profile->tree, metric, outline);
-    if (status || !inverted)
-        return status;
-    CallTree callers;
-    status = tree_init(&callers, MEMORY_HEAP);
-    if (!status)
-        status = invert(outline, &callers);
-    outline->count = 0;
-    if (!status)
-        status = query_outline_of_tree(&callers, 0, outline);
-    tree_free(&callers);
-    for (size_t i = 0; i < outline->count; i++)
-        outline->items[i].self = outline->items[i].depth == 1 ? outline->items[i].total : 0;
-    return status;
+Status query_outline_by_size(const CallTree *tree, size_t metric, Outline *outline) {
+    return outline_tree(tree, metric, true, outline);
+}
+
+Status query_outline(const Profile *profile, size_t metric, Outline *outline) {
+    return query_outline_of_tree(&profile->tree, metric, outline);
 }
 
 static int compare_rows(const void *left, const void *right) {
     const Row *a = left;
     const Row *b = right;
-    int order = descending(a->self, b->self);
-    order = order ? order : descending(a->total, b->total);
+    int order = descending(a->ranks[0], b->ranks[0]);
+    order = order ? order : descending(a->ranks[1], b->ranks[1]);
     order = order ? order : descending(b->function, a->function);
     return order ? order : descending(b->line, a->line);
 }
 
-static void finish_rows(Rows *rows) {
+void rows_sort(Rows *rows, RowOrder order, bool by_size) {
     size_t kept = 0;
     for (size_t i = 0; i < rows->count; i++) {
-        if (rows->items[i].self || rows->items[i].total)
-            rows->items[kept++] = rows->items[i];
+        Row row = rows->items[i];
+        row.ranks[order == BY_TOTAL] = by_size ? llabs(row.self) : row.self;
+        row.ranks[order != BY_TOTAL] = by_size ? llabs(row.total) : row.total;
+        if (row.self || row.total)
+            rows->items[kept++] = row;
     }
     rows->count = kept;
     VEC_SORT(rows, compare_rows);
@@ -137,7 +123,7 @@ Status query_functions(const Profile *profile, size_t metric, Rows *rows) {
     size_t count = pool_count(&profile->functions);
     Outline outline = {0};
     VEC(size_t) counted_until = {0}; /* the end of each function's latest outermost call */
-    Status status = query_outline(profile, metric, false, &outline);
+    Status status = query_outline(profile, metric, &outline);
     if (!status && (!VEC_EXTEND(rows, count) || !VEC_EXTEND(&counted_until, count)))
         status = ENOMEM;
     for (size_t i = 1; i < outline.count && !status; i++) {
@@ -151,7 +137,7 @@ Status query_functions(const Profile *profile, size_t metric, Rows *rows) {
             counted_until.items[branch->function] = i + branch->size;
         }
     }
-    finish_rows(rows);
+    rows_sort(rows, BY_SELF, false);
     VEC_FREE(&outline);
     VEC_FREE(&counted_until);
     return status;
@@ -190,7 +176,7 @@ Status query_lines(const Profile *profile, size_t metric, Rows *rows) {
         FunctionId function = tree->nodes.items[owners[cell->node]].function;
         status = add_to_line(rows, &row_ids, (Row){function, cell->line, cell->values[metric], 0});
     }
-    finish_rows(rows);
+    rows_sort(rows, BY_SELF, false);
     map_free(&row_ids);
     free(owners);
     return status;

@@ -9,9 +9,15 @@ typedef struct {
     uint32_t line;
     int64_t self;
     int64_t total;
+    int64_t ranks[2]; /* scratch space for sorting */
 } Row;
 
 typedef VEC(Row) Rows;
+
+typedef enum { BY_SELF, BY_TOTAL } RowOrder;
+
+/* Drops the rows of zeros too. `by_size` ranks a loss in a diff as it would such a gain. */
+void rows_sort(Rows *rows, RowOrder order, bool by_size);
 
 /* `line` is where the function is defined. `total` counts recursion once. */
 Status query_functions(const Profile *profile, size_t metric, Rows *rows);
@@ -24,7 +30,8 @@ typedef struct {
     NodeId node;         /* of the tree that was outlined */
     uint32_t parent;     /* an index into the outline */
     uint32_t depth;
-    uint32_t size; /* of the subtree, this branch included */
+    uint32_t size;     /* of the subtree, this branch included */
+    bool is_recursive; /* calls of it that lay further down are folded into it */
     int64_t self;
     int64_t total;
 } Branch;
@@ -32,12 +39,14 @@ typedef struct {
 /* A tree in preorder, so that a subtree is a run of branches. The root is always there. */
 typedef VEC(Branch) Outline;
 
-/* Inverted, the root's children are the innermost functions, and theirs are their callers. */
-Status query_outline(const Profile *profile, size_t metric, bool inverted, Outline *outline);
+Status query_outline(const Profile *profile, size_t metric, Outline *outline);
 
 /* The same for any tree. ANY_METRIC stands for the sum of the basic ones. */
 enum { ANY_METRIC = MAX_METRICS };
 Status query_outline_of_tree(const CallTree *tree, size_t metric, Outline *outline);
+
+/* The same, but a loss in a diff ranks as such a gain would. */
+Status query_outline_by_size(const CallTree *tree, size_t metric, Outline *outline);
 
 /* For nested output: how many subtrees end with a branch. */
 static inline size_t outline_closed_after(const Outline *outline, size_t index) {

@@ -5,22 +5,30 @@
 
 typedef enum { SUSPENDED_OR_NOT, ONLY_RUNNING, ONLY_SUSPENDED } Suspension;
 
-enum { MOST_OTHER_ZONES = 15 };
+enum { MOST_TEXTS = 16 };
+
+/* A filter that may be repeated. A sample must pass for each text. */
+typedef struct {
+    size_t count;
+    Span items[MOST_TEXTS];
+} Texts;
 
 /* Zeros select everything. Text with no `bytes` is absent, since it may well be empty. */
 typedef struct {
     const HostFrame *frame; /* one whose stacks were kept */
     Span owner;
-    Span zone;
-    size_t other_zone_count; /* only beside `zone`; a sample must be inside these too */
-    Span other_zones[MOST_OTHER_ZONES];
+    Span function; /* on the stack; see function_search.h, as for the next two */
+    Texts focus;
+    Texts ignore;
+    Texts zones;
     Suspension suspension;
     size_t label_count;
     LabelText labels[MOST_LABELS_IN_A_SET];
 } Selection;
 
 static inline bool selection_is_whole(const Selection *selection) {
-    return !selection->frame && !selection->owner.bytes && !selection->zone.bytes &&
+    return !selection->frame && !selection->owner.bytes && !selection->function.bytes &&
+           !selection->focus.count && !selection->ignore.count && !selection->zones.count &&
            !selection->suspension && !selection->label_count;
 }
 

@@ -1,5 +1,7 @@
 #include "core/profile/source_text.h"
 
+#include "core/base/units.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -18,7 +20,7 @@ void source_text_use_directories(int root, int working) {
 }
 
 static bool contains(Span text, const char *word) {
-    return text.size && memmem(text.bytes, text.size, word, strlen(word));
+    return span_contains(text, span_of(word));
 }
 
 static bool is_small_file(const struct stat *facts) {
@@ -27,7 +29,8 @@ static bool is_small_file(const struct stat *facts) {
 
 /* Opening a device can have side effects, so check the file's type first. Check again once it is
  * open, in case the path was swapped in between. */
-static Status read_file(int directory, const char *path, Bytes *text) {
+static Status read_file(int directory, const char *path, SourceText *script) {
+    Bytes *text = &script->text;
     struct stat facts;
     if (fstatat(directory, path, &facts, 0) || !is_small_file(&facts))
         return STATUS_OK;
@@ -43,6 +46,9 @@ static Status read_file(int directory, const char *path, Bytes *text) {
         else if (!got || errno != EINTR)
             break;
     }
+    bool is_dated = !fstat(file, &facts) && llabs(facts.st_mtim.tv_sec) < INT64_MAX / NS_PER_SECOND;
+    script->modified =
+        is_dated ? facts.st_mtim.tv_sec * NS_PER_SECOND + facts.st_mtim.tv_nsec : INT64_MAX;
     close(file);
     return status;
 }
@@ -91,7 +97,7 @@ Status source_text_read(Span path, bool trusted, SourceText *script) {
         memcpy(real, given + strspn(given, "/"), sizeof given - strspn(given, "/"));
     else if (!realpath(given, real))
         return STATUS_OK;
-    Status status = read_file(directory >= 0 ? directory : AT_FDCWD, real, &script->text);
+    Status status = read_file(directory >= 0 ? directory : AT_FDCWD, real, script);
     Span text = bytes_span(&script->text);
     Span mark = span_of("\xEF\xBB\xBF");
     if (span_starts_with(text, mark))

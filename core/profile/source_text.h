@@ -6,7 +6,8 @@
 
 typedef struct {
     Bytes text;
-    VEC(Span) lines; /* numbered as Lua numbers them, from 1; none if the file was refused */
+    int64_t modified; /* of a file, in nanoseconds since 1970 */
+    VEC(Span) lines;  /* numbered as Lua numbers them, from 1; none if the file was refused */
 } SourceText;
 
 /* These fill a zeroed script, which the caller frees, and fail only for lack of memory. A loaded

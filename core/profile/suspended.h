@@ -3,12 +3,6 @@
 
 #include "core/profile/profile.h"
 
-/* The amounts of some cells, by metric. */
-typedef struct {
-    int64_t running[MAX_METRICS];
-    int64_t suspended[MAX_METRICS];
-} Charges;
-
 static inline int64_t charges_sum(const Charges *charges, size_t metric) {
     return charges->running[metric] + charges->suspended[metric];
 }

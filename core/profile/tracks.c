@@ -77,3 +77,37 @@ void profile_add_tracks(Profile *profile, const Profile *other, const CellId *ce
         drop_tracks_past_limits(profile);
     }
 }
+
+/* A kept frame's totals become those of the shares that are left. */
+static bool copy_shares(Profile *profile, const Profile *other, const CellId *cells,
+                        const HostFrame *from, HostFrame *to) {
+    *to = *from;
+    to->first_share = profile->shares.count;
+    for (size_t i = 0; i < from->share_count; i++) {
+        Share share = other->shares.items[from->first_share + i];
+        share.cell = cells[share.cell];
+        for (size_t metric = 0; share.cell == NO_ID && metric < HOST_FRAME_METRICS; metric++)
+            to->totals[metric] = larger(to->totals[metric] - share.values[metric], 0);
+        if (share.cell != NO_ID && !VEC_PUSH(&profile->shares, share))
+            return false;
+    }
+    to->share_count = profile->shares.count - to->first_share;
+    return true;
+}
+
+void profile_copy_events(Profile *profile, const Profile *other, const CellId *cells) {
+    Track from = profile_own_track(other);
+    Track own = {0};
+    bool done = copy_events(profile, other, cells, &from, &own);
+    profile->facts.host_frame_count = other->facts.host_frame_count;
+    profile->timeline = own.timeline;
+    profile->host_frames = own.host_frames;
+    profile->zone_passes = own.zone_passes;
+    profile->heap_sizes = own.heap_sizes;
+    for (size_t i = 0; done && i < own.host_frames.count; i++)
+        done = copy_shares(profile, other, cells, &from.host_frames.items[i],
+                           &own.host_frames.items[i]);
+    profile_fail(profile, done ? STATUS_OK : ENOMEM);
+    if (other->tracks.count)
+        profile_add_tracks(profile, other, cells, NULL, 0);
+}

@@ -16,3 +16,6 @@ size_t track_event_count(const Track *track);
  * labels. `cells` gives the profile's cell for each of the other's, or NO_ID. */
 void profile_add_tracks(Profile *profile, const Profile *other, const CellId *cells,
                         const LabelText *labels, size_t label_count);
+
+/* Makes the other's events and tracks the profile's own. `cells` is as above. */
+void profile_copy_events(Profile *profile, const Profile *other, const CellId *cells);

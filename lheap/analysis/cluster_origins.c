@@ -88,9 +88,7 @@ static uint32_t region_below(Survey *survey, uint32_t parent, uint64_t step, Obj
 
 static bool place_object(Survey *survey, ObjectIndex object) {
     const Snapshot *snapshot = survey->snapshot;
-    Step step = snapshot->shortest_paths.steps.items[object];
-    if (step.from != STATE && edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE)
-        step = snapshot->shortest_paths.steps.items[step.from];
+    Step step = snapshot_last_step(snapshot, object);
     Place holder = survey->places.items[step.from];
     uint64_t signature = edge_signature(snapshot, step.from, step.edge);
     uint32_t id = enclosing_region(survey, holder.region, survey->cluster_of[object]);

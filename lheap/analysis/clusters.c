@@ -84,17 +84,9 @@ static uint64_t key_of_holders(uint64_t salt, Holders holders) {
     return hash_word(hash_word(hash_word(1, salt), holders.filter), holders.least);
 }
 
-/* Of a live object other than the state. Upvalue objects are stepped over, as in paths. */
-static Step last_step(const Snapshot *snapshot, ObjectIndex object) {
-    Step step = snapshot->shortest_paths.steps.items[object];
-    if (step.from != STATE && edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE)
-        return snapshot->shortest_paths.steps.items[step.from];
-    return step;
-}
-
 static uint32_t place_plain(Builder *builder, ObjectIndex table) {
     const Snapshot *snapshot = builder->snapshot;
-    Step step = last_step(snapshot, table);
+    Step step = snapshot_last_step(snapshot, table);
     Holders holders = builder->holders.items[table];
     Lineage lineage = {builder->of.items[step.from], snapshot->classes.of.items[table],
                        edge_signature(snapshot, step.from, step.edge)};
@@ -214,7 +206,7 @@ static Retention choose_lead(const Builder *builder, uint32_t cluster, ObjectInd
         if (holder == ROOT_CLUSTER || result->leads.items[holder].holder != NO_ID)
             return result->retentions.items[at];
     }
-    Step step = last_step(builder->snapshot, nearest);
+    Step step = snapshot_last_step(builder->snapshot, nearest);
     return (Retention){cluster, builder->of.items[step.from], step, 1};
 }
 
@@ -277,7 +269,7 @@ Status cluster_name(const Snapshot *snapshot, const Clusters *clusters, uint32_t
     if (status || !is_plain(snapshot, example))
         return status;
     status = sink_to_vec(&text->any, span_of(" at "));
-    return status ? status : path_text_of(snapshot, example, true, text);
+    return status ? status : path_brief_text_of(snapshot, example, true, text);
 }
 
 Status retention_holder(const Snapshot *snapshot, const Clusters *clusters,

@@ -29,6 +29,25 @@ Span describe_object(const Snapshot *snapshot, ObjectIndex object, ShortString *
     return short_string_span(scratch);
 }
 
+ShortString describe_value(const Snapshot *snapshot, ObjectIndex object) {
+    const Graph *graph = &snapshot->graph;
+    ShortString scratch = {0};
+    ShortString words = {0};
+    if (object_type(graph, object) != TYPE_STRING) {
+        short_string_add(&words, object == STATE ? span_of("(roots)")
+                                                 : describe_object(snapshot, object, &scratch));
+        return words;
+    }
+    Span text = object_text(graph, object);
+    short_string_add_quoted(&words, text_start(text, LONGEST_NAME));
+    add(&words, text.size > LONGEST_NAME || object_text_lacks_its_end(graph, object) ? "..." : "");
+    return words;
+}
+
+ShortString describe_id(const Graph *graph, ObjectIndex object) {
+    return units_decimal((int64_t)(object_id(graph, object) & INT64_MAX), 0);
+}
+
 ShortString describe_site(const Graph *graph, Site site) {
     Function function = profile_function(graph->allocations, site.function);
     Span source = profile_string(graph->allocations, site.line ? function.source : function.name);
@@ -170,10 +189,8 @@ uint64_t edge_signature(const Snapshot *snapshot, ObjectIndex source, EdgeIndex 
     ObjectIndex table = ephemeron_table(&snapshot->graph, edge);
     if (table == NO_ID)
         return plain_signature(snapshot, source, edge);
-    Step step = snapshot->shortest_paths.steps.items[table];
     if (table == STATE || !is_live(&snapshot->shortest_paths, table))
         return EDGE_EPHEMERON;
-    if (edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE && step.from != STATE)
-        step = snapshot->shortest_paths.steps.items[step.from];
+    Step step = snapshot_last_step(snapshot, table);
     return hash_word(EDGE_EPHEMERON, plain_signature(snapshot, step.from, step.edge));
 }

@@ -6,6 +6,11 @@
 /* A string's text, a function's name and place, else the class. May be built in `scratch`. */
 Span describe_object(const Snapshot *snapshot, ObjectIndex object, ShortString *scratch);
 
+/* The same for a table's cell: a string is in quotes, and cut if it is long. */
+ShortString describe_value(const Snapshot *snapshot, ObjectIndex object);
+
+ShortString describe_id(const Graph *graph, ObjectIndex object);
+
 /* `chat.lua:41`, or for C code its name. The site must be known. */
 ShortString describe_site(const Graph *graph, Site site);
 

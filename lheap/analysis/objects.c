@@ -30,27 +30,44 @@ static int compare_ranked(const void *left, const void *right) {
                                   : descending(b->object, a->object);
 }
 
-static void keep_heaviest(Ranking *ranking, size_t limit) {
+void ranking_finish(Ranking *ranking, size_t limit) {
     VEC_SORT(ranking, compare_ranked);
     ranking->count = ranking->count < limit ? ranking->count : limit;
+}
+
+bool ranking_offer(Ranking *ranking, size_t limit, int64_t *to_beat, Ranked ranked) {
+    if (!limit || ranked.weight <= *to_beat)
+        return true;
+    if (!VEC_PUSH(ranking, ranked))
+        return false;
+    if (ranking->count / 2 > limit) {
+        ranking_finish(ranking, limit);
+        *to_beat = ranking->items[limit - 1].weight;
+    }
+    return true;
 }
 
 Status objects_rank(const Snapshot *snapshot, Span class_name, Weigher weigh, size_t limit,
                     Ranking *ranking) {
     StringId wanted = pool_find(&snapshot->classes.names, class_name);
     int64_t to_beat = -1;
-    for (ObjectIndex object = 0; object < snapshot->graph.objects.count && limit; object++) {
-        if (class_name.size && snapshot->classes.of.items[object] != wanted)
-            continue;
-        Ranked ranked = {object, weigh(snapshot, object)};
-        if (ranked.weight > to_beat && !VEC_PUSH(ranking, ranked))
+    for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object++) {
+        if ((!class_name.size || snapshot->classes.of.items[object] == wanted) &&
+            !ranking_offer(ranking, limit, &to_beat, (Ranked){object, weigh(snapshot, object)}))
             return ENOMEM;
-        if (ranking->count / 2 > limit) {
-            keep_heaviest(ranking, limit);
-            to_beat = ranking->items[limit - 1].weight;
-        }
     }
-    keep_heaviest(ranking, limit);
+    ranking_finish(ranking, limit);
+    return STATUS_OK;
+}
+
+Status objects_largest_by_class(const Snapshot *snapshot, Ranking *largest) {
+    if (!VEC_EXTEND(largest, pool_count(&snapshot->classes.names)))
+        return ENOMEM;
+    for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object++) {
+        Ranked *best = &largest->items[snapshot->classes.of.items[object]];
+        Ranked ranked = {object, weigh_retained(snapshot, object)};
+        *best = ranked.weight > best->weight ? ranked : *best;
+    }
     return STATUS_OK;
 }
 

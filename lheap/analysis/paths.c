@@ -144,12 +144,57 @@ Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text) {
     return writer.status;
 }
 
-Status path_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text) {
+/* A step in a call names its function itself. */
+ShortString path_lead_before(const Snapshot *snapshot, Step first) {
+    ShortString lead = {0};
+    short_string_add(&lead, span_of("..."));
+    if (edge_kind(&snapshot->graph, first.edge) == EDGE_UPVALUE) {
+        short_string_add(&lead, span_of(" -> <"));
+        proto_place(&snapshot->graph, step_code(&snapshot->graph, first), &lead);
+        short_string_add(&lead, span_of(">"));
+    }
+    return lead;
+}
+
+/* How many of the outermost steps a brief path leaves out. */
+static size_t count_framework_steps(const Graph *graph, const Path *path) {
+    ObjectIndex anchor = NO_ID;
+    size_t count = 0;
+    for (size_t at = path->count; at-- > (path->left_out ? path->gap : 0);) {
+        ObjectIndex code = step_code(graph, path->steps[at].step);
+        if (code == NO_ID)
+            continue;
+        if (anchor != NO_ID &&
+            object_extra(graph, code)->source != object_extra(graph, anchor)->source)
+            return count >= SHORTEST_PREFIX_CUT ? count : 0;
+        anchor = code;
+        count = at;
+    }
+    return 0;
+}
+
+static Status put_best_path(const Snapshot *snapshot, ObjectIndex object, bool general,
+                            bool is_brief, Bytes *text) {
     if (!is_live(&snapshot->shortest_paths, object))
         return sink_to_vec(&text->any, span_of("(garbage)"));
     Path path;
     path_build(snapshot, object, snapshot->shortest_paths.steps.items[object], general, &path);
+    size_t skipped = is_brief ? count_framework_steps(&snapshot->graph, &path) : 0;
+    ShortString lead =
+        skipped ? path_lead_before(snapshot, path.steps[skipped].step) : (ShortString){0};
+    path.lead = short_string_span(&lead);
+    path.count -= skipped;
+    path.left_out = skipped ? 0 : path.left_out;
+    memmove(path.steps, path.steps + skipped, path.count * sizeof *path.steps);
     return path_text(snapshot, &path, text);
+}
+
+Status path_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text) {
+    return put_best_path(snapshot, object, general, false, text);
+}
+
+Status path_brief_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text) {
+    return put_best_path(snapshot, object, general, true, text);
 }
 
 typedef struct {

@@ -8,6 +8,9 @@
 
 enum { LONGEST_PATH = 48 };
 
+/* A brief path leaves out the steps through other files, if there are so many. */
+enum { SHORTEST_PREFIX_CUT = 4 };
+
 typedef struct {
     Step step;
     ObjectIndex to;
@@ -36,6 +39,19 @@ Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text);
 
 /* The same for an object's best path. A general path is cut short if it is very long. */
 Status path_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text);
+
+/* The same from the outermost of the closures and calls that are in the innermost one's file. How a
+ * framework leads to that file says little. */
+Status path_brief_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text);
+
+/* What stands for the steps that a brief path leaves out before `first`. */
+ShortString path_lead_before(const Snapshot *snapshot, Step first);
+
+/* The prototype of the closure or the call that a step is a variable of, or NO_ID. */
+static inline ObjectIndex step_code(const Graph *graph, Step step) {
+    return edge_kind(graph, step.edge) == EDGE_UPVALUE ? object_proto(graph, step.from)
+                                                       : edge_frame(graph, step.edge);
+}
 
 typedef VEC(Path) Paths;
 

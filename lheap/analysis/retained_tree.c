@@ -7,14 +7,6 @@ enum { LONGEST_CYCLE = 6, DEEPEST_BOX = 64, MANY_BOXES = 1 << 18, NOTABLE_PART =
 /* Marks an object that has no box, and counts only towards what the marked box retains. */
 #define FOLDED_INTO ((uint32_t)1 << 31)
 
-/* Upvalue objects are stepped over, as in paths. */
-static Step last_step(const Snapshot *snapshot, ObjectIndex object) {
-    Step step = snapshot->shortest_paths.steps.items[object];
-    if (step.from != STATE && edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE)
-        return snapshot->shortest_paths.steps.items[step.from];
-    return step;
-}
-
 static uint32_t find_chain(const RetainedTree *tree, const Box *wanted, bool by_class) {
     uint32_t id = wanted->parent;
     for (int step = 0; id && step < LONGEST_CYCLE; step++, id = tree->boxes.items[id].parent) {
@@ -33,7 +25,7 @@ static uint32_t choose_box(RetainedTree *tree, uint32_t place) {
     uint32_t parent = tree->box_of.items[dominated[place].dominator];
     if (parent & FOLDED_INTO || object_type(&snapshot->graph, object) == TYPE_UPVALUE)
         return parent;
-    Step step = last_step(snapshot, object);
+    Step step = snapshot_last_step(snapshot, object);
     Box wanted = {edge_signature(snapshot, step.from, step.edge),
                   snapshot->classes.of.items[object], parent, tree->boxes.items[parent].depth + 1,
                   place};
@@ -101,7 +93,7 @@ void retained_tree_free(RetainedTree *tree) {
 ShortString box_edge(const RetainedTree *tree, const Box *box) {
     if (box_example(tree, box) == STATE)
         return (ShortString){0};
-    Step step = last_step(tree->snapshot, box_example(tree, box));
+    Step step = snapshot_last_step(tree->snapshot, box_example(tree, box));
     return describe_edge(tree->snapshot, step.from, step.edge, box->count > 1);
 }
 

@@ -32,6 +32,14 @@ void snapshot_release(Snapshot *snapshot);
 /* Takes Need bits. Fails for lack of memory, and may then be tried again, or past a limit. */
 Status snapshot_prepare(Snapshot *snapshot, unsigned needs);
 
+/* The last step of the best path to a live object other than the state. Upvalue objects are stepped
+ * over, as in paths. */
+static inline Step snapshot_last_step(const Snapshot *snapshot, ObjectIndex object) {
+    Step step = snapshot->shortest_paths.steps.items[object];
+    bool is_value = step.from != STATE && edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE;
+    return is_value ? snapshot->shortest_paths.steps.items[step.from] : step;
+}
+
 /* Fills an empty vector, whose groups are ids of the classes' names. */
 Status snapshot_total_classes(Snapshot *snapshot, GroupTotals *totals);
 

@@ -1,9 +1,9 @@
 /* A snapshot's HTML page: its facts and its tables. */
 #include "lheap/export/html.h"
 
-#include "lheap/analysis/objects.h"
 #include "lheap/analysis/ownership.h"
 #include "lheap/analysis/paths.h"
+#include "lheap/analysis/search.h"
 #include "lheap/export/circumstances.h"
 #include "lheap/export/html_objects.h"
 #include "lheap/export/records.h"
@@ -167,14 +167,30 @@ static void put_series(HtmlPage *page, const HeapReport *report) {
     data_close(&page->data, ']');
 }
 
-/* The tab that the page opens with; empty for its first. */
-static const char *tab_of(HeapView view) {
-    static const char *const TABS[] = {[HEAP_TYPES] = "types",
-                                       [HEAP_CLASSES] = "classes",
-                                       [HEAP_CLUSTERS] = "clusters",
-                                       [HEAP_PATHS] = "paths",
-                                       [HEAP_OWNERS] = "owners"};
-    return (size_t)view < COUNT_OF(TABS) && TABS[view] ? TABS[view] : "";
+/* What the page opens with. */
+static void put_view(HtmlPage *page, const HeapReport *report) {
+    static const char *const TABS[] = {
+        [HEAP_SUMMARY] = "",          [HEAP_TYPES] = "types",    [HEAP_CLASSES] = "classes",
+        [HEAP_CLUSTERS] = "clusters", [HEAP_PATHS] = "paths",    [HEAP_OWNERS] = "owners",
+        [HEAP_TREE] = "retained",     [HEAP_OBJECT] = "objects", [HEAP_FIND] = "objects"};
+    data_text(&page->data, "view", TABS[report->view]);
+    if (report->view == HEAP_FIND)
+        page_text(page, "find", report->text);
+    if (report->view == HEAP_OBJECT)
+        data_integer(&page->data, "object",
+                     (int64_t)object_id(&report->snapshot->graph, report->object));
+}
+
+/* The objects that the report asks for come before all others. */
+static void admit_wanted(HeapPage *writer, const HeapReport *report) {
+    size_t end = heap_html_allow(writer, ROOM_FOR_A_TABLE);
+    Search search = {0};
+    heap_html_admit_with_fields(writer, report->object, end);
+    if (report->view == HEAP_FIND)
+        page_fail(writer->page, search_run(writer->snapshot, report->text, MOST_ROWS, &search));
+    for (size_t i = 0; i < search.found.count && heap_html_is_before(writer, end); i++)
+        heap_html_admit(writer, search.found.items[i].object);
+    search_free(&search);
 }
 
 /* The order is that of importance, since the objects that are admitted first get the most
@@ -194,14 +210,13 @@ static void fill(const void *subject, HtmlPage *page) {
     const HeapReport *report = subject;
     HeapPage writer = {page, report->snapshot};
     data_text(&page->data, "kind", "heap");
-    data_text(&page->data, "view", tab_of(report->view));
+    put_view(page, report);
     put_facts(page, "facts", &report->snapshot->graph);
     if (report->base)
         put_series(page, report);
     heap_record_types(&(HeapReport){report->snapshot, .limit = TYPE_COUNT}, &page->data, "types");
     if (heap_html_open_objects(&writer)) {
-        heap_html_admit_with_fields(&writer, report->object,
-                                    heap_html_allow(&writer, ROOM_FOR_A_TABLE));
+        admit_wanted(&writer, report);
         put_tables(&writer, report);
         heap_html_admit_heaviest(&writer);
         heap_html_link_objects(&writer);

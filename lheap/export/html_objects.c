@@ -132,8 +132,7 @@ static void admit_alone(HeapPage *writer, ObjectIndex object) {
         entry->cells[CELL_CALLER] =
             name_site(writer, sites_caller(graph->allocations, graph->sites.items[object]));
     if (has_holder(snapshot, object))
-        entry->cells[CELL_STEP] =
-            heap_html_name_edge(writer, heap_html_last_step(snapshot, object));
+        entry->cells[CELL_STEP] = heap_html_name_edge(writer, snapshot_last_step(snapshot, object));
     rehearse_details(writer, *entry);
     writer->set_aside += heap_html_room_for_fields(graph, object);
 }
@@ -165,7 +164,7 @@ int64_t heap_html_admit(HeapPage *writer, ObjectIndex object) {
     KeptSteps kept = {0};
     ObjectIndex at = object;
     while (!writer->is_passed.items[at] && has_holder(snapshot, at)) {
-        Step step = heap_html_last_step(snapshot, at);
+        Step step = snapshot_last_step(snapshot, at);
         writer->is_passed.items[at] = true;
         if (keep_step(snapshot, &kept, step))
             admit_alone(writer, at);
@@ -190,10 +189,10 @@ int64_t heap_html_admit_with_fields(HeapPage *writer, ObjectIndex object, size_t
 
 static void link_entry(HeapPage *writer, PageEntry *entry) {
     const Graph *graph = &writer->snapshot->graph;
-    Step last = heap_html_last_step(writer->snapshot, entry->object);
+    Step last = snapshot_last_step(writer->snapshot, entry->object);
     Step step = last;
     while (!heap_html_admitted(writer, step.from)) {
-        step = heap_html_last_step(writer->snapshot, step.from);
+        step = snapshot_last_step(writer->snapshot, step.from);
         entry->cells[CELL_SKIPPED]++;
         if (edge_kind(graph, step.edge) != edge_kind(graph, last.edge) ||
             edge_name(graph, step.edge) != edge_name(graph, last.edge))

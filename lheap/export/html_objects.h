@@ -46,13 +46,6 @@ static inline size_t heap_html_room_for_fields(const Graph *graph, ObjectIndex o
     return (fields < HEAVIEST_FIELDS ? fields : HEAVIEST_FIELDS) * USUAL_REFERENCE;
 }
 
-/* The last step of a live object's best path, with an upvalue stepped over. */
-static inline Step heap_html_last_step(const Snapshot *snapshot, ObjectIndex object) {
-    Step step = snapshot->shortest_paths.steps.items[object];
-    bool is_value = step.from != STATE && edge_kind(&snapshot->graph, step.edge) == EDGE_VALUE;
-    return is_value ? snapshot->shortest_paths.steps.items[step.from] : step;
-}
-
 /* NULL unless the object is admitted. Valid until the next one is mentioned. */
 static inline PageEntry *heap_html_admitted(const HeapPage *writer, ObjectIndex object) {
     uint32_t place = writer->entry_of.items[object];

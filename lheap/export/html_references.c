@@ -36,7 +36,7 @@ static bool is_last_step(const Snapshot *snapshot, Step step, ObjectIndex to) {
     if (to == STATE || !is_live(&snapshot->shortest_paths, to))
         return false;
     const Graph *graph = &snapshot->graph;
-    Step last = heap_html_last_step(snapshot, to);
+    Step last = snapshot_last_step(snapshot, to);
     if (last.from != step.from || last.edge == step.edge)
         return last.from == step.from;
     return edge_kind(graph, step.edge) == EDGE_EPHEMERON &&

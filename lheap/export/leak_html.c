@@ -74,47 +74,9 @@ static void put_holders(HeapPage *writer, Verdict *verdict, const Leak *leak, Ro
     }
 }
 
-static bool is_made_at_origin(const Graph *graph, const Leak *leak, ObjectIndex object) {
-    Site site = object_site(graph, object);
-    return leak->origin_count && site.function == leak->origins[0].own.site.function &&
-           site.line == leak->origins[0].own.site.line;
-}
-
-/* Old and new objects share a path. The line that made one tells them apart, as do tracked ids. */
-static bool is_likelier_new(const Graph *graph, const Leak *leak, ObjectIndex a, ObjectIndex b) {
-    bool is_from_origin = is_made_at_origin(graph, leak, a);
-    if (is_from_origin != is_made_at_origin(graph, leak, b))
-        return is_from_origin;
-    return graph->serials.count && object_serial(graph, a) > object_serial(graph, b);
-}
-
-/* One of the objects of each row. Without evidence it is the last at its path, as in an array that
- * is appended to. A row of the VM's own growth has the state. */
-static Status find_examples(const Verdict *verdict, Ids *examples) {
-    const Census *census = &verdict->books.last;
-    const Graph *graph = &census->snapshot->graph;
-    for (size_t row = 0; row < verdict->rows.count; row++) {
-        ObjectIndex last = books_example(&verdict->books, verdict->rows.items[row].described);
-        if (!VEC_PUSH(examples, last == NO_ID ? STATE : last))
-            return ENOMEM;
-    }
-    /* A verdict without rows has no `row_of`. */
-    for (ObjectIndex object = 0; examples->count && object < graph->objects.count; object++) {
-        PathId node = census->node_of.items[object];
-        uint32_t row = node == NO_ID ? NO_ID : verdict->row_of.items[node];
-        if (row != NO_ID && verdict->rows.items[row].described == node &&
-            object_type(graph, object) != TYPE_UPVALUE &&
-            is_likelier_new(graph, &verdict->rows.items[row], object, examples->items[row]))
-            examples->items[row] = object;
-    }
-    return STATUS_OK;
-}
-
 static void put_leaks(HeapPage *writer, const HeapReport *report, Verdict *verdict) {
     HtmlPage *page = writer->page;
     RowPath path = {0};
-    Ids examples = {0};
-    page_fail(page, find_examples(verdict, &examples));
     size_t end = heap_html_open_list(writer, "leaks", ROOM_FOR_A_TABLE);
     size_t shown = 0;
     for (; has_room(writer, end, shown, verdict->rows.count); shown++) {
@@ -123,7 +85,7 @@ static void put_leaks(HeapPage *writer, const HeapReport *report, Verdict *verdi
         page_text(page, "name", leak->class_name);
         put_code(page, "defined", &report->snapshot->graph, leak_code(verdict, leak));
         heap_html_put_amounts(&page->data, leak->count, leak->bytes, leak->external);
-        data_integer(&page->data, "object", heap_html_admit(writer, examples.items[shown]));
+        data_integer(&page->data, "object", heap_html_admit(writer, leak->example));
         put_holders(writer, verdict, leak, &path);
         put_origins(page, &report->snapshot->graph, leak);
         if (report->series_count > 2)
@@ -132,9 +94,8 @@ static void put_leaks(HeapPage *writer, const HeapReport *report, Verdict *verdi
     }
     page_close_list(page, verdict->rows.count - shown);
     for (size_t row = 0; row < shown; row++)
-        heap_html_admit_with_fields(writer, examples.items[row], end);
+        heap_html_admit_with_fields(writer, verdict->rows.items[row].example, end);
     row_path_free(&path);
-    VEC_FREE(&examples);
 }
 
 /* By the size of the change, so that the rows left out are the smallest either way. */

@@ -110,6 +110,7 @@ static void put_leaks(const HeapReport *report, Verdict *verdict, Data *data, co
     for (size_t i = 0; i < verdict->rows.count && i < report->limit && !data->sink->status; i++) {
         const Leak *leak = &verdict->rows.items[i];
         data_open(data, NULL, '{');
+        heap_put_id(data, "id", &report->snapshot->graph, leak->example);
         data_string(data, "class", leak->class_name);
         put_amounts(data, leak->count, leak->bytes, leak->external);
         put_holders(data, verdict, leak, &path);

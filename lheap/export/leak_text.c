@@ -2,6 +2,7 @@
 #include "core/base/units.h"
 #include "core/format/escape.h"
 #include "core/format/text_table.h"
+#include "lheap/analysis/describe.h"
 #include "lheap/export/report.h"
 #include "lheap/leaks/class_growth.h"
 #include "lheap/leaks/row_paths.h"
@@ -161,6 +162,9 @@ static void put_leak(Page *page, const Leak *leak) {
         put_path(page, "", row_path_of_vanished(&page->verdict, leak, &page->path));
         sink_text(page->sink, ", so this may be a move\n");
     }
+    if (leak->example != STATE)
+        sink_between(page->sink, leak->count ? DETAIL "such as object " : DETAIL "which is object ",
+                     describe_id(page->graph, leak->example), "\n");
 }
 
 static void put_rows(Page *page, const char *heading, const Leak *rows, size_t count) {

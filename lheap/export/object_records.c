@@ -1,16 +1,19 @@
 /* Records about single objects. */
-#include "lheap/analysis/objects.h"
 #include "lheap/analysis/paths.h"
+#include "lheap/analysis/retained_tree.h"
+#include "lheap/analysis/search.h"
 #include "lheap/export/records.h"
 
-static void put_id(Data *data, const char *key, const Graph *graph, ObjectIndex object) {
+#include <errno.h>
+
+void heap_put_id(Data *data, const char *key, const Graph *graph, ObjectIndex object) {
     data_integer(data, key, (int64_t)object_id(graph, object));
 }
 
 static void put_object(Data *data, const Snapshot *snapshot, ObjectIndex object) {
     const Graph *graph = &snapshot->graph;
     ShortString scratch = {0};
-    put_id(data, "id", graph, object);
+    heap_put_id(data, "id", graph, object);
     data_text(data, "type", TYPE_NAMES[object_type(graph, object)]);
     data_string(data, "class", class_name(&snapshot->classes, object));
     data_string(data, "name", describe_object(snapshot, object, &scratch));
@@ -38,6 +41,64 @@ void heap_record_objects(const void *subject, Data *data, const char *key) {
     VEC_FREE(&ranking);
 }
 
+void heap_record_found(const void *subject, Data *data, const char *key) {
+    const HeapReport *report = subject;
+    Search search = {0};
+    if (heap_prepare(report, NEED_ALL, data->sink))
+        sink_fail(data->sink, search_run(report->snapshot, report->text, report->limit, &search));
+    data_open(data, key, '[');
+    for (size_t i = 0; i < search.found.count && !data->sink->status; i++) {
+        ObjectIndex object = search.found.items[i].object;
+        data_open(data, NULL, '{');
+        put_object(data, report->snapshot, object);
+        data_text(data, "match", MATCH_NAMES[search.matches.items[object]]);
+        data_close(data, '}');
+    }
+    data_close(data, ']');
+    search_free(&search);
+}
+
+static void put_box(Data *data, const RetainedTree *tree, const Box *box, uint32_t parent_row) {
+    ShortString edge = box_edge(tree, box);
+    ShortString scratch = {0};
+    data_open(data, NULL, '{');
+    data_integer(data, "parent", parent_row);
+    heap_put_id(data, "id", &tree->snapshot->graph, box_example(tree, box));
+    data_string(data, "field", short_string_span(&edge));
+    data_string(data, "name", box_name(tree, box, &scratch));
+    data_integer(data, "count", box->count);
+    data_integer(data, "bytes", box->bytes);
+    data_integer(data, "retained", box->retained);
+    data_integer(data, "external", box->external);
+    data_close(data, '}');
+}
+
+void heap_record_tree(const void *subject, Data *data, const char *key) {
+    const HeapReport *report = subject;
+    RetainedTree tree = {report->snapshot};
+    Ranking boxes = {0};
+    Ids rows = {0}; /* by box, from 1 */
+    bool done = heap_prepare(report, NEED_ALL, data->sink) && !retained_tree_build(&tree) &&
+                VEC_EXTEND(&rows, tree.boxes.count);
+    int64_t to_beat = -1;
+    for (uint32_t id = 0; done && id < tree.boxes.count; id++)
+        done = ranking_offer(
+            &boxes, report->limit, &to_beat,
+            (Ranked){id, tree.boxes.items[id].retained + tree.boxes.items[id].external});
+    ranking_finish(&boxes, report->limit);
+    sink_fail(data->sink, done ? STATUS_OK : ENOMEM);
+    data_open(data, key, '[');
+    for (uint32_t row = 0; done && row < boxes.count; row++) {
+        const Box *box = &tree.boxes.items[boxes.items[row].object];
+        put_box(data, &tree, box, rows.items[box->parent]);
+        rows.items[boxes.items[row].object] = row + 1;
+    }
+    data_close(data, ']');
+    retained_tree_free(&tree);
+    VEC_FREE(&boxes);
+    VEC_FREE(&rows);
+}
+
 /* `other` is the end of the edge that the row is about. */
 static void put_edge(Data *data, const Snapshot *snapshot, EdgeIndex edge, ObjectIndex other) {
     const Graph *graph = &snapshot->graph;
@@ -47,7 +108,7 @@ static void put_edge(Data *data, const Snapshot *snapshot, EdgeIndex edge, Objec
     data_string(data, "name", short_string_span(&name));
     if (frame.size)
         data_string(data, "frame", short_string_span(&frame));
-    put_id(data, "id", graph, other);
+    heap_put_id(data, "id", graph, other);
     data_string(data, "class", class_name(&snapshot->classes, other));
 }
 
@@ -85,7 +146,7 @@ void heap_record_object(const void *subject, Data *data, const char *key) {
     put_object(data, snapshot, report->object);
     data_integer(data, "reachable", reachable);
     if (dominator != NO_ID)
-        put_id(data, "dominator", &snapshot->graph, dominator);
+        heap_put_id(data, "dominator", &snapshot->graph, dominator);
     heap_put_parts(data, &parts);
     put_edges(data, report, false);
     put_edges(data, report, true);

@@ -139,6 +139,7 @@ void heap_record_clusters(const void *subject, Data *data, const char *key) {
         data_open(data, NULL, '{');
         heap_put_text(data, "name", cluster_name(report->snapshot, &clusters, total->group, &text),
                       &text);
+        heap_put_id(data, "id", &report->snapshot->graph, clusters.examples.items[total->group]);
         put_group(data, total);
         put_retainers(report, &clusters, total->group, data, &text);
         data_close(data, '}');
@@ -157,6 +158,15 @@ void heap_write_json(const HeapReport *report, Sink *sink) {
     heap_record_info(&limited, &data, "info");
     if (report->base) {
         heap_put_growth(&limited, &data);
+    } else if (report->view == HEAP_TREE) {
+        heap_record_tree(&limited, &data, "tree");
+    } else if (report->view == HEAP_FIND) {
+        heap_record_found(&limited, &data, "objects");
+    } else if (report->view == HEAP_OBJECT) {
+        heap_record_object(&limited, &data, "object");
+        heap_record_paths(
+            &(HeapReport){report->snapshot, .limit = DEFAULT_PATHS, .object = report->object},
+            &data, "paths");
     } else {
         heap_record_types(&limited, &data, "types");
         heap_record_classes(&limited, &data, "classes");

@@ -6,12 +6,18 @@
 #include "lheap/export/report.h"
 #include "lheap/model/parts.h"
 
+enum { DEFAULT_PATHS = 5 };
+
 void heap_record_info(const void *report, Data *data, const char *key);
 void heap_record_types(const void *report, Data *data, const char *key);
 void heap_record_classes(const void *report, Data *data, const char *key);
 void heap_record_clusters(const void *report, Data *data, const char *key);
 void heap_record_owners(const void *report, Data *data, const char *key);
 void heap_record_objects(const void *report, Data *data, const char *key);
+void heap_record_tree(const void *report, Data *data, const char *key);
+
+/* The objects that have the report's `text`. */
+void heap_record_found(const void *report, Data *data, const char *key);
 
 /* About the report's `object`. */
 void heap_record_object(const void *report, Data *data, const char *key);
@@ -28,6 +34,7 @@ void heap_put_growth(const HeapReport *report, Data *data);
 /* Fields that several records share. */
 void heap_put_balance(const Balance *balance, Data *data, const char *key);
 void heap_put_trend(const HeapReport *report, const Verdict *verdict, const Leak *leak, Data *data);
+void heap_put_id(Data *data, const char *key, const Graph *graph, ObjectIndex object);
 void heap_put_parts(Data *data, const Parts *parts);
 void heap_put_site(Data *data, const Graph *graph, Site site);
 

@@ -1,7 +1,7 @@
 #include "lheap/export/report.h"
 
-const char *const HEAP_VIEW_NAMES[] = {"summary", "types",  "classes", "clusters",
-                                       "paths",   "owners", NULL};
+const char *const HEAP_VIEW_NAMES[] = {"summary", "types", "classes", "clusters", "paths",
+                                       "owners",  "tree",  "object",  "find",     NULL};
 
 FormatSet heap_formats(bool leaks) {
     FormatSet reports = FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON) | FORMAT_BIT(FORMAT_HTML);

@@ -12,6 +12,9 @@ typedef enum {
     HEAP_CLUSTERS,
     HEAP_PATHS,
     HEAP_OWNERS,
+    HEAP_TREE,
+    HEAP_OBJECT,
+    HEAP_FIND,
 } HeapView;
 
 /* Ends with NULL. */
@@ -28,6 +31,7 @@ typedef struct {
     ObjectIndex object;
     Snapshot *const *series; /* if there is one: `base`, those between, and `snapshot` */
     size_t series_count;
+    Span text; /* to find */
 } HeapReport;
 
 /* The formats that can hold a snapshot, or a report of leaks. */

@@ -1,6 +1,7 @@
 #include "lheap/leaks/leaks.h"
 
 #include "core/base/units.h"
+#include "lheap/leaks/examples.h"
 #include "lheap/leaks/gather.h"
 #include "lheap/leaks/holders.h"
 #include "lheap/leaks/labels.h"
@@ -103,6 +104,8 @@ Status leaks_judge(Verdict *verdict, Snapshot *const *series, size_t count) {
     VEC_SORT(&verdict->rows, compare_leaks);
     bool done = !verdict->rows.count || (index_rows(verdict) && labels_choose(verdict) &&
                                          row_sites_find(verdict) && holders_find(verdict));
+    if (done)
+        examples_find(verdict);
     return done ? STATUS_OK : ENOMEM;
 }
 

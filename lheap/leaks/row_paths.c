@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-enum { LAPS_SPELLED_OUT = 3, STEPS_ALWAYS_GRANTED = 256, SHORTEST_PREFIX_CUT = 4 };
+enum { LAPS_SPELLED_OUT = 3, STEPS_ALWAYS_GRANTED = 256 };
 
 typedef struct {
     PathStep step;
@@ -74,12 +74,6 @@ static void walk_up(Route *route, ObjectIndex start) {
         visits[census->node_of.items[object]] = 0;
 }
 
-/* The prototype of the closure or the call that a step is a variable of, or NO_ID. */
-static ObjectIndex code_of(const Graph *graph, Step step) {
-    return edge_kind(graph, step.edge) == EDGE_UPVALUE ? object_proto(graph, step.from)
-                                                       : edge_frame(graph, step.edge);
-}
-
 /* How many of the innermost hops to keep; those to nodes after `head` are new. The nearest closure
  * that was there before the leak says where to look, and how other files lead to its own does not.
  */
@@ -89,7 +83,7 @@ static size_t count_telling_hops(const Route *route, PathId head) {
     size_t kept = 0;
     for (size_t at = 0; at < route->hops.count; at++) {
         const Hop *hop = &route->hops.items[at];
-        ObjectIndex code = code_of(graph, hop->step.step);
+        ObjectIndex code = step_code(graph, hop->step.step);
         if (code == NO_ID || (anchor == NO_ID && hop->node > head))
             continue;
         if (anchor != NO_ID &&
@@ -111,27 +105,16 @@ static Status spell(const Route *route, size_t hops, ShortString lead, Bytes *te
     return path_text(snapshot, &path, text);
 }
 
-/* A step in a call names its function itself. */
-static ShortString lead_for(const Route *route, size_t hops) {
-    const Snapshot *snapshot = route->census->snapshot;
-    Step first = route->hops.items[hops - 1].step.step;
-    ShortString lead = {0};
-    short_string_add(&lead, span_of("..."));
-    if (edge_kind(&snapshot->graph, first.edge) == EDGE_UPVALUE) {
-        short_string_add(&lead, span_of(" -> <"));
-        proto_place(&snapshot->graph, code_of(&snapshot->graph, first), &lead);
-        short_string_add(&lead, span_of(">"));
-    }
-    return lead;
-}
-
 static Status finish(Route *route, PathId head, const char *ending, RowPath *path) {
     size_t telling = count_telling_hops(route, head);
     Status status =
         route->out_of_memory ? ENOMEM : spell(route, route->hops.count, route->lead, &path->full);
     if (!status)
         status = spell(route, telling,
-                       telling < route->hops.count ? lead_for(route, telling) : route->lead,
+                       telling < route->hops.count
+                           ? path_lead_before(route->census->snapshot,
+                                              route->hops.items[telling - 1].step.step)
+                           : route->lead,
                        &path->brief);
     if (!status && *ending)
         status = sink_to_vec(&path->full.any, span_of(ending));
@@ -139,7 +122,7 @@ static Status finish(Route *route, PathId head, const char *ending, RowPath *pat
         status = sink_to_vec(&path->brief.any, span_of(ending));
     path->holder = NO_ID;
     for (size_t at = 0; at < route->hops.count && path->holder == NO_ID; at++)
-        path->holder = code_of(&route->census->snapshot->graph, route->hops.items[at].step.step);
+        path->holder = step_code(&route->census->snapshot->graph, route->hops.items[at].step.step);
     ShortString place = {0};
     if (path->holder != NO_ID)
         proto_place(&route->census->snapshot->graph, path->holder, &place);

@@ -38,8 +38,9 @@ typedef struct {
     PathId head;
     PathId described; /* the node whose objects stand for most of the row's bytes */
     Span class_name;
-    int64_t count; /* of that class; 0 for an object that only grew */
-    int64_t bytes; /* with all that came along */
+    ObjectIndex example; /* one of those objects; the state for the VM's own growth */
+    int64_t count;       /* of that class; 0 for an object that only grew */
+    int64_t bytes;       /* with all that came along */
     int64_t external;
     bool is_steady; /* it grew in every interval */
     PathId

@@ -153,12 +153,16 @@ ObjectIndex edge_value(const Graph *graph, EdgeIndex edge) {
                                                   : target;
 }
 
-Span edge_variable(const Graph *graph, EdgeIndex edge) {
+ObjectIndex edge_variable_string(const Graph *graph, EdgeIndex edge) {
     Naming naming = EDGE_NAMINGS[edge_kind(graph, edge)];
     uint32_t name = edge_name(graph, edge);
     if (naming == NAMED_BY_SLOT)
-        return object_text(graph, graph->stack_slots.items[name].variable);
-    return object_text(graph, naming == NAMED_BY_STRING ? name : NO_ID);
+        return graph->stack_slots.items[name].variable;
+    return naming == NAMED_BY_STRING ? name : NO_ID;
+}
+
+Span edge_variable(const Graph *graph, EdgeIndex edge) {
+    return object_text(graph, edge_variable_string(graph, edge));
 }
 
 ClassField edge_class_field(const Graph *graph, ObjectIndex table, EdgeIndex edge) {

@@ -221,8 +221,10 @@ static inline uint32_t edge_name(const Graph *graph, EdgeIndex edge) {
 /* The target, or if that is an upvalue what it holds: NO_ID unless it is an object. */
 ObjectIndex edge_value(const Graph *graph, EdgeIndex edge);
 
-/* The field, upvalue or local that an edge is, else empty. */
+/* The field, upvalue or local that an edge is, else empty; and the string that spells it, else
+ * NO_ID. */
 Span edge_variable(const Graph *graph, EdgeIndex edge);
+ObjectIndex edge_variable_string(const Graph *graph, EdgeIndex edge);
 
 /* An edge of `table`, as a field that may declare a class. A key edge counts too, since a field
  * whose value is a light C function has no other edge. */

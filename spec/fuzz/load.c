@@ -1,9 +1,9 @@
 /* A libFuzzer target for the .lprof file reader. The input is a file's content, after a byte that
  * says what it holds; it gets sound checksums here. Whatever loads is queried in every way. */
 #include "core/base/units.h"
+#include "core/profile/comparison.h"
 #include "core/profile/derive.h"
 #include "core/profile/export/writers.h"
-#include "core/profile/matching.h"
 #include "lheap/analysis/owner_filter.h"
 #include "lheap/export/records.h"
 
@@ -53,11 +53,13 @@ static void write_profile(Profile *profile) {
                      &(Report){profile, format, profile->facts.peak ? METRIC_PEAK_BYTES : 0},
                      discard, NULL);
     }
-    static const View VIEWS[] = {VIEW_TREE, VIEW_INVERTED, VIEW_FRAMES, VIEW_ZONES};
-    for (size_t i = 0; i < COUNT_OF(VIEWS); i++)
-        sink_run(sink_styled,
-                 &(Styled){profile_write, &(Report){profile, FORMAT_TEXT, 1, VIEWS[i]}, {60, true}},
-                 discard, NULL);
+    static const View VIEWS[] = {VIEW_TREE, VIEW_INVERTED, VIEW_FRAMES, VIEW_ZONES, VIEW_CALLERS};
+    for (size_t i = 0; i < 2 * COUNT_OF(VIEWS); i++) {
+        Report report = {profile,          FORMAT_TEXT, 1,
+                         VIEWS[i / 2],     4,           .name = span_of("(main chunk)"),
+                         .grouping = i % 2};
+        sink_run(sink_styled, &(Styled){profile_write, &report, {60, true}}, discard, NULL);
+    }
 }
 
 static void query_profile(Profile *profile) {
@@ -65,8 +67,12 @@ static void query_profile(Profile *profile) {
     Profile *derived[DERIVED] = {0};
     write_profile(profile);
     if (!profile_of_owner(profile, span_of("mod"), &derived[0]) &&
-        !profile_match(derived[0], profile, &derived[1]) &&
-        !profile_combine(profile, derived[1], true, &derived[2]))
+        !profile_compare(
+            (Runs[]){{(const Profile *[]){derived[0], profile}, profile->facts.is_diff ? 1 : 2},
+                     {(const Profile *[]){profile}, 1}},
+            true, &derived[1]))
+        write_profile(derived[1]);
+    if (!profile_select(profile, &(Selection){.ignore = {1, {span_of("a")}}}, &derived[2]))
         write_profile(derived[2]);
     if (!profile_with_label(profile, (LabelText){span_of("mod"), span_of("")}, &derived[3]))
         write_profile(derived[3]);
@@ -94,8 +100,16 @@ static void write_snapshot(Snapshot *snapshot, Snapshot *base) {
 static void query_snapshot(Snapshot *snapshot) {
     Snapshot *filtered = NULL;
     write_snapshot(snapshot, NULL);
-    for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object += 1 + object)
-        sink_run(put_object, &(HeapReport){snapshot, .limit = 5, .object = object}, discard, NULL);
+    for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object += 1 + object) {
+        HeapReport report = {snapshot, NULL, FORMAT_TEXT, HEAP_OBJECT, 5, .object = object};
+        sink_run(put_object, &report, discard, NULL);
+        sink_run(heap_write, &report, discard, NULL);
+    }
+    for (int i = 0; i < 4; i++)
+        sink_run(heap_write,
+                 &(HeapReport){snapshot, NULL, i % 2 ? FORMAT_JSON : FORMAT_TEXT,
+                               i / 2 ? HEAP_FIND : HEAP_TREE, 5, .text = span_of("a")},
+                 discard, NULL);
     if (!owner_filter_apply(snapshot, span_of("mod"), &filtered)) {
         write_snapshot(snapshot, filtered);
         write_snapshot(filtered, snapshot);

@@ -72,6 +72,14 @@ export function replaceAddress(changes) {
 }
 
 /**
+ * Gives the view that the page's writer asked for, unless the reader has come with another.
+ * @param {Changes} changes
+ */
+export function startAddress(changes) {
+  if (!String(address.values)) replaceAddress(changes);
+}
+
+/**
  * Takes a step that Back undoes, and draws nothing. All that one event changes is one step.
  * @param {Changes} changes
  */

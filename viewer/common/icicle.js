@@ -51,7 +51,8 @@ export class Icicle {
     const query = readAddress(`${this.name}.search`) ?? '';
     this.finder = new BoxSearch(query);
     this.drawn = new BoxRows(this.trail, this.finder);
-    this.chart = dress(make('div', 'icicle scroller'), {role: 'tree', 'aria-label': label});
+    // Firefox would make what scrolls a tab stop of its own.
+    this.chart = dress(make('div', 'icicle scroller'), {role: 'tree', 'aria-label': label, tabindex: -1});
     this.chart.classList.toggle('roomy', !!root.isTall);
     this.status = make('div', 'status');
     this.found = dress(make('span', 'found'), {role: 'status'});

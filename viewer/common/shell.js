@@ -29,7 +29,7 @@ const KEYS = [
   ['Shift+Arrows', 'Select frames or time, for Enter to zoom to'],
   ['Backspace', 'Zoom out one level'],
   ['Escape', 'Reset the zoom'],
-  ['d', 'Details of the function in focus'],
+  ['d', 'Details of the box in focus'],
   ['t', 'Switch the theme'],
   ['?', 'Show this list'],
 ];

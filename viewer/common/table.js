@@ -68,11 +68,14 @@ export function numberColumn(title, key, spell) {
  * @param {string} title
  * @param {(row: Row) => number} key
  * @param {{spell: (value: number) => string, whole: number, signed?: boolean}} scale
+ * @param {(row: Row) => boolean} [isChance] Whether a change may be noise.
  * @returns {Column<Row>}
  */
-export function shareColumn(title, key, {spell, whole, signed}) {
-  /** @param {number} value */
-  const meter = (value) => {
+export function shareColumn(title, key, {spell, whole, signed}, isChance) {
+  /** @param {Row} row */
+  const meter = (row) => {
+    const value = key(row);
+    if (isChance?.(row)) return make('div', 'meter', make('span', '', spell(value)), make('small', '', 'noise'));
     const tone = !signed ? '' : value > 0 ? 'grew' : 'shrank';
     const element = make(
       'div',
@@ -83,7 +86,7 @@ export function shareColumn(title, key, {spell, whole, signed}) {
     element.style.setProperty('--part', spellShare(Math.abs(value), whole));
     return element;
   };
-  return {title, kind: 'share', key, cell: (row) => meter(key(row)), bySize: signed};
+  return {title, kind: 'share', key, cell: meter, bySize: signed};
 }
 
 /** @template Row */

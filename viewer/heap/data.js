@@ -29,6 +29,8 @@
 /**
  * @typedef {object} HeapData
  * @property {'heap'} kind
+ * @property {string} [find] With the next, what the tab of objects opens with.
+ * @property {number} [object]
  * @property {string} view
  * @property {HeapFacts} facts
  * @property {HeapType[]} types

@@ -1,5 +1,6 @@
 // The report of a snapshot: its heading and its tabs.
 
+import {startAddress} from '../common/address.js';
 import {readRecord} from '../common/record.js';
 import {Shell} from '../common/shell.js';
 import {spellBytes, spellCount, speller} from '../common/units.js';
@@ -84,6 +85,7 @@ function showHeap(data) {
     {id: 'types', title: 'Types', render: () => heapTypesView(heap)},
     hasOwners && {id: 'owners', title: 'Owners', render: () => heapOwnersView(data)},
   ];
+  startAddress({find: data.find, object: data.object});
   new Shell(
     heapHeading(data),
     tabs.filter((tab) => !!tab),

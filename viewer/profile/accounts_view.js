@@ -16,7 +16,8 @@ import {narrowTo} from './session.js';
  * @param {(row: Account) => void} [onOpen]
  */
 function accountsView(title, scope, {rows, omitted}, onOpen) {
-  const whole = scope.isWhole ? scope.whole : rows.reduce((sum, {self}) => sum + Math.abs(self), 0);
+  const isOfRows = !scope.isWhole && !scope.profile.data.comparison;
+  const whole = isOfRows ? rows.reduce((sum, {self}) => sum + Math.abs(self), 0) : scope.whole;
   const columns = [
     shareColumn('Self', (/** @type {Account} */ row) => row.self, {spell: scope.spell, signed: scope.signed, whole}),
     textColumn(title, (/** @type {Account} */ row) => row.name),

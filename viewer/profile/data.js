@@ -48,13 +48,26 @@
  */
 
 /**
+ * @typedef {object} Comparison What a diff knows of its runs. The first three lists are by metric.
+ * @property {number} baseRuns
+ * @property {number} newRuns
+ * @property {number[]} running With the next, the base's mean total.
+ * @property {number[]} suspended
+ * @property {number[]} margins How much of the change in the total may be noise.
+ * @property {number[]} [noise] By function: a bit for each of its amounts that is within the noise.
+ */
+
+/**
  * @typedef {object} ProfileData
  * @property {'cpu' | 'wall' | 'alloc'} kind
  * @property {string} title
  * @property {string} view The one to open with, or empty.
  * @property {string} labelKey The one to open with, or empty.
  * @property {number} metric The one to open with.
+ * @property {number} [chosenFunction] The one to open with.
+ * @property {boolean} sortsByTotal
  * @property {boolean} isDiff
+ * @property {Comparison} [comparison]
  * @property {number} duration
  * @property {number} interval 0 if every allocation was recorded.
  * @property {number} suspended The part of the time that coroutines waited.

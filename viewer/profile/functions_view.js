@@ -4,6 +4,7 @@ import {figures, note} from '../common/dom.js';
 import {shareColumn, tableWithDetails} from '../common/table.js';
 import {spellShare} from '../common/units.js';
 import {functionColumn, functionSubject} from './columns.js';
+import {isNoise} from './comparison.js';
 import {absenceNote, whyEmpty} from './emptiness.js';
 import {functionSource} from './listing.js';
 import {isRecursive} from './recursion.js';
@@ -43,16 +44,21 @@ export function functionsView(session) {
     ];
   };
 
+  /**
+   * @param {string} title
+   * @param {'self' | 'total'} amount
+   */
+  const amountColumn = (title, amount) =>
+    shareColumn(title, (/** @type {FunctionRow} */ row) => row[amount], scope, (row) =>
+      isNoise(scope, row.callable, amount),
+    );
+
   return tableWithDetails(
     {
       label: 'Functions',
       name: 'function',
       filterName: 'filter',
-      columns: [
-        shareColumn('Self', (/** @type {FunctionRow} */ row) => row.self, scope),
-        shareColumn('Total', (/** @type {FunctionRow} */ row) => row.total, scope),
-        functionColumn('Function'),
-      ],
+      columns: [amountColumn('Self', 'self'), amountColumn('Total', 'total'), functionColumn('Function')],
       rows,
       keyOf: (row) => row.callable.id,
       rowOf: () => session.callable && rowOf(session.callable),

@@ -1,6 +1,7 @@
 // The heading of a profile's report: its totals, and what the reader should know before trusting them.
 
 import {spellBytes, spellCount, speller, spellMany, spellTime} from '../common/units.js';
+import {noiseRemark, spellComparison} from './comparison.js';
 import {PEAK_METRIC} from './size_view.js';
 /** @import {Heading} from '../common/shell.js' */
 /** @import {ProfileData} from './data.js' */
@@ -13,7 +14,11 @@ const ENOUGH_SAMPLES = 100;
  */
 export function profileHeading(data) {
   const {kind, isDiff, samples, suspended, nodes, functions, labels, labelSets, cells} = data;
-  const totals = data.metrics.map(({unit, total}) => speller(unit, isDiff)(total));
+  /** @type {(metric: number, total: number, suspended?: boolean) => string} */
+  const spell = (metric, total, part) =>
+    isDiff ? spellComparison(data, metric, total, part) : speller(data.metrics[metric].unit, false)(total);
+  const totals = data.metrics.map(({total}, metric) => spell(metric, total));
+  const isSplit = suspended !== 0 || Boolean(data.comparison?.suspended[0]);
   const isAlloc = kind === 'alloc';
   const isSampled = !isDiff && data.interval > 0;
   const subject = {cpu: 'CPU', wall: 'Wall-clock', alloc: 'Allocation'}[kind];
@@ -21,9 +26,9 @@ export function profileHeading(data) {
     title: data.title,
     subject: `${subject} ${isDiff ? 'diff' : 'profile'}`,
     figures: [
-      [{cpu: 'CPU time', wall: 'Wall time', alloc: 'Allocated'}[kind], !suspended && totals[0]],
-      ['Running', suspended !== 0 && speller('time', isDiff)(data.metrics[0].total - suspended)],
-      ['Suspended', suspended !== 0 && speller('time', isDiff)(suspended)],
+      [{cpu: 'CPU time', wall: 'Wall time', alloc: 'Allocated'}[kind], !isSplit && totals[0]],
+      ['Running', isSplit && spell(0, data.metrics[0].total - suspended, false)],
+      ['Suspended', isSplit && spell(0, suspended, true)],
       ['Blocks', isAlloc && totals[1]],
       ['Not yet freed', isAlloc && totals[2]],
       [data.addsPeaks ? 'Sum of peaks' : 'Peak', isAlloc && (totals[PEAK_METRIC] ?? 'Not recorded')],
@@ -42,7 +47,9 @@ export function profileHeading(data) {
       data.dropped > 0 && `Samples dropped: ${spellCount(data.dropped)}.`,
     ],
     remarks: [
-      isDiff && 'Against the base: red grew and blue shrank. Widths and shares are of all that changed.',
+      isDiff && 'Red grew and blue shrank, and width is how much changed.',
+      isDiff && `Percentages are of ${data.comparison ? "the base's total" : 'all that changed'}.`,
+      noiseRemark(data),
       isSampled && isAlloc && `Estimated from one sample in about ${spellBytes(data.interval)}.`,
       data.addsPeaks && 'Each state is shown at its own peak, and those may have come at different times.',
       data.slowFrames > 0 && `Stacks are kept only for frames over ${spellTime(data.slowFrames)}.`,

@@ -5,6 +5,7 @@ import {note, switcher} from '../common/dom.js';
 import {numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
 import {speller, spellTime} from '../common/units.js';
 import {whyEmpty} from './emptiness.js';
+import {baseOf} from './comparison.js';
 import {labelIn, tallyOf} from './labels.js';
 import {Scope} from './scope.js';
 import {narrowTo} from './session.js';
@@ -49,10 +50,11 @@ function splitsOf(scope, groups, groupsOf) {
  * @param {string} title For a profile without suspended time.
  * @returns {Column<Split>[]}
  */
-function splitColumns({profile, selves, spell, signed, whole}, title) {
+function splitColumns({profile, filter, selves, spell, signed, whole}, title) {
   if (!profile.suspendedNode) return [shareColumn(title, (row) => row.running, {spell, signed, whole})];
-  const wholes = [0, 0];
-  selves.forEach((self, node) => (wholes[profile.isSuspended[node]] += Math.abs(self)));
+  const sums = [0, 0];
+  selves.forEach((self, node) => (sums[profile.isSuspended[node]] += Math.abs(self)));
+  const wholes = sums.map((sum, isSuspended) => baseOf(profile.data, filter.metric, Boolean(isSuspended)) || sum);
   return [
     shareColumn('Running', (row) => row.running, {spell, signed, whole: wholes[0]}),
     shareColumn('Suspended', (row) => row.suspended, {spell, signed, whole: wholes[1]}),

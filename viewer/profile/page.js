@@ -1,5 +1,6 @@
 // The report of a profile: its tabs.
 
+import {startAddress} from '../common/address.js';
 import {readRecord} from '../common/record.js';
 import {Shell} from '../common/shell.js';
 import {ownersView, typesView} from './accounts_view.js';
@@ -42,6 +43,10 @@ function profileTabs(session) {
 /** @param {ProfileData} data */
 function showProfile(data) {
   const profile = new Profile(data);
+  startAddress({
+    function: profile.functions[data.chosenFunction ?? -1]?.id,
+    'function.sort': data.sortsByTotal ? '-Total' : '',
+  });
   const bar = filterBar(profile);
   const session = new Session(profile, bar.show);
   new Shell(profileHeading(data), profileTabs(session), bar.controls).start(data.view, () => session.read());

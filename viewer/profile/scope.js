@@ -2,6 +2,7 @@
 
 import {speller} from '../common/units.js';
 import {cellsOfFrame, cellsOfSets, cellsOfStretch} from './cells.js';
+import {baseOf} from './comparison.js';
 import {labelIn} from './labels.js';
 import {SHARED_OWNER} from './profile.js';
 /** @import {List} from '../common/record.js' */
@@ -73,7 +74,9 @@ export class Scope {
       this.totals[parents[node]] += this.totals[node];
       this.weights[parents[node]] += this.weights[node];
     }
-    this.whole = this.isWhole ? data.metrics[filter.metric].magnitude : this.weights[0];
+    const shown = this.isWhole ? data.metrics[filter.metric].magnitude : this.weights[0];
+    /** What percentages are of. */
+    this.whole = baseOf(data, filter.metric, filter.suspended) || shown;
   }
 
   /** @param {number} node */

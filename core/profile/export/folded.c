@@ -32,7 +32,7 @@ void write_folded(const Report *report, Sink *sink) {
     bool timed = profile_unit(profile, report->metric) == UNIT_NANOSECONDS;
     Outline outline = {0};
     VEC(FunctionId) stack = {0};
-    sink_fail(sink, query_outline(profile, report->metric, false, &outline));
+    sink_fail(sink, query_outline(profile, report->metric, &outline));
     for (size_t i = 1; i < outline.count && !sink->status; i++) {
         const Branch *branch = &outline.items[i];
         stack.count = branch->depth - 1;

@@ -2,6 +2,7 @@
 #include "core/profile/export/html.h"
 
 #include "core/profile/export/writers.h"
+#include "core/profile/function_search.h"
 
 #include <errno.h>
 
@@ -21,7 +22,7 @@ static void put_facts(const Report *report, const TimeSplit *split, HtmlPage *pa
         [VIEW_SUMMARY] = "",      [VIEW_FUNCTIONS] = "functions", [VIEW_LINES] = "source",
         [VIEW_TREE] = "flame",    [VIEW_INVERTED] = "inverted",   [VIEW_TYPES] = "types",
         [VIEW_FRAMES] = "frames", [VIEW_OWNERS] = "owners",       [VIEW_LABELS] = "labels",
-        [VIEW_ZONES] = "zones"};
+        [VIEW_ZONES] = "zones",   [VIEW_CALLERS] = "functions"};
     const Profile *profile = report->profile;
     const ProfileFacts *facts = &profile->facts;
     Data *data = &page->data;
@@ -29,6 +30,7 @@ static void put_facts(const Report *report, const TimeSplit *split, HtmlPage *pa
     page_text(page, "title", profile_string(profile, profile->title));
     data_text(data, "view", VIEWS[report->view]);
     page_text(page, "labelKey", report->key.size ? report->key : span_of(""));
+    data_boolean(data, "sortsByTotal", report->order == BY_TOTAL);
     data_integer(data, "metric", (int64_t)report->metric);
     data_boolean(data, "isDiff", facts->is_diff);
     data_integer(data, "duration", facts->duration);
@@ -129,10 +131,21 @@ size_t html_take_room(ProfilePage *writer, size_t wish) {
     return room;
 }
 
+/* Of namesakes, the heaviest. */
+static void put_chosen_function(const ProfilePage *writer, Span name) {
+    bool *chosen = functions_named(writer->profile, name);
+    size_t row = 0;
+    while (chosen && row < writer->functions.count && !chosen[writer->functions.items[row]])
+        row++;
+    if (page_fail(writer->page, chosen ? STATUS_OK : ENOMEM) && row < writer->functions.count)
+        data_integer(&writer->page->data, "chosenFunction", (int64_t)row);
+    free(chosen);
+}
+
 static void fill(const void *subject, HtmlPage *page) {
-    static void (*const PARTS[])(ProfilePage *) = {html_put_tree,        html_put_lines,
-                                                   html_put_sources,     html_put_labels,
-                                                   html_put_host_frames, html_put_timeline};
+    static void (*const PARTS[])(ProfilePage *) = {
+        html_put_tree,   html_put_comparison,  html_put_lines,   html_put_sources,
+        html_put_labels, html_put_host_frames, html_put_timeline};
     const Report *report = subject;
     ProfilePage writer = {page, report->profile, profile_metric_count(report->profile)};
     writer.has_labels = pool_count(&report->profile->label_sets) > 0;
@@ -148,6 +161,8 @@ static void fill(const void *subject, HtmlPage *page) {
     plan_room(&writer);
     for (size_t i = 0; i < COUNT_OF(PARTS) && !page->data.sink->status; i++)
         PARTS[i](&writer);
+    if (report->view == VIEW_CALLERS)
+        put_chosen_function(&writer, report->name);
     VEC_FREE(&writer.functions);
     VEC_FREE(&writer.function_rows);
     VEC_FREE(&writer.node_rows);

@@ -1,7 +1,7 @@
 /* The source lines of an HTML page: the profiled functions, and what is around their costly lines.
  */
 #include "core/profile/export/html.h"
-#include "core/profile/source_text.h"
+#include "core/profile/line_digests.h"
 
 #include <errno.h>
 
@@ -30,7 +30,8 @@ static bool add_anchor(const ProfilePage *writer, Map *files, Anchor anchor, Anc
         return false;
     anchor.file = map_get(files, function.source);
     anchor.line = anchor.is_definition ? function.line : anchor.line;
-    return !anchor.line || VEC_PUSH(anchors, anchor);
+    return !anchor.line || (anchor.line | function.line) & REMOVED_LINE ||
+           VEC_PUSH(anchors, anchor);
 }
 
 static Status find_anchors(const ProfilePage *writer, Anchors *anchors) {
@@ -119,9 +120,10 @@ void html_put_sources(ProfilePage *writer) {
         }
         Function function = profile_function(writer->profile, writer->functions.items[group->file]);
         SourceText script = {0};
+        Span digests = profile_digests(writer->profile, function.source);
         if (page_fail(page, source_text_read(profile_string(writer->profile, function.source),
                                              false, &script)) &&
-            all_fit(&script, group, count))
+            (!digests.bytes || digests_fit(digests, &script)) && all_fit(&script, group, count))
             put_file(page, &script, group, count, end);
         bytes_read += script.text.count;
         source_text_free(&script);

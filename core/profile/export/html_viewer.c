@@ -12,6 +12,7 @@ EMBED(PROFILE_SCRIPT,
       FILE_OF("profile/profile.js")
       FILE_OF("profile/cells.js")
       FILE_OF("profile/recursion.js")
+      FILE_OF("profile/comparison.js")
       FILE_OF("profile/scope.js")
       FILE_OF("profile/filter.js")
       FILE_OF("profile/emptiness.js")

@@ -1,6 +1,8 @@
 /* A profile as the content of a .lprof file. docs/formats.md has the grammar. */
 #include "core/format/container.h"
 #include "core/profile/coarse.h"
+#include "core/profile/comparison.h"
+#include "core/profile/export/lprof_diffs.h"
 #include "core/profile/export/lprof_events.h"
 #include "core/profile/export/lprof_parts.h"
 #include "core/profile/export/lprof_peak.h"
@@ -68,6 +70,8 @@ void write_lprof_file(const Report *report, Sink *sink) {
         {SECTION_DETAILS, profile_has_details(profile) ? profile_put_details : NULL, profile},
         {SECTION_ZONES, profile->zones.count ? profile_put_zones : NULL, profile},
         {SECTION_TRACKS, profile->tracks.count ? profile_put_tracks : NULL, profile},
+        {SECTION_DIGESTS, profile->source_digests.count ? profile_put_digests : NULL, profile},
+        {SECTION_COMPARISON, profile_knows_base(profile) ? profile_put_comparison : NULL, profile},
     };
     if (!sink->status)
         container_write_sections(CONTENT_PROFILE, sections, COUNT_OF(sections), &profile->warnings,
@@ -151,10 +155,16 @@ static void get_callers(Reader *reader, Content content, void *profile) {
 
 Status profile_load(const char *path, Profile **profile) {
     static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {
-        [SECTION_BODY] = get_profile,        [SECTION_ADDENDUM] = get_labels,
-        [SECTION_PEAK] = profile_get_peak,   [SECTION_CALLERS] = get_callers,
-        [SECTION_ORDER] = profile_get_order, [SECTION_DETAILS] = profile_get_details,
-        [SECTION_ZONES] = profile_get_zones, [SECTION_TRACKS] = profile_get_tracks,
+        [SECTION_BODY] = get_profile,
+        [SECTION_ADDENDUM] = get_labels,
+        [SECTION_PEAK] = profile_get_peak,
+        [SECTION_CALLERS] = get_callers,
+        [SECTION_ORDER] = profile_get_order,
+        [SECTION_DETAILS] = profile_get_details,
+        [SECTION_ZONES] = profile_get_zones,
+        [SECTION_TRACKS] = profile_get_tracks,
+        [SECTION_DIGESTS] = profile_get_digests,
+        [SECTION_COMPARISON] = profile_get_comparison,
     };
     Profile *loaded = profile_new((ProfileFacts){0});
     if (!loaded)

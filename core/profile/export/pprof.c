@@ -143,6 +143,11 @@ static void count_names(Encoder *encoder) {
         encoder->name_counts.items[profile_function(encoder->profile, id).name]++;
 }
 
+/* pprof would show a removed line beside the text that is there now. */
+static uint32_t present_line(uint32_t line) {
+    return line & REMOVED_LINE ? 0 : line;
+}
+
 /* system_name stays empty, or pprof demangles the name and drops anything in angle brackets. */
 static void put_function(Encoder *encoder, FunctionId id) {
     enum { ID = 1, NAME = 2, FILE_NAME = 4, START_LINE = 5 };
@@ -152,12 +157,12 @@ static void put_function(Encoder *encoder, FunctionId id) {
     add_field(encoder, &encoder->message, ID, id + 1);
     add_field(encoder, &encoder->message, NAME, name);
     add_field(encoder, &encoder->message, FILE_NAME, source);
-    add_field(encoder, &encoder->message, START_LINE, function.line);
+    add_field(encoder, &encoder->message, START_LINE, present_line(function.line));
     put_message(encoder, PROFILE_FUNCTION);
 }
 
 static uint32_t location_id(Encoder *encoder, FunctionId function, uint32_t line) {
-    uint64_t key = (uint64_t)function << 32 | line;
+    uint64_t key = (uint64_t)function << 32 | present_line(line);
     uint32_t id = map_get(&encoder->location_ids, key);
     if (id == NO_ID) {
         id = (uint32_t)encoder->locations.count + 1;

@@ -1,6 +1,9 @@
 #include "core/profile/export/records.h"
 
+#include "core/profile/comparison.h"
+#include "core/profile/export/row_table.h"
 #include "core/profile/label_query.h"
+#include "core/profile/stack_filters.h"
 
 enum { NANO_DIGITS = 9 };
 
@@ -13,15 +16,32 @@ static void put_amount(Data *data, const char *key, const Profile *profile, size
 static void put_function(Data *data, const Profile *profile, Function function) {
     data_string(data, "name", profile_string(profile, function.name));
     data_string(data, "source", profile_string(profile, function.source));
-    data_integer(data, "line", function.line);
+    data_integer(data, "line", function.line & ~REMOVED_LINE);
+    if (function.line & REMOVED_LINE)
+        data_boolean(data, "removed", true);
     data_string(data, "kind", span_of(FUNCTION_KIND_NAMES[function.kind]));
 }
 
-static void put_totals(Data *data, const Profile *profile, const int64_t *totals, size_t count) {
-    data_open(data, "totals", '{');
+static void put_totals(Data *data, const char *key, const Profile *profile, const int64_t *totals,
+                       size_t count) {
+    data_open(data, key, '{');
     for (size_t metric = 0; metric < count; metric++)
         put_amount(data, metrics_of(profile->facts.kind)->names[metric], profile, metric,
                    totals[metric]);
+    data_close(data, '}');
+}
+
+static void put_comparison(Data *data, const Profile *profile) {
+    const Comparison *comparison = &profile->comparison;
+    int64_t base[MAX_METRICS];
+    for (size_t metric = 0; metric < MAX_METRICS; metric++)
+        base[metric] = charges_sum(&comparison->base, metric);
+    put_totals(data, "base", profile, base, profile_metric_count(profile));
+    if (profile_has_margins(profile))
+        put_totals(data, "margins", profile, comparison->margins, profile_metric_count(profile));
+    data_open(data, "runs", '{');
+    data_integer(data, "base", comparison->run_counts[BASE]);
+    data_integer(data, "new", comparison->run_counts[NEW]);
     data_close(data, '}');
 }
 
@@ -51,36 +71,63 @@ void record_info(const void *report, Data *data, const char *key) {
     data_integer(data, "frames", facts->host_frame_count);
     if (facts->slow_frames)
         data_decimal(data, "slow_frames", facts->slow_frames, NANO_DIGITS);
-    put_totals(data, profile, profile->totals, profile_metric_count(profile));
+    put_totals(data, "totals", profile, profile->totals, profile_metric_count(profile));
+    if (profile_knows_base(profile))
+        put_comparison(data, profile);
     warnings_put_data(&profile->warnings, data);
     data_close(data, '}');
 }
 
-static void put_rows(const Report *report, Data *data, const char *key, bool lines) {
-    const Profile *profile = report->profile;
-    Rows rows = {0};
-    sink_fail(data->sink, (lines ? query_lines : query_functions)(profile, report->metric, &rows));
+static void put_row_amount(Data *data, const RowTable *table, const Row *row, RowOrder amount) {
+    static const char *const MARGINS[] = {"self_margin", "total_margin"};
+    const Report *report = table->report;
+    put_amount(data, ROW_ORDER_NAMES[amount], report->profile, report->metric,
+               amount == BY_SELF ? row->self : row->total);
+    if (noise_is_known(&table->noise))
+        put_amount(data, MARGINS[amount], report->profile, report->metric,
+                   row_table_margin(table, row, amount));
+}
+
+static void put_rows(const Report *report, Data *data, const char *key, RowSubject subject) {
+    RowTable table = {report, subject};
+    sink_fail(data->sink, row_table_fill(&table, false));
     data_open(data, key, '[');
-    for (size_t i = 0; i < rows.count && i < report->limit; i++) {
-        Function function = profile_function(profile, rows.items[i].function);
-        function.line = rows.items[i].line;
+    for (size_t i = 0; i < table.rows.count && i < report->limit; i++) {
+        const Row *row = &table.rows.items[i];
+        Function function = profile_function(report->profile, row->function);
+        function.line = row->line;
         data_open(data, NULL, '{');
-        put_function(data, profile, function);
-        put_amount(data, "self", profile, report->metric, rows.items[i].self);
-        if (!lines)
-            put_amount(data, "total", profile, report->metric, rows.items[i].total);
+        put_function(data, report->profile, function);
+        if (subject == OF_FUNCTIONS || subject == OF_LINES)
+            put_row_amount(data, &table, row, BY_SELF);
+        if (subject != OF_LINES)
+            put_row_amount(data, &table, row, BY_TOTAL);
         data_close(data, '}');
     }
     data_close(data, ']');
-    VEC_FREE(&rows);
+    row_table_free(&table);
 }
 
-void record_functions(const void *report, Data *data, const char *key) {
-    put_rows(report, data, key, false);
+void record_functions(const void *subject, Data *data, const char *key) {
+    Report report = *(const Report *)subject;
+    Profile *files = NULL;
+    if (report.grouping == BY_FILE)
+        sink_fail(data->sink, profile_by_file(report.profile, &files));
+    report.profile = files ? files : report.profile;
+    put_rows(&report, data, key, OF_FUNCTIONS);
+    profile_release(files);
 }
 
 void record_lines(const void *report, Data *data, const char *key) {
-    put_rows(report, data, key, true);
+    put_rows(report, data, key, OF_LINES);
+}
+
+void record_callers(const void *report, Data *data, const char *key) {
+    put_rows(report, data, key, OF_CALLERS);
+}
+
+void record_callees(const void *report, Data *data, const char *key) {
+    put_rows(report, data, key, OF_CALLEES);
 }
 
 static void put_breakdown(const Report *report, Data *data, const char *key,
@@ -166,7 +213,7 @@ void record_frames(const void *subject, Data *data, const char *key) {
         data_decimal(data, "gc_time", frame->gc_time, NANO_DIGITS);
         data_integer(data, "allocated", frame->allocated);
         data_boolean(data, "kept", frame->kept);
-        put_totals(data, report->profile, frame->totals, HOST_FRAME_METRICS);
+        put_totals(data, "totals", report->profile, frame->totals, HOST_FRAME_METRICS);
         data_close(data, '}');
     }
     data_close(data, ']');
@@ -190,7 +237,7 @@ void record_heap_sizes(const void *report, Data *data, const char *key) {
 static void put_tree(Data *data, const Report *report) {
     const Profile *profile = report->profile;
     Outline outline = {0};
-    sink_fail(data->sink, query_outline(profile, report->metric, false, &outline));
+    sink_fail(data->sink, query_outline(profile, report->metric, &outline));
     data_open(data, "tree", '[');
     for (size_t i = 1; i < outline.count && !data->sink->status; i++) {
         const Branch *branch = &outline.items[i];
@@ -214,7 +261,11 @@ void write_json(const Report *report, Sink *sink) {
     record_info(&whole, &data, "info");
     data_string(&data, "metric",
                 span_of(metrics_of(report->profile->facts.kind)->names[report->metric]));
-    record_functions(&whole, &data, "functions");
+    put_rows(&whole, &data, "functions", OF_FUNCTIONS);
+    if (report->view == VIEW_CALLERS) {
+        record_callers(&whole, &data, "callers");
+        record_callees(&whole, &data, "callees");
+    }
     record_lines(&whole, &data, "lines");
     record_types(&whole, &data, "types");
     record_owners(&whole, &data, "owners");

@@ -8,6 +8,8 @@
 void record_info(const void *report, Data *data, const char *key);
 void record_functions(const void *report, Data *data, const char *key);
 void record_lines(const void *report, Data *data, const char *key);
+void record_callers(const void *report, Data *data, const char *key);
+void record_callees(const void *report, Data *data, const char *key);
 void record_types(const void *report, Data *data, const char *key);
 void record_owners(const void *report, Data *data, const char *key);
 void record_labels(const void *report, Data *data, const char *key);

@@ -4,7 +4,7 @@
 #include "core/profile/query.h"
 
 static void add_percentiles(TextTable *grid, const char *name, const int64_t *values,
-                            ShortString (*spell)(int64_t)) {
+                            Spelling spell) {
     text_table_cell(grid, span_of(name));
     for (size_t i = 0; i < PERCENTILE_COUNT; i++)
         text_table_short_cell(grid, spell(values[i]));

@@ -4,6 +4,7 @@
 #include "core/profile/export/text.h"
 #include "core/profile/label_query.h"
 #include "core/profile/label_spelling.h"
+#include "core/profile/noise.h"
 
 enum { SUMMARY_KEYS = 5 };
 
@@ -13,14 +14,44 @@ typedef struct {
     bool is_split; /* running and suspended time have a column each, with shares of their own */
     int64_t running;
     int64_t suspended;
+    Noise noise;
 } Columns;
 
+/* Of a label's value, or with ZONE_KEY of a zone. Its suspended amount has the next key. */
+static uint64_t charges_key(Span key, Span name) {
+    return hash_span(hash_span(0, key), name);
+}
+
+static void list_charges(Noise *noise, uint64_t key, const Charges *charges, size_t metric) {
+    noise_add(noise, key, charges->running[metric]);
+    noise_add(noise, key + 1, charges->suspended[metric]);
+}
+
+static Status list_amounts(const Profile *run, const void *report, Noise *noise) {
+    size_t metric = ((const Report *)report)->metric;
+    LabelRows labels = {0};
+    ZoneRows zones = {0};
+    Status status = query_labels(run, metric, NULL, &labels);
+    status = status ? status : query_zones(run, &zones);
+    for (const LabelRow *row = labels.items; row < labels.items + labels.count; row++)
+        list_charges(noise, charges_key(row->key, row->name), &row->charges, metric);
+    for (const ZoneRow *row = zones.items; row < zones.items + zones.count; row++)
+        list_charges(noise, charges_key(span_of(ZONE_KEY), row->name), &row->charges, metric);
+    VEC_FREE(&labels);
+    VEC_FREE(&zones);
+    return status;
+}
+
+/* The caller frees its noise. */
 static Columns columns_of(const Report *report, Sink *sink) {
+    const Profile *profile = report->profile;
     TimeSplit split;
-    sink_fail(sink, query_time_split(report->profile, &split));
-    return (Columns){report, profile_has_suspended(report->profile),
-                     split.magnitudes.running[report->metric],
-                     split.magnitudes.suspended[report->metric]};
+    sink_fail(sink, query_time_split(profile, &split));
+    const Charges *wholes = profile->facts.is_diff ? &profile->comparison.base : &split.magnitudes;
+    Columns columns = {report, profile_has_suspended(profile), wholes->running[report->metric],
+                       wholes->suspended[report->metric]};
+    sink_fail(sink, noise_measure(profile, list_amounts, report, &columns.noise));
+    return columns;
 }
 
 static void add_headings(TextTable *grid, const Columns *columns, const char *unsplit) {
@@ -29,17 +60,14 @@ static void add_headings(TextTable *grid, const Columns *columns, const char *un
         text_table_cell(grid, span_of(headings[i]));
 }
 
-static void add_charges(TextTable *grid, const Columns *columns, const Charges *charges) {
+static void add_charges(TextTable *grid, const Columns *columns, uint64_t key,
+                        const Charges *charges) {
     const Report *report = columns->report;
-    text_add_share(grid, report, charges->running[report->metric], columns->running);
+    text_add_share(grid, report, charges->running[report->metric], columns->running,
+                   noise_margin_of(&columns->noise, key));
     if (columns->is_split)
-        text_add_share(grid, report, charges->suspended[report->metric], columns->suspended);
-}
-
-/* What shrank most is at the end of a diff, and matters as much as what grew. */
-static size_t row_shown(const Report *report, size_t position, size_t shown, size_t count) {
-    size_t from_end = report->profile->facts.is_diff ? shown / 2 : 0;
-    return position < shown - from_end ? position : count - (shown - position);
+        text_add_share(grid, report, charges->suspended[report->metric], columns->suspended,
+                       noise_margin_of(&columns->noise, key + 1));
 }
 
 static void put_key(const Columns *columns, const LabelRow *rows, size_t count, size_t limit,
@@ -49,8 +77,8 @@ static void put_key(const Columns *columns, const LabelRow *rows, size_t count, 
     text_table_cell(&grid, label_text_shown(rows->key));
     size_t shown = count < limit ? count : limit;
     for (size_t i = 0; i < shown; i++) {
-        const LabelRow *row = &rows[row_shown(columns->report, i, shown, count)];
-        add_charges(&grid, columns, &row->charges);
+        const LabelRow *row = &rows[i];
+        add_charges(&grid, columns, charges_key(row->key, row->name), &row->charges);
         text_table_cell(&grid, label_text_shown(row->name));
     }
     text_table_finish(&grid, count - shown, sink);
@@ -62,8 +90,8 @@ static void rank_by_shares(const Columns *columns, LabelRows *rows) {
     for (size_t i = 0; i < rows->count; i++) {
         const Charges *charges = &rows->items[i].charges;
         rows->items[i].rank =
-            (double)charges->running[metric] / (double)larger(columns->running, 1) +
-            (double)charges->suspended[metric] / (double)larger(columns->suspended, 1);
+            (double)llabs(charges->running[metric]) / (double)larger(columns->running, 1) +
+            (double)llabs(charges->suspended[metric]) / (double)larger(columns->suspended, 1);
     }
     label_rows_sort(rows);
 }
@@ -106,6 +134,7 @@ void text_put_labels(const Report *report, size_t limit, Sink *sink) {
     }
     if (keys > SUMMARY_KEYS)
         sink_between(sink, "\nKeys of labels not shown: ", units_count(keys - SUMMARY_KEYS), "\n");
+    noise_free(&columns.noise);
     VEC_FREE(&rows);
 }
 
@@ -131,18 +160,31 @@ static void put_zones(const Report *report, const ZoneRows *rows, size_t limit, 
     text_table_cell(&grid, span_of("Zone"));
     size_t shown = rows->count < limit ? rows->count : limit;
     for (size_t i = 0; i < shown; i++) {
-        const ZoneRow *row = &rows->items[row_shown(report, i, shown, rows->count)];
+        const ZoneRow *row = &rows->items[i];
         if (has_tallies)
             add_tally(&grid, row->tally, facts->is_diff);
-        add_charges(&grid, &columns, &row->charges);
+        add_charges(&grid, &columns, charges_key(span_of(ZONE_KEY), row->name), &row->charges);
         text_table_cell(&grid, label_text_shown(row->name));
     }
     text_table_finish(&grid, rows->count - shown, sink);
+    noise_free(&columns.noise);
+}
+
+/* In a diff, what shrank matters as much as what grew. */
+static int compare_sizes(const void *left, const void *right) {
+    const ZoneRow *a = left;
+    const ZoneRow *b = right;
+    int order = descending(llabs(a->tally.total), llabs(b->tally.total));
+    order =
+        order ? order
+              : descending(llabs(charges_sum(&a->charges, 0)), llabs(charges_sum(&b->charges, 0)));
+    return order ? order : span_compare(a->name, b->name);
 }
 
 void text_put_zones(const Report *report, size_t limit, Sink *sink) {
     ZoneRows rows = {0};
     sink_fail(sink, query_zones(report->profile, &rows));
+    VEC_SORT(&rows, compare_sizes);
     if (rows.count)
         put_zones(report, &rows, limit, sink);
     else if (report->view == VIEW_ZONES)

@@ -27,10 +27,6 @@ void text_put_peak(const Profile *profile, Sink *sink) {
         sink_text(sink, "Peak: not recorded\n");
         return;
     }
-    if (profile->facts.is_diff) {
-        sink_between(sink, "Peak: ", units_signed(bytes, units_bytes), " against the base\n");
-        return;
-    }
     bool is_sum = profile->facts.peak == PEAK_OF_EACH_STATE;
     sink_between(sink, is_sum ? "Each state's peak, added up: " : "Peak: ", units_bytes(bytes),
                  " live");

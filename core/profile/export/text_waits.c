@@ -2,7 +2,7 @@
  * wrapper of it, so a row is the line that yields together with its nearest Lua callers. */
 #include "core/base/units.h"
 #include "core/profile/export/text.h"
-#include "core/profile/query.h"
+#include "core/profile/noise.h"
 
 #include <errno.h>
 
@@ -32,9 +32,8 @@ static int compare_waits(const void *left, const void *right) {
 }
 
 /* Each cell of `waits` is a row, with its amount first. */
-static Status find_waits(const Report *report, CallTree *waits) {
-    const Profile *profile = report->profile;
-    NodeId *lua_nodes = query_line_owners(profile);
+static Status find_waits(const Profile *profile, size_t metric, CallTree *waits) {
+    NodeId *lua_nodes = tree_init(waits, MEMORY_HEAP) ? NULL : query_line_owners(profile);
     if (!lua_nodes)
         return ENOMEM;
     for (size_t i = 0; i < profile->tree.cells.count; i++) {
@@ -42,13 +41,30 @@ static Status find_waits(const Report *report, CallTree *waits) {
         CellId row =
             tree_cell(waits, wait_node(profile, lua_nodes, cell->node, waits), cell->line, 0);
         if (row != NO_ID)
-            waits->cells.items[row].values[0] += cell->values[report->metric];
+            waits->cells.items[row].values[0] += cell->values[metric];
     }
     free(lua_nodes);
     VEC_SORT(&waits->cells, compare_waits);
     while (waits->cells.count && cell_is_empty(&waits->cells.items[waits->cells.count - 1]))
         waits->cells.count--;
     return waits->failure;
+}
+
+static uint64_t wait_key(const Profile *profile, const CallTree *waits, const Cell *row) {
+    uint64_t key = row->line;
+    for (NodeId at = row->node; at != ROOT; at = waits->nodes.items[at].parent)
+        key = hash_word(key, profile_function_key(profile, waits->nodes.items[at].function));
+    return key;
+}
+
+static Status list_amounts(const Profile *run, const void *report, Noise *noise) {
+    CallTree waits;
+    Status status = find_waits(run, ((const Report *)report)->metric, &waits);
+    for (size_t i = 0; i < waits.cells.count && !status; i++)
+        noise_add(noise, wait_key(run, &waits, &waits.cells.items[i]),
+                  waits.cells.items[i].values[0]);
+    tree_free(&waits);
+    return status;
 }
 
 static void add_wait(TextTable *grid, const Profile *profile, const CallTree *waits,
@@ -64,7 +80,7 @@ static void add_wait(TextTable *grid, const Profile *profile, const CallTree *wa
         if (at != row->node && function.line && span_starts_with(name, span_of("("))) {
             text_table_append(grid, span_of(" "));
             text_table_append(grid, span_after_last(profile_string(profile, function.source), "/"));
-            text_table_append_short(grid, ":", units_decimal(function.line, 0), "");
+            text_table_append_short(grid, ":", units_decimal(function.line & ~REMOVED_LINE, 0), "");
         }
     }
     text_add_place(grid, profile, yielding.source, row->line ? row->line : yielding.line);
@@ -72,19 +88,21 @@ static void add_wait(TextTable *grid, const Profile *profile, const CallTree *wa
 
 void text_put_waits(const Report *report, size_t limit, Sink *sink) {
     CallTree waits;
-    Status status = tree_init(&waits, MEMORY_HEAP);
-    sink_fail(sink, status ? status : find_waits(report, &waits));
+    Noise noise;
+    sink_fail(sink, find_waits(report->profile, report->metric, &waits));
+    sink_fail(sink, noise_measure(report->profile, list_amounts, report, &noise));
     if (!sink->status && waits.cells.count) {
         TextTable grid = {.alignment = "rrlp"};
         text_table_row(&grid, (const char *[]){"Suspended", "", "In function < caller", "Line"});
         size_t shown = waits.cells.count < limit ? waits.cells.count : limit;
         for (size_t i = 0; i < shown; i++) {
             const Cell *row = &waits.cells.items[i];
-            text_add_share(&grid, report, row->values[0],
-                           report->profile->magnitudes[report->metric]);
+            text_add_share(&grid, report, row->values[0], text_whole(report),
+                           noise_margin_of(&noise, wait_key(report->profile, &waits, row)));
             add_wait(&grid, report->profile, &waits, row);
         }
         text_table_finish(&grid, waits.cells.count - shown, sink);
     }
     tree_free(&waits);
+    noise_free(&noise);
 }

@@ -57,7 +57,7 @@ static void put_track(Trace *trace, const Track *track) {
 static void put_totals(Trace *trace) {
     Outline outline = {0};
     VEC(int64_t) next_starts = {0}; /* by branch, for its children */
-    sink_fail(trace->sink, query_outline(trace->profile, METRIC_TIME, false, &outline));
+    sink_fail(trace->sink, query_outline(trace->profile, METRIC_TIME, &outline));
     sink_fail(trace->sink, VEC_EXTEND(&next_starts, outline.count) ? STATUS_OK : ENOMEM);
     for (size_t i = 1; i < outline.count && !trace->sink->status; i++) {
         const Branch *branch = &outline.items[i];

@@ -4,6 +4,7 @@
 #include "core/format/container.h"
 #include "core/format/data.h"
 #include "core/format/format.h"
+#include "core/profile/query.h"
 #include "core/profile/selection.h"
 
 typedef enum {
@@ -17,20 +18,29 @@ typedef enum {
     VIEW_OWNERS,
     VIEW_LABELS,
     VIEW_ZONES,
+    VIEW_CALLERS,
 } View;
 
-/* Ends with NULL. */
+typedef enum { BY_FUNCTION, BY_FILE } Grouping;
+
+/* Each ends with NULL. */
 extern const char *const VIEW_NAMES[];
+extern const char *const ROW_ORDER_NAMES[];
+extern const char *const GROUPING_NAMES[];
 
 /* Zeros are the defaults. */
 typedef struct {
     const Profile *profile;
     Format format;
-    size_t metric;       /* one that the profile has; html opens with it */
-    View view;           /* for text; html opens with it */
-    size_t limit;        /* rows of text */
-    Span key;            /* for VIEW_LABELS */
-    Selection selection; /* the part that text shows */
+    size_t metric;  /* one that the profile has; html opens with it */
+    View view;      /* for text; html opens with it */
+    size_t limit;   /* rows of text */
+    Span key;       /* for VIEW_LABELS */
+    Span name;      /* of the function, for VIEW_CALLERS */
+    RowOrder order; /* of tables of functions */
+    Grouping grouping;
+    Selection selection;
+    const Profile *unfiltered; /* set by profile_write */
 } Report;
 
 /* The formats that can hold such a profile. */

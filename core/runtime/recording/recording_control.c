@@ -2,6 +2,7 @@
 
 #include "core/os/clock.h"
 #include "core/profile/export/writers.h"
+#include "core/profile/line_digests.h"
 #include "core/runtime/recording/frame_boundary.h"
 #include "core/runtime/recording/profile_builder.h"
 #include "core/runtime/recording/pruning.h"
@@ -171,6 +172,7 @@ static Status stop(Recording *recording, const lua_State *running, bool complain
             outputs_complain("the profile", status);
         return status;
     }
+    profile_read_digests(recording->result);
     status = write_outputs(recording, complain);
     if (recording->on_stop)
         recording->on_stop(recording);

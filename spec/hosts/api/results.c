@@ -83,6 +83,59 @@ static void filter(void) {
     lprof_free_rows(rows);
 }
 
+static lprof_Result *run_of(lua_State *L, const char *code) {
+    lprof_Result *profile;
+    lprof_Recording *recording = record_blocks(L);
+    run(L, code);
+    SUCCEEDS(lprof_stop(recording, &profile));
+    return profile;
+}
+
+static void read_stacks(void) {
+    lua_State *L = new_state();
+    run(L, "function small() make(100) return 1 end function large() make(900) return 1 end");
+    lprof_Result *whole = run_of(L, "small() large()");
+    lprof_Result *part;
+    lprof_Rows *rows;
+    EXPECT(!lprof_filter(whole, &(lprof_Filter){.focus = "mal"}, &part) && tables_in(part) == 100);
+    EXPECT(!lprof_filter(whole, &(lprof_Filter){.ignore = "mal"}, &part) && tables_in(part) == 900);
+    EXPECT(!lprof_filter(whole, &(lprof_Filter){.name = "large"}, &part) && tables_in(part) == 900);
+    SUCCEEDS(lprof_rows(whole, "callers", &(lprof_RowOptions){.name = "make"}, &rows));
+    EXPECT(rows->count == 2 && strcmp(rows->items[0]->name, "large") == 0);
+    lprof_free_rows(rows);
+    SUCCEEDS(
+        lprof_rows(whole, "functions", &(lprof_RowOptions){.by = "file", .sort = "total"}, &rows));
+    EXPECT(strcmp(rows->items[0]->name, rows->items[0]->source) == 0);
+    lprof_free_rows(rows);
+    FAILS(lprof_rows(whole, "callees", NULL, &rows), "need the option 'name'");
+    FAILS(lprof_rows(whole, "functions", &(lprof_RowOptions){.by = "line"}, &rows),
+          "'function' or 'file'");
+    lprof_free(whole);
+    lua_close(L);
+}
+
+static void compare(void) {
+    lua_State *L = new_state();
+    run(L, "make(1)");
+    lprof_Result *runs[] = {run_of(L, "make(1000)"), run_of(L, "make(1200)"),
+                            run_of(L, "make(1900)"), run_of(L, "make(2100)")};
+    const lprof_Result *const *base = (const lprof_Result *const *)runs;
+    lprof_Result *difference;
+    lprof_Rows *rows;
+    lprof_Info info = {sizeof info};
+    FAILS(lprof_compare(base, 0, base, 1, 0, &difference), "1 to 1000 runs");
+    SUCCEEDS(lprof_compare(base, 2, base + 2, 2, 0, &difference));
+    for (int i = 0; i < 4; i++)
+        lprof_free(runs[i]);
+    SUCCEEDS(lprof_rows(difference, "functions", &(lprof_RowOptions){.metric = "count"}, &rows));
+    /* 4.303 times the root of 20,000. */
+    EXPECT(rows->items[0]->self == 900 && rows->items[0]->self_margin == 609);
+    EXPECT(!lprof_info(difference, &info) && info.base > (double)info.bytes && info.margin > 0);
+    lprof_free_rows(rows);
+    lprof_free(difference);
+    lua_close(L);
+}
+
 static int to_stream(void *stream, const void *bytes, size_t size) {
     return fwrite(bytes, 1, size, stream) != size;
 }
@@ -127,6 +180,10 @@ static void refuse_reports(const lprof_Result *cpu, const lprof_Result *alloc,
     FAILS(SAVE(cpu, "a.folded", .base = cpu), "a.folded: the format is unknown, or cannot hold");
     FAILS(SAVE(heap, "a.txt", .base = cpu), "a profile and a heap snapshot");
     FAILS(SAVE(heap, "a.txt", .metric = "bytes"), "option 'metric' is for profiles");
+    FAILS(SAVE(heap, "a.txt", .view = "object", .id = 4), "no object with id 4");
+    FAILS(SAVE(heap, "a.txt", .view = "find"), "needs the option 'text'");
+    SUCCEEDS(SAVE(heap, "a.txt", .view = "find", .text = "make"));
+    FAILS(SAVE(cpu, "a.txt", .view = "callers"), "needs the option 'name'");
     FAILS(SAVE(heap, "a.lprof", .base = heap), "a.lprof: the format");
 }
 
@@ -196,6 +253,8 @@ static void other_sizes(void) {
 const Scene RESULT_SCENES[] = {{"peek_rotate_and_merge", peek_rotate_and_merge},
                                {"describe", describe},
                                {"filter", filter},
+                               {"read_stacks", read_stacks},
+                               {"compare", compare},
                                {"report", report},
                                {"refuse", refuse},
                                {"other_sizes", other_sizes},

@@ -1,0 +1,68 @@
+// What a diff is measured against, and how much of it is noise.
+
+import {spellCount, speller, spellShare} from '../common/units.js';
+/** @import {ProfileData} from './data.js' */
+/** @import {Callable} from './profile.js' */
+/** @import {Scope} from './scope.js' */
+
+/**
+ * The base's total, or its running or suspended part. 0 if it is not known.
+ * @param {ProfileData} data
+ * @param {number} metric
+ * @param {boolean} [suspended]
+ */
+export function baseOf({comparison}, metric, suspended) {
+  if (!comparison) return 0;
+  return (suspended ? 0 : comparison.running[metric]) + (suspended === false ? 0 : comparison.suspended[metric]);
+}
+
+/**
+ * @param {number} change
+ * @param {number} base
+ */
+function spellChange(change, base) {
+  return `${change < 0 ? '-' : '+'}${spellShare(Math.abs(change), base)}`;
+}
+
+/**
+ * Both totals and the change between them; or the change alone, if the base is not known.
+ * @param {ProfileData} data
+ * @param {number} metric
+ * @param {number} change
+ * @param {boolean} [suspended]
+ */
+export function spellComparison(data, metric, change, suspended) {
+  const {unit} = data.metrics[metric];
+  if (!data.comparison) return speller(unit, true)(change);
+  const base = baseOf(data, metric, suspended);
+  const spell = speller(unit, false);
+  return `${spell(base)} → ${spell(base + change)}${base && change ? ` (${spellChange(change, base)})` : ''}`;
+}
+
+/** @param {ProfileData} data */
+export function noiseRemark(data) {
+  const {comparison, metric, kind, interval} = data;
+  if (!comparison) return false;
+  const {baseRuns, newRuns, margins, noise} = comparison;
+  if (baseRuns + newRuns === 2)
+    return (kind !== 'alloc' || interval > 0) && 'One run a side cannot tell noise from change.';
+  const means = `Means of ${spellCount(baseRuns)} and ${spellCount(newRuns)} runs`;
+  const {name, total} = data.metrics[metric];
+  const base = baseOf(data, metric);
+  if (!margins[metric] || !base) return `${means}.`;
+  const [low, high] = [-1, 1].map((sign) => spellChange(total + sign * margins[metric], base));
+  const verdict = `${Math.abs(total) <= margins[metric] ? 'within' : 'beyond'} the noise`;
+  const marks = noise ? ' The table of functions marks what is noise.' : '';
+  return `${means}. 95% interval of ${name}: ${low} to ${high}, so the change is ${verdict}.${marks}`;
+}
+
+/**
+ * Only amounts of the whole profile are known to be noise.
+ * @param {Scope} scope
+ * @param {Callable} callable
+ * @param {'self' | 'total'} amount
+ */
+export function isNoise({profile: {data}, filter, isWhole}, {row}, amount) {
+  const bit = filter.metric + (amount === 'total' ? data.metrics.length : 0);
+  return isWhole && Boolean(((data.comparison?.noise?.[row] ?? 0) >> bit) & 1);
+}
