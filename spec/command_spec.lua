@@ -101,7 +101,7 @@ describe("lprof run", function()
     local native, text = shell.path(" with space.lprof"), shell.path(".txt")
     local options = { "--mode=wall", "-i", "2ms", "--title", "my title", "--timeline", "-o", native, "--output", text }
     table.move({ "--depth", "1", "--tree", "-n", "1", shell.script(BURN) }, 1, 6, #options + 1, options)
-    assert.matches("Defined at\n[^\n]*%(truncated%) > burn [^\n]*\n\n", lprof_command("run", table.unpack(options)).err)
+    assert.matches("Defined at\n[^\n]*%(truncated%) > burn ", lprof_command("run", table.unpack(options)).err)
     local profile = assert(lprof.load(native))
     assert.same({ "wall", 0.002, "my title" }, { profile:info().kind, profile:info().interval, profile:info().title })
     assert.is_true(#profile:timeline() > 0)

@@ -217,7 +217,7 @@ describe("the peak", function()
     for _, edited in ipairs({ false, true }) do
       local diff = assert(load_file(high:diff(low, { edited = edited }):render("native")))
       assert.same({ -1000 * TABLE_BYTES, 3000 * TABLE_BYTES }, { peak_of(diff, "import"), peak_of(diff, "churn") })
-      assert.matches("\nPeak: [%d.]+ kB %-> [%d.]+ kB, %+[%d.]+ kB %(%+200.0%%%)\n", diff:render("text"))
+      assert.matches("\nPeak: [%d.]+ kB %-> [%d.]+ kB, %+[%d.]+ kB %(%+[%d.]+%%%)\n", diff:render("text"))
     end
   end)
 

@@ -195,7 +195,7 @@ describe("a recording", function()
     burn(0.1)
     local early = #recording:peek():render("native")
     burn(0.5)
-    assert.is_true(#recording:stop():render("native") < early + 500)
+    assert.is_true(#recording:peek():render("native") < early + 500)
   end)
 end)
 

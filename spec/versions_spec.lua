@@ -86,7 +86,7 @@ describe("long results of string.rep and table.concat, which 5.5 keeps outside i
 
   it("count in the gate of lprof diff", function()
     local result = shell.run({ shell.LPROF, "diff", before, after, "--fail-over", "5%" })
-    assert.near(4.5 * MB, tonumber(result.err:match("bytes went from %d+ to (%d+)")), 0.5 * MB)
+    assert.near(4.5 * MB, 1e6 * result.err:match("bytes went from .* to ([%d.]+) MB"), 0.5 * MB)
   end)
 
   it("are live in an allocation profile until they are freed", function()
