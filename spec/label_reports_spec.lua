@@ -84,7 +84,7 @@ describe("a profile with labels, zones and suspended time", function()
     local running, waiting =
       server:render("text", { view = "tree", limit = 3 }):match("\nRunning\n(.*)\nSuspended\n(.*)")
     assert.matches("600 ms +60.0%% +search > rank", running)
-    assert.matches("3000 s +75.0%% +0 +0.0%% +order", waiting)
+    assert.matches("3000 s +75.0%% +3000 s +75.0%% +order > ", waiting)
   end)
 
   it("agrees with pprof's -tags, which has nested zones as a path", function()

@@ -70,10 +70,11 @@ static bool add_chain(TextTable *grid, const Tree *tree, TreeRow row) {
     for (uint32_t level = 1; level < row.depth && level < DEEPEST_INDENT; level++)
         text_table_append(grid, span_of("  "));
     bool is_marked = append_name(grid, tree, row.first);
-    if (length > 2) {
-        text_table_append(grid, span_of(arrow));
+    text_table_append(grid, span_of(length > 2 ? arrow : ""));
+    if (length == 3)
+        is_marked |= append_name(grid, tree, tree->outline.items[row.last].parent);
+    else if (length > 3)
         text_table_append_short(grid, "(", units_count(length - 2), " more)");
-    }
     if (length > 1) {
         text_table_append(grid, span_of(arrow));
         is_marked |= append_name(grid, tree, row.last);
