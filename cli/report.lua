@@ -13,7 +13,8 @@ function report.declare(parser)
     :summary("Show or convert saved profiles and snapshots.")
     :description("Show a saved profile or snapshot, or convert it. Several profiles are added together.")
     :epilog(
-      "Examples:\n  lprof report app.lprof --callers parse\n  lprof report heap.lprof --tree\n  lprof report a.lprof b.lprof -o both.pb.gz"
+      "Examples:\n  lprof report app.lprof --callers parse\n  lprof report heap.lprof --tree\n"
+        .. "  lprof report a.lprof b.lprof -o both.pb.gz"
     )
   command:argument("files", "Files in the native format."):argname("FILE"):args("+")
   views.declare(command, true)

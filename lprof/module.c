@@ -1,6 +1,5 @@
 #include "lprof/module.h"
 
-#include "core/binding/profile_arithmetic.h"
 #include "core/binding/profile_object.h"
 #include "core/binding/tagging.h"
 #include "core/runtime/code/code_entry.h"
@@ -76,7 +75,7 @@ EXPORTED int luaopen_lprof(lua_State *L) {
     static const luaL_Reg FUNCTIONS[] = {{"start", start},
                                          {"run", run},
                                          {"load", profile_object_load},
-                                         {"compare", profile_function_compare},
+                                         {"compare", profile_object_compare},
                                          {"frame", frame},
                                          {"owner", declare_owner},
                                          {"name", name_function},

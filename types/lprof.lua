@@ -107,7 +107,9 @@ local lprof = {}
 ---@field sort? "self"|"total"
 ---@field by? "function"|"file" With "file", each file counts as one function.
 
----@alias lprof.View "summary"|"functions"|"lines"|"tree"|"inverted"|"callers"|"types"|"frames"|"owners"|"labels"|"zones"
+---@alias lprof.View
+---| "summary"|"functions"|"lines"|"tree"|"inverted"|"callers"
+---| "types"|"frames"|"owners"|"labels"|"zones"
 
 ---@class lprof.RenderOptions: lprof.FunctionOptions, lprof.TextStyle
 ---@field view? lprof.View For text; a page opens with it.

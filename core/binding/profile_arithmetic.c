@@ -1,5 +1,4 @@
-#include "core/binding/profile_arithmetic.h"
-
+/* The functions of the Lua API that add and subtract profiles. */
 #include "core/binding/options.h"
 #include "core/binding/profile_object.h"
 #include "core/profile/comparison.h"
@@ -66,7 +65,7 @@ static Runs hold_runs(Options options, const char *key) {
     return (Runs){runs, count};
 }
 
-int profile_function_compare(lua_State *L) {
+int profile_object_compare(lua_State *L) {
     lua_settop(L, 1);
     luaL_checktype(L, 1, LUA_TTABLE);
     Options options = options_open(L, 1, (const char *[]){"base", "new", "edited", NULL});

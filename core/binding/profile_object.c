@@ -2,8 +2,6 @@
 
 #include "core/base/file.h"
 #include "core/binding/filter_options.h"
-#include "core/binding/profile_arithmetic.h"
-#include "core/binding/profile_stacks.h"
 #include "core/binding/report_options.h"
 #include "core/profile/export/records.h"
 #include "core/profile/export/writers.h"

@@ -25,3 +25,12 @@ int profile_object_load(lua_State *L);
 
 /* Raises unless argument `index` is an open profile. */
 Profile *profile_object_check(lua_State *L, int index);
+
+/* lprof.compare */
+int profile_object_compare(lua_State *L);
+
+/* The methods that have files of their own. */
+int profile_method_tree(lua_State *L);
+int profile_method_timeline(lua_State *L);
+int profile_method_merge(lua_State *L);
+int profile_method_diff(lua_State *L);

@@ -1,5 +1,4 @@
-#include "core/binding/profile_stacks.h"
-
+/* The methods of profiles whose results nest or share tables, and so are no records. */
 #include "core/binding/profile_object.h"
 #include "core/binding/report_options.h"
 #include "core/profile/calls.h"
