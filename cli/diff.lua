@@ -131,7 +131,7 @@ local function compare_profiles(options, base, new)
   local info = shown:info()
   local usual = info.kind == "alloc" and "bytes" or "time"
   if filter and info.base then
-    for index, total in ipairs({ info.base[usual], info.base[usual] + info.totals[usual] }) do
+    for index, total in ipairs({ info.base[usual], info.base[usual] + 0.0 + info.totals[usual] }) do
       if total <= 0 then
         complain(options, index == 1 and base or new, filter)
       end
@@ -152,8 +152,10 @@ end
 ---@return integer? status
 function diff.execute(options)
   -- A gate beside a report on one function is on that function.
-  if options.fail_over and options.callers and not options["function"] and options.by ~= "file" then
-    options["function"] = options.callers
+  if options.fail_over and options.callers and options.by == "file" then
+    common.fail("--fail-over cannot watch the callers of a file; use --focus FILE")
+  elseif options.fail_over and options.callers then
+    options["function"] = options["function"] or options.callers
   end
   local base, new, are_snapshots = load_sides(options)
   local change = are_snapshots and compare_snapshots(options, base.results[1], new.results[1])

@@ -219,6 +219,18 @@ describe("focus and ignore", function()
     end, "a string or a list of them")
   end)
 
+  it("see the whole stack beside a filter by owner", function()
+    local found = shell.evaluate([[
+      local lalloc, lprof = require "lalloc", require "lprof"
+      lprof.owner("a", { source = "a/" })
+      lprof.owner("b", { source = "b/" })
+      local make = load("for _ = 1, ... do local _ = {} end", "@a/make")
+      local through = load("local make = ... make(700) return 1", "@b/through")
+      local profile = lalloc.run(function() make(30) through(make) end)
+      return { profile:filter({ owner = "a", ignore = "b/through" }):info().totals.count }]])
+    assert.near(30, found[1], 3)
+  end)
+
   it("keep the order of events", function()
     local part = handmade.load(handmade.SERVER):filter({ focus = "collector" })
     assert.same({ 0.003, 0.004 }, { part:timeline()[1].at, part:timeline()[2].at })

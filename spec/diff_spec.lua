@@ -76,6 +76,20 @@ describe("a diff", function()
     assert.not_matches("%%", text)
   end)
 
+  it("means one function by a name, on both sides", function()
+    local before, after = { ["Player:update"] = 100 }, { ["Player:update"] = 500, update = 1 }
+    local info = run(after):diff(run(before)):filter({ name = "update" }):info()
+    assert.same({ 0, 0.001 }, { info.base.time, info.totals.time })
+    assert.equal(1, diff_command({ before }, { after }, "--function", "update", "--fail-over", "10%").status)
+  end)
+
+  it("shows cost that only moved between a function's callers", function()
+    local difference = run({ ["left;make"] = 10, ["right;make"] = 90 }):diff(run({ ["left;make"] = 100 }))
+    local text = difference:render("text", { view = "callers", name = "make" })
+    assert.matches("%-90.0 ms +%-90.0%%  left", text)
+    assert.matches("%+90.0 ms +%+90.0%%  right", text)
+  end)
+
   it("opens from a file of this version", function()
     local info = lprof.load("spec/fixtures/v2-diff.lprof"):info()
     assert.same({ { base = 2, new = 2 }, 1100, 900 }, { info.runs, info.base.count, info.totals.count })
@@ -249,6 +263,50 @@ describe("a diff across an edit", function()
     }):diff(base, { edited = true })
     assert.same({ ["removed 8"] = -30 }, changes(difference))
     assert.matches(" gone +%S+:7 %(removed%)\n", difference:render("text", { metric = "count" }))
+  end)
+
+  it("keeps a function whole when its first line changes and moves", function()
+    local base = record({ "local function parse()", "local size = 1", making(100, "a"), "end", "parse()" })
+    local newer = record({ "local size = 1", "local function parse(extra)", making(110, "a"), "end", "parse()" })
+    local rows = newer:diff(base, { edited = true }):filter({ name = "parse" }):functions({ metric = "count" })
+    assert.same({ "parse", 2, 10 }, { rows[1].name, rows[1].line, rows[1].self })
+  end)
+
+  it("follows a file to another directory, and takes no namesake for it", function()
+    local function checkout(...)
+      local root, output, files = shell.directory(), shell.path(".lprof"), {}
+      for index, name in ipairs({ ... }) do
+        shell.output({ "mkdir", root .. "/" .. name })
+        local source = ("local function %s()\n%s\nend\n%s()"):format(name, making(100, name), name)
+        files[index] = shell.write(("%s/%s/init.lua"):format(root, name), source)
+      end
+      local source =
+        "require('lalloc').run({ output = (...) }, function(_, ...) for _, f in ipairs({ ... }) do dofile(f) end end, ...)"
+      shell.lua(source, output, table.unpack(files))
+      return assert(lprof.load(output))
+    end
+    for _, base in ipairs({ checkout("json", "http"), checkout("json") }) do
+      local difference = checkout("http"):diff(base, { edited = true })
+      local row = require("spec.support.profiles").row(difference, "json", "count")
+      assert.same({ -100, "json/init.lua" }, { row.self, row.source:sub(-13) })
+    end
+    assert.same(
+      {},
+      checkout("http"):diff(checkout("json", "http"), { edited = true }):filter({ name = "http" }):functions()
+    )
+  end)
+
+  it("reads no file that is not a script when a recording stops", function()
+    local function is_read(extension)
+      local file = shell.write(shell.path(extension), "return {}")
+      shell.output({ "touch", "-a", "-d", "2001-01-01", file })
+      shell.lua("require('lalloc').run(assert(load('return {}', '@' .. ...)))", file)
+      return require("lfs").attributes(file, "access") > 1e9
+    end
+    if not is_read(".lua") then
+      return pending("this file system keeps no times of access")
+    end
+    assert.is_false(is_read(".db"))
   end)
 
   it("puts a file's text in its page only while that is the newer text", function()

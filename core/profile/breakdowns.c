@@ -20,6 +20,17 @@ static Status finish_breakdown(Accounts *rows) {
     return STATUS_OK;
 }
 
+static int compare_sizes(const void *left, const void *right) {
+    const Account *a = left;
+    const Account *b = right;
+    int order = descending(llabs(a->self), llabs(b->self));
+    return order ? order : span_compare(a->name, b->name);
+}
+
+void accounts_sort_by_size(Accounts *rows) {
+    VEC_SORT(rows, compare_sizes);
+}
+
 Status query_types(const Profile *profile, size_t metric, Accounts *rows) {
     if (!VEC_EXTEND(rows, BLOCK_TYPE_COUNT))
         return ENOMEM;

@@ -4,9 +4,9 @@
 #include "core/profile/profile.h"
 
 typedef struct {
-    StringId source;  /* in the newer profile */
-    Ids lines;        /* by the older line: the newer one, or 0 if it was removed */
-    VEC(bool) is_old; /* by the newer line: whether an older one became it */
+    StringId source;        /* in the newer profile */
+    Ids lines;              /* by the older line: the newer one, or 0 if it was removed */
+    VEC(bool) is_unchanged; /* by the newer line: whether it is an older one, with its text */
 } Edit;
 
 typedef struct {

@@ -37,25 +37,23 @@ static bool is_named_in_short(const Profile *profile, Function function, Span na
     return separator == '.' || separator == ':' || separator == '/';
 }
 
-/* Returns whether any passed. */
-static bool mark(const Profile *profile, FunctionTest passes, Span text, bool *chosen) {
-    bool is_any = false;
+static bool *mark(const Profile *profile, FunctionTest passes, Span text) {
+    bool *chosen = calloc(pool_count(&profile->functions) + 1, sizeof *chosen);
     for (FunctionId id = 0; chosen && id < pool_count(&profile->functions); id++)
-        is_any |= chosen[id] = passes(profile, profile_function(profile, id), text);
-    return is_any;
+        chosen[id] = passes(profile, profile_function(profile, id), text);
+    return chosen;
 }
 
 bool *functions_containing(const Profile *profile, Span text) {
-    bool *chosen = calloc(pool_count(&profile->functions) + 1, sizeof *chosen);
-    mark(profile, contains, text, chosen);
-    return chosen;
+    return mark(profile, contains, text);
 }
 
-bool *functions_named(const Profile *profile, Span name) {
-    bool *chosen = calloc(pool_count(&profile->functions) + 1, sizeof *chosen);
-    if (!mark(profile, is_named, name, chosen))
-        mark(profile, is_named_in_short, name, chosen);
-    return chosen;
+bool *functions_named(const Profile *profile, Span name, const Profile *whole) {
+    for (FunctionId id = 0; id < pool_count(&whole->functions); id++) {
+        if (is_named(whole, profile_function(whole, id), name))
+            return mark(profile, is_named, name);
+    }
+    return mark(profile, is_named_in_short, name);
 }
 
 bool *function_with_key(const Profile *profile, uint64_t key) {

@@ -79,7 +79,11 @@ void profile_read_digests(Profile *profile) {
     VEC(Function) functions = {0};
     for (FunctionId id = 0; id < pool_count(&profile->functions); id++) {
         Function function = profile_function(profile, id);
-        if (function.kind == FUNCTION_LUA && !profile_digests(profile, function.source).bytes)
+        /* Closing a file drops the host's locks on it, and a chunk may be named after a database.
+         */
+        bool is_script = span_ends_with(profile_string(profile, function.source), span_of(".lua"));
+        if (function.kind == FUNCTION_LUA && is_script &&
+            !profile_digests(profile, function.source).bytes)
             (void)VEC_PUSH(&functions, function);
     }
     VEC_SORT(&functions, compare_sources);

@@ -14,15 +14,15 @@ static const Edit *older_edit(const Matching *matching, Function function) {
     return edit_of(&matching->edits, &matching->edits.by_older_source, function);
 }
 
-/* Whether the text says where the function is in the other profile. */
+/* Whether its first line is in both texts, which says where it is in the other profile. */
 static bool is_placed(const Matching *matching, bool is_older, Function function) {
     const Edits *edits = &matching->edits;
     const Edit *edit =
         edit_of(edits, is_older ? &edits->by_older_source : &edits->by_newer_source, function);
     if (!edit)
         return false;
-    return is_older ? !(edit_move_line(edit, function.line) & REMOVED_LINE)
-                    : function.line < edit->is_old.count && edit->is_old.items[function.line];
+    uint32_t line = is_older ? edit_move_line(edit, function.line) : function.line;
+    return line < edit->is_unchanged.count && edit->is_unchanged.items[line];
 }
 
 /* If the other profile lacks this source path, the file has moved, so only its base name counts. */

@@ -30,7 +30,7 @@ int64_t noise_margin(const Spread spreads[SIDES], const uint32_t run_counts[SIDE
         squares += seen->squares + seen->mean * seen->mean * seen->count * zeros / run_counts[side];
     }
     double error = sqrt(squares / freedom * (1.0 / run_counts[BASE] + 1.0 / run_counts[NEW]));
-    return llround(fmin(student(freedom) * error, (double)(FACT_LIMIT >> 1)));
+    return (int64_t)ceil(fmin(student(freedom) * error, (double)(FACT_LIMIT >> 1)));
 }
 
 void noise_add(Noise *noise, uint64_t key, int64_t amount) {

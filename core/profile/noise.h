@@ -15,7 +15,8 @@ typedef struct {
 
 void spread_add(Spread *spread, int64_t amount);
 
-/* A run that added nothing to its side's spread measured 0. */
+/* A run that added nothing to its side's spread measured 0. It is rounded up, so it is 0 only if no
+ * runs varied. */
 int64_t noise_margin(const Spread spreads[SIDES], const uint32_t run_counts[SIDES]);
 
 static inline bool is_within_noise(int64_t change, int64_t margin) {

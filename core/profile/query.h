@@ -61,6 +61,9 @@ typedef struct {
 
 typedef VEC(Account) Accounts;
 
+/* So that a diff has its largest changes first, whichever way they go. */
+void accounts_sort_by_size(Accounts *rows);
+
 Status query_types(const Profile *profile, size_t metric, Accounts *rows);
 Status query_owners(const Profile *profile, size_t metric, Accounts *rows);
 

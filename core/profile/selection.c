@@ -34,40 +34,35 @@ static const char *why_empty(const Profile *whole, const Selection *selection) {
     return "No sample passes the filter.\n";
 }
 
-static void narrow_to_stacks(Narrowing *part, bool *(*search)(const Profile *, Span), Span text,
-                             bool with) {
-    if (part->status)
-        return;
-    bool *chosen = search(part->current, text);
+/* Frees `chosen`, which is NULL for lack of memory. */
+static void narrow_to_stacks(Narrowing *part, bool *chosen, bool with) {
     advance(part, chosen ? profile_of_stacks(part->current, chosen, with, &part->next) : ENOMEM);
     free(chosen);
 }
 
-/* A saved diff has no runs, but does know how much of its base was suspended. */
-static void keep_base(const Profile *whole, const Selection *selection, Profile *part) {
-    Selection others = *selection;
-    others.suspension = SUSPENDED_OR_NOT;
-    if (!selection_is_whole(&others) || !profile_knows_base(whole))
-        return;
-    part->comparison = (Comparison){{1, 1}, whole->comparison.base};
-    Charges *base = &part->comparison.base;
-    memset(selection->suspension == ONLY_RUNNING ? base->suspended : base->running, 0,
-           sizeof base->running);
-}
+typedef struct {
+    const Profile *whole;
+    const Selection *selection;
+} Request;
 
+/* The filter by owner removes functions, so those of stacks come before it. */
 static Status narrow(const Profile *profile, const void *context, Profile **result) {
-    const Selection *selection = context;
+    const Request *request = context;
+    const Selection *selection = request->selection;
     Narrowing part = {profile};
     if (selection->frame)
         advance(&part, profile_of_host_frame(profile, selection->frame, &part.next));
+    if (!part.status && selection->function.bytes)
+        narrow_to_stacks(&part, functions_named(part.current, selection->function, request->whole),
+                         true);
+    for (size_t i = 0; !part.status && i < selection->focus.count; i++)
+        narrow_to_stacks(&part, functions_containing(part.current, selection->focus.items[i]),
+                         true);
+    for (size_t i = 0; !part.status && i < selection->ignore.count; i++)
+        narrow_to_stacks(&part, functions_containing(part.current, selection->ignore.items[i]),
+                         false);
     if (!part.status && selection->owner.bytes)
         advance(&part, profile_of_owner(part.current, selection->owner, &part.next));
-    if (selection->function.bytes)
-        narrow_to_stacks(&part, functions_named, selection->function, true);
-    for (size_t i = 0; i < selection->focus.count; i++)
-        narrow_to_stacks(&part, functions_containing, selection->focus.items[i], true);
-    for (size_t i = 0; i < selection->ignore.count; i++)
-        narrow_to_stacks(&part, functions_containing, selection->ignore.items[i], false);
     for (size_t i = 0; !part.status && i < selection->zones.count; i++) {
         Span zone = zone_meant(profile, selection->zones.items[i]);
         advance(&part, profile_in_zone(part.current, zone, &part.next));
@@ -79,17 +74,16 @@ static Status narrow(const Profile *profile, const void *context, Profile **resu
         LabelText label = label_meant(profile, selection->labels[i]);
         advance(&part, profile_with_label(part.current, label, &part.next));
     }
-    if (part.owned)
-        keep_base(profile, selection, part.owned);
     *result = part.owned;
     return part.status;
 }
 
 Status profile_select(const Profile *profile, const Selection *selection, Profile **result) {
     *result = NULL;
-    Status status = selection_is_whole(selection)
-                        ? STATUS_OK
-                        : profile_derive_through_runs(profile, narrow, selection, result);
+    Status status =
+        selection_is_whole(selection)
+            ? STATUS_OK
+            : profile_derive_through_runs(profile, narrow, &(Request){profile, selection}, result);
     if (*result && !(*result)->tree.cells.count)
         (*result)->why_empty = why_empty(profile, selection);
     return status;

@@ -40,6 +40,14 @@ static inline Step snapshot_last_step(const Snapshot *snapshot, ObjectIndex obje
     return is_value ? snapshot->shortest_paths.steps.items[step.from] : step;
 }
 
+/* The dominator, likewise past upvalue objects. NO_ID for the state and for garbage. */
+static inline ObjectIndex snapshot_dominator(const Snapshot *snapshot, ObjectIndex object) {
+    do
+        object = dominator_of(&snapshot->dominators, object);
+    while (object != NO_ID && object_type(&snapshot->graph, object) == TYPE_UPVALUE);
+    return object;
+}
+
 /* Fills an empty vector, whose groups are ids of the classes' names. */
 Status snapshot_total_classes(Snapshot *snapshot, GroupTotals *totals);
 

@@ -118,7 +118,7 @@ static void admit_alone(HeapPage *writer, ObjectIndex object) {
     const Snapshot *snapshot = writer->snapshot;
     const Graph *graph = &snapshot->graph;
     int64_t index = heap_html_mention(writer, object);
-    int64_t dominator = heap_html_mention(writer, dominator_of(&snapshot->dominators, object));
+    int64_t dominator = heap_html_mention(writer, snapshot_dominator(snapshot, object));
     if (index < 0 || writer->entries.items[index].is_admitted)
         return;
     PageEntry *entry = &writer->entries.items[index];

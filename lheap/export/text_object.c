@@ -48,9 +48,7 @@ static void put_facts(HeapText *page, ObjectIndex object) {
         put_words(page, "  Allocated at  ", describe_site(graph, object_site(graph, object)));
     put_fact(page, "  Held by       ",
              heap_text_take(page, path_text_of(snapshot, object, false, &page->text)));
-    ObjectIndex dominator = dominator_of(&snapshot->dominators, object);
-    while (dominator != NO_ID && object_type(graph, dominator) == TYPE_UPVALUE)
-        dominator = dominator_of(&snapshot->dominators, dominator);
+    ObjectIndex dominator = snapshot_dominator(snapshot, object);
     if (dominator != NO_ID) {
         sink_between(sink, "  Dominator     ", describe_id(graph, dominator), "");
         put_words(page, ": ", describe_value(snapshot, dominator));

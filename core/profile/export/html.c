@@ -84,14 +84,6 @@ static void put_heap_sizes(const SizeSeries *sizes, HtmlPage *page) {
     data_close(&page->data, ']');
 }
 
-/* By size, so that a diff keeps its largest changes either way. */
-static int compare_accounts(const void *left, const void *right) {
-    const Account *a = left;
-    const Account *b = right;
-    int order = descending(llabs(a->self), llabs(b->self));
-    return order ? order : span_compare(a->name, b->name);
-}
-
 static void put_breakdown(const ProfilePage *writer, const char *key,
                           Status (*query)(const Profile *, size_t, Accounts *)) {
     HtmlPage *page = writer->page;
@@ -99,7 +91,7 @@ static void put_breakdown(const ProfilePage *writer, const char *key,
     for (size_t metric = 0; metric < writer->metrics; metric++) {
         Accounts rows = {0};
         page_fail(page, query(writer->profile, metric, &rows));
-        VEC_SORT(&rows, compare_accounts);
+        accounts_sort_by_size(&rows);
         size_t end = page_open_list(page, NULL, ROOM_FOR_ACCOUNTS / writer->metrics);
         size_t shown = 0;
         for (; shown < rows.count && page_room(page, end); shown++) {
@@ -133,7 +125,7 @@ size_t html_take_room(ProfilePage *writer, size_t wish) {
 
 /* Of namesakes, the heaviest. */
 static void put_chosen_function(const ProfilePage *writer, Span name) {
-    bool *chosen = functions_named(writer->profile, name);
+    bool *chosen = functions_named(writer->profile, name, writer->profile);
     size_t row = 0;
     while (chosen && row < writer->functions.count && !chosen[writer->functions.items[row]])
         row++;

@@ -9,8 +9,9 @@ static Status query_rows(const RowTable *table, const Profile *profile, Rows *ro
     size_t metric = table->report->metric;
     if (table->subject == OF_FUNCTIONS || table->subject == OF_LINES)
         return (table->subject == OF_LINES ? query_lines : query_functions)(profile, metric, rows);
-    bool *chosen = table->function ? function_with_key(profile, *table->function)
-                                   : functions_named(profile, table->report->name);
+    bool *chosen = table->function
+                       ? function_with_key(profile, *table->function)
+                       : functions_named(profile, table->report->name, table->report->profile);
     Status status = chosen ? query_relatives(profile, metric, chosen,
                                              table->subject == OF_CALLERS ? CALLERS : CALLEES, rows)
                            : ENOMEM;

@@ -94,17 +94,24 @@ static void put_choices(const Report *report, Sink *sink) {
         text_put_zones(&choices, CHOICES, sink);
 }
 
-void write_text(const Report *report, Sink *sink) {
-    Profile *running = NULL;
-    Profile *suspended = NULL;
-    if (profile_has_suspended(report->profile)) {
-        sink_fail(sink, profile_select(report->profile, &(Selection){.suspension = ONLY_RUNNING},
-                                       &running));
-        sink_fail(sink, profile_select(report->profile, &(Selection){.suspension = ONLY_SUSPENDED},
-                                       &suspended));
+/* A saved diff has no runs to be filtered, but does know how much of its base was suspended. */
+static Profile *select_part(const Profile *whole, Suspension suspension, Sink *sink) {
+    Profile *part = NULL;
+    sink_fail(sink, profile_select(whole, &(Selection){.suspension = suspension}, &part));
+    if (part) {
+        Charges *base = &part->comparison.base;
+        *base = whole->comparison.base;
+        memset(suspension == ONLY_RUNNING ? base->suspended : base->running, 0,
+               sizeof base->running);
+        part->why_empty = NULL;
     }
-    if (running)
-        running->why_empty = NULL;
+    return part;
+}
+
+void write_text(const Report *report, Sink *sink) {
+    bool is_split = profile_has_suspended(report->profile);
+    Profile *running = is_split ? select_part(report->profile, ONLY_RUNNING, sink) : NULL;
+    Profile *suspended = is_split ? select_part(report->profile, ONLY_SUSPENDED, sink) : NULL;
     Parts parts = {*report, *report, *report};
     parts.running.profile = running ? running : report->profile;
     parts.suspended.profile = suspended;

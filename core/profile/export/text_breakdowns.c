@@ -17,13 +17,6 @@ static Status list_amounts(const Profile *run, const void *context, Noise *noise
     return status;
 }
 
-static int compare_sizes(const void *left, const void *right) {
-    const Account *a = left;
-    const Account *b = right;
-    int order = descending(llabs(a->self), llabs(b->self));
-    return order ? order : span_compare(a->name, b->name);
-}
-
 /* The summary leaves the table out if it is empty, or if nothing has an owner. */
 void text_put_breakdown(const Report *report, bool owners, size_t limit, Sink *sink) {
     Breakdown breakdown = {owners ? query_owners : query_types, report->metric};
@@ -31,7 +24,7 @@ void text_put_breakdown(const Report *report, bool owners, size_t limit, Sink *s
     Noise noise;
     sink_fail(sink, breakdown.query(report->profile, report->metric, &rows));
     sink_fail(sink, noise_measure(report->profile, list_amounts, &breakdown, &noise));
-    VEC_SORT(&rows, compare_sizes);
+    accounts_sort_by_size(&rows);
     bool trivial = !rows.count || (rows.count == 1 && span_is(rows.items[0].name, SHARED_OWNER));
     if (!trivial || report->view != VIEW_SUMMARY) {
         TextTable grid = {.alignment = "rrl"};

@@ -94,5 +94,8 @@ void text_put_diff_heading(const Report *report, Sink *sink) {
     if (profile->why_empty)
         sink_text(sink, profile->why_empty);
     else if (text_whole(report) && profile->magnitudes[report->metric])
-        sink_text(sink, "Percentages are of the base's total.\n");
+        sink_text(sink,
+                  profile_has_suspended(profile)
+                      ? "Percentages are of the base's running time, or of its suspended time.\n"
+                      : "Percentages are of the base's total.\n");
 }

@@ -75,6 +75,20 @@ static size_t gather_rows(Rows *rows, bool *chosen, Sink *sink) {
     return count;
 }
 
+/* In a diff, what a function gained from one caller it may have lost from another. */
+static void add_unchanged(RowTable *functions, Sink *sink) {
+    const Profile *profile = functions->report->profile;
+    size_t count = profile->facts.is_diff ? pool_count(&profile->functions) : 0;
+    bool *is_listed = calloc(pool_count(&profile->functions) + 1, sizeof *is_listed);
+    bool done = is_listed != NULL;
+    for (size_t i = 0; done && i < functions->rows.count; i++)
+        is_listed[functions->rows.items[i].function] = true;
+    for (FunctionId id = 0; done && id < count; id++)
+        done = is_listed[id] || VEC_PUSH(&functions->rows, (Row){id});
+    sink_fail(sink, done ? STATUS_OK : ENOMEM);
+    free(is_listed);
+}
+
 static void put_suggestions(RowTable *functions, Sink *sink) {
     const Report *report = functions->report;
     size_t count =
@@ -90,9 +104,10 @@ void text_put_callers(const Report *report, size_t limit, Sink *sink) {
     by_total.order = BY_TOTAL;
     RowTable functions = {&by_total, OF_FUNCTIONS};
     sink_fail(sink, row_table_fill(&functions, true));
+    add_unchanged(&functions, sink);
     const Row *rows = functions.rows.items;
-    size_t count =
-        gather_rows(&functions.rows, functions_named(report->profile, report->name), sink);
+    size_t count = gather_rows(
+        &functions.rows, functions_named(report->profile, report->name, report->profile), sink);
     if (!count)
         put_suggestions(&functions, sink);
     for (size_t i = 0; i < count && i < MOST_NAMESAKES; i++) {

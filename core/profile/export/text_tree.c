@@ -14,6 +14,7 @@ typedef struct {
     uint64_t function; /* whose callers it is of: a profile_function_key */
     Outline outline;
     VEC(uint64_t) keys; /* by branch: the same for its stack in every run */
+    Map shown;          /* a set of keys: those that need a margin */
 } Tree;
 
 /* The tree has only its first three fields. */
@@ -38,13 +39,16 @@ static Status tree_query(const Profile *profile, Tree *tree) {
 static void tree_release(Tree *tree) {
     VEC_FREE(&tree->outline);
     VEC_FREE(&tree->keys);
+    map_free(&tree->shown);
 }
 
 static Status list_amounts(const Profile *run, const void *context, Noise *noise) {
-    const Tree *shown = context;
-    Tree tree = {shown->report, shown->kind, shown->function};
+    const Tree *whole = context;
+    Tree tree = {whole->report, whole->kind, whole->function};
     Status status = tree_query(run, &tree);
     for (size_t i = 1; i < tree.outline.count && !status; i++) {
+        if (map_get(&whole->shown, tree.keys.items[i]) == NO_ID)
+            continue;
         noise_add(noise, tree.keys.items[i] + BY_SELF, tree.outline.items[i].self);
         noise_add(noise, tree.keys.items[i] + BY_TOTAL, tree.outline.items[i].total);
     }
@@ -82,6 +86,11 @@ static bool add_chain(TextTable *grid, const Tree *tree, TreeRow row) {
     return is_marked;
 }
 
+/* Of a chain, the one that is nearest to the cost. */
+static uint32_t branch_of(const Tree *tree, TreeRow row) {
+    return tree->kind == TREE_FROM_CALLERS ? row.last : row.first;
+}
+
 static void add_headings(TextTable *grid, const Tree *tree) {
     static const char *const NAMES[][3] = {
         {"Function", "Function and its callers", "Called by, and their callers"},
@@ -101,8 +110,7 @@ static void put_rows(const Tree *tree, const TreeRows *rows, const Noise *noise,
     add_headings(&grid, tree);
     bool is_marked = false;
     for (const TreeRow *row = rows->items; row < rows->items + rows->count; row++) {
-        /* Of a chain, the function that is nearest to the cost. */
-        uint32_t index = is_inverted ? row->first : row->last;
+        uint32_t index = branch_of(tree, *row);
         const Branch *branch = &tree->outline.items[index];
         uint64_t key = tree->keys.items[index];
         text_add_share(&grid, report, branch->total, text_whole(report),
@@ -121,9 +129,13 @@ static void put_tree(Tree tree, size_t limit, Sink *sink) {
     TreeRows rows = {0};
     Noise noise;
     sink_fail(sink, tree_query(tree.report->profile, &tree));
-    sink_fail(sink, noise_measure(tree.report->profile, list_amounts, &tree, &noise));
     if (!sink->status)
         sink_fail(sink, tree_rows_choose(&tree.outline, tree.kind, limit, &rows));
+    for (size_t i = 0; i < rows.count; i++)
+        sink_fail(sink, map_put(&tree.shown, tree.keys.items[branch_of(&tree, rows.items[i])], 0)
+                            ? STATUS_OK
+                            : ENOMEM);
+    sink_fail(sink, noise_measure(tree.report->profile, list_amounts, &tree, &noise));
     if (!sink->status && rows.count)
         put_rows(&tree, &rows, &noise, sink);
     tree_release(&tree);
