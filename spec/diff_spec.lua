@@ -290,10 +290,8 @@ describe("a diff across an edit", function()
       local row = require("spec.support.profiles").row(difference, "json", "count")
       assert.same({ -100, "json/init.lua" }, { row.self, row.source:sub(-13) })
     end
-    assert.same(
-      {},
-      checkout("http"):diff(checkout("json", "http"), { edited = true }):filter({ name = "http" }):functions()
-    )
+    local unchanged = checkout("http"):diff(checkout("json", "http"), { edited = true })
+    assert.is_nil(require("spec.support.profiles").row(unchanged, "http"))
   end)
 
   it("reads no file that is not a script when a recording stops", function()
