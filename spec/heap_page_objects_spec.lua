@@ -94,7 +94,8 @@ describe("the objects of a snapshot's page #browser", function()
       { fact("Id"), fact("Type"), fact("Class"), fact("Size"), fact("Outside Lua"), fact("Path") }
     )
     local fields = page:rows("Fields")
-    assert.equal(#player.edges, #fields)
+    local keys = page:texts('[aria-label=Fields] tr:has(code:text-is("key")) .tagged span')
+    assert.same({ { '"score"' }, #player.edges - #{ "bio", "pet" } }, { keys, #fields })
     assert.same({ ".pet", ".bio" }, { fields[1][1], fields[2][1] })
     assert.equal("Note", find_row(fields, 1, "NOTES[key]")[2])
     local retainers = page:rows("Retainers")
@@ -103,6 +104,29 @@ describe("the objects of a snapshot's page #browser", function()
     assert.equal("weak", find_row(retainers, 3, "WATCHED")[2])
     page:click('.object dt:text-is("Dominator") + dd button')
     assert.equal(tostring(player.dominator), fact("Id"))
+  end)
+
+  it("are found by a path as a leak's row spells it", function()
+    open(small_page, "tab=objects")
+    for query, expected in pairs({
+      ["team[*]"] = { "TEAM[3]", "TEAM[2]", "TEAM[1]" },
+      ["TEAM[3][*]"] = { "TEAM[3].pet", "TEAM[3].bio" },
+      ["... -> <app.lua:7> -> local job[*]"] = { "job[1]" },
+    }) do
+      page:visit(("file://%s#tab=objects&find=%s"):format(small_page, query))
+      local paths = page:texts("[aria-label=Objects] code")
+      for index, path in ipairs(paths) do
+        paths[index] = path:match("%S+$")
+      end
+      assert.same(expected, paths)
+    end
+  end)
+
+  it("are ranked by a first column that includes memory outside Lua", function()
+    open(small_page, "tab=classes")
+    assert.equal("Retained + outside", page:text("[aria-label=Classes] [aria-sort=descending]"))
+    local retained = small:object(largest(small, "Pet").id).retained
+    assert.equal(("%.2f kB"):format((7000 + retained) / 1000), find_row(page:rows("Classes"), 6, "Pet")[1])
   end)
 
   it("step over upvalues, so that each closure is a retainer", function()
@@ -225,10 +249,11 @@ describe("the objects of a snapshot's page #browser", function()
     assert.matches("No match.*Searched 2,000 of [%d,]+ paths", page:text(".more"))
     page:click(button("Search this page's objects"))
     assert.equal('"rare_key"', page:rows("Objects")[1][4])
-    local searched = ("of %s objects; lprof report FILE --find %%s searches all. Long strings keep only"):format(
-      grouped(large:info().objects)
-    )
+    local searched = "lprof report FILE --find %s searches all strings, keys, classes and functions"
+    contains(page:text("main .note"), ("of %s objects. Long strings keep only"):format(grouped(large:info().objects)))
     contains(page:text("main .note"), searched:format("rare_key"))
+    page:visit(("file://%s#tab=objects&find=APP.sessions[*]"):format(large_page))
+    contains(page:text("main .note"), "--find sessions finds this path's last key")
     page:visit(("file://%s#tab=objects&find=no+such"):format(large_page))
     assert.equal("No match", page:text(".found"))
     contains(page:text("main .note"), searched:format("'no such'"))

@@ -141,6 +141,67 @@ describe("the reader's place in a profile's page #browser", function()
     assert.equal("waste500", page:text(ZOOMED))
   end)
 
+  it("carries no function to another tab until the reader chooses one", function()
+    page:open(saved(pages.allocations("for _ = 1, 900 do local _ = ('x'):rep(100) end"), { view = "functions" }))
+    assert.equal("string.rep", page:text(SHOWN))
+    page:press("3")
+    assert.equal("1", page:text(".line[aria-current] .number"))
+  end)
+
+  describe("in a long page", function()
+    local long
+
+    setup(function()
+      local samples = { { ("deep;"):rep(200) .. "end", 90000 } }
+      for index = 1, 300 do
+        samples[#samples + 1] = { "f" .. index, 400 - index }
+      end
+      long = staged_page(samples)
+    end)
+
+    local function scrolled(selector, top)
+      local assignment = top and " = " .. top or ""
+      return page:evaluate(("Math.round(document.querySelector(%q).scrollTop%s)"):format(selector, assignment))
+    end
+
+    it("stays scrolled through a switch of tab or metric and Back, with the rows that were added", function()
+      page:open(long)
+      page:evaluate("document.querySelector('.icicle .end button').click()")
+      scrolled(".icicle", 2000)
+      page:press("2")
+      page:click(".more button")
+      scrolled(".scroller", 7000)
+      page:click(button("Samples"))
+      assert.equal(7000, scrolled(".scroller"))
+      page:press("1")
+      assert.equal(2000, scrolled(".icicle"))
+      page:back()
+      assert.equal(7000, scrolled(".scroller"))
+      page:resize(390, 800)
+      scrolled("html", 100)
+      page:press("1", "2")
+      assert.equal(100, scrolled("html"))
+    end)
+  end)
+
+  it("scrolls to details that a click or Enter opens out of sight, but not at an arrow key", function()
+    local function is_in_sight(selector)
+      local source = [[(({top, height}) => top >= 0 && top + Math.min(height, 150) <= innerHeight)(
+        document.querySelector(%q).getBoundingClientRect())]]
+      return page:evaluate(source:format(selector))
+    end
+    page:open(saved(handmade.load(handmade.SERVER), { view = "frames" }))
+    page:resize(390, 600)
+    page:click_at(".zoomable", 0.75)
+    assert.is_true(is_in_sight(".opened"))
+    page:open(shop)
+    page:resize(390, 500)
+    page:press("2", "/", "Enter", "ArrowDown")
+    assert.is_false(is_in_sight(".details"))
+    page:press("Enter")
+    assert.is_true(is_in_sight(".details"))
+  end)
+
   it("shows the function whose details were asked for, though it has no row or a late one", function()
     local before, after = { { "a;same", 9 } }, { { "b;same", 9 } }
     for index = 1, 250 do

@@ -7,6 +7,7 @@ EMBED(HEAP_STYLE, FILE_OF("heap/heap.css"));
 EMBED(HEAP_SCRIPT,
       FILE_OF("heap/objects.js")
       FILE_OF("heap/object_paths.js")
+      FILE_OF("heap/path_query.js")
       FILE_OF("heap/columns.js")
       FILE_OF("heap/object_view.js")
       FILE_OF("heap/objects_view.js")

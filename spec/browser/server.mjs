@@ -103,7 +103,7 @@ const commands = {
     page
       .locator(`table[aria-label="${label}"] tbody tr`)
       .evaluateAll((rows) =>
-        rows.map((row) => [...row.querySelectorAll(':not(i, :has(*))')].map((leaf) => leaf.textContent)),
+        rows.map((row) => [...row.querySelectorAll(':not(i, wbr, :has(:not(wbr)))')].map((leaf) => leaf.textContent)),
       ),
 };
 

@@ -38,6 +38,23 @@ export function make(tag, className, ...contents) {
 }
 
 /**
+ * Text for a place where lines wrap. A list of keys may break after its commas, and an option not after its dashes.
+ * @param {string} text
+ * @returns {Content}
+ */
+export function wrappable(text) {
+  const pieces = text.split(/((?<=^|[ (])--[a-z][a-z-]{0,20}|,(?=[A-Za-z_]))/);
+  if (pieces.length === 1) return text;
+  const fragment = new DocumentFragment();
+  pieces.forEach((piece, index) => {
+    if (index % 2 === 0) fragment.append(visible(piece));
+    else if (piece === ',') fragment.append(piece, make('wbr', ''));
+    else fragment.append(make('span', 'option', piece));
+  });
+  return fragment;
+}
+
+/**
  * @template {Element} Made
  * @param {Made} element
  * @param {Record<string, string | number | boolean>} attributes
@@ -129,7 +146,7 @@ export function escapeButton(label, action) {
 
 /** @param {...Content} contents */
 export function note(...contents) {
-  return make('p', 'note', ...contents);
+  return make('p', 'note', ...contents.map((content) => (typeof content === 'string' ? wrappable(content) : content)));
 }
 
 /**

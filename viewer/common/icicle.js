@@ -5,7 +5,7 @@ import {pushAddress, readAddress, replaceAddress} from './address.js';
 import {BoxRows} from './box_rows.js';
 import {BoxSearch, childrenOf} from './box_search.js';
 import {button, dress, escapeButton, fill, make, note, onKeys, searchBox} from './dom.js';
-import {keepingFocus, onResize} from './redraw.js';
+import {keepingFocus, keepPlace, onResize} from './redraw.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
 /** @import {Placed} from './box_rows.js' */
 /** @import {Content} from './dom.js' */
@@ -62,6 +62,11 @@ export class Icicle {
     onKeys(search, {Enter: ({shiftKey}) => this.visitMatch(shiftKey ? -1 : 1)});
     const tools = [...controls, search, this.found, this.hint, make('span', 'gap'), legend, this.reset];
     this.element = make('section', 'pane', make('div', 'toolbar', ...tools), this.chart, this.status);
+    keepPlace(this.chart, {
+      subject: () => [label, this.trail.map(({key}) => key)],
+      rows: () => this.drawn.rows.length,
+      extend: (rows) => this.deepenTo(rows),
+    });
     this.listen();
     this.show();
   }
@@ -103,7 +108,7 @@ export class Icicle {
       const {scrollTop} = this.chart;
       const depth = this.drawn.rows.length;
       keepingFocus(this.element, () => this.redraw(), () => this.drawn.top.element);
-      while (this.drawn.rows.length < depth && this.drawn.hasMore) this.deepen();
+      this.deepenTo(depth);
       this.chart.scrollTop = scrollTop;
     });
   }
@@ -119,6 +124,11 @@ export class Icicle {
     const siblings = childrenOf(this.trail[at.depth - 1]);
     const sibling = siblings[siblings.indexOf(at.box) + step];
     if (sibling) this.zoom([...this.trail.slice(0, -1), sibling], true);
+  }
+
+  /** @param {number} rows */
+  deepenTo(rows) {
+    while (this.drawn.rows.length < rows && this.drawn.hasMore) this.deepen();
   }
 
   deepen() {

@@ -2,8 +2,8 @@
 // Make a Shell, then call `start`. It draws the tab that the address names, again whenever that is navigated.
 
 import {followAddress, goTo, readAddress} from './address.js';
-import {button, dress, figures, fill, isTaken, make, onKeys, visible} from './dom.js';
-import {followWidth, keepingFocus} from './redraw.js';
+import {button, dress, figures, fill, isTaken, make, onKeys, visible, wrappable} from './dom.js';
+import {followScrolling, followWidth, keepingFocus, keepingPlaces, keepPlace} from './redraw.js';
 import {hideTooltip} from './tooltip.js';
 /** @import {Content} from './dom.js' */
 
@@ -15,7 +15,7 @@ import {hideTooltip} from './tooltip.js';
  * @property {string} subject
  * @property {[string, Content][]} figures
  * @property {(string | false)[]} warnings
- * @property {(string | false)[]} remarks
+ * @property {Content[]} remarks
  */
 
 /** @type {[string, string][]} */
@@ -78,7 +78,9 @@ export class Shell {
     this.current = 0;
     this.home = '';
     this.prepare = () => {};
+    this.subject = () => '';
     this.panel = dress(make('main', ''), {role: 'tabpanel'});
+    keepPlace(this.panel, {subject: () => [this.current, this.subject()]});
     this.buttons = tabs.map(({id, title}) =>
       dress(
         button('', title, () => this.open(id)),
@@ -101,11 +103,11 @@ export class Shell {
     const theme = makeThemeButton();
     document.body.append(
       makeHeading(heading),
-      make('nav', '', list, make('span', 'gap'), ...controls, theme, keys),
+      make('nav', '', list, make('span', 'gap'), ...controls, make('span', 'aids', theme, keys)),
       make(
         'div',
         'notices',
-        ...heading.warnings.map((text) => text && make('p', 'warning', text)),
+        ...heading.warnings.map((text) => text && make('p', 'warning', wrappable(text))),
         ...heading.remarks.map((text) => text && make('p', '', text)),
       ),
       this.panel,
@@ -124,16 +126,19 @@ export class Shell {
     });
     ignoreSecondClicks();
     followWidth();
+    followScrolling();
     followAddress(() => this.refresh());
   }
 
   /**
    * @param {string} home The tab to show while the address names none. An unknown one means the first.
    * @param {() => void} [prepare] Runs before each drawing, to read from the address what all tabs share.
+   * @param {() => string} [subject] Names the part of the result that the tabs show. Each is scrolled apart.
    */
-  start(home, prepare = this.prepare) {
+  start(home, prepare = this.prepare, subject = this.subject) {
     this.home = home;
     this.prepare = prepare;
+    this.subject = subject;
     this.refresh();
   }
 
@@ -163,6 +168,10 @@ export class Shell {
   }
 
   refresh() {
+    keepingPlaces(() => this.draw());
+  }
+
+  draw() {
     const named = [readAddress('tab'), this.home].map((id) => this.tabs.findIndex((tab) => tab.id === id));
     this.current = named.find((index) => index >= 0) ?? 0;
     this.buttons.forEach((tab, index) =>

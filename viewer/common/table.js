@@ -1,10 +1,10 @@
 // Sortable tables. Only the first rows become elements until more are asked for.
 
-import {pushAddress, readAddress, replaceAddress} from './address.js';
-import {button, dress, fill, make, note, onKeys, searchBox} from './dom.js';
-import {keepingFocus} from './redraw.js';
+import {goTo, pushAddress, readAddress, replaceAddress} from './address.js';
+import {button, dress, fill, make, note, onKeys, searchBox, wrappable} from './dom.js';
+import {keepingFocus, keepPlace, reveal} from './redraw.js';
 import {RowOrder} from './row_order.js';
-import {spellCount, spellShare} from './units.js';
+import {spellCount, spellShare, spellSignedShare} from './units.js';
 /** @import {Changes} from './address.js' */
 /** @import {Content} from './dom.js' */
 
@@ -33,6 +33,7 @@ import {spellCount, spellShare} from './units.js';
  * @property {(key: string) => Row | undefined} [rowOf] Stands in for a chosen row that is not among `rows`.
  * @property {Row} [chosen] Unless the address names one.
  * @property {(row: Row) => void} [onChoose]
+ * @property {() => void} [onPick] Follows `onChoose` at a click or Enter, but not at an arrow key.
  * @property {(row: Row) => void} [onOpen] Leads elsewhere, at a click or Enter. Back finds the row chosen.
  * @property {(query: string, found: number) => Content} [leftOut] Says what a filter could not look in.
  * @property {boolean} [follows] Whether an arrow key chooses too.
@@ -47,7 +48,7 @@ import {spellCount, spellShare} from './units.js';
  * @param {(row: Row) => Content} cell
  * @returns {Column<Row>}
  */
-export function textColumn(title, key, cell = key) {
+export function textColumn(title, key, cell = (row) => wrappable(key(row))) {
   return {title, kind: 'text', key, cell};
 }
 
@@ -67,22 +68,19 @@ export function numberColumn(title, key, spell) {
  * @template Row
  * @param {string} title
  * @param {(row: Row) => number} key
- * @param {{spell: (value: number) => string, whole: number, signed?: boolean}} scale
+ * @param {{spell: (value: number) => string, whole: number, signed?: boolean, share?: typeof spellShare}} scale
  * @param {(row: Row) => boolean} [isChance] Whether a change may be noise.
  * @returns {Column<Row>}
  */
-export function shareColumn(title, key, {spell, whole, signed}, isChance) {
+export function shareColumn(title, key, scale, isChance) {
+  const {spell, whole, signed, share = signed ? spellSignedShare : spellShare} = scale;
   /** @param {Row} row */
   const meter = (row) => {
     const value = key(row);
     if (isChance?.(row)) return make('div', 'meter', make('span', '', spell(value)), make('small', '', 'noise'));
     const tone = !signed ? '' : value > 0 ? 'grew' : 'shrank';
-    const element = make(
-      'div',
-      `meter ${tone}`,
-      make('span', '', spell(value)),
-      make('small', '', spellShare(value, whole)),
-    );
+    const figure = make('small', '', share(value, whole));
+    const element = make('div', `meter ${tone}`, make('span', '', spell(value)), figure);
     element.style.setProperty('--part', spellShare(Math.abs(value), whole));
     return element;
   };
@@ -103,6 +101,8 @@ export class Table {
     this.chosen = (key ? (rows.find((row) => keyOf(row) === key) ?? rowOf?.(key)) : undefined) ?? options.chosen;
     /** The chosen row, if it is to be shown even where the filter or the limit would hide it. */
     this.pinned = this.chosen;
+    /** The key of the row that the reader chose, as opposed to one that is marked by default. */
+    this.choice = this.chosen && keyOf?.(this.chosen);
     this.step = options.step ?? 200;
     this.limit = this.step;
     this.headings = columns.map(({title, kind}, index) =>
@@ -117,6 +117,16 @@ export class Table {
     const head = make('thead', '', make('tr', '', ...this.headings));
     const table = make('table', this.isChoosable ? 'choosable' : '', head, this.body);
     this.element = make('div', 'table', dress(table, {'aria-label': options.label}), this.footer);
+    keepPlace(this.element, {
+      subject: () => [options.label, this.order.column, this.order.descending, this.order.query, this.choice],
+      scroller: () => (this.element.matches('.scroller > *') ? this.element.parentElement : undefined),
+      rows: () => this.limit,
+      extend: (limit) => {
+        if (limit <= this.limit) return;
+        this.limit = limit;
+        this.renderKeepingFocus();
+      },
+    });
     this.render();
     queueMicrotask(() => this.scrollToChosen());
   }
@@ -167,6 +177,10 @@ export class Table {
     ]);
   }
 
+  renderKeepingFocus() {
+    keepingFocus(this.element, () => this.render(), () => this.headings[0].querySelector('button'));
+  }
+
   extend() {
     const first = this.limit;
     this.limit += Math.max(this.step, 200);
@@ -190,9 +204,10 @@ export class Table {
     if (!this.isChoosable) return element;
     dress(element, {tabindex: isTabStop ? 0 : -1, 'aria-current': row === this.chosen});
     const activate = () => {
-      const {onOpen} = this.options;
+      const {onOpen, onPick} = this.options;
       this.focus(index);
       this.choose(row, onOpen ? replaceAddress : pushAddress);
+      onPick?.();
       onOpen?.(row);
     };
     // A button in a cell has an action of its own.
@@ -227,7 +242,8 @@ export class Table {
    */
   choose(row, remember) {
     const {name, keyOf, onChoose} = this.options;
-    if (name && keyOf) remember({[name]: keyOf(row)});
+    this.choice = keyOf?.(row);
+    if (name && keyOf) remember({[name]: this.choice});
     this.mark(row);
     onChoose?.(row);
   }
@@ -240,7 +256,7 @@ export class Table {
     this.chosen = chosen;
     if (chosen && !this.shown.includes(chosen)) {
       this.pinned = chosen;
-      keepingFocus(this.element, () => this.render(), () => this.headings[0].querySelector('button'));
+      this.renderKeepingFocus();
     }
     [...this.body.rows].forEach((row, index) => dress(row, {'aria-current': this.shown[index] === chosen}));
     this.scrollToChosen();
@@ -260,6 +276,7 @@ export class Table {
 
 /**
  * A table beside the details of its chosen row. `choose` takes a step that Back undoes.
+ * Until the reader chooses, it shows the first row, which stays out of the address and so out of other tabs.
  * @template Row
  * @param {TableOptions<Row>} options
  * @param {(row: Row, choose: (other: Row) => void) => Content[]} describe
@@ -268,13 +285,35 @@ export function tableWithDetails(options, describe) {
   const details = dress(make('aside', 'pane details'), {tabindex: 0, 'aria-label': 'Details'});
   /** @param {Row} row */
   const show = (row) => {
-    options.onChoose?.(row);
-    const contents = describe(row, (other) => table.choose(other, pushAddress));
+    const contents = describe(row, (other) => {
+      table.choose(other, pushAddress);
+      reveal(details);
+    });
     keepingFocus(details, () => fill(details, contents), () => details);
     details.scrollTop = 0;
   };
-  const table = new Table({...options, onChoose: show, follows: true});
-  const chosen = table.chosen ?? table.shown[0];
-  if (chosen) table.choose(chosen, replaceAddress);
+  /** @param {Row} row */
+  const onChoose = (row) => {
+    options.onChoose?.(row);
+    show(row);
+  };
+  const table = new Table({...options, onChoose, onPick: () => reveal(details), follows: true});
+  keepPlace(details, {subject: () => ['Details', table.chosen && options.keyOf?.(table.chosen)]});
+  const [first] = table.shown;
+  if (table.chosen) {
+    table.choose(table.chosen, replaceAddress);
+  } else if (first) {
+    table.mark(first);
+    show(first);
+  }
   return make('div', `split ${options.layout ?? ''}`, table.searchable(), details);
+}
+
+/**
+ * Goes to a tab that has a table with details, for the sake of those.
+ * @param {Changes} changes
+ */
+export function goToDetails(changes) {
+  goTo(changes);
+  reveal(document.querySelector('main aside.details'));
 }

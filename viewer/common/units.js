@@ -37,7 +37,17 @@ export function spellBytes(bytes) {
  * @param {number} whole
  */
 export function spellShare(part, whole) {
-  return `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
+  return `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`.replace('-0.0%', '0.0%');
+}
+
+/**
+ * A share with its sign, unless it rounds to nothing.
+ * @param {number} change
+ * @param {number} base
+ */
+export function spellSignedShare(change, base) {
+  const share = spellShare(change, base);
+  return change > 0 && share !== '0.0%' ? `+${share}` : share;
 }
 
 /**

@@ -1,9 +1,9 @@
 // The Clusters tab: like objects, and what refers to them.
 
-import {make, note} from '../common/dom.js';
+import {make, note, wrappable} from '../common/dom.js';
 import {numberColumn, Table, tableWithDetails, textColumn} from '../common/table.js';
 import {spellCount} from '../common/units.js';
-import {codeColumn, filtered, objectButton, openObject, rankedColumn} from './columns.js';
+import {codeColumn, filtered, objectButton, openObject} from './columns.js';
 import {tag} from './object_view.js';
 import {weightOf} from './objects.js';
 import {describeGroup, groupColumns} from './tables.js';
@@ -23,7 +23,7 @@ function retainerTable({data, objects}, clusters, cluster, choose) {
     make(
       'div',
       'tagged',
-      make('span', '', name),
+      make('span', '', wrappable(name)),
       tag(leads && 'towards a root', 'leads'),
       tag(!clusters.has(id) && (leads ? 'skips to the roots' : 'opens one of its objects')),
     );
@@ -52,7 +52,6 @@ export function clustersView(heap) {
       label: 'Clusters',
       columns: groupColumns(data, 'Cluster'),
       ...filtered('cluster', 'clusters', {...data.clusters, rows}),
-      sorted: rankedColumn(data),
       keyOf: ({id}) => String(id),
       layout: 'narrow-details',
     },

@@ -1,10 +1,11 @@
 // What the tables of a snapshot share: columns, the way to an object, and word of what a filter misses.
 
 import {goTo} from '../common/address.js';
-import {button, make} from '../common/dom.js';
+import {button, make, wrappable} from '../common/dom.js';
 import {numberColumn, shareColumn, textColumn} from '../common/table.js';
 import {spellBytes, spellCount} from '../common/units.js';
 import {pathOf} from './object_paths.js';
+import {lastKeyOf} from './path_query.js';
 /** @import {List} from '../common/record.js' */
 /** @import {Column} from '../common/table.js' */
 /** @import {HeapData} from './data.js' */
@@ -34,7 +35,7 @@ export function openObject({id}) {
  * @param {string} label
  */
 export function objectButton(object, label) {
-  return button('link inline', label, () => openObject(object));
+  return button('link inline', wrappable(label), () => openObject(object));
 }
 
 /** @param {HeapObject} object */
@@ -44,12 +45,19 @@ export function titleOf({type, name}) {
 
 /** @param {string} options */
 export function reportCommand(options) {
-  return make('code', 'path', `lprof report FILE ${options}`);
+  return make('code', 'path', wrappable(`lprof report FILE ${options}`));
 }
 
-/** @param {string} query */
-export function findCommand(query) {
-  return reportCommand(`--find ${/^\w+$/.test(query) ? query : `'${query.replaceAll("'", "'\\''")}'`}`);
+/**
+ * Says how to search the whole snapshot. The command does not look in paths, so for one it gets the last key.
+ * @param {string} query
+ */
+export function findAdvice(query) {
+  const key = lastKeyOf(query);
+  const text = key ?? query;
+  const command = reportCommand(`--find ${/^\w+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`}`);
+  const reach = key ? "finds this path's last key everywhere" : 'searches all strings, keys, classes and functions';
+  return [command, ` ${reach}, and case matters there.`];
 }
 
 /**
@@ -67,23 +75,23 @@ export function filtered(name, noun, {rows, omitted}) {
       '',
       `Searched ${spellCount(rows.length)} of ${spellCount(rows.length + omitted)} ${noun}. `,
       button('link inline', "Search this page's objects", () => goToObjects({find: query})),
-      ', or all with ',
-      findCommand(query),
+      '. ',
+      ...findAdvice(query),
     );
   return {name, rows, omitted, leftOut};
 }
 
 /**
- * Rows come ranked by their bytes in Lua and outside together, which no one column shows.
+ * What rows come ranked by: their bytes in Lua and outside together.
+ * @template {{external: number}} Row
  * @param {HeapData} data
+ * @param {string} title
+ * @param {(row: Row) => number} bytesOf Those in Lua.
+ * @returns {Column<Row>}
  */
-export function rankedColumn(data) {
-  return data.facts.external ? -1 : 0;
-}
-
-/** @param {HeapData} data */
-export function heapScale(data) {
-  return {spell: spellBytes, whole: data.facts.bytes};
+export function rankColumn({facts}, title, bytesOf) {
+  const scale = {spell: spellBytes, whole: facts.bytes + facts.external};
+  return shareColumn(facts.external ? `${title} + outside` : title, (row) => bytesOf(row) + row.external, scale);
 }
 
 /**
@@ -108,7 +116,7 @@ export function externalColumns(data) {
  */
 export function sizeColumns(data) {
   return [
-    shareColumn('Retained', (row) => row.retained, heapScale(data)),
+    rankColumn(data, 'Retained', (row) => row.retained),
     ...externalColumns(data),
     numberColumn('Size', (row) => row.bytes, spellBytes),
   ];

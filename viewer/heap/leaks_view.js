@@ -1,9 +1,8 @@
 // What grew since a base: by holder, and by class.
 
-import {goTo} from '../common/address.js';
-import {button, dress, make, note, visible} from '../common/dom.js';
-import {numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
-import {spellBytes, spellCount, speller} from '../common/units.js';
+import {button, dress, make, note, visible, wrappable} from '../common/dom.js';
+import {goToDetails, numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
+import {spellBytes, spellCount, speller, spellShare} from '../common/units.js';
 import {filtered, nameColumn, openObject} from './columns.js';
 /** @import {List} from '../common/record.js' */
 /** @import {Column} from '../common/table.js' */
@@ -33,7 +32,7 @@ function growthColumns(rows) {
     (bytes) => (bytes ? spell(bytes) : ''),
   );
   return [
-    shareColumn('Growth', changeOf, {spell, whole, signed: true}),
+    shareColumn('Growth', changeOf, {spell, whole, signed: true, share: spellShare}),
     ...(rows.some(({external}) => external) ? [outside] : []),
     numberColumn('Count', (row) => row.count, speller('count', true)),
   ];
@@ -74,7 +73,7 @@ function leakPlace(before, place, after = '') {
 /** @param {Leak} leak */
 function classCell({count, name, defined}) {
   const place = defined && make('div', 'clue', leakPlace('', defined));
-  return make('div', 'leak-class', count === 0 && 'a larger ', make('b', '', name), place);
+  return make('div', 'leak-class', count === 0 && 'a larger ', make('b', '', wrappable(name)), place);
 }
 
 /** @param {LeakPath} route */
@@ -152,7 +151,7 @@ export function leaksView(heap, leaks) {
   /** @type {Column<Leak>} */
   const trend = {title: 'Trend', kind: 'number', key: (row) => Number(row.steady), cell: trendChart};
   /** @param {Leak} row */
-  const pathsOf = (row) => [row, ...row.also.rows].map((each) => `${each.fullPath ?? each.path} ${each.holder ?? ''}`);
+  const pathsOf = (row) => [row, ...row.also.rows].flatMap(({fullPath, path, holder}) => [path, holder, fullPath]);
   /** @param {Leak} row */
   const placesOf = (row) => row.sites.flatMap((site) => [site, ...site.callers]).map(({place}) => place);
   /** @type {Column<Leak>[]} */
@@ -188,7 +187,7 @@ export function growthView({data}, growth) {
    */
   const onOpen = ({name}) => {
     const isListed = data.classes.rows.some((row) => row.name === name);
-    goTo({tab: 'classes', class: name, 'class.filter': isListed ? '' : name});
+    goToDetails({tab: 'classes', class: name, 'class.filter': isListed ? '' : name});
   };
   return new Table({
     label: 'Classes',

@@ -16,6 +16,7 @@ import {spellCount} from '../common/units.js';
 const REPEATS_SPELLED_OUT = 3;
 const PATH_END_CHARACTERS = 200;
 const LONGEST_LOOP = 8;
+const FEWEST_ARROWS_CUT = 3;
 const HALF_CHARACTER = /\p{Surrogate}/gu;
 
 /** @type {Map<HeapObject, Stretch>} */
@@ -67,6 +68,18 @@ export function lastStretchOf(object) {
 /** @param {HeapObject} object */
 export function pathOf(object) {
   return lastStretchOf(object)?.path ?? (object.isGarbage ? '(garbage)' : '(roots)');
+}
+
+/**
+ * An object's path without a long start that it shares with another's, such as the steps through a framework.
+ * @param {HeapObject} object
+ * @param {HeapObject} other
+ */
+export function pathBeside(object, other) {
+  const [steps, others] = [object, other].map((each) => pathOf(each).split(' -> '));
+  let shared = 0;
+  while (shared + 1 < steps.length && steps[shared] === others[shared]) shared++;
+  return (shared < FEWEST_ARROWS_CUT ? steps : ['...', ...steps.slice(shared)]).join(' -> ');
 }
 
 /**

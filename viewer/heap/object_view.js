@@ -1,10 +1,10 @@
 // One object: its facts, its path, its retainers and its fields. Each object that it names opens in turn.
 
-import {dress, figures, make, note} from '../common/dom.js';
+import {dress, figures, make, note, visible, wrappable} from '../common/dom.js';
 import {numberColumn, Table, textColumn} from '../common/table.js';
 import {spellBytes, spellCount, spellMany, spellShare} from '../common/units.js';
 import {codeColumn, objectButton, openObject, reportCommand, spellAnyBytes, titleOf} from './columns.js';
-import {lastStretchOf, pathOf, waysUp} from './object_paths.js';
+import {lastStretchOf, pathBeside, pathOf, waysUp} from './object_paths.js';
 /** @import {Content} from '../common/dom.js' */
 /** @import {Column} from '../common/table.js' */
 /** @import {Heap, HeapObject, Link} from './objects.js' */
@@ -43,7 +43,7 @@ function objectFacts({data}, object) {
   return figures('facts', [
     ['Id', String(object.id)],
     ['Type', object.type],
-    ['Class', object.class],
+    ['Class', wrappable(object.class)],
     ['Size', spellBytes(object.bytes)],
     ['Unused', object.unused > 0 && spellBytes(object.unused)],
     ['Retained', `${spellBytes(object.retained)} (${spellShare(object.retained, data.facts.bytes)})`],
@@ -59,7 +59,7 @@ function linkCell({object, weakness, steps = 0}) {
   return make(
     'div',
     'tagged',
-    make('span', '', titleOf(object)),
+    make('span', '', wrappable(titleOf(object))),
     tag(steps > 0 && 'towards a root', 'leads'),
     tag(steps > 1 && `${spellCount(steps)} steps up`),
     tag(weakness),
@@ -118,8 +118,10 @@ function linkTables(heap, object) {
    * Retainers are often of one class, and only their paths tell them apart.
    * @param {Link} row
    */
-  const retainerCell = (row) =>
-    make('div', '', linkCell(row), row.object.holder && make('code', 'path clue', pathOf(row.object)));
+  const retainerCell = (row) => {
+    const path = make('code', 'path clue', pathBeside(row.object, object));
+    return make('div', '', linkCell(row), row.object.holder && dress(path, {title: visible(pathOf(row.object))}));
+  };
   /** @param {Link} row */
   const step = (row) => row.step;
   const retaining = bytesLeftOut ? `, retaining ${spellBytes(bytesLeftOut)}` : '';
@@ -151,7 +153,7 @@ export function describeObject(heap, id) {
   const command = reportCommand(`--object ${/^\d+$/.test(id) ? id : 'ID'}`);
   if (!object && heap.countInPage >= heap.data.facts.objects) return [note(`No object has the id ${id}.`)];
   if (!object) return [note(`No object in this page has the id ${id}. `, command, ' looks among all.')];
-  const title = dress(make('h2', '', titleOf(object)), {tabindex: -1});
+  const title = dress(make('h2', '', wrappable(titleOf(object))), {tabindex: -1});
   const top = [make('div', 'subject', title), objectFacts(heap, object)];
   if (!object.isInPage)
     return [...top, note('This page has no room for its fields and retainers. ', command, ' shows them.')];

@@ -85,6 +85,18 @@ function compareLinks(a, b) {
   return order || Number(a.step > b.step) - Number(a.step < b.step);
 }
 
+/**
+ * A string key says nothing more than the field that it names, if that is listed.
+ * @param {Link[]} fields
+ */
+function withoutNamingKeys(fields) {
+  const steps = new Set(fields.map(({step}) => step));
+  /** @param {Link} link */
+  const namesField = ({step, object: {type, name}}) =>
+    step === 'key' && type === 'string' && (steps.has(`.${name}`) || steps.has(`[${JSON.stringify(name)}]`));
+  return fields.filter((link) => !namesField(link));
+}
+
 export class Heap {
   /** @param {HeapData} data */
   constructor(data) {
@@ -129,7 +141,8 @@ export class Heap {
   /** @param {HeapObject} object */
   fieldsOf(object) {
     const held = this.inPage.filter((each) => each.holder === object && !each.skipped && !each.isSteppedOver);
-    return [...held.map((each) => ({object: each, step: each.step})), ...this.linksOf(object, 0)].sort(compareLinks);
+    const fields = [...held.map((each) => ({object: each, step: each.step})), ...this.linksOf(object, 0)];
+    return withoutNamingKeys(fields).sort(compareLinks);
   }
 
   /**

@@ -2,11 +2,13 @@
 
 import {pushAddress, readAddress, replaceAddress} from '../common/address.js';
 import {dress, escapeButton, fill, make, note, onKeys, searchBox} from '../common/dom.js';
+import {keepPlace} from '../common/redraw.js';
 import {Table, textColumn} from '../common/table.js';
 import {spellCount} from '../common/units.js';
-import {findCommand, goToObjects, OPENS_OBJECTS, originColumns, sizeColumns, titleOf} from './columns.js';
+import {findAdvice, goToObjects, OPENS_OBJECTS, originColumns, sizeColumns, titleOf} from './columns.js';
 import {pathOf} from './object_paths.js';
 import {describeObject} from './object_view.js';
+import {pathMatcher} from './path_query.js';
 /** @import {Heap, HeapObject} from './objects.js' */
 
 /**
@@ -18,6 +20,7 @@ function findObjects(heap, query) {
   const wanted = query.toLowerCase();
   /** @param {string} text */
   const has = (text) => text.toLowerCase().includes(wanted);
+  const isOnPath = pathMatcher(query);
   const id = /^\d+$/.test(query) ? Number(query) : undefined;
   /** @type {[HeapObject[], HeapObject[], HeapObject[]]} */
   const [byId, exact, others] = [[], [], []];
@@ -28,7 +31,7 @@ function findObjects(heap, query) {
     if (object.id === id) byId.push(object);
     else if (name === query || path === query) exact.push(object);
     else if (has(name) || has(object.class) || has(object.site)) others.push(object);
-    else if (has(path) && !(holder && has(pathOf(holder)))) others.push(object);
+    else if (isOnPath(path) && !(holder && isOnPath(pathOf(holder)))) others.push(object);
   }
   return [...byId, ...exact, ...others];
 }
@@ -40,8 +43,8 @@ function findObjects(heap, query) {
 function searchNote({countInPage, data}, query) {
   const counts = `${spellCount(countInPage)} of ${spellCount(data.facts.objects)} objects`;
   if (!query) return note(`This page has ${counts}. A search looks in strings, keys, classes, names, paths and ids.`);
-  const rest = countInPage < data.facts.objects ? ['; ', findCommand(query), ' searches all'] : [];
-  return note(`Searched ${counts}`, ...rest, '. Long strings keep only their first bytes.');
+  const rest = countInPage < data.facts.objects ? [' ', ...findAdvice(query)] : [];
+  return note(`Searched ${counts}. Long strings keep only their first bytes.`, ...rest);
 }
 
 /**
@@ -81,6 +84,7 @@ export function objectsView(heap) {
   };
   onKeys(search, {Enter: focusFirst, ArrowDown: focusFirst});
   const id = readAddress('object');
+  keepPlace(body, {subject: () => (table ? ['Matches', search.value] : ['Object', id])});
   if (id) body.append(make('div', 'details object', ...describeObject(heap, id)));
   else showMatches(search.value);
   return make('section', 'pane', make('div', 'toolbar', search, found, make('span', 'gap'), close), body);

@@ -1,16 +1,15 @@
 // The plainer tables of a snapshot: types, classes, paths and owners.
 
-import {figures, make, note} from '../common/dom.js';
+import {figures, make, note, wrappable} from '../common/dom.js';
 import {numberColumn, shareColumn, Table, tableWithDetails, textColumn} from '../common/table.js';
 import {spellBytes, spellCount} from '../common/units.js';
 import {
   externalColumns,
   filtered,
-  heapScale,
   nameColumn,
   OPENS_OBJECTS,
   originColumns,
-  rankedColumn,
+  rankColumn,
   sizeColumns,
   titleOf,
 } from './columns.js';
@@ -44,7 +43,7 @@ export function groupColumns(data, title) {
 /** @param {Group & Origin} group */
 export function describeGroup({name, retained, external, bytes, count, site}) {
   return [
-    make('div', 'subject', make('h2', '', name)),
+    make('div', 'subject', make('h2', '', wrappable(name))),
     figures('facts', [
       ['Retained', spellBytes(retained)],
       ['Outside Lua', external > 0 && spellBytes(external)],
@@ -91,7 +90,7 @@ export function heapTypesView(heap) {
   const spare = (type) => Object.values(type.unused).reduce((sum, bytes) => sum + bytes, 0);
   /** @type {Column<HeapType>[]} */
   const columns = [
-    shareColumn('Size', (row) => row.bytes, heapScale(data)),
+    rankColumn(data, 'Size', (row) => row.bytes),
     numberColumn('Unused', spare, spellBytes),
     numberColumn('Count', (row) => row.count, spellCount),
     ...externalColumns(data),
@@ -99,7 +98,7 @@ export function heapTypesView(heap) {
   ];
   const list = filtered('type', 'types', {rows: data.types, omitted: 0});
   // The mostly empty ones are few, and show with every type so that nobody has to guess where they are.
-  return tableWithDetails({label: 'Types', columns, ...list, sorted: rankedColumn(data), keyOf: keyOfNamed}, (type) => [
+  return tableWithDetails({label: 'Types', columns, ...list, keyOf: keyOfNamed}, (type) => [
     make('div', 'subject', make('h2', '', type.name)),
     partsTable(type),
     ...mostlyEmpty(heap),
@@ -119,7 +118,9 @@ function examplesOf(heap, {name, count}) {
     ...(rows.some((row) => row.name !== name) ? [textColumn('Object', titleOf)] : []),
     ...originColumns(rows),
   ];
-  const options = {label: 'Largest of the class', name: 'example', columns, rows, sorted: rankedColumn(heap.data)};
+  // They are ranked by their bytes in Lua and outside together, which no column here shows.
+  const sorted = heap.data.facts.external ? -1 : 0;
+  const options = {label: 'Largest of the class', name: 'example', columns, rows, sorted};
   return [
     make('h3', '', 'Its largest objects'),
     rows.length > 0 && new Table({...options, step: 10, ...OPENS_OBJECTS}).element,
@@ -132,7 +133,7 @@ export function classesView(heap) {
   const {data} = heap;
   const list = filtered('class', 'classes', data.classes);
   return tableWithDetails(
-    {label: 'Classes', columns: groupColumns(data, 'Class'), ...list, sorted: rankedColumn(data), keyOf: keyOfNamed},
+    {label: 'Classes', columns: groupColumns(data, 'Class'), ...list, keyOf: keyOfNamed},
     (group) => [...describeGroup(group), ...examplesOf(heap, group)],
   );
 }
@@ -142,7 +143,7 @@ export function pathsView(heap) {
   const {data} = heap;
   const list = filtered('path', 'paths', listedObjects(heap, data.largest));
   const columns = [...sizeColumns(data), textColumn('Object', titleOf), ...originColumns(list.rows)];
-  const table = new Table({label: 'Largest objects', columns, ...list, sorted: rankedColumn(data), ...OPENS_OBJECTS});
+  const table = new Table({label: 'Largest objects', columns, ...list, ...OPENS_OBJECTS});
   return table.searchable();
 }
 
@@ -150,11 +151,11 @@ export function pathsView(heap) {
 export function heapOwnersView(data) {
   /** @type {Column<Group>[]} */
   const columns = [
-    shareColumn('Size', (row) => row.bytes, heapScale(data)),
+    rankColumn(data, 'Size', (row) => row.bytes),
     ...externalColumns(data),
     numberColumn('Count', (row) => row.count, spellCount),
     nameColumn('Owner'),
   ];
-  const table = new Table({label: 'Owners', name: 'owners', columns, ...data.owners, sorted: rankedColumn(data)});
+  const table = new Table({label: 'Owners', name: 'owners', columns, ...data.owners});
   return make('section', 'pane long-bars', make('div', 'scroller', table.element));
 }

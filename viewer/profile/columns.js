@@ -3,7 +3,7 @@
 import {dress, make, visible} from '../common/dom.js';
 import {shadeOf} from '../common/icicle.js';
 import {textColumn} from '../common/table.js';
-import {placeOf} from './profile.js';
+import {placeBesideName, placeOf} from './profile.js';
 /** @import {Callable} from './profile.js' */
 
 /**
@@ -11,7 +11,7 @@ import {placeOf} from './profile.js';
  * @param {number} line
  */
 function functionCell(callable, line) {
-  const place = placeOf(callable, line);
+  const place = placeBesideName(callable, line);
   const swatch = make('i', `swatch ${callable.kind}`);
   swatch.style.setProperty('--shade', String(shadeOf(callable.source)));
   // Its end says most, so a place that is too long loses its start.
@@ -44,5 +44,6 @@ export function functionColumn(title) {
  * @param {Callable} callable
  */
 export function functionSubject(callable) {
-  return make('div', 'subject', make('h2', '', callable.name), make('span', '', placeOf(callable, callable.line)));
+  const place = make('span', '', placeBesideName(callable, callable.line));
+  return make('div', 'subject', make('h2', '', callable.name), place);
 }

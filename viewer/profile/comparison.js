@@ -1,9 +1,7 @@
 // What a diff is measured against, and how much of it is noise.
 
-import {spellCount, speller, spellShare} from '../common/units.js';
+import {spellCount, speller, spellSignedShare} from '../common/units.js';
 /** @import {ProfileData} from './data.js' */
-/** @import {Callable} from './profile.js' */
-/** @import {Scope} from './scope.js' */
 
 /**
  * The base's total, or its running or suspended part. 0 if it is not known.
@@ -14,14 +12,6 @@ import {spellCount, speller, spellShare} from '../common/units.js';
 export function baseOf({comparison}, metric, suspended) {
   if (!comparison) return 0;
   return (suspended ? 0 : comparison.running[metric]) + (suspended === false ? 0 : comparison.suspended[metric]);
-}
-
-/**
- * @param {number} change
- * @param {number} base
- */
-function spellChange(change, base) {
-  return `${change < 0 ? '-' : '+'}${spellShare(Math.abs(change), base)}`;
 }
 
 /**
@@ -36,7 +26,7 @@ export function spellComparison(data, metric, change, suspended) {
   if (!data.comparison) return speller(unit, true)(change);
   const base = baseOf(data, metric, suspended);
   const spell = speller(unit, false);
-  return `${spell(base)} → ${spell(base + change)}${base && change ? ` (${spellChange(change, base)})` : ''}`;
+  return `${spell(base)} → ${spell(base + change)}${base && change ? ` (${spellSignedShare(change, base)})` : ''}`;
 }
 
 /** @param {ProfileData} data */
@@ -50,19 +40,8 @@ export function noiseRemark(data) {
   const {name, total} = data.metrics[metric];
   const base = baseOf(data, metric);
   if (!margins[metric] || !base) return `${means}.`;
-  const [low, high] = [-1, 1].map((sign) => spellChange(total + sign * margins[metric], base));
+  const [low, high] = [-1, 1].map((sign) => spellSignedShare(total + sign * margins[metric], base));
   const verdict = `${Math.abs(total) <= margins[metric] ? 'within' : 'beyond'} the noise`;
-  const marks = noise ? ' The table of functions marks what is noise.' : '';
+  const marks = noise ? '' : ' A saved diff knows the noise only of its totals.';
   return `${means}. 95% interval of ${name}: ${low} to ${high}, so the change is ${verdict}.${marks}`;
-}
-
-/**
- * Only amounts of the whole profile are known to be noise.
- * @param {Scope} scope
- * @param {Callable} callable
- * @param {'self' | 'total'} amount
- */
-export function isNoise({profile: {data}, filter, isWhole}, {row}, amount) {
-  const bit = filter.metric + (amount === 'total' ? data.metrics.length : 0);
-  return isWhole && Boolean(((data.comparison?.noise?.[row] ?? 0) >> bit) & 1);
 }

@@ -54,7 +54,8 @@
  * @property {number[]} running With the next, the base's mean total.
  * @property {number[]} suspended
  * @property {number[]} margins How much of the change in the total may be noise.
- * @property {number[]} [noise] By function: a bit for each of its amounts that is within the noise.
+ * @property {Record<'functions' | 'nodes' | 'lines', number[]>} [noise] For each of those, a bit for each of its
+ *   amounts that is within the noise. The rows of one line count as one.
  */
 
 /**
@@ -65,7 +66,9 @@
  * @property {string} labelKey The one to open with, or empty.
  * @property {number} metric The one to open with.
  * @property {number} [chosenFunction] The one to open with.
+ * @property {string} [unknownName] Was asked for instead, but the page has no function of that name.
  * @property {boolean} sortsByTotal
+ * @property {boolean} isByFile Whether each function stands for a whole file.
  * @property {boolean} isDiff
  * @property {Comparison} [comparison]
  * @property {number} duration

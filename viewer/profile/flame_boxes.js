@@ -1,10 +1,10 @@
 // A scope's call tree as boxes, from the callers down or from the spenders up.
 
-import {goTo} from '../common/address.js';
 import {figures, make, note} from '../common/dom.js';
 import {shadeOf} from '../common/icicle.js';
-import {spellShare} from '../common/units.js';
-import {placeOf} from './profile.js';
+import {goToDetails} from '../common/table.js';
+import {isNoisyFunction, isNoisyNode} from './noise.js';
+import {placeBesideName} from './profile.js';
 /** @import {Box} from '../common/icicle.js' */
 /** @import {FlameSearch} from './flame_search.js' */
 /** @import {Callable} from './profile.js' */
@@ -26,15 +26,15 @@ function shortName(name, room) {
 /**
  * @param {Scope} scope
  * @param {Callable} callable
- * @param {{weight: number, total: number, self?: number}} amounts
+ * @param {{weight: number, total: number, self?: number, isNoise: boolean, isSelfNoise?: boolean}} amounts
  * @param {() => Box[]} children
  * @param {(query: string) => number} matchesBelow
  * @returns {Box}
  */
-function flameBox({spell, whole, signed}, callable, {weight, total, self}, children, matchesBelow) {
+function flameBox(scope, callable, {weight, total, self, isNoise, isSelfNoise}, children, matchesBelow) {
+  const {spell, signed} = scope;
   const isReal = callable.amounts.length > 0;
-  /** @param {number} value */
-  const withShare = (value) => `${spell(value)} (${spellShare(value, whole)})`;
+  const place = () => make('span', '', placeBesideName(callable, callable.line));
   return {
     key: callable.shortId,
     label: callable.name,
@@ -43,19 +43,19 @@ function flameBox({spell, whole, signed}, callable, {weight, total, self}, child
     words: callable.words,
     matchesBelow,
     weight,
-    tone: !signed ? callable.kind : total > 0 ? 'grew' : 'shrank',
+    tone: !signed ? callable.kind : isNoise ? 'noise' : total > 0 ? 'grew' : 'shrank',
     shade: signed ? Math.abs(total) / (weight || 1) : shadeOf(callable.source),
     children: () => children().sort((a, b) => b.weight - a.weight),
     describe: () => [
-      make('div', 'subject', make('b', '', callable.name), make('span', '', placeOf(callable, callable.line))),
+      make('div', 'subject', make('b', '', callable.name), place()),
       figures('facts', [
-        [self === undefined && isReal ? 'Through here' : 'Total', withShare(total)],
-        ['Self', self !== undefined && isReal && withShare(self)],
+        [self === undefined && isReal ? 'Through here' : 'Total', scope.withShare(total, isNoise)],
+        ['Self', self !== undefined && isReal && scope.withShare(self, isSelfNoise)],
         ['Owner', callable.owner],
       ]),
       callable.kind === 'folded' && note('Calls too small to keep in this page.'),
     ],
-    open: isReal ? () => goTo({tab: 'functions', function: callable.id}) : undefined,
+    open: isReal ? () => goToDetails({tab: 'functions', function: callable.id}) : undefined,
   };
 }
 
@@ -66,10 +66,12 @@ function flameBox({spell, whole, signed}, callable, {weight, total, self}, child
  */
 function callerBox(search, node) {
   const {profile, weights, totals, selves} = search.scope;
+  const isNoise = isNoisyNode(search.scope, node, 'total');
+  const isSelfNoise = isNoisyNode(search.scope, node, 'self');
   return flameBox(
     search.scope,
     profile.callables[node],
-    {weight: weights[node], total: totals[node], self: selves[node]},
+    {weight: weights[node], total: totals[node], self: selves[node], isNoise, isSelfNoise},
     () => profile.children(node).flatMap((child) => (weights[child] ? [callerBox(search, child)] : [])),
     (query) => search.find(query)[node],
   );
@@ -77,8 +79,21 @@ function callerBox(search, node) {
 
 /**
  * The stacks that pass through an inverted box: for each, the node that spent and the next one up.
- * @typedef {{spenders: number[], nexts: number[], weight: number, total: number}} Stacks
+ * @typedef {{spenders: number[], nexts: number[], weight: number, total: number, isNoise: boolean}} Stacks
  */
+
+/**
+ * An inverted box has a mark only where its amount is that of a stack, of a function or of the box above.
+ * @param {Scope} scope
+ * @param {Callable} callable
+ * @param {Stacks} stacks
+ * @param {Stacks | undefined} above Undefined for a function that spent.
+ */
+function areNoisyStacks(scope, callable, {spenders}, above) {
+  if (!above && scope.isWhole) return isNoisyFunction(scope, callable, 'self');
+  if (above?.spenders.length === spenders.length) return above.isNoise;
+  return spenders.length === 1 && isNoisyNode(scope, spenders[0], 'self');
+}
 
 /**
  * @param {FlameSearch} search
@@ -95,13 +110,16 @@ function spenderBox(search, callers, callable, stacks) {
     stacks.nexts.forEach((node, index) => {
       if (!node) return;
       const spender = stacks.spenders[index];
-      let group = groups.get(profile.callables[node]);
-      if (!group) groups.set(profile.callables[node], (group = {spenders: [], nexts: [], weight: 0, total: 0}));
+      const caller = profile.callables[node];
+      let group = groups.get(caller);
+      if (!group) groups.set(caller, (group = {spenders: [], nexts: [], weight: 0, total: 0, isNoise: false}));
       group.spenders.push(spender);
       group.nexts.push(callers[node]);
       group.weight += Math.abs(selves[spender]);
       group.total += selves[spender];
     });
+    const above = callable === profile.everything ? undefined : stacks;
+    for (const [caller, group] of groups) group.isNoise = areNoisyStacks(search.scope, caller, group, above);
     return [...groups].map(([caller, group]) => spenderBox(search, callers, caller, group));
   };
   return flameBox(search.scope, callable, stacks, children, (query) => {
@@ -115,6 +133,7 @@ export function rootBox(search) {
   const {profile, selves, weights, totals} = search.scope;
   if (!search.callers) return callerBox(search, 0);
   const spenders = [...selves.keys()].filter((node) => selves[node]);
-  const stacks = {spenders, nexts: spenders, weight: weights[0], total: totals[0]};
+  const isNoise = isNoisyNode(search.scope, 0, 'total');
+  const stacks = {spenders, nexts: spenders, weight: weights[0], total: totals[0], isNoise};
   return spenderBox(search, search.callers, profile.everything, stacks);
 }

@@ -1,6 +1,6 @@
 // Where the matches of a search lie in a scope's call tree, worked out for all nodes at once.
 
-import {spellMany, spellShare} from '../common/units.js';
+import {spellMany} from '../common/units.js';
 import {outermostCallers} from './recursion.js';
 /** @import {Scope} from './scope.js' */
 
@@ -42,19 +42,20 @@ export class FlameSearch {
   summarise(query) {
     const found = this.find(query);
     const {scope, matches} = this;
-    const {callables, everything, functions, data} = scope.profile;
+    const {callables, everything, functions, data, noun} = scope.profile;
     const present = new Set(callables.filter(({row}, node) => matches[row] && scope.weights[node]));
     const [sum] = scope.tally((node) => matches[callables[node].row] && everything);
     const hasFolds = scope.hasFolds();
     const others = functions.filter((callable) => matches[callable.row] && !present.has(callable)).length;
     const isSkipped = this.callers && !scope.selves.some((self, node) => self && found[node]);
-    const share = sum && `${scope.spell(sum.total)} (${spellShare(sum.total, scope.whole)})`;
+    const share = sum && scope.withShare(sum.total);
+    const tab = data.isByFile ? 'Files' : 'Functions';
     const sentences = [
-      sum ? `${spellMany(present.size, 'function')}: ${share}` : 'No match',
+      sum ? `${spellMany(present.size, noun)}: ${share}` : 'No match',
       sum && isSkipped && 'Only within recursion: see Top down',
-      !sum && others > 0 && `Functions or another metric may have ${spellMany(others, 'matching function')}`,
+      !sum && others > 0 && `${tab} or another metric may have ${spellMany(others, `matching ${noun}`)}`,
       hasFolds && `${sum ? 'More' : 'Some'} may be among the folded calls`,
-      !hasFolds && data.functions.omitted > 0 && 'The page left some functions out',
+      !hasFolds && data.functions.omitted > 0 && `The page left some ${noun}s out`,
     ];
     return sentences.filter(Boolean).join('. ');
   }

@@ -1,11 +1,13 @@
 // The flame graph, with its direction switch and its search.
 
 import {goTo, readAddress} from '../common/address.js';
-import {switcher} from '../common/dom.js';
+import {note, switcher} from '../common/dom.js';
 import {Icicle, legendOf} from '../common/icicle.js';
+import {keepPlace} from '../common/redraw.js';
 import {emptyPane, whyEmpty} from './emptiness.js';
 import {rootBox} from './flame_boxes.js';
 import {FlameSearch} from './flame_search.js';
+import {hasMarkedStacks} from './noise.js';
 /** @import {Session} from './session.js' */
 
 const DIRECTIONS = ['down', 'inverted'];
@@ -23,6 +25,7 @@ const FUNCTION_KINDS = [
 const CHANGES = [
   ['grew', 'Grew'],
   ['shrank', 'Shrank'],
+  ['noise', 'Noise'],
 ];
 
 /** @param {Session} session */
@@ -30,7 +33,8 @@ export function flameView({scope}) {
   const {data, callables} = scope.profile;
   if (!scope.weights[0]) return emptyPane(whyEmpty(scope));
   const kinds = new Set(callables.filter((_, node) => scope.weights[node]).map(({kind}) => kind));
-  const legend = legendOf(scope.signed ? CHANGES : FUNCTION_KINDS.filter(([kind]) => kinds.has(kind)));
+  const changes = CHANGES.filter(([tone]) => tone !== 'noise' || hasMarkedStacks(scope));
+  const legend = legendOf(scope.signed ? changes : FUNCTION_KINDS.filter(([kind]) => kinds.has(kind)));
   const isInverted = (readAddress('direction') ?? data.view) === 'inverted';
   const direction = switcher('Direction', ['Top down', 'Inverted'], Number(isInverted), (index) => {
     if (index !== Number(isInverted)) goTo({direction: DIRECTIONS[index], 'flame.zoom': ''});
@@ -38,5 +42,8 @@ export function flameView({scope}) {
   const search = new FlameSearch(scope, isInverted);
   /** @param {string} query */
   const summarise = (query) => search.summarise(query);
-  return new Icicle('Flame graph', rootBox(search), 'flame', summarise, [direction.element], legend).element;
+  const {element, chart} = new Icicle('Flame graph', rootBox(search), 'flame', summarise, [direction.element], legend);
+  const doubt = `${scope.isWhole ? 'Among the callers, a' : 'A'} red or blue box may be noise too.`;
+  if (isInverted && hasMarkedStacks(scope)) chart.before(note(doubt));
+  return keepPlace(element, {subject: () => isInverted});
 }

@@ -1,7 +1,8 @@
 // Frame times and their percentiles, the slowest frames, and the flame graph and zones of the one opened.
 
 import {pushAddress, readAddress, replaceAddress} from '../common/address.js';
-import {figures, fill, make, note} from '../common/dom.js';
+import {figures, fill, make, note, wrappable} from '../common/dom.js';
+import {reveal} from '../common/redraw.js';
 import {numberColumn, Table} from '../common/table.js';
 import {spellBytes, spellCount, spellMany, spellTime} from '../common/units.js';
 import {emptyPane, whyFrameWaited} from './emptiness.js';
@@ -72,7 +73,7 @@ function openedFrame(session, frame) {
   const waited = weights[0] > 0 && whyFrameWaited(profile.data, filter.frame);
   return [
     caption,
-    waited && make('p', 'absent', waited),
+    waited && make('p', 'absent', wrappable(waited)),
     flameView(session),
     profile.labels.zones.length > 0 &&
       make('section', 'pane frame-zones', make('div', 'scroller', zonesTable(session, 'frames').element)),
@@ -104,6 +105,7 @@ export function framesView(session) {
   const chart = frameChart(data, frames, percentiles.duration, (frame, isStep) => {
     (isStep ? replaceAddress : pushAddress)({frame: frame.index});
     open(frame);
+    if (!isStep) reveal(opened);
   });
   /** @type {Table<Frame>} */
   const table = new Table({
@@ -119,6 +121,7 @@ export function framesView(session) {
     keyOf: (frame) => String(frame.index),
     sorted: 1,
     onChoose: open,
+    onPick: () => reveal(opened),
     follows: true,
   });
   const named = Number(readAddress('frame'));

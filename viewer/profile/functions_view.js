@@ -2,11 +2,10 @@
 
 import {figures, note} from '../common/dom.js';
 import {shareColumn, tableWithDetails} from '../common/table.js';
-import {spellShare} from '../common/units.js';
 import {functionColumn, functionSubject} from './columns.js';
-import {isNoise} from './comparison.js';
 import {absenceNote, whyEmpty} from './emptiness.js';
 import {functionSource} from './listing.js';
+import {hasNoiseMarks, isNoisyFunction} from './noise.js';
 import {isRecursive} from './recursion.js';
 import {relativesTable} from './relatives.js';
 import {chosenLine} from './source_view.js';
@@ -19,8 +18,7 @@ export function functionsView(session) {
   const {scope} = session;
   const rows = scope.functions();
   const lines = scope.lines();
-  /** @param {number} value */
-  const withShare = (value) => `${scope.spell(value)} (${spellShare(value, scope.whole)})`;
+  const title = scope.profile.data.isByFile ? 'File' : 'Function';
   /** @param {Callable} callable */
   const rowOf = (callable) => rows.find((row) => row.callable === callable) ?? {callable, self: 0, total: 0};
 
@@ -28,16 +26,20 @@ export function functionsView(session) {
   const describe = ({callable, self, total}, choose) => {
     /** @param {Callable} relative */
     const onChoose = (relative) => choose(rowOf(relative));
+    const callers = relativesTable(scope, 'Callers', callable, onChoose);
+    const callees = relativesTable(scope, 'Callees', callable, onChoose);
     return [
       functionSubject(callable),
-      !self && !total && absenceNote(scope, 'function'),
+      !self && !total && absenceNote(scope, scope.profile.noun),
       figures('facts', [
-        ['Self', withShare(self)],
-        ['Total', withShare(total)],
+        ['Self', scope.withShare(self, isNoisyFunction(scope, callable, 'self'))],
+        ['Total', scope.withShare(total, isNoisyFunction(scope, callable, 'total'))],
         ['Owner', callable.owner],
       ]),
-      relativesTable(scope, 'Callers', callable, onChoose),
-      relativesTable(scope, 'Callees', callable, onChoose),
+      callers,
+      callees,
+      (callers || callees) && scope.isWhole && hasNoiseMarks(scope) &&
+        note('Noise is not marked among callers and callees.'),
       isRecursive(scope, callable) &&
         note('It is recursive. These are the callers of its outermost call, and the callees of its innermost.'),
       callable.kind === 'lua' && functionSource(scope, lines, callable, chosenLine(callable)),
@@ -45,20 +47,20 @@ export function functionsView(session) {
   };
 
   /**
-   * @param {string} title
+   * @param {string} heading
    * @param {'self' | 'total'} amount
    */
-  const amountColumn = (title, amount) =>
-    shareColumn(title, (/** @type {FunctionRow} */ row) => row[amount], scope, (row) =>
-      isNoise(scope, row.callable, amount),
+  const amountColumn = (heading, amount) =>
+    shareColumn(heading, (/** @type {FunctionRow} */ row) => row[amount], scope, (row) =>
+      isNoisyFunction(scope, row.callable, amount),
     );
 
   return tableWithDetails(
     {
-      label: 'Functions',
+      label: `${title}s`,
       name: 'function',
       filterName: 'filter',
-      columns: [amountColumn('Self', 'self'), amountColumn('Total', 'total'), functionColumn('Function')],
+      columns: [amountColumn('Self', 'self'), amountColumn('Total', 'total'), functionColumn(title)],
       rows,
       keyOf: (row) => row.callable.id,
       rowOf: () => session.callable && rowOf(session.callable),

@@ -3,6 +3,7 @@
 import {spellBytes, spellCount, speller, spellMany, spellTime} from '../common/units.js';
 import {noiseRemark, spellComparison} from './comparison.js';
 import {PEAK_METRIC} from './size_view.js';
+/** @import {Content} from '../common/dom.js' */
 /** @import {Heading} from '../common/shell.js' */
 /** @import {ProfileData} from './data.js' */
 
@@ -10,9 +11,10 @@ const ENOUGH_SAMPLES = 100;
 
 /**
  * @param {ProfileData} data
+ * @param {Content} noiseMarks Says where noise is marked, which depends on the filter.
  * @returns {Heading}
  */
-export function profileHeading(data) {
+export function profileHeading(data, noiseMarks) {
   const {kind, isDiff, samples, suspended, nodes, functions, labels, labelSets, cells} = data;
   /** @type {(metric: number, total: number, suspended?: boolean) => string} */
   const spell = (metric, total, part) =>
@@ -40,6 +42,7 @@ export function profileHeading(data) {
     warnings: [
       ...data.warnings,
       data.whyEmpty.trim(),
+      data.unknownName !== undefined && `Nothing in this page is named '${data.unknownName}'.`,
       isSampled &&
         !data.whyEmpty &&
         samples < ENOUGH_SAMPLES &&
@@ -50,6 +53,7 @@ export function profileHeading(data) {
       isDiff && 'Red grew and blue shrank, and width is how much changed.',
       isDiff && `Percentages are of ${data.comparison ? "the base's total" : 'all that changed'}.`,
       noiseRemark(data),
+      noiseMarks,
       isSampled && isAlloc && `Estimated from one sample in about ${spellBytes(data.interval)}.`,
       data.addsPeaks && 'Each state is shown at its own peak, and those may have come at different times.',
       data.slowFrames > 0 && `Stacks are kept only for frames over ${spellTime(data.slowFrames)}.`,

@@ -2,8 +2,8 @@
 
 import {dress, make, note} from '../common/dom.js';
 import {shareColumn, Table} from '../common/table.js';
-import {spellShare} from '../common/units.js';
 import {functionColumn} from './columns.js';
+import {isNoisyLine} from './noise.js';
 import {isRemoved} from './profile.js';
 /** @import {Callable} from './profile.js' */
 /** @import {LineRow, Scope} from './scope.js' */
@@ -27,21 +27,23 @@ function highlighted(text) {
 
 /**
  * @param {Scope} scope
+ * @param {Callable} callable
  * @param {[number, string][]} lines
  * @param {Map<number, number>} costs
  * @param {number | undefined} marked
  */
-function listing(scope, lines, costs, marked) {
+function listing(scope, callable, lines, costs, marked) {
   const hottest = [...costs.values()].reduce((most, cost) => Math.max(most, Math.abs(cost)), 0);
   const element = make('div', 'listing');
   lines.forEach(([number, text], index) => {
     const cost = costs.get(number) ?? 0;
+    const isNoise = isNoisyLine(scope, {callable, line: number});
     const tone = !cost ? '' : !scope.signed ? 'hot' : cost > 0 ? 'hot grew' : 'hot shrank';
     const row = make(
       'div',
-      `line ${tone}`,
+      `line ${isNoise ? 'noise' : tone}`,
       make('span', 'cost', cost !== 0 && scope.spell(cost)),
-      make('small', '', cost !== 0 && spellShare(cost, scope.whole)),
+      make('small', '', cost !== 0 && (isNoise ? 'noise' : scope.share(cost, scope.whole))),
       make('span', 'number', String(number)),
       highlighted(text),
     );
@@ -54,7 +56,9 @@ function listing(scope, lines, costs, marked) {
 
 /** @param {Scope} scope */
 export function lineColumns(scope) {
-  return [shareColumn('Self', (/** @type {LineRow} */ row) => row.self, scope), functionColumn('Line')];
+  /** @param {LineRow} row */
+  const isNoise = (row) => isNoisyLine(scope, row);
+  return [shareColumn('Self', (row) => row.self, scope, isNoise), functionColumn('Line')];
 }
 
 /**
@@ -112,6 +116,6 @@ export function functionSource(scope, allLines, callable, marked) {
     '',
     removed,
     removed && note('Removed lines have the numbers of the base. The source below is the new one.'),
-    listing(scope, lines.slice(first, first + MOST_LISTED), costs, marked),
+    listing(scope, callable, lines.slice(first, first + MOST_LISTED), costs, marked),
   );
 }

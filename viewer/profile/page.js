@@ -1,6 +1,7 @@
 // The report of a profile: its tabs.
 
 import {startAddress} from '../common/address.js';
+import {fill, make} from '../common/dom.js';
 import {readRecord} from '../common/record.js';
 import {Shell} from '../common/shell.js';
 import {ownersView, typesView} from './accounts_view.js';
@@ -10,6 +11,7 @@ import {framesView} from './frames_view.js';
 import {functionsView} from './functions_view.js';
 import {profileHeading} from './heading.js';
 import {labelsView, zonesView} from './labels_view.js';
+import {whereNoiseIsMarked} from './noise.js';
 import {Profile, SHARED_OWNER} from './profile.js';
 import {Session} from './session.js';
 import {sizeView} from './size_view.js';
@@ -27,7 +29,7 @@ function profileTabs(session) {
   const hasOwners = data.owners.some(({rows}) => rows.some(({name}) => name !== SHARED_OWNER));
   const tabs = [
     {id: 'flame', title: 'Flame graph', view: flameView, applies: true},
-    {id: 'functions', title: 'Functions', view: functionsView, applies: true},
+    {id: 'functions', title: data.isByFile ? 'Files' : 'Functions', view: functionsView, applies: true},
     {id: 'source', title: 'Source', view: sourceView, applies: true},
     {id: 'types', title: 'Types', view: typesView, applies: data.kind === 'alloc'},
     {id: 'frames', title: 'Frames', view: framesView, applies: data.bars.length > 0},
@@ -48,8 +50,13 @@ function showProfile(data) {
     'function.sort': data.sortsByTotal ? '-Total' : '',
   });
   const bar = filterBar(profile);
-  const session = new Session(profile, bar.show);
-  new Shell(profileHeading(data), profileTabs(session), bar.controls).start(data.view, () => session.read());
+  const noiseMarks = data.comparison?.noise && make('span', '');
+  const session = new Session(profile, (scope) => {
+    bar.show(scope);
+    if (noiseMarks) fill(noiseMarks, [whereNoiseIsMarked(scope)]);
+  });
+  const shell = new Shell(profileHeading(data, noiseMarks), profileTabs(session), bar.controls);
+  shell.start(data.view, () => session.read(), () => session.subject);
 }
 
 showProfile(readRecord());

@@ -46,6 +46,16 @@ export function placeOf({source}, line) {
   return `${source}${number ? `:${number}` : ''}${isRemoved(line) ? ' (removed)' : ''}`;
 }
 
+/**
+ * The place, as far as it adds to the name. An entry for a whole file is named after it.
+ * @param {{name: string, source: string}} callable
+ * @param {number} line
+ */
+export function placeBesideName(callable, line) {
+  const place = placeOf(callable, line);
+  return callable.name === callable.source ? place.slice(callable.name.length).replace(/^:/, 'line ') : place;
+}
+
 /** Makes a reader of strings that the record spells once, and after that gives by number. */
 function commonTexts() {
   /** @type {string[]} */
@@ -66,6 +76,10 @@ export class Profile {
     const common = commonTexts();
     for (const [name, source, owner, kind, line, ...amounts] of data.functions.rows)
       this.addFunction({name, source: common(source), owner: common(owner), kind, line, amounts});
+    /** What the page calls a function. */
+    this.noun = data.isByFile ? 'file' : 'function';
+    /** @type {Map<string, number>} */
+    this.lineRanks = new Map();
     this.lines = this.unpackLines();
     this.frames = unpackFrames(data);
     this.timeline = data.timeline && new Timeline(data.timeline);
@@ -131,8 +145,18 @@ export class Profile {
       const [row, line, isSuspended, , ...selves] = rows.slice(at, at + size).map(Number);
       const owner = common(rows[at + 3]) || SHARED_OWNER;
       parts.push({callable: this.functions[row], line, isSuspended: isSuspended === 1, owner, selves});
+      if (!this.lineRanks.has(`${row}:${line}`)) this.lineRanks.set(`${row}:${line}`, this.lineRanks.size);
     }
     return parts;
+  }
+
+  /**
+   * Its place among the lines of the record, or -1.
+   * @param {Callable} callable
+   * @param {number} line
+   */
+  rankOfLine({row}, line) {
+    return this.lineRanks.get(`${row}:${line}`) ?? -1;
   }
 
   unpackNodes() {

@@ -1,6 +1,6 @@
 // What the views of a profile show: one metric of all of it, or of the part that passes a filter.
 
-import {speller} from '../common/units.js';
+import {speller, spellShare, spellSignedShare} from '../common/units.js';
 import {cellsOfFrame, cellsOfSets, cellsOfStretch} from './cells.js';
 import {baseOf} from './comparison.js';
 import {labelIn} from './labels.js';
@@ -60,6 +60,7 @@ export class Scope {
     this.isWhole = !this.needsCells && filter.owner === undefined && filter.suspended === undefined;
     this.signed = data.isDiff;
     this.spell = speller(data.metrics[filter.metric].unit, data.isDiff);
+    this.share = data.isDiff ? spellSignedShare : spellShare;
     this.ownerNodes = profile.nearest((callable) => callable.owner);
     this.cells = this.needsCells ? this.labelledCells() : [];
 
@@ -77,6 +78,15 @@ export class Scope {
     const shown = this.isWhole ? data.metrics[filter.metric].magnitude : this.weights[0];
     /** What percentages are of. */
     this.whole = baseOf(data, filter.metric, filter.suspended) || shown;
+  }
+
+  /**
+   * An amount with its share, or with word that it is noise.
+   * @param {number} value
+   * @param {boolean} [isNoise]
+   */
+  withShare(value, isNoise) {
+    return `${this.spell(value)} (${isNoise ? 'noise' : this.share(value, this.whole)})`;
   }
 
   /** @param {number} node */

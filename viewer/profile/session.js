@@ -19,6 +19,8 @@ export class Session {
     this.profile = profile;
     this.onRead = onRead;
     this.named = filterInAddress();
+    /** Names the part of the profile that is shown, whatever the metric. */
+    this.subject = '';
     this.scope = new Scope(profile, readFilter(profile));
   }
 
@@ -26,6 +28,7 @@ export class Session {
   read() {
     if (this.named !== filterInAddress()) this.scope = new Scope(this.profile, readFilter(this.profile));
     this.named = filterInAddress();
+    this.subject = JSON.stringify(FILTER_NAMES.filter((name) => name !== 'metric').map(readAddressList));
     this.onRead(this.scope);
   }
 

@@ -2,7 +2,7 @@
 
 import {goTo} from '../common/address.js';
 import {button, make} from '../common/dom.js';
-import {shareColumn, Table} from '../common/table.js';
+import {goToDetails, shareColumn, Table} from '../common/table.js';
 import {functionColumn} from './columns.js';
 import {whyEmpty} from './emptiness.js';
 import {Scope} from './scope.js';
@@ -28,7 +28,7 @@ export function sizeView(session) {
     ],
     rows: scope.lines(),
     keyOf: lineKey,
-    onOpen: (row) => goTo({...atPeak, tab: 'functions', function: row.callable.id, line: lineKey(row)}),
+    onOpen: (row) => goToDetails({...atPeak, tab: 'functions', function: row.callable.id, line: lineKey(row)}),
     empty: whyEmpty(scope),
   });
   const toolbar = make(

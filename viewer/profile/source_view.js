@@ -46,11 +46,11 @@ export function sourceView(session) {
 
   /** @type {Parameters<typeof tableWithDetails<ReturnType<typeof rowOf>>>[1]} */
   const describe = ({callable, line, self}, choose) => {
-    replaceAddress({function: callable.id});
+    const {noun} = scope.profile;
     if (callable.kind !== 'lua') {
       return [
         functionSubject(callable),
-        make('p', 'absent', 'This function has no lines. Its cost is on the lines that called it.'),
+        make('p', 'absent', `This ${noun} has no lines. Its cost is on the lines that called it.`),
         relativesTable(scope, 'Callers', callable, (caller) => choose(rowOf(caller))),
       ];
     }
@@ -58,7 +58,7 @@ export function sourceView(session) {
     queueMicrotask(() => centreMarkedLine(source));
     return [
       functionSubject(callable),
-      !self && absenceNote(scope, line === undefined ? "function's own code" : `line, ${placeOf(callable, line)},`),
+      !self && absenceNote(scope, line === undefined ? `${noun}'s own code` : `line, ${placeOf(callable, line)},`),
       source,
       note("A line's cost includes the C functions and the collector that it called."),
     ];
@@ -73,6 +73,7 @@ export function sourceView(session) {
       rows,
       keyOf: lineKey,
       chosen,
+      onChoose: ({callable}) => replaceAddress({function: callable.id}),
       omitted: scope.needsCells ? 0 : scope.profile.data.lines.omitted,
       empty: whyEmpty(scope),
       layout: 'wide-details',

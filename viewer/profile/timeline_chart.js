@@ -106,7 +106,7 @@ export function timelineChart({profile, filter}, timeline, onCut) {
       }
       return timelineBar(timeline, span, times, tones);
     });
-    return {bars, rules: [], remark: 'A full bar is sampled all the time'};
+    return {bars, rules: [], remark: 'Height is the share of the time that was sampled'};
   };
   return new SpanChart({
     label: 'Samples over time',

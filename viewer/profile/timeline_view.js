@@ -12,7 +12,7 @@ import {timelineChart} from './timeline_chart.js';
 
 const NO_TIMELINE =
   'This profile has no timeline, so it cannot be cut to a stretch of time. Record it with lprof run --timeline, or ' +
-  'with timeline = true. A filter or a merge drops the timeline.';
+  'with timeline = true. --focus, --ignore and --function keep the timeline, but other filters and a merge drop it.';
 
 /**
  * @param {ProfileData} data

@@ -31,6 +31,7 @@ static void put_facts(const Report *report, const TimeSplit *split, HtmlPage *pa
     data_text(data, "view", VIEWS[report->view]);
     page_text(page, "labelKey", report->key.size ? report->key : span_of(""));
     data_boolean(data, "sortsByTotal", report->order == BY_TOTAL);
+    data_boolean(data, "isByFile", report->grouping == BY_FILE);
     data_integer(data, "metric", (int64_t)report->metric);
     data_boolean(data, "isDiff", facts->is_diff);
     data_integer(data, "duration", facts->duration);
@@ -131,12 +132,14 @@ static void put_chosen_function(const ProfilePage *writer, Span name) {
         row++;
     if (page_fail(writer->page, chosen ? STATUS_OK : ENOMEM) && row < writer->functions.count)
         data_integer(&writer->page->data, "chosenFunction", (int64_t)row);
+    else
+        page_text(writer->page, "unknownName", name);
     free(chosen);
 }
 
 static void fill(const void *subject, HtmlPage *page) {
     static void (*const PARTS[])(ProfilePage *) = {
-        html_put_tree,   html_put_comparison,  html_put_lines,   html_put_sources,
+        html_put_tree,   html_put_lines,       html_put_comparison, html_put_sources,
         html_put_labels, html_put_host_frames, html_put_timeline};
     const Report *report = subject;
     ProfilePage writer = {page, report->profile, profile_metric_count(report->profile)};

@@ -80,8 +80,8 @@ void html_put_place(const ProfilePage *writer, const Cell *cell);
 void html_put_zone_tally(HtmlPage *page, ZoneTally tally);
 
 void html_put_tree(ProfilePage *writer);
-void html_put_comparison(ProfilePage *writer);
 void html_put_lines(ProfilePage *writer);
+void html_put_comparison(ProfilePage *writer);
 void html_put_sources(ProfilePage *writer);
 void html_put_labels(ProfilePage *writer);
 void html_put_host_frames(ProfilePage *writer);

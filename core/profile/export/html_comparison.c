@@ -11,33 +11,145 @@ static void put_by_metric(const ProfilePage *writer, const char *key, const int6
     data_close(&writer->page->data, ']');
 }
 
-/* Sets a bit for each amount that is within the noise, in the order of a function's record. */
-static Status mark_noise(const ProfilePage *writer, size_t metric, uint32_t *marks) {
+/* Sets a bit for each amount of one metric that is within the noise. `marks` has an entry for each
+ * row of one of the page's lists. */
+typedef Status (*Marker)(const ProfilePage *writer, size_t metric, uint32_t *marks);
+
+/* The bits are in the order of a record's amounts: each metric's self, then each one's total. */
+static uint32_t mark_of(const ProfilePage *writer, size_t metric, RowOrder amount, int64_t change,
+                        int64_t margin) {
+    size_t bit = amount == BY_TOTAL ? writer->metrics + metric : metric;
+    return is_within_noise(change, margin) ? 1U << bit : 0;
+}
+
+static Status mark_functions(const ProfilePage *writer, size_t metric, uint32_t *marks) {
     RowTable table = {&(Report){writer->profile, .metric = metric}, OF_FUNCTIONS};
     Status status = row_table_fill(&table, false);
-    for (const Row *row = table.rows.items; !status && row < table.rows.items + table.rows.count;
-         row++) {
+    for (size_t i = 0; i < table.rows.count && !status; i++) {
+        const Row *row = &table.rows.items[i];
         uint32_t place = writer->function_rows.items[row->function];
-        if (place != NO_ID && is_within_noise(row->self, row_table_margin(&table, row, BY_SELF)))
-            marks[place] |= 1U << metric;
-        if (place != NO_ID && is_within_noise(row->total, row_table_margin(&table, row, BY_TOTAL)))
-            marks[place] |= 1U << (writer->metrics + metric);
+        if (place == NO_ID)
+            continue;
+        marks[place] |=
+            mark_of(writer, metric, BY_SELF, row->self, row_table_margin(&table, row, BY_SELF)) |
+            mark_of(writer, metric, BY_TOTAL, row->total, row_table_margin(&table, row, BY_TOTAL));
     }
     row_table_free(&table);
     return status;
 }
 
-static void put_noise(const ProfilePage *writer) {
+static Status mark_lines(const ProfilePage *writer, size_t metric, uint32_t *marks) {
+    RowTable table = {&(Report){writer->profile, .metric = metric}, OF_LINES};
+    Map places = {0};
+    Status status = row_table_fill(&table, false);
+    for (uint32_t place = 0; place < writer->lines.count && !status; place++) {
+        LineCost line = writer->lines.items[place];
+        if (!map_put(&places, (uint64_t)line.function << 32 | line.line, place))
+            status = ENOMEM;
+    }
+    for (size_t i = 0; i < table.rows.count && !status; i++) {
+        const Row *row = &table.rows.items[i];
+        uint32_t place = map_get(&places, (uint64_t)row->function << 32 | row->line);
+        if (place != NO_ID)
+            marks[place] |=
+                mark_of(writer, metric, BY_SELF, row->self, row_table_margin(&table, row, BY_SELF));
+    }
+    map_free(&places);
+    row_table_free(&table);
+    return status;
+}
+
+typedef struct {
+    size_t metric;
+    Outline outline;
+    VEC(uint64_t) keys; /* by branch: the same for its stack in every run */
+    Map shown;          /* by key: the row of its node, for those that are on the page */
+} KeyedStacks;
+
+static Status stacks_query(const Profile *profile, KeyedStacks *stacks) {
+    Status status = query_outline(profile, stacks->metric, &stacks->outline);
+    if (!status && !VEC_EXTEND(&stacks->keys, stacks->outline.count))
+        status = ENOMEM;
+    for (size_t i = 1; i < stacks->outline.count && !status; i++) {
+        const Branch *branch = &stacks->outline.items[i];
+        stacks->keys.items[i] = hash_word(stacks->keys.items[branch->parent],
+                                          profile_function_key(profile, branch->function));
+    }
+    return status;
+}
+
+static void stacks_free(KeyedStacks *stacks) {
+    VEC_FREE(&stacks->outline);
+    VEC_FREE(&stacks->keys);
+    map_free(&stacks->shown);
+}
+
+static Status list_stacks(const Profile *run, const void *context, Noise *noise) {
+    const KeyedStacks *whole = context;
+    KeyedStacks stacks = {whole->metric};
+    Status status = stacks_query(run, &stacks);
+    for (size_t i = 0; i < stacks.outline.count && !status; i++) {
+        if (map_get(&whole->shown, stacks.keys.items[i]) == NO_ID)
+            continue;
+        noise_add(noise, stacks.keys.items[i] + BY_SELF, stacks.outline.items[i].self);
+        noise_add(noise, stacks.keys.items[i] + BY_TOTAL, stacks.outline.items[i].total);
+    }
+    stacks_free(&stacks);
+    return status;
+}
+
+static Status mark_nodes(const ProfilePage *writer, size_t metric, uint32_t *marks) {
+    KeyedStacks stacks = {metric};
+    Noise noise = {0};
+    Status status = stacks_query(writer->profile, &stacks);
+    for (size_t i = 0; i < stacks.outline.count && !status; i++) {
+        NodeId node = stacks.outline.items[i].node;
+        if (!writer->folded.items[node] &&
+            !map_put(&stacks.shown, stacks.keys.items[i], writer->node_rows.items[node]))
+            status = ENOMEM;
+    }
+    if (!status)
+        status = noise_measure(writer->profile, list_stacks, &stacks, &noise);
+    for (size_t i = 0; i < stacks.outline.count && !status; i++) {
+        const Branch *branch = &stacks.outline.items[i];
+        uint64_t key = stacks.keys.items[i];
+        uint32_t place = map_get(&stacks.shown, key);
+        if (place == NO_ID)
+            continue;
+        marks[place] |=
+            mark_of(writer, metric, BY_SELF, branch->self, noise_margin_of(&noise, key + BY_SELF)) |
+            mark_of(writer, metric, BY_TOTAL, branch->total,
+                    noise_margin_of(&noise, key + BY_TOTAL));
+    }
+    noise_free(&noise);
+    stacks_free(&stacks);
+    return status;
+}
+
+static void put_marks(const ProfilePage *writer, const char *key, size_t count, Marker mark) {
     HtmlPage *page = writer->page;
     Ids marks = {0};
-    page_fail(page, VEC_EXTEND(&marks, writer->functions.count) ? STATUS_OK : ENOMEM);
+    page_fail(page, VEC_EXTEND(&marks, count) ? STATUS_OK : ENOMEM);
     for (size_t metric = 0; marks.count && metric < writer->metrics; metric++)
-        page_fail(page, mark_noise(writer, metric, marks.items));
-    data_open(&page->data, "noise", '[');
+        page_fail(page, mark(writer, metric, marks.items));
+    data_open(&page->data, key, '[');
     for (size_t row = 0; row < marks.count; row++)
         data_integer(&page->data, NULL, marks.items[row]);
     data_close(&page->data, ']');
     VEC_FREE(&marks);
+}
+
+/* A mark is at most a quarter as long as its row. A diff has no frames and no timeline, so there is
+ * room for that; the cells come later, and make do with what is left. */
+static void put_noise(const ProfilePage *writer) {
+    size_t node_count = 0;
+    for (size_t node = 0; node < writer->folded.count; node++)
+        node_count += !writer->folded.items[node];
+    data_open(&writer->page->data, "noise", '{');
+    put_marks(writer, "functions", writer->functions.count, mark_functions);
+    put_marks(writer, "nodes", node_count, mark_nodes);
+    put_marks(writer, "lines", writer->lines.count, mark_lines);
+    data_close(&writer->page->data, '}');
 }
 
 void html_put_comparison(ProfilePage *writer) {

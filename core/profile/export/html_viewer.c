@@ -14,6 +14,7 @@ EMBED(PROFILE_SCRIPT,
       FILE_OF("profile/recursion.js")
       FILE_OF("profile/comparison.js")
       FILE_OF("profile/scope.js")
+      FILE_OF("profile/noise.js")
       FILE_OF("profile/filter.js")
       FILE_OF("profile/emptiness.js")
       FILE_OF("profile/session.js")
