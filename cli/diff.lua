@@ -47,17 +47,12 @@ function diff.declare(parser)
   common.declare_outputs(command, "text, json, html, pprof or native")
 end
 
--- Lua 5.5 keeps the bytes of some long strings outside its count. With them, every version gates alike.
+---As in a report of leaks, memory outside Lua counts.
 ---@param snapshot lheap.Snapshot
----@return integer
-local function bytes_with_strings(snapshot)
+---@return number
+local function size_of(snapshot)
   local info = snapshot:info()
-  for _, class in ipairs(info.external_bytes > 0 and snapshot:classes() or {}) do
-    if class.name == "string" then
-      return info.bytes + class.external
-    end
-  end
-  return info.bytes
+  return info.bytes + 0.0 + info.external_bytes
 end
 
 ---@class lprof.cli.Side
@@ -101,8 +96,8 @@ local function compare_snapshots(options, base, new)
   base, new = filters.apply(base, filter), filters.apply(new, filter)
   render_options.base = base
   common.deliver(new, options, render_options)
-  local before = bytes_with_strings(base)
-  return { metric = "bytes", base = before, amount = bytes_with_strings(new) - before }
+  local before = size_of(base)
+  return { metric = "bytes", base = before, amount = size_of(new) - before }
 end
 
 ---A gate on nothing would pass for ever, so then it ends the command.
@@ -152,9 +147,7 @@ end
 ---@return integer? status
 function diff.execute(options)
   -- A gate beside a report on one function is on that function.
-  if options.fail_over and options.callers and options.by == "file" then
-    common.fail("--fail-over cannot watch the callers of a file; use --focus FILE")
-  elseif options.fail_over and options.callers then
+  if options.fail_over and options.callers then
     options["function"] = options["function"] or options.callers
   end
   local base, new, are_snapshots = load_sides(options)

@@ -11,7 +11,10 @@ function filters.declare(command)
     :argname("TEXT")
     :count("*")
   command:option("--ignore", "Leave such stacks out. May be repeated."):argname("TEXT"):count("*")
-  command:option("--function", "Show only the stacks with the function of this name, or at FILE:LINE."):argname("NAME")
+  command
+    :option("--function", "Show only the stacks with the function of this name, or at FILE:LINE.")
+    :argname("NAME")
+    :overwrite(false)
   command:option("--label", "Show only the samples with this label. May be repeated."):argname("KEY=VALUE"):count("*")
   command:option("--zone", "Show only the samples inside this zone. May be repeated."):argname("NAME"):count("*")
 end

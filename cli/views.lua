@@ -11,7 +11,10 @@ function views.declare(command, has_ids)
     command:flag("--lines", "List the hottest lines."),
     command:flag("--tree", "Show the call tree, from callers down; for a snapshot, what keeps what alive."),
     command:flag("--inverted", "Show the call tree, from the hottest functions up."),
-    command:option("--callers", "Show who calls a function, and what it calls. Takes FILE:LINE too."):argname("NAME"),
+    command
+      :option("--callers", "Show who calls a function, and what it calls. Takes FILE:LINE too.")
+      :argname("NAME")
+      :overwrite(false),
     command:flag("--frames", "Show frame times, and the slowest frames."),
     command:flag("--owners", "Show each owner's share."),
     command:option("--labels", "Show the share of each value of a label, such as route or process."):argname("KEY"),
@@ -52,6 +55,9 @@ function views.of(options, is_snapshot)
     common.refuse(options, { "metric", "by", "sort", table.unpack(PROFILE_VIEWS) }, "a heap snapshot")
   else
     common.refuse(options, SNAPSHOT_VIEWS, "a profile")
+  end
+  if options.find == "" then
+    common.fail("--find takes some text")
   end
   local chosen = { limit = options.limit, metric = options.metric, by = options.by, sort = options.sort }
   chosen.key, chosen.name = options.labels, options.callers

@@ -87,6 +87,7 @@ describe("callers and callees", function()
     assert.same({}, profile:callers("date"))
     assert.same({ main = 0.004 }, totals(profile:callers("app.lua:7")))
     assert.same({}, profile:callers("pp.lua:7"))
+    assert.same({ main = 0.004 }, totals(profile:callers("app.lua:8")))
   end)
 
   it("lead past a wrapper in the text, and suggest names for one that is unknown", function()
@@ -168,6 +169,21 @@ describe("the text of a tree", function()
       local text = load_stacks(samples):render("text", { view = "tree", limit = limit })
       assert.matches(" spread ", text)
       assert.is_true(#table_rows(text) <= limit and #table_rows(text) >= limit - 1, text)
+    end
+  end)
+
+  it("keeps names and nesting in a narrow terminal", function()
+    local samples, stack = {}, "main"
+    for depth = 1, 12 do
+      stack = ("%s;%s;a_function_at_depth_%d"):format(stack, chain("passing" .. depth .. "_", 6), depth)
+      samples[depth] = { stack, 1000 }
+    end
+    for _, width in ipairs({ 60, 80, 100 }) do
+      local rows = table_rows(load_stacks(samples):render("text", { view = "tree", width = width }))
+      for depth = 1, 12 do
+        assert.matches(("%%%%%s... > a_function_at_depth_%d"):format((" "):rep(depth + 1), depth), rows[depth])
+        assert.is_true(#rows[depth] <= width)
+      end
     end
   end)
 
@@ -291,6 +307,13 @@ describe("the command", function()
     local callers = dkjson.decode(report("--callers", "library.build", "-f", "json")).callers
     assert.same({ large = 5000, small = 1000 }, totals(callers))
     assert.equal(1, select(2, report("--callers", "small", "-f", "folded"):gsub("\n", "")))
+  end)
+
+  it("gives the files that call a function, and says what a report is filtered by", function()
+    local text = report("--callers", "fill", "--by", "file", "--ignore", "small")
+    assert.matches("\nFiltered by ignore small.\n", text)
+    assert.matches("Called by[^\n]*\n +5,000 [^\n]*" .. library:match("%d+.lua") .. "\n", text)
+    assert.equal(2, shell.run({ shell.LPROF, "report", saved, "--function", "small", "--function", "large" }).status)
   end)
 
   it("shapes the summary of a run, and saves all of it", function()

@@ -186,6 +186,18 @@ describe("a diff of several runs", function()
     assert.is_true(caught >= 0.95 * trials, caught)
   end)
 
+  it("gates snapshots on their memory outside Lua too", function()
+    local before, after = shell.path(".lprof"), shell.path(".lprof")
+    shell.lua(
+      "local h = require 'lheap' T = {} h.dump((...)) h.external(T, 2e8) h.dump((select(2, ...)))",
+      before,
+      after
+    )
+    local result = command("diff", before, after, "--fail-over", "1000%")
+    assert.equal(1, result.status)
+    assert.matches("to 200 MB", result.err)
+  end)
+
   it("refuses what is no comparison", function()
     local one, heap = run_file({ work = 1 }), "spec/fixtures/v2-heap.lprof"
     for cause, words in pairs({
@@ -257,11 +269,11 @@ describe("a diff across an edit", function()
       "first() second()\ngone()",
     })
     local difference = record({
-      "local second = function()\n" .. making(100, "b") .. "\nend",
+      "local second = function()\n" .. making(120, "b") .. "\nend",
       table.concat(first, "\n"),
       "first() second()",
     }):diff(base, { edited = true })
-    assert.same({ ["removed 8"] = -30 }, changes(difference))
+    assert.same({ ["2"] = 20, ["removed 8"] = -30 }, changes(difference))
     assert.matches(" gone +%S+:7 %(removed%)\n", difference:render("text", { metric = "count" }))
   end)
 
@@ -270,6 +282,23 @@ describe("a diff across an edit", function()
     local newer = record({ "local size = 1", "local function parse(extra)", making(110, "a"), "end", "parse()" })
     local rows = newer:diff(base, { edited = true }):filter({ name = "parse" }):functions({ metric = "count" })
     assert.same({ "parse", 2, 10 }, { rows[1].name, rows[1].line, rows[1].self })
+  end)
+
+  it("tells apart functions whose first lines are alike, and follows one that is renamed", function()
+    local function handlers(name, ...)
+      local lines = { "local function on(f) f() return f end" }
+      for _, count in ipairs({ ... }) do
+        lines[#lines + 1] = "on(function()\n" .. making(count, "a") .. "\nend)"
+      end
+      lines[#lines + 1] = ("local function %s()\n%s\nend\n%s()"):format(name, making(700, "b"), name)
+      return record(lines)
+    end
+    local base = handlers("old", 100, 200, 300)
+    local difference = handlers("new", 50, 100, 200, 300):diff(base, { edited = true })
+    assert.same({ ["3"] = 50 }, changes(difference))
+    local rows = difference:functions({ metric = "count" })
+    assert.same({ 2, 50 }, { rows[1].line, rows[1].self })
+    assert.is_true(rows[#rows].self > -9)
   end)
 
   it("follows a file to another directory, and takes no namesake for it", function()

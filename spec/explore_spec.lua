@@ -96,6 +96,12 @@ describe("a saved snapshot", function()
     assert.same({ ".banner", "[7]", ".team", ".world", ".GAME", "_G" }, steps)
   end)
 
+  it("leads from the end of a long list to its head", function()
+    local last = snapshot:objects({ class = "{next}" })[4999]
+    local head = report("--object", last.id):match("List's head +(%d+), 4,998 steps up")
+    assert.equal("QUEUE", snapshot:paths(tonumber(head))[1].text)
+  end)
+
   it("lists an object's largest fields first, and marks weak references", function()
     local player = snapshot:objects({ class = "Player", limit = 1 })[1]
     local text = report("--object", player.id)

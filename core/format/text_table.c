@@ -44,9 +44,14 @@ static Span cell_at(const TextTable *table, size_t index) {
     return (Span){table->bytes.items + start, table->cell_ends.items[index] - start};
 }
 
-/* A path keeps its end, and other text both ends. Returns the width written. */
+/* A path keeps its end, and other text its indentation and both ends. Returns the width written. */
 static size_t put_shortened(Sink *sink, Span text, size_t width, bool is_path) {
-    size_t room = width - strlen(ELLIPSIS);
+    size_t indentation = 0;
+    for (; indentation < width / 2 && text.bytes[0] == ' '; indentation++) {
+        sink_char(sink, ' ');
+        text = (Span){text.bytes + 1, text.size - 1};
+    }
+    size_t room = width - indentation - strlen(ELLIPSIS);
     Span head = {text.bytes, escape_plain_fit(text, is_path ? 0 : room / 2)};
     size_t skipped =
         escape_plain_fit(text, escape_plain_width(text) - (room - escape_plain_width(head)));
@@ -58,7 +63,7 @@ static size_t put_shortened(Sink *sink, Span text, size_t width, bool is_path) {
     escape_plain(sink, head, "");
     sink_text(sink, ELLIPSIS);
     escape_plain(sink, tail, "");
-    return escape_plain_width(head) + strlen(ELLIPSIS) + escape_plain_width(tail);
+    return indentation + escape_plain_width(head) + strlen(ELLIPSIS) + escape_plain_width(tail);
 }
 
 static size_t put_cell(Sink *sink, Span text, size_t column_width, char alignment,

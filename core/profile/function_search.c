@@ -1,6 +1,6 @@
 #include "core/profile/function_search.h"
 
-#include "core/base/units.h"
+#include "core/profile/query.h"
 
 typedef bool (*FunctionTest)(const Profile *profile, Function function, Span text);
 
@@ -44,6 +44,24 @@ static bool *mark(const Profile *profile, FunctionTest passes, Span text) {
     return chosen;
 }
 
+/* By the last part of the name, or by any line that has a cost. */
+static bool *mark_loosely(const Profile *profile, Span place) {
+    const CallTree *tree = &profile->tree;
+    NodeId *owners = query_line_owners(profile);
+    bool *chosen = owners ? mark(profile, is_named_in_short, place) : NULL;
+    for (const Cell *cell = tree->cells.items;
+         chosen && cell < tree->cells.items + tree->cells.count; cell++) {
+        FunctionId id = tree->nodes.items[owners[cell->node]].function;
+        if (id == NO_ID)
+            continue;
+        Function function = profile_function(profile, id);
+        function.line = cell->line;
+        chosen[id] = chosen[id] || is_at(profile, function, place);
+    }
+    free(owners);
+    return chosen;
+}
+
 bool *functions_containing(const Profile *profile, Span text) {
     return mark(profile, contains, text);
 }
@@ -53,7 +71,7 @@ bool *functions_named(const Profile *profile, Span name, const Profile *whole) {
         if (is_named(whole, profile_function(whole, id), name))
             return mark(profile, is_named, name);
     }
-    return mark(profile, is_named_in_short, name);
+    return mark_loosely(profile, name);
 }
 
 bool *function_with_key(const Profile *profile, uint64_t key) {

@@ -8,9 +8,9 @@
 /* Those whose name or source has the text. */
 bool *functions_containing(const Profile *profile, Span text);
 
-/* Those with that name. If `whole` has none, `update` also means `Player:update`, and a file needs
- * no directory. `whole` is the profile, or that of which it is a part or a run, so that a name
- * means the same in each. */
+/* Those with that name. If `whole` has none, `update` also means `Player:update`, and a place may
+ * be any costly line. `whole` is the profile, or that of which it is a part or a run, so that a
+ * name means the same in each. */
 bool *functions_named(const Profile *profile, Span name, const Profile *whole);
 
 /* The one with that profile_function_key. */

@@ -71,13 +71,15 @@ static void pair_equal(Versions *versions, Gap gap) {
         for (uint32_t line = gap.before[side] + 1; line < gap.after[side]; line++)
             versions->places[side].items[digest(versions, side, line)] = 0;
     }
-    for (uint32_t line = gap.before[OLDER]; line < gap.after[OLDER]; line++) {
-        if (!is_free(versions, OLDER, line))
-            extend(versions, line, versions->partners[OLDER].items[line], 1);
-    }
+    /* Upwards first, so that a function's first line goes with its body even if others read alike.
+     */
     for (uint32_t line = gap.after[OLDER]; line > gap.before[OLDER]; line--) {
         if (!is_free(versions, OLDER, line))
             extend(versions, line, versions->partners[OLDER].items[line], -1);
+    }
+    for (uint32_t line = gap.before[OLDER]; line < gap.after[OLDER]; line++) {
+        if (!is_free(versions, OLDER, line))
+            extend(versions, line, versions->partners[OLDER].items[line], 1);
     }
 }
 
@@ -109,7 +111,7 @@ static void pair_changed(Versions *versions, Gap gap) {
     }
 }
 
-/* Visits each stretch of free lines that lies between the same two pairs in both texts. */
+/* Visits the free lines that follow each pair, in both texts. */
 static void visit_gaps(Versions *versions, void (*visit)(Versions *, Gap)) {
     uint32_t end = digests_line_count(versions->digests[OLDER]) + 1;
     for (uint32_t line = 0; line < end;) {
@@ -119,8 +121,7 @@ static void visit_gaps(Versions *versions, void (*visit)(Versions *, Gap)) {
                 gap.after[side]++;
         }
         line = gap.after[OLDER];
-        if (versions->partners[OLDER].items[line] == gap.after[NEWER])
-            visit(versions, gap);
+        visit(versions, gap);
     }
 }
 

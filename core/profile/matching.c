@@ -54,6 +54,36 @@ static Status list_functions(const Matching *matching, bool is_older, Items *ite
     return status;
 }
 
+static uint64_t line_key(uint32_t owner, int64_t line) {
+    return (uint64_t)owner << 32 | (uint32_t)line;
+}
+
+/* A function without a namesake was renamed if another without one stands on its first line. */
+static bool match_renamed(Matching *matching, Items *older, const Items *newer) {
+    Map free_places = {0};
+    bool done = true;
+    for (uint32_t i = 0; done && i < newer->count; i++)
+        done = map_put(&free_places,
+                       line_key(profile_function(matching->newer, newer->items[i].function).source,
+                                newer->items[i].line),
+                       i);
+    for (const Item *item = older->items; item < older->items + older->count; item++) {
+        const Item *taken = item->partner == NO_ID ? NULL : &newer->items[item->partner];
+        if (taken)
+            map_remove(
+                &free_places,
+                line_key(profile_function(matching->newer, taken->function).source, taken->line));
+    }
+    for (Item *item = older->items; item < older->items + older->count; item++) {
+        const Edit *edit = older_edit(matching, profile_function(matching->older, item->function));
+        if (edit && item->partner == NO_ID)
+            item->partner = map_get(
+                &free_places, line_key(edit->source, edit_move_line(edit, (uint32_t)item->line)));
+    }
+    map_free(&free_places);
+    return done;
+}
+
 static Status match_functions(Matching *matching) {
     Items older = {0};
     Items newer = {0};
@@ -62,6 +92,8 @@ static Status match_functions(Matching *matching) {
         status = list_functions(matching, false, &newer);
     if (!status)
         status = align_groups(&older, &newer);
+    if (!status && !match_renamed(matching, &older, &newer))
+        status = ENOMEM;
     for (const Item *item = older.items; !status && item < older.items + older.count; item++) {
         if (item->partner != NO_ID)
             matching->partners.items[item->function] = newer.items[item->partner].function;
@@ -84,10 +116,6 @@ static Status list_lines(const Profile *profile, const FunctionId *partners, Ite
     }
     VEC_FREE(&rows);
     return status;
-}
-
-static uint64_t line_key(FunctionId function, int64_t offset) {
-    return (uint64_t)function << 32 | (uint32_t)offset;
 }
 
 /* A line without a partner was removed if another line has taken its place. */

@@ -214,6 +214,7 @@ struct Profile {
     Map source_digests; /* by a source's string: an id in `digests` */
     int64_t totals[MAX_METRICS];
     int64_t magnitudes[MAX_METRICS]; /* sums of absolute values; no other sum can be larger */
+    ShortString filters;             /* in words, those that made it; not saved */
     const char *why_empty;           /* a static sentence, if a filter left nothing; not saved */
     Status status;                   /* the first failure while building */
 };

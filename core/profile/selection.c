@@ -78,12 +78,45 @@ static Status narrow(const Profile *profile, const void *context, Profile **resu
     return part.status;
 }
 
+static void add_words(ShortString *words, const char *filter, Span text) {
+    short_string_add_member(words, ", ", span_of(filter));
+    short_string_add_name(words, text);
+}
+
+static ShortString describe(ShortString words, const Selection *selection) {
+    if (selection->frame) {
+        ShortString index = units_decimal(selection->frame->index, 0);
+        add_words(&words, "frame ", short_string_span(&index));
+    }
+    if (selection->function.bytes)
+        add_words(&words, "function ", selection->function);
+    for (size_t i = 0; i < selection->focus.count; i++)
+        add_words(&words, "focus ", selection->focus.items[i]);
+    for (size_t i = 0; i < selection->ignore.count; i++)
+        add_words(&words, "ignore ", selection->ignore.items[i]);
+    if (selection->owner.bytes)
+        add_words(&words, "owner ", selection->owner);
+    for (size_t i = 0; i < selection->zones.count; i++)
+        add_words(&words, "zone ", selection->zones.items[i]);
+    for (size_t i = 0; i < selection->label_count; i++) {
+        add_words(&words, "label ", selection->labels[i].key);
+        short_string_add(&words, span_of("="));
+        short_string_add_name(&words, selection->labels[i].value);
+    }
+    if (selection->suspension)
+        add_words(&words, selection->suspension == ONLY_RUNNING ? "running" : "suspended",
+                  span_of(""));
+    return words;
+}
+
 Status profile_select(const Profile *profile, const Selection *selection, Profile **result) {
     *result = NULL;
     Status status =
         selection_is_whole(selection)
             ? STATUS_OK
             : profile_derive_through_runs(profile, narrow, &(Request){profile, selection}, result);
+    if (*result)
+        (*result)->filters = describe(profile->filters, selection);
     if (*result && !(*result)->tree.cells.count)
         (*result)->why_empty = why_empty(profile, selection);
     return status;

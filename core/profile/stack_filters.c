@@ -2,6 +2,7 @@
 
 #include "core/profile/comparison.h"
 #include "core/profile/derive.h"
+#include "core/profile/function_search.h"
 #include "core/profile/line_digests.h"
 #include "core/profile/tracks.h"
 
@@ -65,15 +66,26 @@ static FunctionId add_file(Profile *files, const Profile *profile, FunctionId id
     return profile_add_function(files, file);
 }
 
+typedef struct {
+    const Profile *whole;
+    Span kept;
+} Joining;
+
 static Status join_files(const Profile *profile, const void *context, Profile **result) {
-    (void)context;
+    const Joining *joining = context;
     const CallTree *tree = &profile->tree;
     Profile *files = profile_derive(profile->facts, profile);
     if (!files)
         return ENOMEM;
-    FunctionId *functions = tree_functions_in_use(tree);
-    for (NodeId id = 1; functions && id < tree->nodes.count; id++)
-        functions[id] = functions[id] == NO_ID ? NO_ID : add_file(files, profile, functions[id]);
+    bool *is_kept =
+        joining->kept.size ? functions_named(profile, joining->kept, joining->whole) : NULL;
+    FunctionId *functions = is_kept || !joining->kept.size ? tree_functions_in_use(tree) : NULL;
+    for (NodeId id = 1; functions && id < tree->nodes.count; id++) {
+        if (functions[id] != NO_ID)
+            functions[id] = (is_kept && is_kept[functions[id]] ? profile_copy_function : add_file)(
+                files, profile, functions[id]);
+    }
+    free(is_kept);
     /* Children come first, so that each still sees its parent's file. */
     for (size_t id = tree->nodes.count; functions && id-- > 1;)
         functions[id] =
@@ -89,9 +101,12 @@ static Status join_files(const Profile *profile, const void *context, Profile **
     return profile_finish(files, result);
 }
 
-Status profile_by_file(const Profile *profile, Profile **result) {
-    Status status = profile_derive_through_runs(profile, join_files, NULL, result);
-    if (!status)
+Status profile_by_file(const Profile *profile, Span kept, Profile **result) {
+    Status status =
+        profile_derive_through_runs(profile, join_files, &(Joining){profile, kept}, result);
+    if (!status) {
         (*result)->why_empty = profile->why_empty;
+        (*result)->filters = profile->filters;
+    }
     return status;
 }

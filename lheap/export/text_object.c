@@ -28,6 +28,21 @@ static void put_words(HeapText *page, const char *name, ShortString words) {
     put_fact(page, name, short_string_span(&words));
 }
 
+/* Along a list, the retainers lead only to the link before. */
+static void put_head_of_list(HeapText *page, ObjectIndex object) {
+    enum { LONG_LIST = 4 };
+    Paths paths = {0};
+    sink_fail(page->sink, paths_find(page->snapshot, object, 1, &paths));
+    const PathStep *last =
+        paths.count && paths.items->count ? &paths.items->steps[paths.items->count - 1] : NULL;
+    if (last && last->repeats >= LONG_LIST) {
+        sink_between(page->sink, "  List's head   ",
+                     describe_id(&page->snapshot->graph, last->step.from), ", ");
+        sink_between(page->sink, "", units_count(last->repeats), " steps up\n");
+    }
+    VEC_FREE(&paths);
+}
+
 static void put_facts(HeapText *page, ObjectIndex object) {
     const Snapshot *snapshot = page->snapshot;
     const Graph *graph = &snapshot->graph;
@@ -48,6 +63,7 @@ static void put_facts(HeapText *page, ObjectIndex object) {
         put_words(page, "  Allocated at  ", describe_site(graph, object_site(graph, object)));
     put_fact(page, "  Held by       ",
              heap_text_take(page, path_text_of(snapshot, object, false, &page->text)));
+    put_head_of_list(page, object);
     ObjectIndex dominator = snapshot_dominator(snapshot, object);
     if (dominator != NO_ID) {
         sink_between(sink, "  Dominator     ", describe_id(graph, dominator), "");
@@ -104,8 +120,18 @@ static Status find_retainers(const Snapshot *snapshot, ObjectIndex object, Refer
     return STATUS_OK;
 }
 
-static void add_edge(TextTable *grid, const Snapshot *snapshot, Reference reference) {
-    text_table_short_cell(grid, describe_edge(snapshot, reference.source, reference.edge, false));
+/* A key holds its value in a weak table as if that were a field: `CACHE[key]`. */
+static void add_edge(TextTable *grid, HeapText *page, Reference reference) {
+    const Snapshot *snapshot = page->snapshot;
+    if (edge_kind(&snapshot->graph, reference.edge) == EDGE_EPHEMERON) {
+        ObjectIndex table = ephemeron_table(&snapshot->graph, reference.edge);
+        text_table_cell(
+            grid, heap_text_take(page, path_brief_text_of(snapshot, table, true, &page->text)));
+        text_table_append(grid, span_of("[key]"));
+    } else {
+        text_table_short_cell(grid,
+                              describe_edge(snapshot, reference.source, reference.edge, false));
+    }
     text_table_append(grid, span_of(retains(snapshot, reference.edge) ? "" : " (weak)"));
 }
 
@@ -115,7 +141,7 @@ static void add_field(TextTable *grid, HeapText *page, Reference field) {
     ObjectIndex value = edge_value(graph, field.edge);
     heap_text_add_id(grid, page, value);
     heap_text_add_share(grid, page, retained_bytes(graph, &snapshot->dominators, value));
-    add_edge(grid, snapshot, field);
+    add_edge(grid, page, field);
     text_table_short_cell(grid, describe_value(snapshot, value));
     heap_text_append_external(grid, retained_external(graph, &snapshot->dominators, value));
 }
@@ -123,7 +149,7 @@ static void add_field(TextTable *grid, HeapText *page, Reference field) {
 static void add_retainer(TextTable *grid, HeapText *page, Reference retainer) {
     heap_text_add_id(grid, page, retainer.source);
     text_table_short_cell(grid, describe_value(page->snapshot, retainer.source));
-    add_edge(grid, page->snapshot, retainer);
+    add_edge(grid, page, retainer);
     text_table_cell(grid, heap_text_take(page, path_brief_text_of(page->snapshot, retainer.source,
                                                                   false, &page->text)));
 }

@@ -46,15 +46,13 @@ void heap_text_put_objects(HeapText *page, Weigher weigh, const char *measure,
 static void put_matches(HeapText *page, const Search *search) {
     TextTable grid = {.alignment = "rrrrlll"};
     text_table_row(&grid,
-                   (const char *[]){"Id", "Retained", "", "Size", "In its", "Object", "Held by"});
+                   (const char *[]){"Id", "Retained", "", "Size", "Match", "Object", "Held by"});
     for (const Ranked *row = search->found.items; row < search->found.items + search->found.count;
          row++) {
         int64_t external = external_of(page, row->object);
         Match match = search->matches.items[row->object];
         add_sizes(&grid, page, row->object, row->weight - external);
-        text_table_cell(&grid, span_of(match == MATCH_STRING     ? "text"
-                                       : match == MATCH_FUNCTION ? "name"
-                                                                 : MATCH_NAMES[match]));
+        text_table_cell(&grid, span_of(MATCH_NAMES[match]));
         text_table_short_cell(&grid, describe_value(page->snapshot, row->object));
         add_origin(&grid, page, row->object, external);
     }
@@ -69,7 +67,7 @@ void heap_text_put_found(HeapText *page) {
     } else {
         sink_text(page->sink, "\nNo string, key, class or function has '");
         escape_plain(page->sink, page->report->text, "");
-        sink_text(page->sink, "'.\n");
+        sink_text(page->sink, "'. Case matters, and of a path give only one key.\n");
     }
     if (search.cut_strings)
         sink_between(page->sink, "\nLong strings of which only the start was searched: ",

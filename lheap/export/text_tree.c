@@ -42,6 +42,8 @@ static void add_row(TextTable *grid, HeapText *page, const RetainedTree *tree,
     ShortString scratch = {0};
     heap_text_add_id(grid, page, box_example(tree, box));
     heap_text_add_share(grid, page, box->retained);
+    if (page->snapshot->graph.external_bytes)
+        text_table_short_cell(grid, box->external ? units_bytes(box->external) : (ShortString){0});
     text_table_short_cell(grid, units_count(box->count));
     text_table_cell(grid, span_of(""));
     for (uint32_t level = 1; level < row.depth; level++)
@@ -56,7 +58,6 @@ static void add_row(TextTable *grid, HeapText *page, const RetainedTree *tree,
     text_table_append(grid, span_of(": "));
     text_table_append(grid, box_name(tree, box, &scratch));
     text_table_append(grid, span_of(box->is_chain ? ", linked" : ""));
-    heap_text_append_external(grid, box->external);
 }
 
 void heap_text_put_tree(HeapText *page) {
@@ -70,9 +71,13 @@ void heap_text_put_tree(HeapText *page) {
         status = tree_rows_choose(&outline, TREE_FROM_CALLERS, page->limit, &rows);
     sink_fail(page->sink, status);
     if (!status) {
-        TextTable grid = {.alignment = "rrrrl"};
-        text_table_row(&grid, (const char *[]){"Id", "Retained", "", "Count",
-                                               "Objects, and what only they keep alive"});
+        const char *subject = "Objects, and what only they keep alive";
+        bool has_external = page->snapshot->graph.external_bytes;
+        TextTable grid = {.alignment = has_external ? "rrrrrl" : "rrrrl"};
+        text_table_row(&grid,
+                       has_external
+                           ? (const char *[]){"Id", "Retained", "", "Outside Lua", "Count", subject}
+                           : (const char *[]){"Id", "Retained", "", "Count", subject});
         for (size_t i = 0; i < rows.count; i++)
             add_row(&grid, page, &tree, &outline, rows.items[i]);
         text_table_finish(&grid, tree_rows_left_out(&outline, &rows), page->sink);

@@ -112,7 +112,7 @@ void record_functions(const void *subject, Data *data, const char *key) {
     Report report = *(const Report *)subject;
     Profile *files = NULL;
     if (report.grouping == BY_FILE)
-        sink_fail(data->sink, profile_by_file(report.profile, &files));
+        sink_fail(data->sink, profile_by_file(report.profile, (Span){0}, &files));
     report.profile = files ? files : report.profile;
     put_rows(&report, data, key, OF_FUNCTIONS);
     profile_release(files);

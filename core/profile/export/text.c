@@ -1,6 +1,7 @@
 /* The report for terminals. Its layout is for people, and may change. */
 #include "core/profile/export/text.h"
 
+#include "core/format/escape.h"
 #include "core/profile/suspended.h"
 
 enum {
@@ -64,6 +65,11 @@ static void put_parts(const Parts *parts, Sink *sink) {
         text_put_diff_heading(whole, sink);
     else
         text_put_heading(&parts->running, &parts->suspended, sink);
+    if (whole->profile->filters.size && !whole->profile->why_empty) {
+        sink_text(sink, "Filtered by ");
+        escape_plain(sink, short_string_span(&whole->profile->filters), "");
+        sink_text(sink, ".\n");
+    }
     warnings_put_text(&whole->profile->warnings, "Warning:", sink);
     if (whole->profile->why_empty && !whole->profile->zones.count)
         return;

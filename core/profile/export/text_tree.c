@@ -8,6 +8,14 @@
 
 enum { DEEPEST_INDENT = 40 };
 
+/* The names and their nesting are what a tree is for, so in a narrow terminal all else gives way.
+ */
+enum { WIDTH_FOR_SELF = 76, WIDTH_FOR_PLACES = 100, WIDTH_FOR_CHAINS = 130 };
+
+static bool has_width(const Sink *sink, size_t width) {
+    return !sink->style.width || sink->style.width >= width;
+}
+
 typedef struct {
     const Report *report;
     TreeKind kind;
@@ -66,62 +74,90 @@ static bool append_name(TextTable *grid, const Tree *tree, uint32_t index) {
     return branch->is_recursive;
 }
 
-/* One cell, such as `main > (7 more) > parse`. Returns whether it has a mark. */
-static bool add_chain(TextTable *grid, const Tree *tree, TreeRow row) {
-    const char *arrow = tree->kind == TREE_FROM_CALLERS ? " > " : " < ";
-    uint32_t length = tree_row_length(&tree->outline, row);
-    text_table_cell(grid, span_of(""));
-    for (uint32_t level = 1; level < row.depth && level < DEEPEST_INDENT; level++)
-        text_table_append(grid, span_of("  "));
-    bool is_marked = append_name(grid, tree, row.first);
-    text_table_append(grid, span_of(length > 2 ? arrow : ""));
-    if (length == 3)
-        is_marked |= append_name(grid, tree, tree->outline.items[row.last].parent);
-    else if (length > 3)
-        text_table_append_short(grid, "(", units_count(length - 2), " more)");
-    if (length > 1) {
-        text_table_append(grid, span_of(arrow));
-        is_marked |= append_name(grid, tree, row.last);
-    }
-    return is_marked;
-}
-
 /* Of a chain, the one that is nearest to the cost. */
 static uint32_t branch_of(const Tree *tree, TreeRow row) {
     return tree->kind == TREE_FROM_CALLERS ? row.last : row.first;
 }
 
-static void add_headings(TextTable *grid, const Tree *tree) {
+/* `main > (7 more) > parse`. Returns whether it has a mark. */
+static bool append_chain(TextTable *grid, const Tree *tree, TreeRow row) {
+    Span arrow = span_of(tree->kind == TREE_FROM_CALLERS ? " > " : " < ");
+    uint32_t length = tree_row_length(&tree->outline, row);
+    bool is_marked = append_name(grid, tree, row.first);
+    if (length > 2)
+        text_table_append(grid, arrow);
+    if (length == 3)
+        is_marked |= append_name(grid, tree, tree->outline.items[row.last].parent);
+    else if (length > 3)
+        text_table_append_short(grid, "(", units_count(length - 2), " more)");
+    if (length > 1) {
+        text_table_append(grid, arrow);
+        is_marked |= append_name(grid, tree, row.last);
+    }
+    return is_marked;
+}
+
+/* `... > parse`, or inverted `parse < ...`. Returns whether it has a mark. */
+static bool append_brief_chain(TextTable *grid, const Tree *tree, TreeRow row) {
+    bool is_chain = row.first != row.last;
+    text_table_append(grid, span_of(is_chain && tree->kind == TREE_FROM_CALLERS ? "... > " : ""));
+    bool is_marked = append_name(grid, tree, branch_of(tree, row));
+    text_table_append(grid, span_of(is_chain && tree->kind != TREE_FROM_CALLERS ? " < ..." : ""));
+    return is_marked;
+}
+
+typedef struct {
+    TextTable grid;
+    bool has_self;
+    bool has_places;
+    bool has_chains;
+} Layout;
+
+static Layout open_table(const Tree *tree, const Sink *sink) {
     static const char *const NAMES[][3] = {
         {"Function", "Function and its callers", "Called by, and their callers"},
         {"File", "File and its callers", "Called by, and their callers"}};
+    static const char *const ALIGNMENTS[][2] = {{"rrl", "rrlp"}, {"rrrrl", "rrrrlp"}};
+    Layout layout = {.has_self = tree->kind == TREE_FROM_CALLERS && has_width(sink, WIDTH_FOR_SELF),
+                     .has_places =
+                         tree->report->grouping != BY_FILE && has_width(sink, WIDTH_FOR_PLACES),
+                     .has_chains = has_width(sink, WIDTH_FOR_CHAINS)};
     const char *name = NAMES[tree->report->grouping][tree->kind];
-    const char *place = tree->report->grouping == BY_FILE ? "" : "Defined at";
-    text_table_row(grid, tree->kind == TREE_FROM_CALLERS
-                             ? (const char *[]){"Total", "", "Self", "", name, place}
-                             : (const char *[]){tree->kind == TREE_INVERTED ? "Self" : "Total", "",
-                                                name, place});
+    layout.grid.alignment = ALIGNMENTS[layout.has_self][layout.has_places];
+    text_table_row(&layout.grid,
+                   layout.has_self
+                       ? (const char *[]){"Total", "", "Self", "", name, "Defined at"}
+                       : (const char *[]){tree->kind == TREE_INVERTED ? "Self" : "Total", "", name,
+                                          "Defined at"});
+    return layout;
+}
+
+/* Returns whether it has a mark. */
+static bool add_row(Layout *layout, const Tree *tree, TreeRow row, const Noise *noise) {
+    const Report *report = tree->report;
+    const Branch *branch = &tree->outline.items[branch_of(tree, row)];
+    uint64_t key = tree->keys.items[branch_of(tree, row)];
+    TextTable *grid = &layout->grid;
+    text_add_share(grid, report, branch->total, text_whole(report),
+                   noise_margin_of(noise, key + BY_TOTAL));
+    if (layout->has_self)
+        text_add_share(grid, report, branch->self, text_whole(report),
+                       noise_margin_of(noise, key + BY_SELF));
+    text_table_cell(grid, span_of(""));
+    for (uint32_t level = 1; level < row.depth && level < DEEPEST_INDENT; level++)
+        text_table_append(grid, span_of(layout->has_chains ? "  " : " "));
+    bool is_marked = (layout->has_chains ? append_chain : append_brief_chain)(grid, tree, row);
+    if (layout->has_places)
+        text_add_definition(grid, report->profile, branch->function);
+    return is_marked;
 }
 
 static void put_rows(const Tree *tree, const TreeRows *rows, const Noise *noise, Sink *sink) {
-    const Report *report = tree->report;
-    bool is_inverted = tree->kind != TREE_FROM_CALLERS;
-    TextTable grid = {.alignment = is_inverted ? "rrlp" : "rrrrlp"};
-    add_headings(&grid, tree);
+    Layout layout = open_table(tree, sink);
     bool is_marked = false;
-    for (const TreeRow *row = rows->items; row < rows->items + rows->count; row++) {
-        uint32_t index = branch_of(tree, *row);
-        const Branch *branch = &tree->outline.items[index];
-        uint64_t key = tree->keys.items[index];
-        text_add_share(&grid, report, branch->total, text_whole(report),
-                       noise_margin_of(noise, key + BY_TOTAL));
-        if (!is_inverted)
-            text_add_share(&grid, report, branch->self, text_whole(report),
-                           noise_margin_of(noise, key + BY_SELF));
-        is_marked |= add_chain(&grid, tree, *row);
-        text_add_definition(&grid, report->profile, branch->function);
-    }
-    text_table_finish(&grid, tree_rows_left_out(&tree->outline, rows), sink);
+    for (size_t i = 0; i < rows->count; i++)
+        is_marked |= add_row(&layout, tree, rows->items[i], noise);
+    text_table_finish(&layout.grid, tree_rows_left_out(&tree->outline, rows), sink);
     sink_text(sink, is_marked ? "  * is recursive: its inner calls are folded into it\n" : "");
 }
 

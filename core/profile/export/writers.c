@@ -62,7 +62,9 @@ void profile_write(const void *document, Sink *sink) {
     sink_fail(sink, profile_select(report.profile, &report.selection, &selected));
     report.profile = selected ? selected : report.profile;
     if (report.grouping == BY_FILE)
-        sink_fail(sink, profile_by_file(report.profile, &grouped));
+        sink_fail(sink,
+                  profile_by_file(report.profile,
+                                  report.view == VIEW_CALLERS ? report.name : (Span){0}, &grouped));
     report.profile = grouped ? grouped : report.profile;
     sink_fail(sink, profile_select(report.profile, &for_view, &viewed));
     report.profile = viewed ? viewed : report.profile;
