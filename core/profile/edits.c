@@ -60,7 +60,8 @@ static size_t mark_unchanged(Edit *edit, Span older, Span newer) {
     return count;
 }
 
-/* Many files share a name such as init.lua, so one with another path must share half its lines. */
+/* Many files share a name such as init.lua, so one with another path must share three quarters of
+ * its lines. */
 static Status add_edit(const Profile *older, StringId older_source, const Profile *newer,
                        StringId newer_source, Edits *edits) {
     Span before = profile_digests(older, older_source);
@@ -72,7 +73,7 @@ static Status add_edit(const Profile *older, StringId older_source, const Profil
         return ENOMEM;
     edit->source = newer_source;
     bool is_alike =
-        4 * mark_unchanged(edit, before, after) >= count_code(before) + count_code(after);
+        8 * mark_unchanged(edit, before, after) >= 3 * (count_code(before) + count_code(after));
     if (!is_alike &&
         !span_equal(profile_string(older, older_source), profile_string(newer, newer_source)))
         return STATUS_OK;
