@@ -78,6 +78,11 @@ describe("a profile's page #browser", function()
     assert.equal("", table.concat(page:texts(".listing .cost")))
   end)
 
+  it("says what it is filtered by", function()
+    page:open(pages.saved(run(500, 100):filter({ focus = "outer" })))
+    pages.contains(page:text(".notices"), "Filtered by focus outer")
+  end)
+
   it("opens at the function whose callers were asked for, and sorted by total", function()
     page:open(pages.saved(run(500, 100), { view = "callers", name = "faster", sort = "total" }))
     assert.equal("faster", page:text(".details h2"))

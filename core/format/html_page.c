@@ -20,6 +20,7 @@ EMBED(COMMON_SCRIPT,
       FILE_OF("common/units.js")
       FILE_OF("common/tooltip.js")
       FILE_OF("common/row_order.js")
+      FILE_OF("common/table_columns.js")
       FILE_OF("common/table.js")
       FILE_OF("common/box_search.js")
       FILE_OF("common/box_rows.js")

@@ -1,22 +1,13 @@
 // Sortable tables. Only the first rows become elements until more are asked for.
 
 import {goTo, pushAddress, readAddress, replaceAddress} from './address.js';
-import {button, dress, fill, make, note, onKeys, searchBox, wrappable} from './dom.js';
+import {button, dress, fill, make, note, onKeys, searchBox} from './dom.js';
 import {keepingFocus, keepPlace, reveal} from './redraw.js';
 import {RowOrder} from './row_order.js';
-import {spellCount, spellShare, spellSignedShare} from './units.js';
+import {spellCount} from './units.js';
 /** @import {Changes} from './address.js' */
 /** @import {Content} from './dom.js' */
-
-/**
- * @template Row
- * @typedef {object} Column
- * @property {string} title
- * @property {'text' | 'number' | 'share'} kind
- * @property {(row: Row) => number | string} key What it is sorted and searched by.
- * @property {(row: Row) => Content} cell
- * @property {boolean} [bySize] Whether it is sorted without regard to sign, as changes are.
- */
+/** @import {Column} from './table_columns.js' */
 
 /**
  * @template Row
@@ -40,52 +31,6 @@ import {spellCount, spellShare, spellSignedShare} from './units.js';
  * @property {string} [layout] A class that divides the width between the table and its details.
  * @property {number} [step] How many rows to add at a time.
  */
-
-/**
- * @template Row
- * @param {string} title
- * @param {(row: Row) => string} key
- * @param {(row: Row) => Content} cell
- * @returns {Column<Row>}
- */
-export function textColumn(title, key, cell = (row) => wrappable(key(row))) {
-  return {title, kind: 'text', key, cell};
-}
-
-/**
- * @template Row
- * @param {string} title
- * @param {(row: Row) => number} key
- * @param {(value: number) => string} spell
- * @returns {Column<Row>}
- */
-export function numberColumn(title, key, spell) {
-  return {title, kind: 'number', key, cell: (row) => spell(key(row))};
-}
-
-/**
- * An amount, with its share as a figure and as a bar.
- * @template Row
- * @param {string} title
- * @param {(row: Row) => number} key
- * @param {{spell: (value: number) => string, whole: number, signed?: boolean, share?: typeof spellShare}} scale
- * @param {(row: Row) => boolean} [isChance] Whether a change may be noise.
- * @returns {Column<Row>}
- */
-export function shareColumn(title, key, scale, isChance) {
-  const {spell, whole, signed, share = signed ? spellSignedShare : spellShare} = scale;
-  /** @param {Row} row */
-  const meter = (row) => {
-    const value = key(row);
-    if (isChance?.(row)) return make('div', 'meter', make('span', '', spell(value)), make('small', '', 'noise'));
-    const tone = !signed ? '' : value > 0 ? 'grew' : 'shrank';
-    const figure = make('small', '', share(value, whole));
-    const element = make('div', `meter ${tone}`, make('span', '', spell(value)), figure);
-    element.style.setProperty('--part', spellShare(Math.abs(value), whole));
-    return element;
-  };
-  return {title, kind: 'share', key, cell: meter, bySize: signed};
-}
 
 /** @template Row */
 export class Table {

@@ -1,13 +1,14 @@
 // The Clusters tab: like objects, and what refers to them.
 
 import {make, note, wrappable} from '../common/dom.js';
-import {numberColumn, Table, tableWithDetails, textColumn} from '../common/table.js';
+import {Table, tableWithDetails} from '../common/table.js';
+import {numberColumn, textColumn} from '../common/table_columns.js';
 import {spellCount} from '../common/units.js';
 import {codeColumn, filtered, objectButton, openObject} from './columns.js';
 import {tag} from './object_view.js';
 import {weightOf} from './objects.js';
 import {describeGroup, groupColumns} from './tables.js';
-/** @import {Column} from '../common/table.js' */
+/** @import {Column} from '../common/table_columns.js' */
 /** @import {Cluster, Retainer} from './data.js' */
 /** @import {Heap} from './objects.js' */
 

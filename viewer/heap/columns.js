@@ -2,12 +2,12 @@
 
 import {goTo} from '../common/address.js';
 import {button, make, wrappable} from '../common/dom.js';
-import {numberColumn, shareColumn, textColumn} from '../common/table.js';
+import {numberColumn, shareColumn, textColumn} from '../common/table_columns.js';
 import {spellBytes, spellCount} from '../common/units.js';
 import {pathOf} from './object_paths.js';
 import {lastKeyOf} from './path_query.js';
 /** @import {List} from '../common/record.js' */
-/** @import {Column} from '../common/table.js' */
+/** @import {Column} from '../common/table_columns.js' */
 /** @import {HeapData} from './data.js' */
 /** @import {HeapObject} from './objects.js' */
 

@@ -1,11 +1,12 @@
 // What grew since a base: by holder, and by class.
 
 import {button, dress, make, note, visible, wrappable} from '../common/dom.js';
-import {goToDetails, numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
+import {goToDetails, Table} from '../common/table.js';
+import {numberColumn, shareColumn, textColumn} from '../common/table_columns.js';
 import {spellBytes, spellCount, speller, spellShare} from '../common/units.js';
 import {filtered, nameColumn, openObject} from './columns.js';
 /** @import {List} from '../common/record.js' */
-/** @import {Column} from '../common/table.js' */
+/** @import {Column} from '../common/table_columns.js' */
 /** @import {Amounts, Balance, Leak, LeakPath, SiteShare} from './data.js' */
 /** @import {Heap} from './objects.js' */
 

@@ -1,12 +1,13 @@
 // One object: its facts, its path, its retainers and its fields. Each object that it names opens in turn.
 
 import {dress, figures, make, note, visible, wrappable} from '../common/dom.js';
-import {numberColumn, Table, textColumn} from '../common/table.js';
+import {Table} from '../common/table.js';
+import {numberColumn, textColumn} from '../common/table_columns.js';
 import {spellBytes, spellCount, spellMany, spellShare} from '../common/units.js';
 import {codeColumn, objectButton, openObject, reportCommand, spellAnyBytes, titleOf} from './columns.js';
 import {lastStretchOf, pathBeside, pathOf, waysUp} from './object_paths.js';
 /** @import {Content} from '../common/dom.js' */
-/** @import {Column} from '../common/table.js' */
+/** @import {Column} from '../common/table_columns.js' */
 /** @import {Heap, HeapObject, Link} from './objects.js' */
 
 const STRETCHES_OF_AN_END = 24;

@@ -3,7 +3,8 @@
 import {pushAddress, readAddress, replaceAddress} from '../common/address.js';
 import {dress, escapeButton, fill, make, note, onKeys, searchBox} from '../common/dom.js';
 import {keepPlace} from '../common/redraw.js';
-import {Table, textColumn} from '../common/table.js';
+import {Table} from '../common/table.js';
+import {textColumn} from '../common/table_columns.js';
 import {spellCount} from '../common/units.js';
 import {findAdvice, goToObjects, OPENS_OBJECTS, originColumns, sizeColumns, titleOf} from './columns.js';
 import {pathOf} from './object_paths.js';

@@ -1,7 +1,8 @@
 // The plainer tables of a snapshot: types, classes, paths and owners.
 
 import {figures, make, note, wrappable} from '../common/dom.js';
-import {numberColumn, shareColumn, Table, tableWithDetails, textColumn} from '../common/table.js';
+import {Table, tableWithDetails} from '../common/table.js';
+import {numberColumn, shareColumn, textColumn} from '../common/table_columns.js';
 import {spellBytes, spellCount} from '../common/units.js';
 import {
   externalColumns,
@@ -14,7 +15,7 @@ import {
   titleOf,
 } from './columns.js';
 /** @import {List} from '../common/record.js' */
-/** @import {Column} from '../common/table.js' */
+/** @import {Column} from '../common/table_columns.js' */
 /** @import {Group, HeapData, HeapType, Origin} from './data.js' */
 /** @import {Heap, HeapObject} from './objects.js' */
 

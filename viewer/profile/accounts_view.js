@@ -1,7 +1,8 @@
 // The tables of types and of owners.
 
 import {make, note} from '../common/dom.js';
-import {shareColumn, Table, textColumn} from '../common/table.js';
+import {Table} from '../common/table.js';
+import {shareColumn, textColumn} from '../common/table_columns.js';
 import {emptyPane, whyEmpty} from './emptiness.js';
 import {narrowTo} from './session.js';
 /** @import {List} from '../common/record.js' */

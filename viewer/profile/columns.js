@@ -2,7 +2,7 @@
 
 import {dress, make, visible} from '../common/dom.js';
 import {shadeOf} from '../common/icicle.js';
-import {textColumn} from '../common/table.js';
+import {textColumn} from '../common/table_columns.js';
 import {placeBesideName, placeOf} from './profile.js';
 /** @import {Callable} from './profile.js' */
 

@@ -80,6 +80,7 @@
  * @property {number} slowFrames Unless 0, only longer frames have stacks.
  * @property {number} frameCount
  * @property {boolean} addsPeaks Whether the peak is the sum of several states' own.
+ * @property {string} filters Unless empty, those that the profile has passed, in words.
  * @property {string} whyEmpty Unless empty, why a filter left nothing.
  * @property {string[]} warnings
  * @property {Metric[]} metrics Of allocations, the peak is the fifth, if there is one.

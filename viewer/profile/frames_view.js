@@ -3,7 +3,8 @@
 import {pushAddress, readAddress, replaceAddress} from '../common/address.js';
 import {figures, fill, make, note, wrappable} from '../common/dom.js';
 import {reveal} from '../common/redraw.js';
-import {numberColumn, Table} from '../common/table.js';
+import {Table} from '../common/table.js';
+import {numberColumn} from '../common/table_columns.js';
 import {spellBytes, spellCount, spellMany, spellTime} from '../common/units.js';
 import {emptyPane, whyFrameWaited} from './emptiness.js';
 import {flameView} from './flame_view.js';

@@ -1,7 +1,8 @@
 // The table of functions, and the chosen one's callers, callees and source.
 
 import {figures, note} from '../common/dom.js';
-import {shareColumn, tableWithDetails} from '../common/table.js';
+import {tableWithDetails} from '../common/table.js';
+import {shareColumn} from '../common/table_columns.js';
 import {functionColumn, functionSubject} from './columns.js';
 import {absenceNote, whyEmpty} from './emptiness.js';
 import {functionSource} from './listing.js';

@@ -50,6 +50,7 @@ export function profileHeading(data, noiseMarks) {
       data.dropped > 0 && `Samples dropped: ${spellCount(data.dropped)}.`,
     ],
     remarks: [
+      data.filters && `Filtered by ${data.filters}, so this is only a part of the profile.`,
       isDiff && 'Red grew and blue shrank, and width is how much changed.',
       isDiff && `Percentages are of ${data.comparison ? "the base's total" : 'all that changed'}.`,
       noiseRemark(data),

@@ -2,14 +2,15 @@
 
 import {goTo, readAddress} from '../common/address.js';
 import {note, switcher} from '../common/dom.js';
-import {numberColumn, shareColumn, Table, textColumn} from '../common/table.js';
+import {Table} from '../common/table.js';
+import {numberColumn, shareColumn, textColumn} from '../common/table_columns.js';
 import {speller, spellTime} from '../common/units.js';
 import {whyEmpty} from './emptiness.js';
 import {baseOf} from './comparison.js';
 import {labelIn, tallyOf} from './labels.js';
 import {Scope} from './scope.js';
 import {narrowTo} from './session.js';
-/** @import {Column} from '../common/table.js' */
+/** @import {Column} from '../common/table_columns.js' */
 /** @import {Label, LabelSet, Tally, Zone} from './labels.js' */
 /** @import {Session} from './session.js' */
 

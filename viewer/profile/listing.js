@@ -1,7 +1,8 @@
 // A function's source, with the cost of each line.
 
 import {dress, make, note} from '../common/dom.js';
-import {shareColumn, Table} from '../common/table.js';
+import {Table} from '../common/table.js';
+import {shareColumn} from '../common/table_columns.js';
 import {functionColumn} from './columns.js';
 import {isNoisyLine} from './noise.js';
 import {isRemoved} from './profile.js';

@@ -1,6 +1,7 @@
 // The tables of a function's callers and callees.
 
-import {shareColumn, Table} from '../common/table.js';
+import {Table} from '../common/table.js';
+import {shareColumn} from '../common/table_columns.js';
 import {functionColumn} from './columns.js';
 import {calleesOf, callersOf} from './recursion.js';
 /** @import {Callable} from './profile.js' */

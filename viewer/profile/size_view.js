@@ -2,7 +2,8 @@
 
 import {goTo} from '../common/address.js';
 import {button, make} from '../common/dom.js';
-import {goToDetails, shareColumn, Table} from '../common/table.js';
+import {goToDetails, Table} from '../common/table.js';
+import {shareColumn} from '../common/table_columns.js';
 import {functionColumn} from './columns.js';
 import {whyEmpty} from './emptiness.js';
 import {Scope} from './scope.js';

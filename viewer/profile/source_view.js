@@ -8,7 +8,7 @@ import {absenceNote, whyEmpty} from './emptiness.js';
 import {functionSource, lineColumns} from './listing.js';
 import {placeOf} from './profile.js';
 import {relativesTable} from './relatives.js';
-/** @import {Column} from '../common/table.js' */
+/** @import {Column} from '../common/table_columns.js' */
 /** @import {Callable} from './profile.js' */
 /** @import {LineRow} from './scope.js' */
 /** @import {Session} from './session.js' */

@@ -44,6 +44,7 @@ static void put_facts(const Report *report, const TimeSplit *split, HtmlPage *pa
     data_integer(data, "slowFrames", facts->slow_frames);
     data_integer(data, "frameCount", facts->host_frame_count);
     data_boolean(data, "addsPeaks", facts->peak == PEAK_OF_EACH_STATE);
+    page_text(page, "filters", short_string_span(&profile->filters));
     data_text(data, "whyEmpty", profile->why_empty ? profile->why_empty : "");
     page_warnings(page, &profile->warnings);
 }
