@@ -153,6 +153,22 @@ describe("a diff of several runs", function()
     assert.matches("nothing to judge: no sample passes %-%-function renamed", result.err)
   end)
 
+  it("leaves out a run that was disturbed, and says so", function()
+    local function runs(times)
+      return each(times, function(time)
+        return run({ work = time })
+      end)
+    end
+    local slower = runs({ 120, 121, 119, 122, 118 })
+    local difference = lprof.compare({ base = runs({ 100, 101, 190, 99, 100 }), new = slower })
+    local info = difference:filter({ name = "work" }):info()
+    assert.same({ { base = 4, new = 5 }, 0.1, 0.02 }, { info.runs, info.base.time, info.totals.time })
+    assert.matches("disturbed: 1 of the base, and 0 of the new", info.warnings[1])
+    for _, times in ipairs({ { 100, 101, 104, 99, 100 }, { 100, 101, 190, 99 }, { 60, 80, 100, 120, 190 } }) do
+      assert.same({}, lprof.compare({ base = runs(times), new = slower }):info().warnings)
+    end
+  end)
+
   it("gates one run a side on the limit alone, and says so", function()
     local result = diff_command({ { work = 100 } }, { { work = 111 } }, "--fail-over", "10%")
     assert.equal(1, result.status)
@@ -161,14 +177,14 @@ describe("a diff of several runs", function()
 
   it("passes 95% of unchanged programs, and fails 95% of those that are a fifth slower", function()
     local random = Random.new(1)
-    -- Each run varies by 5% as a whole, as on a shared machine.
-    local function runs(time)
+    -- Each run varies by `spread`, and one in twenty takes `spike` times as long.
+    local function runs(time, spread, spike)
       return each({ 1, 2, 3, 4, 5 }, function()
         local sum = 0
         for _ = 1, 12 do
           sum = sum + random:between(0, 1000) / 1000
         end
-        return run({ work = time * math.exp(0.05 * (sum - 6)) })
+        return run({ work = time * math.exp(spread * (sum - 6)) * (random:one_in(20) and spike or 1) })
       end)
     end
     local function fails(before, after, limit)
@@ -176,14 +192,17 @@ describe("a diff of several runs", function()
       return gate.fails({ base = info.base.time, amount = info.totals.time, margin = info.margins.time }, limit) and 1
         or 0
     end
-    local trials, false_alarms, strict_alarms, caught = 200, 0, 0, 0
-    for _ = 1, trials do
-      local before, same = runs(1000), runs(1000)
-      false_alarms, strict_alarms = false_alarms + fails(before, same, 10), strict_alarms + fails(before, same, 0)
-      caught = caught + fails(before, runs(1200), 10)
+    for spread, spike in pairs({ [0.05] = 1, [0.03] = 1.6 }) do
+      local trials, false_alarms, strict_alarms, caught = 150, 0, 0, 0
+      random = Random.new(1)
+      for _ = 1, trials do
+        local before, same = runs(1000, spread, spike), runs(1000, spread, spike)
+        false_alarms, strict_alarms = false_alarms + fails(before, same, 10), strict_alarms + fails(before, same, 0)
+        caught = caught + fails(before, runs(1200, spread, spike), 10)
+      end
+      assert.is_true(false_alarms <= 0.05 * trials and strict_alarms <= 0.05 * trials, strict_alarms)
+      assert.is_true(caught >= 0.95 * trials, caught)
     end
-    assert.is_true(false_alarms <= 0.05 * trials and strict_alarms <= 0.05 * trials, strict_alarms)
-    assert.is_true(caught >= 0.95 * trials, caught)
   end)
 
   it("gates snapshots on their memory outside Lua too", function()

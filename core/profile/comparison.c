@@ -2,11 +2,13 @@
 
 #include "core/base/units.h"
 #include "core/profile/derive.h"
+#include "core/profile/disturbance.h"
 #include "core/profile/matching.h"
 #include "core/profile/noise.h"
 #include "core/profile/suspended.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 static Status add_runs(Runs runs, Profile **sum) {
     VEC(ProfilePart) parts = {0};
@@ -129,7 +131,8 @@ const char *comparison_objection(const Runs sides[SIDES]) {
 }
 
 /* The copies are the diff's own, since another thread may use the originals. */
-Status profile_compare(const Runs sides[SIDES], bool edited, Profile **result) {
+static Status compare_copies(const Runs sides[SIDES], bool edited, const char *warning,
+                             Profile **result) {
     Comparison comparison = {{(uint32_t)sides[BASE].count, (uint32_t)sides[NEW].count}};
     Profile **copies = VEC_EXTEND(&comparison.runs, sides[BASE].count + sides[NEW].count);
     Status status = !copies ? ENOMEM : edited ? match_base(sides, copies) : STATUS_OK;
@@ -138,7 +141,31 @@ Status profile_compare(const Runs sides[SIDES], bool edited, Profile **result) {
             i < sides[BASE].count ? sides[BASE].items[i] : sides[NEW].items[i - sides[BASE].count];
         status = profile_copy_amounts(run, &copies[i]);
     }
+    /* In a run, so that every part of the diff has it too. */
+    if (!status && *warning)
+        status = warnings_add(&copies[0]->warnings, warning);
     return subtract_means(comparison, status, result);
+}
+
+Status profile_compare(const Runs sides[SIDES], bool edited, Profile **result) {
+    RunList kept[SIDES] = {0};
+    char warning[SHORT_STRING_ROOM] = "";
+    Status status = runs_undisturbed(sides, kept);
+    size_t of_base = sides[BASE].count - kept[BASE].count;
+    size_t of_new = sides[NEW].count - kept[NEW].count;
+    if (of_base || of_new)
+        (void)snprintf(warning, sizeof warning,
+                       "Runs that were far slower than the others of their side are left out as "
+                       "disturbed: %zu of the base, and %zu of the new. If the program itself is "
+                       "sometimes that slow, compare such a run on its own.",
+                       of_base, of_new);
+    if (!status)
+        status = compare_copies(
+            (Runs[]){{kept[BASE].items, kept[BASE].count}, {kept[NEW].items, kept[NEW].count}},
+            edited, warning, result);
+    VEC_FREE(&kept[BASE]);
+    VEC_FREE(&kept[NEW]);
+    return status;
 }
 
 Status profile_derive_through_runs(const Profile *profile, Derivation derive, const void *context,

@@ -12,13 +12,9 @@ static inline bool is_run_count(size_t count) {
     return count >= 1 && count <= MOST_RUNS_A_SIDE;
 }
 
-typedef struct {
-    const Profile *const *items;
-    size_t count;
-} Runs;
-
 /* NEW minus BASE. All runs are of one kind, and each side has 1 to MOST_RUNS_A_SIDE. A run may be a
- * diff only if there is one a side. With `edited`, code that has moved is matched. */
+ * diff only if there is one a side. With `edited`, code that has moved is matched. Disturbed runs
+ * are left out, with a warning. */
 Status profile_compare(const Runs sides[SIDES], bool edited, Profile **result);
 
 /* Why these runs cannot be compared, as a static sentence; else NULL. */

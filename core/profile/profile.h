@@ -182,6 +182,11 @@ typedef struct {
 typedef struct Profile Profile;
 typedef VEC(Profile *) Profiles;
 
+typedef struct {
+    const Profile *const *items;
+    size_t count;
+} Runs;
+
 enum { BASE, NEW, SIDES };
 
 /* What a diff knows of the runs that it compares; see comparison.h. All zeros if it knows nothing.
