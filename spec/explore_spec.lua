@@ -4,6 +4,7 @@ local dkjson = require "dkjson"
 local lheap = require "lheap"
 local shell = require "spec.support.shell"
 
+-- Long strings are joined to something, since Lua 5.5 would keep a plain result of rep outside its heap.
 describe("a saved snapshot", function()
   local path, before = shell.path(".lprof"), shell.path(".lprof")
   shell.lua(
@@ -17,7 +18,7 @@ describe("a saved snapshot", function()
     for _ = 1, 5000 do QUEUE = { next = QUEUE } end
 
     local framework = "local inner = ... local stack = { { run = inner } } return { hooks = { function() return stack end } }"
-    local test = "local haystack = { ('y'):rep(300000) } return function() return haystack end"
+    local test = "local haystack = { ('y'):rep(300000) .. '.' } return function() return haystack end"
     RUNNER = load(framework, "=framework")(load(test, "=my_spec")())
     lheap.dump((...))]],
     path,
@@ -142,7 +143,7 @@ describe("a saved snapshot", function()
   end)
 
   it("can be searched and shown as a tree by `lprof run`", function()
-    local script = shell.script("SECRET_TABLE = { ('z'):rep(200000) }")
+    local script = shell.script("SECRET_TABLE = { ('z'):rep(200000) .. '.' }")
     assert.matches(
       "key +array +SECRET_TABLE\n",
       shell.run({ shell.LPROF, "run", "-m", "heap", "--find", "SECRET", script }).err
