@@ -89,7 +89,8 @@ static Status reshape(const Profile *profile, TreeShape shape, Outline *outline)
     if (!status)
         status = (shape.is_folded ? query_outline_by_size : query_outline_of_tree)(&shaped.tree, 0,
                                                                                    outline);
-    for (Branch *branch = outline->items; branch < outline->items + outline->count; branch++) {
+    for (size_t at = 0; at < outline->count; at++) {
+        Branch *branch = &outline->items[at];
         branch->is_recursive = map_get(&shaped.recursive, branch->node) != NO_ID;
         if (shape.is_inverted)
             branch->self = branch->depth == 1 ? branch->total : 0;

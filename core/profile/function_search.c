@@ -49,8 +49,8 @@ static bool *mark_loosely(const Profile *profile, Span place) {
     const CallTree *tree = &profile->tree;
     NodeId *owners = query_line_owners(profile);
     bool *chosen = owners ? mark(profile, is_named_in_short, place) : NULL;
-    for (const Cell *cell = tree->cells.items;
-         chosen && cell < tree->cells.items + tree->cells.count; cell++) {
+    for (size_t at = 0; chosen && at < tree->cells.count; at++) {
+        const Cell *cell = &tree->cells.items[at];
         FunctionId id = tree->nodes.items[owners[cell->node]].function;
         if (id == NO_ID)
             continue;

@@ -67,14 +67,16 @@ static bool match_renamed(Matching *matching, Items *older, const Items *newer) 
                        line_key(profile_function(matching->newer, newer->items[i].function).source,
                                 newer->items[i].line),
                        i);
-    for (const Item *item = older->items; item < older->items + older->count; item++) {
+    for (size_t at = 0; at < older->count; at++) {
+        const Item *item = &older->items[at];
         const Item *taken = item->partner == NO_ID ? NULL : &newer->items[item->partner];
         if (taken)
             map_remove(
                 &free_places,
                 line_key(profile_function(matching->newer, taken->function).source, taken->line));
     }
-    for (Item *item = older->items; item < older->items + older->count; item++) {
+    for (size_t at = 0; at < older->count; at++) {
+        Item *item = &older->items[at];
         const Edit *edit = older_edit(matching, profile_function(matching->older, item->function));
         if (edit && item->partner == NO_ID)
             item->partner = map_get(
@@ -94,7 +96,8 @@ static Status match_functions(Matching *matching) {
         status = align_groups(&older, &newer);
     if (!status && !match_renamed(matching, &older, &newer))
         status = ENOMEM;
-    for (const Item *item = older.items; !status && item < older.items + older.count; item++) {
+    for (size_t at = 0; !status && at < older.count; at++) {
+        const Item *item = &older.items[at];
         if (item->partner != NO_ID)
             matching->partners.items[item->function] = newer.items[item->partner].function;
     }
@@ -138,7 +141,8 @@ static Status match_lines(Matching *matching) {
         status = list_lines(matching->newer, NULL, &newer);
     if (!status)
         status = align_groups(&older, &newer);
-    for (const Item *item = older.items; !status && item < older.items + older.count; item++) {
+    for (size_t at = 0; !status && at < older.count; at++) {
+        const Item *item = &older.items[at];
         if (item->partner != NO_ID && !add_line_pair(matching, item, &newer.items[item->partner]))
             status = ENOMEM;
     }

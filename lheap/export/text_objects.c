@@ -31,7 +31,8 @@ void heap_text_put_objects(HeapText *page, Weigher weigh, const char *measure,
     if (ranking.count) {
         TextTable grid = {.alignment = "rrrrl"};
         text_table_row(&grid, (const char *[]){"Id", measure, "", "Size", subject});
-        for (const Ranked *row = ranking.items; row < ranking.items + ranking.count; row++) {
+        for (size_t at = 0; at < ranking.count; at++) {
+            const Ranked *row = &ranking.items[at];
             int64_t external = weigh == weigh_retained ? external_of(page, row->object) : 0;
             add_sizes(&grid, page, row->object, row->weight - external);
             add_origin(&grid, page, row->object, external);
@@ -47,8 +48,8 @@ static void put_matches(HeapText *page, const Search *search) {
     TextTable grid = {.alignment = "rrrrlll"};
     text_table_row(&grid,
                    (const char *[]){"Id", "Retained", "", "Size", "Match", "Object", "Held by"});
-    for (const Ranked *row = search->found.items; row < search->found.items + search->found.count;
-         row++) {
+    for (size_t at = 0; at < search->found.count; at++) {
+        const Ranked *row = &search->found.items[at];
         int64_t external = external_of(page, row->object);
         Match match = search->matches.items[row->object];
         add_sizes(&grid, page, row->object, row->weight - external);

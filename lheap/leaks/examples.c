@@ -26,8 +26,8 @@ void examples_find(Verdict *verdict) {
     const Census *census = &verdict->books.last;
     const Graph *graph = &census->snapshot->graph;
     bool may_improve = false;
-    for (Leak *leak = verdict->rows.items; leak < verdict->rows.items + verdict->rows.count;
-         leak++) {
+    for (size_t at = 0; at < verdict->rows.count; at++) {
+        Leak *leak = &verdict->rows.items[at];
         ObjectIndex last = books_example(&verdict->books, leak->described);
         leak->example = last == NO_ID ? STATE : last;
         may_improve |= graph->allocations || graph->serials.count ||

@@ -6,7 +6,7 @@ local handmade = require "spec.support.handmade"
 local sections = require "spec.support.sections"
 
 -- The order in which sections are written.
-local TAGS = { 3, 5, 6, 4, 7, 8, 9, 10 }
+local TAGS = { 3, 5, 6, 4, 7, 8, 9, 10, 11, 12 }
 
 local function write(name, file)
   local seed = assert(io.open(arg[1] .. "/load/" .. name, "wb"))
@@ -18,7 +18,17 @@ local function write(name, file)
   seed:close()
 end
 
-for _, name in ipairs({ "v1-cpu", "v1-alloc", "v1-heap", "v2-heap", "v2-labels", "v2-peak", "v2-zones", "v2-tracks" }) do
+for _, name in ipairs({
+  "v1-cpu",
+  "v1-alloc",
+  "v1-heap",
+  "v2-heap",
+  "v2-labels",
+  "v2-peak",
+  "v2-zones",
+  "v2-tracks",
+  "v2-diff",
+}) do
   write(name, assert(io.open("spec/fixtures/" .. name .. ".lprof", "rb")):read("a"))
 end
 write("timeline", (handmade.profile(handmade.SERVER)))

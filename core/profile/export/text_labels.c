@@ -33,10 +33,14 @@ static Status list_amounts(const Profile *run, const void *report, Noise *noise)
     ZoneRows zones = {0};
     Status status = query_labels(run, metric, NULL, &labels);
     status = status ? status : query_zones(run, &zones);
-    for (const LabelRow *row = labels.items; row < labels.items + labels.count; row++)
+    for (size_t at = 0; at < labels.count; at++) {
+        const LabelRow *row = &labels.items[at];
         list_charges(noise, charges_key(row->key, row->name), &row->charges, metric);
-    for (const ZoneRow *row = zones.items; row < zones.items + zones.count; row++)
+    }
+    for (size_t at = 0; at < zones.count; at++) {
+        const ZoneRow *row = &zones.items[at];
         list_charges(noise, charges_key(span_of(ZONE_KEY), row->name), &row->charges, metric);
+    }
     VEC_FREE(&labels);
     VEC_FREE(&zones);
     return status;
