@@ -2,7 +2,7 @@ local lprof = require "lprof"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 
-local BURN = "local burn = " .. profiles.BURN .. " burn(0.05) "
+local BURN = "local burn = " .. profiles.BURN .. " burn(0.15) "
 
 local function lprof_command(...)
   return shell.run({ shell.LPROF, ... })
@@ -19,7 +19,7 @@ describe("lprof run", function()
   end
 
   local function assert_profiled(profile)
-    assert.is_true(profiles.row(profile, "burn").total > 0.03)
+    assert.is_true(profiles.row(profile, "burn").total > 0.09)
   end
 
   it("gives the script its arguments, even ones that look like ours", function()
@@ -100,7 +100,9 @@ describe("lprof run", function()
   it("passes its options on", function()
     local native, text = shell.path(" with space.lprof"), shell.path(".txt")
     local options = { "--mode=wall", "-i", "2ms", "--title", "my title", "--timeline", "-o", native, "--output", text }
-    table.move({ "--depth", "1", "--tree", "-n", "1", shell.script(BURN) }, 1, 6, #options + 1, options)
+    -- It reads no clock, since a busy machine preempts a program there, which could then make the top row.
+    local script = shell.script("local function burn() for _ = 1, 2e7 do end end burn()")
+    table.move({ "--depth", "1", "--tree", "-n", "1", script }, 1, 6, #options + 1, options)
     assert.matches("Defined at\n[^\n]*%(truncated%) > burn ", lprof_command("run", table.unpack(options)).err)
     local profile = assert(lprof.load(native))
     assert.same({ "wall", 0.002, "my title" }, { profile:info().kind, profile:info().interval, profile:info().title })

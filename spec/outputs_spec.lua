@@ -115,7 +115,7 @@ end)
 describe("SIGTERM", function()
   local PRELUDE = ([[
     local habits, native, burn = require "habits", require "native", %s
-    burn(0.05)
+    burn(0.15)
     io.stdout:setvbuf("full")
     io.write("buffered")
     local function terminate() os.execute(("(sleep 0.05; kill %%d; kill %%d) 2>&- &"):format(native.process_id(), native.process_id())) end
@@ -139,7 +139,7 @@ describe("SIGTERM", function()
       for _, how in ipairs({ "run", "auto" }) do
         local result, path = run(how, "terminate() " .. source .. " io.stderr:write('went on')")
         assert.same({ signal = SIGTERM, out = "", err = "" }, result)
-        assert.is_true(profiles.row(assert(lprof.load(path)), "burn").total > 0.03)
+        assert.is_true(profiles.row(assert(lprof.load(path)), "burn").total > 0.09)
       end
     end)
   end
