@@ -2,6 +2,7 @@
 #include "core/profile/comparison.h"
 #include "core/profile/export/html.h"
 #include "core/profile/export/row_table.h"
+#include "core/profile/tree_noise.h"
 
 #include <errno.h>
 
@@ -59,70 +60,30 @@ static Status mark_lines(const ProfilePage *writer, size_t metric, uint32_t *mar
     return status;
 }
 
-typedef struct {
-    size_t metric;
-    Outline outline;
-    VEC(uint64_t) keys; /* by branch: the same for its stack in every run */
-    Map shown;          /* by key: the row of its node, for those that are on the page */
-} KeyedStacks;
-
-static Status stacks_query(const Profile *profile, KeyedStacks *stacks) {
-    Status status = query_outline(profile, stacks->metric, &stacks->outline);
-    if (!status && !VEC_EXTEND(&stacks->keys, stacks->outline.count))
-        status = ENOMEM;
-    for (size_t i = 1; i < stacks->outline.count && !status; i++) {
-        const Branch *branch = &stacks->outline.items[i];
-        stacks->keys.items[i] = hash_word(stacks->keys.items[branch->parent],
-                                          profile_function_key(profile, branch->function));
-    }
-    return status;
-}
-
-static void stacks_free(KeyedStacks *stacks) {
-    VEC_FREE(&stacks->outline);
-    VEC_FREE(&stacks->keys);
-    map_free(&stacks->shown);
-}
-
-static Status list_stacks(const Profile *run, const void *context, Noise *noise) {
-    const KeyedStacks *whole = context;
-    KeyedStacks stacks = {whole->metric};
-    Status status = stacks_query(run, &stacks);
-    for (size_t i = 0; i < stacks.outline.count && !status; i++) {
-        if (map_get(&whole->shown, stacks.keys.items[i]) == NO_ID)
-            continue;
-        noise_add(noise, stacks.keys.items[i] + BY_SELF, stacks.outline.items[i].self);
-        noise_add(noise, stacks.keys.items[i] + BY_TOTAL, stacks.outline.items[i].total);
-    }
-    stacks_free(&stacks);
-    return status;
+static Status query_stacks(const Profile *profile, const void *metric, Outline *outline) {
+    return query_outline(profile, *(const size_t *)metric, outline);
 }
 
 static Status mark_nodes(const ProfilePage *writer, size_t metric, uint32_t *marks) {
-    KeyedStacks stacks = {metric};
-    Noise noise = {0};
-    Status status = stacks_query(writer->profile, &stacks);
-    for (size_t i = 0; i < stacks.outline.count && !status; i++) {
-        NodeId node = stacks.outline.items[i].node;
-        if (!writer->folded.items[node] &&
-            !map_put(&stacks.shown, stacks.keys.items[i], writer->node_rows.items[node]))
+    Outline outline = {0};
+    TreeMargins margins = {0};
+    Status status = query_stacks(writer->profile, &metric, &outline);
+    for (uint32_t i = 0; i < outline.count && !status; i++) {
+        if (!writer->folded.items[outline.items[i].node] && !VEC_PUSH(&margins, (BranchMargins){i}))
             status = ENOMEM;
     }
     if (!status)
-        status = noise_measure(writer->profile, list_stacks, &stacks, &noise);
-    for (size_t i = 0; i < stacks.outline.count && !status; i++) {
-        const Branch *branch = &stacks.outline.items[i];
-        uint64_t key = stacks.keys.items[i];
-        uint32_t place = map_get(&stacks.shown, key);
-        if (place == NO_ID)
-            continue;
-        marks[place] |=
-            mark_of(writer, metric, BY_SELF, branch->self, noise_margin_of(&noise, key + BY_SELF)) |
-            mark_of(writer, metric, BY_TOTAL, branch->total,
-                    noise_margin_of(&noise, key + BY_TOTAL));
+        status = tree_noise_measure(writer->profile, (TreeQuery){query_stacks, &metric}, &outline,
+                                    &margins);
+    for (size_t i = 0; i < margins.count && !status; i++) {
+        BranchMargins margin = margins.items[i];
+        const Branch *branch = &outline.items[margin.branch];
+        marks[writer->node_rows.items[branch->node]] |=
+            mark_of(writer, metric, BY_SELF, branch->self, margin.self) |
+            mark_of(writer, metric, BY_TOTAL, branch->total, margin.total);
     }
-    noise_free(&noise);
-    stacks_free(&stacks);
+    VEC_FREE(&margins);
+    VEC_FREE(&outline);
     return status;
 }
 

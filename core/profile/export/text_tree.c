@@ -1,7 +1,7 @@
 /* The call tree, with recursion folded, in the rows that say most. */
 #include "core/profile/export/text.h"
 #include "core/profile/function_search.h"
-#include "core/profile/noise.h"
+#include "core/profile/tree_noise.h"
 #include "core/profile/tree_rows.h"
 
 #include <errno.h>
@@ -21,46 +21,18 @@ typedef struct {
     TreeKind kind;
     uint64_t function; /* whose callers it is of: a profile_function_key */
     Outline outline;
-    VEC(uint64_t) keys; /* by branch: the same for its stack in every run */
-    Map shown;          /* a set of keys: those that need a margin */
 } Tree;
 
-/* The tree has only its first three fields. */
-static Status tree_query(const Profile *profile, Tree *tree) {
+/* The context is a Tree, whose own outline is not read. */
+static Status query_tree_like(const Profile *profile, const void *context, Outline *outline) {
+    const Tree *tree = context;
     bool *chosen =
         tree->kind == TREE_OF_CALLERS ? function_with_key(profile, tree->function) : NULL;
     TreeShape shape = {tree->kind != TREE_FROM_CALLERS, true, chosen};
     Status status = !chosen && tree->kind == TREE_OF_CALLERS
                         ? ENOMEM
-                        : query_call_tree(profile, tree->report->metric, shape, &tree->outline);
+                        : query_call_tree(profile, tree->report->metric, shape, outline);
     free(chosen);
-    if (!status && !VEC_EXTEND(&tree->keys, tree->outline.count))
-        status = ENOMEM;
-    for (size_t i = 1; i < tree->outline.count && !status; i++) {
-        const Branch *branch = &tree->outline.items[i];
-        tree->keys.items[i] = hash_word(tree->keys.items[branch->parent],
-                                        profile_function_key(profile, branch->function));
-    }
-    return status;
-}
-
-static void tree_release(Tree *tree) {
-    VEC_FREE(&tree->outline);
-    VEC_FREE(&tree->keys);
-    map_free(&tree->shown);
-}
-
-static Status list_amounts(const Profile *run, const void *context, Noise *noise) {
-    const Tree *whole = context;
-    Tree tree = {whole->report, whole->kind, whole->function};
-    Status status = tree_query(run, &tree);
-    for (size_t i = 1; i < tree.outline.count && !status; i++) {
-        if (map_get(&whole->shown, tree.keys.items[i]) == NO_ID)
-            continue;
-        noise_add(noise, tree.keys.items[i] + BY_SELF, tree.outline.items[i].self);
-        noise_add(noise, tree.keys.items[i] + BY_TOTAL, tree.outline.items[i].total);
-    }
-    tree_release(&tree);
     return status;
 }
 
@@ -133,16 +105,13 @@ static Layout open_table(const Tree *tree, const Sink *sink) {
 }
 
 /* Returns whether it has a mark. */
-static bool add_row(Layout *layout, const Tree *tree, TreeRow row, const Noise *noise) {
+static bool add_row(Layout *layout, const Tree *tree, TreeRow row, BranchMargins margins) {
     const Report *report = tree->report;
     const Branch *branch = &tree->outline.items[branch_of(tree, row)];
-    uint64_t key = tree->keys.items[branch_of(tree, row)];
     TextTable *grid = &layout->grid;
-    text_add_share(grid, report, branch->total, text_whole(report),
-                   noise_margin_of(noise, key + BY_TOTAL));
+    text_add_share(grid, report, branch->total, text_whole(report), margins.total);
     if (layout->has_self)
-        text_add_share(grid, report, branch->self, text_whole(report),
-                       noise_margin_of(noise, key + BY_SELF));
+        text_add_share(grid, report, branch->self, text_whole(report), margins.self);
     text_table_cell(grid, span_of(""));
     for (uint32_t level = 1; level < row.depth && level < DEEPEST_INDENT; level++)
         text_table_append(grid, span_of(layout->has_chains ? "  " : " "));
@@ -152,31 +121,35 @@ static bool add_row(Layout *layout, const Tree *tree, TreeRow row, const Noise *
     return is_marked;
 }
 
-static void put_rows(const Tree *tree, const TreeRows *rows, const Noise *noise, Sink *sink) {
+static void put_rows(const Tree *tree, const TreeRows *rows, const TreeMargins *margins,
+                     Sink *sink) {
     Layout layout = open_table(tree, sink);
     bool is_marked = false;
     for (size_t i = 0; i < rows->count; i++)
-        is_marked |= add_row(&layout, tree, rows->items[i], noise);
+        is_marked |= add_row(&layout, tree, rows->items[i], margins->items[i]);
     text_table_finish(&layout.grid, tree_rows_left_out(&tree->outline, rows), sink);
     sink_text(sink, is_marked ? "  * is recursive: its inner calls are folded into it\n" : "");
 }
 
 static void put_tree(Tree tree, size_t limit, Sink *sink) {
     TreeRows rows = {0};
-    Noise noise;
-    sink_fail(sink, tree_query(tree.report->profile, &tree));
+    TreeMargins margins = {0};
+    const Profile *profile = tree.report->profile;
+    sink_fail(sink, query_tree_like(profile, &tree, &tree.outline));
     if (!sink->status)
         sink_fail(sink, tree_rows_choose(&tree.outline, tree.kind, limit, &rows));
-    for (size_t i = 0; i < rows.count; i++)
-        sink_fail(sink, map_put(&tree.shown, tree.keys.items[branch_of(&tree, rows.items[i])], 0)
-                            ? STATUS_OK
-                            : ENOMEM);
-    sink_fail(sink, noise_measure(tree.report->profile, list_amounts, &tree, &noise));
+    for (size_t i = 0; i < rows.count && !sink->status; i++) {
+        if (!VEC_PUSH(&margins, (BranchMargins){branch_of(&tree, rows.items[i])}))
+            sink_fail(sink, ENOMEM);
+    }
+    if (!sink->status)
+        sink_fail(sink, tree_noise_measure(profile, (TreeQuery){query_tree_like, &tree},
+                                           &tree.outline, &margins));
     if (!sink->status && rows.count)
-        put_rows(&tree, &rows, &noise, sink);
-    tree_release(&tree);
+        put_rows(&tree, &rows, &margins, sink);
+    VEC_FREE(&tree.outline);
     VEC_FREE(&rows);
-    noise_free(&noise);
+    VEC_FREE(&margins);
 }
 
 void text_put_tree(const Report *report, size_t limit, Sink *sink) {
