@@ -49,6 +49,19 @@ describe("lprof.frame", function()
     assert.is_true(timed[4].gc_time < 0.02)
   end)
 
+  it("says in a report of allocations alone that the collector was not timed", function()
+    local function collect_in_a_frame()
+      profiles.repeat_for(0.08, collectgarbage)
+      lprof.frame()
+    end
+    local function has_caveat(profile)
+      return profile:render("text", { view = "frames" }):find("unless time is profiled too") ~= nil
+    end
+    assert.is_true(has_caveat(lalloc.run(collect_in_a_frame)))
+    local timed, allocated = lprof.run(lalloc.run, collect_in_a_frame)
+    assert.same({ false, false }, { has_caveat(timed), has_caveat(allocated) })
+  end)
+
   it("makes no garbage", function()
     local frame = lprof.frame
     local profile = lalloc.run(function()

@@ -46,6 +46,11 @@ describe("time in a profile's page #browser", function()
     assert.equal("Frame 1, Frame 10,000", ends())
   end)
 
+  it("says that allocations alone do not time the collector", function()
+    page:open(saved(require("lalloc").run(require("lprof").frame), { view = "frames" }))
+    contains(page:text(".frames"), "unless time is profiled too")
+  end)
+
   it("says that a slow frame mostly waited", function()
     local path = shell.path(".html")
     shell.lua(

@@ -100,7 +100,7 @@ static void find_percentiles(const HostFrame *host_frames, size_t count, size_t 
 }
 
 Status query_percentiles(const Profile *profile, Percentiles *percentiles) {
-    *percentiles = (Percentiles){0};
+    *percentiles = (Percentiles){.caveat = ""};
     if (!profile->host_frames.count)
         return STATUS_OK;
     const HostFrame *first = &profile->host_frames.items[profile->host_frames.count - 1];
@@ -114,6 +114,8 @@ Status query_percentiles(const Profile *profile, Percentiles *percentiles) {
     find_percentiles(first, count, offsetof(HostFrame, duration), scratch, percentiles->duration);
     find_percentiles(first, count, offsetof(HostFrame, gc_time), scratch, percentiles->gc_time);
     find_percentiles(first, count, offsetof(HostFrame, allocated), scratch, percentiles->allocated);
+    if (profile->facts.kind == PROFILE_ALLOC && !percentiles->gc_time[PERCENTILE_COUNT - 1])
+        percentiles->caveat = "The collector's time shows as 0 unless time is profiled too.";
     free(scratch);
     return STATUS_OK;
 }

@@ -86,6 +86,7 @@ typedef struct {
     int64_t duration[PERCENTILE_COUNT];
     int64_t gc_time[PERCENTILE_COUNT];
     int64_t allocated[PERCENTILE_COUNT];
+    const char *caveat; /* a sentence to show with them, or "" */
 } Percentiles;
 
 Status query_percentiles(const Profile *profile, Percentiles *percentiles);

@@ -97,7 +97,7 @@
  * @property {List<SetRecord>} labelSets
  * @property {List<number>} cells For each: a place, each self. None without labels.
  * @property {List<SourceRecord>} sources
- * @property {{frames: number, duration: number[], gc: number[], allocated: number[]}} percentiles
+ * @property {{frames: number, duration: number[], gc: number[], allocated: number[], caveat?: string}} percentiles
  * @property {number} framesABar A bar is the slowest of so many frames.
  * @property {number[]} bars In order of time. For each: its index less that of the one before, the time since
  *   that one ended, duration, gc and allocated.

@@ -18,9 +18,9 @@ import {FRAME_METRICS} from './profile.js';
 
 /**
  * @param {ProfileData['percentiles']} percentiles
- * @param {string | false} remark Which frames they are of.
+ * @param {(string | false | undefined)[]} remarks
  */
-function percentileTable(percentiles, remark) {
+function percentileTable(percentiles, ...remarks) {
   /**
    * @param {'th' | 'td'} tag
    * @param {string} name
@@ -40,7 +40,7 @@ function percentileTable(percentiles, remark) {
       row('td', 'Allocated', percentiles.allocated.map(spellBytes)),
     ),
   );
-  return make('section', 'pane', table, remark && note(remark));
+  return make('section', 'pane', table, ...remarks.map((remark) => !!remark && note(remark)));
 }
 
 /**
@@ -128,5 +128,6 @@ export function framesView(session) {
   const named = Number(readAddress('frame'));
   show(session.profile.frames.find(({index}) => index === named));
   const slowest = make('section', 'pane slowest', make('div', 'scroller', table.element));
-  return make('div', 'frames', chart.element, percentileTable(percentiles, remark), opened, slowest);
+  const summary = percentileTable(percentiles, remark, data.percentiles.caveat);
+  return make('div', 'frames', chart.element, summary, opened, slowest);
 }

@@ -28,6 +28,7 @@ static void put_percentiles(const ProfilePage *writer) {
     put_series(page, "duration", found.duration, PERCENTILE_COUNT);
     put_series(page, "gc", found.gc_time, PERCENTILE_COUNT);
     put_series(page, "allocated", found.allocated, PERCENTILE_COUNT);
+    data_text(&page->data, "caveat", found.caveat);
     data_close(&page->data, '}');
 }
 

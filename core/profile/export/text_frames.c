@@ -24,6 +24,10 @@ static void put_percentiles(const Profile *profile, Sink *sink) {
     add_percentiles(&grid, "Collector", found.gc_time, units_duration);
     add_percentiles(&grid, "Allocated", found.allocated, units_bytes);
     text_table_finish(&grid, 0, sink);
+    if (*found.caveat) {
+        sink_text(sink, found.caveat);
+        sink_char(sink, '\n');
+    }
 }
 
 static void add_culprit(TextTable *grid, const Profile *profile, const HostFrame *frame,
