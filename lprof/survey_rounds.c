@@ -89,18 +89,20 @@ static void tick_in_a_wait(SurveyRounds *rounds) {
     rounds->credit = larger(rounds->credit - larger(spent - FREE_IN_A_WAIT, 0), 0);
 }
 
-static void tick_while_running(SurveyRounds *rounds, int64_t interval) {
-    rounds->until_due = larger(rounds->until_due - interval, -interval);
+/* Rounds fall due by time, not by ticks. One that follows a preemption stands for all of it, and
+ * skipping it would charge that time to what the coroutines do next. */
+static void tick_while_running(SurveyRounds *rounds, int64_t interval, int64_t weight) {
+    rounds->until_due = larger(rounds->until_due - weight, -interval);
     int64_t allowance = rounds->until_due < 0 ? smaller(interval / BUDGET, MOST_CREDIT) : 0;
     if (allowance || rounds->follows_a_wait)
         rounds->until_due += go_round(rounds, allowance, false) * BUDGET;
 }
 
-void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, bool in_a_wait) {
+void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, int64_t weight, bool in_a_wait) {
     if (in_a_wait)
         tick_in_a_wait(rounds);
     else
-        tick_while_running(rounds, interval);
+        tick_while_running(rounds, interval, weight);
     rounds->follows_a_wait = in_a_wait;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 bool survey_rounds_join(SurveyRounds *rounds, uintptr_t main);
 
 /* At a tick of the wall clock, with no guard held. Safe in a signal handler. */
-void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, bool in_a_wait);
+void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, int64_t weight, bool in_a_wait);
 
 /* At the safe point that ends a wait of that state's. */
 void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime);

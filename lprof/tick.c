@@ -260,7 +260,8 @@ static bool look_at_thread(Sampler *sampler, const Tick *tick) {
     sampler->unpaid = !states.count && states.some_busy ? look.time : 0;
     bool hooked = charge_states(sampler, &states, &look);
     if (sampler->surveys.states.count)
-        survey_rounds_tick(&sampler->surveys, sampler->settings.interval, tick->resting);
+        survey_rounds_tick(&sampler->surveys, sampler->settings.interval, tick->weight,
+                           tick->resting);
     if (tick->at_kernel_tick)
         lockstep_note(&sampler->lockstep, look.landing);
     return hooked;
