@@ -226,7 +226,9 @@ describe("a program that runs out of memory", function()
 
   for what, source in pairs({
     ["small objects"] = "local held while true do held = { held, 1, 2, 3, 4, 5, 6, 7 } end",
-    ["large strings"] = "local held while true do held = { held, ('x'):rep(2e5) } end",
+    -- Each fails at one kind of request, since Lua 5.3 has another message for a buffer.
+    ["large strings"] = "local held, text = nil, ('x'):rep(2e5) while true do held = { held, text .. '.' } end",
+    ["strings and a buffer"] = "local held for _ = 1, 52 do held = { held, ('x'):rep(2e5) } end string.rep('x', 3e7)",
   }) do
     it_with_limit("of " .. what .. " under ulimit -v leaves a snapshot of all of them", function()
       local script, output = shell.script(source), shell.path(".lprof")
