@@ -5,6 +5,7 @@ local lheap = require "lheap"
 local quantities = require "lprof.cli.quantities"
 local shell = require "spec.support.shell"
 local targets = require "spec.support.targets"
+local version = require "spec.support.version"
 
 local MEGABYTE = 1 << 20
 
@@ -224,10 +225,12 @@ describe("a program that runs out of memory", function()
     return shell.run({ "sh", "-c", 'ulimit -v 28000 && exec "$@"', "sh", ... })
   end
 
+  -- string.rep may fail at its buffer or at its string, and Lua 5.3 has a message for each.
+  local LARGE = version.IS_53 and "text .. '.'" or "('x'):rep(2e5)"
+
   for what, source in pairs({
     ["small objects"] = "local held while true do held = { held, 1, 2, 3, 4, 5, 6, 7 } end",
-    -- Each fails at one kind of request, since Lua 5.3 has another message for a buffer.
-    ["large strings"] = "local held, text = nil, ('x'):rep(2e5) while true do held = { held, text .. '.' } end",
+    ["large strings"] = "local held, text = nil, ('x'):rep(2e5) while true do held = { held, " .. LARGE .. " } end",
     ["strings and a buffer"] = "local held for _ = 1, 52 do held = { held, ('x'):rep(2e5) } end string.rep('x', 3e7)",
   }) do
     it_with_limit("of " .. what .. " under ulimit -v leaves a snapshot of all of them", function()
