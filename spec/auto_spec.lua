@@ -132,7 +132,9 @@ describe("lprof.auto", function()
         if child == 0 then ask(native.process_id() .. ".now") os.exit(0) end
         native.wait_for(child)
         print(child)]])
-      assert.same({ "", 3 }, { result.err, #files })
+      -- LeakSanitizer in the child may look for a thread of the parent's.
+      local err = result.err:gsub("==%d+==Running thread %d+ was not suspended[^\n]*\n", "")
+      assert.same({ "", 3 }, { err, #files })
       assert.matches(("heap-%d-2.lprof"):format(result.out), names(files), 1, true)
     end)
 

@@ -29,7 +29,12 @@ const first = (selector) => page.locator(selector).first();
 async function timed(action) {
   const began = performance.now();
   await action();
-  await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
+  const painted = () =>
+    new Promise((resolve) => {
+      requestAnimationFrame(() => setTimeout(resolve));
+      setTimeout(resolve, 5000); // A headless browser may skip the frame.
+    });
+  await page.evaluate(painted);
   return (performance.now() - began) / 1000;
 }
 
@@ -107,10 +112,16 @@ const commands = {
       ),
 };
 
+// Playwright's own timeout does not cover scripts, keys or resizing.
+function inTime(name, work) {
+  const late = new Promise((_, reject) => setTimeout(reject, 120000, new Error(`${name} never ended`)).unref());
+  return Promise.race([work, late]);
+}
+
 console.log('{}');
 for await (const line of createInterface({input: process.stdin})) {
   const [name, ...words] = JSON.parse(line);
-  const value = await commands[name](...words).catch((error) => problems.push(error.message));
+  const value = await inTime(name, commands[name](...words)).catch((error) => problems.push(error.message));
   console.log(JSON.stringify(problems.length ? {problem: problems.splice(0).join('\n')} : {value}));
 }
 await closeBrowsers();
