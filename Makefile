@@ -14,6 +14,8 @@
 #
 # demo, test, matrix, prosody, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
 
+-include scripts/targets.mk
+
 ROCKSPEC := $(wildcard rockspec/lprof-*.rockspec)
 VERSION := $(word 2,$(subst -, ,$(ROCKSPEC)))
 
@@ -52,7 +54,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pr
   -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(filter 1,$(SANITIZE)),\
   -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-COMMON_CFLAGS = -std=c11 -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' -I. $(SYSTEM_FOLDERS:%=-I%) $(WARNINGS)
+COMMON_CFLAGS = -std=c11 -D_GNU_SOURCE -DLPROF_VERSION='"$(VERSION)"' -DLPROF_ROOT='""' -I. $(SYSTEM_FOLDERS:%=-I%) $(WARNINGS)
 LUA_CFLAGS = -I$(VERSION_FOLDER) $(addprefix -isystem ,$(LUA_HEADERS)) \
   $(if $(HOST_FACTS),-DLPROF_HOST_FACTS -I$(dir $(HOST_FACTS)))
 USER_CFLAGS = -MMD -MP $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
@@ -60,27 +62,56 @@ COMPILE_COMMON = $(CC) $(COMMON_CFLAGS) $(USER_CFLAGS)
 COMPILE = $(CC) $(COMMON_CFLAGS) $(LUA_CFLAGS) $(USER_CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
+# The compiler says what it builds for. SYSTEM=posix asks for the portable code on Linux too.
+PREDEFINED := $(shell $(CC) $(CPPFLAGS) $(CFLAGS) -dM -E -x c /dev/null 2>/dev/null | cut -d ' ' -f 2)
+defines = $(filter $(1),$(PREDEFINED))
+CPU := $(if $(call defines,__x86_64__),x86_64,$(if $(call defines,__aarch64__),arm64,generic))
+ifeq ($(filter-out undefined environment,$(origin SYSTEM)),)
+SYSTEM := $(if $(call defines,_WIN32),windows,$(if $(and $(call defines,__linux__),$(CPU:generic=)),linux,posix))
+endif
+
+FOLDERS_OF_linux := common unix linux linux/$(CPU) cpu/$(CPU)
+FOLDERS_OF_posix := common unix portable posix cpu/$(CPU)
+FOLDERS_OF_windows := common portable windows cpu/$(CPU)
+SYSTEM_FOLDERS := $(addprefix core/os/,$(FOLDERS_OF_$(SYSTEM)))
+
+# Only Linux has `lprof exec` and `lprof attach`.
+on_linux = $(if $(filter linux,$(SYSTEM)),$(1))
+
+MODULE_SUFFIX := so
+PROGRAM_SUFFIX :=
 # no-plt, now: resolving a symbol inside the signal handler would take the loader's lock. The first
 # holds however a host links liblprof.a.
 # nodelete: the signal handler and the exit handler must outlive any Lua state.
 OBJECT_CFLAGS := -fPIC -fvisibility=hidden -fno-plt
 LIBRARY_LDFLAGS := -shared -pthread -Wl,-z,nodelete -Wl,-z,now
-LIBRARY_LIBS := -lz -lm -lrt -ldl
+LIBRARY_LIBS := -lz -lm $(call on_linux,-lrt) $(if $(call defines,__linux__),-ldl)
+ifeq ($(SYSTEM),windows)
+MODULE_SUFFIX := dll
+PROGRAM_SUFFIX := .exe
+OBJECT_CFLAGS :=
+LIBRARY_LDFLAGS := -shared -static-libgcc
+LIBRARY_LIBS := -l:libz.a -lntdll
+# A DLL names the one that has its Lua.
+LIBRARY_LUA = $(or $(LUA_LIBS),-llua$(subst .,,$(LUA_VERSION)))
+else ifneq ($(call defines,__APPLE__),)
+OBJECT_CFLAGS := -fvisibility=hidden
+LIBRARY_LDFLAGS := -shared -undefined dynamic_lookup
+endif
 
 MODULES := lprof lheap lalloc
-SYSTEM_FOLDERS := core/os/linux core/os/cpu/x86_64
 VERSION_FOLDER := core/vm/lua$(subst .,,$(LUA_VERSION))
 
 # The common folders know nothing of Lua, and are compiled once for all versions.
 COMMON_FOLDERS := core/base core/format $(SYSTEM_FOLDERS) core/profile core/profile/export \
-  lheap/model lheap/analysis lheap/leaks lheap/export attach
+  lheap/model lheap/analysis lheap/leaks lheap/export $(call on_linux,attach)
 LUA_FOLDERS := $(VERSION_FOLDER) core/vm/layout core/vm core/vm/probe $(wildcard core/runtime/*) core/binding \
-  lheap/capture $(MODULES) embed agent attach/binding
+  lheap/capture $(MODULES) embed agent $(call on_linux,agent/exec attach/binding)
 COMMON_BUILD ?= $(BUILD)/obj/common
 LUA_BUILD := $(BUILD)/obj/$(LUA_VERSION)
 COMMON_OBJECTS := $(patsubst %.c,$(COMMON_BUILD)/%.o,$(wildcard $(COMMON_FOLDERS:=/*.c)))
 LUA_OBJECTS := $(patsubst %.c,$(LUA_BUILD)/%.o,$(wildcard $(LUA_FOLDERS:=/*.c)))
-PRELOAD_OBJECTS := $(patsubst %.c,$(COMMON_BUILD)/%.o,$(wildcard agent/preload/*.c))
+PRELOAD_OBJECTS := $(patsubst %.c,$(COMMON_BUILD)/%.o,$(call on_linux,$(wildcard agent/preload/*.c)))
 HOST_FACTS := $(if $(LUA_LINKAGE)$(wildcard $(LUA_INCDIR)/lstate.h),$(LUA_BUILD)/host/host_facts.h)
 
 # A reader is the walkers of one version, compiled again to read another process. It needs no Lua headers,
@@ -93,14 +124,14 @@ is_for_host = $(and $(HOST_FACTS),$(filter $(1),$(LUA_VERSION)))
 reader_build = $(if $(call is_for_host,$(1)),$(LUA_BUILD),$(COMMON_BUILD))/reader$(1)
 reader_cflags = -DVM_OUTSIDE -DREADER=READER_$(subst .,,$(1)) -DREADER_VERSION=$(subst .,0,$(1)) \
   -Icore/vm/lua$(subst .,,$(1)) $(if $(call is_for_host,$(1)),-DLPROF_HOST_FACTS -I$(dir $(HOST_FACTS)))
-READERS := $(foreach version,$(LUA_VERSIONS),$(call reader_build,$(version)).o)
+READERS := $(foreach version,$(call on_linux,$(LUA_VERSIONS)),$(call reader_build,$(version)).o)
 
 OBJECTS := $(COMMON_OBJECTS) $(LUA_OBJECTS) $(READERS)
 COMMAND_OBJECTS := $(READERS) $(foreach folder,agent attach core/os/linux/target,\
   $(filter $(COMMON_BUILD)/$(folder)% $(LUA_BUILD)/$(folder)%,$(OBJECTS)))
 
-LIBRARY := $(BUILD)/lib/lua/$(LUA_VERSION)/lprof.so
-PRELOAD := $(dir $(LIBRARY))lprof/preload.so
+LIBRARY := $(BUILD)/lib/lua/$(LUA_VERSION)/lprof.$(MODULE_SUFFIX)
+PRELOAD := $(call on_linux,$(dir $(LIBRARY))lprof/preload.so)
 ARCHIVE := $(BUILD)/lib/liblprof$(LUA_VERSION).a
 HEADER := $(BUILD)/include/lprof.h
 COMMAND := $(BUILD)/bin/lprof
@@ -185,7 +216,7 @@ $(filter %/html_page.o %/html_viewer.o,$(OBJECTS)): $(wildcard viewer/*.html vie
 $(LIBRARY): $(OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
-	@$(LINK) $(LIBRARY_LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
+	@$(LINK) $(LIBRARY_LDFLAGS) $^ $(LIBRARY_LIBS) $(LIBRARY_LUA) -o $@
 
 $(PRELOAD): $(PRELOAD_OBJECTS)
 	@mkdir -p $(@D)
@@ -241,7 +272,7 @@ install-modules: modules
 	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBDIR)/lprof" "$(DESTDIR)$(LUADIR)/lprof/cli" \
 	  "$(DESTDIR)$(TYPESDIR)" "$(DESTDIR)$(EMBEDDIR)/include" "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig"
 	install -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)"
-	install -m 755 $(PRELOAD) "$(DESTDIR)$(LIBDIR)/lprof"
+	$(call on_linux,install -m 755 $(PRELOAD) "$(DESTDIR)$(LIBDIR)/lprof")
 	install -m 644 $(SCRIPTS) "$(DESTDIR)$(LUADIR)/lprof/cli"
 	install -m 644 $(HELPERS) "$(DESTDIR)$(LUADIR)/lprof"
 	install -m 644 $(LOADERS) "$(DESTDIR)$(LUADIR)"
@@ -257,7 +288,7 @@ uninstall: uninstall-modules
 	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
 
 uninstall-modules:
-	rm -rf "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION)" "$(DESTDIR)$(LIBDIR)/lprof.so" "$(DESTDIR)$(LIBDIR)/lprof" \
+	rm -rf "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION)" "$(DESTDIR)$(LIBDIR)/$(notdir $(LIBRARY))" "$(DESTDIR)$(LIBDIR)/lprof" \
 	  "$(DESTDIR)$(LUADIR)/lprof"
 	rm -f $(MODULES:%="$(DESTDIR)$(LUADIR)/%.lua") "$(DESTDIR)$(EMBEDDIR)/lib/$(notdir $(ARCHIVE))" \
 	  "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig/lprof$(LUA_VERSION).pc"

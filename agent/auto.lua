@@ -163,7 +163,7 @@ local function start(text)
   end
 end
 
-local started, problem = pcall(start, wanted)
+local started, problem = pcall(start, launch.variable("LPROF"))
 if not started then
   io.stderr:write("lprof: not profiling: LPROF: ", (tostring(problem):gsub("^.-auto%.lua:%d+: ", "")), "\n")
 end

@@ -9,15 +9,14 @@
 #include "lheap/export/report.h"
 #include "lprof/sampler.h"
 
+#include "core/os/process.h"
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 static struct {
     Activity activity;
     Runtime *runtime;
-    pid_t process;
+    ProcessId process;
     AutoOutput output;
     Bytes trigger_pattern; /* ends with a NUL; empty if there is none */
     Bytes title;
@@ -84,8 +83,8 @@ static Status start_recording(void) {
 static void finish(Activity *activity) {
     runtime_remove_activity(auto_dump.runtime, activity);
     dump_trigger_close();
-    if (auto_dump.process == getpid()) {
-        if (dump_trigger_lost_signal())
+    if (auto_dump.process == process_id()) {
+        if (user_signal_is_lost())
             (void)fputs("lprof: the program took over the signal; choose another in LPROF\n",
                         stderr);
         if (auto_dump.runtime->main && !auto_dump.runtime->exiting)
@@ -122,7 +121,7 @@ static void follow_fork(void) {
         cease_to_be_awake();
         become_awake();
     }
-    auto_dump.process = getpid();
+    auto_dump.process = process_id();
     heap_watch_follow_fork(&auto_dump.output.watch);
 }
 
@@ -166,7 +165,7 @@ static void start_or_end(lua_State *running, unsigned reasons, unsigned signals)
 static void on_trigger(lua_State *running, unsigned reasons, unsigned signals) {
     if (reasons & TRIGGER_FORKED)
         follow_fork();
-    if (auto_dump.process != getpid())
+    if (auto_dump.process != process_id())
         return;
     heap_watch_check_allocator(&auto_dump.output.watch, running);
     auto_dump.runtime->writing++;
@@ -188,6 +187,9 @@ static void read_settings(lua_State *L, Purpose purpose) {
 
 /* Pushes a failure if it returns false. */
 static bool start_source(lua_State *L, Purpose purpose) {
+    static const char *const SUBJECTS[] = {[FOR_TIME] = "cannot start sampling",
+                                           [FOR_ALLOCATIONS] = "cannot hook the allocator",
+                                           [FOR_WATCHED_HEAPS] = "cannot watch the heap"};
     Status status;
     if (purpose == FOR_WATCHED_HEAPS) {
         auto_dump.output.watch =
@@ -197,8 +199,7 @@ static bool start_source(lua_State *L, Purpose purpose) {
         status = auto_dump.lies_dormant ? STATUS_OK : start_recording();
     }
     if (status)
-        push_failure(L, purpose == FOR_TIME ? "cannot start sampling" : "cannot hook the allocator",
-                     status);
+        push_failure(L, SUBJECTS[purpose], status);
     return !status;
 }
 
@@ -229,7 +230,6 @@ static Status open_triggers(Triggers triggers, Span file_pattern) {
 
 static int begin(lua_State *L) {
     enum { DEFAULT_KEEP = 100 };
-    static const int SIGNALS[] = {0, SIGUSR1, SIGUSR2, SIGHUP};
     Span mode = span_of(luaL_checkstring(L, 3));
     Purpose purpose = span_is(mode, "heap")    ? FOR_WATCHED_HEAPS
                       : span_is(mode, "alloc") ? FOR_ALLOCATIONS
@@ -238,10 +238,12 @@ static int begin(lua_State *L) {
                                     (const char *[]){"output", "every", "signal", "trigger", "keep",
                                                      "sigterm", "dormant", "duration", NULL});
     Triggers triggers = {option_period(schedule, "every"), option_period(schedule, "duration")};
-    triggers.signal = SIGNALS[option_choice(schedule, "signal",
-                                            (const char *[]){"NONE", "USR1", "USR2", "HUP", NULL})];
+    triggers.signal = (UserSignal)option_choice(
+        schedule, "signal", (const char *[]){"NONE", "USR1", "USR2", "HUP", NULL});
     size_t keep = (size_t)option_integer(schedule, "keep", DEFAULT_KEEP, 1, LUA_MAXINTEGER);
-    auto_dump.writes_on_sigterm = option_boolean(schedule, "sigterm", true);
+    auto_dump.writes_on_sigterm = option_boolean(schedule, "sigterm", SYSTEM_DELAYS_SIGTERM);
+    if (auto_dump.writes_on_sigterm && !SYSTEM_DELAYS_SIGTERM)
+        return push_failure(L, "sigterm", STATUS_NOT_ON_THIS_SYSTEM);
     auto_dump.lies_dormant = option_boolean(schedule, "dormant", false);
     const char *pattern = option_string(schedule, "output").bytes;
     Span trigger = option_string(schedule, "trigger");
@@ -262,7 +264,7 @@ static int begin(lua_State *L) {
         return push_failure(
             L, status == EEXIST ? "trigger must name a file that lprof may remove" : NULL, status);
     }
-    auto_dump.process = getpid();
+    auto_dump.process = process_id();
     auto_dump.activity.finish = finish;
     runtime_add_activity(auto_dump.runtime, &auto_dump.activity);
     if (!auto_dump.lies_dormant)

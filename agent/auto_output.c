@@ -1,8 +1,8 @@
 #include "agent/auto_output.h"
 
 #include "agent/heap_look.h"
-#include "core/base/file.h"
 #include "core/os/address_space.h"
+#include "core/os/file.h"
 #include "core/profile/export/writers.h"
 #include "core/profile/line_digests.h"
 #include "lheap/dump.h"
@@ -61,10 +61,11 @@ static Status write_in_child(void *context) {
     const AutoOutput *output = job->output;
     CaptureOptions options = output->watch.options;
     options.at_exit = job->at_exit;
-    Snapshot *snapshot;
+    Snapshot *snapshot = NULL;
     Status status = job->at_exit ? heap_look_last(&output->watch, job->running, options, &snapshot)
-                                 : heap_look_now(job->running, &options, &snapshot);
+                                 : heap_look_now(job->running, options, &snapshot);
     status = status ? status : save_snapshot(output, snapshot);
+    heap_look_done(snapshot);
     if (!status && output->child_answers_trigger && trigger_file_remove(&output->trigger))
         return TRIGGER_STAYS;
     return status;
@@ -95,7 +96,7 @@ static void start_writing(Job job) {
     if (!job.at_exit && !keeps_each_file(output))
         output->watch.kept = OCCASION_NONE;
     output->childs_path = path;
-    Status status = child_start(write_in_child, &job, file_descriptor_of(path), &output->child);
+    Status status = heap_look_aside(write_in_child, &job, file_descriptor_of(path), &output->child);
     if (status) {
         output->childs_path = NULL;
         conclude(output, path, status);

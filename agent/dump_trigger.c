@@ -10,20 +10,17 @@
 #include "core/os/metronome.h"
 #include "core/os/process_locks.h"
 #include "core/os/reminder.h"
-#include "core/os/signal_chain.h"
 #include "core/runtime/state/running.h"
 #include "core/runtime/state/safe_point.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <unistd.h>
+#include "core/os/process.h"
+#include "core/os/ticker.h"
 
-#define CPU_BETWEEN_LOOKS (20000 * NS_PER_MICROSECOND)
 #define BETWEEN_FILE_CHECKS (50000 * NS_PER_MICROSECOND)
 
 typedef struct {
     Metronome metronome; /* its period is 0 if it is not wanted */
-    pid_t process;       /* 0 if it is not running */
+    ProcessId process;   /* 0 if it is not running */
 } Timer;
 
 enum { TIMER_EVERY, TIMER_DURATION, TIMER_FILE, TIMER_COUNT };
@@ -33,25 +30,23 @@ static struct {
     TriggerListener listener;
     atomic_uint reasons;
     atomic_uint signals;
-    pthread_t thread;
+    ThreadId thread;
     StackBounds bounds;
-    Reminder reminder;
     Timer timers[TIMER_COUNT];
     const TriggerFile *file;
     Chain chain;
-    SignalChain signal; /* its number may be 0 */
 } trigger;
 
-static void fire(unsigned reason, const void *signal_context) {
+static void fire(unsigned reason, const void *stop_context) {
     if (!(atomic_fetch_or(&trigger.reasons, reason) | reason))
         return;
-    reminder_set(&trigger.reminder, CPU_BETWEEN_LOOKS);
+    reminder_set();
     Runtime *runtime = running_enter(trigger.main, &(bool){false});
     if (!runtime)
         return;
-    bool here = pthread_equal(trigger.thread, pthread_self());
+    bool here = trigger.thread == machine_stopped_thread(stop_context);
     if (here) {
-        Interrupt interrupt = machine_interrupt(signal_context, trigger.bounds);
+        Interrupt interrupt = machine_interrupt(stop_context, trigger.bounds);
         running_chain(runtime, &interrupt, &trigger.chain);
     }
     lua_State *running =
@@ -77,19 +72,15 @@ static void check_file(void) {
         fire(TRIGGER_FILE, NULL);
 }
 
-static void on_reminder(const void *signal_context) {
+static void on_reminder(const void *stop_context) {
     if (!trigger.reasons)
-        reminder_cancel(&trigger.reminder);
-    fire(0, signal_context);
+        reminder_cancel();
+    fire(0, stop_context);
 }
 
-static void on_signal(int number, siginfo_t *signal, void *context) {
-    (void)number;
-    int saved_errno = errno;
+static void on_signal(const void *stop_context) {
     trigger.signals++;
-    fire(TRIGGER_SIGNAL, context);
-    errno = saved_errno;
-    signal_chain_pass_on(&trigger.signal, signal, context);
+    fire(TRIGGER_SIGNAL, stop_context);
 }
 
 static void on_fork(void) {
@@ -103,24 +94,23 @@ static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug 
     if (trigger.main != runtime->registered_as)
         return;
     /* In this order, a reason is either taken here or has a reminder. */
-    reminder_cancel(&trigger.reminder);
+    reminder_cancel();
     unsigned reasons = atomic_exchange(&trigger.reasons, 0);
     if (!reasons)
         return;
     /* The program may have reset its signals since the start. */
-    if (signal_was_reset())
-        signal_restore();
+    tickers_recover();
     trigger.listener(running, reasons, atomic_exchange(&trigger.signals, 0));
 }
 
 static Status start_timer(Timer *timer) {
     Status status = timer->metronome.period ? metronome_start(&timer->metronome) : STATUS_OK;
-    timer->process = !status && timer->metronome.period ? getpid() : 0;
+    timer->process = !status && timer->metronome.period ? process_id() : 0;
     return status;
 }
 
 static void stop_timer(Timer *timer) {
-    if (timer->process == getpid())
+    if (timer->process == process_id())
         metronome_stop(&timer->metronome);
     timer->process = 0;
 }
@@ -139,12 +129,12 @@ void dump_trigger_stop_clocks(void) {
 static void stop_timers(void) {
     dump_trigger_stop_clocks();
     stop_timer(&trigger.timers[TIMER_FILE]);
-    reminder_close(&trigger.reminder);
+    reminder_close();
 }
 
 Status dump_trigger_reopen(void) {
     stop_timers();
-    Status status = reminder_open(&trigger.reminder, on_reminder);
+    Status status = reminder_open(on_reminder);
     /* The reminder only hastens the safe point, so a host may keep its signal. */
     status = status == STATUS_SIGNAL_BLOCKED ? STATUS_OK : status;
     return status ? status : start_timer(&trigger.timers[TIMER_FILE]);
@@ -153,7 +143,7 @@ Status dump_trigger_reopen(void) {
 Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener listener) {
     process_after_fork(AFTER_FORK_DUMP_TRIGGER, on_fork);
     trigger.listener = listener;
-    trigger.thread = pthread_self();
+    trigger.thread = thread_self();
     trigger.bounds = machine_stack();
     trigger.file = triggers.file;
     trigger.timers[TIMER_EVERY].metronome = (Metronome){triggers.period, on_beat};
@@ -162,19 +152,13 @@ Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener li
         (Metronome){triggers.file ? BETWEEN_FILE_CHECKS : 0, check_file};
     runtime->at_safe_point[MODULE_AUTO] = at_safe_point;
     trigger.main = runtime->registered_as;
-    trigger.signal.number = triggers.signal;
-    trigger.signal.ours = on_signal;
-    Status status = triggers.signal ? signal_chain_install(&trigger.signal, NULL) : STATUS_OK;
+    Status status = user_signal_catch(triggers.signal, on_signal);
     return status ? status : dump_trigger_reopen();
-}
-
-bool dump_trigger_lost_signal(void) {
-    return trigger.signal.number && signal_chain_owner(&trigger.signal) != SIGNAL_OURS;
 }
 
 void dump_trigger_again(void) {
     trigger.reasons |= TRIGGER_AGAIN;
-    reminder_set(&trigger.reminder, CPU_BETWEEN_LOOKS);
+    reminder_set();
 }
 
 /* The signal's handler stays, so that a late one does not end the process. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/trigger_file.h"
+#include "core/os/user_signal.h"
 #include "core/runtime/state/runtime.h"
 
 typedef enum {
@@ -21,7 +22,7 @@ typedef void (*TriggerListener)(lua_State *running, unsigned reasons, unsigned s
 typedef struct {
     int64_t period;   /* of TRIGGER_DUE */
     int64_t duration; /* until TRIGGER_EXPIRED */
-    int signal;       /* a handler that the program has for it still runs */
+    UserSignal signal;
     const TriggerFile *file;
 } Triggers;
 
@@ -30,9 +31,6 @@ Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener li
 /* The period and the duration count from the first of these, and only until the second. */
 Status dump_trigger_start_clocks(void);
 void dump_trigger_stop_clocks(void);
-
-/* Whether the program has since put its own handler in place of ours. */
-bool dump_trigger_lost_signal(void);
 
 /* For a forked child, whose timers are gone. Its clocks are stopped. */
 Status dump_trigger_reopen(void);

@@ -1,12 +1,13 @@
 #include "agent/file_series.h"
 
-#include "core/base/file.h"
+#include "core/os/file.h"
 
+#include "core/base/units.h"
+#include "core/os/clock.h"
+#include "core/os/process.h"
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <time.h>
-#include <unistd.h>
 
 Status series_open(Series *series, const char *pattern, size_t keep) {
     series->keep = keep;
@@ -14,7 +15,7 @@ Status series_open(Series *series, const char *pattern, size_t keep) {
     series->directory = series->pattern ? file_absolute(".") : NULL;
     if (series->directory)
         series->directory[strlen(series->directory) - 1] = '\0';
-    return series->directory || (series->pattern && *pattern == '/') ? STATUS_OK : errno;
+    return series->directory || (series->pattern && file_is_absolute(pattern)) ? STATUS_OK : errno;
 }
 
 bool series_uses(const Series *series, char letter) {
@@ -27,28 +28,29 @@ bool series_uses(const Series *series, char letter) {
 
 /* To the millisecond, since a file with the name of the one before would replace it. */
 static void write_time(char *text, size_t size) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    size_t used = strftime(text, size, "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &(struct tm){0}));
-    (void)snprintf(text + used, size - used, ".%03dZ", (int)(now.tv_nsec / 1000000));
+    int64_t now = clock_calendar();
+    struct tm date = clock_date(now);
+    size_t used = strftime(text, size, "%Y%m%dT%H%M%S", &date);
+    (void)snprintf(text + used, size - used, ".%03dZ", (int)(now % NS_PER_SECOND / 1000000));
 }
 
 static void put_field(const Series *series, char letter, Sink *sink) {
-    char text[HOST_NAME_MAX + 1] = {letter};
+    enum { LONGEST_HOST_NAME = 255 };
+    char text[LONGEST_HOST_NAME + 1] = {letter};
     if (letter == 'p')
-        (void)snprintf(text, sizeof text, "%d", getpid());
+        (void)snprintf(text, sizeof text, "%d", process_id());
     else if (letter == 'n')
         (void)snprintf(text, sizeof text, "%zu", series->number + 1);
     else if (letter == 't')
         write_time(text, sizeof text);
     else if (letter == 'h')
-        gethostname(text, sizeof text - 1);
+        process_host_name(text, sizeof text);
     sink_text(sink, text);
 }
 
 static void put_path(const void *document, Sink *sink) {
     const Series *series = document;
-    if (*series->pattern != '/' && series->directory)
+    if (!file_is_absolute(series->pattern) && series->directory)
         sink_text(sink, series->directory);
     for (const char *at = series->pattern; *at; at++) {
         if (*at == '%' && at[1])
@@ -79,7 +81,7 @@ void series_add(Series *series, char *path) {
         !VEC_PUSH(&series->written, path)) {
         free(path);
     } else if (count == series->keep) {
-        unlink(series->written.items[0]);
+        file_remove(series->written.items[0]);
         free(series->written.items[0]);
         memmove(series->written.items, series->written.items + 1,
                 --series->written.count * sizeof path);

@@ -9,7 +9,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 static const char *const CAUSES[] = {
     [OCCASION_GARBAGE] =
@@ -26,6 +25,9 @@ static const char MISSED_PASSING[] = "The heap passed the given size, but no sna
 static const char MISSED_SHORTAGE[] =
     "Lua ran out of memory where no snapshot could be taken, so this later one may lack what held "
     "it. Use --above with a size under the limit.";
+static const char UNSEEN_SHORTAGE[] =
+    "Lua ran out of memory, and no snapshot can be taken at that moment on this system, so this "
+    "later one may lack what held it. Call lheap.dump before the heap is full.";
 static const char COVERED[] =
     "The heap was once far larger. If it ran out of memory then, the host's own allocator hid that "
     "from lprof. Use --above to catch it on its way up.";
@@ -115,14 +117,13 @@ static Status save_shortage(void *context) {
 }
 
 static Status run_in_child(Status (*job)(void *look), Look *look) {
-    Look *shared =
-        mmap(NULL, sizeof *look, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
+    Look *shared = child_share(sizeof *look);
+    if (!shared)
         return errno;
     *shared = *look;
     Status status = child_run_quietly_keeping(job, shared, CHILD_KEEPS_ALL);
     *look = *shared;
-    munmap(shared, sizeof *look);
+    child_unshare(shared, sizeof *look);
     return status;
 }
 
@@ -151,6 +152,8 @@ Status heap_look_at_size(HeapWatch *watch, lua_State *L, bool in_allocator, int6
 }
 
 Status heap_look_at_shortage(HeapWatch *watch, lua_State *L) {
+    if (!SYSTEM_FORKS_QUIETLY)
+        return STATUS_NOT_ON_THIS_SYSTEM;
     return run(save_shortage, &(Look){watch, L, true, OCCASION_NO_MEMORY, watch->bytes});
 }
 
@@ -176,15 +179,30 @@ bool heap_look_wants_last(const HeapWatch *watch) {
     return watch->bytes > bytes_to_beat(watch);
 }
 
-Status heap_look_now(lua_State *L, const CaptureOptions *options, Snapshot **snapshot) {
+Status heap_look_aside(Status (*job)(void *context), void *context, int kept, Child *child) {
+    if (SYSTEM_CAN_FORK)
+        return child_start(job, context, kept, child);
+    *child = (Child){.status = job(context)};
+    return STATUS_OK;
+}
+
+/* In the host's own process, a collection would run the program's finalizers early. */
+Status heap_look_now(lua_State *L, CaptureOptions options, Snapshot **snapshot) {
+    options.collect = options.collect && SYSTEM_CAN_FORK;
     address_space_page_heap_out();
-    dump_isolate(L);
-    return capture_and_settle(L, options, snapshot);
+    if (SYSTEM_CAN_FORK)
+        dump_isolate(L);
+    return capture_and_settle(L, &options, snapshot);
+}
+
+void heap_look_done(Snapshot *snapshot) {
+    if (!SYSTEM_CAN_FORK)
+        snapshot_release(snapshot);
 }
 
 Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions options,
                       Snapshot **snapshot) {
-    Status status = heap_look_now(L, &options, snapshot);
+    Status status = heap_look_now(L, options, snapshot);
     if (status)
         return status;
     const Graph *graph = &(*snapshot)->graph;
@@ -195,7 +213,8 @@ Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions optio
     status = warn_if(watch->above && (stands_alone || !passed), *snapshot,
                      passed ? MISSED_PASSING : NEVER_PASSED);
     if (!status)
-        status = warn_if(watch->missed_shortage || watch->refused.size, *snapshot, MISSED_SHORTAGE);
+        status = warn_if(watch->missed_shortage || watch->refused.size, *snapshot,
+                         SYSTEM_FORKS_QUIETLY ? MISSED_SHORTAGE : UNSEEN_SHORTAGE);
     if (!status)
         status =
             warn_if(stands_alone && watch->kept == OCCASION_NO_MEMORY, *snapshot, OUTGREW_SHORTAGE);

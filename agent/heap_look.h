@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/watched_heap.h"
+#include "core/os/child.h"
 
 /* What a child returns if it has no snapshot of more use than the one that is kept. */
 enum { NOTHING_TO_SAVE = STATUS_CANCELLED };
@@ -19,13 +20,19 @@ void heap_look_complain(Occasion occasion, Status status);
 /* False if a snapshot taken now could not be of more use than the one that is kept. */
 bool heap_look_wants_last(const HeapWatch *watch);
 
+/* child_start for a job that calls one of the next two. Without fork, it does the job at once. */
+Status heap_look_aside(Status (*job)(void *context), void *context, int kept, Child *child);
+
 /* For a child of the owner's, as the state ends. Its warnings say what became of the other
  * occasions. May give NOTHING_TO_SAVE. */
 Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions options,
                       Snapshot **snapshot);
 
 /* For a child of the owner's, at any other time. */
-Status heap_look_now(lua_State *L, const CaptureOptions *options, Snapshot **snapshot);
+Status heap_look_now(lua_State *L, CaptureOptions options, Snapshot **snapshot);
+
+/* After either of those. A child need not free its snapshot, which may be paged out. */
+void heap_look_done(Snapshot *snapshot);
 
 /* A child calls it on each path that it will write to; see address_space_settle. */
 static inline const char *heap_look_touch(const char *path) {

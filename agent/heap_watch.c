@@ -11,8 +11,8 @@
 #include "core/vm/buffer_box.h"
 #include "core/vm/heap.h"
 
+#include "core/os/process.h"
 #include <errno.h>
-#include <unistd.h>
 
 /* The heap is looked at in steps of at least this share of `above`. */
 enum { STEPS = 32 };
@@ -29,7 +29,7 @@ static int64_t step_of(const HeapWatch *watch) {
 }
 
 static bool may_look(const HeapWatch *watch) {
-    return watch->process == getpid() && !watch->runtime->writing && !watch->runtime->busy;
+    return watch->process == process_id() && !watch->runtime->writing && !watch->runtime->busy;
 }
 
 static lua_State *running_thread(const Runtime *runtime) {
@@ -75,7 +75,7 @@ static void ask_for_safe_point(HeapWatch *watch) {
     watch->look_after = watch->allocated + step_of(watch);
     watch->look_anyway = INT64_MAX;
     watch->due_since = watch->due_since ? watch->due_since : watch->allocated;
-    if (watch->process == getpid() && runtime_try_enter(runtime)) {
+    if (watch->process == process_id() && runtime_try_enter(runtime)) {
         safe_point_demand(runtime, running_thread(runtime));
         runtime_leave(runtime);
     }
@@ -176,7 +176,7 @@ static Status add_link(HeapWatch *watch, lua_State *L) {
 }
 
 void heap_watch_follow_fork(HeapWatch *watch) {
-    watch->process = getpid();
+    watch->process = process_id();
     watch->highest = watch->bytes;
     watch->look_over = watch->above ? watch->above : INT64_MAX;
     watch->look_after = watch->due_since = 0;
@@ -187,6 +187,8 @@ void heap_watch_follow_fork(HeapWatch *watch) {
 
 /* Without a link, as when a process has very many states, there is still a snapshot at the end. */
 Status heap_watch_start(HeapWatch *watch, Runtime *runtime, const Settings *settings) {
+    if (settings->values[SETTING_ABOVE] && !SYSTEM_FORKS_QUIETLY)
+        return STATUS_NO_WATCHED_SIZE;
     HeapWatch **first = runtime_module(runtime, MODULE_HEAP_WATCH, sizeof(void *));
     Status status = first ? heap_sites_start(runtime, settings, &watch->sites) : ENOMEM;
     if (status)

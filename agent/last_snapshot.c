@@ -14,13 +14,14 @@
 #include "lheap/dump.h"
 #include "lheap/snapshot_object.h"
 
+#include "core/os/process.h"
+#include "core/os/terminal.h"
 #include <stdio.h>
-#include <unistd.h>
 
 static struct {
     Activity activity;
     Runtime *runtime; /* NULL in other modes */
-    pid_t process;
+    ProcessId process;
     HeapWatch watch;
     Delivery delivery;
     bool taken;
@@ -94,12 +95,14 @@ static Status write_last(void *context) {
     const Ending *ending = context;
     const HeapWatch *watch = &last.watch;
     CaptureOptions options = watch->options;
-    options.progress = !last.delivery.quiet && isatty(STDERR_FILENO) ? show_progress : NULL;
+    options.progress =
+        !last.delivery.quiet && terminal_style(STANDARD_ERROR).width ? show_progress : NULL;
     options.at_exit = ending->why_late;
-    dump_isolate(ending->L);
+    if (SYSTEM_CAN_FORK)
+        dump_isolate(ending->L);
     if (ending->returning)
         clear_temporaries(ending->L, ending->returning);
-    Snapshot *snapshot;
+    Snapshot *snapshot = NULL;
     Status status = heap_look_last(watch, ending->L, options, &snapshot);
     char note[NOTE_SIZE] = "";
     if (watch->above > watch->highest && watch->above > (int64_t)vm_heap_bytes(ending->L))
@@ -110,6 +113,7 @@ static Status write_last(void *context) {
                        "lprof: %s, so its top-level locals are gone by now\n", ending->why_late);
     if (!status)
         delivery_write(&last.delivery, snapshot, note, false);
+    heap_look_done(snapshot);
     if (options.progress)
         (void)fprintf(stderr, "%30s\r", "");
     return status;
@@ -118,7 +122,7 @@ static Status write_last(void *context) {
 static Status write_in_child(Ending ending) {
     Child child;
     address_space_release();
-    Status status = child_start(write_last, &ending, CHILD_KEEPS_ALL, &child);
+    Status status = heap_look_aside(write_last, &ending, CHILD_KEEPS_ALL, &child);
     if (!status && child_ended(&child, true))
         status = child.status;
     return status == NOTHING_TO_SAVE ? STATUS_OK : status;
@@ -126,7 +130,7 @@ static Status write_in_child(Ending ending) {
 
 /* `ending.L` is NULL if the state is gone. */
 static void take(Ending ending) {
-    if (last.taken || last.process != getpid())
+    if (last.taken || last.process != process_id())
         return;
     last.taken = true;
     last.runtime->writing++;
@@ -270,7 +274,7 @@ int last_snapshot_begin(lua_State *L) {
     if (!status)
         status = heap_watch_start(&last.watch, runtime_find(L), &settings);
     if (!status) {
-        last.process = getpid();
+        last.process = process_id();
         last.runtime = runtime_find(L);
         last.activity.finish = finish;
         runtime_add_activity(last.runtime, &last.activity);

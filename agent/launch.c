@@ -4,7 +4,6 @@
  * script in the ordinary way. So arguments, tracebacks and exit status are the interpreter's own.
  */
 #include "agent/auto_dump.h"
-#include "agent/follower.h"
 #include "agent/last_snapshot.h"
 #include "agent/summary.h"
 #include "agent/termination.h"
@@ -13,59 +12,30 @@
 #include "lalloc/module.h"
 #include "lprof/module.h"
 
-#include <errno.h>
+#include "core/os/file.h"
+#include "core/os/last_words.h"
+#include "core/os/process.h"
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* The command profiles one state in a process of its own. */
 static struct {
     Activity activity;
     Runtime *runtime; /* NULL once it has finished */
-    pid_t process;
+    ProcessId process;
     bool owes_profile;
     bool quiet;
     bool is_followed; /* the result is one part of a report on threads and children too */
     Report summary;
-    void (*interpreters_handler)(int);
 } launch;
 
-static void handle_interrupt(int number, siginfo_t *signal, void *context);
-
-static void catch_interrupt(void) {
-    struct sigaction action = {.sa_sigaction = handle_interrupt,
-                               .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND)};
-    sigaction(SIGINT, &action, NULL);
-}
-
-/* The interpreter's handler cannot stop a coroutine, and leaves the second Ctrl-C to kill the
- * process. On that second one, we write the profile first. */
-static void handle_interrupt(int number, siginfo_t *signal, void *context) {
-    (void)signal;
-    int saved_errno = errno;
-    if (launch.interpreters_handler) {
-        launch.interpreters_handler(number);
-        launch.interpreters_handler = NULL;
-        catch_interrupt();
-    } else {
-        termination_request(SIGINT, context);
-    }
-    errno = saved_errno;
-}
-
-/* The interpreter installs its handler just before it calls the script. */
+/* The interpreter installs its handler of Ctrl-C just before it calls the script. That one cannot
+ * stop a coroutine, so users press again. */
 static void on_script_start(lua_State *L, lua_Debug *event) {
     (void)event;
     lua_sethook(L, NULL, 0, 0);
     last_snapshot_watch(L);
-    struct sigaction action;
-    sigaction(SIGINT, NULL, &action);
-    if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
-        launch.interpreters_handler = action.sa_handler;
-        catch_interrupt();
-    }
+    last_words_at_second_interrupt();
 }
 
 static void on_stop(const Recording *recording) {
@@ -97,17 +67,13 @@ static void finish(Activity *activity) {
     launch.runtime = NULL;
 }
 
-/* glibc lets an exit handler call exit again, here to change the status, and still runs the
- * remaining handlers. */
-static void check_outputs(int status, void *context) {
+static int check_outputs(void) {
     enum { OUTPUT_LOST = 2 };
-    (void)context;
-    if (launch.process != getpid())
-        return;
-    if (launch.runtime && runtime_is_on(launch.runtime, pthread_self()) && !launch.runtime->busy)
+    if (launch.process != process_id())
+        return 0;
+    if (launch.runtime && runtime_is_on(launch.runtime, thread_self()) && !launch.runtime->busy)
         runtime_finish_at_exit(launch.runtime);
-    if ((status & 0xFF) == 0 && (launch.owes_profile || last_snapshot_is_lost()))
-        exit(OUTPUT_LOST);
+    return launch.owes_profile || last_snapshot_is_lost() ? OUTPUT_LOST : 0;
 }
 
 /* begin(options, summary, mode, is_followed): `summary` has the options of a text report, or is nil
@@ -117,11 +83,12 @@ static int begin(lua_State *L) {
     launch.runtime = runtime_find(L);
     launch.is_followed = lua_toboolean(L, 4);
     lua_settop(L, 3);
-    follower_abandon(launch.runtime);
-    launch.process = getpid();
+    if (launch.runtime->leave_follower)
+        launch.runtime->leave_follower(launch.runtime);
+    launch.process = process_id();
     launch.activity.finish = finish;
     runtime_add_activity(launch.runtime, &launch.activity);
-    on_exit(check_outputs, NULL);
+    process_decide_exit_status(check_outputs);
     termination_watch(launch.runtime);
     Starter start = span_is(mode, "alloc") ? start_tracking : start_sampling;
     int results = span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start);
@@ -137,8 +104,7 @@ static int restart(lua_State *L) {
     for (int i = 0; i < count; i++)
         arguments[i] = luaL_checkstring(L, i + 1);
     arguments[count] = NULL;
-    execvp(arguments[0], (char *const *)arguments);
-    return push_failure(L, arguments[0], errno);
+    return push_failure(L, arguments[0], process_replace(arguments));
 }
 
 /* terminal(descriptor) gives its width and whether to use colour; nothing if it is no terminal. */
@@ -152,10 +118,9 @@ static int terminal(lua_State *L) {
 /* file_size(path) gives the size, or 0 for anything but a regular file, and whether the file is a
  * stream, which can be read only once. */
 static int file_size(lua_State *L) {
-    struct stat file;
-    bool exists = stat(luaL_checkstring(L, 1), &file) == 0;
-    push_integer(L, exists && S_ISREG(file.st_mode) ? file.st_size : 0);
-    lua_pushboolean(L, exists && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
+    FileFacts file = file_facts(luaL_checkstring(L, 1));
+    push_integer(L, file.kind == FILE_REGULAR ? file.size : 0);
+    lua_pushboolean(L, file.kind == FILE_SPECIAL);
     return 2;
 }
 
@@ -173,10 +138,31 @@ static int spell(lua_State *L) {
 }
 
 /* So that a failed check's exit status is not replaced by SIGPIPE under `| head`. */
-static int ignore_closed_pipes(lua_State *L) {
+static int claim_output(lua_State *L) {
     (void)L;
-    (void)signal(SIGPIPE, SIG_IGN);
+    process_claim_output();
     return 0;
+}
+
+static int die_of_interrupts(lua_State *L) {
+    (void)L;
+    process_die_of_interrupts();
+    return 0;
+}
+
+static int push_and_free(lua_State *L, char *text) {
+    lua_pushstring(L, text);
+    free(text);
+    return 1;
+}
+
+/* These two give text in UTF-8, where Lua's own `os.getenv` and `arg` would lose letters. */
+static int variable(lua_State *L) {
+    return push_and_free(L, process_variable(luaL_checkstring(L, 1)));
+}
+
+static int exact_word(lua_State *L) {
+    return push_and_free(L, process_exact_word((size_t)luaL_checkinteger(L, 1)));
 }
 
 int luaopen_lprof_launch(lua_State *L);
@@ -188,7 +174,10 @@ EXPORTED int luaopen_lprof_launch(lua_State *L) {
                                          {"watch", auto_dump_begin},
                                          {"file_size", file_size},
                                          {"spell", spell},
-                                         {"ignore_closed_pipes", ignore_closed_pipes},
+                                         {"claim_output", claim_output},
+                                         {"die_of_interrupts", die_of_interrupts},
+                                         {"variable", variable},
+                                         {"exact_word", exact_word},
                                          {NULL, NULL}};
     runtime_open(L, luaopen_lprof_launch);
     recording_object_register(L);
@@ -196,5 +185,7 @@ EXPORTED int luaopen_lprof_launch(lua_State *L) {
     runtime_set_functions(L, FUNCTIONS, 0);
     settings_push_descriptions(L);
     lua_setfield(L, -2, "settings");
+    lua_pushboolean(L, SYSTEM_READS_OTHERS);
+    lua_setfield(L, -2, "reads_other_processes");
     return 1;
 }

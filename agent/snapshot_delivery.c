@@ -2,10 +2,10 @@
 
 #include "agent/heap_look.h"
 #include "agent/summary.h"
-#include "core/base/file.h"
+#include "core/os/file.h"
 
+#include "core/os/child.h"
 #include <errno.h>
-#include <sys/mman.h>
 
 enum { SHELF_SIZE = 128 << 10 };
 
@@ -16,9 +16,8 @@ struct Shelf {
 };
 
 Status delivery_open(Delivery *delivery) {
-    delivery->shelf =
-        mmap(NULL, sizeof(Shelf), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return delivery->shelf == MAP_FAILED ? errno : STATUS_OK;
+    delivery->shelf = child_share(sizeof(Shelf));
+    return delivery->shelf ? STATUS_OK : errno;
 }
 
 bool delivery_can_be_repeated(const Delivery *delivery) {
@@ -48,26 +47,22 @@ void delivery_write(Delivery *delivery, Snapshot *snapshot, const char *note, bo
     Shelf *shelf = delivery->shelf;
     shelf->has_failed = !write_outputs(delivery, snapshot);
     shelf->size = 0;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = delivery->quiet ? NULL : open_memstream(&text, &size);
-    if (!stream)
+    if (delivery->quiet)
         return;
     delivery->summary.snapshot = snapshot;
-    (void)fputs(note, stream);
+    Bytes text = {0};
+    sink_to_vec(&text, span_of(note));
     const Outputs *written = shelf->has_failed ? NULL : &delivery->outputs;
-    if (summary_print_to(stream, heap_write, &delivery->summary, written) == ENOMEM)
-        (void)fputs("lprof: too little memory is left for a summary; use lprof report on a .lprof "
-                    "file saved with -o\n",
-                    stream);
-    (void)fclose(stream);
-    if (is_final || size > SHELF_SIZE) {
-        (void)fwrite(text, 1, size, stderr);
-    } else {
-        memcpy(shelf->text, text, size);
-        shelf->size = size;
+    if (summary_put(heap_write, &delivery->summary, written, sink_to_vec, &text) == ENOMEM)
+        sink_to_vec(&text, span_of("lprof: too little memory is left for a summary; use lprof "
+                                   "report on a .lprof file saved with -o\n"));
+    if (is_final || text.count > SHELF_SIZE) {
+        (void)fwrite(text.items, 1, text.count, stderr);
+    } else if (text.count) {
+        memcpy(shelf->text, text.items, text.count);
+        shelf->size = text.count;
     }
-    free(text);
+    VEC_FREE(&text);
 }
 
 bool delivery_conclude(Delivery *delivery) {

@@ -1,6 +1,4 @@
-/* Lets a state write its output files when SIGTERM comes. The process then dies of that signal,
- * without flushing the program's own buffers, as it would have. A program that handles, ignores or
- * blocks the signal is left to do so. */
+/* Lets a state write its output files when SIGTERM comes; see core/os/last_words.h. */
 #pragma once
 
 #include "core/runtime/state/runtime.h"
@@ -11,7 +9,3 @@ void termination_watch(Runtime *runtime);
 
 /* Undoes one such call, once the files are written. */
 void termination_unwatch(const Runtime *runtime);
-
-/* Has the running Lua code finish the activities and die of the signal, at its next instruction.
- * Safe in a signal handler on the state's thread. */
-void termination_request(int number, const void *signal_context);

@@ -3,21 +3,21 @@
 
 #include "core/base/status.h"
 
+#include "core/os/process.h"
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 /* A zeroed one is never there. */
 typedef struct {
     char *path;
-    pid_t left_to;            /* a parent that watches the same path, or 0 */
+    ProcessId left_to;        /* a parent that watches the same path, or 0 */
     _Atomic uint64_t ignored; /* the stamp of a file that could not be removed */
 } TriggerFile;
 
 /* Takes over `path`, which is absolute. In a forked child whose path is still its parent's, the
  * file is left to `parent` for as long as that lives. */
-void trigger_file_watch(TriggerFile *file, char *path, pid_t parent);
+void trigger_file_watch(TriggerFile *file, char *path, ProcessId parent);
 
 /* Whether the path holds something that the user would miss, and so must not be a trigger. */
 bool trigger_file_is_precious(const TriggerFile *file);

@@ -41,7 +41,7 @@ struct HeapWatch {
 
     Runtime *runtime; /* NULL unless it is watching */
     HeapWatch *next;
-    pid_t process;
+    ProcessId process;
     Recording *sites;
     AllocatorLink *link;
     lua_Alloc seen_on_top;

@@ -2,6 +2,7 @@
 
 local common = require "lprof.cli.common"
 local filters = require "lprof.cli.filters"
+local launch = require "lprof.launch"
 local outside = require "lprof.outside"
 local parts = require "lprof.cli.parts"
 local recording = require "lprof.cli.recording"
@@ -90,7 +91,7 @@ local function wait_until_above(watched, options)
     local problem = "no snapshot: the heap of %s was never seen above %s; its largest size was %s"
     common.fail(problem:format(watched.called, size, outside.spell_bytes(highest)))
   end
-  outside.die_of_interrupts()
+  launch.die_of_interrupts()
 end
 
 ---@param watched lprof.cli.Target

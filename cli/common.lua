@@ -28,6 +28,30 @@ function common.must(action, ...)
   return result
 end
 
+---Ends the command on a system where lprof cannot read or enter other processes.
+---@param feature string
+function common.need_other_processes(feature)
+  if not launch.reads_other_processes then
+    common.fail(feature .. " is not available on this system. Use lprof run, or load lprof.auto in the program.")
+  end
+end
+
+---By each exact word of the command line, how Lua's own functions spell it.
+---@type table<string, string>
+common.lua_spellings = {}
+
+---The command line. On Windows, `arg` has lost the letters that the code page lacks.
+---@param arg table<integer, string>
+---@return string[]
+function common.exact_words(arg)
+  local words = {}
+  for index, word in ipairs(arg) do
+    words[index] = launch.exact_word(#arg - index) or word
+    common.lua_spellings[words[index]] = word
+  end
+  return words
+end
+
 ---An argparse converter.
 ---@param name string
 ---@param least integer
@@ -147,7 +171,7 @@ end
 ---@param text string
 ---@return boolean is_read False if the reader has gone.
 function common.print(text)
-  launch.ignore_closed_pipes()
+  launch.claim_output()
   local written, problem, errno = io.stdout:write(text)
   if written then
     written, problem, errno = io.stdout:flush()

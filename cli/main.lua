@@ -3,7 +3,7 @@
 local lprof = require "lprof"
 local argparse = require "argparse"
 local common = require "lprof.cli.common"
-local outside = require "lprof.outside"
+local launch = require "lprof.launch"
 
 ---@class lprof.cli.Command
 ---@field name string
@@ -11,13 +11,33 @@ local outside = require "lprof.outside"
 ---@field prepare? fun(words: string[]) may rewrite the command line before it is parsed
 ---@field execute fun(options: table, arg: table<integer, string>): integer? gives the exit status
 
+---A command that reads or enters other processes. Where it cannot work, it still says why.
+---@param name string
+---@return lprof.cli.Command
+local function for_other_processes(name)
+  if launch.reads_other_processes then
+    return (require("lprof.cli." .. name))
+  end
+  local function refuse()
+    common.need_other_processes(name)
+  end
+  return {
+    name = name,
+    declare = function(parser)
+      parser:command(name):summary("Only on Linux.")
+    end,
+    prepare = refuse,
+    execute = refuse,
+  }
+end
+
 ---@type lprof.cli.Command[]
 local COMMANDS = {
   (require "lprof.cli.run"),
-  (require "lprof.cli.exec"),
-  (require "lprof.cli.attach"),
-  (require "lprof.cli.top"),
-  (require "lprof.cli.stacks"),
+  for_other_processes("exec"),
+  for_other_processes("attach"),
+  for_other_processes("top"),
+  for_other_processes("stacks"),
   (require "lprof.cli.report"),
   (require "lprof.cli.diff"),
   (require "lprof.cli.leaks"),
@@ -43,7 +63,7 @@ end
 ---@return integer status
 return function(arg)
   local parser = make_parser()
-  local words = table.move(arg, 1, #arg, 1, {})
+  local words = common.exact_words(arg)
   if #words == 0 then
     io.stderr:write(parser:get_help(), "\n")
     return 2
@@ -61,6 +81,6 @@ return function(arg)
     common.fail(("%s\nTry 'lprof %s--help'."):format(problem, chosen and chosen.name .. " " or ""))
   end
   ---@cast chosen lprof.cli.Command
-  outside.die_of_interrupts()
+  launch.die_of_interrupts()
   return chosen.execute(options, arg) or 0
 end

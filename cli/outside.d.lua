@@ -34,7 +34,6 @@
 ---@field check_outputs fun(options: { output: string[] }, mode: string): true?, string?
 ---@field now fun(): number
 ---@field catch_interrupts fun()
----@field die_of_interrupts fun()
 ---@field take_keys fun()
 ---@field next_key fun(): string?
 ---@field rows fun(): integer

@@ -34,7 +34,10 @@ run.prepare = recording.end_options
 ---@return string source
 local function serialize(value)
   if type(value) ~= "table" then
-    return ("%q"):format(value)
+    -- Only ASCII reaches another process unchanged on every system.
+    return (("%q"):format(value):gsub("[\128-\255]", function(byte)
+      return "\\" .. byte:byte()
+    end))
   end
   local fields = {}
   for key, item in pairs(value) do
@@ -68,7 +71,7 @@ end
 ---@return boolean
 local function fails_to_load(script)
   local _, is_stream = launch.file_size(script)
-  return script ~= "-" and not is_stream and not loadfile(script)
+  return script ~= "-" and not is_stream and not loadfile(common.lua_spellings[script] or script)
 end
 
 ---The interpreter's command line.
@@ -96,6 +99,9 @@ end
 ---@param options table
 ---@param arg table<integer, string>
 function run.execute(options, arg)
+  if options.follow then
+    common.need_other_processes("--follow")
+  end
   local mode = recording.mode_of(options)
   local settings = recording.settings_of(options, mode)
   local summary = not options.quiet and views.of(options, mode == "heap") or nil

@@ -1,25 +1,24 @@
 #include "embed/errors.h"
 
-#include "core/base/memory.h"
 #include "core/vm/layout/lua_api.h"
 #include "embed/lprof.h"
 
-#include <pthread.h>
+#include "core/os/thread.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static pthread_key_t message_key;
+static ThreadKey message_key;
 static THREAD_LOCAL Status last_status;
 
 static void make_key(void) {
-    pthread_key_create(&message_key, free);
+    thread_key_make(&message_key, free);
 }
 
 static char *own_message(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_key);
-    return pthread_getspecific(message_key);
+    static Once once = ONCE_INIT;
+    run_once(&once, make_key);
+    return thread_key_get(message_key);
 }
 
 Status error_note_format(Status status, const char *format, ...) {
@@ -30,7 +29,7 @@ Status error_note_format(Status status, const char *format, ...) {
         message = NULL;
     va_end(arguments);
     free(own_message());
-    if (pthread_setspecific(message_key, message) != 0)
+    if (thread_key_set(message_key, message) != 0)
         free(message);
     last_status = status;
     return status;

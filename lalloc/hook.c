@@ -140,9 +140,7 @@ __attribute__((noinline)) static void *record(void *ud, void *block, size_t old_
                                               AllocatorLink *link) {
     Hook *hook = link->context;
     __builtin_unwind_init();
-    Allocation allocation = {
-        NULL,     NULL, block,
-        old_size, size, (const uintptr_t *)__builtin_frame_address(0) - CALLEE_SAVED_REGISTERS};
+    Allocation allocation = {NULL, NULL, block, old_size, size, SAVED_REGISTERS()};
     CellId cell = locator_find(&hook->locator, &allocation);
     void *result = link->below(ud, block, old_size, size);
     if (is_sampling(hook))

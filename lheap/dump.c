@@ -1,6 +1,6 @@
 #include "lheap/dump.h"
 
-#include "core/base/file.h"
+#include "core/os/file.h"
 #include "core/vm/heap_control.h"
 #include "lheap/export/report.h"
 

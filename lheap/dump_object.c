@@ -1,14 +1,14 @@
 #include "lheap/dump_object.h"
 
-#include "core/base/file.h"
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
+#include "core/os/file.h"
 #include "core/runtime/recording/outputs.h"
 #include "core/vm/collector.h"
 #include "lheap/capture/tracker.h"
 
+#include "core/os/process.h"
 #include <errno.h>
-#include <unistd.h>
 
 static const HandleType DUMP;
 
@@ -31,7 +31,7 @@ static bool has_ended(Dump *dump, bool wait) {
 static void finish(Activity *activity) {
     Dump *dump = (Dump *)activity;
     has_ended(dump, true);
-    if (dump->child.status && !dump->reported && dump->child.parent == getpid())
+    if (dump->child.status && !dump->reported && dump->child.parent == process_id())
         outputs_complain(dump->path, dump->child.status);
     dump->reported = true;
 }

@@ -1,9 +1,9 @@
 #include "lheap/module.h"
 
-#include "core/base/file.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
 #include "core/binding/tagging.h"
+#include "core/os/file.h"
 #include "core/vm/heap_control.h"
 #include "lheap/capture/tracker.h"
 #include "lheap/dump_object.h"

@@ -1,8 +1,8 @@
 #include "lheap/snapshot_object.h"
 
-#include "core/base/file.h"
 #include "core/binding/options.h"
 #include "core/binding/results.h"
+#include "core/os/file.h"
 #include "lheap/analysis/owner_filter.h"
 #include "lheap/export/records.h"
 

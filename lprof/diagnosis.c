@@ -18,7 +18,7 @@
 enum { MANY_WAITS = 10 };
 
 Evidence diagnosis_begin(void) {
-    return (Evidence){pthread_self(), usage_so_far(), tick_sampled_cpu()};
+    return (Evidence){thread_self(), usage_so_far(), tick_sampled_cpu()};
 }
 
 /* Whether far fewer kernel ticks found the thread running than expected, as when they fall in its
@@ -62,13 +62,12 @@ static Doubts find_work_elsewhere(const Evidence *evidence, const Usage *used, i
 Doubts diagnosis_make(const Feed *feed, Evidence evidence, int64_t elapsed) {
     Usage used = usage_since(&evidence.usage_before);
     /* Only a thread itself can learn how often it has waited. */
-    bool on_one_thread =
-        feed->samplers.count == 1 && pthread_equal(evidence.thread, pthread_self());
+    bool on_one_thread = feed->samplers.count == 1 && evidence.thread == thread_self();
     if (!on_one_thread)
         used = (Usage){.process_cpu = used.process_cpu, .children_cpu = used.children_cpu};
     Doubts doubts = evidence.doubts;
     doubts |=
-        doubt_if(vm_hides_collector_steps() && !unwind_rules_are_open(), DOUBT_COLLECTOR_UNSEEN);
+        doubt_if(vm_hides_collector_steps() && !backtraces_are_open(), DOUBT_COLLECTOR_UNSEEN);
     doubts |= doubt_if(evidence.time_without_signal > larger(evidence.time / 33, NOTABLE_LOSS),
                        DOUBT_SIGNAL_LOST);
     doubts |= doubt_if(is_in_lockstep(feed, &evidence, !on_one_thread || used.waits >= MANY_WAITS),

@@ -13,7 +13,7 @@ typedef struct Sampler Sampler;
 
 /* Since the recording began or was rotated. */
 typedef struct {
-    pthread_t thread;
+    ThreadId thread;
     Usage usage_before;
     int64_t sampled_cpu_before;
     int64_t time;

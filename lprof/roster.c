@@ -50,7 +50,7 @@ void roster_remove(Roster *roster, const lua_State *thread) {
 static void meet_os_thread(Roster *roster) {
     Runtime *runtime = roster->runtime;
     atomic_store_explicit(&roster->expected, &this_thread, memory_order_relaxed);
-    if (runtime_is_on(runtime, pthread_self())) {
+    if (runtime_is_on(runtime, thread_self())) {
         runtime->on_wake(runtime);
         return;
     }

@@ -9,8 +9,8 @@
 #include "lprof/diagnosis.h"
 #include "lprof/subscriptions.h"
 
+#include "core/os/process.h"
 #include <errno.h>
-#include <unistd.h>
 
 #define LONGEST_SCRAP (400 * NS_PER_MICROSECOND)
 
@@ -21,7 +21,7 @@ static void add_doubts(Recording *recording, Doubts doubts) {
 }
 
 static TimerKind timer_of(const Sampler *sampler) {
-    if (sampler->settings.wall || sampler->settings.monotonic)
+    if (sampler->settings.wall || sampler->settings.monotonic || !SYSTEM_HAS_CPU_TIMERS)
         return TIMER_MONOTONIC;
     return ticker_perf_use(sampler->ticker) == PERF_USED ? TIMER_PERF : TIMER_KERNEL_TICK;
 }
@@ -87,7 +87,7 @@ static bool is_brief_and_pooled(const Recording *recording) {
 
 static void settle(Recording *recording, bool claim) {
     Feed *feed = feed_of(recording);
-    if (recording->process != getpid() || is_brief_and_pooled(recording))
+    if (recording->process != process_id() || is_brief_and_pooled(recording))
         return;
     Remainder remainder = {0};
     for (size_t i = 0; i < feed->samplers.count; i++)
@@ -173,7 +173,7 @@ static void join_surveys(Sampler *sampler, Runtime *runtime, Survey *survey) {
 static Status follow(Recording *recording) {
     Feed *feed = feed_of(recording);
     Sampler *sampler = subscription_here(feed);
-    if (!sampler && recording->process != getpid())
+    if (!sampler && recording->process != process_id())
         return STATUS_OK;
     Status status = sampler ? STATUS_OK : subscribe_here(feed, &sampler);
     if (status) {
@@ -204,7 +204,7 @@ static void leave_old_thread(const Recording *recording) {
 }
 
 Status sampler_follow(Runtime *runtime) {
-    if (!runtime_is_on(runtime, pthread_self())) {
+    if (!runtime_is_on(runtime, thread_self())) {
         for (Recording *each = runtime->recordings; each; each = each->next)
             leave_old_thread(each);
     }
@@ -259,7 +259,7 @@ Status sampler_start(Runtime *runtime, Recording *recording) {
     if (recording->options.suspended && recording->facts.kind != PROFILE_WALL)
         return STATUS_BAD_OPTION;
     bool wants_unwinder = recording->options.native || vm_hides_collector_steps();
-    Status status = wants_unwinder ? unwind_rules_open() : STATUS_OK;
+    Status status = wants_unwinder ? backtraces_open() : STATUS_OK;
     status = recording->options.native ? status : STATUS_OK;
     Feed *feed = status ? NULL : malloc(sizeof *feed);
     if (!feed)
@@ -270,7 +270,7 @@ Status sampler_start(Runtime *runtime, Recording *recording) {
     runtime->at_safe_point[MODULE_SAMPLER] = at_safe_point;
     runtime->on_wake = on_wake;
     Sampler *sampler;
-    status = runtime_is_on(runtime, pthread_self()) ? STATUS_OK : sampler_follow(runtime);
+    status = runtime_is_on(runtime, thread_self()) ? STATUS_OK : sampler_follow(runtime);
     if (!status && recording->options.suspended && !(feed->survey = survey_open(runtime)))
         status = ENOMEM;
     if (!status)

@@ -3,8 +3,8 @@
 #include "core/os/machine.h"
 #include "core/os/process_locks.h"
 
+#include "core/os/process.h"
 #include <errno.h>
-#include <unistd.h>
 
 /* LOCK_SAMPLERS covers the list and each sampler's demands, and is held while tickers open and
  * close. */
@@ -24,8 +24,8 @@ static Status open_sampler(TickerSettings settings, Sampler **opened) {
     if (!sampler)
         return ENOMEM;
     sampler->settings = settings;
-    sampler->process = getpid();
-    sampler->thread = pthread_self();
+    sampler->process = process_id();
+    sampler->thread = thread_self();
     sampler->bounds = machine_stack();
     Status status = ticker_open(settings, tick_handle, sampler, &sampler->ticker);
     if (status) {

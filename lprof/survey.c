@@ -154,7 +154,7 @@ void survey_begin(Survey *survey, Recording *recording) {
     survey->findings.count = 0;
     survey->in_a_wait = false;
     survey->owed = survey->charged = survey->unsurveyed = 0;
-    if (runtime_is_on(recording->runtime, pthread_self()) && can_read(survey, recording))
+    if (runtime_is_on(recording->runtime, thread_self()) && can_read(survey, recording))
         replace_findings(survey, recording, FIRST_ALLOWANCE);
 }
 

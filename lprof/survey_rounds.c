@@ -45,7 +45,7 @@ static bool survey_state(Runtime *runtime, Round *round) {
     for (Recording *each = runtime->recordings; each; each = each->next) {
         Survey *survey = survey_of(each);
         wanted |= survey != NULL;
-        if (!survey || !runtime_is_on(runtime, pthread_self()))
+        if (!survey || !runtime_is_on(runtime, thread_self()))
             continue;
         if (is_its_turn || (round->in_a_wait && roster_has_woken(&survey->roster)))
             round->spent += survey_take(survey, each, round->in_a_wait, round->share);
@@ -110,7 +110,7 @@ void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime) {
     earn(rounds, clock_monotonic());
     runtime_enter(runtime);
     for (Recording *each = runtime->recordings; each; each = each->next) {
-        if (survey_of(each) && runtime_is_on(runtime, pthread_self()))
+        if (survey_of(each) && runtime_is_on(runtime, thread_self()))
             rounds->credit =
                 larger(rounds->credit - survey_improve(survey_of(each), each, rounds->credit), 0);
     }

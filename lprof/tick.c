@@ -111,9 +111,9 @@ static void pay_blind(Sampler *sampler, const Tick *tick) {
         return;
     pay_without_stack(sampler, latest, tick, deferred);
     runtime_leave(latest);
-    if (registry_count() == 1 || !pthread_equal(sampler->thread, pthread_self()))
+    if (registry_count() == 1 || sampler->thread != machine_stopped_thread(tick->stop_context))
         return;
-    Interrupt here = machine_interrupt(tick->signal_context, sampler->bounds);
+    Interrupt here = machine_interrupt(tick->stop_context, sampler->bounds);
     RunningStates states = running_states(&here, 0);
     for (size_t i = 0; i < states.count; i++) {
         if (states.runtimes[i] != latest && !is_pooled(sampler, states.runtimes[i]))
@@ -134,7 +134,7 @@ typedef struct {
 
 static const Backtrace *backtrace_of(Sampler *sampler, Look *look) {
     if (!look->has_backtrace)
-        backtrace_take(&sampler->backtrace, look->tick->signal_context, look->interrupt);
+        backtrace_take(&sampler->backtrace, look->tick->stop_context, look->interrupt);
     look->has_backtrace = true;
     return &sampler->backtrace;
 }
@@ -153,7 +153,7 @@ static bool unwinds_to_collector(const Backtrace *trace) {
 static bool is_collecting(Sampler *sampler, const Runtime *runtime, Look *look) {
     if (vm_collecting(runtime->main) || is_collector_code(look->interrupt->instruction))
         return true;
-    return vm_hides_collector_steps() && unwind_rules_are_open() &&
+    return vm_hides_collector_steps() && backtraces_are_open() &&
            vm_collector_on_stack(look->interrupt) &&
            unwinds_to_collector(backtrace_of(sampler, look));
 }
@@ -197,7 +197,7 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     int captured = -1; /* whether with native frames */
     CaptureResult result = CAPTURE_DONE;
     EACH_FED (sampler, runtime, each) {
-        bool native = each->options.native && look->tick->signal_context;
+        bool native = each->options.native && look->tick->stop_context;
         if (captured != native && !unknown)
             result = capture(sampler, runtime, look, native, in_state);
         captured = native;
@@ -248,7 +248,7 @@ static bool charge_states(Sampler *sampler, const RunningStates *states, Look *l
 }
 
 static bool look_at_thread(Sampler *sampler, const Tick *tick) {
-    Interrupt interrupt = machine_interrupt(tick->signal_context, sampler->bounds);
+    Interrupt interrupt = machine_interrupt(tick->stop_context, sampler->bounds);
     RunningStates states = running_states(&interrupt, sampler->recent[0]);
     sampler->found_count = 0;
     sampler->found_outside_lua = !states.count && !states.in_lua;
@@ -274,7 +274,7 @@ bool tick_handle(void *context, const Tick *tick) {
     sampler->unpaid_wait += tick->waited;
     if (sampler->unpaid_wait)
         pay_wait(sampler, tick->end - tick->weight - tick->unseen);
-    bool is_blind = !tick->signal_context || tick->unseen;
+    bool is_blind = !tick->stop_context || tick->unseen;
     if (is_blind && (tick->weight || tick->unseen || sampler->unpaid))
         pay_blind(sampler, tick);
     return !is_blind && (tick->weight || tick->resting || sampler->unpaid) &&

@@ -23,8 +23,8 @@ struct Sampler {
     Ticker *ticker;
     TickerSettings settings;
     VEC(Demand) demands;
-    pid_t process;
-    pthread_t thread;
+    ProcessId process;
+    ThreadId thread;
     StackBounds bounds;
 
     uintptr_t recent[MOST_NESTED_STATES]; /* the states that ran or came here, latest first */

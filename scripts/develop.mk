@@ -67,7 +67,7 @@ $(LINKING_HOSTS): HOST_LIBS = $(ARCHIVE) $(LIBRARY_LIBS)
 # The check at load, with variables for its facts. Wrong ones overflow and shift by any count, which UBSan must allow.
 WRONG_FACTS := $(SPEC_BUILD)/wrong_facts
 VM_SOURCES := $(wildcard $(addsuffix /*.c,$(VERSION_FOLDER) core/vm core/vm/layout core/vm/probe))
-$(WRONG_FACTS): spec/facts/wrong_facts.c $(VM_SOURCES:%.c=$(LUA_BUILD)/%.o) $(filter $(COMMON_BUILD)/core/base/%,$(OBJECTS))
+$(WRONG_FACTS): spec/facts/wrong_facts.c $(VM_SOURCES:%.c=$(LUA_BUILD)/%.o) $(filter $(COMMON_BUILD)/core/base/% %/pages.o %/thread.o %/own_frames.o,$(OBJECTS))
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
 	@$(COMPILE) -O0 -w -fno-sanitize=shift,signed-integer-overflow -MF /dev/null -DLPROF_VARIABLE_FACTS $< $(VM_SOURCES) \

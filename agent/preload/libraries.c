@@ -1,6 +1,7 @@
 /* No lock is held here, since a caller may hold the dynamic loader's. So the lists only grow. */
 #include "agent/preload/libraries.h"
 
+#include "core/os/interrupt.h"
 #include "core/vm/kinds.h"
 
 #include <dlfcn.h>
@@ -146,11 +147,10 @@ static const LuaLibrary *library_at(const void *landmark) {
 
 /* Code in no module, such as a JIT compiler's, counts by the page. */
 static const LuaLibrary *add_caller(uintptr_t address) {
-    enum { PAGE_SIZE = 4096 };
     ModuleSearch module = {address};
     if (!dl_iterate_phdr(match_module, &module))
-        module = (ModuleSearch){.start = address / PAGE_SIZE * PAGE_SIZE,
-                                .end = (address / PAGE_SIZE + 1) * PAGE_SIZE};
+        module = (ModuleSearch){.start = address / SMALLEST_PAGE * SMALLEST_PAGE,
+                                .end = (address / SMALLEST_PAGE + 1) * SMALLEST_PAGE};
     const LuaLibrary *lua =
         library_being_served ? library_being_served : library_at(find_landmark(module.path));
     Caller *caller = malloc(sizeof *caller);

@@ -6,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/base/scratch_mark.h"
 
+#include "core/os/system.h"
 #include <dlfcn.h>
 #include <errno.h>
 

@@ -1,12 +1,13 @@
 #include "attach/binding/command.h"
 
-#include "agent/spool.h"
+#include "agent/exec/spool.h"
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
 #include "core/os/address_space.h"
 #include "core/os/process.h"
 #include "core/os/target_command.h"
 
+#include "core/os/target.h"
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>

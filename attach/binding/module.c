@@ -19,12 +19,6 @@ static int now(lua_State *L) {
     return 1;
 }
 
-static int die_of_interrupts(lua_State *L) {
-    (void)L;
-    console_die_of_interrupts();
-    return 0;
-}
-
 static int catch_interrupts(lua_State *L) {
     (void)L;
     console_catch_interrupts();
@@ -93,7 +87,7 @@ EXPORTED int luaopen_lprof_outside(lua_State *L) {
                                          {"combine", combine_results},
                                          {"check_outputs", check_outputs},
                                          {"now", now},
-                                         {"die_of_interrupts", die_of_interrupts},
+
                                          {"catch_interrupts", catch_interrupts},
                                          {"take_keys", take_keys},
                                          {"next_key", next_key},

@@ -9,10 +9,10 @@
 #include "core/binding/results.h"
 #include "core/binding/settings.h"
 #include "core/os/clock.h"
+#include "core/os/small_file.h"
 #include "core/os/target_console.h"
 #include "core/os/target_files.h"
 #include "core/os/target_threads.h"
-#include "core/profile/source_text.h"
 #include "lheap/snapshot_object.h"
 
 #include <errno.h>
@@ -257,7 +257,7 @@ static int method_stacks(lua_State *L) {
 /* For the sources in an HTML report. It lasts while the subject is open. */
 static int method_use_files(lua_State *L) {
     const Target *target = &check_watch(L)->subject.target;
-    source_text_use_directories(target->root, target->working_directory);
+    small_files_use_directories(target->root, target->working_directory);
     return 0;
 }
 

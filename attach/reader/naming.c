@@ -7,6 +7,7 @@
 #include "core/runtime/names/translation.h"
 #include "core/vm/outside/recognize.h"
 
+#include "core/os/small_file.h"
 #include <errno.h>
 
 enum { READS = 1 << 24, FAULTS = 4096, READ_AHEAD = 1024 };
@@ -46,7 +47,7 @@ static void improve(void *search) {
 }
 
 static void use_files_of(const Target *target) {
-    source_text_use_directories(target->root, target->working_directory);
+    small_files_use_directories(target->root, target->working_directory);
 }
 
 void reader_find_names(ForeignState *common) {
@@ -62,7 +63,7 @@ void reader_find_names(ForeignState *common) {
         use_files_of(common->mirror->target);
         state_walk(state, (WalkLimits){READS, FAULTS, MIRROR_LONGEST_SPAN}, improve,
                    &naming.search);
-        source_text_use_directories(-1, -1);
+        small_files_use_directories(-1, -1);
         name_search_free(&naming.search);
     }
     common->mirror->read_ahead = read_ahead;
@@ -77,7 +78,7 @@ void state_translate(ReadState *state, FunctionId *ids, size_t count, Profile *p
     const Target *target = state->common.mirror->target;
     use_files_of(target);
     state_walk(state, (WalkLimits){0}, settle, &state->code);
-    source_text_use_directories(-1, -1);
+    small_files_use_directories(-1, -1);
     translate_entries(&state->code, &(Owners){0}, (Symbolizer){target_symbol_at, (void *)target},
                       ids, count, profile);
 }
@@ -93,6 +94,6 @@ void reader_add_to_profile(ForeignState *state, const CallTree *tree, Profile *p
     use_files_of(state->mirror->target);
     if (!profile->status)
         profile_read_digests(profile);
-    source_text_use_directories(-1, -1);
+    small_files_use_directories(-1, -1);
     free(by_node);
 }

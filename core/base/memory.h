@@ -5,10 +5,6 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* For small variables only. The default TLS model may call malloc on first use, which is unsafe in
- * a signal handler or an allocator. */
-#define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
-
 typedef enum {
     MEMORY_HEAP,  /* malloc */
     MEMORY_PAGES, /* straight from the kernel: takes no lock, so a signal handler may use it */

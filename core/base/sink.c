@@ -82,7 +82,7 @@ char *put_many_digits(char *at, uint64_t value) {
     size_t start = sizeof digits;
     for (; value; value /= 10)
         digits[--start] = (char)('0' + value % 10);
-    return mempcpy(at, digits + start, sizeof digits - start);
+    return span_copy_to(at, (Span){digits + start, sizeof digits - start});
 }
 
 void sink_integer(Sink *sink, int64_t value) {

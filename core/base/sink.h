@@ -5,7 +5,6 @@
 #include "core/base/short_string.h"
 #include "core/base/status.h"
 
-#include <endian.h>
 #include <stdint.h>
 
 enum { SINK_CAPACITY = 1 << 16 };
@@ -93,7 +92,7 @@ static inline char *put_digits(char *at, uint64_t value) {
     uint64_t tens = quarters * 103 >> 10 & 0x000F000F000F000F;
     uint64_t digits = tens | (quarters - 10 * tens) << 8;
     unsigned zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
-    digits = htole64((digits | 0x3030303030303030) >> 8 * zeros);
+    digits = (digits | 0x3030303030303030) >> 8 * zeros; /* for a little-endian processor */
     memcpy(at, &digits, sizeof digits);
     return at + 8 - zeros;
 }

@@ -33,8 +33,24 @@ static inline bool span_ends_with(Span span, Span end) {
            (!end.size || span_equal((Span){span.bytes + span.size - end.size, end.size}, end));
 }
 
+/* Where a `part` that is not empty first starts, or NULL. */
+static inline const char *span_find(Span span, Span part) {
+    for (size_t at = 0; at + part.size <= span.size; at++) {
+        const char *first = memchr(span.bytes + at, part.bytes[0], span.size - part.size - at + 1);
+        if (!first || memcmp(first, part.bytes, part.size) == 0)
+            return first;
+        at = (size_t)(first - span.bytes);
+    }
+    return NULL;
+}
+
 static inline bool span_contains(Span span, Span part) {
-    return !part.size || (span.size && memmem(span.bytes, span.size, part.bytes, part.size));
+    return !part.size || span_find(span, part);
+}
+
+/* Returns the end of the copy. */
+static inline char *span_copy_to(char *at, Span span) {
+    return (char *)memcpy(at, span.bytes, span.size) + span.size;
 }
 
 static inline bool span_is(Span span, const char *text) {

@@ -30,6 +30,11 @@ enum {
     STATUS_HEAP_UNREADABLE = -21,
     STATUS_ALREADY_TRACED = -22,
     STATUS_TOO_MANY_LABELS = -23,
+    STATUS_NOT_ON_THIS_SYSTEM = -24,
+    STATUS_NO_NATIVE_FRAMES = -25,
+    STATUS_NO_FORK = -26,
+    STATUS_NO_SIGNALS = -27,
+    STATUS_NO_WATCHED_SIZE = -28,
 };
 
 const char *status_message(Status status);

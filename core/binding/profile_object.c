@@ -1,8 +1,8 @@
 #include "core/binding/profile_object.h"
 
-#include "core/base/file.h"
 #include "core/binding/filter_options.h"
 #include "core/binding/report_options.h"
+#include "core/os/file.h"
 #include "core/profile/export/records.h"
 #include "core/profile/export/writers.h"
 

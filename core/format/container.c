@@ -1,5 +1,7 @@
 #include "core/format/container.h"
 
+#include "core/os/file.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -245,7 +247,7 @@ static void get_file(Reader *reader, const Consumer *consumers, void *result, Wa
 
 Status container_load_sections(const char *path, const Consumer consumers[SECTION_TAG_LIMIT],
                                void *result, Warnings *warnings) {
-    FILE *file = fopen(path, "rbe");
+    FILE *file = file_open_to_read(path);
     if (!file)
         return errno;
     Status status = ENOMEM;

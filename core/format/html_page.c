@@ -76,16 +76,16 @@ static void put_record(PageFiller fill, const void *report, Sink *file) {
 /* Fills in the page's placeholders, which are names between dollar signs. */
 void page_write(const Viewer *viewer, PageFiller fill, const void *report, Sink *sink) {
     bool is_blank = false;
-    for (const char *at = VIEWER_PAGE; *at && !sink->status; is_blank = !is_blank) {
+    for (const char *at = EMBEDDED(VIEWER_PAGE); *at && !sink->status; is_blank = !is_blank) {
         Span piece = {at, strcspn(at, "$")};
         if (!is_blank)
             sink_span(sink, piece);
         else if (span_is(piece, "data"))
             put_record(fill, report, sink);
         else if (span_is(piece, "style"))
-            join_both(COMMON_STYLE, viewer->style, sink);
+            join_both(EMBEDDED(COMMON_STYLE), viewer->style, sink);
         else
-            join_both(COMMON_SCRIPT, viewer->script, sink);
+            join_both(EMBEDDED(COMMON_SCRIPT), viewer->script, sink);
         at += piece.size + (at[piece.size] != '\0');
     }
 }
@@ -102,9 +102,9 @@ void page_text(HtmlPage *page, const char *key, Span text) {
     if (text.size > LONGEST_TEXT) {
         size_t head = character_start(text, LONGEST_TEXT / 2);
         size_t tail = character_start(text, text.size - LONGEST_TEXT / 2);
-        char *end = mempcpy(cut, text.bytes, head);
-        end = mempcpy(end, ELLIPSIS, strlen(ELLIPSIS));
-        end = mempcpy(end, text.bytes + tail, text.size - tail);
+        char *end = span_copy_to(cut, (Span){text.bytes, head});
+        end = span_copy_to(end, span_of(ELLIPSIS));
+        end = span_copy_to(end, (Span){text.bytes + tail, text.size - tail});
         text = (Span){cut, (size_t)(end - cut)};
     }
     data_string(&page->data, key, text);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/format/warnings.h"
+#include "core/os/system.h"
 
 enum { KILOBYTE = 1000 };
 
@@ -19,11 +20,11 @@ typedef void (*PageFiller)(const void *report, HtmlPage *page);
 
 /* Defines a string of files under viewer/. The assembler reads them, so the Makefile lists the
  * sources that do this. */
-#define FILE_OF(name) ".incbin \"viewer/" name "\"\n"
+#define FILE_OF(name) ".incbin \"" LPROF_ROOT "viewer/" name "\"\n"
 #define EMBED(symbol, files)                                                                       \
-    __asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol ":\n" files  \
-            ".byte 0\n.popsection");                                                               \
-    extern const char symbol[] /* NOLINT(bugprone-macro-parentheses) */
+    __asm__(CONSTANT_DATA("lprof_" #symbol, files ".byte 0\n"));                                   \
+    extern const char lprof_##symbol[]
+#define EMBEDDED(symbol) lprof_##symbol
 
 /* What a kind of page adds to the common files. All scripts become one module, so their top-level
  * names must differ, and the one that starts the page must be last. */

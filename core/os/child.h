@@ -1,19 +1,23 @@
-/* A job done by a forked copy of the process. */
+/* A job done by a forked copy of the process. Where core/os/system.h says that the system cannot
+ * make one, starting fails. */
 #pragma once
 
-#include "core/base/status.h"
+#include "core/os/process.h"
 
 #include <stdbool.h>
-#include <sys/types.h>
 
 typedef struct {
-    pid_t parent;
-    pid_t process;
+    ProcessId parent;
+    ProcessId process;
     volatile Status *shared; /* NULL once it has ended */
     Status status;
 } Child;
 
 enum { CHILD_KEEPS_ALL = -2 };
+
+/* Zeroed memory that stays shared with children, or NULL. */
+void *child_share(size_t size);
+void child_unshare(void *memory, size_t size);
 
 /* The child has none of the host's signal handlers. Of its descriptors it has the three standard
  * ones and `kept`, which may also be -1 or CHILD_KEEPS_ALL. */

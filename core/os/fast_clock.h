@@ -5,7 +5,7 @@
  * cycle counter does. Readings never go backward. */
 #pragma once
 
-#include "core/os/bits.h"
+#include "core/os/cpu.h"
 
 /* A zeroed one is ready. It serves one thread at a time. */
 typedef struct {

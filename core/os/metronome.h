@@ -2,17 +2,12 @@
  * host is interrupted. */
 #pragma once
 
-#include "core/base/status.h"
-
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdint.h>
+#include "core/os/worker.h"
 
 typedef struct {
     int64_t period;
     void (*beat)(void);
-    pthread_t thread;
-    sem_t stop;
+    Worker worker;
 } Metronome;
 
 /* The caller has set the first two fields. A forked child has no thread, and may start again. */

@@ -4,19 +4,19 @@
 #pragma once
 
 #include <stdbool.h>
-#include <sys/types.h>
 
 /* A thread that needs several takes them in this order. */
 typedef enum {
     LOCK_FOLLOWERS,
     LOCK_STANDING_FEED,
     LOCK_SAMPLERS,
-    LOCK_SIGNAL_SLOTS,
+    LOCK_TICKERS,
     LOCK_REGISTRY,
     LOCK_COUNT,
 } ProcessLock;
 
 void process_lock(ProcessLock lock);
+bool process_try_lock(ProcessLock lock);
 void process_unlock(ProcessLock lock);
 
 /* Gives up after a second. For a signal handler, which may have interrupted the lock's holder. */
@@ -27,7 +27,7 @@ typedef enum {
     AFTER_FORK_REGISTRY,
     AFTER_FORK_RUNTIMES,
     AFTER_FORK_UNWINDER,
-    AFTER_FORK_SIGNAL_SLOTS,
+    AFTER_FORK_TICKERS,
     AFTER_FORK_DUMP_TRIGGER,
     AFTER_FORK_FOLLOWERS,
     AFTER_FORK_COUNT,
@@ -36,6 +36,5 @@ typedef enum {
 /* May be repeated. */
 void process_after_fork(AfterFork step, void (*in_child)(void));
 
-/* Like fork, but the host cannot notice: its fork handlers do not run, and it gets no SIGCHLD. So
- * malloc's locks are not taken either, and the child may find one held for ever. */
-pid_t process_fork_quietly(void);
+/* For a child that was made without fork, by a thread that held every lock. */
+void process_enter_child(void);

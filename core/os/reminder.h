@@ -1,29 +1,17 @@
-/* Interrupts a thread once, after it has computed for a while, and so breaks no system call. It has
- * a timer only from when it is set until it is cancelled. */
+/* The process's one reminder. It stops a thread once, after that has computed for a while. */
 #pragma once
 
-#include "core/os/signal_dispatch.h"
+#include "core/base/status.h"
+#include "core/base/units.h"
 
-#include <stdatomic.h>
-#include <stdint.h>
-#include <time.h>
+#define CPU_BEFORE_REMINDER (20000 * NS_PER_MICROSECOND)
 
-/* A zeroed one is closed. It must outlive any signal handler that may set it. */
-typedef struct {
-    SignalSlot slot;
-    void (*remind)(const void *signal_context);
-    atomic_int state;
-    clockid_t clock;
-    struct sigevent event;
-    timer_t timer;
-} Reminder;
-
-/* For the calling thread. `remind` runs in a signal handler, and may also run unasked. */
-Status reminder_open(Reminder *reminder, void (*remind)(const void *signal_context));
+/* For the calling thread. `remind` runs as a TickHandler does, and may also run unasked. */
+Status reminder_open(void (*remind)(const void *stop_context));
 
 /* These two are safe in a signal handler and on any thread, and never wait. So each does nothing if
  * it meets a call of either that is under way. One that has yet to go off keeps its time. */
-void reminder_set(Reminder *reminder, int64_t cpu_time);
-void reminder_cancel(Reminder *reminder);
+void reminder_set(void);
+void reminder_cancel(void);
 
-void reminder_close(Reminder *reminder);
+void reminder_close(void);

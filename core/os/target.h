@@ -2,9 +2,9 @@
  * or stops it, and nothing that it holds is trusted. */
 #pragma once
 
-#include "core/base/interrupt.h"
 #include "core/base/pool.h"
 #include "core/base/status.h"
+#include "core/os/interrupt.h"
 
 #include <sys/types.h>
 
@@ -92,3 +92,7 @@ bool target_each_writable(const Target *target, RangeVisitor visit, void *contex
 
 /* Opens the regular file behind a mapping, as the target sees it. -1 on failure. */
 int target_open_file(const Target *target, const Mapping *mapping);
+
+/* The number of a process's pid namespace, or 0 if that cannot be told. 0 is the calling process.
+ */
+uint64_t process_pid_namespace(pid_t process);

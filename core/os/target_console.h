@@ -4,9 +4,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Takes Ctrl-C back from the interpreter, which would print a traceback when it next runs Lua. */
-void console_die_of_interrupts(void);
-
 /* From now on Ctrl-C, SIGTERM or SIGHUP only makes console_is_interrupted true. */
 void console_catch_interrupts(void);
 bool console_is_interrupted(void);

@@ -1,21 +1,12 @@
-/* What a descriptor's reader can show. */
+/* What the reader of a standard stream can show. */
 #pragma once
 
 #include "core/base/sink.h"
 
-#include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
+enum { STANDARD_OUTPUT = 1, STANDARD_ERROR = 2 };
 
 /* Zeros unless it is a terminal. */
-static inline TextStyle terminal_style(int descriptor) {
-    enum { USUAL_WIDTH = 80 };
-    struct winsize size = {0};
-    if (!isatty(descriptor))
-        return (TextStyle){0};
-    ioctl(descriptor, TIOCGWINSZ, &size);
-    const char *no_colour = getenv("NO_COLOR");
-    const char *kind = getenv("TERM");
-    return (TextStyle){size.ws_col ? size.ws_col : USUAL_WIDTH,
-                       !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0)};
-}
+TextStyle terminal_style(int descriptor);
+
+/* The system's part of that: what the terminal can do, with a width of 0 if it does not say. */
+bool terminal_describe(int descriptor, TextStyle *style);

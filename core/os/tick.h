@@ -12,7 +12,7 @@ typedef struct {
 
 /* The stretch of the ticker's clock that ends at `end`, in three parts. */
 typedef struct {
-    const void *signal_context; /* NULL outside the signal handler */
+    const void *stop_context; /* see machine.h; NULL unless the thread is stopped */
     int64_t end;
     int64_t waited; /* still belongs to the code that the last tick found */
     int64_t unseen; /* belongs to code that no tick could see */
@@ -26,8 +26,9 @@ typedef struct {
     bool resting;
 } Tick;
 
-/* Runs with the ticker locked, mostly in a signal handler. For a resting tick, returns whether
- * ticker_wait_ended is sure to be called. */
+/* Runs with the ticker locked: mostly in a signal handler, or on another thread while the ticker's
+ * is suspended. The same rules hold for both, since the stopped thread may hold any lock. For a
+ * resting tick, returns whether ticker_wait_ended is sure to be called. */
 typedef bool (*TickHandler)(void *context, const Tick *tick);
 
 typedef struct Ticker Ticker;

@@ -1,8 +1,8 @@
 /* Interrupts the thread that opened it, at random gaps of CPU or wall time, and says how much
  * measured time each interruption stands for. All of its clock's time is handed out exactly once.
  *
- * Its timers fire once or a few times, and only the handler arms them again. So a host that blocks
- * or takes over the signal stops the ticker, and no cost can starve the thread. */
+ * The next tick is arranged only once the last has been handled. So a host that blocks or takes
+ * over the signal stops the ticker, and no cost can starve the thread. */
 #pragma once
 
 #include "core/base/status.h"
@@ -47,3 +47,10 @@ void ticker_wait_ended(Ticker *ticker);
  * its wait also takes up its rate again, if the wait is over. Returns true if it is too soon to
  * tell. */
 bool ticker_note_life(Ticker *ticker);
+
+/* For a thread whose last tick found a lock held: asks for that tick again, where the system can
+ * send it at once. Safe in a signal handler. */
+void tickers_resend(void);
+
+/* Takes the signal back, if the host has set it to its default. */
+void tickers_recover(void);

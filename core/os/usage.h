@@ -21,7 +21,8 @@ typedef struct {
     uint64_t bytes; /* 0 if that cannot be told */
 } Residence;
 
-/* Of the calling process. It may be called in a signal handler. */
+/* Both are of the calling process, and may be called in a signal handler. */
+uint64_t usage_resident_bytes(void);
 Residence usage_residence(void);
 
 /* For a child that works for its parent: from now on usage_residence gives this. The child's own

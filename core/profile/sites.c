@@ -8,8 +8,7 @@ enum { DEEPEST = 500 };
 /* For "/usr/share/lua/5.4/pl/utils.lua", all up to "utils.lua". Empty for a file elsewhere. */
 static Span installed_package(Span source) {
     static const char MODULES[] = "/share/lua/";
-    const char *at =
-        source.size ? memmem(source.bytes, source.size, MODULES, sizeof MODULES - 1) : NULL;
+    const char *at = span_find(source, span_of(MODULES));
     size_t size = at ? (size_t)(at - source.bytes) + sizeof MODULES - 1 : source.size;
     for (int slashes = 0; size < source.size;) {
         if (source.bytes[size++] == '/' && ++slashes == 2)

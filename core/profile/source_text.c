@@ -1,56 +1,12 @@
 #include "core/profile/source_text.h"
 
-#include "core/base/units.h"
+#include "core/os/small_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { LARGEST_SCRIPT = 4 << 20 };
-
-static int root_directory = -1;
-static int working_directory = -1;
-
-void source_text_use_directories(int root, int working) {
-    root_directory = root;
-    working_directory = working;
-}
 
 static bool contains(Span text, const char *word) {
     return span_contains(text, span_of(word));
-}
-
-static bool is_small_file(const struct stat *facts) {
-    return S_ISREG(facts->st_mode) && facts->st_size > 0 && facts->st_size <= LARGEST_SCRIPT;
-}
-
-/* Opening a device can have side effects, so check the file's type first. Check again once it is
- * open, in case the path was swapped in between. */
-static Status read_file(int directory, const char *path, SourceText *script) {
-    Bytes *text = &script->text;
-    struct stat facts;
-    if (fstatat(directory, path, &facts, 0) || !is_small_file(&facts))
-        return STATUS_OK;
-    int file = openat(directory, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC);
-    if (file < 0)
-        return STATUS_OK;
-    size_t size = !fstat(file, &facts) && is_small_file(&facts) ? (size_t)facts.st_size : 0;
-    Status status = vec_reserve(&text->any, size + 1) ? STATUS_OK : ENOMEM;
-    while (!status && text->count < size) {
-        ssize_t got = read(file, text->items + text->count, size - text->count);
-        if (got > 0)
-            text->count += (size_t)got;
-        else if (!got || errno != EINTR)
-            break;
-    }
-    bool is_dated = !fstat(file, &facts) && llabs(facts.st_mtim.tv_sec) < INT64_MAX / NS_PER_SECOND;
-    script->modified =
-        is_dated ? facts.st_mtim.tv_sec * NS_PER_SECOND + facts.st_mtim.tv_nsec : INT64_MAX;
-    close(file);
-    return status;
 }
 
 static bool looks_like_lua(const char *path, Span text) {
@@ -84,20 +40,12 @@ Status source_text_of_text(Span text, SourceText *script) {
 }
 
 Status source_text_read(Span path, bool trusted, SourceText *script) {
-    char given[PATH_MAX] = {0};
-    char real[PATH_MAX];
-    if (!path.size || path.size >= sizeof given || memchr(path.bytes, '\0', path.size))
+    char real[LONGEST_FILE_PATH] = {0};
+    if (!path.size || path.size >= sizeof real || memchr(path.bytes, '\0', path.size))
         return STATUS_OK;
-    memcpy(given, path.bytes, path.size);
-    /* Resolve links, so that looks_like_lua checks the extension of the real file. Another
-     * process's links may not lead to the same place for us, so there a link to a file is refused.
-     */
-    int directory = *given == '/' ? root_directory : working_directory;
-    if (directory >= 0)
-        memcpy(real, given + strspn(given, "/"), sizeof given - strspn(given, "/"));
-    else if (!realpath(given, real))
-        return STATUS_OK;
-    Status status = read_file(directory >= 0 ? directory : AT_FDCWD, real, script);
+    memcpy(real, path.bytes, path.size);
+    /* With links resolved, looks_like_lua checks the extension of the real file. */
+    Status status = small_file_read(real, &script->text, &script->modified);
     Span text = bytes_span(&script->text);
     Span mark = span_of("\xEF\xBB\xBF");
     if (span_starts_with(text, mark))

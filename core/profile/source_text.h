@@ -15,10 +15,6 @@ typedef struct {
 Status source_text_read(Span path, bool trusted, SourceText *script);
 Status source_text_of_text(Span text, SourceText *script);
 
-/* For the command, which has one thread: paths are from now on another process's, whose directories
- * these descriptors are. With -1 they are our own again. */
-void source_text_use_directories(int root, int working);
-
 void source_text_free(SourceText *script);
 
 /* Whether a function can have been defined at that line. */

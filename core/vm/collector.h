@@ -1,7 +1,7 @@
 /* What the garbage collector is doing. Safe in a signal handler. */
 #pragma once
 
-#include "core/base/interrupt.h"
+#include "core/os/interrupt.h"
 #include "core/vm/objects.h"
 
 /* Whether the state shows that it is marking or sweeping now. A finalizer is neither. */

@@ -2,13 +2,11 @@
 
 #include "core/vm/heap.h"
 
-enum { PAGE_SIZE = 4096 };
-
 static bool looks_like_thread(const lua_State *main, const void *thread,
                               Probe (*probe)(const void *, uint32_t)) {
     uintptr_t global = (uintptr_t)global_of(main);
     const void *last = field_at(base_call(thread), CALL_NEXT);
-    bool on_one_page = (uintptr_t)thread / PAGE_SIZE == (uintptr_t)last / PAGE_SIZE;
+    bool on_one_page = (uintptr_t)thread / SMALLEST_PAGE == (uintptr_t)last / SMALLEST_PAGE;
     return probe(field_at(thread, THREAD_GLOBAL), (uint32_t)global) == PROBE_EQUAL &&
            (on_one_page ||
             (probe(thread, 0) != PROBE_UNREADABLE && probe(last, 0) != PROBE_UNREADABLE)) &&

@@ -9,13 +9,13 @@
 #include "core/vm/builtins.h"
 #include "core/vm/bytecode.h"
 
-enum { PAGE_SIZE = 4096, MOST_RESULTS = 256 };
+enum { MOST_RESULTS = 256 };
 
 bool vm_readable(const Interrupt *interrupt, const void *address, size_t size) {
     const void *last = field_at(address, size - sizeof(uint32_t));
     return vm_could_be_address((uintptr_t)address) &&
            interrupt->probe(address, 0) != PROBE_UNREADABLE &&
-           ((uintptr_t)address / PAGE_SIZE == (uintptr_t)last / PAGE_SIZE ||
+           ((uintptr_t)address / SMALLEST_PAGE == (uintptr_t)last / SMALLEST_PAGE ||
             interrupt->probe(last, 0) != PROBE_UNREADABLE);
 }
 
@@ -26,10 +26,10 @@ static bool is_asynchronous(const FrameWalk *walk) {
 static bool readable(FrameWalk *walk, const void *address, size_t size) {
     if (!is_asynchronous(walk))
         return true;
-    uintptr_t page = (uintptr_t)address / PAGE_SIZE;
+    uintptr_t page = (uintptr_t)address / SMALLEST_PAGE;
     uintptr_t *known = &walk->readable_pages[page % COUNT_OF(walk->readable_pages)];
     if (vm_could_be_address((uintptr_t)address) && *known == page &&
-        (uintptr_t)address % PAGE_SIZE + size <= PAGE_SIZE)
+        (uintptr_t)address % SMALLEST_PAGE + size <= SMALLEST_PAGE)
         return true;
     if (!vm_readable(walk->interrupt, address, size))
         return false;

@@ -6,7 +6,7 @@
  * the walk. */
 #pragma once
 
-#include "core/base/interrupt.h"
+#include "core/os/interrupt.h"
 #include "core/vm/proto.h"
 
 /* Whether the top frame's C function pointer can be trusted, since a result may have half

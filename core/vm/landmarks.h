@@ -3,19 +3,26 @@
 #pragma once
 
 #include "core/base/map.h"
+#include "core/os/cpu.h"
 
 typedef struct {
     uintptr_t start;
     uintptr_t size;
-    uintptr_t to_buffer; /* bytes from its return address on the stack to its jump buffer */
 } CodeRange;
+
+/* Offsets are in bytes from the callers_anchor of its return address. */
+typedef struct {
+    CodeRange code;
+    uintptr_t to_buffer;
+    uintptr_t to_thread; /* where it was seen to keep its lua_State */
+} ProtectedCaller;
 
 enum { COLLECTOR_DEPTH = 4 };
 
 typedef struct {
     /* The functions that hold an error jump buffer. There is one, unless the compiler inlined it,
      * as it may when Lua is built as C++. */
-    CodeRange protected_callers[3];
+    ProtectedCaller protected_callers[3];
 
     CodeRange collector_loops[2 * COLLECTOR_DEPTH]; /* of a whole collection, and of a step */
     CodeRange collector_entry;                      /* lua_gc */
@@ -31,14 +38,14 @@ extern Landmarks vm_landmarks;
 #pragma GCC visibility pop
 
 static inline bool is_within(CodeRange range, uintptr_t address) {
-    return address - range.start < range.size;
+    return code_address(address) - range.start < range.size;
 }
 
 /* Whether `word` is a return address that a protected call or a resume leaves on the C stack. */
 static inline bool is_protected_return(uintptr_t word) {
-    const CodeRange *callers = vm_landmarks.protected_callers;
-    return is_within(callers[0], word) || is_within(callers[1], word) ||
-           is_within(callers[2], word);
+    const ProtectedCaller *callers = vm_landmarks.protected_callers;
+    return is_within(callers[0].code, word) || is_within(callers[1].code, word) ||
+           is_within(callers[2].code, word);
 }
 
 static inline bool returns_from_c_function(uintptr_t address) {

@@ -1,6 +1,6 @@
 #include "core/vm/program_counter.h"
 
-#include "core/os/bits.h"
+#include "core/os/cpu.h"
 #include "core/vm/bytecode.h"
 #include "core/vm/landmarks.h"
 
@@ -19,7 +19,7 @@ static size_t words_of_helpers(const Interrupt *interrupt, size_t most) {
     uintptr_t address = interrupt->instruction;
     while (words < HELPERS_REACH && words < most && !is_within(vm_landmarks.interpreter, address))
         address = read_doubtful(interrupt->stack + words++, 0);
-    return words;
+    return words && words + SAVED_PAST_RETURN <= most ? words + SAVED_PAST_RETURN : words;
 }
 
 /* The values that could be the counter, since they point into the running function's code. */
@@ -71,7 +71,7 @@ static int best_candidate(const Candidates *candidates) {
 /* Where the counter lives is the compiler's choice. Mostly it is in a register, which a helper may
  * have pushed. Otherwise it is in the main loop's frame, or has just been saved in the call. */
 int vm_live_pc(const Frame *frame, const Interrupt *interrupt, CounterHistory *history) {
-    if (COUNTER_IS_ALWAYS_SAVED)
+    if (COUNTER_IS_ALWAYS_SAVED || !interrupt->instruction)
         return frame->pc;
     size_t readable = (size_t)(interrupt->stack_end - interrupt->stack);
     size_t pushed = words_of_helpers(interrupt, readable);

@@ -1,5 +1,7 @@
 #include "core/vm/proto.h"
 
+#include "core/os/paths.h"
+
 static bool has_any_of(Span text, const char *characters) {
     return span_after_last(text, characters).size < text.size;
 }
@@ -9,8 +11,7 @@ bool vm_chunk_name_is_path(Span name) {
     enum { LONGEST_PATH = 4096 };
     bool has_extension = span_without_end(name, ".lua").size < name.size;
     return name.size <= LONGEST_PATH && !has_any_of(name, has_extension ? "\n=\"'" : "\n=(){\"'") &&
-           !span_starts_with(name, span_of("return")) &&
-           !memmem(name.bytes, name.size, " end", strlen(" end"));
+           !span_starts_with(name, span_of("return")) && !span_contains(name, span_of(" end"));
 }
 
 /* A long path keeps its two ends, which name the owner's folder and the file. */
@@ -26,12 +27,12 @@ Span vm_proto_source(const Proto *proto, ShortString *scratch) {
     if (!read_pointer(proto, PROTO_SOURCE))
         return span_of("?");
     if (name.size && (name.bytes[0] == '@' || name.bytes[0] == '='))
-        return (Span){name.bytes + 1, name.size - 1};
+        return path_with_slashes((Span){name.bytes + 1, name.size - 1}, scratch);
     short_string_add(scratch, span_of("[string \""));
     if (vm_chunk_name_is_path(name)) {
         add_path(scratch, name);
         short_string_add(scratch, span_of("\"]"));
-        return short_string_span(scratch);
+        return path_with_slashes(short_string_span(scratch), scratch);
     }
     Span filtered = text_start(name, LONGEST_EXCERPT);
     const char *newline = memchr(filtered.bytes, '\n', filtered.size);

@@ -4,10 +4,11 @@
 
 #include "core/vm/landmarks.h"
 
-/* A protected call keeps its lua_State pointer within this many words of its return address. */
+/* A protected call keeps its lua_State pointer within this many words of its anchor, unless it is
+ * where calibration saw it. */
 enum { NEIGHBOURHOOD = 32 };
 
-enum { MOST_KNOWN = 1 << 18, PAGE_SIZE = 4096 };
+enum { MOST_KNOWN = 1 << 18 };
 
 static uintptr_t error_jump(const void *thread) {
     return protects_while_suspended(thread) ? 0 : read_doubtful(thread, THREAD_ERROR_JUMP);
@@ -23,7 +24,7 @@ static size_t thread_size(void) {
 
 /* The caller has already probed one field, so only a thread that spans two pages needs more. */
 static bool is_whole_thread(const Interrupt *interrupt, const void *thread) {
-    bool on_one_page = (uintptr_t)thread % PAGE_SIZE + thread_size() <= PAGE_SIZE;
+    bool on_one_page = (uintptr_t)thread % SMALLEST_PAGE + thread_size() <= SMALLEST_PAGE;
     return (on_one_page || vm_readable(interrupt, thread, thread_size())) &&
            read_doubtful_byte(thread, OBJECT_TAG) == TAG_THREAD;
 }
@@ -60,26 +61,34 @@ static bool owns_buffer(const ThreadScan *scan, uintptr_t word, uintptr_t buffer
     return readable && error_jump(thread) == buffer;
 }
 
-/* Probing costs a system call, which is why only the return address's neighbours are tried. */
-static lua_State *owner_of(const ThreadScan *scan, uintptr_t buffer) {
-    for (int step = 2; step < 2 * NEIGHBOURHOOD; step++) {
-        const uintptr_t *slot = scan->slot + (step % 2 ? -(step / 2) : step / 2);
-        if (is_on_stack(scan->interrupt, (uintptr_t)slot) &&
-            owns_buffer(scan, read_doubtful(slot, 0), buffer))
-            return (lua_State *)read_doubtful(slot, 0);
+static lua_State *owner_at(const ThreadScan *scan, uintptr_t place, uintptr_t buffer) {
+    uintptr_t word =
+        is_on_stack(scan->interrupt, place) ? read_doubtful((const void *)place, 0) : 0;
+    return owns_buffer(scan, word, buffer) ? (lua_State *)word : NULL;
+}
+
+/* Probing costs a system call, which is why only the anchor's neighbours are tried. */
+static lua_State *owner_of(const ThreadScan *scan, const ProtectedCaller *caller,
+                           uintptr_t anchor) {
+    uintptr_t buffer = anchor + caller->to_buffer;
+    lua_State *thread = owner_at(scan, anchor + caller->to_thread, buffer);
+    for (int step = 2; !thread && step < 2 * NEIGHBOURHOOD; step++) {
+        intptr_t words = step % 2 ? -(step / 2) : step / 2;
+        thread = owner_at(scan, anchor + (uintptr_t)words * sizeof anchor, buffer);
     }
-    return NULL;
+    return thread;
 }
 
 /* A jump buffer's first word points to the same thread's enclosing buffer, which is skipped. */
 static lua_State *thread_at_slot(ThreadScan *scan) {
     for (size_t i = 0; i < COUNT_OF(vm_landmarks.protected_callers); i++) {
-        const CodeRange *caller = &vm_landmarks.protected_callers[i];
-        uintptr_t buffer = (uintptr_t)scan->slot + caller->to_buffer;
-        if (read_doubtful(scan->slot, 0) - caller->start >= caller->size || !buffer ||
-            buffer >= (uintptr_t)scan->end)
+        const ProtectedCaller *caller = &vm_landmarks.protected_callers[i];
+        uintptr_t anchor = callers_anchor(scan->slot);
+        uintptr_t buffer = anchor + caller->to_buffer;
+        if (!is_within(caller->code, read_doubtful(scan->slot, 0)) || anchor % sizeof anchor ||
+            buffer < (uintptr_t)scan->slot || buffer >= (uintptr_t)scan->end)
             continue;
-        lua_State *thread = buffer == scan->outer_buffer ? NULL : owner_of(scan, buffer);
+        lua_State *thread = buffer == scan->outer_buffer ? NULL : owner_of(scan, caller, anchor);
         if (thread || buffer == scan->outer_buffer) {
             scan->outer_buffer = read_doubtful((const void *)buffer, 0);
             return thread;

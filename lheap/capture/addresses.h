@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/map.h"
-#include "core/os/bits.h"
+#include "core/os/cpu.h"
 
 enum {
     CHUNK_SHIFT = 20,

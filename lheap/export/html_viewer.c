@@ -18,4 +18,4 @@ EMBED(HEAP_SCRIPT,
       FILE_OF("heap/page.js"));
 /* clang-format on */
 
-const Viewer HEAP_VIEWER = {HEAP_STYLE, HEAP_SCRIPT};
+const Viewer HEAP_VIEWER = {EMBEDDED(HEAP_STYLE), EMBEDDED(HEAP_SCRIPT)};

@@ -26,7 +26,7 @@ static uint64_t spelled_keys(const Snapshot *snapshot, ObjectIndex table, Span r
             !(traits[edge_target(graph, edge)] & TRAIT_CONSTANT))
             continue;
         Span key = object_text(graph, edge_target(graph, edge));
-        if (!record_name.size || memmem(record_name.bytes, record_name.size, key.bytes, key.size))
+        if (!record_name.size || span_contains(record_name, key))
             bits |= (uint64_t)1 << hash_span(0, key) % 64;
     }
     return bits;

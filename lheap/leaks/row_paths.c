@@ -127,8 +127,8 @@ static Status finish(Route *route, PathId head, const char *ending, RowPath *pat
     if (path->holder != NO_ID)
         proto_place(&route->census->snapshot->graph, path->holder, &place);
     short_string_add(&place, span_of(">"));
-    path->names_holder =
-        path->brief.count && memmem(path->brief.items, path->brief.count, place.bytes, place.size);
+    path->names_holder = path->brief.count &&
+                         span_contains(bytes_span(&path->brief), (Span){place.bytes, place.size});
     VEC_FREE(&route->hops);
     return status;
 }

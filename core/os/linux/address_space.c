@@ -2,7 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/units.h"
-#include "core/os/own_signals.h"
+#include "core/os/linux/own_signals.h"
 
 #include <fcntl.h>
 #include <malloc.h>

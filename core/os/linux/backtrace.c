@@ -1,8 +1,10 @@
 /* Runs in the signal handler: no locks, malloc or stdio. */
 #include "core/os/backtrace.h"
 
-#include <gnu/libc-version.h>
-#include <ucontext.h>
+#include "core/os/linux/registers.h"
+#include "core/os/linux/unwind_rule.h"
+
+#include <sys/auxv.h>
 
 enum { MOST_RULES = 1 << 18 };
 
@@ -11,6 +13,7 @@ typedef struct {
     uintptr_t address;
     uintptr_t stack_pointer;
     uintptr_t frame_pointer;
+    uintptr_t link; /* known only in the innermost frame */
 } Cursor;
 
 /* The cache key includes the module, since another one may later be loaded at the same address. */
@@ -44,9 +47,10 @@ __attribute__((no_sanitize("address", "thread"))) static uintptr_t load(const Cu
 static uintptr_t evaluate(const Cursor *cursor, Operand operand) {
     if (operand.base == FROM_NOWHERE)
         return 0;
-    uintptr_t value =
-        (operand.base == FROM_STACK_POINTER ? cursor->stack_pointer : cursor->frame_pointer) +
-        (uintptr_t)(intptr_t)operand.offset;
+    uintptr_t base = operand.base == FROM_STACK_POINTER   ? cursor->stack_pointer
+                     : operand.base == FROM_FRAME_POINTER ? cursor->frame_pointer
+                                                          : cursor->link;
+    uintptr_t value = base + (uintptr_t)(intptr_t)operand.offset;
     return operand.load ? load(cursor, value) : value;
 }
 
@@ -55,14 +59,17 @@ static bool step(Cursor *cursor, const UnwindRule *rule) {
                      evaluate(cursor, rule->stack_pointer), evaluate(cursor, rule->frame_pointer)};
     if (rule->return_address.base == FROM_NOWHERE)
         caller.address = load(cursor, caller.stack_pointer - sizeof(uintptr_t));
-    bool sound = caller.address && caller.stack_pointer > cursor->stack_pointer;
+    caller.address = code_address(caller.address);
+    /* A function that keeps its return address in a register may have no frame. */
+    bool sound =
+        caller.address && caller.stack_pointer + (cursor->link != 0) > cursor->stack_pointer;
     *cursor = caller;
     return sound;
 }
 
 static void drop_start_up(Backtrace *trace) {
     NativeModule libc;
-    if (!native_module_at((uintptr_t)gnu_get_libc_version(), &libc))
+    if (!native_module_at((uintptr_t)getauxval, &libc))
         return;
     do {
         trace->frames.count--;
@@ -71,10 +78,9 @@ static void drop_start_up(Backtrace *trace) {
                  libc.end - libc.start);
 }
 
-void backtrace_take(Backtrace *trace, const void *signal_context, const Interrupt *interrupt) {
-    const greg_t *registers = ((const ucontext_t *)signal_context)->uc_mcontext.gregs;
-    Cursor cursor = {interrupt, (uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP],
-                     (uintptr_t)registers[REG_RBP]};
+void backtrace_take(Backtrace *trace, const void *stop_context, const Interrupt *interrupt) {
+    Cursor cursor = {interrupt, interrupt->instruction, (uintptr_t)interrupt->stack,
+                     registers_frame_pointer(stop_context), registers_link(stop_context)};
     trace->frames.any.source = trace->rules.any.source = MEMORY_PAGES;
     map_use_pages(&trace->rule_ids);
     trace->frames.count = 0;
@@ -89,10 +95,4 @@ void backtrace_take(Backtrace *trace, const void *signal_context, const Interrup
     trace->complete = rule.outermost && trace->frames.count;
     if (trace->complete)
         drop_start_up(trace);
-}
-
-void backtrace_free(Backtrace *trace) {
-    VEC_FREE(&trace->frames);
-    VEC_FREE(&trace->rules);
-    map_free(&trace->rule_ids);
 }

@@ -1,33 +1,21 @@
-#include "core/os/child.h"
-
-#include "core/os/own_signals.h"
+#include "core/os/linux/own_signals.h"
+#include "core/os/linux/registers.h"
+#include "core/os/linux/system_calls.h"
 #include "core/os/process_locks.h"
-#include "core/os/registers.h"
-#include "core/os/signal_dispatch.h"
-#include "core/os/usage.h"
+#include "core/os/unix/fork.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdio_ext.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-/* In a child: where its result goes. */
-static volatile Status *own_status;
+const int CHILD_WAIT_FLAGS = __WALL;
 
-/* Runs in the child. It closes the host's descriptors, so that a socket's peer does not wait for
- * the child, and drops stdout's buffer, so that the text is not written twice. */
-static void leave_host(const sigset_t *mask, int kept) {
-    for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            (void)signal(number, SIG_DFL);
-    }
-    sigprocmask(SIG_SETMASK, mask, NULL);
+/* stdout's buffer is dropped, so that its text is not written twice. */
+void child_leave_host(int kept) {
     prctl(PR_SET_NAME, "lprof-writer"); /* `lprof exec` goes by this */
     __fpurge(stdout);
     if (kept > STDERR_FILENO + 1)
@@ -36,54 +24,31 @@ static void leave_host(const sigset_t *mask, int kept) {
         syscall(SYS_close_range, (kept > STDERR_FILENO ? kept : STDERR_FILENO) + 1, ~0U, 0);
 }
 
-/* The result travels through shared memory, since the host may reap every child itself. */
-static Status start(pid_t (*make_child)(void), Status (*job)(void *context), void *context,
-                    int kept, Child *child) {
-    Status *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return errno;
-    *shared = STATUS_CHILD_DIED;
-    sigset_t all;
-    sigset_t mask;
-    sigfillset(&all);
-    sigdelset(&all, TICK_SIGNAL);
-    pthread_sigmask(SIG_BLOCK, &all, &mask);
-    Residence residence = usage_residence();
-    pid_t process = make_child();
-    if (process == 0) {
-        own_status = shared;
-        usage_inherit_residence(residence);
-        leave_host(&mask, kept);
-        *shared = job(context);
-        _exit(0);
-    }
-    Status status = process < 0 ? errno : STATUS_OK;
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    if (status)
-        munmap(shared, sizeof *shared);
-    else
-        *child = (Child){getpid(), process, shared};
-    return status;
-}
-
 Status child_start(Status (*job)(void *context), void *context, int kept, Child *child) {
-    return start(fork, job, context, kept, child);
+    return child_start_with(fork, job, context, kept, child);
 }
 
-bool child_ended(Child *child, bool wait) {
-    if (!child->shared)
-        return true;
-    pid_t reaped;
-    do {
-        reaped = waitpid(child->process, NULL, __WALL | (wait ? 0 : WNOHANG));
-    } while (reaped < 0 && errno == EINTR);
-    if (!reaped)
-        return false;
-    child->status = child->parent == getpid() ? *child->shared : ECHILD;
-    munmap((void *)child->shared, sizeof *child->shared);
-    child->shared = NULL;
-    return true;
+/* An emulator may refuse a child that sends no SIGCHLD. */
+static pid_t clone_process(void) {
+    long process = syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+    if (process < 0 && errno == EINVAL)
+        process = syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L);
+    return (pid_t)process;
+}
+
+/* Like fork, but the host cannot notice: its fork handlers do not run, and it gets no SIGCHLD. So
+ * malloc's locks are not taken either, and the child may find one held for ever. */
+static pid_t fork_quietly(void) {
+    ProcessLock held = 0;
+    while (held < LOCK_COUNT && process_lock_soon(held))
+        held++;
+    errno = EDEADLK;
+    pid_t process = held == LOCK_COUNT ? clone_process() : -1;
+    if (!process)
+        process_enter_child();
+    while (process && held)
+        process_unlock(--held);
+    return process;
 }
 
 /* A child has one thread, so nobody will release a lock that it waits for. */
@@ -91,7 +56,7 @@ static void check_for_deadlock(int number, siginfo_t *signal, void *context) {
     (void)number, (void)signal;
     if (registers_syscall_state(context) == SYSCALL_RESTARTING &&
         registers_syscall_number(context) == SYS_futex) {
-        *own_status = EDEADLK;
+        *childs_own_status = EDEADLK;
         _exit(0);
     }
 }
@@ -133,7 +98,7 @@ Status child_run_quietly_keeping(Status (*job)(void *context), void *context, in
     Status status = STATUS_OK;
     for (int tries = 0; !status && child.status == EDEADLK && tries < MOST_TRIES; tries++) {
         status =
-            start(process_fork_quietly, run_watched, &(WatchedJob){job, context}, kept, &child);
+            child_start_with(fork_quietly, run_watched, &(WatchedJob){job, context}, kept, &child);
         child_ended(&child, true);
     }
     return status ? status : child.status;

@@ -1,16 +1,14 @@
 #include "core/os/machine.h"
 
-#include "core/base/memory.h"
-#include "core/os/registers.h"
+#include "core/os/linux/registers.h"
+#include "core/os/linux/system_calls.h"
+#include "core/os/unix/fiber.h"
 
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sys/syscall.h>
+#include <sys/resource.h>
 #include <ucontext.h>
-#include <unistd.h>
-
-enum { PAGE_SIZE = 4096, LONGEST_FIBER_SEARCH = 8 << 20, SHORTEST_FIBER_SEARCH = 256 << 10 };
 
 /* The return address that makecontext leaves at the top of a fiber's stack. */
 static uintptr_t fiber_start;
@@ -24,12 +22,26 @@ Probe machine_probe(const void *address, uint32_t expected) {
     return errno == EAGAIN ? PROBE_DIFFERENT : PROBE_UNREADABLE;
 }
 
+/* musl has no makecontext. */
 static void learn_fiber_start(void) {
+#ifdef __GLIBC__
     static uintptr_t stack[32];
     static ucontext_t fiber;
     fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     makecontext(&fiber, learn_fiber_start, 0);
-    fiber_start = *registers_stack_pointer(&fiber);
+    fiber_start = registers_return_address(&fiber);
+#endif
+}
+
+/* musl gives only as much of the first thread's stack as has been used so far. */
+static StackBounds with_room_to_grow(StackBounds bounds) {
+#ifndef __GLIBC__
+    enum { MOST_GROWTH = 128 << 20 }; /* the kernel maps nothing else that near */
+    struct rlimit limit;
+    if (kernel_thread_id() == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0)
+        bounds.low = bounds.high - (limit.rlim_cur < MOST_GROWTH ? limit.rlim_cur : MOST_GROWTH);
+#endif
+    return bounds;
 }
 
 StackBounds machine_stack(void) {
@@ -44,33 +56,14 @@ StackBounds machine_stack(void) {
         size_t size = 0;
         pthread_attr_getstack(&attributes, &low, &size);
         pthread_attr_destroy(&attributes);
-        known = (StackBounds){(uintptr_t)low, (uintptr_t)low + size};
+        known = with_room_to_grow((StackBounds){(uintptr_t)low, (uintptr_t)low + size});
     }
     return known;
 }
 
-/* Searches upward for the end of a fiber's stack. Only ucontext fibers have a marker there, so each
- * search that finds none halves the reach of the next. */
-__attribute__((no_sanitize("address", "thread"))) static void find_fiber_end(Interrupt *interrupt) {
-    static THREAD_LOCAL unsigned futile_searches;
-    size_t reach = (size_t)LONGEST_FIBER_SEARCH >> futile_searches;
-    const uintptr_t *slot = interrupt->stack;
-    interrupt->extent = EXTENT_TOO_SHORT;
-    for (const uintptr_t *limit = slot + reach / sizeof *slot; slot < limit; slot++) {
-        bool new_page = (uintptr_t)slot % PAGE_SIZE == 0 || slot == interrupt->stack;
-        bool may_be_stack = !new_page || machine_probe(slot, MEMORY_PAGES_MARK) == PROBE_DIFFERENT;
-        if (!may_be_stack || *slot == fiber_start) {
-            interrupt->extent = may_be_stack ? EXTENT_EXACT : EXTENT_TOO_LONG;
-            break;
-        }
-    }
-    interrupt->stack_end = slot;
-    futile_searches += interrupt->extent == EXTENT_TOO_SHORT && reach > SHORTEST_FIBER_SEARCH;
-}
-
 Interrupt machine_interrupt(const void *signal_context, StackBounds bounds) {
-    Interrupt interrupt = {
-        .thread_stack = bounds, .asynchronous = signal_context != NULL, .probe = machine_probe};
+    Interrupt interrupt = {thread_self(), .thread_stack = bounds,
+                           .asynchronous = signal_context != NULL, .probe = machine_probe};
     interrupt.stack = __builtin_frame_address(0);
     if (signal_context) {
         interrupt.stack = registers_stack_pointer(signal_context);
@@ -79,6 +72,6 @@ Interrupt machine_interrupt(const void *signal_context, StackBounds bounds) {
     }
     interrupt.stack_end = (const uintptr_t *)bounds.high;
     if (!within_bounds(bounds, (uintptr_t)interrupt.stack))
-        find_fiber_end(&interrupt);
+        fiber_find_end(&interrupt, fiber_start);
     return interrupt;
 }

@@ -1,7 +1,7 @@
-#include "core/os/own_signals.h"
+#include "core/os/linux/own_signals.h"
 
 #include "core/base/units.h"
-#include "core/os/registers.h"
+#include "core/os/linux/registers.h"
 
 #include <pthread.h>
 #include <signal.h>

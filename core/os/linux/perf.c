@@ -1,5 +1,7 @@
 #include "core/os/linux/perf.h"
 
+#include "core/os/linux/system_calls.h"
+
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -49,7 +51,7 @@ PerfEvent perf_open(int64_t period, int signal) {
         (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
     if (descriptor < 0)
         return event;
-    struct f_owner_ex owner = {F_OWNER_TID, gettid()};
+    struct f_owner_ex owner = {F_OWNER_TID, kernel_thread_id()};
     event.descriptor = descriptor;
     event.open = fcntl(descriptor, F_SETOWN_EX, &owner) == 0 &&
                  fcntl(descriptor, F_SETSIG, signal) == 0 &&

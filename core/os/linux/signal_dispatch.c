@@ -1,10 +1,13 @@
 /* All that handle_signal reaches runs in the signal handler: no locks, malloc or stdio. */
-#include "core/os/signal_dispatch.h"
+#include "core/os/linux/signal_dispatch.h"
 
 #include "core/base/memory.h"
+#include "core/os/linux/registers.h"
+#include "core/os/linux/system_calls.h"
 #include "core/os/machine.h"
 #include "core/os/process_locks.h"
-#include "core/os/signal_chain.h"
+#include "core/os/ticker.h"
+#include "core/os/unix/signal_chain.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -105,13 +108,13 @@ static void drop_slots(ThreadSlots *thread, bool forked) {
 
 static void end_thread(void *slots) {
     ThreadSlots *thread = slots;
-    process_lock(LOCK_SIGNAL_SLOTS);
+    process_lock(LOCK_TICKERS);
     drop_slots(thread, false);
     ThreadSlots **link = &all_threads;
     while (*link != thread)
         link = &(*link)->next;
     *link = thread->next;
-    process_unlock(LOCK_SIGNAL_SLOTS);
+    process_unlock(LOCK_TICKERS);
     own_slots = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     free(thread);
@@ -124,7 +127,7 @@ static void enter_forked_child(void) {
 
 static void watch_process(void) {
     pthread_key_create(&exit_key, end_thread);
-    process_after_fork(AFTER_FORK_SIGNAL_SLOTS, enter_forked_child);
+    process_after_fork(AFTER_FORK_TICKERS, enter_forked_child);
 }
 
 static bool is_blocked(void) {
@@ -141,7 +144,7 @@ static uintptr_t try_signal(void) {
     sigaddset(&tick, TICK_SIGNAL);
     own_slots->landing = 0;
     pthread_sigmask(SIG_BLOCK, &tick, NULL);
-    signal_slots_resend();
+    tickers_resend();
     pthread_sigmask(SIG_UNBLOCK, &tick, NULL);
     return own_slots->landing;
 }
@@ -171,16 +174,21 @@ static Status install_handler(void) {
 }
 
 bool signal_restore(void) {
-    process_lock(LOCK_SIGNAL_SLOTS);
+    process_lock(LOCK_TICKERS);
     bool restored =
         signal_chain_owner(&chain) != SIGNAL_HOSTS && !is_blocked() && !install_handler();
-    process_unlock(LOCK_SIGNAL_SLOTS);
+    process_unlock(LOCK_TICKERS);
     return restored;
 }
 
 bool signal_was_reset(void) {
     SignalOwner owner = signal_chain_owner(&chain);
     return owner == SIGNAL_DEFAULT || owner == SIGNAL_IGNORED;
+}
+
+void tickers_recover(void) {
+    if (signal_was_reset())
+        signal_restore();
 }
 
 static Status add_thread(void) {
@@ -214,18 +222,18 @@ Status signal_slot_open(SignalSlot *slot) {
     pthread_once(&once, watch_process);
     if (is_blocked())
         return STATUS_SIGNAL_BLOCKED;
-    process_lock(LOCK_SIGNAL_SLOTS);
+    process_lock(LOCK_TICKERS);
     Status status = own_slots ? STATUS_OK : add_thread();
     if (!status)
         status = install_handler();
     if (!status)
         status = add_slot(slot);
-    process_unlock(LOCK_SIGNAL_SLOTS);
+    process_unlock(LOCK_TICKERS);
     return status;
 }
 
 void signal_slot_close(SignalSlot *slot) {
-    process_lock(LOCK_SIGNAL_SLOTS);
+    process_lock(LOCK_TICKERS);
     ThreadSlots *thread = slot->thread;
     if (thread) {
         thread->slots[slot->index] = NULL;
@@ -234,7 +242,7 @@ void signal_slot_close(SignalSlot *slot) {
     while (thread && thread != own_slots && thread->in_handler)
         sched_yield();
     slot->thread = NULL;
-    process_unlock(LOCK_SIGNAL_SLOTS);
+    process_unlock(LOCK_TICKERS);
 }
 
 union sigval signal_slot_address(const SignalSlot *slot, TickSource source) {
@@ -248,10 +256,9 @@ unsigned signal_slots_open_here(void) {
     return count;
 }
 
-void signal_slots_resend(void) {
+void tickers_resend(void) {
     if (own_slots)
-        pthread_sigqueue(pthread_self(), TICK_SIGNAL,
-                         (union sigval){.sival_ptr = &own_slots->resent});
+        signal_queue_here(TICK_SIGNAL, &own_slots->resent);
 }
 
 bool signal_stays_blocked(const void *signal_context) {

@@ -18,10 +18,6 @@ static void note_interrupt(int number) {
     interrupted = true;
 }
 
-void console_die_of_interrupts(void) {
-    (void)signal(SIGINT, SIG_DFL);
-}
-
 void console_catch_interrupts(void) {
     static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {

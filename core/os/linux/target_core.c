@@ -1,6 +1,6 @@
 /* An ELF core file as a target. Every size and offset in it is checked before use. */
+#include "core/os/linux/registers.h"
 #include "core/os/linux/target_sources.h"
-#include "core/os/registers.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,12 +1,13 @@
 #include "core/os/target_mirror.h"
 
+#include "core/os/interrupt.h"
 #include <sys/mman.h>
 
 #define WINDOW_SIZE ((size_t)1 << WINDOW_SHIFT)
 #define WINDOW_REACH (WINDOW_SIZE + MIRROR_LONGEST_SPAN)
 #define WINDOW_MAPPING (WINDOW_REACH + WINDOW_REACH / MIRROR_BLOCK / 8)
 
-enum { MOST_WINDOWS = 2048, HUGE_PAGE = 2 << 20, SMALLEST_PAGE = 4096 };
+enum { MOST_WINDOWS = 2048, HUGE_PAGE = 2 << 20 };
 
 /* Memory that sampling has touched is given back after so many bytes. */
 enum { MOST_KEPT = 32 << 20 };

@@ -2,8 +2,8 @@
 
 #include "core/base/units.h"
 #include "core/os/clock.h"
+#include "core/os/linux/registers.h"
 #include "core/os/linux/target_proc.h"
-#include "core/os/registers.h"
 #include "core/os/target_threads.h"
 
 #include <elf.h>

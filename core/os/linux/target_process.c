@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -232,4 +233,12 @@ bool each_used_in_process(const Target *target, uintptr_t start, uintptr_t end, 
         }
     }
     return run >= end || visit(context, run, end);
+}
+
+uint64_t process_pid_namespace(pid_t process) {
+    char path[64] = "/proc/self/ns/pid";
+    if (process)
+        (void)snprintf(path, sizeof path, "/proc/%d/ns/pid", process);
+    struct stat facts;
+    return stat(path, &facts) == 0 ? facts.st_ino : 0;
 }

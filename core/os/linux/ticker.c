@@ -2,6 +2,7 @@
 #include "core/os/ticker.h"
 
 #include "core/base/units.h"
+#include "core/os/linux/system_calls.h"
 #include "core/os/linux/ticker_state.h"
 
 #include <errno.h>
@@ -19,11 +20,11 @@ static bool timer_is_armed(const Timer *timer) {
 
 /* A signal that the host had blocked arrives where it is unblocked, which says nothing about where
  * the time went. So that time is reported as unseen. */
-static void on_held_signal(Ticker *ticker, const void *signal_context) {
+static void on_held_signal(Ticker *ticker, const void *stop_context) {
     int64_t held = larger(ticker_now(ticker) - ticker->charged_until, 0);
-    ticker_deliver(ticker, (Tick){signal_context, .unseen = held, .signal_lost = true});
+    ticker_deliver(ticker, (Tick){stop_context, .unseen = held, .signal_lost = true});
     ticker->due = ticker->charged_until + cadence_next(&ticker->cadence, ticker->settings.interval);
-    ticker->stopped = signal_stays_blocked(signal_context);
+    ticker->stopped = signal_stays_blocked(stop_context);
     if (!ticker->stopped)
         ticker->driver->arm(ticker);
 }
@@ -32,7 +33,7 @@ static bool try_lock(Ticker *ticker) {
     return !atomic_exchange(&ticker->locked, true);
 }
 
-static void on_signal(SignalSlot *slot, TickSource source, const void *signal_context) {
+static void on_signal(SignalSlot *slot, TickSource source, const void *stop_context) {
     Ticker *ticker = (Ticker *)slot;
     if (source == SOURCE_PERF_LAST)
         ticker->perf_armed = false;
@@ -43,11 +44,11 @@ static void on_signal(SignalSlot *slot, TickSource source, const void *signal_co
         return;
     }
     if (source == SOURCE_RESENT)
-        ticker->handler(ticker->context, &(Tick){signal_context, ticker->charged_until});
-    else if (signal_was_held(signal_context))
-        on_held_signal(ticker, signal_context);
+        ticker->handler(ticker->context, &(Tick){stop_context, ticker->charged_until});
+    else if (signal_was_held(stop_context))
+        on_held_signal(ticker, stop_context);
     else if (!ticker->stopped)
-        ticker->driver->on_signal(ticker, source, signal_context);
+        ticker->driver->on_signal(ticker, source, stop_context);
     ticker->locked = false;
 }
 
@@ -157,7 +158,7 @@ static Status create_timer(Ticker *ticker, Timer *timer, clockid_t clock, TickSo
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = TICK_SIGNAL,
                              .sigev_value = signal_slot_address(&ticker->slot, source)};
-    event._sigev_un._tid = gettid();
+    event.sigev_notify_thread_id = kernel_thread_id();
     timer->created = timer_create(clock, &event, &timer->id) == 0;
     return timer->created ? STATUS_OK : errno;
 }

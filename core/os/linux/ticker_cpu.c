@@ -4,8 +4,8 @@
  * but a period that ends in the kernel gives no signal. With both, perf ticks stand for user time,
  * and missed periods wait for a kernel tick that finds the thread in the kernel. */
 #include "core/base/units.h"
+#include "core/os/linux/registers.h"
 #include "core/os/linux/ticker_state.h"
-#include "core/os/machine.h"
 
 #include <stdlib.h>
 
@@ -72,7 +72,7 @@ static bool hunt(Ticker *ticker, int64_t now, int64_t duration) {
     return is_new;
 }
 
-static void on_perf(Ticker *ticker, const void *signal_context, int64_t now) {
+static void on_perf(Ticker *ticker, const void *stop_context, int64_t now) {
     CpuDriver *cpu = &ticker->cpu;
     int64_t interval = ticker->settings.interval;
     int64_t gap = larger(now - cpu->last_perf_tick, 0);
@@ -82,7 +82,7 @@ static void on_perf(Ticker *ticker, const void *signal_context, int64_t now) {
         ticker_note_latency(ticker, gap - expected + 2 * ticker->latency);
     cpu->run_begins = false;
     cpu->last_perf_tick = now;
-    ticker_deliver(ticker, (Tick){signal_context, .weight = missed_a_period ? expected : gap});
+    ticker_deliver(ticker, (Tick){stop_context, .weight = missed_a_period ? expected : gap});
     bool timer_changes = (missed_a_period || now - ticker->charged_until > ticker->kernel_tick) &&
                          hunt(ticker, now, BRIEF_HUNT);
     if (--cpu->signals_left <= 1 || !ticker->perf_armed) {
@@ -97,12 +97,12 @@ static void on_perf(Ticker *ticker, const void *signal_context, int64_t now) {
         arm_cpu_timer(ticker, now);
 }
 
-static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int64_t now) {
+static void on_timer_beside_perf(Ticker *ticker, const void *stop_context, int64_t now) {
     CpuDriver *cpu = &ticker->cpu;
     bool was_hunting = now < cpu->hunting_until;
     int64_t user_time = clock_read(THREAD_USER_TICKS_CLOCK);
     bool in_kernel = (was_hunting && user_time == cpu->user_time) ||
-                     registers_syscall_state(signal_context) != SYSCALL_NONE;
+                     registers_syscall_state(stop_context) != SYSCALL_NONE;
     cpu->user_time = user_time;
     /* Leave out the current perf period, which the next perf tick will account for. */
     int64_t backlog =
@@ -111,10 +111,10 @@ static void on_timer_beside_perf(Ticker *ticker, const void *signal_context, int
     bool perf_has_stopped =
         now - cpu->last_perf_tick > cpu->period && !perf_is_counting(&ticker->perf);
     if (backlog >= cpu->period / 2 && (in_kernel || perf_has_stopped)) {
-        ticker_deliver(ticker, (Tick){signal_context, .weight = backlog, .at_kernel_tick = true});
+        ticker_deliver(ticker, (Tick){stop_context, .weight = backlog, .at_kernel_tick = true});
         hunt(ticker, now, LONG_HUNT);
     } else if (backlog > LONGEST_BACKLOG * ticker->kernel_tick + 4 * cpu->period) {
-        ticker_deliver(ticker, (Tick){signal_context, .unseen = backlog});
+        ticker_deliver(ticker, (Tick){stop_context, .unseen = backlog});
     }
     if (now - ticker->charged_until > cpu->period + ticker->kernel_tick)
         hunt(ticker, now, BRIEF_HUNT);
@@ -135,10 +135,10 @@ static int64_t weigh_alone(Ticker *ticker, int64_t now) {
     return smaller(owed, nominal + larger(owed - nominal - 2 * ticker->kernel_tick, 0) / 2);
 }
 
-static void on_timer_alone(Ticker *ticker, const void *signal_context, int64_t now) {
+static void on_timer_alone(Ticker *ticker, const void *stop_context, int64_t now) {
     int64_t interval = ticker->settings.interval;
     ticker_deliver(
-        ticker, (Tick){signal_context, .weight = weigh_alone(ticker, now), .at_kernel_tick = true});
+        ticker, (Tick){stop_context, .weight = weigh_alone(ticker, now), .at_kernel_tick = true});
     ticker->due = now + cadence_next(&ticker->cadence, interval);
 }
 
@@ -155,14 +155,14 @@ static int64_t time_of_perf_tick(Ticker *ticker) {
     return is_known ? cpu->last_perf_tick + cpu->period : ticker_now(ticker);
 }
 
-static void on_signal(Ticker *ticker, TickSource source, const void *signal_context) {
+static void on_signal(Ticker *ticker, TickSource source, const void *stop_context) {
     if (source != SOURCE_CPU_TIMER) {
         if (ticker->perf.open)
-            on_perf(ticker, signal_context, time_of_perf_tick(ticker));
+            on_perf(ticker, stop_context, time_of_perf_tick(ticker));
         return;
     }
     int64_t now = ticker_now(ticker);
-    (ticker->perf.open ? on_timer_beside_perf : on_timer_alone)(ticker, signal_context, now);
+    (ticker->perf.open ? on_timer_beside_perf : on_timer_alone)(ticker, stop_context, now);
     arm_cpu_timer(ticker, now);
 }
 

@@ -7,8 +7,8 @@
  * event with a tiny period, or failing both a kernel tick. The schedule then goes on as if it had
  * never stopped, so a short burst between two waits has a fair chance of a sample. */
 #include "core/base/units.h"
+#include "core/os/linux/registers.h"
 #include "core/os/linux/ticker_state.h"
-#include "core/os/machine.h"
 #include "core/os/ticker.h"
 
 /* A wait that ends this soon after we broke it was not retried in C. */
@@ -165,11 +165,11 @@ static Tick weigh(Ticker *ticker, Tick tick, int64_t cpu) {
     return tick;
 }
 
-static void on_timer(Ticker *ticker, TickSource source, const void *signal_context) {
+static void on_timer(Ticker *ticker, TickSource source, const void *stop_context) {
     MonotonicDriver *driver = &ticker->monotonic;
     int64_t now = clock_monotonic();
-    SyscallState call = registers_syscall_state(signal_context);
-    Tick tick = {signal_context, .at_kernel_tick = source == SOURCE_CPU_TIMER,
+    SyscallState call = registers_syscall_state(stop_context);
+    Tick tick = {stop_context, .at_kernel_tick = source == SOURCE_CPU_TIMER,
                  .resting = call == SYSCALL_BROKEN ||
                             (call == SYSCALL_RESTARTING && !ticker->settings.wall)};
     if (source == SOURCE_WALL_TIMER && call == SYSCALL_NONE)
@@ -191,12 +191,12 @@ static void on_timer(Ticker *ticker, TickSource source, const void *signal_conte
         rest(ticker);
 }
 
-static void on_signal(Ticker *ticker, TickSource source, const void *signal_context) {
+static void on_signal(Ticker *ticker, TickSource source, const void *stop_context) {
     const MonotonicDriver *driver = &ticker->monotonic;
     if (source == SOURCE_PERF || source == SOURCE_PERF_LAST)
         on_perf(ticker);
     else if (source == SOURCE_WALL_TIMER || driver->resting || driver->retry_delay)
-        on_timer(ticker, source, signal_context);
+        on_timer(ticker, source, stop_context);
 }
 
 const TickerDriver MONOTONIC_DRIVER = {arm, on_signal};

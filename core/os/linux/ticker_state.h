@@ -2,13 +2,17 @@
 #pragma once
 
 #include "core/base/cadence.h"
-#include "core/os/clock.h"
 #include "core/os/linux/perf.h"
-#include "core/os/signal_dispatch.h"
+#include "core/os/linux/signal_dispatch.h"
 #include "core/os/tick.h"
+#include "core/os/unix/clock_ids.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+
+/* Linux's ids for the calling thread's CPU time and user time, as counted by the kernel ticks that
+ * find it running. libc has no names for them. */
+enum { THREAD_TICKS_CLOCK = -4, THREAD_USER_TICKS_CLOCK = -3 };
 
 typedef struct {
     bool created;

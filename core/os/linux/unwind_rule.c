@@ -4,16 +4,18 @@
  * address space of ours, which finds modules without a lock. It then unwinds one frame of a fake
  * stack, in which each register and word encodes where it came from. Decoding the caller's
  * registers gives the rule. */
-#include "core/os/unwind_rule.h"
+#include "core/os/linux/unwind_rule.h"
 
+#include "core/os/backtrace.h"
+#include "core/os/linux/loader.h"
 #include "core/os/linux/unwinder.h"
 #include "core/os/process_locks.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+
+#if HAS_LIBUNWIND
 
 /* A fake value is never a real address. It encodes a base register, an offset from MIDDLE, and the
  * number of loads from memory that led to it. */
@@ -29,26 +31,6 @@ typedef struct {
 static const Libunwind *unwinder;
 static unw_addr_space_t space;
 static atomic_bool busy;
-
-#if __GLIBC_PREREQ(2, 35)
-#pragma weak _dl_find_object
-#define CAN_FIND_MODULES (_dl_find_object != NULL)
-
-bool native_module_at(uintptr_t address, NativeModule *module) {
-    struct dl_find_object found;
-    if (!CAN_FIND_MODULES || _dl_find_object((void *)address, &found) != 0)
-        return false;
-    *module = (NativeModule){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end,
-                             found.dlfo_eh_frame, found.dlfo_link_map->l_name};
-    return true;
-}
-#else
-#define CAN_FIND_MODULES false
-
-bool native_module_at(uintptr_t address, NativeModule *module) {
-    return (void)address, (void)module, false;
-}
-#endif
 
 static int find_procedure(unw_addr_space_t in, unw_word_t address, unw_proc_info_t *found,
                           int with_rules, void *context) {
@@ -83,14 +65,17 @@ static int no_generated_code(unw_addr_space_t in, unw_word_t *list, void *contex
     return -UNW_ENOINFO;
 }
 
+typedef unw_word_t LooseWord __attribute__((aligned(4)));
+
 __attribute__((no_sanitize("address", "thread"))) static int
 read_word(unw_addr_space_t in, unw_word_t address, unw_word_t *value, int write, void *context) {
     (void)in, (void)write;
     const NativeModule *module = ((const Question *)context)->module;
     if (address >> BASE_SHIFT)
         *value = address + ((unw_word_t)1 << LOADS_SHIFT);
-    else if (address >= module->start && address < module->end && address % sizeof *value == 0)
-        *value = *(const unw_word_t *)address;
+    else if (address >= module->start && address + sizeof *value <= module->end &&
+             address % INSTRUCTION_WORD == 0)
+        *value = *(const volatile LooseWord *)address;
     else
         return -UNW_EINVAL;
     return 0;
@@ -99,12 +84,13 @@ read_word(unw_addr_space_t in, unw_word_t address, unw_word_t *value, int write,
 static int read_register(unw_addr_space_t in, unw_regnum_t number, unw_word_t *value, int write,
                          void *context) {
     (void)in, (void)write;
-    enum { SOME_OTHER = FROM_FRAME_POINTER + 1 };
-    unw_word_t base = number == UNW_X86_64_RSP   ? FROM_STACK_POINTER
-                      : number == UNW_X86_64_RBP ? FROM_FRAME_POINTER
-                                                 : SOME_OTHER;
-    *value = number == UNW_X86_64_RIP ? ((const Question *)context)->address
-                                      : base << BASE_SHIFT | MIDDLE;
+    enum { SOME_OTHER = FROM_LINK + 1 };
+    unw_word_t base = number == UNWIND_STACK_POINTER   ? FROM_STACK_POINTER
+                      : number == UNWIND_FRAME_POINTER ? FROM_FRAME_POINTER
+                      : number == UNWIND_LINK          ? FROM_LINK
+                                                       : SOME_OTHER;
+    *value = number == UNWIND_INSTRUCTION ? ((const Question *)context)->address
+                                          : base << BASE_SHIFT | MIDDLE;
     return 0;
 }
 
@@ -116,20 +102,20 @@ static void enter_forked_child(void) {
 static void make_space(void) {
     static unw_accessors_t accessors = {find_procedure, release_procedure, no_generated_code,
                                         read_word, read_register};
-    unwinder = CAN_FIND_MODULES ? libunwind_load() : NULL;
+    unwinder = loader_finds_modules() ? libunwind_load() : NULL;
     space = unwinder ? unwinder->create_addr_space(&accessors, 0) : NULL;
     if (space)
         unwinder->set_caching_policy(space, UNW_CACHE_NONE);
     process_after_fork(AFTER_FORK_UNWINDER, enter_forked_child);
 }
 
-Status unwind_rules_open(void) {
+Status backtraces_open(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_space);
     return space ? STATUS_OK : STATUS_NO_UNWINDER;
 }
 
-bool unwind_rules_are_open(void) {
+bool backtraces_are_open(void) {
     return space;
 }
 
@@ -138,7 +124,7 @@ static Operand operand_of(unw_cursor_t *cursor, unw_regnum_t number) {
     unwinder->get_reg(cursor, number, &value);
     unw_word_t base = value >> BASE_SHIFT & 7;
     unw_word_t loads = value >> LOADS_SHIFT;
-    if (base > FROM_FRAME_POINTER || loads > 1)
+    if (base > FROM_LINK || loads > 1)
         return (Operand){0};
     return (Operand){(int32_t)(value & UINT32_MAX), (uint8_t)base, loads};
 }
@@ -154,9 +140,25 @@ bool unwind_rule_at(uintptr_t address, const NativeModule *module, UnwindRule *r
                          .outermost = subject.function && stepped == 0};
     if (subject.function && stepped > 0) {
         rule->stack_pointer = operand_of(&cursor, UNW_REG_SP);
-        rule->frame_pointer = operand_of(&cursor, UNW_X86_64_RBP);
+        rule->frame_pointer = operand_of(&cursor, UNWIND_FRAME_POINTER);
         rule->return_address = operand_of(&cursor, UNW_REG_IP);
     }
     busy = false;
     return true;
 }
+
+#else
+
+Status backtraces_open(void) {
+    return STATUS_NO_UNWINDER;
+}
+
+bool backtraces_are_open(void) {
+    return false;
+}
+
+bool unwind_rule_at(uintptr_t address, const NativeModule *module, UnwindRule *rule) {
+    return (void)address, (void)module, (void)rule, false;
+}
+
+#endif

@@ -9,6 +9,12 @@
 #include <stdbool.h>
 #include <unistd.h>
 
+#if HAS_LIBUNWIND
+
+#define QUOTED(name) #name
+#define EXPANDED(name) QUOTED(name)
+#define NAME_OF(function) EXPANDED(UNW_OBJ(function))
+
 static Libunwind functions;
 static atomic_bool loaded;
 
@@ -33,18 +39,18 @@ static void set_up_library(void) {
 
 /* RTLD_NOW, since resolving a symbol inside the signal handler would take the loader's lock. */
 static void load(void) {
-    void *library = dlopen("libunwind-x86_64.so.8", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return;
     bool complete = true;
-    functions.create_addr_space = find(library, "_Ux86_64_create_addr_space", &complete);
-    functions.set_caching_policy = find(library, "_Ux86_64_set_caching_policy", &complete);
-    functions.init_remote = find(library, "_Ux86_64_init_remote", &complete);
-    functions.step = find(library, "_Ux86_64_step", &complete);
-    functions.get_reg = find(library, "_Ux86_64_get_reg", &complete);
-    functions.get_accessors = find(library, "_Ux86_64_get_accessors", &complete);
-    functions.search_unwind_table = find(library, "_Ux86_64_dwarf_search_unwind_table", &complete);
-    functions.own_process = find(library, "_Ux86_64_local_addr_space", &complete);
+    functions.create_addr_space = find(library, NAME_OF(create_addr_space), &complete);
+    functions.set_caching_policy = find(library, NAME_OF(set_caching_policy), &complete);
+    functions.init_remote = find(library, NAME_OF(init_remote), &complete);
+    functions.step = find(library, NAME_OF(step), &complete);
+    functions.get_reg = find(library, NAME_OF(get_reg), &complete);
+    functions.get_accessors = find(library, NAME_OF(get_accessors), &complete);
+    functions.search_unwind_table = find(library, NAME_OF(dwarf_search_unwind_table), &complete);
+    functions.own_process = find(library, NAME_OF(local_addr_space), &complete);
     if (complete)
         set_up_library();
     loaded = complete;
@@ -59,3 +65,5 @@ const Libunwind *libunwind_load(void) {
 const Libunwind *libunwind_if_loaded(void) {
     return loaded ? &functions : NULL;
 }
+
+#endif

@@ -2,7 +2,12 @@
  * it would replace the unwinder of the host's C++ exceptions. */
 #pragma once
 
+#if __has_include(<libunwind.h>)
+#define HAS_LIBUNWIND 1
+
 #include <libunwind.h>
+
+#include "cpu_unwind.h"
 
 typedef struct {
     __typeof__(unw_create_addr_space) *create_addr_space;
@@ -21,3 +26,7 @@ const Libunwind *libunwind_load(void);
 
 /* NULL unless libunwind_load has succeeded. */
 const Libunwind *libunwind_if_loaded(void);
+
+#else
+#define HAS_LIBUNWIND 0
+#endif

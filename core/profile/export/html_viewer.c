@@ -40,4 +40,4 @@ EMBED(PROFILE_SCRIPT,
       FILE_OF("profile/page.js"));
 /* clang-format on */
 
-const Viewer PROFILE_VIEWER = {PROFILE_STYLE, PROFILE_SCRIPT};
+const Viewer PROFILE_VIEWER = {EMBEDDED(PROFILE_STYLE), EMBEDDED(PROFILE_SCRIPT)};

@@ -1,13 +1,15 @@
 /* Runs in a signal handler: no locks, malloc, stdio or Lua API. */
 #include "core/runtime/code/native_entry.h"
 
+#include "core/os/modules.h"
 #include "core/os/symbols.h"
-#include "core/os/unwind_rule.h"
+#include "core/vm/landmarks.h"
 
-/* Whether the module holds the Lua API and is named like lua, lua5.4 or liblua5.4-c++.so.0. */
+/* Whether the module holds the interpreter and is named like lua, lua54.dll or liblua5.4-c++.so.0.
+ */
 static bool is_all_lua(const NativeModule *module, Span file_name) {
     size_t stem = span_starts_with(file_name, span_of("lib")) ? strlen("liblua") : strlen("lua");
-    return (uintptr_t)lua_ident - module->start < module->end - module->start &&
+    return vm_landmarks.interpreter.start - module->start < module->end - module->start &&
            file_name.size >= stem &&
            memcmp(file_name.bytes + stem - strlen("lua"), "lua", strlen("lua")) == 0 &&
            strchr("5.-", file_name.bytes[stem]);

@@ -1,7 +1,7 @@
 /* Runs in a signal handler: no locks, malloc, stdio or Lua API. */
 #include "core/runtime/code/stack.h"
 
-#include "core/os/unwind_rule.h"
+#include "core/os/modules.h"
 #include "core/profile/sites.h"
 #include "core/runtime/code/code_entry.h"
 #include "core/runtime/code/origins.h"

@@ -35,7 +35,7 @@ static NameRank rank_of_field(const Code *code, const CodeEntry *entry, Span mod
         return module.size ? NAME_GLOBAL : NAME_FIELD;
     Span source = code_text(code, entry->source);
     Span stem = name_last_part(module);
-    return memmem(source.bytes, source.size, stem.bytes, stem.size) ? NAME_OWN_EXPORT : NAME_EXPORT;
+    return span_contains(source, stem) ? NAME_OWN_EXPORT : NAME_EXPORT;
 }
 
 static Span variable_of(NameSearch *search, const Holder *table, bool is_c) {

@@ -1,5 +1,7 @@
 #include "core/runtime/names/owners.h"
 
+#include "core/os/paths.h"
+
 #include <errno.h>
 
 /* So that "mods/a/" matches whether it was loaded as a file, by `require`, or from a string. */
@@ -11,6 +13,8 @@ Status owners_add(Owners *owners, Span name, Span prefix) {
     StringId id = pool_intern(&owners->names, name);
     if (id == NO_ID || !vec_has_room(&owners->name_of_prefix.any, sizeof id))
         return ENOMEM;
+    ShortString scratch;
+    prefix = path_with_slashes(prefix, &scratch);
     StringId known = pool_intern(&owners->prefixes,
                                  bare(span_without_start(span_without_start(prefix, "@"), "=")));
     if (known == NO_ID)

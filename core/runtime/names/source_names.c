@@ -108,7 +108,7 @@ static void name_from(Code *code, FunctionId id, const SourceText *source) {
         Cursor cursor = {line.bytes, at, final.bytes + final.size};
         matches += *at == 'f' && read_heading(cursor, entry, &heading);
     }
-    if (matches != 1 || !memmem(last_line.bytes, last_line.size, "end", strlen("end")))
+    if (matches != 1 || !span_contains(last_line, span_of("end")))
         return;
     entry->computed_key = heading.has_computed_key;
     if (!heading.name.size)

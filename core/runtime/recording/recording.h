@@ -10,7 +10,7 @@
 #include "core/runtime/recording/zone_book.h"
 #include "core/runtime/state/runtime.h"
 
-#include <sys/types.h>
+#include "core/os/process.h"
 
 enum { TIMELINE_CAPACITY = 1 << 18 };
 
@@ -49,7 +49,7 @@ struct Recording {
     Runtime *runtime; /* NULL unless running */
     Recording *next;
     bool has_handle;
-    pid_t process;
+    ProcessId process;
     VEC(char) title;
     Outputs outputs;
     RecordingOptions options;

@@ -7,9 +7,9 @@
 #include "core/runtime/recording/profile_builder.h"
 #include "core/runtime/recording/pruning.h"
 
+#include "core/os/process.h"
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static void free_if_unowned(Recording *recording) {
     if (recording->has_handle || recording->runtime)
@@ -54,7 +54,7 @@ static void start_clock(Recording *recording) {
 
 void recording_begin(Recording *recording, Runtime *runtime) {
     recording->runtime = runtime;
-    recording->process = getpid();
+    recording->process = process_id();
     for (size_t i = 0; i < recording->outputs.count; i++)
         recording->options.keeps_timeline |= recording->outputs.items[i].format == FORMAT_TRACE;
     runtime_add_activity(runtime, &recording->activity);
@@ -165,7 +165,7 @@ static Status stop(Recording *recording, const lua_State *running, bool complain
     free_samples(recording);
     heap_history_free(&recording->history);
     /* The files are the parent's, and a forked child's copy is out of date. */
-    if (recording->process != getpid())
+    if (recording->process != process_id())
         return status;
     if (status) {
         if (complain)

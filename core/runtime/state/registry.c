@@ -3,8 +3,8 @@
 #include "core/base/hash.h"
 #include "core/os/process_locks.h"
 
+#include "core/os/thread.h"
 #include <errno.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -39,7 +39,7 @@ static void wait_for_readers(void) {
     for (size_t i = 0; i < 2; i++) {
         unsigned side = atomic_fetch_xor(&side_for_new_readers, 1);
         while (readers[side])
-            sched_yield();
+            thread_yield();
     }
 }
 

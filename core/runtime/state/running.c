@@ -61,7 +61,7 @@ static void add_protected(Search *search) {
                             (thread = vm_next_running_thread(&scan));) {
         Runtime *runtime = registry_find((uintptr_t)vm_main_thread(thread));
         search->states.in_lua = true;
-        if (runtime && (exact || runtime_is_on(runtime, pthread_self())) &&
+        if (runtime && (exact || runtime_is_on(runtime, search->interrupt->thread)) &&
             is_new(search, runtime) && try_enter(runtime, &search->states.some_busy))
             keep_if(search, runtime, runtime->main);
     }
@@ -82,7 +82,7 @@ static bool works_unprotected(const Runtime *runtime, const Interrupt *interrupt
 /* Returns whether the word is the address of a state of this thread that was not seen before. */
 static bool consider(Search *search, uintptr_t word, bool mentioned) {
     Runtime *runtime = vm_could_be_address(word) ? registry_find(word) : NULL;
-    if (!runtime || !runtime_is_on(runtime, pthread_self()) || !is_new(search, runtime))
+    if (!runtime || !runtime_is_on(runtime, search->interrupt->thread) || !is_new(search, runtime))
         return false;
     if (try_enter(runtime, &search->states.some_busy))
         keep_if(search, runtime, works_unprotected(runtime, search->interrupt, mentioned));

@@ -7,8 +7,8 @@
 #include "core/vm/collector.h"
 #include "core/vm/probe/identify.h"
 
+#include "core/os/thread.h"
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 
 /* Shared by all copies of this library, so it must not change. */
@@ -73,7 +73,7 @@ void runtime_finish_at_exit(Runtime *runtime) {
 /* Skips states that may be in use: other threads', and one whose guard is held because a signal
  * handler called exit. */
 static void list_if_unfinished(Runtime *runtime, void *first) {
-    if (runtime_is_on(runtime, pthread_self()) && !runtime->busy && runtime->activities) {
+    if (runtime_is_on(runtime, thread_self()) && !runtime->busy && runtime->activities) {
         runtime->next_to_finish = *(Runtime **)first;
         *(Runtime **)first = runtime;
     }
@@ -100,7 +100,7 @@ static void enter_forked_child(void) {
 
 static void watch_process(void) {
     process_after_fork(AFTER_FORK_RUNTIMES, enter_forked_child);
-    (void)atexit(finish_at_exit);
+    process_at_exit(finish_at_exit);
 }
 
 /* It is no longer in the registry, but a tick that found it earlier may be inside. */
@@ -186,9 +186,9 @@ static Status start_runtime(Anchor *anchor, MarkLog *mark_log) {
 }
 
 static void add_runtime(lua_State *L) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static Once once = ONCE_INIT;
     static atomic_bool pinned;
-    pthread_once(&once, watch_process);
+    run_once(&once, watch_process);
     /* Outside pthread_once, to avoid a deadlock: this waits for the dynamic loader, which may be
      * running a host's constructor that calls us. */
     if (!atomic_exchange(&pinned, true))
@@ -255,5 +255,5 @@ void runtime_remove_activity(Runtime *runtime, Activity *activity) {
  * only briefly. */
 void runtime_enter(Runtime *runtime) {
     while (!runtime_try_enter(runtime))
-        sched_yield();
+        thread_yield();
 }

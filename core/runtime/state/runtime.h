@@ -1,7 +1,7 @@
 /* What the modules keep for one Lua state. It ends when the state closes or the process exits. */
 #pragma once
 
-#include "core/os/signal_dispatch.h"
+#include "core/os/ticker.h"
 #include "core/runtime/code/code.h"
 #include "core/runtime/context/contexts.h"
 #include "core/runtime/names/owners.h"
@@ -9,7 +9,7 @@
 #include "core/runtime/state/registry.h"
 #include "core/vm/hook.h"
 
-#include <pthread.h>
+#include "core/os/thread.h"
 #include <stdatomic.h>
 
 /* Something that must end before the state does. `finish` must take it off the list. */
@@ -50,13 +50,14 @@ struct Runtime {
     int64_t allocated_at_boundary;
     uint64_t heap_bytes_at_boundary;
     void *modules[MODULE_COUNT]; /* a malloc'd block for each, or NULL; freed at the end */
-    _Atomic(pthread_t) thread;   /* where the state runs; its exit ends the activities */
+    _Atomic(ThreadId) thread;    /* where the state runs; its exit ends the activities */
     OneShot hook;
     void (*at_safe_point[MODULE_COUNT])(Runtime *runtime, lua_State *running,
                                         const lua_Debug *event);
     /* Tells the sampler that the state runs again after a wait. Called without the guard. */
     void (*on_wake)(Runtime *runtime);
     atomic_bool wants_wake;
+    void (*leave_follower)(Runtime *runtime); /* while `lprof exec` records the state */
     Runtime *next_to_finish;
 };
 
@@ -98,11 +99,11 @@ void *runtime_module(Runtime *runtime, Module module, size_t size);
 
 /* The state is now the calling OS thread's. */
 static inline void runtime_claim(Runtime *runtime) {
-    atomic_store_explicit(&runtime->thread, pthread_self(), memory_order_release);
+    atomic_store_explicit(&runtime->thread, thread_self(), memory_order_release);
 }
 
-static inline bool runtime_is_on(const Runtime *runtime, pthread_t thread) {
-    return pthread_equal(runtime->thread, thread);
+static inline bool runtime_is_on(const Runtime *runtime, ThreadId thread) {
+    return runtime->thread == thread;
 }
 
 void runtime_add_activity(Runtime *runtime, Activity *activity);
@@ -127,5 +128,5 @@ static inline void runtime_leave(Runtime *runtime) {
     bool tick_waits = runtime->tick_waits && atomic_exchange(&runtime->tick_waits, false);
     atomic_store_explicit(&runtime->busy, false, memory_order_release);
     if (tick_waits)
-        signal_slots_resend();
+        tickers_resend();
 }

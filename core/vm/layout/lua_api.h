@@ -4,6 +4,8 @@
  * can say which Lua it needs instead of failing with "undefined symbol". */
 #pragma once
 
+#include "core/os/system.h"
+
 #ifdef VM_OUTSIDE
 #include "core/vm/layout/lua_constants.h"
 #else
@@ -20,9 +22,7 @@
 _Static_assert(sizeof(lua_Number) <= sizeof(double) && sizeof(lua_Integer) <= sizeof(void *),
                "lprof cannot read a Lua whose numbers are wider than 64 bits");
 
-/* The library hides every other symbol. */
-#define EXPORTED __attribute__((visibility("default")))
-
+#if SYSTEM_HAS_WEAK_SYMBOLS
 #pragma weak lua_ident
 #pragma weak lua_absindex
 #pragma weak lua_callk
@@ -59,6 +59,10 @@ _Static_assert(sizeof(lua_Number) <= sizeof(double) && sizeof(lua_Integer) <= si
 #pragma weak luaopen_string
 #pragma weak luaopen_table
 #pragma weak luaopen_utf8
+#define LUA_IDENTITY lua_ident
+#else
+#define LUA_IDENTITY NULL /* a DLL does not export it */
+#endif
 
 #include "version_api.h"
 

@@ -5,9 +5,11 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#if SYSTEM_HAS_WEAK_SYMBOLS
 #pragma weak lua_getuservalue
 #pragma weak lua_newuserdata
 #pragma weak lua_setuservalue
+#endif
 
 /* Every userdata has one user value. */
 #define lua_newuserdatauv(L, size, values) lua_newuserdata(L, size)

@@ -4,11 +4,13 @@
 #include <lauxlib.h>
 #include <stdbool.h>
 
+#if SYSTEM_HAS_WEAK_SYMBOLS
 #pragma weak lua_getiuservalue
 #pragma weak lua_newuserdatauv
 #pragma weak lua_setiuservalue
 #pragma weak lua_toclose
 #pragma weak luaL_typeerror
+#endif
 
 #define VM_TEMPORARY_NAME "(temporary)"
 

@@ -3,7 +3,9 @@
 
 #include "core/vm/lua54/api.h"
 
+#if SYSTEM_HAS_WEAK_SYMBOLS
 #pragma weak lua_pushexternalstring
+#endif
 
 #define lua_newstate(allocate, ud) (lua_newstate)(allocate, ud, 0)
 

@@ -60,7 +60,7 @@ static bool is_listed(const char *list, Span word) {
     short_string_add(&spaced, word);
     short_string_add(&spaced, span_of(" "));
     return !memchr(word.bytes, ' ', word.size) &&
-           memmem(list, strlen(list), spaced.bytes, spaced.size);
+           span_contains(span_of(list), (Span){spaced.bytes, spaced.size});
 }
 
 static void add_fields(Value table, const char *owner, const char *separator,

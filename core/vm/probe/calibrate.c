@@ -1,51 +1,72 @@
 #include "core/vm/probe/calibrate.h"
 
+#include "core/os/own_frames.h"
 #include "core/vm/landmarks.h"
 #include "core/vm/objects.h"
 #include "core/vm/probe/learn_builtins.h"
 
-#include <unwind.h>
-
 typedef struct {
     uintptr_t error_jump;
-    uintptr_t return_address;
-    uintptr_t return_slot;
-    bool passed_buffer; /* false if the unwinder gave up before it got there */
+    OwnFrame holder; /* the outermost frame that starts below the jump buffer */
+    uintptr_t top;   /* of that frame; 0 if the unwinder gave up before it got there */
 } Search;
 
-/* Ends on the outermost frame that starts below the jump buffer: the one that holds it. */
-static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *context) {
+static bool visit_frame(void *context, OwnFrame frame) {
     Search *search = context;
-    search->passed_buffer = _Unwind_GetCFA(frame) > search->error_jump;
-    if (search->passed_buffer)
-        return _URC_END_OF_STACK;
-    search->return_address = _Unwind_GetIP(frame);
-    search->return_slot = _Unwind_GetCFA(frame) - sizeof(uintptr_t);
-    return _URC_NO_REASON;
+    if (frame.bottom > search->error_jump)
+        search->top = frame.bottom;
+    else
+        search->holder = frame;
+    return !search->top;
 }
 
 /* Each lookup searches the unwind tables, so the end is found by bisection. */
 static CodeRange function_around(uintptr_t return_address) {
-    void *start = _Unwind_FindEnclosingFunction((void *)return_address);
+    uintptr_t start = own_function_around(return_address);
     uintptr_t end = return_address;
     for (uintptr_t step = 1 << 20; start && step; step /= 2) {
-        if (_Unwind_FindEnclosingFunction((void *)(end + step)) == start)
+        if (own_function_around(end + step) == start)
             end += step;
     }
-    return (CodeRange){(uintptr_t)start, start ? end + 1 - (uintptr_t)start : 0};
+    return (CodeRange){start, start ? end + 1 - start : 0};
+}
+
+/* The return address is in the frame below, at its top or further down. */
+static const uintptr_t *slot_of_return(OwnFrame frame) {
+    const uintptr_t *slot = (const uintptr_t *)frame.bottom - 1;
+    while (slot > (const uintptr_t *)&frame &&
+           code_address(read_doubtful(slot, 0)) != frame.address)
+        slot--;
+    return slot;
+}
+
+/* A caller may keep the first word above a frame for its first argument. */
+static uintptr_t outermost_copy(const Search *search, uintptr_t anchor, const lua_State *L) {
+    uintptr_t place = search->top;
+    while (place > anchor && read_doubtful((const void *)place, 0) != (uintptr_t)L)
+        place -= sizeof place;
+    return place;
+}
+
+static ProtectedCaller describe_holder(const Search *search, const lua_State *L) {
+    enum { LARGEST_FRAME = 4096 };
+    uintptr_t anchor = search->top ? callers_anchor(slot_of_return(search->holder)) : 0;
+    if (!anchor || search->top - anchor > LARGEST_FRAME)
+        return (ProtectedCaller){0};
+    return (ProtectedCaller){function_around(search->holder.address), search->error_jump - anchor,
+                             outermost_copy(search, anchor, L) - anchor};
 }
 
 static int note_protected_return(lua_State *L) {
     Search search = {.error_jump = read_word(L, THREAD_ERROR_JUMP)};
-    _Unwind_Backtrace(visit_frame, &search);
-    CodeRange found =
-        search.passed_buffer ? function_around(search.return_address) : (CodeRange){0};
-    found.to_buffer = search.error_jump - search.return_slot;
-    vm_landmarks.incomplete |= !found.size;
-    for (size_t i = 0; found.size && i < COUNT_OF(vm_landmarks.protected_callers); i++) {
-        if (!vm_landmarks.protected_callers[i].size)
-            vm_landmarks.protected_callers[i] = found;
-        if (memcmp(&vm_landmarks.protected_callers[i], &found, sizeof found) == 0)
+    own_frames_visit(visit_frame, &search);
+    ProtectedCaller found = describe_holder(&search, L);
+    vm_landmarks.incomplete |= !found.code.size;
+    for (size_t i = 0; found.code.size && i < COUNT_OF(vm_landmarks.protected_callers); i++) {
+        ProtectedCaller *known = &vm_landmarks.protected_callers[i];
+        if (!known->code.size)
+            *known = found;
+        if (known->code.start == found.code.start && known->to_buffer == found.to_buffer)
             break;
     }
     return 0;
@@ -106,12 +127,12 @@ typedef struct {
     size_t count;
 } Trace;
 
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context) {
+static bool add_frame(void *context, OwnFrame frame) {
     Trace *trace = context;
-    if (_Unwind_GetCFA(frame) > (uintptr_t)trace || trace->count == COUNT_OF(trace->addresses))
-        return _URC_END_OF_STACK;
-    trace->addresses[trace->count++] = _Unwind_GetIP(frame);
-    return _URC_NO_REASON;
+    if (frame.bottom > (uintptr_t)trace || trace->count == COUNT_OF(trace->addresses))
+        return false;
+    trace->addresses[trace->count++] = frame.address;
+    return true;
 }
 
 /* Traces the allocator's callers as a sweep frees `garbage`. */
@@ -125,7 +146,7 @@ typedef struct {
 static void *watch_sweep(void *ud, void *block, size_t old_size, size_t size) {
     Sweep *sweep = ud;
     if (block && block == sweep->garbage && !sweep->trace.count)
-        _Unwind_Backtrace(add_frame, &sweep->trace);
+        own_frames_visit(add_frame, &sweep->trace);
     return sweep->allocate(sweep->ud, block, old_size, size);
 }
 
@@ -169,7 +190,7 @@ typedef struct {
 static int note_callers(lua_State *L) {
     Callers *callers = lua_touserdata(L, 1);
     callers->position = (uintptr_t)__builtin_frame_address(0);
-    _Unwind_Backtrace(add_frame, &callers->trace);
+    own_frames_visit(add_frame, &callers->trace);
     return 0;
 }
 

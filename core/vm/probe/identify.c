@@ -4,7 +4,7 @@
 #include "core/vm/probe/scratch.h"
 #include "core/vm/probe/verify.h"
 
-#include <pthread.h>
+#include "core/os/thread.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -12,7 +12,7 @@ static char refusal[400];
 
 /* "Lua 5.4.4". The running release may differ from the headers', so this asks the interpreter. */
 static Span release_name(void) {
-    const char *volatile identity = lua_ident; /* weak, so possibly NULL */
+    const char *volatile identity = LUA_IDENTITY; /* weak, so possibly NULL */
     const char *name = identity ? strstr(identity, "Lua 5.") : NULL;
     if (!name)
         return span_of("another Lua");
@@ -100,8 +100,8 @@ static void examine(void) {
 }
 
 const char *vm_refusal(void) {
-    static pthread_once_t examined = PTHREAD_ONCE_INIT;
-    pthread_once(&examined, examine);
+    static Once examined = ONCE_INIT;
+    run_once(&examined, examine);
     return *refusal ? refusal : NULL;
 }
 

@@ -1,4 +1,0 @@
-/* Bit tricks, from the folder of the processor that the build has picked. */
-#pragma once
-
-#include "cpu_bits.h"
