@@ -3,9 +3,12 @@
 WITH_SETUP := demo test matrix prosody bench fuzz lint format
 .PHONY: $(WITH_SETUP) $(WITH_SETUP:%=run-%)
 
+# Another system's Lua is set up already. It borrows the modules of this machine's.
+SETUP_LUA = $(if $(IS_CROSS),LUA_VERSION=5.4,LUA_VERSION="$(LUA_VERSION)" LUA="$(LUA)" LUA_INCDIR="$(LUA_INCDIR)")
+
 # make looks for Lua and its headers as it starts, so it has to start again after the set-up.
 $(WITH_SETUP):
-	@LUA_VERSION="$(LUA_VERSION)" LUA="$(LUA)" LUA_INCDIR="$(LUA_INCDIR)" BUILD="$(abspath $(BUILD))" scripts/setup.sh $@
+	@$(SETUP_LUA) BUILD="$(abspath $(BUILD))" scripts/setup.sh $(if $(TARGET),$(@:test=targets),$@)
 	@$(MAKE) --no-print-directory run-$@
 
 # The Lua that the specs' hosts embed: the library beside the headers, or else Debian's.

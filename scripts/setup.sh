@@ -2,6 +2,7 @@
 # Gets what the named make targets need. On Debian and Ubuntu it installs the missing packages;
 # elsewhere it names them.
 # usage: setup.sh demo|test|matrix|prosody|bench|fuzz|lint|format...
+#        setup.sh arm64|musl|windows|posix|targets   for TARGET=: the tools of one, or what drives the specs of all
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -37,14 +38,18 @@ need() {
   "${@:2}" &>/dev/null </dev/null || [[ " ${missing[*]} " == *" $1 "* ]] || missing+=("$1")
 }
 
-needs_of_build() {
+needs_of_posix() {
   need make command -v make
   need gcc ${CC:-cc} --version
   need libc6-dev has_header stdio.h
   need zlib1g-dev has_header zlib.h
-  need libunwind-dev has_header libunwind.h
   need "lua$LUA_VERSION" has_lua
   need "liblua$LUA_VERSION-dev" has_lua_headers
+}
+
+needs_of_build() {
+  needs_of_posix
+  need libunwind-dev has_header libunwind.h
   [[ $LUA_VERSION != 5.5 ]] || needs_of_porting
 }
 
@@ -93,6 +98,32 @@ needs_of_test() {
   for tool in git luarocks zip unzip cmake ccache; do
     need $tool command -v $tool
   done
+}
+
+needs_of_arm64() {
+  need gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
+  need libc6-dev-arm64-cross test -e /usr/aarch64-linux-gnu/include/stdio.h
+  need qemu-user command -v qemu-aarch64
+}
+
+needs_of_musl() {
+  need gcc command -v gcc
+  need musl-tools command -v musl-gcc
+  need linux-libc-dev test -d /usr/include/linux
+}
+
+needs_of_windows() {
+  need gcc-mingw-w64-x86-64-win32 command -v x86_64-w64-mingw32-gcc
+  need g++-mingw-w64-x86-64-win32 command -v x86_64-w64-mingw32-g++
+  need libz-mingw-w64-dev test -e /usr/x86_64-w64-mingw32/lib/libz.a
+  need wine command -v wine
+  need wine64 test -x /usr/lib/wine/wine64
+}
+
+needs_of_targets() {
+  needs_of_bench
+  need lua-busted has_module busted.runner
+  need lua-filesystem has_module lfs
 }
 
 needs_of_matrix() {

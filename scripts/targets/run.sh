@@ -1,0 +1,22 @@
+# shellcheck shell=bash disable=SC2154
+# Starts a program of another system, so that its Lua finds that system's lprof and Debian's pure Lua modules.
+# set-up.sh copies this file below a line that sets target, version and build.
+
+modules=/usr/share/lua/$version suffix=so
+[[ $target != windows ]] || suffix=dll
+export LUA_PATH="./?.lua;$build/share/lua/$version/?.lua;$modules/?.lua;$modules/?/init.lua"
+export LUA_CPATH="$build/lib/lua/$version/?.$suffix;$build/spec/$version/?.$suffix"
+unset "LUA_PATH_${version/./_}" "LUA_CPATH_${version/./_}"
+
+case $target in
+  # `lprof run` starts the interpreter again by its name, and only a wrapper can do that here.
+  arm64) exec qemu-aarch64 -L /usr/aarch64-linux-gnu -0 "${name:-$1}" "$@" ;;
+  musl) exec "$@" ;;
+  windows)
+    # The overrides keep Wine from fetching Mono and Gecko, and from adding to the desktop's menus.
+    export WINEPREFIX=$build/tools/wine WINEDEBUG=${WINEDEBUG:--all} WINEPATH=Z:$build/tools/lua$version/libexec \
+      WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=" LC_ALL=C.UTF-8
+    unset DISPLAY WAYLAND_DISPLAY
+    exec wine "$@"
+    ;;
+esac
