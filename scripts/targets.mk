@@ -53,10 +53,10 @@ CXX := $(if $(PREFIX_OF_$(TARGET)),$(PREFIX_OF_$(TARGET))g++,$(CC))
 AR := $(PREFIX_OF_$(TARGET))ar
 OBJCOPY := $(PREFIX_OF_$(TARGET))objcopy
 
-# An RPATH, unlike a RUNPATH, also serves the libraries that a library needs. -B finds the libgcc_eh.a for musl.
+# An RPATH, unlike a RUNPATH, also serves the libraries that a library needs. set-up.sh explains what musl takes.
 SEARCH_AT_RUN_TIME := -Wl,--disable-new-dtags,-rpath,$(TOOLS)/lib
 LDFLAGS_OF_arm64 := $(SEARCH_AT_RUN_TIME)
-LDFLAGS_OF_musl := $(SEARCH_AT_RUN_TIME) -B$(TOOLS)/lib/
+LDFLAGS_OF_musl := $(SEARCH_AT_RUN_TIME) -B$(TOOLS)/lib/ -Wl,--eh-frame-hdr
 override CPPFLAGS := $(strip $(call given,CPPFLAGS) -isystem $(TOOLS)/include)
 override LDFLAGS := $(strip $(call given,LDFLAGS) -L$(TOOLS)/lib $(LDFLAGS_OF_$(TARGET)))
 

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Starts a program of another system, so that its Lua finds that system's lprof and Debian's pure Lua modules.
-# set-up.sh copies this file below a line that sets target, version and build.
+# The wrappers that set-up.sh writes set target, version, build and name, and then read this file.
 
 modules=/usr/share/lua/$version suffix=so
 [[ $target != windows ]] || suffix=dll

@@ -27,7 +27,8 @@ unset CC CFLAGS CPPFLAGS LDFLAGS LUA LUA_INCDIR LUA_VERSION MAKEFLAGS MAKELEVEL 
 suffix=
 case $target in
   arm64) cc=aarch64-linux-gnu-gcc ar=aarch64-linux-gnu-ar ;;
-  musl) cc=musl-gcc ar=ar ;;
+  # Unlike other compilers, musl-gcc does not ask for the index that unwinders need.
+  musl) cc="musl-gcc -Wl,--eh-frame-hdr" ar=ar ;;
   windows) cc=x86_64-w64-mingw32-gcc ar=x86_64-w64-mingw32-ar suffix=.exe ;;
 esac
 
@@ -67,7 +68,7 @@ libraries_for_musl() {
   scripts/debian-source.sh libunwind "$work/libunwind"
   (
     cd "$work/libunwind"
-    quietly ./configure CC=$cc CFLAGS=-O2 CPPFLAGS="-isystem $tools/include" --prefix="$tools" --libdir="$tools/lib" \
+    quietly ./configure CC="$cc" CFLAGS=-O2 CPPFLAGS="-isystem $tools/include" --prefix="$tools" --libdir="$tools/lib" \
       --disable-{static,tests,documentation,coredump,ptrace,setjmp,minidebuginfo,zlibdebuginfo,dependency-tracking}
     # It would link libgcc_s, which Debian has only for glibc.
     quietly make -j"$(nproc)" LIBCRTS=-lgcc install
@@ -108,9 +109,9 @@ build_lua() {
 write_wrapper() {
   {
     echo '#!/usr/bin/env bash'
-    printf 'target=%q version=%q build=%q\n' "$target" "$version" "$build"
+    printf 'target=%q version=%q build=%q name=\n' "$target" "$version" "$build"
     (($# == 1)) || printf 'name=$0\nset -- %q "$@"\n' "$2"
-    tail -n +2 scripts/targets/run.sh
+    printf 'source %q\n' "$PWD/scripts/targets/run.sh"
   } >"$lua/bin/$1"
   chmod +x "$lua/bin/$1"
 }
@@ -119,6 +120,8 @@ set_up_libraries() {
   rm -rf "$tools/include" "$tools/lib"
   mkdir "$tools/include" "$tools/lib"
   "libraries_for_$target"
+  # libunwind's would hide the compiler's.
+  rm -f "$tools/include/unwind.h"
 }
 
 set_up_lua() {
@@ -146,7 +149,7 @@ scripts/setup.sh "$target"
 mkdir -p "$tools"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-recipe="$target $build $(cat scripts/targets/{set-up.sh,run.sh,find_object.c} | cksum)"
+recipe="$target $PWD $build $(cat scripts/targets/{set-up.sh,find_object.c} | cksum)"
 
 once libraries set_up_libraries
 once "lua$version" set_up_lua
