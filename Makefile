@@ -14,7 +14,7 @@
 #
 # demo, test, matrix, prosody, bench, fuzz, lint and format install the Debian or Ubuntu packages that they lack.
 
--include scripts/targets.mk
+include scripts/targets.mk
 
 ROCKSPEC := $(wildcard rockspec/lprof-*.rockspec)
 VERSION := $(word 2,$(subst -, ,$(ROCKSPEC)))
