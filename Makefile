@@ -86,16 +86,21 @@ PROGRAM_SUFFIX :=
 OBJECT_CFLAGS := -fPIC -fvisibility=hidden -fno-plt
 LIBRARY_LDFLAGS := -shared -pthread -Wl,-z,nodelete -Wl,-z,now
 LIBRARY_LIBS := -lz -lm $(call on_linux,-lrt) $(if $(call defines,__linux__),-ldl)
+HIDE_INNER_NAMES = $(OBJCOPY) --localize-hidden $(1)
 ifeq ($(SYSTEM),windows)
 MODULE_SUFFIX := dll
 PROGRAM_SUFFIX := .exe
-OBJECT_CFLAGS :=
-LIBRARY_LDFLAGS := -shared -static-libgcc
+# The default model reaches each variable through a global symbol, which the archive could not hide.
+OBJECT_CFLAGS := -mcmodel=small
+HIDE_INNER_NAMES = $(OBJCOPY) --wildcard --keep-global-symbol='lprof_*' --keep-global-symbol='luaopen_*' $(1)
+LIBRARY_LDFLAGS := -shared -static-libgcc -Wl,--version-script=core/os/windows/exports.map
 LIBRARY_LIBS := -l:libz.a -lntdll
 # A DLL names the one that has its Lua.
 LIBRARY_LUA = $(or $(LUA_LIBS),-llua$(subst .,,$(LUA_VERSION)))
 else ifneq ($(call defines,__APPLE__),)
 OBJECT_CFLAGS := -fvisibility=hidden
+# Its linker does that by itself.
+HIDE_INNER_NAMES :=
 LIBRARY_LDFLAGS := -shared -undefined dynamic_lookup
 endif
 
@@ -228,7 +233,7 @@ $(ARCHIVE): $(filter-out $(COMMAND_OBJECTS),$(OBJECTS))
 	@mkdir -p $(@D)
 	@echo "  AR  $@"
 	@$(LINK_INTO_ONE) $^ -o $(LUA_BUILD)/lprof.o
-	@$(OBJCOPY) --localize-hidden $(LUA_BUILD)/lprof.o
+	@$(call HIDE_INNER_NAMES,$(LUA_BUILD)/lprof.o)
 	@rm -f $@ && $(AR) rcs $@ $(LUA_BUILD)/lprof.o
 
 $(HEADER): embed/lprof.h

@@ -46,7 +46,7 @@ common.lua_spellings = {}
 function common.exact_words(arg)
   local words = {}
   for index, word in ipairs(arg) do
-    words[index] = launch.exact_word(#arg - index) or word
+    words[index] = launch.exact_word(#arg - index, word) or word
     common.lua_spellings[words[index]] = word
   end
   return words

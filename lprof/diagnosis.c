@@ -66,8 +66,9 @@ Doubts diagnosis_make(const Feed *feed, Evidence evidence, int64_t elapsed) {
     if (!on_one_thread)
         used = (Usage){.process_cpu = used.process_cpu, .children_cpu = used.children_cpu};
     Doubts doubts = evidence.doubts;
-    doubts |=
-        doubt_if(vm_hides_collector_steps() && !backtraces_are_open(), DOUBT_COLLECTOR_UNSEEN);
+    if (vm_hides_collector_steps() && !backtraces_are_open())
+        doubts |= doubt_if(true, backtraces_open() == STATUS_NO_UNWINDER ? DOUBT_COLLECTOR_UNSEEN
+                                                                         : DOUBT_COLLECTOR_HIDDEN);
     doubts |= doubt_if(evidence.time_without_signal > larger(evidence.time / 33, NOTABLE_LOSS),
                        DOUBT_SIGNAL_LOST);
     doubts |= doubt_if(is_in_lockstep(feed, &evidence, !on_one_thread || used.waits >= MANY_WAITS),

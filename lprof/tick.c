@@ -1,8 +1,8 @@
 /* Runs in the signal handler: no locks, malloc, stdio or Lua API, and only pages for memory.
  *
  * A tick reads the stack where it lands, which is what puts time on the right function and line. It
- * arms the one-shot hook for the two things that it cannot see: a stack that is being reallocated,
- * and the end of a blocking call. */
+ * arms the one-shot hook for what it cannot see: a stack that is being reallocated, the end of a
+ * blocking call, and on a system that hides the registers, the line. */
 #include "lprof/tick.h"
 
 #include "core/os/machine.h"
@@ -175,6 +175,30 @@ static CaptureResult capture(Sampler *sampler, Runtime *runtime, Look *look, boo
                : CAPTURE_NO_MEMORY;
 }
 
+static lua_State *running_thread(const Sampler *sampler) {
+    return sampler->chain.count ? sampler->chain.threads[sampler->chain.count - 1] : NULL;
+}
+
+/* Only in bytecode, since a C function could read the hook or copy it to a new coroutine. */
+static bool hook_may_sample(lua_State *running) {
+    return running && vm_runs_bytecode(running) && !vm_has_hook(running);
+}
+
+/* Without the registers, the running line is known only once the interpreter has saved it, as it
+ * does for a hook. */
+static bool leaves_sample_to_hook(Sampler *sampler, Runtime *runtime, Look *look) {
+    const Interrupt *interrupt = look->interrupt;
+    if (!interrupt->asynchronous || !vm_line_is_hidden(interrupt))
+        return false;
+    EACH_FED (sampler, runtime, each)
+        feed_of(each)->evidence.doubts |= doubt_if(true, DOUBT_LINES_FROM_HOOK);
+    lua_State *running = running_thread(sampler);
+    bool armed = hook_may_sample(running) && !is_collecting(sampler, runtime, look) &&
+                 safe_point_demand(runtime, running);
+    sampler->owes_to_hook |= armed;
+    return armed;
+}
+
 static void pay(const Sampler *sampler, Recording *recording, Look *look, bool moving) {
     Feed *feed = feed_of(recording);
     int64_t time = take_share(sampler, recording, look->time, look->tick->end);
@@ -187,7 +211,8 @@ static void pay(const Sampler *sampler, Recording *recording, Look *look, bool m
         feed_pay(recording, time, sampler->settings.interval);
 }
 
-/* Returns false if a stack is being reallocated. The time is then kept for the next sample. */
+/* Returns false if a stack is being reallocated, or the hook will read it. The time is then kept for
+ * the next sample. */
 static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state) {
     sampler->chain.count = 0;
     if (in_state)
@@ -195,10 +220,11 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     contexts_note_alive(&runtime->contexts, &sampler->chain);
     bool unknown = !in_state && look->interrupt->extent == EXTENT_TOO_SHORT;
     int captured = -1; /* whether with native frames */
-    CaptureResult result = CAPTURE_DONE;
+    bool deferred = leaves_sample_to_hook(sampler, runtime, look);
+    CaptureResult result = deferred ? CAPTURE_STACK_MOVING : CAPTURE_DONE;
     EACH_FED (sampler, runtime, each) {
         bool native = each->options.native && look->tick->stop_context;
-        if (captured != native && !unknown)
+        if (captured != native && !unknown && !deferred)
             result = capture(sampler, runtime, look, native, in_state);
         captured = native;
         if (unknown)
@@ -220,11 +246,9 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
 
 /* Returns whether a hook will fire as the interrupted function returns. */
 static bool ask_for_hook(Sampler *sampler, Runtime *runtime, bool sampled, bool resting) {
-    const Chain *chain = &sampler->chain;
-    lua_State *running = chain->count ? chain->threads[chain->count - 1] : NULL;
-    /* Sample from the hook only in bytecode, since a C function could read the hook or copy it to a
-     * new coroutine. Otherwise this sample's time is added to the next one. */
-    bool pays = !sampled && running && vm_runs_bytecode(running) && !vm_has_hook(running);
+    lua_State *running = running_thread(sampler);
+    /* Otherwise this sample's time is added to the next one. */
+    bool pays = !sampled && hook_may_sample(running);
     if (!(pays || resting) || !runtime_state_exists(runtime))
         return false;
     bool armed = safe_point_request(runtime, running ? running : runtime->main);

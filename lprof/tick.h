@@ -33,7 +33,7 @@ struct Sampler {
     bool found_outside_lua;
     int64_t unpaid; /* time not yet charged because a guard was held; so is unpaid_wait */
     int64_t unpaid_wait;
-    bool owes_to_hook; /* a stack was being reallocated, so the hook must take the sample */
+    bool owes_to_hook; /* the hook must take the sample that the last tick could not */
     Lockstep lockstep;
     SurveyRounds surveys;
 

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include "core/os/unversioned_symbol.h"
 
 enum { MOST_MODULES = 4096, STATES_KEPT = 4093 };
 
@@ -107,9 +108,9 @@ static void *find_in_latest_module(void) {
 }
 
 /* As the loader does, this prefers a global Lua to the caller's own, unless the global one has
- * symbol versions. Only a library without them has a symbol of any version that is asked for. */
+ * symbol versions. */
 static void *find_landmark(const char *callers_path) {
-    void *landmark = dlvsym(RTLD_NEXT, LANDMARK, "no such version");
+    void *landmark = next_unversioned_symbol(LANDMARK);
     landmark = landmark ? landmark : find_in_module(callers_path, LANDMARK);
     return landmark ? landmark : dlsym(RTLD_NEXT, LANDMARK);
 }

@@ -48,5 +48,5 @@ typedef struct {
 
 FileFacts file_facts(const char *path);
 
-/* The same, but a symbolic link is FILE_SPECIAL. Safe in a signal handler. */
+/* The same, but a symbolic link is FILE_SPECIAL. */
 FileFacts file_facts_of_link(const char *path);

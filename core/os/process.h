@@ -22,7 +22,7 @@ char *process_variable(const char *name);
 
 /* The word that is so many from the end of the command line, where `main` gets them with letters
  * lost; else NULL. For the caller to free. */
-char *process_exact_word(size_t from_end);
+char *process_exact_word(size_t from_end, const char *as_given);
 
 /* Runs another program in place of this one. `words` ends with NULL. Returns only on failure. */
 Status process_replace(const char *const *words);

@@ -68,10 +68,14 @@ static int best_candidate(const Candidates *candidates) {
     return pc;
 }
 
+bool vm_line_is_hidden(const Interrupt *interrupt) {
+    return !COUNTER_IS_ALWAYS_SAVED && !interrupt->instruction;
+}
+
 /* Where the counter lives is the compiler's choice. Mostly it is in a register, which a helper may
  * have pushed. Otherwise it is in the main loop's frame, or has just been saved in the call. */
 int vm_live_pc(const Frame *frame, const Interrupt *interrupt, CounterHistory *history) {
-    if (COUNTER_IS_ALWAYS_SAVED || !interrupt->instruction)
+    if (COUNTER_IS_ALWAYS_SAVED || vm_line_is_hidden(interrupt))
         return frame->pc;
     size_t readable = (size_t)(interrupt->stack_end - interrupt->stack);
     size_t pushed = words_of_helpers(interrupt, readable);

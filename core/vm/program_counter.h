@@ -18,6 +18,9 @@ typedef struct {
     CounterPlace places[COUNTER_PLACES];
 } CounterHistory;
 
+/* Whether the saved counter may be stale, and the system does not show the registers. */
+bool vm_line_is_hidden(const Interrupt *interrupt);
+
 /* For the Lua frame that a signal has interrupted. */
 int vm_live_pc(const Frame *frame, const Interrupt *interrupt, CounterHistory *history);
 

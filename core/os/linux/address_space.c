@@ -19,7 +19,7 @@ enum { MEGABYTE = 1 << 20, SMALLEST_WINDOW = 64 << 10, MOST_WINDOWS = 4096, FEWE
 /* Fields of /proc/self/stat, counted from 1. */
 enum { STAT_NAME = 2, STAT_MAPPED_BYTES = 23, STAT_HEAP_START = 47 };
 
-static const unsigned LIMITS[] = {RLIMIT_AS, RLIMIT_DATA};
+static const unsigned char LIMITS[] = {RLIMIT_AS, RLIMIT_DATA};
 
 static _Atomic(void *) reserve;
 
@@ -128,9 +128,22 @@ static bool copy_heap_to_file(void) {
     return true;
 }
 
+/* malloc is to give none of its heap back, and to touch each new block, which may be for read().
+ * mallopt writes to the heap, so it comes before the copy. musl's malloc has no such heap. */
+static bool prepare_malloc(void) {
+#ifdef __GLIBC__
+    enum { FILLING = 0xFF };
+    mallopt(M_TRIM_THRESHOLD, -1);
+    mallopt(M_PERTURB, FILLING);
+    return true;
+#else
+    return false;
+#endif
+}
+
 /* The kernel places new mappings far from this heap, so none takes the place of a missing part. */
 void address_space_page_heap_out(void) {
-    enum { ROOM_FOR_EACH_BYTE = 2, SHARE_THAT_STAYS = 4, FILLING = 0xFF };
+    enum { ROOM_FOR_EACH_BYTE = 2, SHARE_THAT_STAYS = 4 };
     if (paged.most || tightest_limit() == INT64_MAX)
         return;
     address_space_release();
@@ -149,11 +162,7 @@ void address_space_page_heap_out(void) {
     bool holds_our_stack = (uintptr_t)__builtin_frame_address(0) - paged.start < paged.size;
     if (holds_our_stack)
         return;
-    /* malloc is to give none of it back, and to touch each new block, which may be for read().
-     * mallopt writes to the heap, so it comes before the copy. */
-    mallopt(M_TRIM_THRESHOLD, -1);
-    mallopt(M_PERTURB, FILLING);
-    if (!copy_heap_to_file())
+    if (!prepare_malloc() || !copy_heap_to_file())
         return;
     paged.most = (size_t)larger((int64_t)(paged.size / SHARE_THAT_STAYS / window), FEWEST_WINDOWS);
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);

@@ -34,6 +34,11 @@ static int leave_standard_streams(int descriptor) {
     return moved;
 }
 
+/* A raw system call, since musl's ioctl takes an int, which this request does not fit. */
+static bool read_id(int descriptor, uint64_t *id) {
+    return syscall(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, id) == 0;
+}
+
 PerfEvent perf_open(int64_t period, int signal) {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
@@ -56,7 +61,7 @@ PerfEvent perf_open(int64_t period, int signal) {
     event.open = fcntl(descriptor, F_SETOWN_EX, &owner) == 0 &&
                  fcntl(descriptor, F_SETSIG, signal) == 0 &&
                  fcntl(descriptor, F_SETFL, O_ASYNC) == 0 &&
-                 ioctl(descriptor, PERF_EVENT_IOC_ID, &event.id) == 0;
+                 read_id(descriptor, &event.id);
     if (!event.open)
         close_descriptor(descriptor);
     return event;
@@ -66,7 +71,7 @@ PerfEvent perf_open(int64_t period, int signal) {
 static bool is_still_ours(PerfEvent *event) {
     uint64_t id = 0;
     event->open =
-        event->open && ioctl(event->descriptor, PERF_EVENT_IOC_ID, &id) == 0 && id == event->id;
+        event->open && read_id(event->descriptor, &id) && id == event->id;
     return event->open;
 }
 

@@ -32,8 +32,8 @@ char *process_variable(const char *name) {
     return value ? strdup(value) : NULL;
 }
 
-char *process_exact_word(size_t from_end) {
-    (void)from_end;
+char *process_exact_word(size_t from_end, const char *as_given) {
+    (void)from_end, (void)as_given;
     return NULL;
 }
 

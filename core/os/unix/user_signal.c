@@ -3,6 +3,7 @@
 #include "core/os/unix/signal_chain.h"
 
 #include <errno.h>
+#include <stddef.h>
 
 static SignalChain chain;
 static void (*listener)(const void *stop_context);

@@ -125,7 +125,8 @@ bool push_reloaded(lua_State *L, const char *mode) {
     const char *chunk = lua_newuserdatauv(L, ROOM, 0);
     Span room = {chunk, ROOM};
     lua_insert(L, -2);
-    return lua_dump && lua_dump(L, append, &room, true) == 0 &&
+    __typeof__(lua_dump) *volatile dump = lua_dump; /* weak, so possibly NULL */
+    return dump && dump(L, append, &room, true) == 0 &&
            luaL_loadbufferx(L, chunk, ROOM - room.size, "", mode) == LUA_OK;
 }
 

@@ -1,0 +1,175 @@
+/* All that ticker_on_stop reaches runs while a thread is stopped: no waiting, malloc or stdio. */
+#include "core/os/ticker.h"
+
+#include "core/base/units.h"
+#include "core/os/clock.h"
+#include "core/os/portable/ticker_state.h"
+#include "core/os/process_locks.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* In intervals: the CPU time that is normally left for later ticks, and the most that is. */
+enum { USUAL_DEBT = 2, LARGEST_DEBT = 4 };
+
+/* Over how many ticks an unusual debt is made up. */
+enum { SMOOTHING = 8 };
+
+static bool try_lock(Ticker *ticker) {
+    return !atomic_exchange(&ticker->locked, true);
+}
+
+void ticker_lock(Ticker *ticker) {
+    while (!try_lock(ticker))
+        thread_yield();
+}
+
+void ticker_unlock(Ticker *ticker) {
+    ticker->locked = false;
+}
+
+static int64_t now_on_clock(const Ticker *ticker) {
+    return ticker->settings.wall ? clock_monotonic() : stopper_cpu_time(ticker->stopper);
+}
+
+static void deliver(Ticker *ticker, Tick tick) {
+    ticker->charged_until += tick.waited + tick.unseen + tick.weight;
+    tick.end = ticker->charged_until;
+    if (tick.waited || tick.unseen || tick.weight || tick.resting || !tick.stop_context)
+        ticker->handler(ticker->context, &tick);
+}
+
+/* Weighing by the CPU time used would favour code that runs late in a burst between two waits, and
+ * a coarse clock would give most ticks nothing. So a tick that finds the thread running stands for
+ * its gap, and the difference from the clock is made up gradually. A debt that such ticks do not
+ * keep down has been run up in the kernel. */
+static int64_t weigh_cpu_time(const Ticker *ticker, int64_t debt, bool is_waiting) {
+    int64_t interval = ticker->interval;
+    int64_t resolution = cpu_clock_resolution();
+    if (is_waiting)
+        return larger(debt - LARGEST_DEBT * interval - resolution, 0);
+    int64_t excess = debt + resolution / 2 - USUAL_DEBT * interval;
+    int64_t weight = ticker->gap + excess / (SMOOTHING + resolution / interval);
+    return larger(smaller(weight, debt + resolution), 0);
+}
+
+void ticker_on_stop(Ticker *ticker, Stop stop) {
+    if (!try_lock(ticker))
+        return;
+    int64_t debt = now_on_clock(ticker) - ticker->charged_until;
+    Tick tick = {stop.context, .resting = stop.ends_ticks, .signal_lost = stop.was_held_off};
+    if (stop.was_held_off)
+        tick.unseen = larger(debt, 0);
+    else
+        tick.weight = ticker->settings.wall ? debt : weigh_cpu_time(ticker, debt, stop.is_waiting);
+    deliver(ticker, tick);
+    ticker_unlock(ticker);
+}
+
+void ticker_on_same_wait(Ticker *ticker) {
+    if (!try_lock(ticker))
+        return;
+    deliver(ticker, (Tick){.waited = now_on_clock(ticker) - ticker->charged_until});
+    ticker_unlock(ticker);
+}
+
+Tick ticker_remainder(const Ticker *ticker) {
+    if (ticker->orphan)
+        return (Tick){.end = ticker->charged_until};
+    int64_t rest = larger(now_on_clock(ticker) - ticker->charged_until, 0);
+    Tick tick = {.end = ticker->charged_until + rest,
+                 .signal_lost = stopper_is_held_off(ticker->stopper)};
+    *(tick.signal_lost ? &tick.unseen : &tick.weight) = rest;
+    return tick;
+}
+
+void ticker_flush(Ticker *ticker) {
+    if (ticker->orphan)
+        return;
+    Tick remainder = ticker_remainder(ticker);
+    deliver(ticker, remainder);
+    if (remainder.signal_lost)
+        tickers_recover();
+}
+
+void ticker_on_thread_end(Ticker *ticker) {
+    ticker_lock(ticker);
+    deliver(ticker, ticker_remainder(ticker));
+    rounds_remove(ticker, false);
+    ticker_unlock(ticker);
+}
+
+Status ticker_open_gated(TickerSettings settings, const atomic_bool *gate, TickHandler handler,
+                         void *context, Ticker **ticker) {
+    Ticker *opened = malloc(sizeof *opened);
+    if (!opened)
+        return ENOMEM;
+    *opened = (Ticker){settings,
+                       handler,
+                       context,
+                       thread_self(),
+                       .interval = settings.interval,
+                       .gate = gate,
+                       .cadence.random = hash_word(0, (uint64_t)clock_monotonic())};
+    process_lock(LOCK_TICKERS);
+    Status status = rounds_add(opened);
+    if (!status) {
+        opened->charged_until = now_on_clock(opened);
+        *ticker = opened;
+    }
+    process_unlock(LOCK_TICKERS);
+    if (status)
+        free(opened);
+    return status;
+}
+
+Status ticker_open(TickerSettings settings, TickHandler handler, void *context, Ticker **ticker) {
+    return ticker_open_gated(settings, NULL, handler, context, ticker);
+}
+
+void ticker_close(Ticker *ticker) {
+    process_lock(LOCK_TICKERS);
+    if (!ticker->orphan)
+        rounds_remove(ticker, false);
+    tickers_end_idle_worker();
+    process_unlock(LOCK_TICKERS);
+    free(ticker);
+}
+
+bool ticker_is_orphan(const Ticker *ticker) {
+    return ticker->orphan;
+}
+
+bool ticker_is_here(const Ticker *ticker) {
+    return !ticker->orphan && ticker->thread == thread_self();
+}
+
+void ticker_set_interval(Ticker *ticker, int64_t interval) {
+    if (interval < atomic_exchange(&ticker->interval, interval) && !ticker->orphan)
+        rounds_hasten();
+}
+
+PerfUse ticker_perf_use(const Ticker *ticker) {
+    (void)ticker;
+    return PERF_UNUSED;
+}
+
+/* The worker keeps up by itself. */
+bool ticker_catch_up(Ticker *ticker) {
+    (void)ticker;
+    return false;
+}
+
+void ticker_wait_ended(Ticker *ticker) {
+    if (!ticker->orphan)
+        stopper_wait_ended(ticker->stopper);
+}
+
+bool ticker_note_life(Ticker *ticker) {
+    ticker_wait_ended(ticker);
+    return false;
+}
+
+/* The time goes to the next tick. */
+void tickers_resend(void) {
+}

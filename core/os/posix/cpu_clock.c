@@ -1,0 +1,63 @@
+#include "core/os/posix/cpu_clock.h"
+
+#include "core/os/portable/stopper.h"
+#include "core/os/unix/clock_ids.h"
+#include "core/os/usage.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+/* macOS lacks the option of POSIX that has pthread_getcpuclockid. */
+#ifdef __APPLE__
+#include <mach/mach.h>
+
+Status cpu_clock_open(CpuClock *clock) {
+    *clock = (CpuClock)pthread_mach_thread_np(pthread_self());
+    return STATUS_OK;
+}
+
+int64_t cpu_clock_read(CpuClock clock) {
+    thread_basic_info_data_t used = {0};
+    mach_msg_type_number_t size = THREAD_BASIC_INFO_COUNT;
+    thread_info((thread_inspect_t)clock, THREAD_BASIC_INFO, (thread_info_t)&used, &size);
+    return (used.user_time.seconds + used.system_time.seconds) * NS_PER_SECOND +
+           (used.user_time.microseconds + used.system_time.microseconds) * NS_PER_MICROSECOND;
+}
+#else
+Status cpu_clock_open(CpuClock *clock) {
+    clockid_t id = 0;
+    Status status = pthread_getcpuclockid(pthread_self(), &id);
+    *clock = id;
+    return status;
+}
+
+int64_t cpu_clock_read(CpuClock clock) {
+    return clock_read((clockid_t)clock);
+}
+#endif
+
+int64_t cpu_clock_resolution(void) {
+    return 0;
+}
+
+int64_t cpu_clock_of_this_thread(void) {
+    return clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* POSIX does not tell it. This is a common one, and only sets how late a tick may be. */
+int64_t clock_kernel_tick(void) {
+    return 4000 * NS_PER_MICROSECOND;
+}
+
+Usage usage_so_far(void) {
+    struct rusage children = {0};
+    getrusage(RUSAGE_CHILDREN, &children);
+    return (Usage){cpu_clock_of_this_thread(),
+                   clock_read(CLOCK_PROCESS_CPUTIME_ID) - tickers_own_cpu_time(),
+                   timeval_nanoseconds(children.ru_utime) + timeval_nanoseconds(children.ru_stime),
+                   tickers_waits_seen_here()};
+}
+
+uint64_t usage_resident_bytes(void) {
+    return 0;
+}

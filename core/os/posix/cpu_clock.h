@@ -1,0 +1,13 @@
+/* The CPU time of a thread, which any thread may read. Safe in a signal handler. */
+#pragma once
+
+#include "core/base/status.h"
+
+#include <stdint.h>
+
+typedef intptr_t CpuClock;
+
+/* For the calling thread. */
+Status cpu_clock_open(CpuClock *clock);
+
+int64_t cpu_clock_read(CpuClock clock);

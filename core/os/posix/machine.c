@@ -1,0 +1,67 @@
+/* POSIX tells neither a signal's registers nor where a stack ends. But the handler runs on the stack
+ * that it has interrupted, below the frames that matter. */
+#include "core/os/machine.h"
+
+#include "core/os/own_frames.h"
+#include "core/os/unix/fiber.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { LARGEST_STACK = 8 << 20 };
+
+/* The kernel reads the start of the page as a path, and has no directory to look it up in. Unlike a
+ * write to a pipe, that needs no descriptor, which the host could close and use again. */
+static bool is_readable(uintptr_t address) {
+    const char *page = (const char *)(address / SMALLEST_PAGE * SMALLEST_PAGE);
+    return page && (faccessat(-1, page, F_OK, 0) == 0 || errno != EFAULT);
+}
+
+__attribute__((no_sanitize("address", "thread"))) Probe machine_probe(const void *address,
+                                                                      uint32_t expected) {
+    if ((uintptr_t)address % sizeof expected || !is_readable((uintptr_t)address))
+        return PROBE_UNREADABLE;
+    return *(const volatile uint32_t *)address == expected ? PROBE_EQUAL : PROBE_DIFFERENT;
+}
+
+static bool note_frame(void *bounds, OwnFrame frame) {
+    StackBounds *known = bounds;
+    bool is_same_stack = frame.bottom >= known->high && frame.bottom - known->high < LARGEST_STACK;
+    if (is_same_stack)
+        known->high = frame.bottom;
+    return is_same_stack;
+}
+
+/* The lower bound is a guess, which machine_interrupt does not rely on. */
+StackBounds machine_stack(void) {
+    static THREAD_LOCAL StackBounds known;
+    if (!known.high) {
+        known.high = (uintptr_t)__builtin_frame_address(0);
+        own_frames_visit(note_frame, &known);
+        known.low = known.high - LARGEST_STACK;
+    }
+    return known;
+}
+
+/* A thread's stack has an unreadable page below it. */
+static bool is_all_readable(uintptr_t from, uintptr_t to) {
+    for (uintptr_t at = (from | (SMALLEST_PAGE - 1)) + 1; at < to; at += SMALLEST_PAGE) {
+        if (!is_readable(at))
+            return false;
+    }
+    return true;
+}
+
+Interrupt machine_interrupt(const void *stop_context, StackBounds bounds) {
+    Interrupt interrupt = {thread_self(),
+                           __builtin_frame_address(0),
+                           (const uintptr_t *)bounds.high,
+                           .thread_stack = bounds,
+                           .asynchronous = stop_context != NULL,
+                           .probe = machine_probe};
+    uintptr_t here = (uintptr_t)interrupt.stack;
+    if (!within_bounds(bounds, here) || !is_all_readable(here, bounds.high))
+        fiber_find_end(&interrupt, 0);
+    return interrupt;
+}

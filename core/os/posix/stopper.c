@@ -1,0 +1,245 @@
+/* Stops a thread with a signal. All that handle_signal reaches runs in the signal handler: no locks,
+ * malloc or stdio.
+ *
+ * A signal can "break" a wait: make a blocking call fail with EINTR. So the cpu clock sends one only
+ * to a thread that it sees running, and the wall clock at most once to each wait. */
+#include "core/os/portable/stopper.h"
+
+#include "core/base/units.h"
+#include "core/os/clock.h"
+#include "core/os/posix/cpu_clock.h"
+#include "core/os/process_locks.h"
+#include "core/os/thread.h"
+#include "core/os/ticker.h"
+#include "core/os/unix/signal_chain.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+#include <string.h>
+
+#define PAUSE (20 * NS_PER_MICROSECOND)
+
+/* A thread that computes for longer after its wait was broken has not merely retried it. */
+#define LONGEST_RETRY (200 * NS_PER_MICROSECOND)
+
+/* One that computes for so long without taking its signal has blocked it. */
+#define LONGEST_DELIVERY (20000 * NS_PER_MICROSECOND)
+
+/* A loop that retries its wait with the full timeout ends only if some wait is left alone. */
+enum { MOST_BREAKS_IN_A_ROW = 8 };
+
+enum { STOPPERS_PER_THREAD = 4, NOT_SETTLED = -1 };
+
+typedef struct {
+    _Atomic(Stopper *) stoppers[STOPPERS_PER_THREAD];
+    atomic_bool in_handler;
+    atomic_bool is_signalled;
+} ThreadStoppers;
+
+struct Stopper {
+    Ticker *ticker;
+    ThreadStoppers *siblings;
+    pthread_t thread;
+    CpuClock clock;
+    int64_t cpu_at_visit;
+    _Atomic int64_t cpu_at_signal;
+    atomic_bool is_asked; /* a signal is on its way */
+
+    atomic_bool in_wait;         /* the last signal was for a wait, which may not have ended */
+    _Atomic int64_t cpu_in_wait; /* once the thread has gone back to it, or NOT_SETTLED */
+    atomic_uint breaks_in_a_row;
+};
+
+static ThreadKey key;
+static atomic_bool has_key;
+static void handle_signal(int number, siginfo_t *signal, void *context);
+static SignalChain chain = {TICK_SIGNAL, handle_signal};
+
+int64_t stopper_cpu_time(const Stopper *stopper) {
+    return cpu_clock_read(stopper->clock);
+}
+
+static bool is_overdue(const Stopper *stopper) {
+    return stopper->is_asked &&
+           stopper_cpu_time(stopper) - stopper->cpu_at_signal > LONGEST_DELIVERY;
+}
+
+bool stopper_is_held_off(const Stopper *stopper) {
+    return is_overdue(stopper) || signal_chain_owner(&chain) != SIGNAL_OURS;
+}
+
+static void handle_signal(int number, siginfo_t *signal, void *context) {
+    (void)number;
+    int saved_errno = errno;
+    ThreadStoppers *here = thread_key_get(key);
+    bool is_ours = here && atomic_exchange(&here->is_signalled, false);
+    if (is_ours && context && !atomic_exchange(&here->in_handler, true)) {
+        /* A thread that was cancelled in here would keep its locks. */
+        int cancel_state;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        for (size_t i = 0; i < STOPPERS_PER_THREAD; i++) {
+            Stopper *each = here->stoppers[i];
+            if (each && each->is_asked) {
+                ticker_on_stop(each->ticker,
+                               (Stop){context, each->in_wait, each->in_wait, is_overdue(each)});
+                each->is_asked = false;
+            }
+        }
+        here->in_handler = false;
+        pthread_setcancelstate(cancel_state, NULL);
+    }
+    errno = saved_errno;
+    if (!is_ours)
+        signal_chain_pass_on(&chain, signal, context);
+}
+
+/* A thread that the worker has just preempted stands still too, so it is given a moment. */
+static bool is_running(Stopper *stopper) {
+    int64_t began = clock_monotonic();
+    int64_t before = stopper_cpu_time(stopper);
+    if (before == stopper->cpu_at_visit)
+        return false;
+    stopper->cpu_at_visit = stopper_cpu_time(stopper);
+    if (stopper->cpu_at_visit > before)
+        return true;
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE}, NULL);
+    stopper->cpu_at_visit = stopper_cpu_time(stopper);
+    return stopper->cpu_at_visit - before > (clock_monotonic() - began) / 2;
+}
+
+static bool is_in_same_wait(Stopper *stopper) {
+    int64_t cpu = stopper->cpu_at_visit;
+    if (stopper->cpu_in_wait != NOT_SETTLED) {
+        stopper->breaks_in_a_row = 0;
+    } else if (cpu - stopper->cpu_at_signal < LONGEST_RETRY ||
+               ++stopper->breaks_in_a_row > MOST_BREAKS_IN_A_ROW) {
+        stopper->cpu_in_wait = cpu;
+    }
+    return cpu == stopper->cpu_in_wait;
+}
+
+void stopper_wait_ended(Stopper *stopper) {
+    if (!stopper->in_wait || stopper->is_asked)
+        return;
+    if (stopper->cpu_in_wait != NOT_SETTLED || ++stopper->breaks_in_a_row <= MOST_BREAKS_IN_A_ROW)
+        stopper->in_wait = false;
+}
+
+/* A host that has taken the signal over gets none of ours. */
+static void send_signal(Stopper *stopper, bool is_waiting) {
+    if (signal_chain_owner(&chain) != SIGNAL_OURS)
+        return;
+    stopper->in_wait = is_waiting;
+    stopper->cpu_in_wait = NOT_SETTLED;
+    stopper->cpu_at_signal = stopper->cpu_at_visit;
+    stopper->is_asked = true;
+    if (!atomic_exchange(&stopper->siblings->is_signalled, true))
+        pthread_kill(stopper->thread, TICK_SIGNAL);
+}
+
+bool stopper_visit(Stopper *stopper, bool wall) {
+    if (stopper->is_asked)
+        return stopper->in_wait;
+    bool is_waiting = !is_running(stopper);
+    if (wall && is_waiting && stopper->in_wait && is_in_same_wait(stopper))
+        ticker_on_same_wait(stopper->ticker);
+    else if (wall || !is_waiting)
+        send_signal(stopper, is_waiting);
+    return is_waiting;
+}
+
+void stoppers_begin_round(void) {
+}
+
+void stoppers_end_round(void) {
+}
+
+static bool is_blocked(void) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    return sigismember(&blocked, TICK_SIGNAL) == 1;
+}
+
+/* A signal that was on its way when the host reset the handler is lost, so it is sent again. */
+static Status install_handler(void) {
+    bool was_ours = signal_chain_owner(&chain) == SIGNAL_OURS;
+    Status status = was_ours ? STATUS_OK : signal_chain_install(&chain, NULL);
+    const ThreadStoppers *here = thread_key_get(key);
+    if (!was_ours && !status && here && here->is_signalled)
+        pthread_kill(pthread_self(), TICK_SIGNAL);
+    return status;
+}
+
+void tickers_recover(void) {
+    SignalOwner owner = signal_chain_owner(&chain);
+    if (has_key && (owner == SIGNAL_DEFAULT || owner == SIGNAL_IGNORED))
+        install_handler();
+}
+
+static void end_thread(void *stoppers) {
+    ThreadStoppers *here = stoppers;
+    process_lock(LOCK_TICKERS);
+    for (size_t i = 0; i < STOPPERS_PER_THREAD; i++) {
+        if (here->stoppers[i])
+            ticker_on_thread_end(here->stoppers[i]->ticker);
+    }
+    tickers_end_idle_worker();
+    process_unlock(LOCK_TICKERS);
+    free(here);
+}
+
+static void make_key(void) {
+    has_key = thread_key_make(&key, end_thread) == STATUS_OK;
+}
+
+static Status find_siblings(ThreadStoppers **siblings) {
+    static Once once = ONCE_INIT;
+    run_once(&once, make_key);
+    if (!has_key)
+        return EAGAIN;
+    *siblings = thread_key_get(key);
+    if (*siblings)
+        return STATUS_OK;
+    *siblings = calloc(1, sizeof **siblings);
+    Status status = *siblings ? thread_key_set(key, *siblings) : ENOMEM;
+    if (status)
+        free(*siblings);
+    return status;
+}
+
+static _Atomic(Stopper *) *place_of(ThreadStoppers *siblings, const Stopper *stopper) {
+    for (size_t i = 0; i < STOPPERS_PER_THREAD; i++) {
+        if (siblings->stoppers[i] == stopper)
+            return &siblings->stoppers[i];
+    }
+    return NULL;
+}
+
+Status stopper_open(Ticker *ticker, Stopper **stopper) {
+    Stopper opened = {ticker, .thread = pthread_self()};
+    Status status = is_blocked() ? STATUS_SIGNAL_BLOCKED : find_siblings(&opened.siblings);
+    status = status ? status : cpu_clock_open(&opened.clock);
+    status = status ? status : install_handler();
+    if (status)
+        return status;
+    _Atomic(Stopper *) *place = place_of(opened.siblings, NULL);
+    if (!place)
+        return STATUS_TOO_MANY_TIMERS;
+    *stopper = malloc(sizeof opened);
+    if (!*stopper)
+        return ENOMEM;
+    *place = memcpy(*stopper, &opened, sizeof opened);
+    return STATUS_OK;
+}
+
+/* A forked child has no signal on its way, and no other thread. */
+void stopper_close(Stopper *stopper, bool forked) {
+    ThreadStoppers *siblings = stopper->siblings;
+    *place_of(siblings, stopper) = NULL;
+    if (forked)
+        siblings->is_signalled = siblings->in_handler = false;
+    while (siblings->in_handler && !pthread_equal(stopper->thread, pthread_self()))
+        thread_yield();
+    free(stopper);
+}

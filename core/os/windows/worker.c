@@ -1,0 +1,65 @@
+#include "core/os/worker.h"
+
+#include "core/base/memory.h"
+#include "core/base/units.h"
+#include "core/os/clock.h"
+#include "core/os/windows/win32.h"
+
+/* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 10 1803 on. Without it, a timer fires only at
+ * the kernel's ticks. timeBeginPeriod would change the host's own sleeps. */
+enum { HIGH_RESOLUTION = 2 };
+
+static DWORD WINAPI enter(void *context) {
+    Worker *worker = context;
+    worker->run(worker);
+    SetEvent(worker->system.done);
+    return 0;
+}
+
+static void close_handles(const SystemWorker *system) {
+    const HANDLE handles[] = {system->thread, system->timer, system->wake, system->done};
+    for (size_t i = 0; i < COUNT_OF(handles); i++) {
+        if (handles[i])
+            CloseHandle(handles[i]);
+    }
+}
+
+/* It has to be on time even while every processor is busy. */
+Status worker_start(Worker *worker, void (*run)(Worker *worker)) {
+    HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS);
+    *worker = (Worker){run, .system = {NULL, timer ? timer : CreateWaitableTimerW(NULL, FALSE, NULL),
+                                       CreateEventW(NULL, FALSE, FALSE, NULL),
+                                       CreateEventW(NULL, TRUE, FALSE, NULL)}};
+    SystemWorker *system = &worker->system;
+    if (system->timer && system->wake && system->done)
+        system->thread = CreateThread(NULL, 0, enter, worker, 0, NULL);
+    if (!system->thread) {
+        Status status = last_error();
+        close_handles(system);
+        return status;
+    }
+    SetThreadPriority(system->thread, THREAD_PRIORITY_TIME_CRITICAL);
+    return STATUS_OK;
+}
+
+bool worker_sleep(Worker *worker, int64_t until) {
+    const SystemWorker *system = &worker->system;
+    LARGE_INTEGER from_now = {.QuadPart = -larger(until - clock_monotonic(), 0) / NS_PER_FILE_TIME - 1};
+    SetWaitableTimer(system->timer, &from_now, 0, NULL, NULL, FALSE);
+    WaitForMultipleObjects(2, (HANDLE[]){system->wake, system->timer}, FALSE, INFINITE);
+    return !worker->must_stop;
+}
+
+void worker_wake(Worker *worker) {
+    SetEvent(worker->system.wake);
+}
+
+/* A thread cannot end while a DLL is being unloaded, and one that ExitProcess has ended is never
+ * done. So either will do. */
+void worker_stop(Worker *worker) {
+    const SystemWorker *system = &worker->system;
+    worker->must_stop = true;
+    worker_wake(worker);
+    WaitForMultipleObjects(2, (HANDLE[]){system->done, system->thread}, FALSE, INFINITE);
+    close_handles(system);
+}
