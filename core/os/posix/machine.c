@@ -27,7 +27,7 @@ __attribute__((no_sanitize("address", "thread"))) Probe machine_probe(const void
 
 static bool note_frame(void *bounds, OwnFrame frame) {
     StackBounds *known = bounds;
-    bool is_same_stack = frame.bottom >= known->high && frame.bottom - known->high < LARGEST_STACK;
+    bool is_same_stack = !known->high || frame.bottom - known->high < LARGEST_STACK;
     if (is_same_stack)
         known->high = frame.bottom;
     return is_same_stack;
@@ -37,9 +37,8 @@ static bool note_frame(void *bounds, OwnFrame frame) {
 StackBounds machine_stack(void) {
     static THREAD_LOCAL StackBounds known;
     if (!known.high) {
-        known.high = (uintptr_t)__builtin_frame_address(0);
         own_frames_visit(note_frame, &known);
-        known.low = known.high - LARGEST_STACK;
+        known.low = known.high ? known.high - LARGEST_STACK : 0;
     }
     return known;
 }

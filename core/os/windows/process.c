@@ -10,10 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The C runtime's own list. In a DLL, atexit has another, which runs once ExitProcess has ended the
- * other threads, whatever locks they held. */
-int _crt_atexit(void (*handler)(void));
-
 static THREAD_LOCAL void **escape;
 
 ProcessId process_id(void) {
@@ -31,8 +27,15 @@ char *process_variable(const char *name) {
     return value ? narrow_text(value, CP_UTF8) : NULL;
 }
 
+/* The C runtime's own list. In a DLL, atexit has another, which runs once ExitProcess has ended the
+ * other threads, whatever locks they held. */
 void process_at_exit(void (*handler)(void)) {
-    _crt_atexit(handler);
+#ifdef _UCRT
+    void *add = GetProcAddress(GetModuleHandleW(L"ucrtbase.dll"), "_crt_atexit");
+#else
+    void *add = GetProcAddress(GetModuleHandleW(L"msvcrt.dll"), "atexit");
+#endif
+    (add ? (int (*)(void (*)(void)))add : atexit)(handler);
 }
 
 void process_die_of_interrupts(void) {
