@@ -20,7 +20,7 @@ WITH_LUA = LUA="$(LUA_COMMAND)" LUA_VERSION=$(LUA_VERSION) LUA_HEADERS="$(LUA_HE
 
 run-demo: one
 	@echo "$(COMMAND) run examples/routes.lua"
-	@$(WITH_LUA) $(COMMAND) run examples/routes.lua
+	@$(WITH_LUA) $(if $(IS_CROSS),$(LUA_COMMAND)) $(COMMAND) run examples/routes.lua
 
 SPEC_BUILD := $(BUILD)/spec/$(LUA_VERSION)
 SPEC_MODULES := $(patsubst spec/support/%.c,$(SPEC_BUILD)/%.so,$(wildcard spec/support/*.c))
@@ -79,9 +79,44 @@ $(WRONG_FACTS): spec/facts/wrong_facts.c $(VM_SOURCES:%.c=$(LUA_BUILD)/%.o) $(fi
 .PHONY: spec-programs
 spec-programs: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS) $(UNAWARE_HOSTS) $(WRONG_FACTS)
 
+# What spec/targets runs on a TARGET. For another system, the host has its Lua linked in.
+PORTABLE_OBJECTS := $(addprefix $(LUA_BUILD)/spec/targets/support/,portable.o host.o)
+PORTABLE_MODULE := $(SPEC_BUILD)/portable.$(or $(MODULE_SUFFIX),so)
+PORTABLE_HOST := $(SPEC_BUILD)/portable-host$(PROGRAM_SUFFIX)
+
+$(PORTABLE_OBJECTS): $(LUA_BUILD)/%.o: %.c $(LUA_BUILD)/settings
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -Iembed -fPIC -c $< -o $@
+
+$(PORTABLE_MODULE): $(firstword $(PORTABLE_OBJECTS))
+	@mkdir -p $(@D)
+	@$(LINK) -shared $< $(if $(filter windows,$(SYSTEM)),$(LUA_LIBS)) -o $@
+
+$(PORTABLE_HOST): $(PORTABLE_OBJECTS) $(ARCHIVE)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(if $(IS_CROSS),$(CROSS_LUA)/lib/static/liblua.a,$(LUA_LIBS)) $(LIBRARY_LIBS) \
+	  $(if $(filter windows,$(SYSTEM)),-static-libgcc,-pthread -lm) -o $@
+
+.PHONY: target-programs
+target-programs: one $(PORTABLE_MODULE) $(PORTABLE_HOST)
+
+IN_PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+ifeq ($(TARGET),)
 run-test:
-	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) spec-programs
+	@$(MAKE) --no-print-directory $(IN_PARALLEL) spec-programs
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) $(SPEC)
+else
+run-test:
+	@$(MAKE) --no-print-directory $(IN_PARALLEL) target-programs
+	@TARGET=$(TARGET) TARGET_BUILD="$(abspath $(BUILD))" TARGET_VERSION=$(LUA_VERSION) TARGET_LUA="$(LUA_COMMAND)" \
+	  TARGET_RUN="$(if $(IS_CROSS),$(TARGET_RUN))" TARGET_HOST="$(abspath $(PORTABLE_HOST))" TARGET_LIBRARY="$(abspath $(LIBRARY))" \
+	  scripts/targets/test.sh $(BUSTED_FLAGS) $(SPEC)
+	$(if $(filter posix,$(TARGET)$(SPEC)),@$(FOR_MACOS))
+endif
+
+FOR_MACOS = scripts/targets/macos.sh "$(abspath $(BUILD))" $(LUA_VERSION) "$(LUA_HEADERS)"
 
 run-matrix: one $(SPEC_MODULES)
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) spec/matrix/builds_spec.lua
@@ -149,4 +184,4 @@ run-lint: $(LIBRARY)
 run-format:
 	@scripts/lint/format.sh
 
--include $(SPEC_MODULES:.so=.d) $(HOST_OBJECTS:.o=.d) $(PROBES:.so=.d)
+-include $(SPEC_MODULES:.so=.d) $(HOST_OBJECTS:.o=.d) $(PORTABLE_OBJECTS:.o=.d) $(PROBES:.so=.d)
