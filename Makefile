@@ -4,6 +4,7 @@
 #                 Lua's sources, the layout comes from them; LUA_LINKAGE=c++ says that they are compiled as C++.
 # make demo       profiles examples/routes.lua
 # make test       takes LUA=interpreter, SPEC=file, SANITIZE=1 and BUSTED_FLAGS=options
+#                 make, demo and test take TARGET=arm64, musl, windows or posix; see docs/platforms.md
 # make matrix     tries lprof on many builds of Debian's Lua source; takes LUA=interpreter
 # make planted    shows one random program with planted leaks, and lheap's verdict; takes SEED=number
 # make prosody    looks for a leak planted in a plugin of Debian's Prosody
@@ -96,7 +97,7 @@ HIDE_INNER_NAMES = $(OBJCOPY) --wildcard --keep-global-symbol='lprof_*' --keep-g
 LIBRARY_LDFLAGS := -shared -static-libgcc -Wl,--version-script=core/os/windows/exports.map
 LIBRARY_LIBS := -l:libz.a -lntdll
 # A DLL names the one that has its Lua.
-LIBRARY_LUA = $(or $(LUA_LIBS),-llua$(subst .,,$(LUA_VERSION)))
+LIBRARY_LUA = $(LUA_LIBS)
 else ifneq ($(call defines,__APPLE__),)
 OBJECT_CFLAGS := -fvisibility=hidden
 # Its linker does that by itself.
@@ -250,9 +251,10 @@ $(MODULES:%=$(SHARE)/%.lua): $(LOADERS)
 
 for_sed = $(subst |,\|,$(subst &,\&,$(1)))
 
-# $(call write_command,file,luadir,libdir)
+# $(call write_command,file,luadir,libdir): Windows also needs a batch file, which finds the interpreter on PATH.
 write_command = sed -e '1s|@LUA@|$(LUA_COMMAND)|' -e "s|@LUADIR@|$(call for_sed,$(2))|" \
-  -e "s|@LIBDIR@|$(call for_sed,$(3))|" cli/lprof.in > "$(1)" && chmod 755 "$(1)"
+  -e "s|@LIBDIR@|$(call for_sed,$(3))|" cli/lprof.in > "$(1)" && chmod 755 "$(1)" \
+  $(if $(PROGRAM_SUFFIX),&& printf '@"%s" "%%~dpn0" %%*\r\n' "$(notdir $(LUA_COMMAND))" > "$(1).cmd")
 
 # $(call write_pkgconfig,where,prefix,name)
 write_pkgconfig = sed -e "s|@PREFIX@|$(subst $() ,\\\\ ,$(call for_sed,$(2)))|" -e 's|@VERSION@|$(VERSION)|' \
@@ -287,18 +289,19 @@ install-modules: modules
 
 # The header and the types go with the last version.
 uninstall: uninstall-modules
-	$(call with_plain_names,rm -f "$(DESTDIR)$(BINDIR)/lprof" "$(DESTDIR)$(EMBEDDIR)/lib/liblprof.a" "$(INSTALLED_PKGCONFIG)")
+	$(call with_plain_names,rm -f "$(DESTDIR)$(BINDIR)/lprof" "$(DESTDIR)$(BINDIR)/lprof.cmd" \
+	  "$(DESTDIR)$(EMBEDDIR)/lib/liblprof.a" "$(INSTALLED_PKGCONFIG)")
 	+@$(call for_other_versions,uninstall-modules)
 	ls "$(DESTDIR)$(EMBEDDIR)"/lib/liblprof*.a >/dev/null 2>&1 || rm -f "$(DESTDIR)$(EMBEDDIR)/include/lprof.h" \
 	  $(foreach file,$(notdir $(wildcard types/*.lua)),"$(DESTDIR)$(TYPESDIR)/$(file)")
 
 uninstall-modules:
-	rm -rf "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION)" "$(DESTDIR)$(LIBDIR)/$(notdir $(LIBRARY))" "$(DESTDIR)$(LIBDIR)/lprof" \
-	  "$(DESTDIR)$(LUADIR)/lprof"
+	rm -rf "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION)" "$(DESTDIR)$(BINDIR)/lprof$(LUA_VERSION).cmd" \
+	  "$(DESTDIR)$(LIBDIR)/$(notdir $(LIBRARY))" "$(DESTDIR)$(LIBDIR)/lprof" "$(DESTDIR)$(LUADIR)/lprof"
 	rm -f $(MODULES:%="$(DESTDIR)$(LUADIR)/%.lua") "$(DESTDIR)$(EMBEDDIR)/lib/$(notdir $(ARCHIVE))" \
 	  "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig/lprof$(LUA_VERSION).pc"
 
-PACKED := Makefile $(addprefix scripts/,develop.mk find-lua.sh host-facts.sh) LICENSE rockspec core agent attach cli embed types $(MODULES) \
+PACKED := Makefile $(addprefix scripts/,develop.mk targets.mk find-lua.sh host-facts.sh) LICENSE rockspec core agent attach cli embed types $(MODULES) \
   $(wildcard README.md docs examples viewer)
 ROCK := $(BUILD)/$(notdir $(ROCKSPEC:.rockspec=.src.rock))
 

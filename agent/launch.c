@@ -162,7 +162,8 @@ static int variable(lua_State *L) {
 }
 
 static int exact_word(lua_State *L) {
-    return push_and_free(L, process_exact_word((size_t)luaL_checkinteger(L, 1), luaL_checkstring(L, 2)));
+    return push_and_free(
+        L, process_exact_word((size_t)luaL_checkinteger(L, 1), luaL_checkstring(L, 2)));
 }
 
 int luaopen_lprof_launch(lua_State *L);

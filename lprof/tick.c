@@ -211,8 +211,8 @@ static void pay(const Sampler *sampler, Recording *recording, Look *look, bool m
         feed_pay(recording, time, sampler->settings.interval);
 }
 
-/* Returns false if a stack is being reallocated, or the hook will read it. The time is then kept for
- * the next sample. */
+/* Returns false if a stack is being reallocated, or the hook will read it. The time is then kept
+ * for the next sample. */
 static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state) {
     sampler->chain.count = 0;
     if (in_state)

@@ -13,8 +13,6 @@ description = {
   labels = { "debug", "profiler" },
 }
 
-supported_platforms = { "linux" }
-
 dependencies = {
   "lua >= 5.3, < 5.6",
   "argparse",
@@ -22,8 +20,6 @@ dependencies = {
 
 external_dependencies = {
   ZLIB = { header = "zlib.h" },
-  -- Its header is in a directory that LuaRocks does not search.
-  UNWIND = { library = "unwind" },
 }
 
 build = {
@@ -36,6 +32,8 @@ build = {
     LUA = "$(LUA)",
     LUA_INCDIR = "$(LUA_INCDIR)",
   },
+  -- A DLL is linked with the one that has its Lua.
+  platforms = { windows = { variables = { LUA_LIBS = "$(LUA_LIBDIR)/$(LUALIB)" } } },
   install_variables = {
     BINDIR = "$(BINDIR)",
     LIBDIR = "$(LIBDIR)",

@@ -4,14 +4,12 @@
 #include "core/os/address_space.h"
 #include "core/os/child.h"
 #include "core/os/clock.h"
-#include "core/os/linux/own_signals.h"
 #include "core/profile/export/writers.h"
 #include "core/profile/line_digests.h"
 #include "lalloc/hook.h"
 #include "lheap/export/report.h"
 #include "lprof/sampler.h"
 
-#include "core/os/unix/signal_chain.h"
 #include <errno.h>
 
 THREAD_LOCAL bool follower_is_writing;
@@ -89,7 +87,7 @@ static Status save_last_snapshot(const FollowerResult *result, bool may_collect)
  * short-lived. */
 static void prepare_thread(const Recording *recording) {
     if (recording && recording->facts.kind != PROFILE_ALLOC) {
-        signal_unblock(TICK_SIGNAL);
+        tickers_unblock_signal();
         sampler_keep_ticking(recording);
     }
 }

@@ -4,6 +4,7 @@
 #include "core/os/interrupt.h"
 #include "core/vm/kinds.h"
 
+#include "core/os/unversioned_symbol.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -11,7 +12,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include "core/os/unversioned_symbol.h"
 
 enum { MOST_MODULES = 4096, STATES_KEPT = 4093 };
 

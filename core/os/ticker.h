@@ -54,3 +54,6 @@ void tickers_resend(void);
 
 /* Takes the signal back, if the host has set it to its default. */
 void tickers_recover(void);
+
+/* For the calling thread, with SYSTEM_READS_OTHERS. */
+void tickers_unblock_signal(void);

@@ -85,9 +85,9 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_THREAD_GUESSED] =
         "Lua ran on a fiber or outside any protected call, so its time went to the thread that "
         "seemed likeliest. Profile from inside, as with the C API, to be sure.",
-    [DOUBT_LINES_FROM_HOOK] =
-        "On this system a hook takes the samples in Lua code, so a line's time may show at the next "
-        "loop, call or return. Go by functions rather than by lines.",
+    [DOUBT_LINES_FROM_HOOK] = "On this system a hook takes the samples in Lua code, so a line's "
+                              "time may show at the next "
+                              "loop, call or return. Go by functions rather than by lines.",
     [DOUBT_COLLECTOR_HIDDEN] =
         "This Lua does not show when its collector runs, so on this system that time counts as the "
         "code that allocated. Lua 5.4.3 and later do show it.",

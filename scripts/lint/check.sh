@@ -19,11 +19,27 @@ tidy_with() {
     sed -E '/^[0-9]+ warnings? generated/d'
 }
 
+# tidy_system TRIPLE FOLDER...: checks the first folder as the compiler for that system would see it.
+tidy_system() {
+  local folders=("${@:2}")
+  files ":(glob)core/os/$2/*.c" | tidy_with "--target=$1" "${folders[@]/#/-Icore/os/}"
+}
+
+tidy_systems() {
+  local status=0
+  tidy_system x86_64-linux-gnu portable posix || status=1
+  tidy_system x86_64-linux-gnu posix cpu/generic || status=1
+  tidy_system x86_64-w64-mingw32 windows || status=1
+  tidy_system aarch64-linux-gnu linux/arm64 cpu/arm64 || status=1
+  files core/os/linux/loader_musl.c | tidy_with -nostdlibinc -isystem /usr/include/x86_64-linux-musl || status=1
+  return $status
+}
+
 # All sources are checked against the Lua of this build. Each version's folder is checked against its
 # own, with the walkers that use it.
 tidy() {
   local version headers status=0 readers=('attach/reader/*.c' 'core/vm/outside/*.c')
-  files '*.c' ':!core/vm/lua5*' ':!spec/facts' "${readers[@]/#/:!}" | tidy_with || status=1
+  files '*.c' ':!core/vm/lua5*' ':!spec/facts' :!core/os/{portable,posix,windows,linux/arm64} "${readers[@]/#/:!}" | tidy_with || status=1
   files "${readers[@]}" | tidy_with -DVM_OUTSIDE -DREADER=READER_54 -DREADER_VERSION=504 -Icore/vm/lua54 || status=1
   files 'spec/facts/*.c' | tidy_with -DLPROF_VARIABLE_FACTS || status=1
   for version in 5.3 5.4 5.5; do
@@ -55,7 +71,7 @@ exports() {
 
 mapfile -t js_files < <(files '*.js' '*.mjs')
 mapfile -t python_files < <(files '*.py')
-mapfile -t layered_files < <(files '*.c' '*.h' ':!spec' ':!bench' ':!examples')
+mapfile -t layered_files < <(files '*.c' '*.h' ':!spec' ':!bench' ':!examples' ':!scripts' ':!cmake')
 
 check clang-format clang-format --dry-run --Werror "${c_files[@]}"
 check stylua $node_tools/stylua --check --output-format summary "${lua_files[@]}"
@@ -68,6 +84,7 @@ check lua-language-server lua_types
 check tsc $node_tools/tsc --project scripts/lint
 check mypy mypy --disallow-untyped-defs --cache-dir /dev/null --no-error-summary "${python_files[@]}"
 check clang-tidy tidy
+check "clang-tidy for other systems" tidy_systems
 
 if ((${#failed[@]})); then
   echo "Failed: ${failed[*]}" >&2

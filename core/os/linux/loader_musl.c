@@ -28,7 +28,8 @@ static bool is_readable(const void *address, size_t size) {
            machine_probe((const char *)address + size - sizeof(uint32_t), 0) != PROBE_UNREADABLE;
 }
 
-static NativeModule describe(const struct link_map *link, const Elf64_Phdr *segments, size_t count) {
+static NativeModule describe(const struct link_map *link, const Elf64_Phdr *segments,
+                             size_t count) {
     NativeModule module = {UINTPTR_MAX, .path = link == first_link ? "" : link->l_name};
     for (size_t i = 0; i < count; i++) {
         uintptr_t start = link->l_addr + segments[i].p_vaddr;

@@ -60,8 +60,7 @@ PerfEvent perf_open(int64_t period, int signal) {
     event.descriptor = descriptor;
     event.open = fcntl(descriptor, F_SETOWN_EX, &owner) == 0 &&
                  fcntl(descriptor, F_SETSIG, signal) == 0 &&
-                 fcntl(descriptor, F_SETFL, O_ASYNC) == 0 &&
-                 read_id(descriptor, &event.id);
+                 fcntl(descriptor, F_SETFL, O_ASYNC) == 0 && read_id(descriptor, &event.id);
     if (!event.open)
         close_descriptor(descriptor);
     return event;
@@ -70,8 +69,7 @@ PerfEvent perf_open(int64_t period, int signal) {
 /* The host may have closed our descriptor, as daemons do, and reused its number. */
 static bool is_still_ours(PerfEvent *event) {
     uint64_t id = 0;
-    event->open =
-        event->open && read_id(event->descriptor, &id) && id == event->id;
+    event->open = event->open && read_id(event->descriptor, &id) && id == event->id;
     return event->open;
 }
 

@@ -2,6 +2,7 @@
 #include "core/os/linux/signal_dispatch.h"
 
 #include "core/base/memory.h"
+#include "core/os/linux/own_signals.h"
 #include "core/os/linux/registers.h"
 #include "core/os/linux/system_calls.h"
 #include "core/os/machine.h"
@@ -189,6 +190,10 @@ bool signal_was_reset(void) {
 void tickers_recover(void) {
     if (signal_was_reset())
         signal_restore();
+}
+
+void tickers_unblock_signal(void) {
+    signal_unblock(TICK_SIGNAL);
 }
 
 static Status add_thread(void) {

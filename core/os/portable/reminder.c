@@ -18,7 +18,8 @@ static bool on_tick(void *context, const Tick *tick) {
 
 Status reminder_open(void (*remind)(const void *stop_context)) {
     listener = remind;
-    return ticker_open_gated((TickerSettings){CPU_BEFORE_REMINDER}, &is_set, on_tick, NULL, &ticker);
+    return ticker_open_gated((TickerSettings){CPU_BEFORE_REMINDER}, &is_set, on_tick, NULL,
+                             &ticker);
 }
 
 void reminder_set(void) {

@@ -1,5 +1,5 @@
-/* POSIX tells neither a signal's registers nor where a stack ends. But the handler runs on the stack
- * that it has interrupted, below the frames that matter. */
+/* POSIX tells neither a signal's registers nor where a stack ends. But the handler runs on the
+ * stack that it has interrupted, below the frames that matter. */
 #include "core/os/machine.h"
 
 #include "core/os/own_frames.h"

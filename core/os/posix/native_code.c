@@ -43,7 +43,8 @@ bool system_symbol_name(uintptr_t address, char *name, size_t size) {
 
 /* A C++ host has it. */
 char *system_demangle(const char *name) {
-    char *(*demangle)(const char *, char *, size_t *, int *) = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    char *(*demangle)(const char *, char *, size_t *, int *) =
+        dlsym(RTLD_DEFAULT, "__cxa_demangle");
     return demangle ? demangle(name, NULL, NULL, &(int){0}) : NULL;
 }
 

@@ -1,8 +1,8 @@
-/* Stops a thread with a signal. All that handle_signal reaches runs in the signal handler: no locks,
- * malloc or stdio.
+/* Stops a thread with a signal. All that handle_signal reaches runs in the signal handler: no
+ * locks, malloc or stdio.
  *
- * A signal can "break" a wait: make a blocking call fail with EINTR. So the cpu clock sends one only
- * to a thread that it sees running, and the wall clock at most once to each wait. */
+ * A signal can "break" a wait: make a blocking call fail with EINTR. So the cpu clock sends one
+ * only to a thread that it sees running, and the wall clock at most once to each wait. */
 #include "core/os/portable/stopper.h"
 
 #include "core/base/units.h"
@@ -15,8 +15,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <time.h>
 #include <string.h>
+#include <time.h>
 
 #define PAUSE (20 * NS_PER_MICROSECOND)
 

@@ -26,10 +26,11 @@ bool native_module_at(uintptr_t address, NativeModule *module) {
     const IMAGE_EXPORT_DIRECTORY *exports = image_exports(base);
     *module = (NativeModule){
         base, base + headers->OptionalHeader.SizeOfImage,
-        (const uint8_t *)(base + image_directory(base, IMAGE_DIRECTORY_ENTRY_EXCEPTION).VirtualAddress),
+        (const uint8_t *)(base +
+                          image_directory(base, IMAGE_DIRECTORY_ENTRY_EXCEPTION).VirtualAddress),
         !(headers->FileHeader.Characteristics & IMAGE_FILE_DLL) ? ""
-        : exports                                               ? (const char *)(base + exports->Name)
-                                                                : "?"};
+        : exports ? (const char *)(base + exports->Name)
+                  : "?"};
     return true;
 }
 
@@ -37,7 +38,8 @@ static RUNTIME_FUNCTION *find_entry(const NativeModule *module, uintptr_t addres
     RUNTIME_FUNCTION *entries = (RUNTIME_FUNCTION *)module->unwind_index;
     uintptr_t offset = address - module->start;
     size_t low = 0;
-    size_t high = image_directory(module->start, IMAGE_DIRECTORY_ENTRY_EXCEPTION).Size / sizeof *entries;
+    size_t high =
+        image_directory(module->start, IMAGE_DIRECTORY_ENTRY_EXCEPTION).Size / sizeof *entries;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (offset < entries[middle].BeginAddress)
@@ -70,8 +72,8 @@ static RUNTIME_FUNCTION *last_entry(uintptr_t base, RUNTIME_FUNCTION *entry, boo
 }
 
 static bool is_on_stack(const Interrupt *interrupt, uintptr_t address) {
-    return within_bounds((StackBounds){(uintptr_t)interrupt->stack, (uintptr_t)interrupt->stack_end},
-                         address);
+    return within_bounds(
+        (StackBounds){(uintptr_t)interrupt->stack, (uintptr_t)interrupt->stack_end}, address);
 }
 
 /* Only a function that calls nothing and has no frame may lack an entry. */
@@ -98,9 +100,11 @@ void backtrace_take(Backtrace *trace, const void *stop_context, const Interrupt 
            is_on_stack(interrupt, registers.Rsp) &&
            (registers.Rip - module.start < module.end - module.start ||
             native_module_at(registers.Rip, &module))) {
-        RUNTIME_FUNCTION *entry = last_entry(module.start, find_entry(&module, registers.Rip), true);
+        RUNTIME_FUNCTION *entry =
+            last_entry(module.start, find_entry(&module, registers.Rip), true);
         const RUNTIME_FUNCTION *start = last_entry(module.start, entry, false);
-        NativeFrame frame = {start ? module.start + start->BeginAddress : registers.Rip, registers.Rip};
+        NativeFrame frame = {start ? module.start + start->BeginAddress : registers.Rip,
+                             registers.Rip};
         if (!VEC_PUSH(&trace->frames, frame))
             break;
         if (module.start != start_up[0] && module.start != start_up[1])

@@ -41,7 +41,8 @@ int64_t clock_kernel_tick(void) {
 static void read_together(uint64_t *cycles, int64_t *time) {
     enum { LONGEST_READING = 20000, MOST_TRIES = 100 };
     uint64_t before = 0;
-    for (int tries = 0; !tries || (*cycles - before > LONGEST_READING && tries < MOST_TRIES); tries++) {
+    for (int tries = 0; !tries || (*cycles - before > LONGEST_READING && tries < MOST_TRIES);
+         tries++) {
         before = count_cycles();
         *time = clock_monotonic();
         *cycles = count_cycles();
@@ -71,7 +72,8 @@ int64_t cpu_clock_resolution(void) {
     return counts_cycles() ? 0 : clock_kernel_tick();
 }
 
-static int64_t cpu_time_by(BOOL(WINAPI *ask)(HANDLE, FILETIME *, FILETIME *, FILETIME *, FILETIME *),
+static int64_t cpu_time_by(BOOL(WINAPI *ask)(HANDLE, FILETIME *, FILETIME *, FILETIME *,
+                                             FILETIME *),
                            HANDLE subject) {
     FILETIME unused;
     FILETIME kernel = {0};

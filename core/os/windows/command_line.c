@@ -3,10 +3,10 @@
 #include "core/os/process.h"
 #include "core/os/windows/win32.h"
 
+#include "core/base/vec.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include "core/base/vec.h"
 
 /* What the C runtime calls to get the words of wmain. */
 int __wgetmainargs(int *count, wchar_t ***words, wchar_t ***variables, int expands_wildcards,
@@ -60,25 +60,26 @@ static BOOL WINAPI leave_to_child(DWORD event) {
 
 /* The child ends if this process is killed, but its own children do not. */
 static void tie_to_this_process(HANDLE child) {
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {
-        .BasicLimitInformation.LimitFlags =
-            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK};
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+                                                       JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK};
     HANDLE job = CreateJobObjectW(NULL, NULL);
-    if (job && SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
+    if (job &&
+        SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
         AssignProcessToJobObject(job, child);
 }
 
 /* Windows cannot replace a process, so this one waits for the other and ends as that did. */
 Status process_replace(const char *const *words) {
     Bytes text = {0};
-    wchar_t *line = sink_run(put_command_line, words, sink_to_vec, &text) ? NULL : wide_text(text.items);
+    wchar_t *line =
+        sink_run(put_command_line, words, sink_to_vec, &text) ? NULL : wide_text(text.items);
     VEC_FREE(&text);
     if (!line)
         return ENOMEM;
-    STARTUPINFOW start = {sizeof start, .dwFlags = STARTF_USESTDHANDLES,
-                          .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
-                          .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
-                          .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
+    STARTUPINFOW start = {
+        sizeof start, .dwFlags = STARTF_USESTDHANDLES, .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
+        .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE), .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
     PROCESS_INFORMATION child;
     Status status = CreateProcessW(NULL, line, NULL, NULL, TRUE, 0, NULL, NULL, &start, &child)
                         ? STATUS_OK

@@ -16,8 +16,9 @@ static Status to_handle(void *file, Span bytes) {
     enum { MOST_AT_ONCE = 1 << 30 };
     while (bytes.size) {
         DWORD written;
-        if (!WriteFile(file, bytes.bytes, bytes.size < MOST_AT_ONCE ? (DWORD)bytes.size : MOST_AT_ONCE,
-                       &written, NULL))
+        if (!WriteFile(file, bytes.bytes,
+                       bytes.size < MOST_AT_ONCE ? (DWORD)bytes.size : MOST_AT_ONCE, &written,
+                       NULL))
             return last_error();
         bytes = (Span){bytes.bytes + written, bytes.size - written};
     }

@@ -8,7 +8,8 @@ static bool find_readable_region(const void *address, MEMORY_BASIC_INFORMATION *
     DWORD saved_error = GetLastError();
     bool found = VirtualQuery(address, region, sizeof *region);
     SetLastError(saved_error);
-    return found && region->State == MEM_COMMIT && region->Protect && !(region->Protect & UNREADABLE);
+    return found && region->State == MEM_COMMIT && region->Protect &&
+           !(region->Protect & UNREADABLE);
 }
 
 /* Catching a fault would be cheaper, but debuggers and crash reporters would see it first. */

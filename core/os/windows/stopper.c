@@ -35,8 +35,8 @@ Status stopper_open(Ticker *ticker, Stopper **stopper) {
         CloseHandle(handle);
         return ENOMEM;
     }
-    **stopper = (Stopper){ticker, handle, GetCurrentThreadId(), own_thread_block(),
-                          cpu_clock_of(handle)};
+    **stopper =
+        (Stopper){ticker, handle, GetCurrentThreadId(), own_thread_block(), cpu_clock_of(handle)};
     return STATUS_OK;
 }
 
@@ -63,7 +63,8 @@ static bool is_in_system_call(const CONTEXT *registers) {
     static const uint8_t CALL[] = {0xFF, 0x14, 0x25, 0x00, 0x10, 0xFE, 0x7F, 0xC3};
     const uint8_t *end = (const uint8_t *)registers->Rip + 1;
     return registers->Rip % SMALLEST_PAGE >= sizeof CALL &&
-           machine_probe((const void *)(registers->Rip & -sizeof(uint32_t)), 0) != PROBE_UNREADABLE &&
+           machine_probe((const void *)(registers->Rip & -sizeof(uint32_t)), 0) !=
+               PROBE_UNREADABLE &&
            (memcmp(end - sizeof SYSCALL, SYSCALL, sizeof SYSCALL) == 0 ||
             memcmp(end - sizeof CALL, CALL, sizeof CALL) == 0);
 }
@@ -78,9 +79,8 @@ static bool has_worked(Stopper *stopper) {
 
 /* Returns whether the thread was waiting. It has stopped only once GetThreadContext returns. */
 static bool take_tick(const Stopper *stopper) {
-    SuspendedThread stopped = {{.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER},
-                               stopper->thread,
-                               stopper->block};
+    SuspendedThread stopped = {
+        {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER}, stopper->thread, stopper->block};
     if (SuspendThread(stopper->handle) == (DWORD)-1)
         return false;
     bool has_stopped = GetThreadContext(stopper->handle, &stopped.registers);

@@ -44,7 +44,8 @@ static Span exported_name(uintptr_t base, uintptr_t address) {
     for (size_t i = 0; exports && i < exports->NumberOfNames; i++) {
         WORD index = ((const WORD *)(base + exports->AddressOfNameOrdinals))[i];
         if (base + ((const DWORD *)(base + exports->AddressOfFunctions))[index] == address)
-            return span_of((const char *)(base + ((const DWORD *)(base + exports->AddressOfNames))[i]));
+            return span_of(
+                (const char *)(base + ((const DWORD *)(base + exports->AddressOfNames))[i]));
     }
     return (Span){0};
 }

@@ -5,7 +5,8 @@
 typedef struct {
     void *state;
 } Once;
-#define ONCE_INIT {0}
+#define ONCE_INIT                                                                                  \
+    { 0 }
 
 typedef unsigned long ThreadKey;
 

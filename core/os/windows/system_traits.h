@@ -32,4 +32,5 @@ enum {
 #define PRINTF_LIKE(format_at, first) __attribute__((format(gnu_printf, format_at, first)))
 #endif
 
-#define CONSTANT_DATA(name, text) ".section .rdata,\"dr\"\n.globl " name "\n" name ":\n" text ".text"
+#define CONSTANT_DATA(name, text)                                                                  \
+    ".section .rdata,\"dr\"\n.globl " name "\n" name ":\n" text ".text"

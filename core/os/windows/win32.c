@@ -1,9 +1,9 @@
 #include "core/os/windows/win32.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <wchar.h>
-#include <stdbool.h>
 
 Status last_error(void) {
     switch (GetLastError()) {

@@ -27,9 +27,10 @@ static void close_handles(const SystemWorker *system) {
 /* It has to be on time even while every processor is busy. */
 Status worker_start(Worker *worker, void (*run)(Worker *worker)) {
     HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS);
-    *worker = (Worker){run, .system = {NULL, timer ? timer : CreateWaitableTimerW(NULL, FALSE, NULL),
-                                       CreateEventW(NULL, FALSE, FALSE, NULL),
-                                       CreateEventW(NULL, TRUE, FALSE, NULL)}};
+    *worker =
+        (Worker){run, .system = {NULL, timer ? timer : CreateWaitableTimerW(NULL, FALSE, NULL),
+                                 CreateEventW(NULL, FALSE, FALSE, NULL),
+                                 CreateEventW(NULL, TRUE, FALSE, NULL)}};
     SystemWorker *system = &worker->system;
     if (system->timer && system->wake && system->done)
         system->thread = CreateThread(NULL, 0, enter, worker, 0, NULL);
@@ -44,7 +45,8 @@ Status worker_start(Worker *worker, void (*run)(Worker *worker)) {
 
 bool worker_sleep(Worker *worker, int64_t until) {
     const SystemWorker *system = &worker->system;
-    LARGE_INTEGER from_now = {.QuadPart = -larger(until - clock_monotonic(), 0) / NS_PER_FILE_TIME - 1};
+    LARGE_INTEGER from_now = {.QuadPart =
+                                  -larger(until - clock_monotonic(), 0) / NS_PER_FILE_TIME - 1};
     SetWaitableTimer(system->timer, &from_now, 0, NULL, NULL, FALSE);
     WaitForMultipleObjects(2, (HANDLE[]){system->wake, system->timer}, FALSE, INFINITE);
     return !worker->must_stop;

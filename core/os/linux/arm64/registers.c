@@ -17,7 +17,8 @@ const uintptr_t *registers_stack_pointer(const void *signal_context) {
 
 void registers_copy(const void *signal_context, uintptr_t *registers) {
     for (size_t i = 0; i < GENERAL_REGISTERS; i++)
-        registers[i] = machine_of(signal_context)->regs[(FIRST_CALLEE_SAVED + i) % GENERAL_REGISTERS];
+        registers[i] =
+            machine_of(signal_context)->regs[(FIRST_CALLEE_SAVED + i) % GENERAL_REGISTERS];
 }
 
 __attribute__((no_sanitize("address", "thread"))) static bool is_system_call(uintptr_t address) {
