@@ -87,21 +87,17 @@ PROGRAM_SUFFIX :=
 OBJECT_CFLAGS := -fPIC -fvisibility=hidden -fno-plt
 LIBRARY_LDFLAGS := -shared -pthread -Wl,-z,nodelete -Wl,-z,now
 LIBRARY_LIBS := -lz -lm $(call on_linux,-lrt) $(if $(call defines,__linux__),-ldl)
-HIDE_INNER_NAMES = $(OBJCOPY) --localize-hidden $(1)
 ifeq ($(SYSTEM),windows)
 MODULE_SUFFIX := dll
 PROGRAM_SUFFIX := .exe
-# The default model reaches each variable through a global symbol, which the archive could not hide.
+# The default model reaches each variable through one more global symbol, with no prefix.
 OBJECT_CFLAGS := -mcmodel=small
-HIDE_INNER_NAMES = $(OBJCOPY) --wildcard --keep-global-symbol='lprof_*' --keep-global-symbol='luaopen_*' $(1)
 LIBRARY_LDFLAGS := -shared -static-libgcc -Wl,--version-script=core/os/windows/exports.map
 LIBRARY_LIBS := -l:libz.a -lntdll
 # A DLL names the one that has its Lua.
 LIBRARY_LUA = $(LUA_LIBS)
 else ifneq ($(call defines,__APPLE__),)
 OBJECT_CFLAGS := -fvisibility=hidden
-# Its linker does that by itself.
-HIDE_INNER_NAMES :=
 LIBRARY_LDFLAGS := -shared -undefined dynamic_lookup
 endif
 
@@ -229,13 +225,21 @@ $(PRELOAD): $(PRELOAD_OBJECTS)
 	@echo "  LD  $@"
 	@$(LINK) $(LIBRARY_LDFLAGS) $^ -ldl -o $@
 
-# One object, so that its inner names can be made local and cannot clash with the host's.
+# Its inner names must not clash with the host's, so they are made local to one object, as macOS's linker does unasked.
+# Joining objects would scramble the unwind tables of Windows, so there the names get a prefix.
 $(ARCHIVE): $(filter-out $(COMMAND_OBJECTS),$(OBJECTS))
-	@mkdir -p $(@D)
+	@mkdir -p $(@D) && rm -f $@
 	@echo "  AR  $@"
+ifeq ($(SYSTEM),windows)
+	@$(AR) qc $@ $^
+	@$(OBJCOPY:objcopy=nm) --extern-only --defined-only $@ | \
+	  awk 'NF == 3 && $$3 !~ /^(lprof|luaopen)_/ { print $$3, "lprof_internal_" $$3 }' | sort -u > $(LUA_BUILD)/names
+	@$(OBJCOPY) --redefine-syms=$(LUA_BUILD)/names $@
+else
 	@$(LINK_INTO_ONE) $^ -o $(LUA_BUILD)/lprof.o
-	@$(call HIDE_INNER_NAMES,$(LUA_BUILD)/lprof.o)
-	@rm -f $@ && $(AR) rcs $@ $(LUA_BUILD)/lprof.o
+	@$(if $(call defines,__APPLE__),,$(OBJCOPY) --localize-hidden $(LUA_BUILD)/lprof.o)
+	@$(AR) rcs $@ $(LUA_BUILD)/lprof.o
+endif
 
 $(HEADER): embed/lprof.h
 	@install -D -m 644 $< $@
