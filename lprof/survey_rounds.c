@@ -14,6 +14,7 @@ enum { BUDGET = 150 };
 #define MOST_CREDIT (1000 * NS_PER_MICROSECOND)
 
 bool survey_rounds_join(SurveyRounds *rounds, uintptr_t main) {
+    rounds->thread = thread_self();
     for (size_t i = 0; i < rounds->states.count; i++) {
         if (rounds->states.items[i] == main)
             return true;
@@ -31,6 +32,7 @@ static Survey *survey_of(const Recording *recording) {
 }
 
 typedef struct {
+    ThreadId thread;
     bool in_a_wait;
     int64_t allowance;
     int64_t share; /* of each state */
@@ -45,7 +47,7 @@ static bool survey_state(Runtime *runtime, Round *round) {
     for (Recording *each = runtime->recordings; each; each = each->next) {
         Survey *survey = survey_of(each);
         wanted |= survey != NULL;
-        if (!survey || !runtime_is_on(runtime, thread_self()))
+        if (!survey || !runtime_is_on(runtime, round->thread))
             continue;
         if (is_its_turn || (round->in_a_wait && roster_has_woken(&survey->roster)))
             round->spent += survey_take(survey, each, round->in_a_wait, round->share);
@@ -62,7 +64,7 @@ static bool survey_state(Runtime *runtime, Round *round) {
 static int64_t go_round(SurveyRounds *rounds, int64_t allowance, bool in_a_wait) {
     size_t turns = rounds->states.count;
     bool tells_all = in_a_wait || rounds->follows_a_wait;
-    Round round = {in_a_wait, allowance, allowance / (int64_t)turns};
+    Round round = {rounds->thread, in_a_wait, allowance, allowance / (int64_t)turns};
     for (size_t at = rounds->next; turns-- && (tells_all || round.spent < allowance);) {
         bool busy = false;
         bool is_its_turn = round.spent < allowance;

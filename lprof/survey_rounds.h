@@ -9,6 +9,7 @@
 
 /* A zeroed one is empty. */
 typedef struct {
+    ThreadId thread;       /* the sampler's, which is the one that joins */
     VEC(uintptr_t) states; /* by their main threads; those that need none any more drop out */
     size_t next;
     int64_t until_due; /* running time until the next survey outside a wait */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/memory.h"
+#include "core/base/sort.h"
 #include "core/base/span.h"
 
 #include <stdbool.h>
@@ -70,7 +71,7 @@ static inline bool vec_has_room(Vec *vec, size_t item_size) {
 
 /* Takes a comparison as qsort does. */
 #define VEC_SORT(vec, compare)                                                                     \
-    ((vec)->count ? qsort((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare) : (void)0)
+    ((vec)->count ? sort_stably((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare) : (void)0)
 
 /* For comparisons that put the largest first. */
 static inline int descending(int64_t a, int64_t b) {

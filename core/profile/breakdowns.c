@@ -1,4 +1,5 @@
 /* The queries that divide a profile by type, by owner and by host frame. */
+#include "core/base/sort.h"
 #include "core/profile/query.h"
 
 #include <errno.h>
@@ -94,7 +95,7 @@ static void find_percentiles(const HostFrame *host_frames, size_t count, size_t 
     static const size_t PER_THOUSAND[PERCENTILE_COUNT] = {500, 900, 990, 999, 1000};
     for (size_t i = 0; i < count; i++)
         memcpy(&scratch[i], (const char *)&host_frames[i] + field, sizeof *scratch);
-    qsort(scratch, count, sizeof *scratch, compare_values);
+    sort_stably(scratch, count, sizeof *scratch, compare_values);
     for (size_t i = 0; i < PERCENTILE_COUNT; i++)
         found[i] = scratch[(count * PER_THOUSAND[i] + 999) / 1000 - 1];
 }

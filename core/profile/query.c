@@ -1,5 +1,7 @@
 #include "core/profile/query.h"
 
+#include "core/base/sort.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -43,7 +45,7 @@ static void measure(const CallTree *tree, size_t metric, Branch *branches) {
 /* Sorting by parent places every parent before its children, and siblings largest first. */
 static void arrange(const Branch *branches, Sibling *siblings, size_t count, uint32_t *positions,
                     Outline *outline) {
-    qsort(siblings, count, sizeof *siblings, compare_siblings);
+    sort_stably(siblings, count, sizeof *siblings, compare_siblings);
     outline->items[0] = branches[ROOT];
     uint32_t next = 0;
     for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
 #include "lheap/analysis/classes.h"
 
+#include "core/base/sort.h"
 #include "core/base/units.h"
 #include "lheap/analysis/class_survey.h"
 #include "lheap/analysis/long_keys.h"
@@ -105,7 +106,7 @@ static StringId name_shape(Namer *namer, ObjectIndex table, uint64_t digest) {
         if (edge_kind(graph, edge) == EDGE_KEY && object_type(graph, key) == TYPE_STRING)
             keys[count++] = object_text(graph, key);
     }
-    qsort(keys, count, sizeof *keys, compare_spans);
+    sort_stably(keys, count, sizeof *keys, compare_spans);
     ShortString name = {0};
     for (size_t i = 0; i < count && i <= KEYS_SHOWN; i++) {
         short_string_add(&name, span_of(i ? "," : "{"));

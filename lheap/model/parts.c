@@ -1,5 +1,7 @@
 #include "lheap/model/parts.h"
 
+#include "core/base/sort.h"
+
 const char *const PART_NAMES[PART_COUNT] = {
     "header",    "array part",  "hash part", "text",         "upvalues",
     "payload",   "user values", "stack",     "call frames",  "bytecode",
@@ -80,7 +82,7 @@ size_t parts_by_type(const Graph *graph, TypeRow rows[TYPE_COUNT]) {
         const External *external = &graph->externals.items[i];
         rows[object_type(graph, external->object)].external += external->bytes;
     }
-    qsort(rows, TYPE_COUNT, sizeof *rows, compare_rows);
+    sort_stably(rows, TYPE_COUNT, sizeof *rows, compare_rows);
     size_t count = 0;
     while (count < TYPE_COUNT && rows[count].parts.count)
         count++;

@@ -1,5 +1,7 @@
 #include "core/runtime/recording/last_frame.h"
 
+#include "core/base/sort.h"
+
 static bool add_text(LastFrame *last, Span bytes, FrameText *text) {
     *text = (FrameText){last->texts.count, bytes.size};
     char *room = VEC_EXTEND(&last->texts, bytes.size + 1);
