@@ -6,28 +6,7 @@ set -eu
 
 assemble() { "$@" -w -g0 -fno-lto -S -o - -; }
 
-facts=$(assemble "$@" <<'SOURCE'
-#define LUA_CORE
-#include <stddef.h>
-#include "lua.h"
-#include "lstate.h"
-#include "lfunc.h"
-#include "lgc.h"
-#include "lopcodes.h"
-#include "lstring.h"
-#include "ltable.h"
-
-#define READING_HOST_HEADERS
-#define PRINT(name, value) __asm__ volatile(".ascii \"@fact " name " %c0\"" : : "i"((int)(value)));
-#define FACT(name, stock, expression) PRINT(#name, expression)
-#define BY_RELEASE(name, expression, ...) PRINT(#name, expression)
-#define OPCODE(name, stock, operation) PRINT(#name, name)
-#define TRAIT(name, value)
-void print_facts(void) {
-#include "version_facts.def"
-}
-SOURCE
-) || {
+facts=$(assemble "$@" <"$(dirname "$0")/../core/vm/layout/print_facts.inc") || {
   echo "The Lua sources in LUA_INCDIR lack something that lprof reads, or need flags in CPPFLAGS;" \
     "if they are C++, set LUA_LINKAGE=c++." >&2
   exit 1
