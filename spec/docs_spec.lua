@@ -1,5 +1,6 @@
 -- Runs the guides' examples. A Lua block is the file that its first line names, a shell block must succeed,
--- and a text block shows lines of the output before it, apart from their figures.
+-- and a text block shows lines of the output before it, apart from their figures. spec/vendoring covers
+-- what the cmake and console blocks show.
 
 local lfs = require "lfs"
 local lprof = require "lprof"
@@ -61,7 +62,7 @@ describe("the examples #install", function()
         elseif language == "sh" then
           output = shell.output({ "env", "-C", directory, "sh", "-ec", "exec 2>&1\n" .. block, env = env })
           printed = printed .. output
-        else
+        elseif language ~= "cmake" and language ~= "console" then
           for line in block:gmatch("[^\n]+") do
             assert.matches(without_figures(line), without_figures(output), 1, true)
           end
