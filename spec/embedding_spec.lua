@@ -168,7 +168,7 @@ describe("native frames from Lua", function()
   end)
 end)
 
-describe("the example game, built by its CMake recipe #host", function()
+describe("the example game, built against an installed lprof #host", function()
   local directory, printed = shell.directory(), nil
 
   local function report(...)
@@ -177,7 +177,8 @@ describe("the example game, built by its CMake recipe #host", function()
 
   lazy_setup(function()
     local env = "LD_PRELOAD= " .. PKG_CONFIG_PATH
-    shell.output({ "cmake", "-S", "examples/game", "-B", directory, "-DCMAKE_C_FLAGS=-O2 " .. SANITIZERS, env = env })
+    local flags = "-DCMAKE_C_FLAGS=-O2 " .. SANITIZERS
+    shell.output({ "cmake", "-S", "examples/game", "-B", directory, "-DGAME_INSTALLED_LPROF=ON", flags, env = env })
     shell.output({ "cmake", "--build", directory, env = env })
     local mods = require("lfs").currentdir() .. "/examples/game/mods"
     printed = shell.output({ "env", "-C", directory, "./game", mods })

@@ -19,6 +19,13 @@
 #define lua_newstate(allocate, ud) (lua_newstate)(allocate, ud, 0)
 #endif
 
+/* An inlined function would count as its caller in the profile. */
+#if defined(__GNUC__)
+#define NOT_INLINED __attribute__((noinline))
+#else
+#define NOT_INLINED
+#endif
+
 enum { FRAMES = 10000, MAX_ENTITIES = 64, MAX_TIMERS = 256, PARTICLES = 2000 };
 
 typedef struct {
@@ -116,7 +123,7 @@ static void load_mod(lua_State *L, const char *directory, const char *name) {
     lua_pop(L, 1);
 }
 
-__attribute__((noinline)) static void run_entities(lua_State *L) {
+NOT_INLINED static void run_entities(lua_State *L) {
     for (int i = 0, results; i < game.entity_count; i++) {
         lua_State *coroutine = game.entities[i].coroutine;
         game.mod = game.entities[i].mod;
@@ -128,7 +135,7 @@ __attribute__((noinline)) static void run_entities(lua_State *L) {
     }
 }
 
-__attribute__((noinline)) static void run_timers(lua_State *L) {
+NOT_INLINED static void run_timers(lua_State *L) {
     for (Timer *timer = game.timers; timer < game.timers + MAX_TIMERS; timer++) {
         if (timer->due != game.frame)
             continue;
@@ -142,7 +149,7 @@ __attribute__((noinline)) static void run_timers(lua_State *L) {
     }
 }
 
-__attribute__((noinline)) static void move_particles(void) {
+NOT_INLINED static void move_particles(void) {
     for (int step = 0; step < 10; step++) {
         for (int i = 1; i < PARTICLES; i++)
             game.heights[i] = game.heights[i - 1] * 0.5F + (float)step;

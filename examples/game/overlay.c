@@ -19,7 +19,7 @@ static void print_frame(const char *heading, const lprof_Frame *frame) {
 int overlay_draw(lprof_Recording *recording) {
     lprof_Frame frame = {.size = sizeof frame};
     int code = lprof_last_frame(recording, &frame);
-    if (!code && frame.index % FRAMES_BETWEEN_PRINTS == 0)
+    if (!code && frame.index > 0 && frame.index % FRAMES_BETWEEN_PRINTS == 0)
         print_frame("frame", &frame);
     return code;
 }

@@ -1,0 +1,97 @@
+# Ties the library to the host's Lua and zlib. The host may define those after it adds lprof, so this
+# looks again at the end of each directory above. An imported target is taken at once, because it is
+# not visible further up; any other is taken at the top, when its settings are complete.
+
+include("${CMAKE_CURRENT_LIST_DIR}/lua.cmake")
+
+# Sets `result` to the first library among the names that follow, if it is time to take it.
+function(lprof_find_target result at_top)
+  set(${result} "" PARENT_SCOPE)
+  foreach(name IN LISTS ARGN)
+    if(TARGET ${name})
+      get_target_property(type ${name} TYPE)
+      get_target_property(imported ${name} IMPORTED)
+      # `lua` is often the interpreter. A program that has Lua compiled in must be named.
+      if(type MATCHES "LIBRARY" OR ARGC EQUAL 3)
+        if(imported OR at_top)
+          set(${result} ${name} PARENT_SCOPE)
+        endif()
+        return()
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
+function(lprof_look_for_lua at_top)
+  get_target_property(named lprof LPROF_LUA_TARGET)
+  if(NOT named)
+    set(named "${LPROF_LUA_TARGET}")
+  endif()
+  if(named)
+    lprof_find_target(lua ${at_top} ${named})
+  else()
+    lprof_find_target(lua ${at_top} Lua::Lua Lua::lua lua::lua lua::lib lua lua_static lua_shared liblua lualib
+      lua55 lua54 lua53 lua5.5 lua5.4 lua5.3 PkgConfig::LUA PkgConfig::Lua PkgConfig::lua)
+  endif()
+
+  if(at_top AND named AND NOT lua)
+    message(FATAL_ERROR "LPROF_LUA_TARGET is ${named}, but there is no such target.")
+  elseif(at_top AND NOT lua)
+    find_package(Lua QUIET)
+    if(NOT LUA_FOUND)
+      message(FATAL_ERROR "lprof found no Lua. Set LPROF_LUA_TARGET to the name of your Lua's target.")
+    endif()
+    set(lua lprof::found_lua)
+    add_library(${lua} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(${lua} INTERFACE ${LUA_INCLUDE_DIR})
+    target_link_libraries(${lua} INTERFACE ${LUA_LIBRARIES})
+  endif()
+
+  if(lua)
+    lprof_use_lua(${lua})
+    set_property(TARGET lprof PROPERTY LPROF_HAS_LUA ON)
+  endif()
+endfunction()
+
+function(lprof_look_for_zlib at_top)
+  lprof_find_target(zlib ${at_top} ZLIB::ZLIB ZLIB::ZLIBSTATIC zlibstatic zlib)
+  if(at_top AND NOT zlib)
+    find_package(ZLIB QUIET)
+    if(NOT TARGET ZLIB::ZLIB)
+      message(FATAL_ERROR "lprof found no zlib. Install it, set ZLIB_ROOT, or define the target ZLIB::ZLIB.")
+    endif()
+    set(zlib ZLIB::ZLIB)
+  endif()
+
+  if(zlib)
+    target_link_libraries(lprof PRIVATE ${zlib})
+    # Older releases of zlib do not pass their directories on.
+    get_target_property(imported ${zlib} IMPORTED)
+    if(NOT imported)
+      target_include_directories(lprof PRIVATE "$<TARGET_PROPERTY:${zlib},INCLUDE_DIRECTORIES>")
+    endif()
+    set_property(TARGET lprof PROPERTY LPROF_HAS_ZLIB ON)
+  endif()
+endfunction()
+
+function(lprof_look_for_libraries)
+  get_directory_property(parent PARENT_DIRECTORY)
+  set(at_top ON)
+  if(parent)
+    set(at_top OFF)
+    cmake_language(DEFER DIRECTORY "${parent}" CALL lprof_look_for_libraries)
+  endif()
+  get_target_property(has_lua lprof LPROF_HAS_LUA)
+  if(NOT has_lua)
+    lprof_look_for_lua(${at_top})
+  endif()
+  get_target_property(has_zlib lprof LPROF_HAS_ZLIB)
+  if(NOT has_zlib)
+    lprof_look_for_zlib(${at_top})
+  endif()
+endfunction()
+
+# This directory's variables are gone by the time of a later look.
+set_target_properties(lprof PROPERTIES LPROF_LUA_TARGET "${LPROF_LUA_TARGET}" LPROF_LUA_LINKAGE "${LPROF_LUA_LINKAGE}"
+  LPROF_SYSTEM ${system} LPROF_SYSTEM_INCLUDES "${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES}")
+lprof_look_for_libraries()
