@@ -1,6 +1,9 @@
 # Gives a host the target lprof::lprof, through add_subdirectory or FetchContent. docs/embedding.md has the options.
 # The Makefile builds the Lua modules and the command.
 cmake_minimum_required(VERSION 3.19...3.25)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_BINARY_DIR)
+  message(FATAL_ERROR "CMake would overwrite lprof's Makefile here. Name another directory with -B.")
+endif()
 project(lprof NONE)
 
 option(LPROF_DISABLE "Make every call of lprof a no-op, and compile nothing" OFF)

@@ -1,10 +1,22 @@
 # Defines the library, apart from what depends on the host's Lua and zlib.
 
-# Keeps the host's warnings, language standard and whole-program builds away from one of our targets.
-# lprof's own build checks its warnings; a host could do nothing about those of its compiler.
+# This directory inherits the host's flags. Those of warnings and of a language must go, because even
+# with -w GCC prints their notes, and complains of those that are for the other language.
+set(unwanted "-W[a-z][a-z0-9+=-]*|-W|-pedantic[a-z-]*|-std=[a-z0-9+]*")
+string(APPEND unwanted "|-f(no-)?(rtti|permissive|threadsafe-statics|visibility-inlines-hidden|operator-names"
+  "|sized-deallocation|char8_t|strict-enums|(aligned-new|concepts|constexpr|coroutines|modules|template)[a-z0-9=-]*)")
+string(REPLACE " " "  " CMAKE_C_FLAGS " ${CMAKE_C_FLAGS} ")
+string(REGEX REPLACE " (${unwanted}) " "" CMAKE_C_FLAGS "${CMAKE_C_FLAGS}")
+string(REPLACE "  " " " CMAKE_C_FLAGS "${CMAKE_C_FLAGS}")
+get_directory_property(options COMPILE_OPTIONS)
+set_property(DIRECTORY PROPERTY COMPILE_OPTIONS "$<FILTER:$<1:${options}>,EXCLUDE,^(${unwanted})$>")
+
+# Keeps warnings, checkers and whole-program builds away from one of our targets. lprof's own build
+# checks its warnings; a host could do nothing about those of another compiler.
 function(lprof_isolate target standard)
-  # GCC prints the notes of these two warnings even with -w.
-  target_compile_options(${target} PRIVATE -std=${standard} -fno-lto -w -Wno-c++-compat -Wno-psabi)
+  target_compile_options(${target} PRIVATE -std=${standard} -fno-lto -w -Wno-psabi)
+  set_property(TARGET ${target} PROPERTY C_STANDARD)
+  set_property(TARGET ${target} PROPERTY C_EXTENSIONS)
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF INTERPROCEDURAL_OPTIMIZATION OFF
     AUTOMOC OFF AUTOUIC OFF AUTORCC OFF C_CLANG_TIDY "" C_CPPCHECK "" C_CPPLINT "" C_INCLUDE_WHAT_YOU_USE "")
   foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)

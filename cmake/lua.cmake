@@ -114,9 +114,9 @@ function(lprof_copy_definitions library source)
   list(APPEND definitions ${source_COMPILE_DEFINITIONS} "$<TARGET_PROPERTY:${library},COMPILE_DEFINITIONS>")
   list(APPEND flags "$<TARGET_PROPERTY:${library},COMPILE_OPTIONS>")
   foreach(ours lprof lprof_probe)
-    # These two would declare Lua's functions as exports of ours.
-    target_compile_definitions(${ours} PRIVATE "$<FILTER:${definitions},EXCLUDE,^LUA_(CORE|LIB)$>")
-    target_compile_options(${ours} PRIVATE "$<FILTER:${flags},INCLUDE,^-D.>")
+    # $<1:> lets the lists have commas. LUA_CORE and LUA_LIB would declare Lua's functions as our exports.
+    target_compile_definitions(${ours} PRIVATE "$<FILTER:$<1:${definitions}>,EXCLUDE,^LUA_(CORE|LIB)$>")
+    target_compile_options(${ours} PRIVATE "$<FILTER:$<1:${flags}>,INCLUDE,^-D.>")
     target_include_directories(${ours} PRIVATE "$<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>")
   endforeach()
   set(language ${language} PARENT_SCOPE)

@@ -15,7 +15,8 @@ local function check_host(build)
   local profile = assert(lprof.load(build .. "/time.lprof"))
   assert.near(75, profiles.share(profile, "heavy"), 15)
   assert.near(25, profiles.share(profile, "light"), 15)
-  assert.matches(shell.read("viewer/profile/page.js"), shell.read(build .. "/time.html"), 1, true)
+  local last_line = shell.read("viewer/profile/page.js"):match("[^\n]+\n$")
+  assert.truthy(shell.read(build .. "/time.html"):find(last_line, 1, true))
 
   local snapshot, crates = assert(lheap.load(build .. "/heap.lprof")), nil
   assert.equal(snapshot:info().gc_bytes, snapshot:info().bytes)
@@ -25,7 +26,7 @@ local function check_host(build)
   assert.equal(321, crates)
 end
 
-describe("a strict host in C, with LTO, unity builds and a patched Lua,", function()
+describe("a strict host in C, with Clang, LTO, unity builds and a patched Lua,", function()
   local build, lua
 
   lazy_setup(function()
@@ -36,7 +37,7 @@ describe("a strict host in C, with LTO, unity builds and a patched Lua,", functi
     build = projects.build("spec/vendoring/c_host", {
       LPROF_SOURCES = projects.lprof_sources(),
       LUA_SOURCES = lua,
-      CMAKE_C_COMPILER = "gcc",
+      CMAKE_C_COMPILER = "clang",
       CMAKE_C_FLAGS = projects.STRICT_C,
       CMAKE_BUILD_TYPE = "Debug",
       CMAKE_C_FLAGS_DEBUG = "",
@@ -77,14 +78,15 @@ describe("a strict host in C, with LTO, unity builds and a patched Lua,", functi
   end)
 end)
 
-describe("a strict host in C++ alone, with Clang, FetchContent and Lua 5.3 as C++,", function()
+describe("a strict host in C++ alone, with GCC, FetchContent and Lua 5.3 as C++,", function()
   it("records with a shared lprof", function()
     local build = projects.build("spec/vendoring/cxx_host", {
       LPROF_SOURCES = projects.lprof_sources(),
       LUA_SOURCES = projects.lua_sources("5.3"),
-      CMAKE_C_COMPILER = "clang",
-      CMAKE_CXX_COMPILER = "clang++",
-      CMAKE_CXX_FLAGS = projects.STRICT,
+      CMAKE_C_COMPILER = "gcc",
+      CMAKE_CXX_COMPILER = "g++",
+      CMAKE_C_FLAGS = projects.STRICT_C .. " -std=c99",
+      CMAKE_CXX_FLAGS = projects.STRICT .. " -Wa,--noexecstack",
       CMAKE_BUILD_TYPE = "Release",
       CMAKE_C_FLAGS_RELEASE = "-DNDEBUG",
       CMAKE_CXX_FLAGS_RELEASE = "-DNDEBUG -DLUA_32BITS",

@@ -4,7 +4,7 @@ project(host C)
 
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options(-ffast-math)
+add_compile_options(-ffast-math -Wa,--noexecstack)
 file(WRITE "${PROJECT_BINARY_DIR}/include/core/base/memory.h" "#error This is the host's.\n")
 include_directories("${PROJECT_BINARY_DIR}/include")
 

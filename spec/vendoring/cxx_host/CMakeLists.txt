@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.19)
 project(host CXX)
 
-add_compile_options(-std=c++17 -fno-rtti)
+add_compile_options(-std=c++17 -fno-rtti -Werror=non-virtual-dtor $<$<CONFIG:Release>:-Woverloaded-virtual>)
 
 file(GLOB sources "${LUA_SOURCES}/*.c")
 set_source_files_properties(${sources} ../common/engine.c ../common/main.c PROPERTIES LANGUAGE CXX)
@@ -16,5 +16,4 @@ FetchContent_Declare(lprof SOURCE_DIR "${LPROF_SOURCES}")
 FetchContent_MakeAvailable(lprof)
 
 add_executable(host ../common/main.c ../common/engine.c)
-target_compile_options(host PRIVATE -Wno-deprecated)
 target_link_libraries(host PRIVATE lprof::lprof lua)
