@@ -59,7 +59,6 @@ lprof_isolate(lprof c11)
 set_target_properties(lprof PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden DEFINE_SYMBOL "")
 target_compile_definitions(lprof PRIVATE _GNU_SOURCE "LPROF_VERSION=\"${version}\"" "LPROF_ROOT=\"${PROJECT_SOURCE_DIR}/\"")
 target_compile_options(lprof PRIVATE -fasynchronous-unwind-tables -fno-fast-math "SHELL:-include lprof_names.h")
-target_compile_options(lprof PRIVATE "-Wa,-I${PROJECT_SOURCE_DIR}") # TEMPORARY
 if(system STREQUAL "linux")
   # Resolving a symbol inside the signal handler would take the loader's lock.
   target_compile_options(lprof PRIVATE -fno-plt)

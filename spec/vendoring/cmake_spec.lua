@@ -21,7 +21,7 @@ local function check_host(build)
   local snapshot, crates = assert(lheap.load(build .. "/heap.lprof")), nil
   assert.equal(snapshot:info().gc_bytes, snapshot:info().bytes)
   for _, row in ipairs(snapshot:classes()) do
-    crates = row.class == "Crate" and row.count or crates
+    crates = row.name == "Crate" and row.count or crates
   end
   assert.equal(321, crates)
 end
