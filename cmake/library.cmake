@@ -62,6 +62,9 @@ target_compile_options(lprof PRIVATE -fasynchronous-unwind-tables -fno-fast-math
 if(system STREQUAL "linux")
   # Resolving a symbol inside the signal handler would take the loader's lock.
   target_compile_options(lprof PRIVATE -fno-plt)
+elseif(system STREQUAL "windows")
+  # The default model reaches each variable through a global symbol that has no prefix.
+  target_compile_options(lprof PRIVATE -mcmodel=small)
 endif()
 # Ours come first, since a host may have a core/base of its own.
 target_include_directories(lprof BEFORE PRIVATE . ${system_folders} "${PROJECT_BINARY_DIR}/generated")

@@ -6,6 +6,8 @@ function(lprof_write_names root output)
   set(names "")
   foreach(source IN LISTS sources)
     file(READ "${source}" text)
+    # A prototype may be of one of the system's functions.
+    string(REGEX REPLACE "\n[A-Za-z_][^{};=]*\\);" "" text "${text}")
     # A definition starts in the first column, with its type. Square brackets would break the list.
     string(REGEX REPLACE "[[;=]" "(" text "${text}")
     string(REGEX REPLACE "\n__attribute__\\(\\([^\n]*\\)\\) " "\n" text "${text}")

@@ -182,7 +182,11 @@ int main(int count, char **arguments) {
     lprof_CpuOptions options = {
         .size = sizeof options, .title = "game", .native = 1, .slow_frames = 0.008};
     lprof_Recording *recording;
-    check(lprof_start_cpu(L, &options, &recording));
+    if (lprof_start_cpu(L, &options, &recording)) {
+        /* Not every system has native frames. */
+        options.native = 0;
+        check(lprof_start_cpu(L, &options, &recording));
+    }
     check(lprof_on_slow_frame(recording, 0, overlay_report_slow_frame, NULL));
     for (game.frame = 1; game.frame <= FRAMES; game.frame++) {
         run_entities(L);

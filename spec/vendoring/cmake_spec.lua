@@ -105,7 +105,7 @@ describe("the example game", function()
     local build = projects.build("examples/game", { LPROF_SYSTEM = "posix", CMAKE_C_FLAGS = projects.STRICT })
     check_game(build, shell.output({ "env", "-C", build, "./game", MODS }))
     assert.same({}, (projects.other_symbols("nm", build .. "/lprof/liblprof.a", PREFIXES)))
-    assert.not_matches("perf_", shell.output({ "nm", build .. "/game" }))
+    assert.is_nil(shell.output({ "ar", "t", build .. "/lprof/liblprof.a" }):find("perf.c.o", 1, true))
   end)
 
   it("runs with LPROF_DISABLE, which compiles nothing of lprof", function()

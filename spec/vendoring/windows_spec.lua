@@ -22,8 +22,7 @@ describe("the example game for Windows", function()
   end)
 
   it("gets no symbol without a prefix", function()
-    -- The compiler makes the others, and the linker merges them.
-    local allowed = { "^lprof_", "^luaopen_", "^%.refptr%.", "^%.weak%.", "^__emutls_v%.lprof_" }
+    local allowed = { "^lprof_", "^luaopen_" }
     local others, count = projects.other_symbols("x86_64-w64-mingw32-nm", build .. "/lprof/liblprof.a", allowed)
     assert.same({}, others)
     assert.is_true(count > 1000)
