@@ -305,7 +305,7 @@ uninstall-modules:
 	rm -f $(MODULES:%="$(DESTDIR)$(LUADIR)/%.lua") "$(DESTDIR)$(EMBEDDIR)/lib/$(notdir $(ARCHIVE))" \
 	  "$(DESTDIR)$(EMBEDDIR)/lib/pkgconfig/lprof$(LUA_VERSION).pc"
 
-PACKED := Makefile $(addprefix scripts/,develop.mk targets.mk find-lua.sh host-facts.sh) LICENSE rockspec core agent attach cli embed types $(MODULES) \
+PACKED := Makefile CMakeLists.txt cmake $(addprefix scripts/,develop.mk targets.mk find-lua.sh host-facts.sh) LICENSE rockspec core agent attach cli embed types $(MODULES) \
   $(wildcard README.md docs examples viewer)
 ROCK := $(BUILD)/$(notdir $(ROCKSPEC:.rockspec=.src.rock))
 

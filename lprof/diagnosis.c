@@ -71,8 +71,12 @@ Doubts diagnosis_make(const Feed *feed, Evidence evidence, int64_t elapsed) {
                                                                          : DOUBT_COLLECTOR_HIDDEN);
     doubts |= doubt_if(evidence.time_without_signal > larger(evidence.time / 33, NOTABLE_LOSS),
                        DOUBT_SIGNAL_LOST);
-    doubts |= doubt_if(is_in_lockstep(feed, &evidence, !on_one_thread || used.waits >= MANY_WAITS),
-                       DOUBT_LOCKSTEP);
+    bool sleeps = !on_one_thread || used.waits >= MANY_WAITS;
+    doubts |= doubt_if(is_in_lockstep(feed, &evidence, sleeps), DOUBT_LOCKSTEP);
+    /* A thread that wakes is what holds the ticks up, so they miss the start of its bursts. */
+    doubts |=
+        doubt_if(sleeps && evidence.time_at_late_ticks > larger(evidence.time / 10, NOTABLE_LOSS),
+                 DOUBT_LATE_SAMPLES);
     return feed->settings.wall
                ? doubts
                : doubts | find_work_elsewhere(&evidence, &used, elapsed - used.thread_cpu);

@@ -21,6 +21,7 @@ typedef struct {
     int64_t time_without_signal;
     int64_t time_at_kernel_ticks; /* sampled at kernel ticks, or unseen because none came */
     int64_t kernel_ticks;
+    int64_t time_at_late_ticks;
     Doubts doubts;
 } Evidence;
 

@@ -204,6 +204,7 @@ static void pay(const Sampler *sampler, Recording *recording, Look *look, bool m
     int64_t time = take_share(sampler, recording, look->time, look->tick->end);
     feed->evidence.time_running += look->tick->resting ? 0 : time;
     feed->evidence.time_at_kernel_ticks += look->tick->at_kernel_tick ? time : 0;
+    feed->evidence.time_at_late_ticks += look->tick->is_late ? time : 0;
     feed->evidence.kernel_ticks += look->tick->at_kernel_tick;
     if (moving)
         feed->owed += time;

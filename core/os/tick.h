@@ -20,6 +20,7 @@ typedef struct {
 
     bool signal_lost;    /* the host kept the signal from us, which is why time is unseen */
     bool at_kernel_tick; /* fired by a kernel tick, not at a random moment */
+    bool is_late;        /* so its moment was the scheduler's choice, and not random either */
 
     /* The tick found a blocking call. So as not to interrupt its retry too, the ticker now "rests":
      * it sends no ticks until it learns, as from ticker_wait_ended, that the call has returned. */

@@ -19,6 +19,9 @@ Status worker_start(Worker *worker, void (*run)(Worker *worker));
 /* For the worker: sleeps until that monotonic time, or until it is woken. */
 bool worker_sleep(Worker *worker, int64_t until);
 
+/* For a worker that has to be on time while every processor is busy. The system may refuse. */
+void worker_raise_priority(void);
+
 void worker_wake(Worker *worker);
 
 /* Waits for the thread to end. */

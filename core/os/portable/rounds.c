@@ -16,6 +16,7 @@ static _Atomic int64_t own_cpu_time;
 /* The next gap counts from the end of a visit, so no cost can starve the thread. */
 static void visit(Ticker *ticker, int64_t now) {
     ticker->gap = now - ticker->visited;
+    ticker->was_due = ticker->due;
     bool is_open = !ticker->gate || *ticker->gate;
     bool is_waiting = is_open && stopper_visit(ticker->stopper, ticker->settings.wall);
     ticker->waits += is_waiting && !ticker->was_waiting;
@@ -42,6 +43,7 @@ static int64_t make_round(void) {
 static void make_rounds(Worker *self) {
     int64_t used_before = own_cpu_time;
     int64_t due;
+    worker_raise_priority();
     do {
         due = 0;
         stoppers_begin_round();

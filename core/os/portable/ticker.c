@@ -15,6 +15,8 @@ enum { USUAL_DEBT = 2, LARGEST_DEBT = 4 };
 /* Over how many ticks an unusual debt is made up. */
 enum { SMOOTHING = 8 };
 
+#define LITTLE_DELAY (1000 * NS_PER_MICROSECOND)
+
 static bool try_lock(Ticker *ticker) {
     return !atomic_exchange(&ticker->locked, true);
 }
@@ -58,6 +60,7 @@ void ticker_on_stop(Ticker *ticker, Stop stop) {
         return;
     int64_t debt = now_on_clock(ticker) - ticker->charged_until;
     Tick tick = {stop.context, .resting = stop.ends_ticks, .signal_lost = stop.was_held_off};
+    tick.is_late = clock_monotonic() - ticker->was_due > larger(ticker->interval, LITTLE_DELAY);
     if (stop.was_held_off)
         tick.unseen = larger(debt, 0);
     else

@@ -13,8 +13,9 @@ struct Ticker {
     atomic_bool locked;
     atomic_bool orphan;
     Stopper *stopper;
-    int64_t charged_until; /* on the ticker's clock */
-    _Atomic int64_t gap;   /* the wall time between the worker's last two visits */
+    int64_t charged_until;   /* on the ticker's clock */
+    _Atomic int64_t gap;     /* the wall time between the worker's last two visits */
+    _Atomic int64_t was_due; /* when the last of them should have been */
     _Atomic int64_t interval;
 
     /* LOCK_TICKERS covers the rest. */

@@ -3,6 +3,7 @@
 #include "core/base/units.h"
 #include "core/os/clock.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -57,6 +58,11 @@ bool worker_sleep(Worker *worker, int64_t until) {
     system->is_woken = false;
     pthread_mutex_unlock(&system->lock);
     return !worker->must_stop;
+}
+
+void worker_raise_priority(void) {
+    struct sched_param lowest = {.sched_priority = sched_get_priority_min(SCHED_RR)};
+    pthread_setschedparam(pthread_self(), SCHED_RR, &lowest);
 }
 
 void worker_wake(Worker *worker) {

@@ -24,7 +24,6 @@ static void close_handles(const SystemWorker *system) {
     }
 }
 
-/* It has to be on time even while every processor is busy. */
 Status worker_start(Worker *worker, void (*run)(Worker *worker)) {
     HANDLE timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS);
     *worker =
@@ -39,7 +38,6 @@ Status worker_start(Worker *worker, void (*run)(Worker *worker)) {
         close_handles(system);
         return status;
     }
-    SetThreadPriority(system->thread, THREAD_PRIORITY_TIME_CRITICAL);
     return STATUS_OK;
 }
 
@@ -50,6 +48,10 @@ bool worker_sleep(Worker *worker, int64_t until) {
     SetWaitableTimer(system->timer, &from_now, 0, NULL, NULL, FALSE);
     WaitForMultipleObjects(2, (HANDLE[]){system->wake, system->timer}, FALSE, INFINITE);
     return !worker->must_stop;
+}
+
+void worker_raise_priority(void) {
+    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_TIME_CRITICAL);
 }
 
 void worker_wake(Worker *worker) {
