@@ -5,11 +5,11 @@
 #include "agent/termination.h"
 #include "core/binding/profile_object.h"
 #include "core/binding/settings.h"
+#include "core/os/process.h"
 #include "lalloc/hook.h"
 #include "lheap/export/report.h"
 #include "lprof/sampler.h"
 
-#include "core/os/process.h"
 #include <errno.h>
 #include <stdio.h>
 

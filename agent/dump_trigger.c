@@ -8,13 +8,12 @@
 #include "core/base/units.h"
 #include "core/os/machine.h"
 #include "core/os/metronome.h"
+#include "core/os/process.h"
 #include "core/os/process_locks.h"
 #include "core/os/reminder.h"
+#include "core/os/ticker.h"
 #include "core/runtime/state/running.h"
 #include "core/runtime/state/safe_point.h"
-
-#include "core/os/process.h"
-#include "core/os/ticker.h"
 
 #define BETWEEN_FILE_CHECKS (50000 * NS_PER_MICROSECOND)
 

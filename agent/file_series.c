@@ -1,10 +1,10 @@
 #include "agent/file_series.h"
 
-#include "core/os/file.h"
-
 #include "core/base/units.h"
 #include "core/os/clock.h"
+#include "core/os/file.h"
 #include "core/os/process.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <time.h>

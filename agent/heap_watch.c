@@ -6,12 +6,12 @@
 #include "agent/heap_sites.h"
 #include "core/os/address_space.h"
 #include "core/os/machine.h"
+#include "core/os/process.h"
 #include "core/runtime/state/running.h"
 #include "core/runtime/state/safe_point.h"
 #include "core/vm/buffer_box.h"
 #include "core/vm/heap.h"
 
-#include "core/os/process.h"
 #include <errno.h>
 
 /* The heap is looked at in steps of at least this share of `above`. */

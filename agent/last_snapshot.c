@@ -8,14 +8,14 @@
 #include "core/binding/options.h"
 #include "core/binding/results.h"
 #include "core/os/address_space.h"
+#include "core/os/process.h"
+#include "core/os/terminal.h"
 #include "core/vm/collector.h"
 #include "core/vm/frames.h"
 #include "core/vm/heap.h"
 #include "lheap/dump.h"
 #include "lheap/snapshot_object.h"
 
-#include "core/os/process.h"
-#include "core/os/terminal.h"
 #include <stdio.h>
 
 static struct {

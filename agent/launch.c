@@ -9,12 +9,12 @@
 #include "agent/termination.h"
 #include "core/binding/profile_object.h"
 #include "core/binding/report_options.h"
-#include "lalloc/module.h"
-#include "lprof/module.h"
-
 #include "core/os/file.h"
 #include "core/os/last_words.h"
 #include "core/os/process.h"
+#include "lalloc/module.h"
+#include "lprof/module.h"
+
 #include <math.h>
 #include <stdio.h>
 

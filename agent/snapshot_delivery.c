@@ -2,9 +2,9 @@
 
 #include "agent/heap_look.h"
 #include "agent/summary.h"
+#include "core/os/child.h"
 #include "core/os/file.h"
 
-#include "core/os/child.h"
 #include <errno.h>
 
 enum { SHELF_SIZE = 128 << 10 };

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/status.h"
-
 #include "core/os/process.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
 #include "embed/errors.h"
 
+#include "core/os/thread.h"
 #include "core/vm/layout/lua_api.h"
 #include "embed/lprof.h"
 
-#include "core/os/thread.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* The functions of the C API that write a result in some format. */
 #include "lheap/export/report.h"
+
 #include "core/os/file.h"
 #include "core/profile/export/writers.h"
 #include "embed/errors.h"

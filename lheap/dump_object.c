@@ -3,11 +3,11 @@
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
 #include "core/os/file.h"
+#include "core/os/process.h"
 #include "core/runtime/recording/outputs.h"
 #include "core/vm/collector.h"
 #include "lheap/capture/tracker.h"
 
-#include "core/os/process.h"
 #include <errno.h>
 
 static const HandleType DUMP;

@@ -3,13 +3,13 @@
 #include "lprof/sampler.h"
 
 #include "core/os/clock.h"
+#include "core/os/process.h"
 #include "core/os/process_locks.h"
 #include "core/runtime/recording/context_control.h"
 #include "core/vm/collector.h"
 #include "lprof/diagnosis.h"
 #include "lprof/subscriptions.h"
 
-#include "core/os/process.h"
 #include <errno.h>
 
 #define LONGEST_SCRAP (400 * NS_PER_MICROSECOND)

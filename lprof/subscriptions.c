@@ -1,9 +1,9 @@
 #include "lprof/subscriptions.h"
 
 #include "core/os/machine.h"
+#include "core/os/process.h"
 #include "core/os/process_locks.h"
 
-#include "core/os/process.h"
 #include <errno.h>
 
 /* LOCK_SAMPLERS covers the list and each sampler's demands, and is held while tickers open and

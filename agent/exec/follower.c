@@ -8,7 +8,6 @@
 #include "core/runtime/state/registry.h"
 #include "core/vm/probe/identify.h"
 
-#include "core/os/process.h"
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>

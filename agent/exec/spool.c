@@ -2,9 +2,8 @@
 
 #include "core/os/file.h"
 #include "core/os/process.h"
-
-#include "core/os/process.h"
 #include "core/os/target.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>

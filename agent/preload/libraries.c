@@ -2,9 +2,9 @@
 #include "agent/preload/libraries.h"
 
 #include "core/os/interrupt.h"
+#include "core/os/unversioned_symbol.h"
 #include "core/vm/kinds.h"
 
-#include "core/os/unversioned_symbol.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>

@@ -5,8 +5,8 @@
 #include "agent/preload/agents.h"
 #include "core/base/memory.h"
 #include "core/base/scratch_mark.h"
-
 #include "core/os/system.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 

@@ -5,9 +5,9 @@
 #include "core/binding/results.h"
 #include "core/os/address_space.h"
 #include "core/os/process.h"
+#include "core/os/target.h"
 #include "core/os/target_command.h"
 
-#include "core/os/target.h"
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>

@@ -1,13 +1,13 @@
 /* Names a state's functions as it is done from inside. The state may be running meanwhile: what is
  * torn then leads to no function that we know, and so names nothing. */
 #include "attach/reader/state.h"
+#include "core/os/small_file.h"
 #include "core/os/target_files.h"
 #include "core/profile/line_digests.h"
 #include "core/runtime/names/names.h"
 #include "core/runtime/names/translation.h"
 #include "core/vm/outside/recognize.h"
 
-#include "core/os/small_file.h"
 #include <errno.h>
 
 enum { READS = 1 << 24, FAULTS = 4096, READ_AHEAD = 1024 };

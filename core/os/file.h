@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/base/sink.h"
-
 #include "core/os/process.h"
+
 #include <stdio.h>
 
 /* Writes an output as the shell's > would. Where a new file with the same owner and mode can be

@@ -44,7 +44,7 @@ void process_claim_output(void);
  * otherwise be unloaded under its own signal handler. */
 void process_pin_library(void);
 
-/* Runs a job that may read memory which the host has given up. Returns false if a fault or an abort
- * cut it short. It replaces the host's handlers for those signals meanwhile, so it is only for a
- * process that is ending. */
+/* Runs a job that may read memory which the host has given up. Returns false if a fault, or on Unix
+ * an abort, cut it short. It replaces the host's handlers for those signals meanwhile, so it is
+ * only for a process that is ending. */
 bool process_try(void (*job)(void *context), void *context);

@@ -22,3 +22,12 @@ void run_once(Once *once, void (*job)(void));
 Status thread_key_make(ThreadKey *key, void (*release)(void *value));
 void *thread_key_get(ThreadKey key);
 Status thread_key_set(ThreadKey key, void *value);
+
+/* errno, and whatever else the system keeps a thread's last error in. */
+typedef struct {
+    int number;
+    unsigned long systems;
+} LastErrors;
+
+LastErrors thread_last_errors(void);
+void thread_restore_errors(LastErrors errors);

@@ -4,8 +4,8 @@
 
 #include "core/vm/landmarks.h"
 
-/* A protected call keeps its lua_State pointer within this many words of its anchor, unless it is
- * where calibration saw it. */
+/* A protected call keeps its lua_State pointer within this many words of its return address, unless
+ * it is where calibration saw it. */
 enum { NEIGHBOURHOOD = 32 };
 
 enum { MOST_KNOWN = 1 << 18 };
@@ -67,14 +67,14 @@ static lua_State *owner_at(const ThreadScan *scan, uintptr_t place, uintptr_t bu
     return owns_buffer(scan, word, buffer) ? (lua_State *)word : NULL;
 }
 
-/* Probing costs a system call, which is why only the anchor's neighbours are tried. */
+/* Probing costs a system call, which is why only the return address's neighbours are tried. */
 static lua_State *owner_of(const ThreadScan *scan, const ProtectedCaller *caller,
                            uintptr_t anchor) {
     uintptr_t buffer = anchor + caller->to_buffer;
     lua_State *thread = owner_at(scan, anchor + caller->to_thread, buffer);
     for (int step = 2; !thread && step < 2 * NEIGHBOURHOOD; step++) {
         intptr_t words = step % 2 ? -(step / 2) : step / 2;
-        thread = owner_at(scan, anchor + (uintptr_t)words * sizeof anchor, buffer);
+        thread = owner_at(scan, (uintptr_t)(scan->slot + words), buffer);
     }
     return thread;
 }

@@ -28,12 +28,17 @@ Status child_start(Status (*job)(void *context), void *context, int kept, Child 
     return child_start_with(fork, job, context, kept, child);
 }
 
-/* An emulator may refuse a child that sends no SIGCHLD. */
+/* An emulator may refuse a child that sends no SIGCHLD. And musl must make the child itself, or an
+ * abort there would signal the thread that it still takes for its own, which is the host's. */
 static pid_t clone_process(void) {
+#ifdef __GLIBC__
     long process = syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
     if (process < 0 && errno == EINVAL)
         process = syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L);
     return (pid_t)process;
+#else
+    return _Fork();
+#endif
 }
 
 /* Like fork, but the host cannot notice: its fork handlers do not run, and it gets no SIGCHLD. So

@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* musl's gettid gives the parent's thread in a child that was made without fork. */
 static inline pid_t kernel_thread_id(void) {
     return (pid_t)syscall(SYS_gettid);
 }

@@ -1,6 +1,7 @@
 #include "core/os/target_mirror.h"
 
 #include "core/os/interrupt.h"
+
 #include <sys/mman.h>
 
 #define WINDOW_SIZE ((size_t)1 << WINDOW_SHIFT)

@@ -109,7 +109,7 @@ int64_t tickers_waits_seen_here(void) {
     int64_t waits = 0;
     process_lock(LOCK_TICKERS);
     for (const Ticker *each = tickers; each; each = each->next)
-        waits += each->thread == thread_self() ? each->waits : 0;
+        waits = larger(waits, each->thread == thread_self() ? each->waits : 0);
     process_unlock(LOCK_TICKERS);
     return waits;
 }

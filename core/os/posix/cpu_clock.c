@@ -16,7 +16,10 @@ Status cpu_clock_open(CpuClock *clock) {
     return STATUS_OK;
 }
 
+/* In a signal handler, asking Mach could take the reply to a question of the host's. */
 int64_t cpu_clock_read(CpuClock clock) {
+    if (clock == (CpuClock)pthread_mach_thread_np(pthread_self()))
+        return cpu_clock_of_this_thread();
     thread_basic_info_data_t used = {0};
     mach_msg_type_number_t size = THREAD_BASIC_INFO_COUNT;
     thread_info((thread_inspect_t)clock, THREAD_BASIC_INFO, (thread_info_t)&used, &size);
@@ -35,10 +38,6 @@ int64_t cpu_clock_read(CpuClock clock) {
     return clock_read((clockid_t)clock);
 }
 #endif
-
-int64_t cpu_clock_resolution(void) {
-    return 0;
-}
 
 int64_t cpu_clock_of_this_thread(void) {
     return clock_read(CLOCK_THREAD_CPUTIME_ID);

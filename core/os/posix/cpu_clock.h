@@ -1,4 +1,5 @@
-/* The CPU time of a thread, which any thread may read. Safe in a signal handler. */
+/* The CPU time of a thread, which any thread may read. A signal handler may read its own
+ * thread's. */
 #pragma once
 
 #include "core/base/status.h"

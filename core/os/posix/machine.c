@@ -7,15 +7,27 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 enum { LARGEST_STACK = 8 << 20 };
 
-/* The kernel reads the start of the page as a path, and has no directory to look it up in. Unlike a
- * write to a pipe, that needs no descriptor, which the host could close and use again. */
-static bool is_readable(uintptr_t address) {
+/* The kernel reads the start of the page as a path. Unlike a write to a pipe, that needs no
+ * descriptor, which the host could close and use again. */
+static bool reads_as_path(int directory, uintptr_t address) {
     const char *page = (const char *)(address / SMALLEST_PAGE * SMALLEST_PAGE);
-    return page && (faccessat(-1, page, F_OK, 0) == 0 || errno != EFAULT);
+    return page && (faccessat(directory, page, F_OK, 0) == 0 || errno == EBADF || errno == ENOENT ||
+                    errno == ENOTDIR || errno == ENAMETOOLONG || errno == EILSEQ);
+}
+
+/* With no directory, a relative path is not even looked up. But a system may refuse that before it
+ * reads anything, which a page that is never mapped shows. */
+static bool is_readable(uintptr_t address) {
+    enum { UNTRIED, NO_DIRECTORY = -1 };
+    static atomic_int directory;
+    if (directory == UNTRIED)
+        directory = reads_as_path(NO_DIRECTORY, SMALLEST_PAGE) ? AT_FDCWD : NO_DIRECTORY;
+    return reads_as_path(directory, address);
 }
 
 __attribute__((no_sanitize("address", "thread"))) Probe machine_probe(const void *address,

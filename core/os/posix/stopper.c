@@ -19,12 +19,14 @@
 #include <time.h>
 
 #define PAUSE (20 * NS_PER_MICROSECOND)
+#define LEAST_STEP (1000 * NS_PER_MICROSECOND)
+#define LONGEST_STEP (20000 * NS_PER_MICROSECOND)
 
 /* A thread that computes for longer after its wait was broken has not merely retried it. */
 #define LONGEST_RETRY (200 * NS_PER_MICROSECOND)
 
 /* One that computes for so long without taking its signal has blocked it. */
-#define LONGEST_DELIVERY (20000 * NS_PER_MICROSECOND)
+#define LONGEST_DELIVERY (30000 * NS_PER_MICROSECOND)
 
 /* A loop that retries its wait with the full timeout ends only if some wait is left alone. */
 enum { MOST_BREAKS_IN_A_ROW = 8 };
@@ -43,6 +45,8 @@ struct Stopper {
     pthread_t thread;
     CpuClock clock;
     int64_t cpu_at_visit;
+    int64_t read_at; /* monotonic, as is the next */
+    int64_t moved_at;
     _Atomic int64_t cpu_at_signal;
     atomic_bool is_asked; /* a signal is on its way */
 
@@ -51,6 +55,7 @@ struct Stopper {
     atomic_uint breaks_in_a_row;
 };
 
+static _Atomic int64_t clock_step; /* 0 unless CPU clocks have been seen to move in steps */
 static ThreadKey key;
 static atomic_bool has_key;
 static void handle_signal(int number, siginfo_t *signal, void *context);
@@ -94,18 +99,35 @@ static void handle_signal(int number, siginfo_t *signal, void *context) {
         signal_chain_pass_on(&chain, signal, context);
 }
 
+int64_t cpu_clock_resolution(void) {
+    return clock_step;
+}
+
+/* Some systems bring the clock of a running thread up to date only now and then. That shows when it
+ * moves by more than the time that has passed. Returns whether it has moved. */
+static bool read_clock(Stopper *stopper) {
+    int64_t now = clock_monotonic();
+    int64_t moved = stopper_cpu_time(stopper) - stopper->cpu_at_visit;
+    if (moved > clock_monotonic() - stopper->read_at + LEAST_STEP)
+        clock_step = larger(clock_step, smaller(moved, LONGEST_STEP));
+    stopper->cpu_at_visit += moved;
+    stopper->read_at = now;
+    stopper->moved_at = moved ? now : stopper->moved_at;
+    return moved;
+}
+
 /* A thread that the worker has just preempted stands still too, so it is given a moment. */
 static bool is_running(Stopper *stopper) {
-    int64_t began = clock_monotonic();
-    int64_t before = stopper_cpu_time(stopper);
-    if (before == stopper->cpu_at_visit)
-        return false;
-    stopper->cpu_at_visit = stopper_cpu_time(stopper);
-    if (stopper->cpu_at_visit > before)
-        return true;
+    bool has_moved = read_clock(stopper);
+    int64_t began = stopper->read_at;
+    int64_t before = stopper->cpu_at_visit;
+    if (clock_step)
+        return began - stopper->moved_at <= clock_step + LEAST_STEP;
+    if (!has_moved || read_clock(stopper))
+        return has_moved;
     nanosleep(&(struct timespec){.tv_nsec = PAUSE}, NULL);
-    stopper->cpu_at_visit = stopper_cpu_time(stopper);
-    return stopper->cpu_at_visit - before > (clock_monotonic() - began) / 2;
+    read_clock(stopper);
+    return stopper->cpu_at_visit - before > (stopper->read_at - began) / 2;
 }
 
 static bool is_in_same_wait(Stopper *stopper) {

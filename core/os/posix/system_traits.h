@@ -10,8 +10,6 @@ enum {
     SYSTEM_HAS_CPU_TIMERS = 0,
 };
 
-#define THREAD_LOCAL _Thread_local
-
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec

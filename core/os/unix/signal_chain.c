@@ -1,8 +1,11 @@
 #include "core/os/unix/signal_chain.h"
 
-#include "core/os/system.h"
+#include "core/base/hash.h"
+#include "core/base/memory.h"
+#include "core/os/thread.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -50,17 +53,28 @@ static void call_hosts_handler(const SignalChain *chain, siginfo_t *signal, void
     pthread_sigmask(SIG_SETMASK, &ours, NULL);
 }
 
+typedef struct {
+    _Atomic ThreadId thread;
+    atomic_uintptr_t frame;
+    _Atomic(const void *) context;
+} OuterCall;
+
+/* Not thread-local, which on some systems calls malloc in a thread that we have never met. Two
+ * threads that meet at one place only notice a loop one round later. */
+static OuterCall outer_calls[64];
+
 /* A host that installed its handler over ours may pass the signal back to us. We detect that loop
  * by stack depth, since a flag would stay set if the host's handler never returned. */
 void signal_chain_pass_on(const SignalChain *chain, siginfo_t *signal, void *context) {
-    static THREAD_LOCAL uintptr_t outer_frame;
-    static THREAD_LOCAL const void *outer_context;
+    OuterCall *outer = &outer_calls[hash_word(0, thread_self()) % COUNT_OF(outer_calls)];
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (!signal_chain_displaced_a_handler(chain) ||
-        (frame < outer_frame && (context == outer_context || !context)))
+    bool is_loop = outer->thread == thread_self() && frame < outer->frame &&
+                   (context == outer->context || !context);
+    if (!signal_chain_displaced_a_handler(chain) || is_loop)
         return;
-    outer_frame = frame;
-    outer_context = context;
+    outer->frame = frame;
+    outer->context = context;
+    outer->thread = thread_self();
     call_hosts_handler(chain, signal, context);
-    outer_frame = 0;
+    outer->thread = 0;
 }

@@ -2,6 +2,7 @@
 
 #include "core/os/machine.h"
 
+#include <errno.h>
 #include <sched.h>
 
 ThreadId thread_self(void) {
@@ -32,4 +33,12 @@ Status thread_key_set(ThreadKey key, void *value) {
 ThreadId machine_stopped_thread(const void *stop_context) {
     (void)stop_context;
     return thread_self();
+}
+
+LastErrors thread_last_errors(void) {
+    return (LastErrors){errno};
+}
+
+void thread_restore_errors(LastErrors errors) {
+    errno = errors.number;
 }

@@ -1,7 +1,17 @@
 /* The part of system_traits.h that Linux and the other Unixes share. */
 #pragma once
 
+#include <stdint.h> /* for __GLIBC__ */
+
 enum { SYSTEM_CAN_FORK = 1, SYSTEM_SEPARATOR = '/' };
+
+/* glibc's default model may call malloc on first use, which is unsafe in a signal handler or an
+ * allocator. musl's never does, and musl refuses the other in a library that is loaded late. */
+#ifdef __GLIBC__
+#define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
+#else
+#define THREAD_LOCAL _Thread_local
+#endif
 
 #define SYSTEM_HAS_WEAK_SYMBOLS 1
 

@@ -76,6 +76,17 @@ static bool is_on_stack(const Interrupt *interrupt, uintptr_t address) {
         (StackBounds){(uintptr_t)interrupt->stack, (uintptr_t)interrupt->stack_end}, address);
 }
 
+/* The system reads through a function's frame pointer, which is not right in the middle of a switch
+ * of fibers or a longjmp. */
+static bool has_sound_frame(const CONTEXT *registers, uintptr_t base, const RUNTIME_FUNCTION *entry,
+                            const Interrupt *interrupt) {
+    enum { PROLOGUE_SIZE = 1, FRAME_REGISTER = 3 };
+    const uint8_t *info = (const uint8_t *)(base + entry->UnwindData);
+    size_t number = info[FRAME_REGISTER] & 15;
+    return !number || registers->Rip - base - entry->BeginAddress < info[PROLOGUE_SIZE] ||
+           is_on_stack(interrupt, (&registers->Rax)[number]);
+}
+
 /* Only a function that calls nothing and has no frame may lack an entry. */
 static bool step(CONTEXT *registers, uintptr_t base, RUNTIME_FUNCTION *entry, bool is_innermost) {
     uintptr_t before = registers->Rsp;
@@ -109,7 +120,8 @@ void backtrace_take(Backtrace *trace, const void *stop_context, const Interrupt 
             break;
         if (module.start != start_up[0] && module.start != start_up[1])
             without_start_up = trace->frames.count;
-        if (!step(&registers, module.start, entry, trace->frames.count == 1))
+        if ((entry && !has_sound_frame(&registers, module.start, entry, interrupt)) ||
+            !step(&registers, module.start, entry, trace->frames.count == 1))
             break;
     }
     trace->complete = !registers.Rip && trace->frames.count;

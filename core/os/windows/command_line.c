@@ -1,9 +1,9 @@
 /* The part of process.h that deals with a command line, which on Windows is one wide string. */
 #include "core/base/sink.h"
+#include "core/base/vec.h"
 #include "core/os/process.h"
 #include "core/os/windows/win32.h"
 
-#include "core/base/vec.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,20 +2,34 @@
 
 #include "core/os/windows/win32.h"
 
+#include <psapi.h>
+
 /* Reading a guard page would stop another thread's stack from growing. */
+static bool allows_reading(DWORD protection) {
+    return protection && !(protection & (PAGE_NOACCESS | PAGE_EXECUTE | PAGE_GUARD));
+}
+
+/* Unlike VirtualQuery, this takes no longer in a large arena. */
+static bool is_resident_and_readable(const void *address) {
+    PSAPI_WORKING_SET_EX_INFORMATION page = {(void *)address};
+    return K32QueryWorkingSetEx(GetCurrentProcess(), &page, sizeof page) &&
+           page.VirtualAttributes.Valid && allows_reading(page.VirtualAttributes.Win32Protection);
+}
+
 static bool find_readable_region(const void *address, MEMORY_BASIC_INFORMATION *region) {
-    enum { UNREADABLE = PAGE_NOACCESS | PAGE_EXECUTE | PAGE_GUARD };
-    DWORD saved_error = GetLastError();
-    bool found = VirtualQuery(address, region, sizeof *region);
-    SetLastError(saved_error);
-    return found && region->State == MEM_COMMIT && region->Protect &&
-           !(region->Protect & UNREADABLE);
+    return VirtualQuery(address, region, sizeof *region) && region->State == MEM_COMMIT &&
+           allows_reading(region->Protect);
 }
 
 /* Catching a fault would be cheaper, but debuggers and crash reporters would see it first. */
 Probe machine_probe(const void *address, uint32_t expected) {
     MEMORY_BASIC_INFORMATION region;
-    if ((uintptr_t)address % sizeof expected || !find_readable_region(address, &region))
+    DWORD saved_error = GetLastError();
+    bool is_readable =
+        (uintptr_t)address % sizeof expected == 0 &&
+        (is_resident_and_readable(address) || find_readable_region(address, &region));
+    SetLastError(saved_error);
+    if (!is_readable)
         return PROBE_UNREADABLE;
     return *(const volatile uint32_t *)address == expected ? PROBE_EQUAL : PROBE_DIFFERENT;
 }

@@ -58,7 +58,7 @@ static void leave_job(void) {
 }
 
 static LONG CALLBACK on_fault(EXCEPTION_POINTERS *fault) {
-    if (!escape || fault->ExceptionRecord->ExceptionCode != EXCEPTION_ACCESS_VIOLATION)
+    if (fault->ExceptionRecord->ExceptionCode != EXCEPTION_ACCESS_VIOLATION || !escape)
         return EXCEPTION_CONTINUE_SEARCH;
     fault->ContextRecord->Rip = (uintptr_t)leave_job;
     fault->ContextRecord->Rsp = (fault->ContextRecord->Rsp & -16ULL) - sizeof(uintptr_t);

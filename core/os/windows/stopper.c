@@ -102,7 +102,7 @@ int64_t stopper_cpu_time(const Stopper *stopper) {
     return cpu_clock_of(stopper->handle);
 }
 
-/* A host cannot keep a thread from being suspended, and no tick ends the ticks of a wait. */
+/* A host cannot keep a thread from being suspended, and ticks go on while a thread waits. */
 bool stopper_is_held_off(const Stopper *stopper) {
     (void)stopper;
     return false;

@@ -10,10 +10,11 @@ typedef struct {
 
 typedef unsigned long ThreadKey;
 
-/* All are handles. */
+/* All but the last are handles. */
 typedef struct {
     void *thread;
     void *timer;
     void *wake;
     void *done;
+    void *ticket;
 } SystemWorker;

@@ -35,3 +35,13 @@ void *thread_key_get(ThreadKey key) {
 Status thread_key_set(ThreadKey key, void *value) {
     return FlsSetValue(key, value) ? STATUS_OK : ENOMEM;
 }
+
+LastErrors thread_last_errors(void) {
+    DWORD systems = GetLastError();
+    return (LastErrors){errno, systems};
+}
+
+void thread_restore_errors(LastErrors errors) {
+    errno = errors.number;
+    SetLastError(errors.systems);
+}

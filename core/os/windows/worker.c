@@ -5,14 +5,25 @@
 #include "core/os/clock.h"
 #include "core/os/windows/win32.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 /* CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, from Windows 10 1803 on. Without it, a timer fires only at
  * the kernel's ticks. timeBeginPeriod would change the host's own sleeps. */
 enum { HIGH_RESOLUTION = 2 };
 
-static DWORD WINAPI enter(void *context) {
-    Worker *worker = context;
-    worker->run(worker);
-    SetEvent(worker->system.done);
+/* A new thread does not begin while a DLL is being loaded, which is when a host's constructor may
+ * start and stop it. So the thread and worker_stop race for a ticket, and the loser frees that. */
+typedef _Atomic(Worker *) Ticket;
+
+static DWORD WINAPI enter(void *ticket) {
+    Worker *worker = atomic_exchange((Ticket *)ticket, NULL);
+    if (worker) {
+        worker->run(worker);
+        SetEvent(worker->system.done);
+    } else {
+        free(ticket);
+    }
     return 0;
 }
 
@@ -31,10 +42,14 @@ Status worker_start(Worker *worker, void (*run)(Worker *worker)) {
                                  CreateEventW(NULL, FALSE, FALSE, NULL),
                                  CreateEventW(NULL, TRUE, FALSE, NULL)}};
     SystemWorker *system = &worker->system;
-    if (system->timer && system->wake && system->done)
-        system->thread = CreateThread(NULL, 0, enter, worker, 0, NULL);
+    system->ticket = malloc(sizeof(Ticket));
+    if (system->ticket && system->timer && system->wake && system->done) {
+        atomic_init((Ticket *)system->ticket, worker);
+        system->thread = CreateThread(NULL, 0, enter, system->ticket, 0, NULL);
+    }
     if (!system->thread) {
-        Status status = last_error();
+        Status status = system->ticket ? last_error() : ENOMEM;
+        free(system->ticket);
         close_handles(system);
         return status;
     }
@@ -58,12 +73,15 @@ void worker_wake(Worker *worker) {
     SetEvent(worker->system.wake);
 }
 
-/* A thread cannot end while a DLL is being unloaded, and one that ExitProcess has ended is never
- * done. So either will do. */
+/* It waits for `done`, since a thread cannot end while a DLL is being unloaded; and for the thread
+ * too, since one that ExitProcess has ended never sets `done`. */
 void worker_stop(Worker *worker) {
     const SystemWorker *system = &worker->system;
     worker->must_stop = true;
     worker_wake(worker);
-    WaitForMultipleObjects(2, (HANDLE[]){system->done, system->thread}, FALSE, INFINITE);
+    if (!atomic_exchange((Ticket *)system->ticket, NULL)) {
+        WaitForMultipleObjects(2, (HANDLE[]){system->done, system->thread}, FALSE, INFINITE);
+        free(system->ticket);
+    }
     close_handles(system);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/units.h"
+#include "core/os/process.h"
 #include "core/profile/doubts.h"
 #include "core/runtime/recording/heap_history.h"
 #include "core/runtime/recording/host_frames.h"
@@ -9,8 +10,6 @@
 #include "core/runtime/recording/outputs.h"
 #include "core/runtime/recording/zone_book.h"
 #include "core/runtime/state/runtime.h"
-
-#include "core/os/process.h"
 
 enum { TIMELINE_CAPACITY = 1 << 18 };
 

@@ -1,13 +1,13 @@
 #include "core/runtime/recording/recording_control.h"
 
 #include "core/os/clock.h"
+#include "core/os/process.h"
 #include "core/profile/export/writers.h"
 #include "core/profile/line_digests.h"
 #include "core/runtime/recording/frame_boundary.h"
 #include "core/runtime/recording/profile_builder.h"
 #include "core/runtime/recording/pruning.h"
 
-#include "core/os/process.h"
 #include <errno.h>
 #include <stdlib.h>
 

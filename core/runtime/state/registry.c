@@ -2,8 +2,8 @@
 
 #include "core/base/hash.h"
 #include "core/os/process_locks.h"
-
 #include "core/os/thread.h"
+
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -3,11 +3,11 @@
 #include "core/os/machine.h"
 #include "core/os/process.h"
 #include "core/os/process_locks.h"
+#include "core/os/thread.h"
 #include "core/runtime/names/names.h"
 #include "core/vm/collector.h"
 #include "core/vm/probe/identify.h"
 
-#include "core/os/thread.h"
 #include <errno.h>
 #include <stdlib.h>
 

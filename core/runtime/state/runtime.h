@@ -1,6 +1,7 @@
 /* What the modules keep for one Lua state. It ends when the state closes or the process exits. */
 #pragma once
 
+#include "core/os/thread.h"
 #include "core/os/ticker.h"
 #include "core/runtime/code/code.h"
 #include "core/runtime/context/contexts.h"
@@ -9,7 +10,6 @@
 #include "core/runtime/state/registry.h"
 #include "core/vm/hook.h"
 
-#include "core/os/thread.h"
 #include <stdatomic.h>
 
 /* Something that must end before the state does. `finish` must take it off the list. */

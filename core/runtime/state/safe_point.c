@@ -1,9 +1,7 @@
 #include "core/runtime/state/safe_point.h"
 
-#include <errno.h>
-
 static void on_hook(lua_State *L, lua_Debug *event) {
-    int saved_errno = errno;
+    LastErrors errors = thread_last_errors();
     Runtime *runtime = runtime_find(L);
     runtime_enter(runtime);
     lua_Hook programs_hook = vm_hook_disarm(&runtime->hook, L, event);
@@ -12,7 +10,7 @@ static void on_hook(lua_State *L, lua_Debug *event) {
         if (runtime->at_safe_point[module])
             runtime->at_safe_point[module](runtime, L, event);
     }
-    errno = saved_errno;
+    thread_restore_errors(errors);
     if (programs_hook)
         programs_hook(L, event);
 }

@@ -41,9 +41,9 @@ static const uintptr_t *slot_of_return(OwnFrame frame) {
 }
 
 /* A caller may keep the first word above a frame for its first argument. */
-static uintptr_t outermost_copy(const Search *search, uintptr_t anchor, const lua_State *L) {
+static uintptr_t outermost_copy(const Search *search, const lua_State *L) {
     uintptr_t place = search->top;
-    while (place > anchor && read_doubtful((const void *)place, 0) != (uintptr_t)L)
+    while (place > search->holder.bottom && read_doubtful((const void *)place, 0) != (uintptr_t)L)
         place -= sizeof place;
     return place;
 }
@@ -54,7 +54,7 @@ static ProtectedCaller describe_holder(const Search *search, const lua_State *L)
     if (!anchor || search->top - anchor > LARGEST_FRAME)
         return (ProtectedCaller){0};
     return (ProtectedCaller){function_around(search->holder.address), search->error_jump - anchor,
-                             outermost_copy(search, anchor, L) - anchor};
+                             outermost_copy(search, L) - anchor};
 }
 
 static int note_protected_return(lua_State *L) {

@@ -1,10 +1,10 @@
 #include "core/vm/probe/identify.h"
 
+#include "core/os/thread.h"
 #include "core/vm/probe/calibrate.h"
 #include "core/vm/probe/scratch.h"
 #include "core/vm/probe/verify.h"
 
-#include "core/os/thread.h"
 #include <stdio.h>
 #include <string.h>
 
