@@ -1,8 +1,9 @@
 /* Checks instructions and prototypes, on code whose every detail is known. */
+#include "core/vm/probe/checks.h"
+
 #include "core/base/memory.h"
 #include "core/vm/bytecode.h"
 #include "core/vm/definition.h"
-#include "core/vm/probe/checks.h"
 
 #define BIT(op) ((uint32_t)1 << (op))
 #define GETS (BIT(OP_GET_FIELD) | BIT(OP_GET_BY_REGISTER) | BIT(OP_GET_ELEMENT))
