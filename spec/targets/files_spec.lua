@@ -20,6 +20,18 @@ local function contents(path)
   return path:find("%.pb%.gz$") and shell.output({ "gzip", "-dc", path }) or shell.read(path)
 end
 
+-- Shows only the place where they part, since a report can be megabytes long.
+local function assert_same_bytes(expected, actual, name)
+  if expected ~= actual then
+    local at = 1
+    while expected:byte(at) == actual:byte(at) do
+      at = at + 1
+    end
+    local first = math.max(1, at - 60)
+    assert.equal(expected:sub(first, at + 60), actual:sub(first, at + 60), ("%s, at byte %d"):format(name, at))
+  end
+end
+
 -- The target and the native build each write every report of every file in a directory.
 local function assert_same_reports(directory, least)
   local names, native, foreign = list(directory, "%.lprof$"), shell.directory(), shell.directory()
@@ -30,8 +42,7 @@ local function assert_same_reports(directory, least)
   assert.is_true(#reports >= 4 * #names)
   assert.same(reports, list(foreign, "^[^.]"))
   for _, name in ipairs(reports) do
-    local paths = { native .. "/" .. name, foreign .. "/" .. name }
-    assert(contents(paths[1]) == contents(paths[2]), ("%s and %s differ"):format(table.unpack(paths)))
+    assert_same_bytes(contents(native .. "/" .. name), contents(foreign .. "/" .. name), name)
   end
 end
 

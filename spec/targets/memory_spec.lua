@@ -118,7 +118,7 @@ end)
 
 if target.IS_EMULATED then
   describe("with pages of 64 KiB,", function()
-    local env = "QEMU_PAGESIZE=65536"
+    local env = target.LARGE_PAGES
     it("the program sees that size", function()
       assert.equal(65536, target.evaluate("return portable.page_size()", env))
     end)

@@ -61,7 +61,7 @@ describe("the cpu clock", function()
     it(
       "does so with pages of 64 KiB",
       target.sampled(function()
-        assert_split(split("QEMU_PAGESIZE=65536"))
+        assert_split(split(target.LARGE_PAGES))
       end)
     )
   end
@@ -286,7 +286,7 @@ if target.has.native then
       it(
         "are so with pages of 64 KiB",
         target.sampled(function()
-          assert_named("QEMU_PAGESIZE=65536")
+          assert_named(target.LARGE_PAGES)
         end)
       )
     end

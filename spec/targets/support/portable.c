@@ -88,7 +88,7 @@ static int sleep_in_c(lua_State *L) {
 static volatile unsigned steps;
 
 __attribute__((noinline)) static void inner_step(void) {
-    for (int i = 0; i < 1000000; i++)
+    for (int i = 0; i < 5000000; i++)
         steps++;
 }
 
