@@ -25,8 +25,12 @@ cc="zig cc -target aarch64-macos"
 if [[ ! -e $tools/macos/libz.a ]]; then
   rm -rf "$tools/macos"
   scripts/debian-source.sh zlib "$tools/macos"
-  (cd "$tools/macos" && $cc -O1 -w -c adler32.c compress.c crc32.c deflate.c inf{fast,late,trees}.c trees.c uncompr.c zutil.c &&
-    zig ar rcs libz.a ./*.o)
+  (
+    cd "$tools/macos"
+    # Unless fdopen is a macro, zlib 1.2 defines it away, as the classic Mac OS needed.
+    $cc -O1 -w -Dfdopen=fdopen -c adler32.c compress.c crc32.c deflate.c inf{fast,late,trees}.c trees.c uncompr.c zutil.c
+    zig ar rcs libz.a ./*.o
+  )
 fi
 
 # Debian's luaconf.h includes a header that lies among glibc's.
@@ -36,7 +40,7 @@ cp -pu "$headers"/{lua,luaconf,lualib,lauxlib}.h /usr/include/*/"lua$version"-de
 
 # Without optimization, zig would add UBSan.
 library=$build/lib/lua/$version/lprof.so
-make --silent -j"$(nproc)" BUILD="$build" CC="$cc" CFLAGS="-O0 -g0 -fno-sanitize=undefined" WERROR=1 \
+make --silent --keep-going -j"$(nproc)" BUILD="$build" CC="$cc" CFLAGS="-O0 -g0 -fno-sanitize=undefined" WERROR=1 \
   LUA_INCDIR="$tools/macos/lua$version" CPPFLAGS="-isystem $tools/macos" LDFLAGS="-L$tools/macos" "$library" >/dev/null
 
 [[ $(od -An -tx1 -N8 "$library") == " cf fa ed fe 0c 00 00 01" ]] || { echo "$library is not for macOS on arm64." >&2 && exit 1; }

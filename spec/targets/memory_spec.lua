@@ -96,12 +96,15 @@ local function describe_memory(env)
   end)
 end
 
+-- An emulator takes about as long to deliver a signal as the shortest interval lasts.
+local INTERVAL = target.IS_EMULATED and 0.002 or 0.0001
+
 local function describe_torture(seeds, env)
   for _, seed in ipairs(seeds) do
     it("a random program computes the same with recordings and snapshots anywhere in it, for seed " .. seed, function()
       local script = "spec/targets/support/torture.lua"
       local plain = shell.output({ "lua" .. target.VERSION, "spec/support/torture.lua", seed })
-      local meddled = target.run({ target.LUA, script, seed, tostring(target.has.native), env = env })
+      local meddled = target.run({ target.LUA, script, seed, tostring(target.has.native), INTERVAL, env = env })
       assert.equal(plain, target.succeeded(meddled).out)
     end)
   end

@@ -1,13 +1,12 @@
--- Runs spec/support/torture.lua with its meddling, but asks for native frames only where there are any.
--- usage: torture.lua SEED true|false
+-- Runs spec/support/torture.lua with its meddling, within what the target can do.
+-- usage: torture.lua SEED HAS_NATIVE_FRAMES INTERVAL
 
-if arg[2] == "false" then
-  local lprof = require "lprof"
-  local start = lprof.start
-  function lprof.start(options)
-    options.native = nil
-    return start(options)
-  end
+local lprof = require "lprof"
+
+local start = lprof.start
+function lprof.start(options)
+  options.native, options.interval = options.native and arg[2] == "true", tonumber(arg[3])
+  return start(options)
 end
 
 dofile("spec/support/torture.lua")
