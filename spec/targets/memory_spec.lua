@@ -126,6 +126,6 @@ if target.IS_EMULATED then
       assert.equal(65536, target.evaluate("return portable.page_size()", env))
     end)
     describe_memory(env)
-    describe_torture({ 2 }, env)
+    describe_torture({ 1 }, env)
   end)
 end
