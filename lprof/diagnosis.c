@@ -25,7 +25,7 @@ Evidence diagnosis_begin(void) {
  * waits. The margin is wide, since a busy machine starts many bursts just after a tick. */
 static bool ticks_miss_the_thread(int64_t found, int64_t expected) {
     enum { STANDARD_DEVIATIONS = 4 };
-    int64_t by_chance = expected - (int64_t)(STANDARD_DEVIATIONS * sqrt((double)expected));
+    int64_t by_chance = expected - (int64_t)((double)STANDARD_DEVIATIONS * sqrt((double)expected));
     return found < larger(expected / 3 - 1, smaller(expected * 2 / 3, by_chance));
 }
 

@@ -58,8 +58,9 @@ static Pairs count_pairs(const Lockstep *lockstep, size_t fold, int64_t places, 
 
 static bool exceeds(Pairs pairs, double factor) {
     enum { STANDARD_DEVIATIONS = 4, FEWEST_PAIRS = 4 };
-    return pairs.found >
-           factor * pairs.expected + STANDARD_DEVIATIONS * sqrt(pairs.expected) + FEWEST_PAIRS;
+    return pairs.found > factor * pairs.expected +
+                             (double)STANDARD_DEVIATIONS * sqrt(pairs.expected) +
+                             (double)FEWEST_PAIRS;
 }
 
 /* Lockstep distorts a loop that never sleeps only if its period is just a few ticks. Such a loop

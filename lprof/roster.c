@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-/* Its address tells OS threads apart, without a call. */
+/* Its address tells OS threads apart, on Linux without a call. */
 static THREAD_LOCAL char this_thread;
 
 static void swap(Roster *roster, size_t first, size_t second) {

@@ -3,6 +3,7 @@
  *
  *   GENERAL_REGISTERS, CALLEE_SAVED_REGISTERS
  *   SAVED_PAST_RETURN     how many words of saved registers may lie above a frame's return address
+ *   SHORTEST_INSTRUCTION  in bytes; only where there are native frames
  *   count_bits(bits)
  *   count_cycles()        a counter that rises at a steady rate on nearly all machines; or 0
  *   code_address(word)    a return address on the stack, without its signature

@@ -51,7 +51,7 @@ static bool appraise(Appraiser *appraiser) {
     for (ObjectIndex object = 0; object < graph->objects.count; object++)
         discounts[class_of[object]]++;
     for (size_t id = 0; id < appraiser->discounts.count; id++)
-        discounts[id] = sqrtf(1 + discounts[id] / CROWD);
+        discounts[id] = sqrtf(1 + discounts[id] / (float)CROWD);
     for (ObjectIndex object = 0; object < graph->objects.count; object++) {
         float cost = (float)(USUAL_ROW + heap_html_room_for_fields(graph, object));
         appraiser->worths.items[object] =

@@ -59,7 +59,7 @@ static void put_chart(Page *page, const Leak *leak) {
     for (size_t bar = 0; bar <= last_bar; bar++) {
         double height = (double)(leak_trend(&page->verdict, leak, bar * last / last_bar) - least) /
                         (double)(most - least);
-        sink_text(page->sink, BARS[(size_t)(height * HIGHEST_BAR + 0.5)]);
+        sink_text(page->sink, BARS[(size_t)(height * (double)HIGHEST_BAR + 0.5)]);
     }
 }
 

@@ -85,10 +85,11 @@ void backtrace_take(Backtrace *trace, const void *stop_context, const Interrupt 
     map_use_pages(&trace->rule_ids);
     trace->frames.count = 0;
     UnwindRule rule = {0};
-    /* A call may be its function's last instruction, so a caller is looked up at its return address
-     * minus one. */
+    /* A call may be its function's last instruction, so a caller is looked up before its return
+     * address. */
     while (trace->frames.count < MAX_NATIVE_FRAMES &&
-           find_rule(trace, cursor.address - (trace->frames.count != 0), &rule) &&
+           find_rule(trace, cursor.address - (trace->frames.count ? SHORTEST_INSTRUCTION : 0),
+                     &rule) &&
            VEC_PUSH(&trace->frames, ((NativeFrame){rule.function, cursor.address})) &&
            step(&cursor, &rule)) {
     }

@@ -14,6 +14,7 @@ typedef struct Stopper Stopper;
 /* Of a thread that is stopped. */
 typedef struct {
     const void *context;
+    int64_t cpu_time;
     bool is_waiting;   /* as far as the system can tell, in a call that may take no CPU time */
     bool ends_ticks;   /* that wait will not be stopped again */
     bool was_held_off; /* the host kept the stop from coming when it was due */

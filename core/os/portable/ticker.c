@@ -58,7 +58,8 @@ static int64_t weigh_cpu_time(const Ticker *ticker, int64_t debt, bool is_waitin
 void ticker_on_stop(Ticker *ticker, Stop stop) {
     if (!try_lock(ticker))
         return;
-    int64_t debt = now_on_clock(ticker) - ticker->charged_until;
+    int64_t debt =
+        (ticker->settings.wall ? clock_monotonic() : stop.cpu_time) - ticker->charged_until;
     Tick tick = {stop.context, .resting = stop.ends_ticks, .signal_lost = stop.was_held_off};
     tick.is_late = clock_monotonic() - ticker->was_due > larger(ticker->interval, LITTLE_DELAY);
     if (stop.was_held_off)

@@ -86,8 +86,8 @@ static void handle_signal(int number, siginfo_t *signal, void *context) {
         for (size_t i = 0; i < STOPPERS_PER_THREAD; i++) {
             Stopper *each = here->stoppers[i];
             if (each && each->is_asked) {
-                ticker_on_stop(each->ticker,
-                               (Stop){context, each->in_wait, each->in_wait, is_overdue(each)});
+                ticker_on_stop(each->ticker, (Stop){context, stopper_cpu_time(each), each->in_wait,
+                                                    each->in_wait, is_overdue(each)});
                 each->is_asked = false;
             }
         }

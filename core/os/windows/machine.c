@@ -3,6 +3,10 @@
 #include "core/os/windows/win32.h"
 
 #include <psapi.h>
+#include <stdatomic.h>
+
+/* Not in Wine, which takes a lock for that. */
+static atomic_bool may_ask_working_set;
 
 /* Reading a guard page would stop another thread's stack from growing. */
 static bool allows_reading(DWORD protection) {
@@ -12,7 +16,7 @@ static bool allows_reading(DWORD protection) {
 /* Unlike VirtualQuery, this takes no longer in a large arena. */
 static bool is_resident_and_readable(const void *address) {
     PSAPI_WORKING_SET_EX_INFORMATION page = {(void *)address};
-    return K32QueryWorkingSetEx(GetCurrentProcess(), &page, sizeof page) &&
+    return may_ask_working_set && K32QueryWorkingSetEx(GetCurrentProcess(), &page, sizeof page) &&
            page.VirtualAttributes.Valid && allows_reading(page.VirtualAttributes.Win32Protection);
 }
 
@@ -34,7 +38,13 @@ Probe machine_probe(const void *address, uint32_t expected) {
     return *(const volatile uint32_t *)address == expected ? PROBE_EQUAL : PROBE_DIFFERENT;
 }
 
+static void look_for_wine(void) {
+    may_ask_working_set = !GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version");
+}
+
 StackBounds machine_stack(void) {
+    static Once once = ONCE_INIT;
+    run_once(&once, look_for_wine);
     ULONG_PTR low;
     ULONG_PTR high;
     GetCurrentThreadStackLimits(&low, &high);

@@ -69,12 +69,11 @@ static bool is_in_system_call(const CONTEXT *registers) {
             memcmp(end - sizeof CALL, CALL, sizeof CALL) == 0);
 }
 
-static bool has_worked(Stopper *stopper) {
-    if (cpu_clock_resolution())
-        return true;
+/* The clock is read before the thread is suspended, since Wine's takes a lock. */
+static bool may_have_worked(Stopper *stopper) {
     int64_t before = stopper->cpu_at_visit;
     stopper->cpu_at_visit = stopper_cpu_time(stopper);
-    return stopper->cpu_at_visit - before > LEAST_WORK;
+    return cpu_clock_resolution() || stopper->cpu_at_visit - before > LEAST_WORK;
 }
 
 /* Returns whether the thread was waiting. It has stopped only once GetThreadContext returns. */
@@ -86,14 +85,14 @@ static bool take_tick(const Stopper *stopper) {
     bool has_stopped = GetThreadContext(stopper->handle, &stopped.registers);
     bool is_waiting = has_stopped && is_in_system_call(&stopped.registers);
     if (has_stopped)
-        ticker_on_stop(stopper->ticker, (Stop){&stopped, is_waiting});
+        ticker_on_stop(stopper->ticker, (Stop){&stopped, stopper->cpu_at_visit, is_waiting});
     ResumeThread(stopper->handle);
     return is_waiting;
 }
 
 bool stopper_visit(Stopper *stopper, bool wall) {
     if (WaitForSingleObject(stopper->handle, 0) != WAIT_OBJECT_0)
-        return !(wall || has_worked(stopper)) || take_tick(stopper);
+        return !(wall || may_have_worked(stopper)) || take_tick(stopper);
     ticker_on_thread_end(stopper->ticker);
     return false;
 }

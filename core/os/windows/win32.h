@@ -36,7 +36,6 @@ char *narrow_text(const wchar_t *text, UINT code_page);
 /* The same for a path, in a form that may be longer than MAX_PATH. */
 wchar_t *wide_path(const char *path);
 
-/* The CPU time of a thread, which is safe to ask for while that is suspended. */
 int64_t cpu_clock_of(HANDLE thread);
 
 enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };

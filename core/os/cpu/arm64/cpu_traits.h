@@ -4,7 +4,12 @@
 
 #include <stdint.h>
 
-enum { GENERAL_REGISTERS = 31, CALLEE_SAVED_REGISTERS = 11, SAVED_PAST_RETURN = 10 };
+enum {
+    GENERAL_REGISTERS = 31,
+    CALLEE_SAVED_REGISTERS = 11,
+    SAVED_PAST_RETURN = 10,
+    SHORTEST_INSTRUCTION = 4
+};
 
 #define SAVED_REGISTERS() ((const uintptr_t *)__builtin_frame_address(0))
 

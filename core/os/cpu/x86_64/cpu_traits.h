@@ -11,7 +11,7 @@ enum { CALLEE_SAVED_REGISTERS = 6 };
 #define SAVED_REGISTERS() ((const uintptr_t *)__builtin_frame_address(0) - CALLEE_SAVED_REGISTERS)
 #endif
 
-enum { GENERAL_REGISTERS = 15, SAVED_PAST_RETURN = 0 };
+enum { GENERAL_REGISTERS = 15, SAVED_PAST_RETURN = 0, SHORTEST_INSTRUCTION = 1 };
 
 static inline uintptr_t code_address(uintptr_t word) {
     return word;
