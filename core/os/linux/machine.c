@@ -1,14 +1,16 @@
 #include "core/os/machine.h"
 
 #include "core/os/linux/registers.h"
-#include "core/os/linux/system_calls.h"
 #include "core/os/unix/fiber.h"
 
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 /* The return address that makecontext leaves at the top of a fiber's stack. */
 static uintptr_t fiber_start;
@@ -33,31 +35,39 @@ static void learn_fiber_start(void) {
 #endif
 }
 
-/* musl gives only as much of the first thread's stack as has been used so far. */
-static StackBounds with_room_to_grow(StackBounds bounds) {
-#ifndef __GLIBC__
-    enum { MOST_GROWTH = 128 << 20 }; /* the kernel maps nothing else that near */
-    struct rlimit limit;
-    if (kernel_thread_id() == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0)
-        bounds.low = bounds.high - (limit.rlim_cur < MOST_GROWTH ? limit.rlim_cur : MOST_GROWTH);
-#endif
-    return bounds;
+/* The kernel puts the bytes of AT_RANDOM above all frames, and maps nothing else near below. */
+static StackBounds first_threads_stack(void) {
+    enum { MOST_GROWTH = 128 << 20 };
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    uintptr_t high = getauxval(AT_RANDOM) & -sizeof high;
+    return (StackBounds){high - (limit.rlim_cur < MOST_GROWTH ? limit.rlim_cur : MOST_GROWTH),
+                         high};
 }
 
+static StackBounds ask_for_stack(void) {
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (StackBounds){(uintptr_t)low, (uintptr_t)low + size};
+}
+
+/* For the first thread, glibc needs /proc, and musl gives only what has been used so far. */
 StackBounds machine_stack(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static Once once = ONCE_INIT;
     static THREAD_LOCAL StackBounds known;
     if (known.high)
         return known;
-    pthread_once(&once, learn_fiber_start);
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        void *low = NULL;
-        size_t size = 0;
-        pthread_attr_getstack(&attributes, &low, &size);
-        pthread_attr_destroy(&attributes);
-        known = with_room_to_grow((StackBounds){(uintptr_t)low, (uintptr_t)low + size});
-    }
+    run_once(&once, learn_fiber_start);
+    StackBounds first = first_threads_stack();
+    known = ask_for_stack();
+    if (within_bounds(first, (uintptr_t)__builtin_frame_address(0)) &&
+        !within_bounds(known, first.low + (first.high - first.low) / 2))
+        known = first;
     return known;
 }
 
