@@ -96,11 +96,12 @@ describe("the cpu clock", function()
     end)
   )
 
-  -- The monotonic timer is the documented way out of lockstep with the kernel's tick.
+  -- The monotonic timer is the documented way out of lockstep with the kernel's tick. A worker needs its priority
+  -- to be on time, which Wine ignores and Linux gives only to root. Without it, the profile must say so.
   it(
     "finds the split in a loop that sleeps between frames",
     target.sampled(function()
-      assert_split(target.evaluate(("local is_coarse = %s"):format(target.has.clock_step > 0) .. [[
+      local result = target.evaluate(("local is_coarse = %s"):format(target.has.clock_step > 0) .. [[
       local turns, clock = work.turns_in(0.001), is_coarse and portable.wall_time or portable.cpu_time
       local function input() work.spin(turns) end
       local function physics() work.spin(3 * turns) end
@@ -124,7 +125,10 @@ describe("the cpu clock", function()
         for rank = 1, is_coarse and 50 or 150 do measured[name] = measured[name] + times[index][rank] end
       end
       return work.digest(profile, measured)
-    ]]))
+    ]])
+      if target.has.outside or not table.concat(result.info.warnings):find("held up") then
+        assert_split(result)
+      end
     end)
   )
 
