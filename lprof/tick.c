@@ -7,6 +7,7 @@
 
 #include "core/os/machine.h"
 #include "core/runtime/state/safe_point.h"
+#include "core/vm/builtins.h"
 #include "core/vm/collector.h"
 #include "core/vm/landmarks.h"
 #include "lprof/merge_stacks.h"
@@ -186,7 +187,7 @@ static bool hook_may_sample(lua_State *running) {
 
 /* Without the registers, the running line is known only once the interpreter has saved it, as it
  * does for a hook. */
-static bool leaves_sample_to_hook(Sampler *sampler, Runtime *runtime, Look *look) {
+static bool leaves_line_to_hook(Sampler *sampler, Runtime *runtime, Look *look) {
     const Interrupt *interrupt = look->interrupt;
     if (!interrupt->asynchronous || !vm_line_is_hidden(interrupt))
         return false;
@@ -212,8 +213,7 @@ static void pay(const Sampler *sampler, Recording *recording, Look *look, bool m
         feed_pay(recording, time, sampler->settings.interval);
 }
 
-/* Returns false if a stack is being reallocated, or the hook will read it. The time is then kept
- * for the next sample. */
+/* Returns false if a stack is being reallocated. The time is then kept for the next sample. */
 static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state) {
     sampler->chain.count = 0;
     if (in_state)
@@ -221,11 +221,11 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     contexts_note_alive(&runtime->contexts, &sampler->chain);
     bool unknown = !in_state && look->interrupt->extent == EXTENT_TOO_SHORT;
     int captured = -1; /* whether with native frames */
-    bool deferred = leaves_sample_to_hook(sampler, runtime, look);
-    CaptureResult result = deferred ? CAPTURE_STACK_MOVING : CAPTURE_DONE;
+    bool deferred = leaves_line_to_hook(sampler, runtime, look);
+    CaptureResult result = CAPTURE_DONE;
     EACH_FED (sampler, runtime, each) {
         bool native = each->options.native && look->tick->stop_context;
-        if (captured != native && !unknown && !deferred)
+        if (captured != native && !unknown)
             result = capture(sampler, runtime, look, native, in_state);
         captured = native;
         if (unknown)
@@ -237,20 +237,31 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
             feed_visit(each, NULL, 0);
         if (feed_of(each)->survey)
             survey_note_running(feed_of(each)->survey, &sampler->chain);
-        pay(sampler, each, look, result == CAPTURE_STACK_MOVING);
+        pay(sampler, each, look, deferred || result == CAPTURE_STACK_MOVING);
     }
     for (size_t i = 0; look->tick->at_kernel_tick && i < sampler->stack.functions.count; i++)
         look->landing =
             hash_word(look->landing + (uintptr_t)runtime, sampler->stack.functions.items[i]);
+    sampler->has_stack_for_hook = deferred && result == CAPTURE_DONE;
     return result != CAPTURE_STACK_MOVING;
 }
 
+/* Without the registers, a thread that seems to wait may only have been preempted, and so be in a
+ * function of the standard library that reads the hook. Those retry their own waits. */
+static bool may_be_in_a_wait(lua_State *running, const Look *look) {
+    if (!look->tick->resting || !running || look->interrupt->instruction)
+        return look->tick->resting;
+    FrameWalk walk = vm_walk_interrupted(running, look->interrupt);
+    Frame top;
+    return vm_next_frame(&walk, &top) && top.c_function && !is_builtin(top.c_function);
+}
+
 /* Returns whether a hook will fire as the interrupted function returns. */
-static bool ask_for_hook(Sampler *sampler, Runtime *runtime, bool sampled, bool resting) {
+static bool ask_for_hook(Sampler *sampler, Runtime *runtime, bool sampled, const Look *look) {
     lua_State *running = running_thread(sampler);
     /* Otherwise this sample's time is added to the next one. */
     bool pays = !sampled && hook_may_sample(running);
-    if (!(pays || resting) || !runtime_state_exists(runtime))
+    if (!(pays || may_be_in_a_wait(running, look)) || !runtime_state_exists(runtime))
         return false;
     bool armed = safe_point_request(runtime, running ? running : runtime->main);
     sampler->owes_to_hook |= pays && armed;
@@ -263,7 +274,7 @@ static bool charge_states(Sampler *sampler, const RunningStates *states, Look *l
         Runtime *runtime = states->runtimes[i];
         if (next_fed(sampler, runtime->recordings) && !(i && is_pooled(sampler, runtime))) {
             bool sampled = sample(sampler, runtime, look, !sampler->found_outside_lua);
-            hooked = ask_for_hook(sampler, runtime, sampled, look->tick->resting);
+            hooked = ask_for_hook(sampler, runtime, sampled, look);
             sampler->found[sampler->found_count++] = runtime->registered_as;
             tick_note_state(sampler, runtime->registered_as);
         }
@@ -328,6 +339,12 @@ void tick_finish_in_hook(Sampler *sampler, Runtime *runtime, const lua_Debug *ev
     Interrupt here = machine_interrupt(NULL, sampler->bounds);
     Look look = {&(Tick){0}, &here, .skip_top = event->event == LUA_HOOKCALL};
     runtime_enter(runtime);
-    sample(sampler, runtime, &look, true);
+    /* A tail call has replaced the function that the tick found. */
+    if (event->event == LUA_HOOKTAILCALL && sampler->has_stack_for_hook) {
+        EACH_FED (sampler, runtime, each)
+            pay(sampler, each, &look, false);
+    } else {
+        sample(sampler, runtime, &look, true);
+    }
     runtime_leave(runtime);
 }

@@ -33,7 +33,8 @@ struct Sampler {
     bool found_outside_lua;
     int64_t unpaid; /* time not yet charged because a guard was held; so is unpaid_wait */
     int64_t unpaid_wait;
-    bool owes_to_hook; /* the hook must take the sample that the last tick could not */
+    bool owes_to_hook;       /* the hook must take the sample that the last tick could not */
+    bool has_stack_for_hook; /* that tick lacked only the line */
     Lockstep lockstep;
     SurveyRounds surveys;
 

@@ -113,10 +113,17 @@ run-test:
 	@TARGET=$(TARGET) TARGET_BUILD="$(abspath $(BUILD))" TARGET_VERSION=$(LUA_VERSION) TARGET_LUA="$(LUA_COMMAND)" \
 	  TARGET_RUN="$(if $(IS_CROSS),$(TARGET_RUN))" TARGET_HOST="$(abspath $(PORTABLE_HOST))" TARGET_LIBRARY="$(abspath $(LIBRARY))" \
 	  scripts/targets/test.sh $(BUSTED_FLAGS) $(SPEC)
-	$(if $(filter posix,$(TARGET)$(SPEC)),@$(FOR_MACOS))
+ifeq ($(TARGET)$(SPEC),posix)
+	@$(MAKE) --no-print-directory $(IN_PARALLEL) spec-programs
+	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(PORTABLE_SPECS:%=spec/%_spec.lua)
+	@CC="$(CC)" $(WITH_LUA) scripts/test.sh --tags=portable $(shell grep -l '#portable' spec/*_spec.lua)
+	@scripts/targets/macos.sh "$(abspath $(BUILD))" $(LUA_VERSION) "$(LUA_HEADERS)"
+endif
 endif
 
-FOR_MACOS = scripts/targets/macos.sh "$(abspath $(BUILD))" $(LUA_VERSION) "$(LUA_HEADERS)"
+# Those of the ordinary specs that need nothing that posix lacks. In other files, a tag marks single ones.
+PORTABLE_SPECS := alloc auto c_api calls collection diff dump events_file explore label_reports labelling labels leaks \
+  long_names names profile snapshot suspended verdict versions zones
 
 run-matrix: one $(SPEC_MODULES)
 	@CC="$(CC)" $(WITH_LUA) scripts/test.sh $(BUSTED_FLAGS) spec/matrix/builds_spec.lua

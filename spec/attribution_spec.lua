@@ -98,7 +98,7 @@ describe("time", function()
     at_least(80, share(profile, "leaf", "self"))
   end)
 
-  it("stays with a function that ends in a tail call", function()
+  it("stays with a function that ends in a tail call #portable", function()
     local source = "local function last() end local function worker(x) %s return last() end return worker"
     local worker = load(source:format(("x = x + 1 "):rep(100)))()
     local profile = lprof.run(FAST, profiles.repeat_for, 0.3, function()

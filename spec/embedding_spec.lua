@@ -68,7 +68,7 @@ describe("the C API #host", function()
     assert.matches("\nload_texture 10%d%d\n.* 1  Texture\n.*\na.svg: the format is unknown", output)
   end)
 
-  it("in two plugins records each one's time, and outlives their unloading", function()
+  it("in two plugins records each one's time, and outlives their unloading #portable", function()
     local directory = shell.directory()
     shell.write(
       directory .. "/plugin.c",

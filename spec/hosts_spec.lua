@@ -23,7 +23,7 @@ local TIMERS = {
 
 describe("a host that changes its signals after the start", function()
   for _, timer in ipairs(TIMERS) do
-    it("lives, gets hardly a tick, and is told, under " .. timer[1], function()
+    it("lives, gets hardly a tick, and is told, under " .. timer[1] .. " #portable", function()
       local results = evaluate(
         ([[
         local results = {}
@@ -70,7 +70,7 @@ describe("a host that changes its signals after the start", function()
     end
   end)
 
-  it("does not have the time that it blocked them for charged to where it unblocks them", function()
+  it("does not have the time that it blocked them for charged to where it unblocks them #portable", function()
     local result = evaluate([[
       local profile = lprof.run(function()
         for _ = 1, 10 do habits.block_signals(true) burn(0.015) habits.block_signals(false) burn(0.015) end
@@ -90,7 +90,7 @@ describe("a host that changes its signals after the start", function()
     assert.same({ true, "" }, result)
   end)
 
-  it("has a wait that lets them in broken at most once", function()
+  it("has a wait that lets them in broken at most once #portable", function()
     local result = evaluate([[
       local recording, broken = lprof.start(), 0
       habits.block_signals(true)
@@ -289,18 +289,18 @@ describe("a host's own threads and signals #host", function()
     return require("dkjson").decode(shell.output({ shell.HOSTS .. "/rivals", scene, env = env }))
   end
 
-  it("see a pending cancel act neither in a tick nor as the thread ends", function()
+  it("see a pending cancel act neither in a tick nor as the thread ends #portable", function()
     assert.same({ cancelled = false }, run_scene("cancel"))
   end)
 
-  it("can hand a state round, and each moment of wall time counts once", function()
+  it("can hand a state round, and each moment of wall time counts once #portable", function()
     for _, env in ipairs({ "LPROF_PERF=", "LPROF_PERF=0" }) do
       local result = run_scene("relay", env)
       books.assert_balanced(result.recorded, result.spent, 0)
     end
   end)
 
-  it("keep a SIGURG handler that jumps away or breaks a wait", function()
+  it("keep a SIGURG handler that jumps away or breaks a wait #portable", function()
     assert.same({ handled = 3, read = -1 }, run_scene("handler"))
   end)
 end)

@@ -23,7 +23,7 @@ describe("at 10 kHz", function()
       assert.equal(expected, shell.output(words))
     end)
 
-    it(timer.name .. " goes on in a parent that forks, whose children keep off its output", function()
+    it(timer.name .. " goes on in a parent that forks, whose children keep off its output #portable", function()
       local result = shell.evaluate(
         ([[
         local lprof, native = require "lprof", require "native"
@@ -54,7 +54,7 @@ describe("at 10 kHz", function()
     end)
   end
 
-  it("a thousand recordings still let the program finish", function()
+  it("a thousand recordings still let the program finish #portable", function()
     assert.equal(
       "done\n",
       shell.lua([[
@@ -83,11 +83,11 @@ describe("a blocking call", function()
     end)
   end
 
-  it("that C retries is interrupted at most once by the wall clock", function()
+  it("that C retries is interrupted at most once by the wall clock #portable", function()
     assert.is_true(select(2, lprof.run({ clock = "wall" }, native.wait_stubbornly, 100)) <= 1)
   end)
 
-  it("that Lua retries from the start ends under the wall clock", function()
+  it("that Lua retries from the start ends under the wall clock #portable", function()
     local recording = version.scoped(lprof.start({ clock = "wall" }))
     local tries = 1
     while not native.wait_once(30) and tries < 200 do

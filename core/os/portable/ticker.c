@@ -43,16 +43,17 @@ static void deliver(Ticker *ticker, Tick tick) {
 
 /* Weighing by the CPU time used would favour code that runs late in a burst between two waits, and
  * a coarse clock would give most ticks nothing. So a tick that finds the thread running stands for
- * its gap, and the difference from the clock is made up gradually. A debt that such ticks do not
- * keep down has been run up in the kernel. */
+ * its gap, and the difference from the clock is made up gradually. Any tick pays what is beyond
+ * the largest debt, which is how time in the kernel is found. */
 static int64_t weigh_cpu_time(const Ticker *ticker, int64_t debt, bool is_waiting) {
     int64_t interval = ticker->interval;
     int64_t resolution = cpu_clock_resolution();
+    int64_t least = larger(debt - LARGEST_DEBT * interval - resolution, 0);
     if (is_waiting)
-        return larger(debt - LARGEST_DEBT * interval - resolution, 0);
+        return least;
     int64_t excess = debt + resolution / 2 - USUAL_DEBT * interval;
     int64_t weight = ticker->gap + excess / (SMOOTHING + resolution / interval);
-    return larger(smaller(weight, debt + resolution), 0);
+    return larger(smaller(weight, debt + resolution), least);
 }
 
 void ticker_on_stop(Ticker *ticker, Stop stop) {

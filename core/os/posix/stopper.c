@@ -25,8 +25,13 @@
 /* A thread that computes for longer after its wait was broken has not merely retried it. */
 #define LONGEST_RETRY (200 * NS_PER_MICROSECOND)
 
-/* One that computes for so long without taking its signal has blocked it. */
-#define LONGEST_DELIVERY (30000 * NS_PER_MICROSECOND)
+/* One that computes for so long without taking its signal has blocked it, or lost it. */
+#define LONGEST_DELIVERY (5000 * NS_PER_MICROSECOND)
+
+/* A signal is lost if it meets another, such as that of a second copy of this library. So it is
+ * sent again, but only a few times, since a host that has taken the signal over gets them all. */
+#define BETWEEN_RESENDINGS (1000 * NS_PER_MICROSECOND)
+enum { MOST_RESENDINGS = 8 };
 
 /* A loop that retries its wait with the full timeout ends only if some wait is left alone. */
 enum { MOST_BREAKS_IN_A_ROW = 8 };
@@ -37,6 +42,7 @@ typedef struct {
     _Atomic(Stopper *) stoppers[STOPPERS_PER_THREAD];
     atomic_bool in_handler;
     atomic_bool is_signalled;
+    atomic_int resendings;
 } ThreadStoppers;
 
 struct Stopper {
@@ -65,13 +71,25 @@ int64_t stopper_cpu_time(const Stopper *stopper) {
     return cpu_clock_read(stopper->clock);
 }
 
-static bool is_overdue(const Stopper *stopper) {
+bool stopper_is_held_off(const Stopper *stopper) {
     return stopper->is_asked &&
-           stopper_cpu_time(stopper) - stopper->cpu_at_signal > LONGEST_DELIVERY;
+           stopper_cpu_time(stopper) - stopper->cpu_at_signal > LONGEST_DELIVERY + clock_step;
 }
 
-bool stopper_is_held_off(const Stopper *stopper) {
-    return is_overdue(stopper) || signal_chain_owner(&chain) != SIGNAL_OURS;
+/* A host may let the signal in only while it waits, as ppoll can. Each would break a wait, so the
+ * stoppers then stay asked, and send no more. */
+static void answer(ThreadStoppers *here, const ucontext_t *context) {
+    bool stays_blocked = sigismember(&context->uc_sigmask, TICK_SIGNAL) == 1;
+    here->resendings = stays_blocked ? MOST_RESENDINGS : 0;
+    for (size_t i = 0; i < STOPPERS_PER_THREAD; i++) {
+        Stopper *each = here->stoppers[i];
+        if (!each || !each->is_asked)
+            continue;
+        ticker_on_stop(each->ticker,
+                       (Stop){context, stopper_cpu_time(each), each->in_wait, each->in_wait,
+                              stays_blocked || stopper_is_held_off(each)});
+        each->is_asked = stays_blocked;
+    }
 }
 
 static void handle_signal(int number, siginfo_t *signal, void *context) {
@@ -83,14 +101,7 @@ static void handle_signal(int number, siginfo_t *signal, void *context) {
         /* A thread that was cancelled in here would keep its locks. */
         int cancel_state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        for (size_t i = 0; i < STOPPERS_PER_THREAD; i++) {
-            Stopper *each = here->stoppers[i];
-            if (each && each->is_asked) {
-                ticker_on_stop(each->ticker, (Stop){context, stopper_cpu_time(each), each->in_wait,
-                                                    each->in_wait, is_overdue(each)});
-                each->is_asked = false;
-            }
-        }
+        answer(here, context);
         here->in_handler = false;
         pthread_setcancelstate(cancel_state, NULL);
     }
@@ -148,10 +159,7 @@ void stopper_wait_ended(Stopper *stopper) {
         stopper->in_wait = false;
 }
 
-/* A host that has taken the signal over gets none of ours. */
 static void send_signal(Stopper *stopper, bool is_waiting) {
-    if (signal_chain_owner(&chain) != SIGNAL_OURS)
-        return;
     stopper->in_wait = is_waiting;
     stopper->cpu_in_wait = NOT_SETTLED;
     stopper->cpu_at_signal = stopper->cpu_at_visit;
@@ -160,9 +168,21 @@ static void send_signal(Stopper *stopper, bool is_waiting) {
         pthread_kill(stopper->thread, TICK_SIGNAL);
 }
 
+static void resend_if_lost(const Stopper *stopper) {
+    ThreadStoppers *siblings = stopper->siblings;
+    int64_t patience = (siblings->resendings + 1) * BETWEEN_RESENDINGS + clock_step;
+    if (siblings->resendings < MOST_RESENDINGS && siblings->is_signalled &&
+        stopper_cpu_time(stopper) - stopper->cpu_at_signal > patience) {
+        siblings->resendings++;
+        pthread_kill(stopper->thread, TICK_SIGNAL);
+    }
+}
+
 bool stopper_visit(Stopper *stopper, bool wall) {
-    if (stopper->is_asked)
+    if (stopper->is_asked) {
+        resend_if_lost(stopper);
         return stopper->in_wait;
+    }
     bool is_waiting = !is_running(stopper);
     if (wall && is_waiting && stopper->in_wait && is_in_same_wait(stopper))
         ticker_on_same_wait(stopper->ticker);
@@ -183,19 +203,26 @@ static bool is_blocked(void) {
     return sigismember(&blocked, TICK_SIGNAL) == 1;
 }
 
-/* A signal that was on its way when the host reset the handler is lost, so it is sent again. */
+/* The host's handler may need its sigaltstack, or count on a signal to break a wait. */
+static int handler_flags(void) {
+    return signal_chain_displaced_a_handler(&chain)
+               ? chain.hosts.sa_flags & (SA_ONSTACK | SA_RESTART)
+               : SA_RESTART;
+}
+
+/* Also takes up the calling thread's stoppers again, if they have given up. */
 static Status install_handler(void) {
-    bool was_ours = signal_chain_owner(&chain) == SIGNAL_OURS;
-    Status status = was_ours ? STATUS_OK : signal_chain_install(&chain, NULL);
-    const ThreadStoppers *here = thread_key_get(key);
-    if (!was_ours && !status && here && here->is_signalled)
+    Status status = signal_chain_install(&chain, handler_flags);
+    ThreadStoppers *here = thread_key_get(key);
+    if (!status && here && here->resendings == MOST_RESENDINGS) {
+        here->is_signalled = true;
         pthread_kill(pthread_self(), TICK_SIGNAL);
+    }
     return status;
 }
 
 void tickers_recover(void) {
-    SignalOwner owner = signal_chain_owner(&chain);
-    if (has_key && (owner == SIGNAL_DEFAULT || owner == SIGNAL_IGNORED))
+    if (has_key && signal_chain_owner(&chain) != SIGNAL_HOSTS && !is_blocked())
         install_handler();
 }
 

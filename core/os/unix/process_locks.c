@@ -57,10 +57,11 @@ bool process_try_lock(ProcessLock lock) {
 
 bool process_lock_soon(ProcessLock lock) {
     enum { TRIES = 5000, NS_BETWEEN_TRIES = 150000 };
-    for (int tries = 0; tries < TRIES; tries++) {
-        if (process_try_lock(lock))
-            return true;
+    int cancel_state; /* the caller may hold other locks */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int tries = 0;
+    for (; tries < TRIES && !process_try_lock(lock); tries++)
         nanosleep(&(struct timespec){.tv_nsec = NS_BETWEEN_TRIES}, NULL);
-    }
-    return false;
+    pthread_setcancelstate(cancel_state, NULL);
+    return tries < TRIES;
 }

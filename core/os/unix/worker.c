@@ -75,6 +75,9 @@ void worker_wake(Worker *worker) {
 void worker_stop(Worker *worker) {
     worker->must_stop = true;
     worker_wake(worker);
+    int cancel_state; /* the caller may hold locks */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_join(worker->system.thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
     free_sleep(&worker->system);
 }
