@@ -122,7 +122,7 @@ endif
 endif
 
 # Those of the ordinary specs that need nothing that posix lacks. In other files, a tag marks single ones.
-PORTABLE_SPECS := alloc auto c_api calls collection diff dump events_file explore label_reports labelling labels leaks \
+PORTABLE_SPECS := alloc c_api calls collection diff dump events_file explore label_reports labelling labels leaks \
   long_names names profile snapshot suspended verdict versions zones
 
 run-matrix: one $(SPEC_MODULES)

@@ -162,6 +162,10 @@ needs_of_format() {
 needs_of_lint() {
   needs_of_build
   needs_of_format
+  # The other systems' code is checked against their headers.
+  need libc6-dev-arm64-cross test -e /usr/aarch64-linux-gnu/include/stdio.h
+  need mingw-w64-x86-64-dev test -e /usr/x86_64-w64-mingw32/include/windows.h
+  need musl-dev test -d /usr/include/x86_64-linux-musl
   need clang-tidy command -v clang-tidy
   need lua-check command -v luacheck
   need flake8 command -v flake8

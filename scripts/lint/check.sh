@@ -19,19 +19,18 @@ tidy_with() {
     sed -E '/^[0-9]+ warnings? generated/d'
 }
 
-# tidy_system TRIPLE FOLDER...: checks the first folder as the compiler for that system would see it.
+# tidy_system PATHSPEC TRIPLE INCLUDE_DIRECTORY...: checks files as the compiler for that system would see them.
 tidy_system() {
-  local folders=("${@:2}")
-  files ":(glob)core/os/$2/*.c" | tidy_with "--target=$1" "${folders[@]/#/-Icore/os/}"
+  local directories=("${@:3}")
+  files "core/os/$1" | tidy_with "--target=$2" "${directories[@]/#/-I}"
 }
 
 tidy_systems() {
   local status=0
-  tidy_system x86_64-linux-gnu portable posix || status=1
-  tidy_system x86_64-linux-gnu posix cpu/generic || status=1
-  tidy_system x86_64-w64-mingw32 windows || status=1
-  tidy_system aarch64-linux-gnu linux/arm64 cpu/arm64 || status=1
-  files core/os/linux/loader_musl.c | tidy_with -nostdlibinc -isystem /usr/include/x86_64-linux-musl || status=1
+  tidy_system 'p*/*.c' x86_64-linux-gnu core/os/{posix,cpu/generic} || status=1
+  tidy_system 'windows/*.c' x86_64-w64-mingw32 core/os/windows || status=1
+  tidy_system 'linux/arm64/*.c' aarch64-linux-gnu core/os/cpu/arm64 /usr/aarch64-linux-gnu/include || status=1
+  tidy_system linux/loader_musl.c x86_64-linux-musl /usr/include/x86_64-linux-musl || status=1
   return $status
 }
 

@@ -10,7 +10,8 @@ unset "LUA_PATH_${version/./_}" "LUA_CPATH_${version/./_}"
 
 case $target in
   # `lprof run` starts the interpreter again by its name, and only a wrapper can do that here.
-  arm64) exec qemu-aarch64 -L /usr/aarch64-linux-gnu -0 "${name:-$1}" "$@" ;;
+  # qemu's default processor has features that it emulates very slowly.
+  arm64) QEMU_CPU=${QEMU_CPU:-neoverse-n1} exec qemu-aarch64 -L /usr/aarch64-linux-gnu -0 "${name:-$1}" "$@" ;;
   musl) exec "$@" ;;
   windows)
     # The overrides keep Wine from fetching Mono and Gecko, and from adding to the desktop's menus.
