@@ -10,7 +10,7 @@ unset "LUA_PATH_${version/./_}" "LUA_CPATH_${version/./_}"
 
 case $target in
   # `lprof run` starts the interpreter again by its name, and only a wrapper can do that here.
-  # qemu's default processor has features that it emulates very slowly.
+  # qemu's default processor is very slow, and faults in the loader's memory with large pages.
   arm64) QEMU_CPU=${QEMU_CPU:-neoverse-n1} exec qemu-aarch64 -L /usr/aarch64-linux-gnu -0 "${name:-$1}" "$@" ;;
   musl) exec "$@" ;;
   windows)

@@ -28,7 +28,6 @@ target.NATIVE_LPROF = shell.BUILD .. "/bin/lprof5.4"
 -- The wrapper that starts a program of another system. There is none if this machine is the target.
 local RUN = setting("TARGET_RUN"):match(".+")
 target.IS_EMULATED = RUN ~= nil and target.NAME == "arm64"
--- With such pages, qemu's default processor faults on memory of the loader's that one without SVE can read.
 target.LARGE_PAGES = "QEMU_PAGESIZE=65536"
 -- The interpreter itself, without its wrapper.
 target.BARE_LUA = RUN and RUN:gsub("bin/run$", "libexec/lua") or target.LUA
