@@ -77,6 +77,9 @@ Doubts diagnosis_make(const Feed *feed, Evidence evidence, int64_t elapsed) {
     doubts |=
         doubt_if(sleeps && evidence.time_at_late_ticks > larger(evidence.time / 10, NOTABLE_LOSS),
                  DOUBT_LATE_SAMPLES);
+    doubts |= doubt_if(!feed->settings.wall && !tickers_can_tell_waits() &&
+                           used.thread_cpu < elapsed - elapsed / 10,
+                       DOUBT_STEPPED_CLOCK);
     return feed->settings.wall
                ? doubts
                : doubts | find_work_elsewhere(&evidence, &used, elapsed - used.thread_cpu);

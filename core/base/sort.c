@@ -28,8 +28,8 @@ merge(const Sorter *sorter, char *items, char *second, const char *end, size_t s
 }
 
 /* With a constant size, a copy is one instruction. It recurses once for each bit of `count`. */
-static void sort_run(const Sorter *sorter, char *items,
-                     size_t count) { /* NOLINT(misc-no-recursion) */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void sort_run(const Sorter *sorter, char *items, size_t count) {
     if (count < 2)
         return;
     char *second = items + count / 2 * sorter->size;

@@ -57,3 +57,6 @@ void tickers_recover(void);
 
 /* For the calling thread, with SYSTEM_READS_OTHERS. */
 void tickers_unblock_signal(void);
+
+/* False if ticks of the cpu clock go on for a while after a thread has begun to wait. */
+bool tickers_can_tell_waits(void);

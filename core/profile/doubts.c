@@ -91,6 +91,9 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_COLLECTOR_HIDDEN] =
         "This Lua does not show when its collector runs, so on this system that time counts as the "
         "code that allocated. Lua 5.4.3 and later do show it.",
+    [DOUBT_STEPPED_CLOCK] =
+        "This system's CPU clock moves in steps, so the calls in which the program waits have some "
+        "of the time of the code before them. Use clock = \"wall\" (--mode wall).",
 };
 
 /* The first metric's total at and under the entry of that name. -1 for lack of memory. */

@@ -19,18 +19,15 @@ tidy_with() {
     sed -E '/^[0-9]+ warnings? generated/d'
 }
 
-# tidy_system PATHSPEC TRIPLE INCLUDE_DIRECTORY...: checks files as the compiler for that system would see them.
-tidy_system() {
-  local directories=("${@:3}")
-  files "core/os/$1" | tidy_with "--target=$2" "${directories[@]/#/-I}"
-}
-
+# Each system's own files are checked as its compiler would see them.
 tidy_systems() {
   local status=0
-  tidy_system 'p*/*.c' x86_64-linux-gnu core/os/{posix,cpu/generic} || status=1
-  tidy_system 'windows/*.c' x86_64-w64-mingw32 core/os/windows || status=1
-  tidy_system 'linux/arm64/*.c' aarch64-linux-gnu core/os/cpu/arm64 /usr/aarch64-linux-gnu/include || status=1
-  tidy_system linux/loader_musl.c x86_64-linux-musl /usr/include/x86_64-linux-musl || status=1
+  files core/os/{portable,posix}/'*.c' | tidy_with -Icore/os/{posix,cpu/generic} || status=1
+  files 'core/os/windows/*.c' | tidy_with --target=x86_64-w64-mingw32 -Icore/os/windows || status=1
+  files 'core/os/linux/arm64/*.c' |
+    tidy_with --target=aarch64-linux-gnu -Icore/os/cpu/arm64 -isystem /usr/aarch64-linux-gnu/include || status=1
+  files core/os/linux/loader_musl.c 'scripts/targets/*.c' |
+    tidy_with -nostdlibinc -isystem /usr/include/x86_64-linux-musl || status=1
   return $status
 }
 
@@ -38,7 +35,7 @@ tidy_systems() {
 # own, with the walkers that use it.
 tidy() {
   local version headers status=0 readers=('attach/reader/*.c' 'core/vm/outside/*.c')
-  files '*.c' ':!core/vm/lua5*' ':!spec/facts' :!core/os/{portable,posix,windows,linux/arm64} "${readers[@]/#/:!}" | tidy_with || status=1
+  files '*.c' ':!core/vm/lua5*' ':!spec/facts' :!scripts/targets :!core/os/{portable,posix,windows,linux/arm64} "${readers[@]/#/:!}" | tidy_with || status=1
   files "${readers[@]}" | tidy_with -DVM_OUTSIDE -DREADER=READER_54 -DREADER_VERSION=504 -Icore/vm/lua54 || status=1
   files 'spec/facts/*.c' | tidy_with -DLPROF_VARIABLE_FACTS || status=1
   for version in 5.3 5.4 5.5; do

@@ -1,7 +1,6 @@
 /* Debian's libgcc is built for glibc, so its unwinder finds unwind tables with _dl_find_object,
  * which musl lacks. This supplies it to musl-gcc. A compiler made for musl needs no such thing. */
 
-#define _GNU_SOURCE
 #include <link.h>
 #include <stdint.h>
 
@@ -32,8 +31,10 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
     return holds_address;
 }
 
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
 __attribute__((visibility("hidden"))) int _dl_find_object(void *address, FoundObject *found);
 
 int _dl_find_object(void *address, FoundObject *found) {
     return dl_iterate_phdr(visit_object, &(Search){(uintptr_t)address, found}) ? 0 : -1;
 }
+/* NOLINTEND(bugprone-reserved-identifier) */

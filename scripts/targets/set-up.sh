@@ -56,7 +56,7 @@ libraries_for_musl() {
   ln -s /usr/include/linux /usr/include/asm-generic "/usr/include/$(gcc -print-multiarch)/asm" "$tools/include"
 
   cp "$(gcc -print-file-name=libgcc_eh.a)" "$tools/lib"
-  compile "$work/gcc" -fPIC "$PWD/scripts/targets/find_object.c"
+  compile "$work/gcc" "-fPIC -D_GNU_SOURCE" "$PWD/scripts/targets/find_object.c"
   $ar rs "$tools/lib/libgcc_eh.a" "$work/gcc/find_object.o"
 
   scripts/debian-source.sh zlib "$work/zlib"

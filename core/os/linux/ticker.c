@@ -229,3 +229,7 @@ PerfUse ticker_perf_use(const Ticker *ticker) {
         return PERF_UNUSED;
     return ticker->perf.open ? PERF_USED : PERF_CLOSED_BY_HOST;
 }
+
+bool tickers_can_tell_waits(void) {
+    return true;
+}

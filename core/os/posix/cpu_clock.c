@@ -16,13 +16,24 @@ Status cpu_clock_open(CpuClock *clock) {
     return STATUS_OK;
 }
 
+static thread_basic_info_data_t ask_mach(CpuClock clock) {
+    thread_basic_info_data_t facts = {0};
+    mach_msg_type_number_t size = THREAD_BASIC_INFO_COUNT;
+    thread_info((thread_inspect_t)clock, THREAD_BASIC_INFO, (thread_info_t)&facts, &size);
+    return facts;
+}
+
+const bool SYSTEM_SAYS_WHO_RUNS = true;
+
+bool cpu_clock_is_running(CpuClock clock) {
+    return ask_mach(clock).run_state == TH_STATE_RUNNING;
+}
+
 /* In a signal handler, asking Mach could take the reply to a question of the host's. */
 int64_t cpu_clock_read(CpuClock clock) {
     if (clock == (CpuClock)pthread_mach_thread_np(pthread_self()))
         return cpu_clock_of_this_thread();
-    thread_basic_info_data_t used = {0};
-    mach_msg_type_number_t size = THREAD_BASIC_INFO_COUNT;
-    thread_info((thread_inspect_t)clock, THREAD_BASIC_INFO, (thread_info_t)&used, &size);
+    thread_basic_info_data_t used = ask_mach(clock);
     return (used.user_time.seconds + used.system_time.seconds) * NS_PER_SECOND +
            (used.user_time.microseconds + used.system_time.microseconds) * NS_PER_MICROSECOND;
 }
@@ -36,6 +47,13 @@ Status cpu_clock_open(CpuClock *clock) {
 
 int64_t cpu_clock_read(CpuClock clock) {
     return clock_read((clockid_t)clock);
+}
+
+const bool SYSTEM_SAYS_WHO_RUNS = false;
+
+bool cpu_clock_is_running(CpuClock clock) {
+    (void)clock;
+    return false;
 }
 #endif
 

@@ -4,6 +4,7 @@
 
 #include "core/base/status.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef intptr_t CpuClock;
@@ -12,3 +13,9 @@ typedef intptr_t CpuClock;
 Status cpu_clock_open(CpuClock *clock);
 
 int64_t cpu_clock_read(CpuClock clock);
+
+/* Whether the system says if a thread is running, which is better than watching its clock. */
+extern const bool SYSTEM_SAYS_WHO_RUNS;
+
+/* Not for a signal handler. */
+bool cpu_clock_is_running(CpuClock clock);

@@ -114,6 +114,10 @@ int64_t cpu_clock_resolution(void) {
     return clock_step;
 }
 
+bool tickers_can_tell_waits(void) {
+    return SYSTEM_SAYS_WHO_RUNS || !clock_step;
+}
+
 /* Some systems bring the clock of a running thread up to date only now and then. That shows when it
  * moves by more than the time that has passed. Returns whether it has moved. */
 static bool read_clock(Stopper *stopper) {
@@ -132,6 +136,8 @@ static bool is_running(Stopper *stopper) {
     bool has_moved = read_clock(stopper);
     int64_t began = stopper->read_at;
     int64_t before = stopper->cpu_at_visit;
+    if (SYSTEM_SAYS_WHO_RUNS)
+        return cpu_clock_is_running(stopper->clock);
     if (clock_step)
         return began - stopper->moved_at <= clock_step + LEAST_STEP;
     if (!has_moved || read_clock(stopper))

@@ -29,7 +29,7 @@ int64_t clock_calendar(void) {
 
 struct tm clock_date(int64_t calendar_time) {
     struct tm date = {0};
-    gmtime_s(&date, &(time_t){calendar_time / NS_PER_SECOND});
+    (void)gmtime_s(&date, &(time_t){calendar_time / NS_PER_SECOND});
     return date;
 }
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 /* What the C runtime calls to get the words of wmain. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 int __wgetmainargs(int *count, wchar_t ***words, wchar_t ***variables, int expands_wildcards,
                    int *start_info);
 

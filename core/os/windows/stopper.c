@@ -78,8 +78,9 @@ static bool may_have_worked(Stopper *stopper) {
 
 /* Returns whether the thread was waiting. It has stopped only once GetThreadContext returns. */
 static bool take_tick(const Stopper *stopper) {
-    SuspendedThread stopped = {
-        {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER}, stopper->thread, stopper->block};
+    DWORD wanted = CONTEXT_CONTROL;
+    wanted |= CONTEXT_INTEGER;
+    SuspendedThread stopped = {{.ContextFlags = wanted}, stopper->thread, stopper->block};
     if (SuspendThread(stopper->handle) == (DWORD)-1)
         return false;
     bool has_stopped = GetThreadContext(stopper->handle, &stopped.registers);
@@ -112,4 +113,8 @@ void stopper_wait_ended(Stopper *stopper) {
 }
 
 void tickers_recover(void) {
+}
+
+bool tickers_can_tell_waits(void) {
+    return true;
 }

@@ -97,7 +97,7 @@ static Span map_file_of(uintptr_t base) {
 static bool is_as_loaded(Span file, uintptr_t base) {
     const IMAGE_FILE_HEADER *header = &image_headers(base)->FileHeader;
     size_t offset = (uintptr_t)header - base;
-    return offset + sizeof *header <= file.size &&
+    return file.bytes && offset + sizeof *header <= file.size &&
            memcmp(file.bytes + offset, header, sizeof *header) == 0;
 }
 

@@ -35,7 +35,7 @@ typedef struct {
 static const char *script, *directory;
 
 static void fail(const char *message) {
-    fprintf(stderr, "host: %s\n", message);
+    (void)fprintf(stderr, "host: %s\n", message);
     exit(1);
 }
 
@@ -71,7 +71,7 @@ static void run_script(Worker *worker) {
 
 static void save_and_close(Worker *worker, lprof_Result *result) {
     char path[4096];
-    snprintf(path, sizeof path, "%s/%d.lprof", directory, worker->number);
+    (void)snprintf(path, sizeof path, "%s/%d.lprof", directory, worker->number);
     check(lprof_save(result, path));
     lprof_free(result);
     lua_close(worker->L);
