@@ -1,5 +1,6 @@
 -- lprof.auto on the target.
 
+local heaps = require "spec.support.heaps"
 local lfs = require "lfs"
 local shell = require "spec.support.shell"
 local target = require "spec.targets.support.target"
@@ -21,14 +22,6 @@ local function files_in(directory)
   end
   table.sort(paths)
   return paths
-end
-
-local function count_of(snapshot, class)
-  for _, row in ipairs(snapshot:classes()) do
-    if row.name == class then
-      return row.count
-    end
-  end
 end
 
 -- Touches a file, and computes in a coroutine that never yields until the file is gone.
@@ -95,7 +88,7 @@ describe("lprof.auto", function()
     for index, path in ipairs(files_in(directory)) do
       local snapshot = target.load(path)
       assert.equal(snapshot:info().gc_bytes, snapshot:info().bytes)
-      counts[index] = count_of(snapshot, "Item")
+      counts[index] = heaps.row(snapshot:classes(), "Item").count
     end
     assert.same({ 500, 1000 }, counts)
   end)
