@@ -16,8 +16,8 @@ local function describe_memory(env)
         HEAP = work.make_heap()
         collectgarbage()
         collectgarbage("stop")
-        -- This leaves call frames to spare, so that calling `progress` allocates nothing.
-        pcall(pcall, pcall, pcall, progress)
+        -- This leaves call frames and stack to spare, so that calling `progress` allocates nothing.
+        pcall(pcall, pcall, pcall, progress, table.unpack({}, 1, 200))
         return assert(lheap.snapshot({ collect = false, progress = progress }))
       end)
       return { info = snapshot:info(), counted = counted, allocated = before + grown,

@@ -31,9 +31,9 @@ local function share_under(result, frames)
 end
 
 local PHASES = [[
-  local function light() work.burn(0.05, "light") end
-  local function medium() work.burn(0.1, "medium") end
-  local function heavy() work.burn(0.15, "heavy") end
+  local function light() work.burn(0.1, "light") end
+  local function medium() work.burn(0.2, "medium") end
+  local function heavy() work.burn(0.3, "heavy") end
 ]]
 
 local function split(env)
@@ -163,7 +163,7 @@ describe("the cpu clock", function()
         local recording, measured = assert(lprof.start()), { ["2"] = 0, ["4"] = 0 }
         for _ = 1, 3 do
           local began = portable.cpu_time()
-          local middle = both(began + 0.2, began + 0.25)
+          local middle = both(began + 0.6, began + 0.75)
           measured["2"], measured["4"] = measured["2"] + middle - began, measured["4"] + portable.cpu_time() - middle
         end
         local profile = recording:stop()
@@ -185,18 +185,17 @@ describe("the cpu clock", function()
     assert.equal(not target.has.lines and target.VERSION ~= "5.3" and 1 or 0, of_hook, table.concat(warnings, "\n"))
   end)
 
+  -- With a coarse clock, a step or two may cross from a phase that makes many system calls to the next.
   it(
     "charges a C function's time to it",
     target.sampled(function()
       assert_split(target.evaluate([[
-      local function in_lua() work.burn(0.1, "in_lua") end
-      local recording, in_c = assert(lprof.start()), 0
-      for _ = 1, 2 do
-        in_lua()
-        local began = portable.cpu_time()
-        portable.busy(0.2)
-        in_c = in_c + portable.cpu_time() - began
-      end
+      local function in_lua() work.burn(0.6, "in_lua") end
+      local recording = assert(lprof.start())
+      in_lua()
+      local began = portable.cpu_time()
+      portable.busy(1.2)
+      local in_c = portable.cpu_time() - began
       return work.digest(recording:stop(), { in_lua = work.spent.in_lua, ["portable.busy"] = in_c })
     ]]))
     end)
@@ -252,9 +251,9 @@ describe("labels and zones", function()
       local result = target.evaluate([[
       local recording, elapsed = assert(lprof.start()), 0
       for _ = 1, 3 do
-        lprof.with({ route = "/a" }, work.burn, 0.05, "/a")
+        lprof.with({ route = "/a" }, work.burn, 0.2, "/a")
         local began = portable.wall_time()
-        lprof.with({ route = "/b" }, lprof.zone, "query", work.burn, 0.15, "/b")
+        lprof.with({ route = "/b" }, lprof.zone, "query", work.burn, 0.6, "/b")
         elapsed = elapsed + portable.wall_time() - began
       end
       local profile = recording:stop()
