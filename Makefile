@@ -9,7 +9,7 @@
 # make planted    shows one random program with planted leaks, and lheap's verdict; takes SEED=number
 # make prosody    looks for a leak planted in a plugin of Debian's Prosody
 # make bench      takes SUITE=name and ROUNDS=count
-# make fuzz       takes SECONDS=count and FUZZERS=load or core
+# make fuzz       takes SECONDS=count and FUZZERS=load, core or memory, and FUZZED_LUAS=interpreters
 # make lint       checks, JOBS=count files at a time; make format applies the formatters
 # make rock       packs a source rock; make rockspec writes one that installs from this git checkout
 #
@@ -119,7 +119,7 @@ HOST_FACTS := $(if $(LUA_LINKAGE)$(wildcard $(LUA_INCDIR)/lstate.h),$(LUA_BUILD)
 # A reader is the walkers of one version, compiled again to read another process. It needs no Lua headers,
 # so every build has all three. Given a host's sources, that version's reader is for the host.
 READER_SOURCES := $(wildcard attach/reader/*.c core/vm/outside/*.c) core/vm/layout/facts.c \
-  $(filter-out %/blocks.c %/coroutines.c %/heap_control.c %/hook.c %/threads.c,$(wildcard core/vm/*.c)) \
+  $(filter-out %/blocks.c %/coroutines.c %/heap_control.c %/hook.c %/stack_digest.c %/threads.c,$(wildcard core/vm/*.c)) \
   $(filter-out core/runtime/code/native_%,$(wildcard core/runtime/code/*.c core/runtime/names/*.c)) \
   $(filter-out %/annotations.c %/capture.c %/tracker.c,$(wildcard lheap/capture/*.c))
 is_for_host = $(and $(HOST_FACTS),$(filter $(1),$(LUA_VERSION)))

@@ -13,21 +13,18 @@
 #include <errno.h>
 #include <math.h>
 
-enum { FILTER_SIZE = 1 << 14 };
-
 /* The benchmarks build a copy without it, to measure what it costs. */
 #ifndef LPROF_TRACKS_PEAK
 #define LPROF_TRACKS_PEAK true
 #endif
 
 typedef struct {
-    int64_t countdown; /* bytes until the next sample */
     double mean;
     uint64_t random;
     Recording *recording;
     AllocatorLink *link;
     LiveBlocks live;
-    uint8_t filter[FILTER_SIZE]; /* sampled blocks by address hash; saturates at 255 */
+    uint8_t filter[LINK_FILTER_SIZE]; /* sampled blocks by address; saturates at 255 */
     Locator locator;
 } Hook;
 
@@ -36,12 +33,11 @@ typedef struct {
     int64_t count;
 } Weight;
 
-static bool is_sampling(const Hook *hook) {
-    return hook->mean > 0;
-}
+/* The functions that take a mode are compiled once for each. */
+typedef enum { EXACT, SAMPLED } Mode;
 
 static uint8_t *filter_count(Hook *hook, const void *block) {
-    return &hook->filter[((uintptr_t)block >> 4 ^ (uintptr_t)block >> 18) % FILTER_SIZE];
+    return &hook->filter[link_filter_slot(block)];
 }
 
 static double fraction(uint64_t bits) {
@@ -52,8 +48,9 @@ static double draw(Hook *hook) {
     return fraction(hash_word(0, hook->random++));
 }
 
+/* Draws the bytes until the next sample. */
 static void wind_up(Hook *hook) {
-    hook->countdown = (int64_t)(-log1p(-draw(hook)) * hook->mean);
+    hook->link->countdown = (size_t)(-log1p(-draw(hook)) * hook->mean);
 }
 
 static double chance(const Hook *hook, size_t size) {
@@ -67,59 +64,63 @@ static Weight sampled_weight(const Hook *hook, size_t size, double rounding) {
 }
 
 /* Rounds by address, so that a block weighs the same when it is allocated and when it is freed. */
-static inline Weight live_weight(const Hook *hook, const void *block, size_t size) {
-    return is_sampling(hook) ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block)))
-                             : (Weight){(int64_t)size, 1};
+ALWAYS_INLINE Weight live_weight(const Hook *hook, Mode mode, const void *block, size_t size) {
+    return mode == SAMPLED ? sampled_weight(hook, size, fraction(hash_word(0, (uintptr_t)block)))
+                           : (Weight){(int64_t)size, 1};
 }
 
-static inline void add_live_bytes(Hook *hook, Cell *cell, int64_t bytes) {
+ALWAYS_INLINE void add_live_bytes(Recording *recording, Cell *cell, int64_t bytes) {
     if (LPROF_TRACKS_PEAK)
-        heap_history_change(&hook->recording->history, cell, bytes);
+        heap_history_change(&recording->history, cell, bytes);
     cell->values[METRIC_LIVE_BYTES] += bytes;
 }
 
-static inline bool remember(Hook *hook, const void *block, size_t size, CellId cell) {
+ALWAYS_INLINE bool remember(Hook *hook, Mode mode, const void *block, size_t size, CellId cell) {
     if (!live_add(&hook->live, block, cell))
         return false;
-    Cell *place = &hook->recording->tree.cells.items[cell];
-    Weight weight = live_weight(hook, block, size);
-    add_live_bytes(hook, place, weight.bytes);
+    Recording *recording = hook->recording;
+    Cell *place = &recording->tree.cells.items[cell];
+    Weight weight = live_weight(hook, mode, block, size);
+    add_live_bytes(recording, place, weight.bytes);
     place->values[METRIC_LIVE_COUNT] += weight.count;
     if (LPROF_TRACKS_PEAK)
-        heap_history_rise(&hook->recording->history);
-    if (is_sampling(hook) && *filter_count(hook, block) < UINT8_MAX)
+        heap_history_rise(&recording->history);
+    if (mode == SAMPLED && *filter_count(hook, block) < UINT8_MAX)
         ++*filter_count(hook, block);
     return true;
 }
 
-static inline CellId forget(Hook *hook, const void *block, size_t size) {
+ALWAYS_INLINE CellId forget(Hook *hook, Mode mode, const void *block, size_t size) {
     CellId cell = live_remove(&hook->live, block);
     if (cell == NO_ID)
         return NO_ID;
     Cell *place = &hook->recording->tree.cells.items[cell];
-    Weight weight = live_weight(hook, block, size);
+    Weight weight = live_weight(hook, mode, block, size);
     /* A C library that calls the allocator itself may be wrong about the old size. */
-    add_live_bytes(hook, place, -smaller(weight.bytes, place->values[METRIC_LIVE_BYTES]));
+    add_live_bytes(hook->recording, place,
+                   -smaller(weight.bytes, place->values[METRIC_LIVE_BYTES]));
     place->values[METRIC_LIVE_COUNT] -= smaller(weight.count, place->values[METRIC_LIVE_COUNT]);
-    if (is_sampling(hook) && *filter_count(hook, block) < UINT8_MAX)
+    if (mode == SAMPLED && *filter_count(hook, block) < UINT8_MAX)
         --*filter_count(hook, block);
     return cell;
 }
 
-static void charge(Hook *hook, CellId cell, const void *block, size_t size) {
+ALWAYS_INLINE void charge(Hook *hook, Mode mode, CellId cell, const void *block, size_t size) {
     Recording *recording = hook->recording;
     Weight weight =
-        is_sampling(hook) ? sampled_weight(hook, size, draw(hook)) : (Weight){(int64_t)size, 1};
+        mode == SAMPLED ? sampled_weight(hook, size, draw(hook)) : (Weight){(int64_t)size, 1};
     bool whole = cell != NO_ID &&
                  host_frames_charge(&recording->host_frames, &recording->tree, cell, weight.bytes,
                                     weight.count) &&
-                 remember(hook, block, size, cell);
-    recording->facts.blocks_seen += whole;
-    recording->facts.dropped += !whole;
+                 remember(hook, mode, block, size, cell);
+    if (UNLIKELY(!whole))
+        recording->facts.dropped++;
+    else
+        recording->facts.blocks_seen++;
 }
 
 /* Lua counts a request once it has returned, unless it is a buffer's. */
-__attribute__((noinline)) static void read_heap(Hook *hook, CellId cell, size_t from, size_t to) {
+NEVER_INLINE static void read_heap(Hook *hook, CellId cell, size_t from, size_t to) {
     Recording *recording = hook->recording;
     bool is_buffer = cell < recording->tree.cells.count &&
                      recording->tree.cells.items[cell].type == BLOCK_BUFFER;
@@ -128,85 +129,118 @@ __attribute__((noinline)) static void read_heap(Hook *hook, CellId cell, size_t 
 }
 
 /* Follows a block's change of size. A sampled one stands for a whole interval of other bytes. */
-static inline void note_change(Hook *hook, CellId cell, size_t from, size_t to) {
+ALWAYS_INLINE void note_change(Hook *hook, Mode mode, CellId cell, size_t from, size_t to) {
     Recording *recording = hook->recording;
-    size_t unseen = cell == NO_ID ? 0 : (size_t)recording->facts.interval;
-    if (LPROF_TRACKS_PEAK && heap_history_is_due(&recording->history, from + to + unseen))
+    size_t unseen = mode == EXACT || cell == NO_ID ? 0 : (size_t)recording->facts.interval;
+    if (LPROF_TRACKS_PEAK && UNLIKELY(heap_history_is_due(&recording->history, from + to + unseen)))
         read_heap(hook, cell, from, to);
 }
 
 /* The stack is read first, since the block may be the stack itself. */
-__attribute__((noinline)) static void *record(void *ud, void *block, size_t old_size, size_t size,
-                                              AllocatorLink *link) {
+ALWAYS_INLINE void *record(Mode mode, void *ud, Allocation *allocation, AllocatorLink *link) {
     Hook *hook = link->context;
-    __builtin_unwind_init();
-    Allocation allocation = {NULL, NULL, block, old_size, size, SAVED_REGISTERS()};
-    CellId cell = locator_find(&hook->locator, &allocation);
-    void *result = link->below(ud, block, old_size, size);
-    if (is_sampling(hook))
+    CellId cell =
+        (mode == EXACT ? locator_find_exactly : locator_find_sampled)(&hook->locator, allocation);
+    void *block = allocation->block;
+    void *result = link->below(ud, block, allocation->old_size, allocation->size);
+    if (mode == SAMPLED)
         wind_up(hook);
-    if (!result)
+    if (UNLIKELY(!result))
         return NULL;
+    size_t old_size = allocation->old_size;
+    size_t size = allocation->size;
     if (block)
-        forget(hook, block, old_size);
-    else if (old_size == LUA_TTHREAD)
+        forget(hook, mode, block, old_size);
+    else if (UNLIKELY(old_size == LUA_TTHREAD))
         vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(result, size), true);
     if (cell != OWN_ALLOCATION)
-        charge(hook, cell, result, size);
-    note_change(hook, cell, block ? old_size : 0, size);
+        charge(hook, mode, cell, result, size);
+    note_change(hook, mode, cell, block ? old_size : 0, size);
     return result;
 }
 
-__attribute__((noinline)) static void *release(void *ud, void *block, size_t size,
-                                               AllocatorLink *link) {
+/* These two push the interpreter's registers, one of which may hold its program counter. */
+NEVER_INLINE static void *record_exactly(void *ud, void *block, size_t old_size, size_t size,
+                                         AllocatorLink *link) {
+    __builtin_unwind_init();
+    Allocation allocation = {
+        .block = block, .old_size = old_size, .size = size, .c_stack = SAVED_REGISTERS()};
+    return record(EXACT, ud, &allocation, link);
+}
+
+NEVER_INLINE static void *record_sample(void *ud, void *block, size_t old_size, size_t size,
+                                        AllocatorLink *link) {
+    __builtin_unwind_init();
+    Allocation allocation = {
+        .block = block, .old_size = old_size, .size = size, .c_stack = SAVED_REGISTERS()};
+    return record(SAMPLED, ud, &allocation, link);
+}
+
+NEVER_INLINE static void *release_exactly(void *ud, void *block, size_t size, AllocatorLink *link) {
     Hook *hook = link->context;
-    if (hook->locator.sees_every_request) {
-        if (vm_may_be_known_code(block, size))
-            locator_forget_sites(&hook->locator);
-        if (vm_thread_in_block(block, size))
-            vm_chain_note_thread(&hook->locator.threads, vm_thread_in_block(block, size), false);
-    }
-    note_change(hook, forget(hook, block, size), size, 0);
+    locator_note_free(&hook->locator, block, size);
+    note_change(hook, EXACT, forget(hook, EXACT, block, size), size, 0);
+    return link->below(ud, block, size, 0);
+}
+
+NEVER_INLINE static void *release_sample(void *ud, void *block, size_t size, AllocatorLink *link) {
+    Hook *hook = link->context;
+    note_change(hook, SAMPLED, forget(hook, SAMPLED, block, size), size, 0);
     return link->below(ud, block, size, 0);
 }
 
 /* For a new size that is not recorded, of a block that may be tracked. One that shrinks stays in
  * the sample only as often as a block of its new size would be there. */
-__attribute__((noinline)) static void *resize(void *ud, void *block, size_t old_size, size_t size,
-                                              AllocatorLink *link) {
+NEVER_INLINE static void *resize(void *ud, void *block, size_t old_size, size_t size,
+                                 AllocatorLink *link) {
     Hook *hook = link->context;
+    Mode mode = hook->mean > 0 ? SAMPLED : EXACT;
     void *result = link->below(ud, block, old_size, size);
-    CellId cell = result ? forget(hook, block, old_size) : NO_ID;
+    CellId cell = result ? forget(hook, mode, block, old_size) : NO_ID;
     if (cell != NO_ID && size <= old_size &&
-        (!is_sampling(hook) || draw(hook) * chance(hook, old_size) < chance(hook, size)))
-        hook->recording->facts.dropped += !remember(hook, result, size, cell);
+        (mode == EXACT || draw(hook) * chance(hook, old_size) < chance(hook, size)))
+        hook->recording->facts.dropped += !remember(hook, mode, result, size, cell);
     if (result)
-        note_change(hook, cell, old_size, size);
+        note_change(hook, mode, cell, old_size, size);
     return result;
 }
 
-/* These two only pick a function to tail-call, so the fast path saves no registers. */
+/* Only picks a function to tail-call, and so saves no registers. */
 static void *see_every_block(void *ud, void *block, size_t old_size, size_t size,
                              AllocatorLink *link) {
     if (size > (block ? old_size : 0))
-        return record(ud, block, old_size, size, link);
+        return record_exactly(ud, block, old_size, size, link);
     if (!block)
         return link->below(ud, block, old_size, size);
-    return size ? resize(ud, block, old_size, size, link) : release(ud, block, old_size, link);
+    return size ? resize(ud, block, old_size, size, link)
+                : release_exactly(ud, block, old_size, link);
 }
 
+NEVER_INLINE static void *redraw(void *ud, void *block, size_t old_size, size_t size,
+                                 AllocatorLink *link) {
+    wind_up(link->context);
+    return resize(ud, block, old_size, size, link);
+}
+
+/* Every request counts down, but only one that grows is sampled. If another ends the countdown, a
+ * new one is drawn. That adds no bias, since the distance to the next sample is exponential. */
 static void *sample_blocks(void *ud, void *block, size_t old_size, size_t size,
                            AllocatorLink *link) {
     Hook *hook = link->context;
-    if (size > (block ? old_size : 0) && (hook->countdown -= (int64_t)(size & INT64_MAX)) < 0)
-        return record(ud, block, old_size, size, link);
+    if (size <= link->countdown)
+        link->countdown -= size;
+    else if (size > (block ? old_size : 0))
+        return record_sample(ud, block, old_size, size, link);
+    else
+        return redraw(ud, block, old_size, size, link);
     if (block && *filter_count(hook, block))
-        return size ? resize(ud, block, old_size, size, link) : release(ud, block, old_size, link);
+        return size ? resize(ud, block, old_size, size, link)
+                    : release_sample(ud, block, old_size, link);
     return link->below(ud, block, old_size, size);
 }
 
 static CellId find_block(const Recording *recording, const void *block) {
-    return live_find(&((const Hook *)recording->source)->live, block);
+    return live_find(&((Hook *)recording->source)->live, block);
 }
 
 static void restart(Recording *recording) {
@@ -234,18 +268,19 @@ Status hook_start(Runtime *runtime, Recording *recording) {
     hook->mean = (double)recording->facts.interval;
     hook->random = hash_word((uint64_t)clock_monotonic(), (uintptr_t)hook);
     hook->recording = recording;
-    wind_up(hook);
     bool ready = locator_init(&hook->locator, recording, runtime) &&
                  heap_history_init(&recording->history, runtime->main);
     Status status = ready ? STATUS_OK : ENOMEM;
     if (!status)
         status = allocator_chain_add(
-            runtime->main, is_sampling(hook) ? sample_blocks : see_every_block, hook, &hook->link);
+            runtime->main, hook->mean > 0 ? sample_blocks : see_every_block, hook, &hook->link);
     if (status) {
         locator_free(&hook->locator);
         free(hook);
         return status;
     }
+    hook->link->filter = hook->filter;
+    wind_up(hook);
     recording->facts.peak = LPROF_TRACKS_PEAK ? PEAK_OF_ONE_STATE : PEAK_UNKNOWN;
     recording->source = hook;
     recording->detach = detach;

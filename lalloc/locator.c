@@ -1,7 +1,8 @@
 #include "lalloc/locator.h"
 
+#include "core/base/hints.h"
 #include "core/os/machine.h"
-#include "core/vm/deep_stack.h"
+#include "core/vm/stack_digest.h"
 
 #include <errno.h>
 
@@ -14,20 +15,21 @@ bool locator_init(Locator *locator, Recording *recording, const Runtime *runtime
     locator->contexts = &runtime->contexts;
     locator->sees_every_request = !recording->facts.interval;
     return !locator->sees_every_request ||
-           VEC_EXTEND(&locator->counters, recording->options.depth + MOST_HIDDEN_FRAMES);
+           VEC_EXTEND(&locator->calls, recording->options.depth + MOST_HIDDEN_FRAMES);
 }
 
-static void find_threads(Locator *locator) {
+NEVER_INLINE static void find_threads(Locator *locator) {
     int saved_errno = errno;
     Interrupt here = machine_interrupt(NULL, machine_stack());
     vm_refind_chain(locator->recording->runtime->main, &here, locator->sees_every_request,
                     &locator->threads);
     locator->labels_stamp = 0;
+    vm_expect_no_parts(&locator->expected);
     locator->beyond_reach = !locator->threads.chain.count && here.extent == EXTENT_TOO_SHORT;
     errno = saved_errno;
 }
 
-__attribute__((noinline)) static void find_labels(Locator *locator) {
+NEVER_INLINE static void find_labels(Locator *locator) {
     int saved_errno = errno;
     locator->labels = label_book_of_chain(&locator->recording->labels, locator->contexts,
                                           &locator->threads.chain);
@@ -59,14 +61,15 @@ static CellId capture_site(Locator *locator, BlockOrigin origin) {
     return cell;
 }
 
-__attribute__((noinline)) static CellId learn_site(Locator *locator, BlockOrigin origin,
-                                                   uint64_t key, RecentSite *site) {
+NEVER_INLINE static CellId learn_site(Locator *locator, BlockOrigin origin, uint64_t key,
+                                      RecentSite *site) {
     CellId cell = capture_site(locator, origin);
     const void *caller = locator->stack.caller;
-    size_t reach = locator->counters.count;
-    size_t level = caller ? vm_frames_inside(&locator->threads.chain, caller, reach) : 0;
-    if (level < reach)
-        *site = (RecentSite){key, locator->counters.items[level], (uint32_t)level, cell};
+    size_t level = 0;
+    while (caller && level < locator->calls.count && locator->calls.items[level] != caller)
+        level++;
+    if (level < locator->calls.count)
+        *site = (RecentSite){key, caller ? vm_saved_counter(caller) : 0, (uint32_t)level, cell};
     return cell;
 }
 
@@ -74,50 +77,65 @@ static RecentSite *recent_site(Locator *locator, uint64_t key) {
     return &locator->recent[key * 0x9E3779B97F4A7C15U >> (64 - RECENT_SITE_BITS)];
 }
 
-/* A stack's first calling line is kept under its digest, and any other under a key of its own. */
-static CellId recall_site(Locator *locator, BlockOrigin origin) {
-    uint64_t key = ((locator->epoch + *locator->code_generation) << 36 ^
-                    (uint64_t)origin.type << 32 ^ (uint32_t)origin.constructor) +
-                   locator->digest + locator->labels * 0xD6E8FEB86659FD93U;
+/* A stack's first calling line is kept under its key, and any other under a key of its own. */
+ALWAYS_INLINE CellId recall_site(Locator *locator, BlockOrigin origin, uint64_t key) {
+    key += ((locator->epoch + *locator->code_generation) << 4 | origin.type) << 32;
     RecentSite *site = recent_site(locator, key);
     if (site->key == key && site->caller_level) {
-        uintptr_t counter = locator->counters.items[site->caller_level];
+        uintptr_t counter = vm_saved_counter(locator->calls.items[site->caller_level]);
         if (counter != site->caller_counter) {
             key = hash_word(key, counter);
             site = recent_site(locator, key);
         }
     }
-    return site->key == key && site->cell != NO_ID ? site->cell
-                                                   : learn_site(locator, origin, key, site);
+    return UNLIKELY(site->key != key || site->cell == NO_ID)
+               ? learn_site(locator, origin, key, site)
+               : site->cell;
 }
 
-CellId locator_find(Locator *locator, Allocation *allocation) {
+ALWAYS_INLINE void add_threads(const Locator *locator, Allocation *allocation) {
     const Chain *chain = &locator->threads.chain;
-    if (!locator->sees_every_request || !vm_chain_still_runs(&locator->threads))
-        find_threads(locator);
-    if (locator->labels_stamp != locator->contexts->last_stamp)
-        find_labels(locator);
     allocation->chain = chain;
-    allocation->thread =
-        chain->count ? chain->threads[chain->count - 1] : locator->recording->runtime->main;
-    BlockOrigin origin = vm_block_origin(allocation, &locator->hints);
-    /* A constructor asks for its table's slots straight after the table, from the same stack. */
-    bool same_stack = origin.type == BLOCK_TABLE_SLOTS &&
-                      origin.constructor + 1 == locator->constructor_plus_one &&
-                      origin.constructor >= 0;
-    locator->constructor_plus_one = origin.constructor + 1;
-    if (!locator->sees_every_request || locator->beyond_reach ||
-        (origin.type == BLOCK_STACK && allocation->block))
+    allocation->thread = UNLIKELY(!chain->count) ? locator->recording->runtime->main
+                                                 : chain->threads[chain->count - 1];
+}
+
+ALWAYS_INLINE BlockOrigin find_origin(Locator *locator, const Allocation *allocation) {
+    if (UNLIKELY(locator->labels_stamp != locator->contexts->last_stamp))
+        find_labels(locator);
+    vm_expect_no_parts(&locator->expected);
+    return vm_block_origin(allocation, &locator->hints, &locator->expected);
+}
+
+CellId locator_find_sampled(Locator *locator, Allocation *allocation) {
+    find_threads(locator);
+    add_threads(locator, allocation);
+    return capture_site(locator, find_origin(locator, allocation));
+}
+
+CellId locator_find_exactly(Locator *locator, Allocation *allocation) {
+    if (UNLIKELY(!vm_chain_still_runs(&locator->threads)))
+        find_threads(locator);
+    add_threads(locator, allocation);
+    if (vm_take_expected_part(&locator->expected, allocation))
+        return recall_site(locator, (BlockOrigin){BLOCK_TABLE_SLOTS, locator->latest_constructor},
+                           locator->latest_key);
+    BlockOrigin origin = find_origin(locator, allocation);
+    if (UNLIKELY(locator->beyond_reach || (origin.type == BLOCK_STACK && allocation->block))) {
+        vm_expect_no_parts(&locator->expected);
         return capture_site(locator, origin);
-    size_t depth = locator->recording->options.depth;
-    if (!same_stack)
-        locator->digest = vm_stack_digest(chain, locator->counters.count, stack_outer_reach(depth),
-                                          origin.constructor < 0, locator->counters.items);
-    return recall_site(locator, origin);
+    }
+    uint64_t digest = vm_stack_digest(&locator->threads.chain, locator->calls.count,
+                                      stack_outer_reach(locator->recording->options.depth),
+                                      origin.constructor < 0, locator->calls.items);
+    locator->latest_constructor = origin.constructor;
+    locator->latest_key =
+        digest + (uint32_t)origin.constructor + locator->labels * 0xD6E8FEB86659FD93U;
+    return recall_site(locator, origin, locator->latest_key);
 }
 
 void locator_free(Locator *locator) {
     map_free(&locator->threads.known);
-    VEC_FREE(&locator->counters);
+    VEC_FREE(&locator->calls);
     VEC_FREE(&locator->stack.functions);
 }

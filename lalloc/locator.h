@@ -1,9 +1,11 @@
 /* Finds the cell that an allocation belongs to. Runs inside the allocator: no Lua API. */
 #pragma once
 
+#include "core/base/hints.h"
 #include "core/runtime/code/stack.h"
 #include "core/runtime/recording/recording.h"
 #include "core/vm/blocks.h"
+#include "core/vm/heap.h"
 
 /* For an allocation that one of our own functions asks for. */
 #define OWN_ALLOCATION (NO_ID - 1)
@@ -29,9 +31,10 @@ typedef struct {
     uint64_t labels_stamp; /* the contexts' last stamp when they were found */
     CounterHints hints;
     Stack stack;
-    uint64_t digest;          /* of the latest stack */
-    VEC(uintptr_t) counters;  /* of its innermost frames */
-    int constructor_plus_one; /* of the latest allocation */
+    ExpectedParts expected;
+    uint64_t latest_key; /* the stack, line and labels of the latest request */
+    int latest_constructor;
+    VEC(const void *) calls; /* its innermost frames; any beyond the last are stale */
     uint64_t epoch;
     const uint64_t *code_generation;
     RecentSite recent[1 << RECENT_SITE_BITS];
@@ -40,11 +43,22 @@ typedef struct {
 /* For a zeroed locator. Fails for lack of memory. */
 bool locator_init(Locator *locator, Recording *recording, const Runtime *runtime);
 
-/* Fills in the allocation's chain and thread. Returns NO_ID for lack of memory. Keeps errno. */
-CellId locator_find(Locator *locator, Allocation *allocation);
+/* These two give the cell for a request that is about to be passed on, or NO_ID for lack of memory.
+ * They keep errno. Exact mode must also report every block that is freed. */
+CellId locator_find_sampled(Locator *locator, Allocation *allocation);
+CellId locator_find_exactly(Locator *locator, Allocation *allocation);
 
 static inline void locator_forget_sites(Locator *locator) {
     locator->epoch++;
+}
+
+/* Drops whatever is cached that may point into the block. */
+static inline void locator_note_free(Locator *locator, const void *block, size_t size) {
+    vm_expect_no_parts(&locator->expected);
+    if (UNLIKELY(vm_may_be_known_code(block, size)))
+        locator_forget_sites(locator);
+    if (UNLIKELY(vm_thread_in_block(block, size)))
+        vm_chain_note_thread(&locator->threads, vm_thread_in_block(block, size), false);
 }
 
 /* For a recording that has been emptied. */

@@ -323,6 +323,37 @@ describe("the host's allocator", function()
     end)
   end
 
+  it("may refuse a table's part above lalloc, which then charges the next one to its own line", function()
+    local result = shell.evaluate(
+      [[
+      local make, grow = load("return { a = 1 }", "=make"), load("(...).key = 1", "=grow")
+      local function deep(depth) return (depth == 0 and make() or deep(depth - 1)) end
+      local victims, charged, refusals = {}, 0, 0
+      for depth = 0, 50 do victims[depth] = {} end
+      collectgarbage("stop")
+      deep(1)
+      local before = collectgarbage("count")
+      grow(victims[0])
+      local part = math.tointeger((collectgarbage("count") - before) * 1024)
+      local recording = require("lalloc").start()
+      host.wrap(true)
+      for depth = 1, 50 do
+        pcall(deep, depth)
+        host.refuse(part)
+        refusals = refusals + (pcall(deep, depth) and 0 or 1)
+        host.refuse(0)
+        grow(victims[depth])
+      end
+      for _, row in ipairs(recording:stop():lines({ metric = "count" })) do
+        charged = charged + (row.source == "grow" and row.line == 1 and row.self or 0)
+      end
+      return { refusals = refusals, charged = charged }
+    ]],
+      FAULTY
+    )
+    assert.same({ refusals = 50, charged = 50 }, result)
+  end)
+
   it("may come and go above any number of recordings", function()
     assert.same(
       { true, true },

@@ -39,7 +39,7 @@ typedef struct {
 /* Whether a field with this key may hold the name. */
 bool class_field_may_name(ClassField field);
 
-/* Returns the same. */
+/* Takes in one field, and returns what class_field_may_name would. */
 bool class_fields_add(ClassFields *fields, ClassField field);
 
 /* Several libraries copy a parent's fields into its subclasses, name and all. */

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define NS_PER_SECOND INT64_C(1000000000)
+#define NS_PER_MILLISECOND INT64_C(1000000)
 #define NS_PER_MICROSECOND INT64_C(1000)
 
 typedef enum {

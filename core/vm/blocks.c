@@ -2,6 +2,8 @@
  * on top of the stack. */
 #include "core/vm/blocks.h"
 
+#include "core/base/hints.h"
+#include "core/vm/buffer_box.h"
 #include "core/vm/bytecode.h"
 #include "core/vm/frames.h"
 
@@ -24,7 +26,7 @@ static Value below_top(const lua_State *thread, size_t depth) {
                                                              : (Value){0};
 }
 
-static bool find_running(const lua_State *thread, Running *running) {
+ALWAYS_INLINE bool find_running(const lua_State *thread, Running *running) {
     const char *slot = read_pointer(top_call(thread), CALL_FUNCTION);
     if (!vm_runs_bytecode(thread) || !vm_is_lua_closure(vm_value_at(slot)))
         return false;
@@ -55,20 +57,6 @@ static bool completes_list(const Running *running, size_t size) {
 
 static Operation last_saved_operation(const Running *running) {
     return instruction_at(running->proto, running->saved ? running->saved - 1 : 0).op;
-}
-
-/* A luaL_Buffer that has outgrown the C stack keeps its block's address and size in a userdata. */
-static bool grows_buffer(const Allocation *allocation) {
-    for (size_t depth = 1; depth <= 2; depth++) {
-        Value box = below_top(allocation->thread, depth);
-        if (vm_type(box) == LUA_TUSERDATA &&
-            userdata_header_size(box.pointer) == USERDATA_PLAIN_SIZE &&
-            read_word(box.pointer, USERDATA_LENGTH) == 2 * sizeof(void *) &&
-            read_pointer(box.pointer, USERDATA_PLAIN_SIZE) == allocation->block &&
-            read_word(box.pointer, USERDATA_PLAIN_SIZE + sizeof(void *)) == allocation->old_size)
-            return true;
-    }
-    return false;
 }
 
 /* The closure of a chunk gets its upvalues only once it is loaded. */
@@ -102,24 +90,19 @@ static BlockType type_by_size(const Allocation *allocation, bool storing) {
 
 /* For a Lua version that always saves the program counter, so the allocating instruction is
  * known. */
-static BlockOrigin origin_by_instruction(const Allocation *allocation, const Running *running,
-                                         BlockType type) {
+static BlockOrigin origin_by_instruction(const Allocation *allocation, const Running *running) {
     Operation op = last_saved_operation(running);
     bool is_part = !allocation->block && allocation->size != CALL_SIZE;
     if (op == OP_NEW_TABLE && is_part)
-        return (BlockOrigin){type == BLOCK_TABLE ? type : BLOCK_TABLE_SLOTS, running->saved - 1};
-    if (type == BLOCK_OTHER && op == OP_CLOSURE && is_part)
-        type = BLOCK_UPVALUE;
-    else if (type == BLOCK_OTHER)
-        type = op == OP_SET_LIST ? BLOCK_TABLE_SLOTS : type_by_size(allocation, writes_table(op));
-    return (BlockOrigin){type, -1};
+        return (BlockOrigin){BLOCK_TABLE_SLOTS, running->saved - 1};
+    if (op == OP_CLOSURE && is_part)
+        return (BlockOrigin){BLOCK_UPVALUE, -1};
+    return (BlockOrigin){
+        op == OP_SET_LIST ? BLOCK_TABLE_SLOTS : type_by_size(allocation, writes_table(op)), -1};
 }
 
 static BlockOrigin origin_by_search(const Allocation *allocation, const Running *running,
-                                    BlockType type, CounterHints *hints) {
-    if (type == BLOCK_TABLE)
-        return (BlockOrigin){type, find_constructor(running, (TablePart){PART_OF_TABLE},
-                                                    allocation->c_stack, hints)};
+                                    CounterHints *hints) {
     bool is_list = completes_list(running, allocation->size);
     if (!allocation->block && has_new_table_on_top(allocation->thread)) {
         TablePart part = {is_size_of_hash(allocation->size) ? PART_OF_HASH : PART_OF_ARRAY,
@@ -134,7 +117,7 @@ static BlockOrigin origin_by_search(const Allocation *allocation, const Running 
 }
 
 static BlockType type_in_c(const Allocation *allocation) {
-    if (grows_buffer(allocation))
+    if (vm_is_buffer_request(allocation->thread, allocation->block, allocation->old_size))
         return BLOCK_BUFFER;
     if (is_loading(allocation->thread))
         return BLOCK_PROTO;
@@ -152,32 +135,41 @@ static bool is_stack_in_use(const Allocation *allocation) {
     return allocation->block == read_pointer(allocation->thread, THREAD_STACK);
 }
 
-/* For a new object, Lua passes the allocator its type in place of the old size. */
-static BlockType type_of_object(size_t type) {
-    static const BlockType PUBLIC_TYPES[] = {[LUA_TSTRING] = BLOCK_STRING,
-                                             [LUA_TTABLE] = BLOCK_TABLE,
-                                             [LUA_TFUNCTION] = BLOCK_FUNCTION,
-                                             [LUA_TUSERDATA] = BLOCK_USERDATA,
-                                             [LUA_TTHREAD] = BLOCK_THREAD};
-    if (type <= LUA_TTHREAD)
-        return PUBLIC_TYPES[type];
-    if (type == (size_t)TAG_UPVALUE)
-        return BLOCK_UPVALUE;
-    return type == (size_t)TAG_PROTO ? BLOCK_PROTO : BLOCK_OTHER;
-}
-
-BlockOrigin vm_block_origin(const Allocation *allocation, CounterHints *hints) {
+BlockOrigin vm_origin_of_part(const Allocation *allocation, CounterHints *hints) {
     const lua_State *thread = allocation->thread;
-    BlockType type = allocation->block ? BLOCK_OTHER : type_of_object(allocation->old_size);
-    if (type != BLOCK_OTHER && type != BLOCK_TABLE)
-        return (BlockOrigin){type, -1};
     if (allocation->block && is_stack_in_use(allocation))
         return (BlockOrigin){BLOCK_STACK, -1};
     if (allocation->block == read_pointer(global_of(thread), GLOBAL_STRINGS))
         return (BlockOrigin){BLOCK_STRING_TABLE, -1};
     Running running;
     if (!find_running(thread, &running))
-        return (BlockOrigin){type == BLOCK_TABLE ? type : type_in_c(allocation), -1};
-    return COUNTER_IS_ALWAYS_SAVED ? origin_by_instruction(allocation, &running, type)
-                                   : origin_by_search(allocation, &running, type, hints);
+        return (BlockOrigin){type_in_c(allocation), -1};
+    return COUNTER_IS_ALWAYS_SAVED ? origin_by_instruction(allocation, &running)
+                                   : origin_by_search(allocation, &running, hints);
+}
+
+BlockOrigin vm_origin_of_table(const Allocation *allocation, CounterHints *hints,
+                               ExpectedParts *expected) {
+    Running running;
+    if (!find_running(allocation->thread, &running))
+        return (BlockOrigin){BLOCK_TABLE, -1};
+    int pc = -1;
+    if (!COUNTER_IS_ALWAYS_SAVED)
+        pc = find_constructor(&running, (TablePart){PART_OF_TABLE}, allocation->c_stack, hints);
+    else if (last_saved_operation(&running) == OP_NEW_TABLE)
+        pc = running.saved - 1;
+    if (pc >= 0) {
+        TableShape shape = table_shape(running.proto, pc);
+        *expected = (ExpectedParts){array_bytes(shape.array), hash_bytes(shape.hash),
+                                    top_call(allocation->thread)};
+    }
+    return (BlockOrigin){BLOCK_TABLE, pc};
+}
+
+bool vm_known_code_is_gone(uintptr_t key, Probe (*probe)(const void *, uint32_t)) {
+    const void *object = (const void *)key;
+    bool is_shared = key % sizeof object;
+    return !is_shared && (probe(field_at(object, OBJECT_TAG), 0) == PROBE_UNREADABLE ||
+                          !vm_is_marked_doubtful(object) ||
+                          !vm_is_tag_of_code(read_doubtful_byte(object, OBJECT_TAG)));
 }

@@ -219,12 +219,12 @@ bool vm_call_name(const Proto *caller, int pc, ShortString *name) {
     return false;
 }
 
-/* Without the scope, a key in a register is known only if the instruction before has loaded it. */
 bool vm_call_starts_local(const Proto *caller, int pc) {
     Instruction call = instruction_at(caller, pc);
     return call.op == OP_CALL && vm_local_name(caller, call.a, pc + 1).size;
 }
 
+/* Without the scope, a key in a register is known only if the instruction before has loaded it. */
 Span vm_accessed_field(const Proto *proto, int pc, bool *writes) {
     Instruction access = instruction_at(proto, pc);
     *writes = is_store(access.op);

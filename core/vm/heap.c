@@ -91,7 +91,7 @@ static void scan_lua_closure(Scanner *scanner, const void *closure, Measure *mea
 
 static void scan_proto(Scanner *scanner, const Proto *proto, Measure *measure) {
     size_t children = vm_proto_child_count(proto);
-    size_t upvalues = (size_t)read_int(proto, PROTO_UPVALUE_COUNT);
+    size_t upvalues = proto_upvalue_count(proto);
     size_t constants = (size_t)read_int(proto, PROTO_CONSTANT_COUNT);
     CodeSize code = proto_code_size(proto);
     uint64_t *sizes = measure->storage.sizes;

@@ -7,7 +7,7 @@ const void *vm_object_at(lua_State *L, int index) {
     lua_pushvalue(L, index);
     Value value = vm_value_at((const char *)read_pointer(L, THREAD_TOP) - VALUE_SIZE);
     lua_pop(L, 1);
-    return value.tag & TAG_COLLECTABLE ? value.pointer : NULL;
+    return vm_is_object(value) ? value.pointer : NULL;
 }
 
 /* Cycles are granted up to a number, and beyond it while their heaps' sizes sum to little. */

@@ -16,6 +16,19 @@ static inline Span vm_short_string(const void *string) {
     return read_span(field_at(string, STRING_BYTES), read_byte(string, STRING_SHORT_LENGTH));
 }
 
+static inline bool vm_is_object(Value value) {
+    return value.tag & TAG_COLLECTABLE;
+}
+
+static inline bool vm_is_integer(Value value) {
+    return value.tag == TAG_INTEGER;
+}
+
+/* The key of an array's element, counted from 0. */
+static inline Value vm_key_of_element(size_t index) {
+    return (Value){(const void *)(index + 1), TAG_INTEGER};
+}
+
 /* Takes an integer. */
 static inline int64_t vm_integer(Value value) {
     return (lua_Integer)(intptr_t)value.pointer;
@@ -136,9 +149,9 @@ static inline bool vm_is_marked(const void *object) {
     return read_byte(object, OBJECT_MARKS) & MARKS_SPARE || vm_is_shared(object);
 }
 
-/* For a thread that may have been freed. */
-static inline bool vm_is_marked_doubtful(const lua_State *thread) {
-    return read_doubtful_byte(thread, OBJECT_MARKS) & MARKS_SPARE;
+/* For an object that may have been freed, in memory that is still mapped. */
+static inline bool vm_is_marked_doubtful(const void *object) {
+    return read_doubtful_byte(object, OBJECT_MARKS) & MARKS_SPARE;
 }
 
 static inline void vm_mark(const void *object) {

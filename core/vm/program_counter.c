@@ -1,11 +1,12 @@
 #include "core/vm/program_counter.h"
 
+#include "core/base/hints.h"
 #include "core/os/cpu.h"
 #include "core/vm/bytecode.h"
 #include "core/vm/landmarks.h"
 
-/* The functions that the interpreter calls take no more C stack than so many words, but for those
- * that it saves the counter for. */
+/* HELPERS_REACH is the most words of C stack that the main loop's helpers use. One that needs more
+ * is called only after the counter has been saved. */
 enum { HELPERS_REACH = 64, WINDOW = 64, MOST_CANDIDATES = 32 };
 
 /* An unoptimized build keeps the counter in the main loop's own frame, which is large. */
@@ -102,22 +103,20 @@ int vm_pc_in_registers(const Frame *frame, const uintptr_t *registers) {
 }
 
 static bool asks_for_slots(const Proto *proto, int pc, size_t size) {
-    int log_nodes_plus_one = instruction_at(proto, pc).b;
-    return (log_nodes_plus_one && log_nodes_plus_one < 32 &&
-            size == hash_bytes((size_t)1 << (log_nodes_plus_one - 1))) ||
-           size == array_bytes(table_operand(proto, pc));
+    TableShape shape = table_shape(proto, pc);
+    return size == hash_bytes(shape.hash) || size == array_bytes(shape.array);
 }
 
-static bool is_constructor(const Running *running, size_t pc, size_t size) {
+ALWAYS_INLINE bool is_constructor(const Running *running, size_t pc, size_t size) {
     if (pc >= (size_t)code_size(running->proto) - 1)
         return false;
     Instruction made = instruction_at(running->proto, (int)pc);
-    return made.op == OP_NEW_TABLE && made.a == running->top &&
+    return made.a == running->top && made.op == OP_NEW_TABLE &&
            (!size || asks_for_slots(running->proto, (int)pc, size));
 }
 
 /* A constructor is two instructions long, and the counter may have passed one or both. */
-static int constructor_before(const Running *running, const uintptr_t *word, size_t size) {
+ALWAYS_INLINE int constructor_before(const Running *running, const uintptr_t *word, size_t size) {
     uintptr_t offset = read_doubtful(word, 0) - read_word(running->proto, PROTO_CODE);
     size_t next = offset / sizeof(uint32_t);
     if (offset % sizeof(uint32_t) || next >= (size_t)code_size(running->proto))
@@ -127,18 +126,38 @@ static int constructor_before(const Running *running, const uintptr_t *word, siz
     return is_constructor(running, next - 1, size) ? (int)next - 1 : -1;
 }
 
-static uint64_t words_that_fit(const Running *running, size_t size, const uintptr_t *window,
-                               uint64_t words) {
-    uint64_t fitting = 0;
-    for (; words; words &= words - 1) {
-        if (constructor_before(running, window + __builtin_ctzll(words), size) >= 0)
-            fitting |= words & -words;
+/* Keeps in `words` those that fit. Of their constructors, gives the first that is not the latest
+ * answer, or else that one; -1 if none fits. */
+ALWAYS_INLINE int sift_words(const Running *running, size_t size, const uintptr_t *c_stack,
+                             StackWords *words, uintptr_t latest) {
+    int newest = -1;
+    for (uint64_t left = words->bits; left; left &= left - 1) {
+        int pc = constructor_before(running, c_stack + words->first + __builtin_ctzll(left), size);
+        if (pc < 0)
+            words->bits ^= left & -left;
+        else if (newest < 0 || (uintptr_t)running->proto + (uintptr_t)newest == latest)
+            newest = pc;
     }
-    return fitting;
+    return newest;
+}
+
+/* Looks beyond the hints, and makes new ones. */
+NEVER_INLINE static int search_stack(const Running *running, TablePart part,
+                                     const uintptr_t *c_stack, CounterHints *hints) {
+    for (size_t first = 0; first < stack_reach(); first += WINDOW) {
+        size_t left = stack_reach() - first;
+        StackWords words = {first, left < WINDOW ? ((uint64_t)1 << left) - 1 : UINT64_MAX};
+        int pc = sift_words(running, part.size, c_stack, &words, hints->latest);
+        if (pc >= 0) {
+            hints->plausible[part.kind] = words;
+            return pc;
+        }
+    }
+    return -1;
 }
 
 /* For when a host's wrappers have put the counter out of reach. */
-static int guess_constructor(const Running *running) {
+NEVER_INLINE static int guess_constructor(const Running *running) {
     enum { FARTHEST = 1000 };
     for (int step = 0; step < 2 * FARTHEST; step++) {
         int pc = running->saved + (step < FARTHEST ? step : FARTHEST - 1 - step);
@@ -153,25 +172,14 @@ static int guess_constructor(const Running *running) {
  * then, the one that differs from the latest answer is the newer. */
 int find_constructor(const Running *running, TablePart part, const uintptr_t *c_stack,
                      CounterHints *hints) {
-    size_t first = hints->plausible[part.kind].first;
-    uint64_t words =
-        words_that_fit(running, part.size, c_stack + first, hints->plausible[part.kind].words);
-    for (size_t next = 0; !words && !part.is_unlikely && next < stack_reach(); next += WINDOW) {
-        size_t left = stack_reach() - next;
-        first = next;
-        words = words_that_fit(running, part.size, c_stack + first,
-                               left < WINDOW ? ((uint64_t)1 << left) - 1 : UINT64_MAX);
-    }
-    if (!words)
+    StackWords words = hints->plausible[part.kind];
+    int pc = sift_words(running, part.size, c_stack, &words, hints->latest);
+    if (pc >= 0)
+        hints->plausible[part.kind] = words;
+    else if (!part.is_unlikely)
+        pc = search_stack(running, part, c_stack, hints);
+    if (pc < 0)
         return part.size || running->may_pack_varargs ? -1 : guess_constructor(running);
-    hints->plausible[part.kind].first = first;
-    hints->plausible[part.kind].words = words;
-    int pc = -1;
-    uintptr_t place = hints->latest;
-    for (; words && place == hints->latest; words &= words - 1) {
-        pc = constructor_before(running, c_stack + first + __builtin_ctzll(words), part.size);
-        place = (uintptr_t)running->proto + (uintptr_t)pc;
-    }
-    hints->latest = place;
+    hints->latest = (uintptr_t)running->proto + (uintptr_t)pc;
     return pc;
 }

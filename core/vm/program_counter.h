@@ -43,12 +43,15 @@ typedef struct {
     bool is_unlikely; /* another instruction fits too, so only the hints are worth a look */
 } TablePart;
 
-/* Where on the C stack the counter has been turning up, for each kind of part. Zeroed at first. */
+/* Some words of the C stack. */
 typedef struct {
-    struct {
-        size_t first;
-        uint64_t words; /* a bit for each, from `first` */
-    } plausible[PART_KINDS];
+    size_t first;
+    uint64_t bits; /* one for each word, from `first` */
+} StackWords;
+
+/* Where the counter has been turning up, for each kind of part. Zeroed at first. */
+typedef struct {
+    StackWords plausible[PART_KINDS];
     uintptr_t latest;
 } CounterHints;
 

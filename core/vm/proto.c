@@ -34,11 +34,11 @@ Span vm_proto_source(const Proto *proto, ShortString *scratch) {
         short_string_add(scratch, span_of("\"]"));
         return path_with_slashes(short_string_span(scratch), scratch);
     }
-    Span filtered = text_start(name, LONGEST_EXCERPT);
-    const char *newline = memchr(filtered.bytes, '\n', filtered.size);
+    Span excerpt = text_start(name, LONGEST_EXCERPT);
+    const char *newline = memchr(excerpt.bytes, '\n', excerpt.size);
     if (newline)
-        filtered.size = (size_t)(newline - filtered.bytes);
-    short_string_add(scratch, filtered);
+        excerpt.size = (size_t)(newline - excerpt.bytes);
+    short_string_add(scratch, excerpt);
     short_string_add(scratch, span_of(newline || name.size >= LONGEST_EXCERPT ? "...\"]" : "\"]"));
     return short_string_span(scratch);
 }

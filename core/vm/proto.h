@@ -64,6 +64,10 @@ static inline Local proto_local(const Proto *proto, int index) {
                    read_int(local, LOCAL_END_PC)};
 }
 
+static inline size_t proto_upvalue_count(const Proto *proto) {
+    return (size_t)read_int(proto, PROTO_UPVALUE_COUNT);
+}
+
 static inline const void *proto_upvalue_name(const Proto *proto, size_t index) {
     return read_pointer(read_pointer(proto, PROTO_UPVALUES),
                         index * UPVALUE_INFO_SIZE + UPVALUE_INFO_NAME);

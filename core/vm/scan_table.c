@@ -12,7 +12,7 @@ Value short_string_field(const void *table, const void *key) {
     for (int step = table_has_nodes(table); step; at += (size_t)step) {
         Value found = vm_node_key(table, at);
         Value value = vm_node_value(table, at);
-        if (found.tag == (TAG_SHORT_STRING | TAG_COLLECTABLE) && vm_type(value) != LUA_TNIL &&
+        if (vm_is_short_string(found) && vm_type(value) != LUA_TNIL &&
             is_same_string(found.pointer, key))
             return value;
         step = read_int(read_pointer(table, TABLE_NODES), at * NODE_SIZE + NODE_NEXT);
@@ -35,11 +35,11 @@ void scan_weakness(Scanner *scanner, const void *metatable) {
 
 /* Lua never removes a string from a weak table. */
 static bool can_vanish(Value value) {
-    return value.tag & TAG_COLLECTABLE && vm_type(value) != LUA_TSTRING;
+    return vm_is_object(value) && vm_type(value) != LUA_TSTRING;
 }
 
 static unsigned kind_of_key(Value key, unsigned index_kind) {
-    if (key.tag & TAG_COLLECTABLE)
+    if (vm_is_object(key))
         return vm_type(key) == LUA_TSTRING ? EDGE_FIELD : EDGE_ENTRY;
     if (key.tag == TAG_INTEGER)
         return (uint64_t)vm_integer(key) <= UINT32_MAX ? index_kind : EDGE_INTEGER;
@@ -56,7 +56,7 @@ static uintptr_t name_of_key(Value key) {
 
 void scan_entry(Scanner *scanner, const void *table, Value key, Value value, unsigned weakness) {
     bool weak_key = weakness & WEAK_KEYS && can_vanish(key);
-    if (value.tag & TAG_COLLECTABLE) {
+    if (vm_is_object(value)) {
         bool is_ref =
             table == vm_registry(scanner->running).pointer && vm_integer(key) > LUA_RIDX_LAST;
         unsigned kind = kind_of_key(key, is_ref ? EDGE_REF : EDGE_INDEX);

@@ -32,13 +32,12 @@ vm_scan_table(Scanner *scanner, const void *table, ReferenceHandler usual) {
     bool plain = !weakness && table != vm_registry(scanner->running).pointer;
     for (size_t i = 0; i < slots; i++) {
         Value value = vm_array_value(table, i);
-        if (!(value.tag & TAG_COLLECTABLE))
+        if (!vm_is_object(value))
             measure.storage.unused[0] += vm_type(value) == LUA_TNIL ? ARRAY_SLOT_SIZE : 0;
         else if (plain)
             usual(scanner, EDGE_INDEX, value.pointer, i + 1);
         else
-            scan_entry(scanner, table, (Value){(const void *)(i + 1), TAG_INTEGER}, value,
-                       weakness);
+            scan_entry(scanner, table, vm_key_of_element(i), value, weakness);
     }
     for (size_t i = 0; i < nodes; i++) {
         Value key = vm_node_key(table, i);
@@ -50,7 +49,7 @@ vm_scan_table(Scanner *scanner, const void *table, ReferenceHandler usual) {
         if ((vm_is_long_string(key) || vm_is_long_string(value)) && scanner->long_string_entry)
             scanner->long_string_entry(scanner, table, key, value);
         if (plain && vm_type(key) == LUA_TSTRING) {
-            if (value.tag & TAG_COLLECTABLE)
+            if (vm_is_object(value))
                 usual(scanner, EDGE_FIELD, value.pointer, (uintptr_t)key.pointer);
             usual(scanner, EDGE_KEY, key.pointer, 0);
         } else {

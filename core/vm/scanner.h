@@ -40,11 +40,11 @@ typedef struct {
 } Measure;
 
 static inline bool vm_is_long_string(Value value) {
-    return vm_type(value) == LUA_TSTRING && value.tag != (TAG_SHORT_STRING | TAG_COLLECTABLE);
+    return vm_type(value) == LUA_TSTRING && !vm_is_short_string(value);
 }
 
 static inline void scan_value(Scanner *scanner, unsigned kind, Value value, uintptr_t name) {
-    if (value.tag & TAG_COLLECTABLE)
+    if (vm_is_object(value))
         scanner->reference(scanner, kind, value.pointer, name);
 }
 

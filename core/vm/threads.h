@@ -61,10 +61,12 @@ void vm_chain_note_thread(ChainMemory *memory, const void *thread, bool exists);
 
 static inline bool vm_chain_still_runs(const ChainMemory *memory) {
     size_t count = memory->chain.count;
+    if (!count)
+        return false;
     for (size_t i = 0; i < count; i++) {
         if (read_word(memory->chain.threads[i], THREAD_ERROR_JUMP) != memory->error_jumps[i])
             return false;
     }
-    const lua_State *last = count ? memory->chain.threads[count - 1] : NULL;
-    return last && (vm_runs_bytecode(last) || vm_runs_plain_builtin(last, NULL));
+    const lua_State *last = memory->chain.threads[count - 1];
+    return vm_runs_bytecode(last) || vm_runs_plain_builtin(last, NULL);
 }

@@ -1,5 +1,6 @@
 #include "core/runtime/state/allocator_chain.h"
 
+#include "core/base/hints.h"
 #include "core/base/memory.h"
 #include "core/vm/heap.h"
 #include "core/vm/heap_control.h"
@@ -19,10 +20,14 @@ static atomic_int retired_count;
 
 static void *enter_large(void *ud, void *block, size_t old_size, size_t size, AllocatorLink *link);
 
-static inline void *enter(void *ud, void *block, size_t old_size, size_t size,
+ALWAYS_INLINE void *enter(void *ud, void *block, size_t old_size, size_t size,
                           AllocatorLink *link) {
-    return (size < VM_SMALLEST_STACK ? link->function : enter_large)(ud, block, old_size, size,
-                                                                     link);
+    if (UNLIKELY(size >= VM_SMALLEST_STACK))
+        return enter_large(ud, block, old_size, size, link);
+    if (UNLIKELY(size >= link->countdown || link->filter[link_filter_slot(block)]))
+        return link->function(ud, block, old_size, size, link);
+    link->countdown -= size;
+    return link->below(ud, block, old_size, size);
 }
 
 /* These macros generate an entry function for each link, pasting its index together in octal. */
@@ -89,7 +94,8 @@ static void *enter_for_new_state(void *ud, size_t old_size, size_t size, Allocat
     return below_all_links(link)(ud, NULL, old_size, size);
 }
 
-static void *enter_large(void *ud, void *block, size_t old_size, size_t size, AllocatorLink *link) {
+NEVER_INLINE static void *enter_large(void *ud, void *block, size_t old_size, size_t size,
+                                      AllocatorLink *link) {
     if (!block && (size == vm_state_block_size() || size == vm_first_stack_size()))
         return enter_for_new_state(ud, old_size, size, link);
     return link->function(ud, block, old_size, size, link);
@@ -185,6 +191,7 @@ void allocator_chain_remove(lua_State *L, AllocatorLink *link) {
     bool on_top = L && lua_getallocf(L, &ud) == ENTRIES[index];
     AllocatorLink *above = on_top ? NULL : link_above(index);
     link->function = pass_through;
+    link->countdown = 0;
     if (on_top)
         lua_setallocf(L, link->below, ud);
     if (above)

@@ -7,17 +7,31 @@
 #include "core/base/status.h"
 #include "core/vm/layout/lua_api.h"
 
+#include <stdint.h>
+
 typedef struct AllocatorLink AllocatorLink;
 
 /* Must pass the request on to `link->below`. */
 typedef void *(*LinkFunction)(void *ud, void *block, size_t old_size, size_t size,
                               AllocatorLink *link);
 
+enum { LINK_FILTER_BITS = 14, LINK_FILTER_SIZE = 1 << LINK_FILTER_BITS };
+
 struct AllocatorLink {
     LinkFunction function;
     lua_Alloc below;
     void *context;
+
+    /* A link that samples sets these. A small request then skips `function` if its size is less
+     * than the countdown, from which it is taken, and its block has a zero in the filter. With a
+     * countdown of 0 the filter is not read. */
+    size_t countdown;
+    const uint8_t *filter;
 };
+
+static inline size_t link_filter_slot(const void *block) {
+    return (uint32_t)(uintptr_t)block * 0x9E3779B1U >> (32 - LINK_FILTER_BITS);
+}
 
 Status allocator_chain_add(lua_State *L, LinkFunction function, void *context,
                            AllocatorLink **link);

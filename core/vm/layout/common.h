@@ -73,6 +73,12 @@ typedef struct {
     bool value_is_constant; /* of a store */
 } Instruction;
 
+/* How many slots a table constructor asks for. */
+typedef struct {
+    size_t array;
+    size_t hash;
+} TableShape;
+
 static inline int code_size(const Proto *proto) {
     return read_int(proto, PROTO_CODE_COUNT);
 }

@@ -27,7 +27,6 @@ _Static_assert(sizeof(lua_Number) <= sizeof(double) && sizeof(lua_Integer) <= si
 #pragma weak lua_absindex
 #pragma weak lua_callk
 #pragma weak lua_copy
-#pragma weak lua_geti
 #pragma weak lua_getglobal
 #pragma weak lua_isinteger
 #pragma weak lua_pcallk
@@ -35,7 +34,6 @@ _Static_assert(sizeof(lua_Number) <= sizeof(double) && sizeof(lua_Integer) <= si
 #pragma weak lua_rawlen
 #pragma weak lua_rawsetp
 #pragma weak lua_rotate
-#pragma weak lua_setglobal
 #pragma weak lua_tointegerx
 #pragma weak lua_tonumberx
 #pragma weak lua_yieldk

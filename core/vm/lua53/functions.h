@@ -30,6 +30,19 @@ static inline size_t table_operand(const Proto *proto, int pc) {
     return 0;
 }
 
+/* A size is a small float: five bits of exponent, and three of fraction. */
+static inline size_t decode_size(int operand) {
+    return operand < 8 ? (size_t)operand : (size_t)(operand % 8 + 8) << (operand / 8 - 1);
+}
+
+/* For the OP_NEW_TABLE at `pc`. */
+static inline TableShape table_shape(const Proto *proto, int pc) {
+    Instruction made = instruction_at(proto, pc);
+    size_t keys = decode_size(made.c);
+    return (TableShape){decode_size(made.b),
+                        keys < 2 ? keys : (size_t)1 << (64 - __builtin_clzll(keys - 1))};
+}
+
 /* `pc` has a line. */
 static inline int proto_line(const Proto *proto, int pc) {
     return read_int(read_pointer(proto, PROTO_LINES), (size_t)pc * sizeof(int32_t));

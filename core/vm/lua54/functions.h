@@ -30,6 +30,11 @@ static inline size_t table_operand(const Proto *proto, int pc) {
     return (upper << (32 - B_SHIFT - TABLE_B_BITS)) + (word >> (B_SHIFT + TABLE_B_BITS));
 }
 
+static inline TableShape table_shape(const Proto *proto, int pc) {
+    unsigned log_plus_one = code_word(proto, pc) >> B_SHIFT & ((1 << TABLE_B_BITS) - 1);
+    return (TableShape){table_operand(proto, pc), (size_t)1 << log_plus_one % 64 >> 1};
+}
+
 /* Lines are differences, from the last anchor at or before `pc`. Anchors are not evenly spaced. */
 static inline int proto_line(const Proto *proto, int pc) {
     const void *anchors = read_pointer(proto, PROTO_LINE_ANCHORS);

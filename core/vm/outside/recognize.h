@@ -11,10 +11,11 @@ static inline bool vm_layout_may_be_of(int release) {
     return release < 0 || (int)FIRST_RELEASE <= release;
 }
 
+enum { VM_THREAD_HEAD = 64 };
+
 /* Visits the addresses, in a stretch of copied memory, that look as if a main thread began there.
  * Needs no walk. Only those that begin before `size` count, but VM_THREAD_HEAD bytes more are read.
  */
-enum { VM_THREAD_HEAD = 64 };
 void vm_each_likely_main(const char *copy, uintptr_t address, size_t size,
                          void (*visit)(void *context, uintptr_t main), void *context);
 

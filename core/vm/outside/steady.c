@@ -3,6 +3,7 @@
 #include "core/vm/builtins.h"
 #include "core/vm/bytecode.h"
 #include "core/vm/definition.h"
+#include "core/vm/outside/marks.h"
 #include "core/vm/outside/recognize.h"
 
 enum { LINKS = 1 << 12, CLOSURES = 1 << 16, CODE_GRANULE = 16, MOST_GRANULES = 1024, REREADS = 24 };
@@ -218,4 +219,23 @@ const lua_State *vm_resumed_thread(const lua_State *thread) {
             return other;
     }
     return NULL;
+}
+
+bool vm_has_just_yielded(const lua_State *thread) {
+    return vm_thread_status(thread) == LUA_YIELD && flags_say_c(call_flags(top_call(thread)));
+}
+
+bool vm_innermost_code_survives(const lua_State *thread) {
+    FrameWalk walk = vm_walk_thread(thread);
+    Frame frame = {0};
+    while (!frame.proto) {
+        if (!vm_next_frame(&walk, &frame))
+            return true;
+    }
+    bool was_marked = vm_is_marked(frame.proto);
+    mirror_reload(foreign_mirror, (uintptr_t)frame.proto, PROTO_SIZE);
+    if (vm_is_marked(frame.proto) == was_marked)
+        return true;
+    map_clear(vm_marks);
+    return false;
 }

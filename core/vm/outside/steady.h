@@ -16,3 +16,11 @@ bool vm_steady_frames(const lua_State *thread, size_t count, const FunctionMaker
 
 /* The thread that this one's top frame is resuming, or NULL. It may have yielded since. */
 const lua_State *vm_resumed_thread(const lua_State *thread);
+
+/* A coroutine may yield between the reading of its resumer and its own. At the sample's moment it
+ * was not yet in the function that yields, so that frame is skipped. */
+bool vm_has_just_yielded(const lua_State *thread);
+
+/* Whether the innermost Lua function is still there. It can return, and its prototype be freed,
+ * while its lines and its code are being read. */
+bool vm_innermost_code_survives(const lua_State *thread);

@@ -202,7 +202,8 @@ static bool is_in_trace(const Trace *trace, CodeRange function) {
     return false;
 }
 
-/* The main loop is the outermost function that lies between only when Lua code makes the call. */
+/* Calls a C function once from C and once from Lua code. The main loop is the outermost function
+ * that only the second trace has. */
 __attribute__((noinline)) static void find_interpreter(lua_State *L) {
     Callers from_c = {0};
     Callers from_lua = {0};

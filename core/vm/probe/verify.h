@@ -1,5 +1,5 @@
-/* Finds the layout that the running Lua has, by trying each that we know. No release is accepted or
- * refused by its number. */
+/* Finds the layout that the running Lua has, by trying each that we know. The release's number
+ * plays no part in the choice. */
 #pragma once
 
 #include "core/vm/layout/lua_api.h"
