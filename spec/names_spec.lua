@@ -156,6 +156,35 @@ describe("a code entry", function()
     assert_named(profile, { "again" })
   end)
 
+  it("costs no memory once its reloaded chunk is gone, and stays with one that is not", function()
+    local source = [[
+      local recording = %s and require("lalloc").start({ sample_bytes = 1e9 })
+      local old = load("local function veteran() return {} end return veteran", "=old")()
+      local name, kept = require("lprof").name, {}
+      name(old, "given")
+      for round = 1, 40 do
+        local chunks = {}
+        for index = 1, 4000 do
+          chunks[index] = load("return 1", "=again")
+          if recording then name(chunks[index], "again") end
+        end
+        chunks = nil
+        collectgarbage()
+        if recording then recording:rotate():close() end
+        -- These take the freed memory, so that the next chunks get new addresses.
+        for _ = 1, 25000 do kept = { kept } end
+      end
+      local resident = io.open("/proc/self/status"):read("a"):match("VmRSS:%%s*(%%d+)") * 1024
+      return { resident = resident, heaviest = require("lalloc").run(old):functions()[1].name }]]
+    local plain, recorded = shell.evaluate(source:format(false)), shell.evaluate(source:format(true))
+    assert.equal("given", recorded.heaviest)
+    -- A sanitizer neither reuses nor overwrites freed memory.
+    assert.is_true(
+      os.getenv("SANITIZE") ~= nil or recorded.resident - plain.resident < 2e6,
+      recorded.resident - plain.resident
+    )
+  end)
+
   it("does not keep its function alive", function()
     local recording = version.scoped(lprof.start())
     local chunk = compile("WORK")

@@ -1,13 +1,27 @@
 #include "core/runtime/recording/pruning.h"
 
+#include "core/os/machine.h"
 #include "core/runtime/code/origins.h"
 #include "core/runtime/recording/recording.h"
+#include "core/vm/blocks.h"
 
 enum { SMALLEST_TO_PRUNE = 4096 };
 
 static size_t size_of(const Code *code) {
     return code->entries.count + code->by_address.count + code->origins.count +
            pool_count(&code->strings);
+}
+
+/* A chunk that is loaded again and again keeps its entry, but comes at ever new addresses. A bare C
+ * function is its own address, and is never freed. */
+static void forget_freed_code(Code *code) {
+    for (size_t i = 0; i < code->by_address.slots.count; i++) {
+        MapSlot slot = code->by_address.slots.items[i];
+        FunctionId id = slot.id_plus_one - 1;
+        if (id < STALE_ID && code->entries.items[id].shape != slot.key &&
+            vm_known_code_is_gone(slot.key, machine_probe))
+            map_replace(&code->by_address, slot.key, STALE_ID);
+    }
 }
 
 /* A name from lprof.name cannot be found again, so its entry is kept while an address maps to
@@ -70,6 +84,7 @@ void pruning_drop_unused_code(Runtime *runtime) {
     Ids ids = {0};
     bool done = VEC_LARGE(&ids, code->entries.count) && !code_init(&pruned, code->mark_log);
     if (done) {
+        forget_freed_code(code);
         mark_entries_in_use(runtime, ids.items);
         done = copy_code(code, ids.items, &pruned);
     }
