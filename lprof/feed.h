@@ -25,6 +25,12 @@ typedef struct {
     Doubts doubts;
 } Evidence;
 
+/* The time that the ticker had not handed out when a profile was last asked for. */
+typedef struct {
+    int64_t time_with_it; /* what Evidence.time will be once a tick has done so, or 0 */
+    bool in_place;        /* the last tick had found this state */
+} Remainder;
+
 typedef struct {
     TickerSettings settings;
     VEC(Sampler *) samplers; /* one on each thread that the state has been on */
@@ -43,6 +49,7 @@ typedef struct {
     bool in_collector;
     int64_t heap_bytes; /* for the timeline: as a tick last saw it, or 0 */
     Evidence evidence;
+    Remainder remainder;
     Survey *survey; /* NULL unless it charges suspended coroutines */
 } Feed;
 

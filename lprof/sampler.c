@@ -26,16 +26,17 @@ static TimerKind timer_of(const Sampler *sampler) {
     return ticker_perf_use(sampler->ticker) == PERF_USED ? TIMER_PERF : TIMER_KERNEL_TICK;
 }
 
-/* The time since a recording's last sample. */
-typedef struct {
-    int64_t unclaimed; /* time that the ticker has not handed out yet */
-    bool in_place;     /* the last tick found this state */
-} Remainder;
+static void expect_time(Recording *recording, int64_t time) {
+    Feed *feed = feed_of(recording);
+    runtime_enter(recording->runtime);
+    feed->remainder.time_with_it = feed->evidence.time + time;
+    runtime_leave(recording->runtime);
+}
 
 /* Unless `claim`, the remainder stays with the sampler, so that a peek does not change the weights
  * of later samples. */
-static void settle_with(Sampler *sampler, Recording *recording, bool claim, Remainder *remainder) {
-    const Feed *feed = feed_of(recording);
+static void settle_with(Sampler *sampler, Recording *recording, bool claim) {
+    Feed *feed = feed_of(recording);
     uintptr_t key = recording->runtime->registered_as;
     ticker_lock(sampler->ticker);
     Tick rest = ticker_remainder(sampler->ticker);
@@ -52,15 +53,15 @@ static void settle_with(Sampler *sampler, Recording *recording, bool claim, Rema
     if (is_latest && (claim || rest.unseen))
         ticker_flush(sampler->ticker);
     else if (is_latest)
-        remainder->unclaimed =
-            smaller(rest.waited + rest.weight,
-                    feed->first_sampler == sampler ? rest.end - feed->joined : INT64_MAX);
+        expect_time(recording,
+                    smaller(rest.waited + rest.weight,
+                            feed->first_sampler == sampler ? rest.end - feed->joined : INT64_MAX));
     /* The thread is running, so a rest is over, and the next period needs a sample of its own. */
     if (claim && ticker_is_here(sampler->ticker))
         ticker_wait_ended(sampler->ticker);
     for (size_t i = 0; i < sampler->found_count; i++)
-        remainder->in_place |= sampler->found[i] == key;
-    remainder->in_place |= at_home && !is_latest;
+        feed->remainder.in_place |= sampler->found[i] == key;
+    feed->remainder.in_place |= at_home && !is_latest;
     ticker_unlock(sampler->ticker);
     add_doubts(recording, doubts);
 }
@@ -68,17 +69,19 @@ static void settle_with(Sampler *sampler, Recording *recording, bool claim, Rema
 /* Time after the last sample goes to that sample's cell, up to the longest normal gap between
  * samples. The rest is (unknown), unless it is so short that it is only the cost of starting and
  * stopping. */
-static void choose_tail(Recording *recording, int64_t time, bool in_place) {
+static void choose_tail(Recording *recording) {
     const Feed *feed = feed_of(recording);
+    int64_t time = feed->owed + larger(feed->remainder.time_with_it - feed->evidence.time, 0);
     int64_t kernel_ticks = recording->facts.timer == TIMER_KERNEL_TICK ? 3 : 1;
     int64_t longest = 2 * feed->settings.interval + kernel_ticks * clock_kernel_tick();
-    int64_t placed = feed->cell != NO_ID && in_place ? smaller(time, longest) : 0;
+    int64_t placed = feed->cell != NO_ID && feed->remainder.in_place ? smaller(time, longest) : 0;
     recording->tail = (Tail){{feed->cell, placed}};
     if (time - placed >= smaller(feed->settings.interval / 10, LONGEST_SCRAP))
         recording->tail.unknown = (TailPart){recording_unknown_cell(recording, 0), time - placed};
 }
 
-/* The time since the last tick then goes to whichever state the next one finds. */
+/* Such a recording is not settled: the time since its last tick goes to whichever state the next
+ * tick finds. */
 static bool is_brief_and_pooled(const Recording *recording) {
     return recording->options.pooled &&
            recording->ended - recording->started <
@@ -89,11 +92,12 @@ static void settle(Recording *recording, bool claim) {
     Feed *feed = feed_of(recording);
     if (recording->process != process_id() || is_brief_and_pooled(recording))
         return;
-    Remainder remainder = {0};
+    feed->remainder = (Remainder){0};
     for (size_t i = 0; i < feed->samplers.count; i++)
-        settle_with(feed->samplers.items[i], recording, claim, &remainder);
+        settle_with(feed->samplers.items[i], recording, claim);
     runtime_enter(recording->runtime);
-    choose_tail(recording, feed->owed + remainder.unclaimed, remainder.in_place);
+    choose_tail(recording);
+    recording->renew_tail = claim ? NULL : choose_tail;
     feed->owed = claim ? 0 : feed->owed;
     Evidence evidence = feed->evidence;
     if (feed->survey) {

@@ -1,5 +1,7 @@
+local books = require "spec.support.books"
 local lfs = require "lfs"
 local lprof = require "lprof"
+local native = require "native"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 local version = require "spec.support.version"
@@ -188,6 +190,34 @@ describe("a recording", function()
       exact = exact + (math.abs(profile:info().totals.time - sum) < 1e-6 and 1 or 0)
     end
     assert(exact >= 6, exact .. " of 12 timelines add up")
+  end)
+
+  describe("with a tick that comes while its profile is taken", function()
+    it("has no sample after its end", function()
+      local recording = version.scoped(books.start_unaudited({ clock = "wall", interval = 0.0001, timeline = true }))
+      local samples, deadline = 0, os.time() + 30
+      while samples < 2000 do
+        assert(os.time() < deadline, "too few samples")
+        local profile = recording:rotate()
+        for _, sample in ipairs(profile:timeline()) do
+          assert(sample.at <= profile:info().duration, "a sample is late")
+          samples = samples + 1
+        end
+        profile:close()
+      end
+    end)
+
+    it("counts that tick's time once", function()
+      local started = native.wall_time()
+      local recording = version.scoped(books.start_unaudited({ clock = "wall" }))
+      repeat
+        local profile = recording:peek()
+        local elapsed, info = native.wall_time() - started, profile:info()
+        assert(elapsed < 30, "too few samples")
+        assert(info.totals.time <= elapsed, "more time was recorded than has passed")
+        profile:close()
+      until info.samples > 300
+    end)
   end)
 
   it("grows with distinct stacks, not with time", function()

@@ -30,6 +30,16 @@ static void copy_tree(const Recording *recording, Profile *profile, Ids *cells) 
     free(labels);
 }
 
+/* A tick may come between the request for a profile and its building. The profile then lasts until
+ * that sample, whose stamp must not be made early. */
+static int64_t duration_of(const Recording *recording) {
+    const Ring *timeline = &recording->timeline;
+    const Moment *last = timeline->first < timeline->end
+                             ? ring_at(timeline, sizeof *last, TIMELINE_CAPACITY, timeline->end - 1)
+                             : NULL;
+    return larger(recording->ended - recording->started, last ? last->end : 0);
+}
+
 static void copy_timeline(const Ring *timeline, size_t end, const CellId *cells, Profile *profile) {
     for (size_t i = timeline->first; i < end; i++) {
         Moment moment = *(const Moment *)ring_at(timeline, sizeof moment, TIMELINE_CAPACITY, i);
@@ -82,7 +92,7 @@ Status profile_build(Recording *recording, const lua_State *running, Ids *cells,
     Profile *built = profile_new(recording->facts);
     if (!built)
         return ENOMEM;
-    built->facts.duration = recording->ended - recording->started;
+    built->facts.duration = duration_of(recording);
     built->facts.host_frame_count = recording->host_frames.open.index;
     built->title =
         profile_add_string(built, (Span){recording->title.items, recording->title.count});

@@ -70,6 +70,9 @@ struct Recording {
     /* Sets `tail` and `doubts` for a profile, without the guard. With `claim`, the tail's time is
      * used up, so that no later profile counts it again. May be NULL. */
     void (*settle)(Recording *recording, bool claim);
+    /* Set by a `settle` that claims nothing. A tick may then take the tail's time before the
+     * profile is built, so this finds the tail again, with the guard. */
+    void (*renew_tail)(Recording *recording);
     void (*on_restart)(Recording *recording); /* the old cells are gone; may be NULL */
     CellId (*find_block)(const Recording *recording, const void *block); /* may be NULL */
     void *source;

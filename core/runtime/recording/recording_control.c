@@ -104,6 +104,7 @@ Status recording_peek_cells(Recording *recording, const lua_State *running, Ids 
 static void settle(Recording *recording, bool claim) {
     recording->ended = clock_monotonic();
     recording->tail = (Tail){0};
+    recording->renew_tail = NULL;
     if (recording->settle)
         recording->settle(recording, claim);
 }
@@ -118,6 +119,8 @@ static Status take_profile(Recording *recording, const lua_State *running, bool 
     Ids cells = {0};
     Status status = restart ? tree_init(&empty, MEMORY_PAGES) : STATUS_OK;
     runtime_enter(recording->runtime);
+    if (recording->renew_tail)
+        recording->renew_tail(recording);
     if (!status)
         status = profile_build(recording, running, &cells, profile);
     if (!status && restart) {
