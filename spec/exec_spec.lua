@@ -135,6 +135,15 @@ describe("lprof exec", function()
     end)
   end
 
+  it("keeps the results of a state that another thread is closing as the process ends", function()
+    local is_closing = shell.path()
+    local closing = KEEP .. ("keep('Kept', 50000) io.open(%q, 'w'):close()"):format(is_closing)
+    local source = "host.spawn(%q) repeat host.wait(0.005) until io.open(%q) host.wait(0.005) host.exit(0)"
+    local heap = exec(source:format(closing, is_closing), "-m", "heap")
+    assert.same({}, heap:info().warnings)
+    assert.same({ 50000, 2 }, { count_of(heap, "Kept"), count_of(heap, "(globals)") })
+  end)
+
   it("lets a program exit from a signal handler, even inside malloc", function()
     local script = targets.script("host.spawn('host.wait(60)') burn('work', 0.02) host.exit_soon()")
     for _ = 1, 5 do

@@ -120,6 +120,15 @@ describe("a recorded program", function()
     assert.matches("\n +6 [^\n]* AI\n", run.err)
   end)
 
+  it("has its zones counted by exec, open ones too, if a signal ends it before its first sample", function()
+    for _, ending in ipairs({ "zone:close()", "" }) do
+      local source = "local zone = require('lprof').zone('AI') %s os.execute('kill $PPID') while true do end"
+      local killed = shell.script(source:format(ending))
+      local run = shell.run({ shell.LPROF, "exec", "-i", "60s", "--zones", targets.SHARED, killed })
+      assert.matches("\n +1 [^\n]* AI\n", run.err)
+    end
+  end)
+
   it("is recorded from inside by exec's wall mode when its zones are asked for", function()
     local busy = shell.script(GAME:format(("local burn = %s burn(0.01)"):format(profiles.BURN)))
     local run = shell.run({ shell.LPROF, "exec", "-m", "wall", "--zones", targets.SHARED, busy })

@@ -1,7 +1,9 @@
 /* The inside half of `lprof exec`: records each state of a process, into the spool. */
 #include "agent/exec/follower_result.h"
 #include "agent/preload/agent.h"
+#include "core/base/units.h"
 #include "core/os/child.h"
+#include "core/os/clock.h"
 #include "core/os/fatal_signals.h"
 #include "core/os/process.h"
 #include "core/os/process_locks.h"
@@ -22,11 +24,14 @@ struct Follower {
     FollowerResult result;
     ProcessId process; /* a forked child has its parent's, until it uses the state */
     bool is_saved;
+    unsigned round; /* in which it left the list */
     Follower *next;
     Follower **link;
 };
 
 #define OPEN_MARK "open" LUA_VERSION_MAJOR LUA_VERSION_MINOR
+#define BETWEEN_LOOKS (500 * NS_PER_MICROSECOND)
+#define LONGEST_WAIT (10 * NS_PER_SECOND)
 
 static Spool spool;
 static ProcessId process; /* a child of vfork still has its parent's here */
@@ -35,6 +40,13 @@ static ProcessId process; /* a child of vfork still has its parent's here */
 static Follower *followers;
 static size_t unsaved; /* those of this process */
 static bool has_lost_a_result;
+
+/* Those that have left the list and are still being saved. Each copy of the list that is saved
+ * starts a round, and then waits for those of earlier rounds, which it lacks. */
+static unsigned round_of_copies;
+static size_t finishing_in_this_round;
+static atomic_size_t finishing_since_earlier;
+static THREAD_LOCAL bool is_finishing;
 
 /* Changes when a follower ends, so that no thread goes on using it. */
 static atomic_uint generation;
@@ -53,7 +65,10 @@ static void count_unsaved(int change) {
 }
 
 static void leave_list(Follower *follower) {
+    is_finishing = true;
     process_lock(LOCK_FOLLOWERS);
+    follower->round = round_of_copies;
+    finishing_in_this_round++;
     *follower->link = follower->next;
     if (follower->next)
         follower->next->link = follower->link;
@@ -79,6 +94,13 @@ static void conclude(Follower *follower, Status status) {
     follower_result_drop(&follower->result);
     note_saved(follower, status);
     follower->runtime = NULL;
+    process_lock(LOCK_FOLLOWERS);
+    if (follower->round == round_of_copies)
+        finishing_in_this_round--;
+    else
+        finishing_since_earlier--;
+    process_unlock(LOCK_FOLLOWERS);
+    is_finishing = false;
 }
 
 static void finish(Activity *activity) {
@@ -217,6 +239,21 @@ static Status save_copies(void *context) {
     return status;
 }
 
+/* Returns whether they have all finished. One may need a lock that a signal found in our hands. */
+static bool wait_for_finishing(void) {
+    if (!process_lock_soon(LOCK_FOLLOWERS))
+        return false;
+    round_of_copies++;
+    finishing_since_earlier += finishing_in_this_round;
+    finishing_in_this_round = 0;
+    process_unlock(LOCK_FOLLOWERS);
+    size_t own = is_finishing;
+    int64_t deadline = clock_monotonic() + LONGEST_WAIT;
+    while (finishing_since_earlier > own && clock_monotonic() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = BETWEEN_LOOKS}, NULL);
+    return !finishing_since_earlier;
+}
+
 /* For a process that is ending while other threads may be running its states. A forked child has
  * them all at rest, and leaves the recordings as they are. This may run in a signal handler. */
 static void save_all(void) {
@@ -227,13 +264,13 @@ static void save_all(void) {
         Recording *recording = each->result.recording;
         if (each->process == process && recording && !each->runtime->busy)
             recording_settle(recording);
-        has_results |= each->process == process && (!recording || recording->tree.cells.count);
+        has_results |= each->process == process && follower_result_may_have_data(&each->result);
     }
     process_unlock(LOCK_FOLLOWERS);
     follower_is_writing = true;
     Status status = has_results ? child_run_quietly(save_copies, NULL) : STATUS_OK;
     follower_is_writing = false;
-    if (!status && !has_lost_a_result)
+    if (wait_for_finishing() && !status && !has_lost_a_result)
         spool_mark(&spool, OPEN_MARK, false);
 }
 
@@ -267,7 +304,8 @@ static void enter_forked_child(void) {
         return;
     process = process_id();
     spool_identify(&spool);
-    unsaved = 0;
+    unsaved = finishing_in_this_round = 0;
+    finishing_since_earlier = 0;
     has_lost_a_result = false;
     generation++;
     fatal_signals_catch(NULL, (uintptr_t)lua_gettop);

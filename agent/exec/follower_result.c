@@ -30,6 +30,11 @@ static Status save_profile(const FollowerResult *result, const Profile *profile)
                : STATUS_OK;
 }
 
+bool follower_result_may_have_data(const FollowerResult *result) {
+    return !result->recording || result->recording->tree.cells.count ||
+           pool_count(&result->runtime->contexts.zone_names);
+}
+
 static Status save_snapshot(const FollowerResult *result, Snapshot *snapshot) {
     return save(result, heap_write, &(HeapReport){snapshot, .format = FORMAT_LPROF_FILE});
 }

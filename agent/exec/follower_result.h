@@ -25,6 +25,9 @@ void follower_result_begin(FollowerResult *result);
 /* Call it on each other thread that goes on with the state. */
 void follower_result_move_here(const FollowerResult *result);
 
+/* False if there is surely nothing to save. Safe in a signal handler. */
+bool follower_result_may_have_data(const FollowerResult *result);
+
 /* Stops recording, and saves. */
 Status follower_result_finish(FollowerResult *result);
 
