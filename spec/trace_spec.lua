@@ -137,9 +137,47 @@ describe("a trace", function()
     for _ = 1, 110 do
       sum = sum:merge(small)
     end
-    local names = process_names(events_of(saved(sum)))
+    local events = events_of(saved(sum))
+    local names = process_names(events)
     assert.same({ 100, "server", "small" }, { #names, names[1], names[100] })
     assert.equal(server:info().samples + 110, sum:info().samples)
+    local warning = ("only %d of %d samples"):format(#server:timeline() + 99, #server:timeline() + 110)
+    assert.matches(warning, listed(events, "warning", name_of)[1])
+  end)
+
+  it("says how many passes through zones and how many frames it lacks", function()
+    local profile = lalloc.run({ timeline = true }, function()
+      for _ = 1, 270000 do
+        lprof.zone("step"):close()
+        lprof.frame()
+      end
+    end)
+    local warnings = profile:render("trace"):sub(-1000)
+    assert.matches("only 262,144 of 270,000 passes through zones", warnings)
+    assert.matches("only 131,%d%d%d of 270,000 frames", warnings)
+  end)
+
+  it("lacks no event of a short run, whether it is rotated, filtered or has suspended time", function()
+    local waiting = coroutine.wrap(coroutine.yield)
+    waiting()
+    local recording = assert(lprof.start({ clock = "wall", suspended = true, timeline = true }))
+    local across = lprof.zone("across")
+    local function frames()
+      for _ = 1, 3 do
+        lprof.zone("step", require("spec.support.profiles").burn, 0.01)
+        lprof.frame()
+      end
+    end
+    frames()
+    local first = recording:rotate()
+    frames()
+    across:close()
+    local second = recording:stop()
+    waiting()
+    assert.is_true(first:info().suspended > 0)
+    for _, profile in ipairs({ first, second, first:merge(second), second:filter({ focus = "burn" }) }) do
+      assert.is_nil(profile:render("trace"):match("This trace has only[^.]*"))
+    end
   end)
 
   it("of allocations has frames and the heap's size", function()

@@ -3,6 +3,7 @@
 #include "core/profile/export/trace_events.h"
 #include "core/profile/export/writers.h"
 #include "core/profile/query.h"
+#include "core/profile/suspended.h"
 #include "core/profile/tracks.h"
 
 #include <errno.h>
@@ -75,6 +76,49 @@ static void put_warning(Trace *trace, Span text) {
     sink_text(trace->sink, ",\"s\":\"g\"}");
 }
 
+static void warn_if_fewer(Trace *trace, size_t shown, int64_t all, const char *events) {
+    if ((int64_t)shown >= all)
+        return;
+    ShortString shown_count = units_count((int64_t)shown);
+    ShortString all_count = units_count(all);
+    const Span words[] = {span_of("This trace has only "),
+                          short_string_span(&shown_count),
+                          span_of(" of "),
+                          short_string_span(&all_count),
+                          span_of(events),
+                          span_of(". The others passed its limits, or were recorded without "
+                                  "timeline = true (--timeline).")};
+    ShortString text = {0};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        short_string_add(&text, words[i]);
+    put_warning(trace, short_string_span(&text));
+}
+
+/* The totals count every event, whichever limit has taken it off the tracks. */
+static void warn_of_missing_events(Trace *trace, const Track *tracks, size_t count) {
+    const Profile *profile = trace->profile;
+    size_t samples = 0;
+    size_t passes = 0;
+    size_t host_frames = 0;
+    for (size_t i = 0; i < count; i++) {
+        samples += tracks[i].timeline.count;
+        passes += tracks[i].zone_passes.count;
+        host_frames += tracks[i].host_frames.count;
+    }
+    int64_t all_passes = 0;
+    for (size_t i = 0; i < profile->zones.count; i++) {
+        const Zone *zone = &profile->zones.items[i];
+        if (!zone->host_frame)
+            all_passes = smaller(all_passes + larger(zone->tally.count, 0), FACT_LIMIT - 1);
+    }
+    TimeSplit split = {0};
+    if (profile->facts.kind != PROFILE_ALLOC)
+        sink_fail(trace->sink, query_time_split(profile, &split));
+    warn_if_fewer(trace, samples, split.totals.running[METRIC_SAMPLES], " samples");
+    warn_if_fewer(trace, passes, all_passes, " passes through zones");
+    warn_if_fewer(trace, host_frames, profile->facts.host_frame_count, " frames");
+}
+
 void write_trace(const Report *report, Sink *sink) {
     const Profile *profile = report->profile;
     Trace trace = {profile, sink};
@@ -95,6 +139,8 @@ void write_trace(const Report *report, Sink *sink) {
     trace.track = &own;
     if (lacks_order)
         put_warning(&trace, span_of(WITHOUT_TIMELINE));
+    else
+        warn_of_missing_events(&trace, tracks, count);
     for (StringId id = 0; id < pool_count(&profile->warnings); id++)
         put_warning(&trace, pool_get(&profile->warnings, id));
     sink_text(sink, "\n]}\n");
