@@ -132,6 +132,24 @@ describe("time in a profile's page #browser", function()
     assert.same({ "0.000 to 0.002 s", "all2.00 ms" }, { page:text(".chip"), page:text(box("all")) })
   end)
 
+  it("gives no percentiles of a stretch from which only the slowest frames were kept", function()
+    local samples = {}
+    for index = 1, 100 do
+      samples[index] = { "main", 1000, at = 1000 * index }
+    end
+    local frames = { { 20000, 9000, skipped = 20 }, { 80000, 1000, skipped = 50 }, { 81000, 1000 }, { 82000, 9000 } }
+    page:open(saved(handmade.load({ samples = samples, frames = frames })))
+    for remark, stretch in pairs({
+      ["Of the last 3 frames, since the page lacks some frames of the stretch."] = { "0.01", "0.04" },
+      ["Of 1 frame."] = { "0.084", "0.088" },
+    }) do
+      page:click(button("Timeline"))
+      cut(table.unpack(stretch))
+      page:click(button("Frames"))
+      contains(page:text("main"), remark)
+    end
+  end)
+
   it("says when a timeline is partial, coarsened or absent", function()
     local samples = { { "early", 1000 } }
     for index = 1, 100 do

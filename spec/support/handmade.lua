@@ -52,7 +52,7 @@ end
 
 -- Times are microseconds, and the interval is 1,000. `plan` has `clock`, `title`, `started`, `duration`, `defined_at` and:
 --   samples: { "outer;inner", time, count =, line =, at =, heap =, labels = { { key, value }... } }
---   frames: { start, length }    passes: { name, start, length, coroutine }    zones: { name, count, total, longest }
+--   frames: { start, length, skipped = }    passes: { name, start, length, coroutine }    zones: { name, count, total, longest }
 -- A sample without `at` is in no timeline. A name in parentheses is the VM's, and one with a dot a C function's.
 -- Returns the file, and its sections by tag.
 function handmade.profile(plan)
@@ -89,8 +89,10 @@ function handmade.profile(plan)
   end
 
   local frames, gaps, passes, zones, frames_end, passes_end = {}, {}, {}, {}, 0, 0
+  local frame_count = 0
   for index, frame in ipairs(plan.frames or {}) do
-    frames[index] = uints(0, nanoseconds(frame[2]), 0, 0, 0, 0, 0, 0)
+    frame_count = frame_count + (frame.skipped or 0) + 1
+    frames[index] = uints(frame.skipped or 0, nanoseconds(frame[2]), 0, 0, 0, 0, 0, 0)
     gaps[index], frames_end = uints(nanoseconds(frame[1] - frames_end)), frame[1] + frame[2]
   end
   for index, pass in ipairs(plan.passes or {}) do
@@ -104,7 +106,7 @@ function handmade.profile(plan)
 
   local title, kind = text(plan.title or ""), plan.clock == "cpu" and 0 or 1
   local duration = nanoseconds(plan.duration or at)
-  local facts = uints(kind, 3, 0, nanoseconds(plan.started or 0), duration, 1000000, 0, 0, 0, #frames)
+  local facts = uints(kind, 3, 0, nanoseconds(plan.started or 0), duration, 1000000, 0, 0, 0, frame_count)
   local tree = list(functions) .. list(nodes) .. with_amounts(cells, cell_amounts)
   local found = {
     facts .. list(strings) .. uints(title) .. tree .. uints(0, 0),

@@ -8,12 +8,12 @@ const WRITES_AT_ONCE = 40;
 const WRITE_MILLISECONDS = 200;
 
 const address = {
-  /** Ahead of the browser's own while a write waits. */
+  /** The current address. It is newer than the browser's own while a write is delayed. */
   values: new URLSearchParams(location.hash.slice(1)),
   /** @type {string | undefined} The view that Back is to return to, while a write waits. */
   left: undefined,
   isWaiting: false,
-  /** When the writes so far will have been paid for. */
+  /** When the writes so far will have been spread out enough for the browser's limit. */
   busyUntil: 0,
   redraw: () => {},
 };

@@ -1,4 +1,4 @@
-// Drawing anew without losing the reader: the focus and the scrolling stay, and charts follow the window's width.
+// Redraws the page. The focus and the scroll positions are kept, and charts follow the window's width.
 
 /**
  * A part of a view that scrolls, or that draws more rows on demand.
@@ -51,7 +51,7 @@ function likenessOf(control) {
 }
 
 /**
- * If `redraw` removes, hides or disables what has the focus, its like within `area` gets it, or else `fallback`.
+ * If `redraw` removes, hides or disables what has the focus, its replacement in `area` gets it, or else `fallback`.
  * @param {Element} area
  * @param {() => void} redraw
  * @param {() => HTMLElement | null | undefined} fallback

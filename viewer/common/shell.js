@@ -56,7 +56,7 @@ function makeHeading({title, subject, figures: pairs}) {
   return make('header', '', mark, names, figures('figures', pairs));
 }
 
-/** The first click of a double click may put something else under the pointer, which must not get the second. */
+/** A double click counts as one. Its first click may put something else under the pointer, which gets no focus. */
 function ignoreSecondClicks() {
   /** @type {EventTarget | null} */
   let first = null;

@@ -118,7 +118,8 @@ export class Table {
       left > 0 && button('link', `Show more (${spellCount(left)} left)`, () => this.extend()),
       query && leftOut
         ? note(leftOut(query, matching.length))
-        : !!omitted && note(`${spellCount(omitted)} smaller ones are left out${unsearched}.`),
+        : !!omitted &&
+          note(`${spellCount(omitted)} smaller ${omitted === 1 ? 'one is' : 'ones are'} left out${unsearched}.`),
     ]);
   }
 
@@ -255,7 +256,7 @@ export function tableWithDetails(options, describe) {
 }
 
 /**
- * Goes to a tab that has a table with details, for the sake of those.
+ * Goes to a tab that has a table with details, and brings the details into view.
  * @param {Changes} changes
  */
 export function goToDetails(changes) {

@@ -5,7 +5,7 @@ import {Table, tableWithDetails} from '../common/table.js';
 import {numberColumn, textColumn} from '../common/table_columns.js';
 import {spellCount} from '../common/units.js';
 import {codeColumn, filtered, objectButton, openObject} from './columns.js';
-import {tag} from './object_view.js';
+import {GARBAGE_NOTE, tag} from './object_view.js';
 import {weightOf} from './objects.js';
 import {describeGroup, groupColumns} from './tables.js';
 /** @import {Column} from '../common/table_columns.js' */
@@ -63,7 +63,7 @@ export function clustersView(heap) {
       make('p', '', objectButton(objects[cluster.object], cluster.count > 1 ? 'Open an example' : 'Open the object')),
       make('h3', '', 'What refers to it'),
       objects[cluster.object].isGarbage
-        ? note('This is garbage: no root keeps it alive, and it waits for the collector.')
+        ? note(GARBAGE_NOTE)
         : retainerTable(heap, clusters, cluster, choose),
     ],
   );

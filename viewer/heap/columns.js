@@ -150,4 +150,12 @@ export function originColumns(rows) {
 }
 
 /** The options of a table whose rows are objects, and open. */
+/**
+ * @param {HeapData} data
+ * @param {HeapObject[]} rows
+ */
+export function objectColumns(data, rows) {
+  return [...sizeColumns(data), textColumn('Object', titleOf), ...originColumns(rows)];
+}
+
 export const OPENS_OBJECTS = {keyOf: (/** @type {HeapObject} */ {id}) => String(id), onOpen: openObject};

@@ -54,7 +54,8 @@ function trendChart({trend = [], steady}) {
   });
   const words = steady ? 'Grew in every interval' : 'Grew in some intervals';
   const chart = dress(make('span', steady ? 'trend steady' : 'trend', ...bars), {role: 'img', 'aria-label': words});
-  chart.title = `${words}: ${trend.slice(1, MOST_TREND_BARS).map(speller('bytes', true)).join(', ')}`;
+  const growths = trend.slice(1, MOST_TREND_BARS).map(speller('bytes', true));
+  chart.title = `${words}: ${growths.join(', ')}${trend.length > MOST_TREND_BARS ? ', …' : ''}`;
   return make('div', 'trend-cell', chart, make('small', '', steady ? 'steady' : 'uneven'));
 }
 
@@ -116,7 +117,7 @@ function leakSite(before, {place, share}) {
 }
 
 /**
- * Who called the file that both made the objects and holds them is beside the point.
+ * Callers are left out where one file both made the objects and holds them, since the leak is in that file.
  * @param {Leak} leak
  */
 function sitesCell({sites, holder}) {

@@ -10,6 +10,8 @@ import {lastStretchOf, pathBeside, pathOf, waysUp} from './object_paths.js';
 /** @import {Column} from '../common/table_columns.js' */
 /** @import {Heap, HeapObject, Link} from './objects.js' */
 
+export const GARBAGE_NOTE = 'This is garbage: no root keeps it alive, and it waits for the collector.';
+
 const STRETCHES_OF_AN_END = 24;
 const ROWS_AT_FIRST = 20;
 
@@ -161,7 +163,7 @@ export function describeObject(heap, id) {
   return [
     ...top,
     figures('facts', [['Path', pathLinks(object)]]),
-    object.isGarbage && note('This is garbage: no root keeps it alive, and it waits for the collector.'),
+    object.isGarbage && note(GARBAGE_NOTE),
     object.type === 'state' && note('These are the roots. Lua keeps alive all that they lead to.'),
     linkTables(heap, object),
   ];

@@ -4,9 +4,8 @@ import {pushAddress, readAddress, replaceAddress} from '../common/address.js';
 import {dress, escapeButton, fill, make, note, onKeys, searchBox} from '../common/dom.js';
 import {keepPlace} from '../common/redraw.js';
 import {Table} from '../common/table.js';
-import {textColumn} from '../common/table_columns.js';
 import {spellCount} from '../common/units.js';
-import {findAdvice, goToObjects, OPENS_OBJECTS, originColumns, sizeColumns, titleOf} from './columns.js';
+import {findAdvice, goToObjects, objectColumns, OPENS_OBJECTS} from './columns.js';
 import {pathOf} from './object_paths.js';
 import {describeObject} from './object_view.js';
 import {pathMatcher} from './path_query.js';
@@ -53,7 +52,7 @@ function searchNote({countInPage, data}, query) {
  * @param {HeapObject[]} rows
  */
 function matchTable({data}, rows) {
-  const columns = [...sizeColumns(data), textColumn('Object', titleOf), ...originColumns(rows)];
+  const columns = objectColumns(data, rows);
   return new Table({label: 'Objects', name: 'matches', columns, rows, sorted: -1, ...OPENS_OBJECTS});
 }
 

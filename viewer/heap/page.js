@@ -63,7 +63,7 @@ function heapHeading(data) {
       !!base && !!facts.at_exit && !base.at_exit &&
         'The last snapshot was taken as the program ended, when its locals were gone.',
       boxes.omitted > 0 &&
-        `To keep this page small, the chart's ${spellCount(boxes.omitted)} smallest boxes are folded` +
+        `To keep this page small, the chart's smallest boxes, ${spellCount(boxes.omitted)} in all, are folded` +
           ' into their holders.',
     ],
   };

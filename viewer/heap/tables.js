@@ -8,6 +8,7 @@ import {
   externalColumns,
   filtered,
   nameColumn,
+  objectColumns,
   OPENS_OBJECTS,
   originColumns,
   rankColumn,
@@ -143,7 +144,7 @@ export function classesView(heap) {
 export function pathsView(heap) {
   const {data} = heap;
   const list = filtered('path', 'paths', listedObjects(heap, data.largest));
-  const columns = [...sizeColumns(data), textColumn('Object', titleOf), ...originColumns(list.rows)];
+  const columns = objectColumns(data, list.rows);
   const table = new Table({label: 'Largest objects', columns, ...list, ...OPENS_OBJECTS});
   return table.searchable();
 }

@@ -6,7 +6,7 @@
 
 /**
  * @typedef {{name: string, unit: Unit, total: number, magnitude: number}} Metric
- * @typedef {{name: string, self: number}} Account
+ * @typedef {{name: string, self: number}} BreakdownRow
  * @typedef {{index: number, start: number, duration: number, gc: number, allocated: number}} Frame
  */
 
@@ -86,8 +86,8 @@
  * @property {Metric[]} metrics Of allocations, the peak is the fifth, if there is one.
  * @property {number[]} heapSizes For each moment, oldest first: time, bytes and live bytes.
  * @property {string[]} typeNames
- * @property {List<Account>[]} types By metric.
- * @property {List<Account>[]} owners By metric.
+ * @property {List<BreakdownRow>[]} types By metric.
+ * @property {List<BreakdownRow>[]} owners By metric.
  * @property {List<FunctionRecord>} functions
  * @property {List<number>} nodes For each: parent, function, each self, each total.
  * @property {List<number | string>} lines For each: function, line, 1 if it is suspended there, the owner that

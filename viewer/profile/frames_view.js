@@ -49,14 +49,17 @@ function percentileTable(percentiles, ...remarks) {
  */
 function framesOf({profile: {data, frames, timeline}, filter: {stretch}}) {
   const {percentiles, frameCount, framesABar} = data;
-  const latest = percentiles.frames < frameCount && `Of the last ${spellCount(percentiles.frames)} frames.`;
-  if (!stretch || !timeline) return {frames, percentiles, remark: latest};
+  const lacksOld = percentiles.frames < frameCount;
+  const ofAll = lacksOld ? `Of the last ${spellMany(percentiles.frames, 'frame')}` : 'Of the whole run';
+  if (!stretch || !timeline) return {frames, percentiles, remark: lacksOld && `${ofAll}.`};
   const [from, to] = [stretch.from * timeline.width, stretch.to * timeline.width];
   const within = frames.filter(({start, duration}) => start < to && start + duration > from);
-  const isComplete = framesABar === 1 && within.every(({index}, at) => index === within[0].index + at);
+  // Of the frames before the recent ones, only the slowest were kept.
+  const firstRecent = frames.find(({index}) => index > frameCount - percentiles.frames);
+  const isComplete = framesABar === 1 && (!lacksOld || (!!firstRecent && firstRecent.start <= from));
   return isComplete
     ? {frames: within, percentiles: percentilesOf(within), remark: `Of ${spellMany(within.length, 'frame')}.`}
-    : {frames: within, percentiles, remark: 'Of the whole run, since the page lacks some frames of the stretch.'};
+    : {frames: within, percentiles, remark: `${ofAll}, since the page lacks some frames of the stretch.`};
 }
 
 /**

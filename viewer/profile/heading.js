@@ -59,10 +59,10 @@ export function profileHeading(data, noiseMarks) {
       data.addsPeaks && 'Each state is shown at its own peak, and those may have come at different times.',
       data.slowFrames > 0 && `Stacks are kept only for frames over ${spellTime(data.slowFrames)}.`,
       nodes.omitted > 0 &&
-        `To keep this page small, the ${spellMany(nodes.omitted, 'smallest call')} of the tree are folded ` +
+        `To keep this page small, the smallest calls of the tree, ${spellCount(nodes.omitted)} in all, are folded ` +
           'into their callers.',
-      functions.omitted > 0 && `${spellMany(functions.omitted, 'function')} are left out with them.`,
-      labels.omitted > 0 && `${spellMany(labels.omitted, 'light value')} of labels are left out.`,
+      functions.omitted > 0 && `Some functions, ${spellCount(functions.omitted)} in all, are left out with them.`,
+      labels.omitted > 0 && `The lightest values of labels, ${spellCount(labels.omitted)} in all, are left out.`,
       labelSets.omitted > 0 &&
         `A filter by label or zone misses the ${spellMany(labelSets.omitted, 'lightest combination')} of them.`,
       cells.omitted > 0 && 'With a filter by label or zone, the smallest amounts are folded into one box.',

@@ -4,7 +4,7 @@ import {startAddress} from '../common/address.js';
 import {fill, make} from '../common/dom.js';
 import {readRecord} from '../common/record.js';
 import {Shell} from '../common/shell.js';
-import {ownersView, typesView} from './accounts_view.js';
+import {ownersView, typesView} from './breakdowns_view.js';
 import {filterBar} from './filter_bar.js';
 import {flameView} from './flame_view.js';
 import {framesView} from './frames_view.js';

@@ -6,7 +6,7 @@ import {baseOf} from './comparison.js';
 import {labelIn} from './labels.js';
 import {SHARED_OWNER} from './profile.js';
 /** @import {List} from '../common/record.js' */
-/** @import {Account, SlowFrame} from './data.js' */
+/** @import {BreakdownRow, SlowFrame} from './data.js' */
 /** @import {Label, LabelSet, Zone} from './labels.js' */
 /** @import {Callable, Profile} from './profile.js' */
 /** @import {Span} from './timeline.js' */
@@ -38,7 +38,7 @@ function ranked(rows) {
 
 /**
  * @param {[string, number][]} amounts
- * @returns {List<Account>}
+ * @returns {List<BreakdownRow>}
  */
 function addByName(amounts) {
   const sums = new Map();

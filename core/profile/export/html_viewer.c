@@ -27,7 +27,7 @@ EMBED(PROFILE_SCRIPT,
       FILE_OF("profile/source_view.js")
       FILE_OF("profile/functions_view.js")
       FILE_OF("profile/labels_view.js")
-      FILE_OF("profile/accounts_view.js")
+      FILE_OF("profile/breakdowns_view.js")
       FILE_OF("profile/span_chart.js")
       FILE_OF("profile/frame_chart.js")
       FILE_OF("profile/frames_view.js")

@@ -6,22 +6,23 @@ import {shareColumn, textColumn} from '../common/table_columns.js';
 import {emptyPane, whyEmpty} from './emptiness.js';
 import {narrowTo} from './session.js';
 /** @import {List} from '../common/record.js' */
-/** @import {Account} from './data.js' */
+/** @import {BreakdownRow} from './data.js' */
 /** @import {Scope} from './scope.js' */
 /** @import {Session} from './session.js' */
 
 /**
  * @param {string} title
  * @param {Scope} scope
- * @param {List<Account>} accounts
- * @param {(row: Account) => void} [onOpen]
+ * @param {List<BreakdownRow>} breakdown
+ * @param {(row: BreakdownRow) => void} [onOpen]
  */
-function accountsView(title, scope, {rows, omitted}, onOpen) {
+function breakdownView(title, scope, {rows, omitted}, onOpen) {
   const isOfRows = !scope.isWhole && !scope.profile.data.comparison;
   const whole = isOfRows ? rows.reduce((sum, {self}) => sum + Math.abs(self), 0) : scope.whole;
+  const shares = {spell: scope.spell, signed: scope.signed, whole};
   const columns = [
-    shareColumn('Self', (/** @type {Account} */ row) => row.self, {spell: scope.spell, signed: scope.signed, whole}),
-    textColumn(title, (/** @type {Account} */ row) => row.name),
+    shareColumn('Self', (/** @type {BreakdownRow} */ row) => row.self, shares),
+    textColumn(title, (/** @type {BreakdownRow} */ row) => row.name),
   ];
   const label = `${title}s`;
   const chosen = rows.find(({name}) => name === scope.filter.owner);
@@ -36,11 +37,11 @@ function accountsView(title, scope, {rows, omitted}, onOpen) {
 export function typesView({scope}) {
   const types = scope.types();
   return types
-    ? accountsView('Type', scope, types)
+    ? breakdownView('Type', scope, types)
     : emptyPane('For one owner, types are known only within a frame, a label or a zone.');
 }
 
 /** @param {Session} session */
 export function ownersView({scope}) {
-  return accountsView('Owner', scope, scope.owners(), ({name}) => narrowTo({tab: 'flame', owner: name}));
+  return breakdownView('Owner', scope, scope.owners(), ({name}) => narrowTo({tab: 'flame', owner: name}));
 }
