@@ -2,12 +2,12 @@
 
 #include "agent/auto_output.h"
 #include "agent/dump_trigger.h"
+#include "agent/mode.h"
 #include "agent/termination.h"
 #include "core/binding/profile_object.h"
 #include "core/binding/settings.h"
 #include "core/os/process.h"
 #include "lalloc/hook.h"
-#include "lheap/export/report.h"
 #include "lprof/sampler.h"
 
 #include <errno.h>
@@ -23,13 +23,13 @@ static struct {
     Settings settings;
     bool writes_on_sigterm;
     bool lies_dormant; /* between recordings, which the triggers start and end */
-    bool is_awake;     /* its clocks run, and it owes a result */
+    bool is_awake;     /* its clocks run, and a result is still to be written */
 } auto_dump;
 
 /* Several threads may load lprof.auto at once, and only one of them gets `auto_dump`. */
 static atomic_bool auto_dump_is_taken;
 
-/* The clocks are running, and so is the recording if there is one. */
+/* Call it once the clocks have started, and the recording too if the mode has one. */
 static void become_awake(void) {
     auto_dump.is_awake = true;
     /* Activities finish newest first, and this one must finish before the recording. */
@@ -39,7 +39,7 @@ static void become_awake(void) {
         termination_watch(auto_dump.runtime);
 }
 
-/* May die of a SIGTERM that came while the result was written. */
+/* If SIGTERM came while the result was being written, the process dies of it here. */
 static void cease_to_be_awake(void) {
     if (auto_dump.is_awake && auto_dump.writes_on_sigterm)
         termination_unwatch(auto_dump.runtime);
@@ -64,7 +64,7 @@ static void release(void) {
     VEC_FREE(&auto_dump.title);
 }
 
-/* Takes the place of the recording that there may be. */
+/* Starts a new recording, and discards the old one if there is one. */
 static Status start_recording(void) {
     Recording *fresh = settings_new_recording(&auto_dump.settings);
     if (!fresh)
@@ -144,7 +144,8 @@ static void fall_dormant(lua_State *running) {
     cease_to_be_awake();
 }
 
-/* Triggers add up while the program runs no Lua, and each of them counts. */
+/* Each trigger starts or ends a recording. Several may have come while the program ran no Lua, so
+ * they are counted. */
 static void start_or_end(lua_State *running, unsigned reasons, unsigned signals) {
     bool is_asked_for = trigger_file_is_there(&auto_dump.output.trigger);
     unsigned triggers = signals + is_asked_for;
@@ -217,7 +218,7 @@ static Status open_trigger_file(Span pattern) {
 
 static int64_t option_period(Options schedule, const char *key) {
     enum { SHORTEST_MS = 10, LONGEST_DAYS = 366 };
-    return option_duration(schedule, key, 0, SHORTEST_MS * NS_PER_SECOND / 1000,
+    return option_duration(schedule, key, 0, SHORTEST_MS * NS_PER_MILLISECOND,
                            LONGEST_DAYS * NS_PER_SECOND * 86400);
 }
 
@@ -230,16 +231,17 @@ static Status open_triggers(Triggers triggers, Span file_pattern) {
 
 static int begin(lua_State *L) {
     enum { DEFAULT_KEEP = 100 };
-    Span mode = span_of(luaL_checkstring(L, 3));
-    Purpose purpose = span_is(mode, "heap")    ? FOR_WATCHED_HEAPS
-                      : span_is(mode, "alloc") ? FOR_ALLOCATIONS
-                                               : FOR_TIME;
+    static const char *const SIGNALS[] = {[USER_SIGNAL_NONE] = "NONE",
+                                          [USER_SIGNAL_USR1] = "USR1",
+                                          [USER_SIGNAL_USR2] = "USR2",
+                                          [USER_SIGNAL_HUP] = "HUP",
+                                          NULL};
+    Purpose purpose = check_mode(L, 3);
     Options schedule = options_open(L, 2,
                                     (const char *[]){"output", "every", "signal", "trigger", "keep",
                                                      "sigterm", "dormant", "duration", NULL});
     Triggers triggers = {option_period(schedule, "every"), option_period(schedule, "duration")};
-    triggers.signal = (UserSignal)option_choice(
-        schedule, "signal", (const char *[]){"NONE", "USR1", "USR2", "HUP", NULL});
+    triggers.signal = (UserSignal)option_choice(schedule, "signal", SIGNALS);
     size_t keep = (size_t)option_integer(schedule, "keep", DEFAULT_KEEP, 1, LUA_MAXINTEGER);
     auto_dump.writes_on_sigterm = option_boolean(schedule, "sigterm", SYSTEM_DELAYS_SIGTERM);
     if (auto_dump.writes_on_sigterm && !SYSTEM_DELAYS_SIGTERM)
@@ -247,9 +249,7 @@ static int begin(lua_State *L) {
     auto_dump.lies_dormant = option_boolean(schedule, "dormant", false);
     const char *pattern = option_string(schedule, "output").bytes;
     Span trigger = option_string(schedule, "trigger");
-    ProfileFacts facts = {.kind = purpose == FOR_ALLOCATIONS ? PROFILE_ALLOC : PROFILE_CPU};
-    auto_dump.output.format = check_extension(
-        L, pattern, purpose == FOR_WATCHED_HEAPS ? heap_formats(false) : profile_formats(&facts));
+    auto_dump.output.format = check_extension(L, pattern, mode_formats(purpose));
     read_settings(L, purpose);
     auto_dump.runtime = runtime_find(L);
     if (!start_source(L, purpose)) {

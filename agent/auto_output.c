@@ -10,7 +10,8 @@
 
 #include <errno.h>
 
-/* Means that the child has written its snapshot, but could not remove the trigger. */
+/* A child's status when it has written its snapshot, but could not remove the trigger file. It
+ * borrows a number that writing never gives. */
 enum { TRIGGER_STAYS = STATUS_BAD_OPTION };
 
 typedef struct {

@@ -26,8 +26,9 @@ extern const HeapKeeper AUTO_OUTPUT_KEEPER;
 /* Call it once the series is open. Reports a path that cannot be written. */
 void auto_output_prepare(AutoOutput *output);
 
-/* Writes a result if one is due, or if the trigger file is there. A snapshot that is due while the
- * last is being written is skipped. The trigger file stays then, and so asks again. */
+/* Writes a result if one is due, or if the trigger file is there. While a child is still writing
+ * the last snapshot, a new one is skipped. The trigger file is then left in place, so it is
+ * answered later. */
 void auto_output_write(AutoOutput *output, lua_State *running, bool is_due);
 
 /* Writes the recording's profile, and leaves the trigger file alone. */

@@ -15,7 +15,7 @@
 #include "core/runtime/state/running.h"
 #include "core/runtime/state/safe_point.h"
 
-#define BETWEEN_FILE_CHECKS (50000 * NS_PER_MICROSECOND)
+#define BETWEEN_FILE_CHECKS (50 * NS_PER_MILLISECOND)
 
 typedef struct {
     Metronome metronome; /* its period is 0 if it is not wanted */
@@ -65,7 +65,8 @@ static void on_expiry(void) {
     fire(TRIGGER_EXPIRED, NULL);
 }
 
-/* Looking by name needs no descriptor, which a host could close, and no directory to exist yet. */
+/* The file is polled by name. Watching it would take a descriptor, which the host could close, and
+ * a directory that already exists. */
 static void check_file(void) {
     if (trigger_file_is_there(trigger.file))
         fire(TRIGGER_FILE, NULL);
@@ -92,7 +93,8 @@ static void at_safe_point(Runtime *runtime, lua_State *running, const lua_Debug 
     (void)event;
     if (trigger.main != runtime->registered_as)
         return;
-    /* In this order, a reason is either taken here or has a reminder. */
+    /* The reminder is cancelled first. A reason that comes later is then either taken below or sets
+     * a new reminder, so none is lost. */
     reminder_cancel();
     unsigned reasons = atomic_exchange(&trigger.reasons, 0);
     if (!reasons)
@@ -134,7 +136,8 @@ static void stop_timers(void) {
 Status dump_trigger_reopen(void) {
     stop_timers();
     Status status = reminder_open(on_reminder);
-    /* The reminder only hastens the safe point, so a host may keep its signal. */
+    /* The reminder only makes the safe point come sooner, so it is no failure if the host has
+     * blocked its signal. */
     status = status == STATUS_SIGNAL_BLOCKED ? STATUS_OK : status;
     return status ? status : start_timer(&trigger.timers[TIMER_FILE]);
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 Status dump_trigger_open(Runtime *runtime, Triggers triggers, TriggerListener listener);
 
-/* The period and the duration count from the first of these, and only until the second. */
+/* These start and stop the timers of the period and the duration. */
 Status dump_trigger_start_clocks(void);
 void dump_trigger_stop_clocks(void);
 

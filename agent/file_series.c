@@ -31,7 +31,8 @@ static void write_time(char *text, size_t size) {
     int64_t now = clock_calendar();
     struct tm date = clock_date(now);
     size_t used = strftime(text, size, "%Y%m%dT%H%M%S", &date);
-    (void)snprintf(text + used, size - used, ".%03dZ", (int)(now % NS_PER_SECOND / 1000000));
+    (void)snprintf(text + used, size - used, ".%03dZ",
+                   (int)(now % NS_PER_SECOND / NS_PER_MILLISECOND));
 }
 
 static void put_field(const Series *series, char letter, Sink *sink) {

@@ -37,7 +37,7 @@ static const char OUTGREW_SHORTAGE[] =
 
 enum { MEGABYTE = 1 << 20 };
 
-/* Is shared with the child. */
+/* It is copied into shared memory, where the child can change it. */
 typedef struct {
     HeapWatch *watch;
     lua_State *L;
@@ -50,7 +50,8 @@ static Status warn_if(bool condition, Snapshot *snapshot, const char *sentence) 
     return condition ? warnings_add(&snapshot->graph.warnings, sentence) : STATUS_OK;
 }
 
-/* The deadlock of a lock that sleeps is noticed. One that spins needs this limit. */
+/* Takes Lua's lock once, to find out early whether it is held. A child that sleeps on a lock is
+ * noticed anyway, but one that spins is caught only by this short limit of CPU time. */
 static void try_lua_lock(lua_State *L) {
     child_expect_no_work(true);
     (void)lua_getallocf(L, NULL);
@@ -165,7 +166,9 @@ void heap_look_complain(Occasion occasion, Status status) {
                       status_message(status));
 }
 
-/* A script may catch the error of one absurd request, and do its real work afterwards. */
+/* How large the heap must be for a new snapshot to replace the one that is kept. Even that of a
+ * shortage can be replaced, since a script may catch the error of one absurd request and do its
+ * real work afterwards. */
 static int64_t bytes_to_beat(const HeapWatch *watch) {
     if (!watch->kept || watch->keeping == KEEPS_ALL)
         return INT64_MIN;

@@ -1,4 +1,5 @@
-/* The snapshots of a watched heap, and which of them is the one to keep. */
+/* Takes the snapshots of a watched heap, and decides which to keep. A "look" is one run of a child
+ * process that examines the heap, and may save a snapshot. */
 #pragma once
 
 #include "agent/watched_heap.h"
@@ -31,10 +32,12 @@ Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions optio
 /* For a child of the owner's, at any other time. */
 Status heap_look_now(lua_State *L, CaptureOptions options, Snapshot **snapshot);
 
-/* After either of those. A child need not free its snapshot, which may be paged out. */
+/* Releases the snapshot of either of those if it was taken in the host's own process. A child does
+ * not, since it is about to exit and the snapshot may be paged out. */
 void heap_look_done(Snapshot *snapshot);
 
-/* A child calls it on each path that it will write to; see address_space_settle. */
+/* Reads each byte of a path, so that it is in memory when a system call gets it. A child's heap may
+ * be paged out; see address_space_settle. */
 static inline const char *heap_look_touch(const char *path) {
     for (const volatile char *at = path; *at; at++) {
     }

@@ -17,7 +17,7 @@
 /* The heap is looked at in steps of at least this share of `above`. */
 enum { STEPS = 32 };
 
-/* The refusal of so much says nothing about the heap. */
+/* A request this large fails however small the heap is, so it earns no snapshot. */
 #define ABSURD_REQUEST ((uint64_t)1 << 44)
 
 static HeapWatch **watches_of(const Runtime *runtime) {
@@ -39,8 +39,9 @@ static lua_State *running_thread(const Runtime *runtime) {
     return chain.count ? chain.threads[chain.count - 1] : runtime->main;
 }
 
-/* What is live cannot pass the size until the difference has been allocated. But a heap may hover
- * below it for ever, so after a while the looks grow rarer, unless the heap is larger than ever. */
+/* The live bytes cannot pass `above` before the difference has been allocated, so the next look
+ * waits for that. A heap may stay just below it for ever, so after a while the looks become rarer,
+ * unless the heap reaches a new high. */
 static void plan_next_look(HeapWatch *watch, int64_t live) {
     enum { PROMPT_LOOKS = 12, MOST_DOUBLINGS = 12 };
     int64_t gap = larger(watch->above - live, step_of(watch));
@@ -81,8 +82,9 @@ static void ask_for_safe_point(HeapWatch *watch) {
     }
 }
 
-/* A long C call reaches no safe point. Just before a new object, the others are whole, as they are
- * not while a table or a stack is being resized. */
+/* Whether to look from inside the allocator, because a long C call reaches no safe point. That is
+ * done only before a new object is made: the other objects are consistent then, but not while a
+ * table or a stack is being resized. */
 static bool is_overdue(const HeapWatch *watch, Request request) {
     return watch->due_since && watch->allocated - watch->due_since > 2 * step_of(watch) &&
            !watch->waits_for_safe_points && !request.block && request.old_size;
@@ -217,8 +219,9 @@ void heap_watch_stop(HeapWatch *watch) {
     watch->runtime = NULL;
 }
 
-/* A wrapper stays on top: a host that looks for it there, and finds ours, may wrap again and so
- * call itself. Each move leaves a link behind, so there are only a few. */
+/* Our link is put back only if the host's allocator bypasses it, never above a wrapper that calls
+ * it. A host that expects its wrapper on top might otherwise wrap again, and so call itself. Each
+ * move leaves a link behind, so the moves are limited. */
 void heap_watch_check_allocator(HeapWatch *watch, lua_State *L) {
     enum { MOST_MOVES = 4 };
     if (!watch->runtime || !watch->link)

@@ -240,7 +240,7 @@ static const char *why_late(lua_State *main) {
     return "the script ended in an error that no handler sees, such as a lack of memory";
 }
 
-/* For a script that has set a hook of its own, or ends in some other way. */
+/* Takes the snapshot if watch_calls has not, as when the script replaced our hook with its own. */
 static void finish(Activity *activity) {
     lua_State *main = last.runtime->main;
     runtime_remove_activity(last.runtime, activity);

@@ -5,6 +5,7 @@
  */
 #include "agent/auto_dump.h"
 #include "agent/last_snapshot.h"
+#include "agent/mode.h"
 #include "agent/summary.h"
 #include "agent/termination.h"
 #include "core/binding/profile_object.h"
@@ -29,8 +30,9 @@ static struct {
     Report summary;
 } launch;
 
-/* The interpreter installs its handler of Ctrl-C just before it calls the script. That one cannot
- * stop a coroutine, so users press again. */
+/* The interpreter installs its handler of Ctrl-C just before it calls the script, so ours goes in
+ * here. The interpreter's cannot stop a coroutine, so users press Ctrl-C again, and the results
+ * must be written then. */
 static void on_script_start(lua_State *L, lua_Debug *event) {
     (void)event;
     lua_sethook(L, NULL, 0, 0);
@@ -79,7 +81,7 @@ static int check_outputs(void) {
 /* begin(options, summary, mode, is_followed): `summary` has the options of a text report, or is nil
  * for none. */
 static int begin(lua_State *L) {
-    Span mode = span_of(luaL_checkstring(L, 3));
+    Purpose purpose = check_mode(L, 3);
     launch.runtime = runtime_find(L);
     launch.is_followed = lua_toboolean(L, 4);
     lua_settop(L, 3);
@@ -90,8 +92,8 @@ static int begin(lua_State *L) {
     runtime_add_activity(launch.runtime, &launch.activity);
     process_decide_exit_status(check_outputs);
     termination_watch(launch.runtime);
-    Starter start = span_is(mode, "alloc") ? start_tracking : start_sampling;
-    int results = span_is(mode, "heap") ? last_snapshot_begin(L) : begin_recording(L, start);
+    Starter start = purpose == FOR_ALLOCATIONS ? start_tracking : start_sampling;
+    int results = purpose == FOR_WATCHED_HEAPS ? last_snapshot_begin(L) : begin_recording(L, start);
     if (results == 1 && !lua_gethook(L))
         lua_sethook(L, on_script_start, LUA_MASKCALL, 0);
     return results;

@@ -7,17 +7,17 @@
 
 #include <errno.h>
 
-enum { SHELF_SIZE = 128 << 10 };
+enum { LONGEST_SHARED_SUMMARY = 128 << 10 };
 
-struct Shelf {
+struct ChildReport {
     bool has_failed;
     size_t size;
-    char text[SHELF_SIZE];
+    char text[LONGEST_SHARED_SUMMARY];
 };
 
 Status delivery_open(Delivery *delivery) {
-    delivery->shelf = child_share(sizeof(Shelf));
-    return delivery->shelf ? STATUS_OK : errno;
+    delivery->child_report = child_share(sizeof(ChildReport));
+    return delivery->child_report ? STATUS_OK : errno;
 }
 
 bool delivery_can_be_repeated(const Delivery *delivery) {
@@ -42,31 +42,31 @@ static bool write_outputs(const Delivery *delivery, Snapshot *snapshot) {
     return written;
 }
 
-/* A summary that is too long for the shelf is printed at once. */
+/* A summary that is too long for the shared memory is printed at once. */
 void delivery_write(Delivery *delivery, Snapshot *snapshot, const char *note, bool is_final) {
-    Shelf *shelf = delivery->shelf;
-    shelf->has_failed = !write_outputs(delivery, snapshot);
-    shelf->size = 0;
+    ChildReport *report = delivery->child_report;
+    report->has_failed = !write_outputs(delivery, snapshot);
+    report->size = 0;
     if (delivery->quiet)
         return;
     delivery->summary.snapshot = snapshot;
     Bytes text = {0};
     sink_to_vec(&text, span_of(note));
-    const Outputs *written = shelf->has_failed ? NULL : &delivery->outputs;
+    const Outputs *written = report->has_failed ? NULL : &delivery->outputs;
     if (summary_put(heap_write, &delivery->summary, written, sink_to_vec, &text) == ENOMEM)
         sink_to_vec(&text, span_of("lprof: too little memory is left for a summary; use lprof "
                                    "report on a .lprof file saved with -o\n"));
-    if (is_final || text.count > SHELF_SIZE) {
+    if (is_final || text.count > LONGEST_SHARED_SUMMARY) {
         (void)fwrite(text.items, 1, text.count, stderr);
     } else if (text.count) {
-        memcpy(shelf->text, text.items, text.count);
-        shelf->size = text.count;
+        memcpy(report->text, text.items, text.count);
+        report->size = text.count;
     }
     VEC_FREE(&text);
 }
 
 bool delivery_conclude(Delivery *delivery) {
-    (void)fwrite(delivery->shelf->text, 1, delivery->shelf->size, stderr);
-    delivery->shelf->size = 0;
-    return !delivery->shelf->has_failed;
+    (void)fwrite(delivery->child_report->text, 1, delivery->child_report->size, stderr);
+    delivery->child_report->size = 0;
+    return !delivery->child_report->has_failed;
 }

@@ -5,13 +5,13 @@
 #include "core/runtime/recording/outputs.h"
 #include "lheap/export/report.h"
 
-typedef struct Shelf Shelf;
+typedef struct ChildReport ChildReport;
 
 typedef struct {
     Outputs outputs;
     HeapReport summary;
     bool quiet;
-    Shelf *shelf; /* is shared with the children */
+    ChildReport *child_report; /* in memory that is shared with the children */
 } Delivery;
 
 /* The caller has set the other fields. */

@@ -12,9 +12,9 @@ typedef enum {
 
 /* What becomes of a snapshot when there is another. */
 typedef enum {
-    KEEPS_BEST, /* the next replaces it, so one is taken only if it is of more use */
+    KEEPS_BEST, /* a new one replaces it, so is taken only if it is of more use */
     KEEPS_ALL,
-    KEEPS_FIRST, /* as in a pipe, so none is taken that might need replacing */
+    KEEPS_FIRST, /* the output is a stream, so only a final snapshot is taken */
 } Keeping;
 
 typedef struct HeapWatch HeapWatch;

@@ -3,7 +3,11 @@
 /* With no more states than this, all their main threads are looked at each time. */
 enum { FEW_STATES = 8 };
 
-enum { THREAD_BYTES = 128, GLOBAL_BYTES = 256, LONGEST_SCAN = 1 << 20, FEWEST_POINTERS = 3 };
+/* How much of a thread and of a global state is fetched in advance. This only saves system calls,
+ * so neither need be the true size. */
+enum { THREAD_BYTES = 128, GLOBAL_BYTES = 256 };
+
+enum { LONGEST_SCAN = 1 << 20, FEWEST_POINTERS = 3 };
 
 typedef struct {
     uintptr_t address;
@@ -43,7 +47,7 @@ static void add_main(Look *look, const ForeignState *state) {
         look->candidates[look->count++].address = state->main;
 }
 
-/* Two system calls: one for the slots, and one for all the threads. */
+/* Reads all the candidates with two system calls: one for the slots, and one for the threads. */
 static void fetch_candidates(Look *look) {
     const Finder *finder = look->finder;
     Mirror *mirror = &look->subject->mirror;
@@ -68,7 +72,8 @@ static void fetch_candidates(Look *look) {
         look->candidates[i] = examine(look->subject, look->thread, look->candidates[i].address);
 }
 
-/* A host may have gone on from one thread to the next between the two reads. */
+/* A host may switch to another thread after its slot was read and before the thread is. So where a
+ * useful slot holds an idle thread, the slot is read again. */
 static void follow_switches(Look *look) {
     enum { MOST_SWITCHES = 3 };
     Mirror *mirror = &look->subject->mirror;
@@ -90,8 +95,8 @@ static uintptr_t distance(uintptr_t a, uintptr_t b) {
     return a < b ? b - a : a - b;
 }
 
-/* Of the slots that hold a running thread, the one nearest its buffer is the protected call's own.
- */
+/* Marks the slot that is nearest to the thread's jump buffer as useful. It is the protected call's
+ * own argument, so it will hold the next thread too. */
 static void note_use(Look *look, const Candidate *running) {
     ThreadSlot *nearest = NULL;
     uintptr_t buffer = running->facts.jump_buffer;
@@ -105,7 +110,7 @@ static void note_use(Look *look, const Candidate *running) {
         nearest->last_use = look->finder->looks;
 }
 
-/* The one with the lowest buffer above `floor`. */
+/* The running thread with the lowest jump buffer above `floor`, or NULL. */
 static const Candidate *next_outward(const Look *look, uintptr_t floor) {
     const Candidate *next = NULL;
     for (size_t i = 0; i < look->count; i++) {
@@ -141,7 +146,8 @@ static Running find_protected(Look *look) {
     return running;
 }
 
-/* A bare lua_call has no buffer, and a fiber has its own stack. */
+/* Guesses the state if no jump buffer lies on this thread's stack. A plain lua_call makes none, and
+ * a fiber has its buffer on a stack of its own. */
 static Running find_unprotected(const Look *look, bool is_busy) {
     const Target *target = &look->subject->target;
     const Candidate *found = NULL;
@@ -196,7 +202,8 @@ static bool fetch_used(void *context, uintptr_t start, uintptr_t end) {
     return true;
 }
 
-/* Slots that have proved useful stay, as many as leaves room for new ones. */
+/* Drops the slots that have never held a running thread. If the rest fill half of the room, the
+ * least recently used goes too. */
 static void make_room(Finder *finder) {
     size_t kept = 0;
     size_t oldest = 0;
@@ -218,7 +225,7 @@ static void add_slot(Finder *finder, uintptr_t address, bool is_urgent) {
             return;
     }
     size_t at = finder->slot_count < FINDER_SLOTS ? finder->slot_count++ : FINDER_SLOTS;
-    /* Otherwise a random one goes, so that the next scan tries others. */
+    /* If the slots are full, a random one is replaced, so that the next scan tries others. */
     if (at == FINDER_SLOTS && (is_urgent || hash_word(finder->looks, address) % 2))
         at = FINDER_SLOTS - 1 - hash_word(address, finder->looks) % (FINDER_SLOTS / 2);
     if (at < FINDER_SLOTS && (at + 1 == finder->slot_count || !finder->slots[at].last_use))

@@ -2,11 +2,11 @@
 
 #include "core/base/units.h"
 
-#define LONGEST_DELAY (50000 * NS_PER_MICROSECOND)
+#define LONGEST_DELAY (50 * NS_PER_MILLISECOND)
 
 /* The kernel updates a thread's cpu time at its ticks, and whenever the program reads that clock.
- * So the size of an update can depend on where the program is, and many samples must share alike.
- */
+ * The size of an update can thus depend on where the program is, so the time is divided evenly
+ * among this many samples. */
 enum { SAMPLES_THAT_SHARE = 64 };
 
 static void add_time(Spot spot, Clock clock, int64_t time, int64_t samples) {

@@ -27,7 +27,8 @@ typedef struct {
 /* Takes in the cpu time up to `cpu_time`, and shares it out once enough samples wait for it. */
 void ledger_settle(Ledger *ledger, int64_t cpu_time);
 
-/* The samples since the last update turn out to have been of a thread that had no processor. */
+/* Drops the samples since the last update of cpu time, for a thread that turns out to have been
+ * waiting for a processor. */
 void ledger_cancel_unconfirmed(Ledger *ledger);
 
 void ledger_add_sample(Ledger *ledger, Spot spot, int64_t now, bool on_cpu);

@@ -8,7 +8,8 @@
 
 typedef struct Reader Reader;
 
-/* A Lua state in a target. Its reader keeps more of its own behind this. */
+/* A Lua state in a target. It is the first field of a larger struct that is private to its
+ * reader. */
 typedef struct {
     const Reader *reader;
     Mirror *mirror;
@@ -35,7 +36,7 @@ typedef struct {
     CellId cell;           /* NO_ID if the stack could not be read */
     bool in_host_code;     /* which may have resumed a thread that was not among those given */
     uintptr_t jump_buffer; /* of the innermost thread */
-} Sighted;
+} StackSample;
 
 typedef enum {
     COROUTINE_ACTIVE, /* running, or waiting for one that it has resumed */
@@ -119,7 +120,8 @@ struct Reader {
 
     /* Finds the stack of threads that run on one OS thread, given outermost first, and of those
      * that they resume. With no threads it gives the cell for time outside Lua. */
-    Sighted (*sample)(ForeignState *state, const uintptr_t *threads, size_t count, size_t depth);
+    StackSample (*sample)(ForeignState *state, const uintptr_t *threads, size_t count,
+                          size_t depth);
 
     CellId (*unknown_cell)(ForeignState *state);
 

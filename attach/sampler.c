@@ -9,8 +9,6 @@
 
 #include <errno.h>
 
-#define MILLISECOND (1000 * NS_PER_MICROSECOND)
-
 /* A chore waits so many times as long as it took, which keeps it to a small share of our time. */
 enum { REST_AFTER_A_CHORE = 20, REST_AFTER_A_SCAN = 8 };
 
@@ -39,7 +37,7 @@ struct OutsideSampler {
     int64_t step_cost;
     bool has_begun;
     bool has_ended;
-    bool has_restarted; /* then the names of old functions have been settled */
+    bool has_restarted; /* so the names of old functions are settled */
 
     /* Since the start or the restart. */
     int64_t started;
@@ -89,12 +87,13 @@ static void follow_threads(OutsideSampler *sampler, int64_t now) {
     sampler->threads.any = threads.any;
 }
 
-/* A young process maps its libraries and its heap in quick succession. */
+/* A young process maps its libraries and its heap in quick succession, so it is refreshed more
+ * often. */
 static void refresh(OutsideSampler *sampler, int64_t now) {
     sampler->has_ended = target_refresh(&sampler->subject->target) != STATUS_OK;
     if (!sampler->has_ended)
         follow_threads(sampler, now);
-    int64_t gap = smaller((now - sampler->started) / 4, 100 * MILLISECOND);
+    int64_t gap = smaller((now - sampler->started) / 4, 100 * NS_PER_MILLISECOND);
     sampler->next_refresh = now + larger(gap, REST_AFTER_A_CHORE * (clock_monotonic() - now));
 }
 
@@ -124,18 +123,18 @@ int64_t outside_sampler_due(const OutsideSampler *sampler) {
     return sampler->due;
 }
 
-/* Time outside Lua goes to the state that ran last. A stack that is being reallocated is soon back.
- */
-static Sighted look(OutsideSampler *sampler, Watched *watched, const TargetThread *thread,
-                    bool is_busy) {
+/* Time outside Lua goes to the state that ran last. A stack cannot be read while it is being
+ * reallocated, which is brief, so the look is tried again. */
+static StackSample look(OutsideSampler *sampler, Watched *watched, const TargetThread *thread,
+                        bool is_busy) {
     enum { TRIES = 4 };
-    Sighted sighted = {NO_ID, true};
-    for (int tries = 0; tries < TRIES && sighted.cell == NO_ID; tries++) {
+    StackSample seen = {NO_ID, true};
+    for (int tries = 0; tries < TRIES && seen.cell == NO_ID; tries++) {
         mirror_forget(&sampler->subject->mirror);
         Running running = finder_look(&watched->finder, sampler->subject, thread, is_busy);
         ForeignState *state = watched->spot.state = watched->finder.last_state;
         if (!state)
-            return sighted;
+            return seen;
         /* Learning the builtins takes so long that the look must be made again. */
         if (!state->functions_when_named) {
             state->reader->find_names(state);
@@ -143,23 +142,22 @@ static Sighted look(OutsideSampler *sampler, Watched *watched, const TargetThrea
             continue;
         }
         sampler->has_guessed |= running.is_guess;
-        sighted =
-            state->reader->sample(state, running.threads, running.count, sampler->options.depth);
+        seen = state->reader->sample(state, running.threads, running.count, sampler->options.depth);
     }
     ForeignState *state = watched->spot.state;
-    watched->spot.cell = sighted.cell != NO_ID ? sighted.cell : state->reader->unknown_cell(state);
-    return sighted;
+    watched->spot.cell = seen.cell != NO_ID ? seen.cell : state->reader->unknown_cell(state);
+    return seen;
 }
 
 /* Host code may have resumed a thread that we know nothing of. Scans that find none grow rarer. */
 static void locate(OutsideSampler *sampler, Watched *watched, const TargetThread *thread,
                    bool is_busy) {
-    Sighted sighted = look(sampler, watched, thread, is_busy);
+    StackSample seen = look(sampler, watched, thread, is_busy);
     int64_t now = clock_monotonic();
     bool will_be_reused = watched->looks_asleep == 2;
-    if (!sighted.in_host_code || (now < watched->next_scan && !will_be_reused))
+    if (!seen.in_host_code || (now < watched->next_scan && !will_be_reused))
         return;
-    bool found = finder_scan(&watched->finder, sampler->subject, thread, sighted.jump_buffer);
+    bool found = finder_scan(&watched->finder, sampler->subject, thread, seen.jump_buffer);
     watched->scan_gap = found ? 0 : smaller(2 * watched->scan_gap + 1, LONGEST_GAP_BETWEEN_SCANS);
     watched->next_scan = now + larger(watched->scan_gap * sampler->options.interval,
                                       found ? 0 : REST_AFTER_A_SCAN * (clock_monotonic() - now));
@@ -194,7 +192,8 @@ static void sample_thread(OutsideSampler *sampler, Watched *watched, const Targe
     if (is_running || (sampler->options.with_waits && watched->looks_asleep <= 2))
         locate(sampler, watched, thread, is_running);
     ledger_add_sample(&watched->ledger, watched->spot, clock_monotonic(), is_running);
-    /* On the thread's own processor, we would mostly get to look while it sleeps. */
+    /* We move off the thread's processor. There we would mostly run while the thread sleeps, and so
+     * miss its work. */
     if (is_running && watched->spot.state)
         leave_processor(activity.processor);
 }
@@ -214,7 +213,8 @@ static void find_names(Subject *subject, bool of_all) {
     }
 }
 
-/* Later samples share the time that this takes. */
+/* Looks for names during the recording. No sample is taken meanwhile, so that time is deferred to
+ * later samples. */
 static void name_meanwhile(OutsideSampler *sampler, bool of_all) {
     int64_t began = clock_monotonic();
     find_names(sampler->subject, of_all);
@@ -236,7 +236,7 @@ static void name_meanwhile(OutsideSampler *sampler, bool of_all) {
 static void name_if_due(OutsideSampler *sampler, int64_t now) {
     const Subject *subject = sampler->subject;
     int64_t waited = now - sampler->last_naming;
-    if (waited < larger(10 * MILLISECOND, REST_AFTER_A_CHORE * sampler->naming_cost))
+    if (waited < larger(10 * NS_PER_MILLISECOND, REST_AFTER_A_CHORE * sampler->naming_cost))
         return;
     bool of_all = waited > sampler->last_naming - sampler->started;
     bool is_due = of_all;
@@ -272,7 +272,8 @@ void outside_sampler_settle(OutsideSampler *sampler) {
     bool has_run_lua = false;
     for (size_t i = 0; i < subject->states.count; i++)
         has_run_lua |= subject->states.items[i]->tree.cells.count != 0;
-    /* Then all of the first thread's time is the program's own. */
+    /* If no sample found Lua running, the first thread's time goes to the first state, as time
+     * outside Lua. */
     if (!has_run_lua && subject->states.count && sampler->threads.count)
         sampler->threads.items[0].ledger.latest = subject->states.items[0];
     for (size_t i = 0; i < sampler->threads.count; i++) {
@@ -290,7 +291,7 @@ static Doubts doubts_about(const OutsideSampler *sampler, ForeignState *state) {
     return doubt_if(true, state->reader->saves_every_line ? DOUBT_CALLS_FROM_OUTSIDE
                                                           : DOUBT_LINES_FROM_OUTSIDE) |
            doubt_if(!state->reader->sees_collector(state), DOUBT_COLLECTOR_FROM_OUTSIDE) |
-           doubt_if(sampler->time_late > larger(elapsed / 4, 50 * MILLISECOND),
+           doubt_if(sampler->time_late > larger(elapsed / 4, 50 * NS_PER_MILLISECOND),
                     DOUBT_LATE_SAMPLES) |
            doubt_if(sampler->has_guessed, DOUBT_THREAD_GUESSED);
 }

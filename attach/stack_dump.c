@@ -5,7 +5,8 @@
 
 #include <errno.h>
 
-/* A coroutine that only waits for the collector is no reason for anything. */
+/* Lists the coroutines that are reachable or running. One that only waits for the collector would
+ * mislead the reader. */
 static Status list_living(ForeignState *state, Snapshot *snapshot, const AddressList *threads,
                           AddressList *living) {
     Status status = snapshot_prepare(snapshot, NEED_SHORTEST_PATHS);
@@ -43,9 +44,11 @@ Status stack_dump_take(StackDump *dump) {
     dump->stacks.functions = profile_new((ProfileFacts){0});
     if (!dump->stacks.functions)
         return ENOMEM;
-    for (size_t i = 0; target->process && i < target->threads.count; i++)
-        map_put(&dump->thread_states, (uint64_t)target->threads.items[i].id,
-                target_thread_activity(target, target->threads.items[i].id).state);
+    for (size_t i = 0; target->process && i < target->threads.count; i++) {
+        if (!map_put(&dump->thread_states, (uint64_t)target->threads.items[i].id,
+                     target_thread_activity(target, target->threads.items[i].id).state))
+            return ENOMEM;
+    }
     return still_copy_capture(dump->subject,
                               &(StillRequest){0, dump->only_state, true, add_state, dump});
 }

@@ -47,12 +47,19 @@ static void capture(const Session *session, Pending *pending) {
     ForeignState *state = pending->state;
     HeapRequest request = {session->request->kept_text, session->memory_in_use, session->forgiving,
                            session->request->with_threads ? &pending->threads : NULL};
+    bool lacked_room = state->mirror->lacked_room;
+    state->mirror->lacked_room = false;
     pending->is_closed = !state->reader->heap_bytes(state);
     pending->snapshot = snapshot_new();
     Graph *graph = pending->snapshot ? &pending->snapshot->graph : NULL;
     pending->status = graph ? graph_init(graph, span_of(session->subject->target.name)) : ENOMEM;
     if (!pending->status)
         pending->status = state->reader->capture(state, request, graph);
+    /* A read that failed for our own lack of memory says nothing about the heap. */
+    if (state->mirror->lacked_room &&
+        (pending->is_closed || pending->status || graph->bytes != graph->gc_bytes))
+        pending->status = ENOMEM;
+    state->mirror->lacked_room |= lacked_room;
     if (!pending->status) {
         graph->rss = session->resident_bytes;
         graph->process = (uint32_t)session->subject->target.process;
@@ -162,7 +169,8 @@ static Status capture_from_process(Session *session) {
         if (!session->walks_in_the_pause)
             capture_all(session);
         status = hand_over(session);
-        /* A process that sleeps will be no different next time. */
+        /* If every thread was asleep, another pause would find the same heap, so the next result is
+         * accepted as it is. */
         session->forgiving |= !pause.stopped_any;
     }
     return status;

@@ -5,12 +5,13 @@ enum { READER_COUNT = 3, MOST_STATES = 1 << 16 };
 static const Reader *const READERS[READER_COUNT] = {&READER_54, &READER_53, &READER_55};
 
 static ForeignState *add_state(Subject *subject, const Reader *reader, uintptr_t global) {
-    bool has_room = subject->states.count < MOST_STATES &&
-                    vec_has_room(&subject->states.any, VEC_ITEM_SIZE(&subject->states));
-    ForeignState *state = has_room ? reader->open(&subject->mirror, global) : NULL;
+    ForeignState *state =
+        subject->states.count < MOST_STATES ? reader->open(&subject->mirror, global) : NULL;
     if (!state)
         return NULL;
-    if (!map_put(&subject->by_global, global, (uint32_t)subject->states.count)) {
+    if (!vec_has_room(&subject->states.any, VEC_ITEM_SIZE(&subject->states)) ||
+        !map_put(&subject->by_global, global, (uint32_t)subject->states.count)) {
+        subject->mirror.lacked_room = true;
         reader->close(state);
         return NULL;
     }
@@ -75,6 +76,7 @@ static bool search_range(void *context, uintptr_t start, uintptr_t end) {
 
 void subject_search(Subject *subject, size_t enough) {
     Search *search = malloc(sizeof *search);
+    subject->mirror.lacked_room |= !search;
     if (!search)
         return;
     search->subject = subject;

@@ -38,7 +38,7 @@ local function allocates_at_most(state, arguments)
   local profile = assert((lalloc.run({}, table.unpack(arguments, 2, arguments.n))))
   local bytes = profile:info().totals.bytes
   local found = bytes < 1000 and ("%d were"):format(bytes) or size(bytes) .. " were"
-  -- Three digits may hide the difference.
+  -- Sizes are shown to three digits, so the two may read alike.
   if bytes ~= budget and size(bytes) == size(budget) then
     found = ("%s, which is %s %s"):format(found, size(math.abs(bytes - budget)), bytes > budget and "more" or "less")
   end

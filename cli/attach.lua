@@ -10,7 +10,7 @@ local target = require "lprof.cli.target"
 
 local attach = { name = "attach" }
 
-local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; heap takes a snapshot."
+local MODES_HELP = recording.TIME_MODES_HELP .. "; heap takes a snapshot."
 
 local BETWEEN_LOOKS, BETWEEN_SEARCHES = 0.002, 0.2
 
@@ -19,6 +19,8 @@ local IDLE = {
   wall = "No sample found the process in Lua, so it is idle or in its own code. Try while it has work.",
 }
 
+local NO_ROOM = "lprof ran short of memory, so states or samples may be missing. Raise its limit (ulimit -v)."
+
 ---@param parser table
 function attach.declare(parser)
   local command = parser
@@ -26,7 +28,8 @@ function attach.declare(parser)
     :summary("Profile a running process, or take a snapshot of its heap.")
     :description(
       "Read a running program from outside, with no change to it. Sampling never stops it, and goes on until "
-        .. "Ctrl-C, the duration or the program's end. A snapshot pauses it only while its memory is copied."
+        .. "Ctrl-C, the duration or the program's end. A snapshot pauses it only while its memory is copied. "
+        .. "The program's own labels, zones and frames cannot be seen from outside."
     )
     :epilog("Examples:\n  lprof attach -d 10s 1234\n  lprof attach -m heap -o before.lprof 1234")
   command
@@ -72,7 +75,7 @@ end
 ---@param watched lprof.cli.Target
 ---@param options table
 local function wait_until_above(watched, options)
-  local subject, size = watched.subject, outside.spell_bytes(options.above)
+  local subject, size = watched.subject, launch.spell(options.above, "bytes")
   local deadline, next_search, highest = outside.now() + (options.duration or math.huge), 0, 0
   outside.catch_interrupts()
   repeat
@@ -81,7 +84,7 @@ local function wait_until_above(watched, options)
     if bytes <= options.above and outside.now() >= next_search then
       subject:search(0)
       common.show_progress(
-        ("Waiting for a heap of %s; it has %s. Ctrl-C ends it."):format(size, outside.spell_bytes(bytes))
+        ("Waiting for a heap of %s; it has %s. Ctrl-C ends it."):format(size, launch.spell(bytes, "bytes"))
       )
       next_search = outside.now() + BETWEEN_SEARCHES
     end
@@ -89,7 +92,7 @@ local function wait_until_above(watched, options)
   common.show_progress()
   if highest <= options.above then
     local problem = "no snapshot: the heap of %s was never seen above %s; its largest size was %s"
-    common.fail(problem:format(watched.called, size, outside.spell_bytes(highest)))
+    common.fail(problem:format(watched.called, size, launch.spell(highest, "bytes")))
   end
   launch.die_of_interrupts()
 end
@@ -146,6 +149,7 @@ function attach.execute(options)
   local title = options.title or watched.title .. (mode == "heap" and list[2] and (", %d states"):format(#list) or "")
   watched.subject:use_files()
   local warnings = { mode ~= "heap" and is_idle(list) and IDLE[mode] or nil }
+  warnings[#warnings + 1] = watched.subject:lacked_room() and NO_ROOM or nil
   local result = common.must(parts.combine, list, title, warnings, mode == "heap")
   return parts.deliver(result, options, summary, io.stdout) and 0 or 2
 end

@@ -156,7 +156,7 @@ function common.load(path)
   return result or common.fail(problem --[[@as string]]), errno == EMEDIUMTYPE
 end
 
----A reader that has seen enough is no failure.
+---Ends the command if writing failed. A closed pipe, as under `| head`, is no failure.
 ---@param returned boolean
 ---@param result any
 ---@param message string?
@@ -180,7 +180,7 @@ function common.print(text)
   return written ~= nil
 end
 
--- Their readers would not show a warning.
+-- The tools that read these formats would not show a warning, so it is printed instead.
 local MUTE_FORMATS = { "folded", "trace", "cpuprofile", "heapprofile", "heapsnapshot", "heaptimeline" }
 
 ---@param result lprof.Profile|lheap.Snapshot

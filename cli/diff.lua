@@ -100,7 +100,7 @@ local function compare_snapshots(options, base, new)
   return { metric = "bytes", base = before, amount = size_of(new) - before }
 end
 
----A gate on nothing would pass for ever, so then it ends the command.
+---Says that the filter left nothing. With --fail-over it ends the command, since such a gate would always pass.
 ---@param options table
 ---@param side lprof.cli.Side One in which no sample passes the filter.
 ---@param filter table
@@ -146,7 +146,7 @@ end
 ---@param options table
 ---@return integer? status
 function diff.execute(options)
-  -- A gate beside a report on one function is on that function.
+  -- With --callers, the gate judges that function, unless --function names another.
   if options.fail_over and options.callers then
     options["function"] = options["function"] or options.callers
   end

@@ -5,8 +5,8 @@ local supervisor = require "lprof.cli.supervisor"
 
 local exec = { name = "exec" }
 
-local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; "
-  .. "alloc counts allocations; heap takes a snapshot as each state closes."
+local MODES_HELP = recording.TIME_MODES_HELP
+  .. "; alloc counts allocations; heap takes a snapshot as each state closes."
 
 ---@param parser table
 function exec.declare(parser)

@@ -1,5 +1,6 @@
 -- Collects the results of a command that has ended, and says what is missing from them.
 
+local launch = require "lprof.launch"
 local outside = require "lprof.outside"
 local target = require "lprof.cli.target"
 
@@ -102,7 +103,7 @@ local function caveat_of(run, state)
   local settings = run.settings
   if run.mode == "heap" then
     return state.is_above and WARNINGS.above
-      or WARNINGS.heap:format(outside.spell_seconds(state.age), outside.spell_bytes(state.last_bytes))
+      or WARNINGS.heap:format(launch.spell(state.age, "time"), launch.spell(state.last_bytes, "bytes"))
   end
   return WARNINGS[run.mode]
     or settings.suspended and WARNINGS.suspended
@@ -146,7 +147,7 @@ local function add_outside_parts(run, list, recorded)
         caveat = caveat or caveat_of(run, state)
       end
     end
-    -- What a forked copy lacks has been said of its parent.
+    -- A forked copy with no results of its own would only repeat its parent's warning.
     if caveat and (not seen.is_copy or #list > parts_before) then
       warn(run, seen.name, caveat)
     end

@@ -64,7 +64,8 @@ function leaks.execute(options)
     series[index] = load_snapshot(path)
   end
   local last = table.remove(series)
-  -- By then a server has closed its sessions, and the last interval was cut short.
+  -- A snapshot from the exit would hide steady growth: a server has closed its sessions by then, and the last
+  -- interval was cut short.
   if #series > 1 and last:info().at_exit then
     io.stderr:write("lprof: leaving out ", paths[#paths], ", which was taken as the program ended\n")
     last = table.remove(series)

@@ -36,7 +36,7 @@ local REST_AFTER_A_SNAPSHOT, NOTABLE_GROWTH, SHORTEST_REST = 10, 1.5, 0.01
 
 local LIFE_OF_A_PASSING_COPY = 0.2
 
--- While it has no Lua, the rests grow with its age, up to this.
+-- While a process has no Lua, the time between looks grows with its age, up to this.
 local LONGEST_REST = 0.2
 
 ---@param process integer
@@ -123,7 +123,8 @@ function Onlooker:look(spool)
   self.next_look = outside.now() + rest
 end
 
----A passing copy stands in the C function that forked it, on top of its parent's stack.
+---Whether any sample was in Lua code. A child that is only on its way to exec has its parent's stack, but stays
+---in the C function that forked it.
 ---@param states lprof.cli.SeenState[]
 ---@return boolean
 local function has_run_lua(states)

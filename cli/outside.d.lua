@@ -37,8 +37,6 @@
 ---@field take_keys fun()
 ---@field next_key fun(): string?
 ---@field rows fun(): integer
----@field spell_bytes fun(bytes: number): string
----@field spell_seconds fun(seconds: number): string
 ---@field lay_out fun(alignment: string, cells: string[], width?: integer, color?: boolean): string
 ---@field start fun(words: string[], variables: string[], outputs: string[]): integer?, string?, integer?
 ---@field poll fun(): integer?, integer?

@@ -7,6 +7,8 @@ local views = require "lprof.cli.views"
 
 local recording = {}
 
+recording.TIME_MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too"
+
 ---The spellings of the options that take a value.
 ---@type table<string, boolean>
 local takes_value = { ["-n"] = true }

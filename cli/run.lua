@@ -8,8 +8,7 @@ local views = require "lprof.cli.views"
 
 local run = { name = "run" }
 
-local MODES_HELP = "cpu (the default) counts time spent computing; wall counts waiting too; "
-  .. "alloc counts allocations; heap takes a snapshot as the script ends."
+local MODES_HELP = recording.TIME_MODES_HELP .. "; alloc counts allocations; heap takes a snapshot as the script ends."
 
 ---@param parser table
 function run.declare(parser)
@@ -110,7 +109,8 @@ function run.execute(options, arg)
     summary.filter = filter
   end
   settings.title, settings.output = options.title or options.script, options.output
-  -- The interpreter says what is wrong, and no empty profile replaces a good one.
+  -- A script that does not load is run without a recording. The interpreter then says what is wrong, and no empty
+  -- profile replaces a good one.
   local begin = not fails_to_load(options.script) and { settings, summary, mode } or nil
   if begin and options.follow then
     require("lprof.cli.supervisor").run(options, settings.title, function(first_result)

@@ -1,4 +1,4 @@
--- The directory in which a command's processes leave their results. agent/spool.h lists its files.
+-- The directory in which a command's processes leave their results. agent/exec/spool.h lists its files.
 
 local common = require "lprof.cli.common"
 local outside = require "lprof.outside"

@@ -47,10 +47,7 @@ function top.declare(parser)
     )
     :epilog("Example:\n  lprof top 1234")
   target.declare(command, false)
-  command
-    :option("-m --mode", "cpu (the default) counts time spent computing; wall counts waiting too.")
-    :argname("MODE")
-    :choices({ "cpu", "wall" })
+  command:option("-m --mode", recording.TIME_MODES_HELP .. "."):argname("MODE"):choices({ "cpu", "wall" })
   command:option("-d --duration", "Stop after so long."):argname("TIME"):convert(common.duration("--duration"))
   recording.declare_settings(command, { interval = true })
   common.declare_limit(command)
@@ -97,14 +94,15 @@ local function heading(view)
   for _, state in ipairs(view.watched.subject:states()) do
     bytes, count = bytes + state.bytes, count + (state.bytes > 0 and 1 or 0)
   end
-  local heap = not view.watched.subject:exists() and "has ended" or "heap " .. outside.spell_bytes(bytes)
+  local heap = not view.watched.subject:exists() and "has ended" or "heap " .. launch.spell(bytes, "bytes")
   return ("%s: %.0f%% cpu, %s%s, %d samples\n"):format(
     target.plain(view.watched.title),
     100 * view.recent.cpu / view.stretch,
     heap,
     count > 1 and (" in %d states"):format(count) or "",
     view.samples
-  ) .. ("Shares are of the last second, in %s.\n"):format(
+  ) .. ("Shares are of the last %s, in %s.\n"):format(
+    math.abs(view.stretch - 1) < 0.2 and "second" or launch.spell(view.stretch, "time"),
     view.clock == "cpu" and "cpu time" or "wall time, with waiting"
   )
 end
@@ -132,8 +130,8 @@ local function cells_of(view, limit)
     local texts = {
       ("%.1f%%"):format(100 * row.recent_self / view.stretch),
       ("%.1f%%"):format(100 * row.recent_total / view.stretch),
-      outside.spell_seconds(row.self),
-      outside.spell_seconds(row.total),
+      launch.spell(row.self, "time"),
+      launch.spell(row.total, "time"),
       row.name,
       row.place,
     }

@@ -22,7 +22,8 @@ static inline Runtime *recall(const lua_State *L) {
     return known ? latest.runtime : NULL;
 }
 
-/* Giving the main thread a context marks it. */
+/* Finds the runtime, and keeps it in `latest`. The main thread is given a context, since that sets
+ * the mark which `recall` checks. */
 static Status learn(lua_State *L, Runtime **runtime) {
     Status status = state_runtime(L, runtime);
     latest.main = !status && context_of(*runtime, (*runtime)->main) ? (*runtime)->main : NULL;
@@ -47,7 +48,7 @@ EXPORTED int lprof_set_label(lua_State *L, const char *key, const char *value) {
                   : STATUS_OK;
 }
 
-/* A zone without a name still begins, or its end would go to the zone around it. */
+/* A zone without a name still begins, or else its end would close the zone around it. */
 EXPORTED void lprof_zone_begin(lua_State *L, const char *name) {
     Runtime *runtime = recall(L);
     if (runtime || (L && !learn(L, &runtime)))

@@ -101,8 +101,10 @@ typedef struct {
     const char *name; /* of the function, for the view "callers" */
     const char *sort;
     const char *by;
-    const char *text; /* for a snapshot's view "find" */
-    int64_t id;       /* for its view "object" */
+    const char *text;                  /* for a snapshot's view "find" */
+    int64_t id;                        /* for its view "object" */
+    const lprof_Result *const *series; /* in place of `base`: earlier snapshots, oldest first */
+    size_t series_count;
 } lprof_ReportOptions;
 
 /* The fields of a row in the Lua API. Those that a row lacks are 0 or "", never NULL. */
@@ -148,6 +150,8 @@ typedef struct {
     int64_t peak_bytes;
     double base;   /* of a diff: the base's `time` or `bytes` */
     double margin; /* of a diff of several runs: how much of its `time` or `bytes` may be noise */
+    int64_t bytes_before; /* of a snapshot: Lua's count before its collection; 0 if unknown */
+    int64_t rss;          /* the process's resident size then; 0 if unknown */
 } lprof_Info;
 
 typedef struct {

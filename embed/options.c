@@ -85,7 +85,8 @@ static Status read_fields(Purpose purpose, const char *title, const Field *field
         if (is_set && convert(setting, fields[i], &settings->values[fields[i].id]))
             return STATUS_BAD_OPTION;
     }
-    return STATUS_OK;
+    const char *objection = settings_objection(settings);
+    return objection ? error_note_detail(STATUS_BAD_OPTION, objection) : STATUS_OK;
 }
 
 Status read_cpu_options(const lprof_CpuOptions *given, lprof_CpuOptions *whole,
@@ -98,10 +99,7 @@ Status read_cpu_options(const lprof_CpuOptions *given, lprof_CpuOptions *whole,
         {SETTING_SLOW_FRAMES, whole->slow_frames}, {SETTING_NATIVE, whole->native},
         {SETTING_TIMELINE, whole->timeline},       {SETTING_SUSPENDED, whole->suspended},
     };
-    Status status = read_fields(FOR_TIME, whole->title, fields, COUNT_OF(fields), settings);
-    if (!status && settings->values[SETTING_SUSPENDED] && !settings->values[SETTING_CLOCK])
-        return error_note_detail(STATUS_BAD_OPTION, "option 'suspended' needs clock = \"wall\"");
-    return status;
+    return read_fields(FOR_TIME, whole->title, fields, COUNT_OF(fields), settings);
 }
 
 Status read_alloc_options(const lprof_AllocOptions *given, lprof_AllocOptions *whole,

@@ -3,7 +3,7 @@
 #include "core/profile/export/writers.h"
 #include "embed/errors.h"
 #include "embed/options.h"
-#include "embed/recording.h"
+#include "embed/recording_handle.h"
 #include "embed/result.h"
 #include "embed/state.h"
 #include "lalloc/hook.h"

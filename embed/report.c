@@ -17,14 +17,21 @@ typedef struct {
     HeapReport heap_report;
     FormatSet formats;
     lprof_Result *difference; /* owned; NULL without a base */
+    VEC(Snapshot *) series;
 } Document;
+
+static void document_free(Document *document) {
+    lprof_free(document->difference);
+    VEC_FREE(&document->series);
+}
 
 static Status prepare_profile(const lprof_Result *result, const lprof_ReportOptions *options,
                               Format format, Document *document) {
-    const char *foreign = options->class_name ? "class_name"
-                          : options->text     ? "text"
-                          : options->id       ? "id"
-                                              : NULL;
+    const char *foreign = options->class_name     ? "class_name"
+                          : options->text         ? "text"
+                          : options->id           ? "id"
+                          : options->series_count ? "series"
+                                                  : NULL;
     if (foreign)
         return error_note_format(STATUS_BAD_OPTION, "option '%s' is for heap snapshots", foreign);
     size_t view;
@@ -50,6 +57,27 @@ static Status prepare_profile(const lprof_Result *result, const lprof_ReportOpti
     document->styled = (Styled){profile_write, &document->report};
     document->formats = profile_formats(&profile->facts);
     return read_metric(profile, options->metric, &document->report.metric);
+}
+
+static Status read_series(const lprof_Result *last, const lprof_ReportOptions *options,
+                          Document *document) {
+    if (options->base)
+        return error_note_detail(STATUS_BAD_OPTION, "give the option 'base' or 'series', not both");
+    for (size_t i = 0; i <= options->series_count; i++) {
+        const lprof_Result *item = last;
+        if (i < options->series_count)
+            item = options->series ? options->series[i] : NULL;
+        if (!item)
+            return error_note_detail(EINVAL, "the series or one of its snapshots is NULL");
+        if (result_check_alike(last, item, "compare"))
+            return EINVAL;
+        if (!VEC_PUSH(&document->series, item->snapshot))
+            return error_note(ENOMEM, NULL);
+    }
+    document->heap_report.base = document->series.items[0];
+    document->heap_report.series = document->series.items;
+    document->heap_report.series_count = document->series.count;
+    return STATUS_OK;
 }
 
 static Status prepare_snapshot(const lprof_Result *result, const lprof_ReportOptions *options,
@@ -82,16 +110,16 @@ static Status prepare_snapshot(const lprof_Result *result, const lprof_ReportOpt
                                          .object = object,
                                          .text = span_or_empty(options->text)};
     document->styled = (Styled){heap_write, &document->heap_report};
-    document->formats = heap_formats(options->base);
-    return STATUS_OK;
+    document->formats = heap_formats(options->base || options->series_count);
+    return options->series_count ? read_series(result, options, document) : STATUS_OK;
 }
 
 /* `format` is FORMAT_COUNT if `subject`, a format's name or a path, stands for none. The document
- * starts zeroed, and the caller frees its `difference`. */
+ * starts zeroed, and the caller frees it. */
 static Status prepare(const lprof_Result *result, const lprof_ReportOptions *given, Format format,
                       const char *subject, Document *document) {
     lprof_ReportOptions options;
-    if (READ_STRUCT(given, &options, id))
+    if (READ_STRUCT(given, &options, series_count))
         return STATUS_BAD_OPTION;
     if (options.base && result_check_alike(result, options.base, "compare"))
         return EINVAL;
@@ -119,15 +147,13 @@ EXPORTED int lprof_write_report(const lprof_Result *result, const char *name,
                                 const lprof_ReportOptions *options, lprof_Writer writer, void *ud) {
     if (!result || !name || !writer)
         return error_note_detail(EINVAL, "the result, the format or the writer is NULL");
-    Format format = 0;
-    while (format < FORMAT_COUNT && strcmp(name, format_name(format)) != 0)
-        format++;
+    Format format = format_from_name(span_of(name));
     Document document = {0};
     Status status = prepare(result, options, format, name, &document);
     if (!status)
         status = error_note(
             sink_run(sink_styled, &document.styled, to_writer, &(Destination){writer, ud}), NULL);
-    lprof_free(document.difference);
+    document_free(&document);
     return status;
 }
 
@@ -142,7 +168,7 @@ EXPORTED int lprof_save_report(const lprof_Result *result, const char *path,
     Status status = prepare(result, options, format, path, &document);
     if (!status)
         status = error_note(file_save(path, sink_styled, &document.styled), path);
-    lprof_free(document.difference);
+    document_free(&document);
     return status;
 }
 

@@ -88,10 +88,8 @@ static Status describe_profile(const Profile *profile, lprof_Info *info) {
     info->samples = profile_samples(profile);
     info->dropped = profile->facts.dropped;
     info->frames = profile->facts.host_frame_count;
-    int64_t base = charges_sum(&profile->comparison.base, 0);
-    int64_t margin = profile->comparison.margins[0];
-    info->base = profile->facts.kind == PROFILE_ALLOC ? (double)base : to_seconds(base);
-    info->margin = profile->facts.kind == PROFILE_ALLOC ? (double)margin : to_seconds(margin);
+    info->base = to_amount(profile->facts.kind, charges_sum(&profile->comparison.base, 0));
+    info->margin = to_amount(profile->facts.kind, profile->comparison.margins[0]);
     if (profile->facts.kind != PROFILE_ALLOC) {
         info->time = to_seconds(profile->totals[METRIC_TIME]);
         TimeSplit split = {0};
@@ -117,8 +115,10 @@ EXPORTED int lprof_info(const lprof_Result *result, lprof_Info *wanted) {
     if (result->snapshot) {
         info.bytes = (int64_t)result->snapshot->graph.bytes;
         info.count = (int64_t)graph_count_objects(&result->snapshot->graph);
+        info.bytes_before = (int64_t)result->snapshot->graph.bytes_before;
+        info.rss = (int64_t)result->snapshot->graph.rss;
     }
-    return status ? error_note(status, NULL) : WRITE_STRUCT(wanted, &info, margin);
+    return status ? error_note(status, NULL) : WRITE_STRUCT(wanted, &info, rss);
 }
 
 EXPORTED void lprof_free(lprof_Result *result) {

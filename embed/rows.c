@@ -26,11 +26,6 @@ typedef struct {
     Report report;
 } Query;
 
-static void write_tape(const void *document, Sink *sink) {
-    const Query *query = document;
-    query->write_record(&query->report, &(Data){.sink = sink, .tape = true}, NULL);
-}
-
 static void store_text(lprof_Row *row, Span field, const char *text, size_t size) {
     if (span_is(field, "name")) {
         row->name = text;
@@ -143,7 +138,7 @@ EXPORTED int lprof_rows(const lprof_Result *result, const char *name,
     if (!owned)
         return error_note(ENOMEM, NULL);
     Bytes tape = {0};
-    Status status = sink_run(write_tape, &query, sink_to_vec, &tape);
+    Status status = data_record_tape(query.write_record, &query.report, &tape.any);
     if (!status && !read_tape(&tape, owned))
         status = ENOMEM;
     VEC_FREE(&tape);

@@ -130,7 +130,7 @@ int lheap_external(lua_State *L) {
         return luaL_typeerror(L, 1, "table, closure, full userdata or thread");
     int64_t bytes = luaL_checkinteger(L, 2);
     luaL_argcheck(L, bytes >= 0 && bytes < (int64_t)MAX_HEAP_BYTES, 2,
-                  "a size from 0 to 2^47 expected");
+                  "a size from 0 to 2^47 - 1 expected");
     lua_settop(L, 1);
     if (bytes)
         push_integer(L, bytes);

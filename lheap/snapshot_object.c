@@ -135,7 +135,7 @@ static bool hold_earlier(lua_State *L, int index, HeapReport *report) {
         series[i] = handle_hold(L, -1, &SNAPSHOT);
         lua_remove(L, -2);
     }
-    /* A list of all the snapshots may end with the one that is asked. */
+    /* In last:leaks(all), the list may end with `last` itself. */
     count -= count > 1 && series[count - 1] == report->snapshot;
     series[count] = report->snapshot;
     report->base = series[0];

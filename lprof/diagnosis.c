@@ -6,14 +6,14 @@
 
 #include <math.h>
 
-#define NOTABLE_LOSS (10000 * NS_PER_MICROSECOND)
-#define NOTABLE_WORK (50000 * NS_PER_MICROSECOND)
-#define NOTABLE_WAIT (200000 * NS_PER_MICROSECOND)
+#define NOTABLE_LOSS (10 * NS_PER_MILLISECOND)
+#define NOTABLE_WORK (50 * NS_PER_MILLISECOND)
+#define NOTABLE_WAIT (200 * NS_PER_MILLISECOND)
 
 /* The most that a busy machine is taken to hold a thread up each time that it preempts it. */
-#define TIME_SLICE (12000 * NS_PER_MICROSECOND)
+#define TIME_SLICE (12 * NS_PER_MILLISECOND)
 
-#define LONGEST_FRAME (100000 * NS_PER_MICROSECOND)
+#define LONGEST_FRAME (100 * NS_PER_MILLISECOND)
 
 enum { MANY_WAITS = 10 };
 

@@ -1,4 +1,5 @@
-/* These make no garbage. Each function's first upvalue is the runtime's handle. */
+/* These make no garbage, unless a value is a float. Each function's first upvalue is the runtime's
+ * handle. */
 #include "lprof/label_functions.h"
 
 #include "core/binding/options.h"
@@ -9,7 +10,7 @@
 
 enum { LONGEST_NUMBER = 64 };
 
-/* As tostring would, but with no Lua string. Without bytes for nil. */
+/* The text that tostring would give. Only a float makes a Lua string. For nil, `bytes` is NULL. */
 static Span value_text(lua_State *L, int index, const char *key, char scratch[LONGEST_NUMBER]) {
     Span text = {0};
     int type = lua_type(L, index);

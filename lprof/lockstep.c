@@ -14,7 +14,7 @@ static const int64_t FOLD_MILLISECONDS[LOCKSTEP_FOLDS] = {40, 200, 96};
 enum { MOST_SAMPLES = 1 << 14 };
 
 static int64_t places_in(size_t fold, int64_t kernel_tick) {
-    int64_t period = FOLD_MILLISECONDS[fold] * 1000 * NS_PER_MICROSECOND;
+    int64_t period = FOLD_MILLISECONDS[fold] * NS_PER_MILLISECOND;
     return smaller(larger(units_round(period, kernel_tick), 1), LOCKSTEP_PLACES);
 }
 

@@ -75,7 +75,8 @@ static void pin_if_called_by_lua(Merger *merger, size_t index) {
         merger->next_native++;
         return;
     }
-    /* A continuation, or a function that the real one has jumped to. */
+    /* Lua called this native frame, but knows it by another address: it is a continuation, or the
+     * C function has made a tail call to it. */
     if (index + 1 < merger->native->frames.count && returns_from_c_function(frame[1].address) &&
         find_c_frame(merger, 0) != none)
         pin(merger, find_c_frame(merger, 0), index + 1);

@@ -1,4 +1,5 @@
-/* Runs inside the allocator and in a signal handler: no Lua API, and only pages for memory. */
+/* All but opening and closing run inside the allocator or a signal handler: no Lua API, and only
+ * pages for memory. */
 #include "lprof/roster.h"
 
 #include "core/vm/coroutines.h"
@@ -36,7 +37,7 @@ bool roster_add(Roster *roster, const lua_State *thread) {
     return is_missing;
 }
 
-void roster_remove(Roster *roster, const lua_State *thread) {
+static void roster_remove(Roster *roster, const lua_State *thread) {
     roster_set_likely(roster, thread, false);
     uint32_t place = map_get(&roster->places, (uintptr_t)thread);
     if (place == NO_ID)

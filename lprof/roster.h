@@ -42,6 +42,4 @@ static inline bool roster_has_woken(const Roster *roster) {
 
 /* Adds it as likely, unless it is there. Returns whether it was missing. */
 bool roster_add(Roster *roster, const lua_State *thread);
-
-void roster_remove(Roster *roster, const lua_State *thread);
 void roster_set_likely(Roster *roster, const lua_State *thread, bool likely);

@@ -10,5 +10,5 @@ Status sampler_start(Runtime *runtime, Recording *recording);
 /* The state now runs on the calling OS thread, and no longer where it did. */
 Status sampler_follow(Runtime *runtime);
 
-/* Keeps a timer like the recording's on the calling OS thread, for as long as that lives. */
+/* Keeps a timer like the recording's on the calling OS thread, until the thread ends. */
 void sampler_keep_ticking(const Recording *recording);

@@ -1,4 +1,4 @@
-/* Runs in a signal handler: no locks, malloc, stdio or Lua API. */
+/* All but opening and closing may run in a signal handler: no locks, malloc, stdio or Lua API. */
 #include "lprof/survey.h"
 
 #include "core/os/clock.h"
@@ -75,7 +75,7 @@ static CellId find_cell(Survey *survey, Recording *recording, const lua_State *t
     Stack *stack = &survey->stack;
     survey->chain.threads[0] = (lua_State *)thread;
     survey->chain.count = 1;
-    /* The roster notices another OS thread only when that asks for memory. */
+    /* Another OS thread may be running the state unnoticed, so every value is probed. */
     Interrupt wary = {.asynchronous = true, .concurrent = true, .probe = machine_probe};
     StackRequest request = {&survey->chain, &wary, .depth = recording->options.depth,
                             .is_suspended = true};

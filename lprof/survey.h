@@ -5,8 +5,8 @@
  * Each stands for its part of the whole, so the cost does not depend on how many there are.
  *
  * A survey in one of the OS thread's waits stands for that wait. Any other stands for the running
- * time since the last such one. Keeping the two apart avoids a bias, since waits are always
- * surveyed, and running time only now and then. */
+ * time since the last survey outside a wait. Keeping the two apart avoids a bias, since waits are
+ * always surveyed, and running time only now and then. */
 #pragma once
 
 #include "core/runtime/code/stack.h"
@@ -39,7 +39,8 @@ typedef struct {
 Survey *survey_open(Runtime *runtime);
 void survey_close(Survey *survey);
 
-/* Takes the first survey of a recording that starts, or starts afresh. No tick may come soon. */
+/* Takes the first survey of a recording that starts, or starts afresh. The next tick may be a long
+ * way off. */
 void survey_begin(Survey *survey, Recording *recording);
 
 /* Charges all time up to `now`. Suspended time belongs to no host frame. */

@@ -11,7 +11,7 @@ enum { BUDGET = 150 };
 
 #define COST_OF_A_TURN (NS_PER_MICROSECOND / 2)
 #define FREE_IN_A_WAIT (50 * NS_PER_MICROSECOND)
-#define MOST_CREDIT (1000 * NS_PER_MICROSECOND)
+#define MOST_CREDIT NS_PER_MILLISECOND
 
 bool survey_rounds_join(SurveyRounds *rounds, uintptr_t main) {
     rounds->thread = thread_self();

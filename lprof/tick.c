@@ -200,14 +200,14 @@ static bool leaves_line_to_hook(Sampler *sampler, Runtime *runtime, Look *look) 
     return armed;
 }
 
-static void pay(const Sampler *sampler, Recording *recording, Look *look, bool moving) {
+static void pay(const Sampler *sampler, Recording *recording, Look *look, bool keeps_for_later) {
     Feed *feed = feed_of(recording);
     int64_t time = take_share(sampler, recording, look->time, look->tick->end);
     feed->evidence.time_running += look->tick->resting ? 0 : time;
     feed->evidence.time_at_kernel_ticks += look->tick->at_kernel_tick ? time : 0;
     feed->evidence.time_at_late_ticks += look->tick->is_late ? time : 0;
     feed->evidence.kernel_ticks += look->tick->at_kernel_tick;
-    if (moving)
+    if (keeps_for_later)
         feed->owed += time;
     else if (time || !look->tick->resting)
         feed_pay(recording, time, sampler->settings.interval);
@@ -246,8 +246,8 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     return result != CAPTURE_STACK_MOVING;
 }
 
-/* Without the registers, a thread that seems to wait may only have been preempted, and so be in a
- * function of the standard library that reads the hook. Those retry their own waits. */
+/* Without the registers, a wait looks the same as being preempted. A standard function then gets no
+ * hook: it might read the hook, and it retries an interrupted wait by itself. */
 static bool may_be_in_a_wait(lua_State *running, const Look *look) {
     if (!look->tick->resting || !running || look->interrupt->instruction)
         return look->tick->resting;
@@ -259,7 +259,8 @@ static bool may_be_in_a_wait(lua_State *running, const Look *look) {
 /* Returns whether a hook will fire as the interrupted function returns. */
 static bool ask_for_hook(Sampler *sampler, Runtime *runtime, bool sampled, const Look *look) {
     lua_State *running = running_thread(sampler);
-    /* Otherwise this sample's time is added to the next one. */
+    /* If the tick could not read the stack, the hook takes the sample. Without a hook, its time is
+     * added to the next one. */
     bool pays = !sampled && hook_may_sample(running);
     if (!(pays || may_be_in_a_wait(running, look)) || !runtime_state_exists(runtime))
         return false;

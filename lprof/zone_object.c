@@ -51,7 +51,7 @@ static Value top_value(lua_State *L) {
     return vm_argument(L, vm_argument_count(L));
 }
 
-/* Keeping the string alive keeps its address its own. */
+/* The cache goes by address, so the string is kept alive: no other can then get that address. */
 static void cache_name(lua_State *L, StringId name) {
     const void *string = vm_argument(L, 1).pointer;
     push_object(L, name, 0);

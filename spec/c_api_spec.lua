@@ -73,6 +73,11 @@ describe("the C API #host", function()
     assert.equal(after:render("text", { view = "types", limit = 2 }), saved("types.txt"))
     assert.equal(after:render("text", { base = before }), saved("leaks.txt"))
     assert.matches("5,00%d[^\n]* held by [^\n]*kept", saved("leaks.txt"))
+    assert.equal(
+      lheap.load(directory .. "/last.lprof"):render("text", { base = { before, after } }),
+      saved("series.txt")
+    )
+    assert.matches("6,00%d[^\n]* held by [^\n]*kept", saved("series.txt"))
 
     assert(after:save(directory .. "/given.lprof"))
     assert.matches(("^heap||%d|%d|0|0\n"):format(after:info().bytes, after:info().objects), play("describe"))

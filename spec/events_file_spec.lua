@@ -182,6 +182,13 @@ describe("the sections of events and zones", function()
     end
   end)
 
+  it("give parts that load again, even if one sample claims the time of another", function()
+    local _, found = handmade.profile({ samples = { { "light", 1, at = 1 }, { "heavy", 9 } } })
+    found[ORDER] = uints(1, 1000, 10000, 0, 0)
+    local part = assert(load_file(handmade.join(found))):filter({ focus = "light" })
+    assert.equal(1e-6, assert_survives(part):info().totals.time)
+  end)
+
   it("are refused or can be shown, whichever of their bytes is changed", function()
     local refused = 0
     for path, tags in pairs({ [WITH_ZONES] = { ORDER, DETAILS, ZONES }, [WITH_TRACKS] = { TRACKS } }) do

@@ -380,6 +380,24 @@ describe("what to fix", function()
     assert.equal("EMIT -> upvalue all.hooks.before[*] -> upvalue seen[*]", row.full_path)
   end)
 
+  it("does not take the unlike steps of a very deep path for repeats", function()
+    local row = assert_only_row(
+      [[local last
+      return between(function()
+        DEEP = {} last = DEEP
+        for depth = 1, 90 do
+          local key = "f" .. string.char(97 + depth // 26, 97 + depth % 26)
+          last[key] = {} last = last[key]
+        end
+        local holder = last last = setmetatable({ holder }, { __mode = "v" })
+      end, function() fill(last[1], 1000) end)]],
+      nil,
+      "string"
+    )
+    assert.is_nil(row.path:find("(x", 1, true), row.path)
+    assert.matches("^DEEP%.fab%.fac.* steps%) .*%.fdk%.fdl", row.path)
+  end)
+
   it("prefers a global's path to a local's", function()
     assert_only_row(
       [[local list = {}

@@ -34,7 +34,7 @@ local lheap = {}
 ---@field gc_bytes integer Lua's own count at the time.
 ---@field bytes_before? integer Lua's count before the snapshot's own collection.
 ---@field rss? integer The process's resident size then.
----@field at_exit boolean Whether it was taken as the program ended.
+---@field at_exit? boolean Whether it was taken as the program ended. Older files do not say.
 ---@field external_bytes integer What the objects own outside Lua.
 ---@field warnings string[] What is doubtful about the snapshot, each with a cause and a remedy.
 
@@ -190,7 +190,7 @@ function Snapshot:object(id, options) end
 ---@return string? message
 function Snapshot:paths(id, options) end
 
----@param base lheap.Snapshot
+---@param base lheap.Snapshot|lheap.Snapshot[] Of a series, the oldest counts.
 ---@param options? lheap.Limit
 ---@return lheap.GrowthRow[] growth By class.
 function Snapshot:diff(base, options) end

@@ -163,7 +163,7 @@ function Profile:owners(options) end
 ---@field key string
 ---@field suspended number The part of `self` that coroutines spent waiting.
 
----@param options? { key?: string, metric?: string, limit?: integer } Without a key, each key's rows in turn.
+---@param options? { key?: string, metric?: lprof.Metric, limit?: integer } Without a key, each key's rows in turn.
 ---@return lprof.LabelRow[] rows One for each value.
 function Profile:labels(options) end
 
@@ -189,7 +189,7 @@ function Profile:zones(options) end
 ---@field name? string Keeps the stacks with the function of that name, or at that place.
 ---@field suspended? boolean True keeps only the time of suspended coroutines, and false only the rest.
 
----@param options? { limit?: integer }
+---@param options? lprof.QueryOptions The rows are the same for every `metric`.
 ---@return lprof.Frame[] rows Longest first.
 function Profile:frames(options) end
 

@@ -1,5 +1,6 @@
 #include "attach/binding/combine.h"
 
+#include "agent/mode.h"
 #include "core/binding/options.h"
 #include "core/binding/profile_object.h"
 #include "core/binding/results.h"
@@ -107,12 +108,10 @@ int combine_results(lua_State *L) {
 }
 
 int check_outputs(lua_State *L) {
-    Span mode = span_of(luaL_checkstring(L, 2));
-    ProfileFacts facts = {.kind = span_is(mode, "alloc") ? PROFILE_ALLOC : PROFILE_CPU};
+    FormatSet formats = mode_formats(check_mode(L, 2));
     Options options = options_open(L, 1, (const char *[]){"output", NULL});
     static Outputs outputs; /* an error would leak a local one */
-    Status status = option_outputs(
-        options, span_is(mode, "heap") ? heap_formats(false) : profile_formats(&facts), &outputs);
+    Status status = option_outputs(options, formats, &outputs);
     outputs_free(&outputs);
     return push_outcome(L, status ? lua_tostring(L, -1) : NULL, status);
 }

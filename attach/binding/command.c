@@ -1,6 +1,7 @@
 #include "attach/binding/command.h"
 
 #include "agent/exec/spool.h"
+#include "agent/mode.h"
 #include "core/binding/handle.h"
 #include "core/binding/results.h"
 #include "core/os/address_space.h"
@@ -121,10 +122,7 @@ static int link_file(lua_State *L) {
 
 /* agent_variable(options, mode, spool) gives the assignment that tells the agent what to record. */
 static int agent_variable(lua_State *L) {
-    Span mode = span_of(luaL_checkstring(L, 2));
-    Purpose purpose = span_is(mode, "heap")    ? FOR_WATCHED_HEAPS
-                      : span_is(mode, "alloc") ? FOR_ALLOCATIONS
-                                               : FOR_TIME;
+    Purpose purpose = check_mode(L, 2);
     const char *directory = luaL_checkstring(L, 3);
     Settings settings =
         settings_read(settings_open(L, 1, purpose, (const char *[]){NULL}), purpose);

@@ -42,20 +42,6 @@ static int rows(lua_State *L) {
     return 1;
 }
 
-static int push_words(lua_State *L, ShortString words) {
-    lua_pushlstring(L, words.bytes, words.size);
-    return 1;
-}
-
-static int spell_bytes(lua_State *L) {
-    return push_words(L, units_bytes((int64_t)luaL_checknumber(L, 1)));
-}
-
-static int spell_seconds(lua_State *L) {
-    return push_words(
-        L, units_duration((int64_t)(luaL_checknumber(L, 1) * (lua_Number)NS_PER_SECOND)));
-}
-
 enum { ALIGNMENT = 1, CELLS, WIDTH, COLOUR };
 
 static void put_table(const void *state, Sink *sink) {
@@ -72,8 +58,8 @@ static void put_table(const void *state, Sink *sink) {
 }
 
 static int lay_out(lua_State *L) {
-    luaL_argcheck(L, strlen(luaL_checkstring(L, ALIGNMENT)) - 1 < GRID_MAX_COLUMNS, ALIGNMENT,
-                  "too many columns");
+    luaL_argcheck(L, strlen(luaL_checkstring(L, ALIGNMENT)) - 1 < TEXT_TABLE_MOST_COLUMNS,
+                  ALIGNMENT, "too many columns");
     luaL_checktype(L, CELLS, LUA_TTABLE);
     TextStyle style = {(size_t)luaL_optinteger(L, WIDTH, 0), lua_toboolean(L, COLOUR)};
     return free_scratches(L, push_rendered(L, sink_styled, &(Styled){put_table, L, style}));
@@ -92,8 +78,6 @@ EXPORTED int luaopen_lprof_outside(lua_State *L) {
                                          {"take_keys", take_keys},
                                          {"next_key", next_key},
                                          {"rows", rows},
-                                         {"spell_bytes", spell_bytes},
-                                         {"spell_seconds", spell_seconds},
                                          {"lay_out", lay_out},
                                          {NULL, NULL}};
     runtime_open(L, luaopen_lprof_outside);

@@ -113,7 +113,8 @@ static int method_find_lua(lua_State *L) {
     return 1;
 }
 
-/* The threads' stacks lead to the states that are in use, however large the heap is. */
+/* If only some states are wanted, the threads' stacks are scanned first. They lead to the states
+ * that are in use, however large the heap is. */
 static int method_search(lua_State *L) {
     Subject *subject = &check_watch(L)->subject;
     size_t enough = (size_t)luaL_optinteger(L, 2, LUA_MAXINTEGER);

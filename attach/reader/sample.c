@@ -2,7 +2,6 @@
 #include "attach/reader/state.h"
 #include "core/runtime/code/stack.h"
 #include "core/vm/collector.h"
-#include "core/vm/outside/marks.h"
 #include "core/vm/outside/recognize.h"
 #include "core/vm/outside/steady.h"
 
@@ -12,7 +11,7 @@ typedef struct {
     size_t count;
     size_t depth;
     Chain chain;
-    Sighted sighted;
+    StackSample seen;
 } Sample;
 
 static bool is_in_chain(const Chain *chain, const lua_State *thread) {
@@ -27,8 +26,8 @@ static bool is_in_host_code(const lua_State *thread) {
     return !vm_runs_bytecode(thread) && !vm_runs_plain_builtin(thread, NULL);
 }
 
-/* An outer thread decides whether there is an inner one. The top frames go first, being the most
- * fleeting. */
+/* A thread can have resumed another only while it is in host code, so the chain is built from the
+ * outside in. The top frames are fetched first, since they change soonest. */
 static bool find_chain(Sample *sample) {
     const FunctionMakers *makers = &sample->state->makers;
     Chain *chain = &sample->chain;
@@ -52,29 +51,6 @@ static bool find_chain(Sample *sample) {
     return true;
 }
 
-/* A coroutine that has yielded since its resumer was read was running then, but not yet yielding.
- */
-static bool has_just_yielded(const lua_State *thread) {
-    return vm_thread_status(thread) == LUA_YIELD && flags_say_c(call_flags(top_call(thread)));
-}
-
-/* A function can return, and its prototype be freed, while its lines and its code are being read.
- */
-static bool has_outlived_the_look(const lua_State *thread) {
-    FrameWalk walk = vm_walk_thread(thread);
-    Frame frame = {0};
-    while (!frame.proto) {
-        if (!vm_next_frame(&walk, &frame))
-            return true;
-    }
-    bool was_marked = vm_is_marked(frame.proto);
-    mirror_reload(foreign_mirror, (uintptr_t)frame.proto, PROTO_SIZE);
-    if (vm_is_marked(frame.proto) == was_marked)
-        return true;
-    map_clear(vm_marks);
-    return false;
-}
-
 static void take_sample(void *context) {
     static Stack stack;
     Sample *sample = context;
@@ -84,23 +60,24 @@ static void take_sample(void *context) {
     bool collecting = vm_collecting(main_thread(state));
     const lua_State *running = sample->chain.threads[sample->chain.count - 1];
     StackRequest request = {&sample->chain, .depth = sample->depth, .collecting = collecting,
-                            .skip_top = has_just_yielded(running)};
+                            .skip_top = vm_has_just_yielded(running)};
     if (stack_capture(&state->code, &request, &stack) != CAPTURE_DONE ||
-        !has_outlived_the_look(running))
+        !vm_innermost_code_survives(running))
         return;
     CallTree *tree = &state->common.tree;
-    sample->sighted.in_host_code = is_in_host_code(running);
-    sample->sighted.jump_buffer = vm_jump_buffer(running);
-    sample->sighted.cell = tree_cell(tree, stack_node(&stack, sample->depth, tree), stack.line, 0);
+    sample->seen.in_host_code = is_in_host_code(running);
+    sample->seen.jump_buffer = vm_jump_buffer(running);
+    sample->seen.cell = tree_cell(tree, stack_node(&stack, sample->depth, tree), stack.line, 0);
 }
 
-Sighted reader_sample(ForeignState *state, const uintptr_t *threads, size_t count, size_t depth) {
+StackSample reader_sample(ForeignState *state, const uintptr_t *threads, size_t count,
+                          size_t depth) {
     enum { READS = 1 << 21, READS_FOR_A_FRAME = 64, FAULTS = 64 };
     if (!count)
-        return (Sighted){tree_cell(&state->tree, ROOT, 0, 0), true};
-    Sample sample = {(ReadState *)state, threads, count, depth, .sighted.cell = NO_ID};
+        return (StackSample){tree_cell(&state->tree, ROOT, 0, 0), true};
+    Sample sample = {(ReadState *)state, threads, count, depth, .seen.cell = NO_ID};
     state_walk(sample.state, (WalkLimits){READS + READS_FOR_A_FRAME * depth, FAULTS, ORDINARY_SPAN},
                take_sample, &sample);
     state->functions_met = sample.state->code.entries.count;
-    return sample.sighted;
+    return sample.seen;
 }

@@ -88,7 +88,8 @@ static void add_function_to_start(Listing *listing, FrameWalk *walk) {
     add_frame(listing, &frame, walk);
 }
 
-/* An endless loop may never save its program counter. */
+/* Takes the top frame's program counter from the registers, since an endless loop may never save
+ * it. */
 static void correct_line(Coroutine *coroutine, Frame *top) {
     const TargetThread *thread = coroutine_os_thread(foreign_mirror->target, coroutine);
     int pc = thread && top->proto ? vm_pc_in_registers(top, thread->registers) : -1;

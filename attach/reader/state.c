@@ -77,13 +77,17 @@ static void close_state(ForeignState *common) {
 
 static ForeignState *open_state(Mirror *mirror, uintptr_t global) {
     size_t layout = 0;
-    ReadState *state = choose_layout(mirror, global, &layout) ? calloc(1, sizeof *state) : NULL;
+    if (!choose_layout(mirror, global, &layout))
+        return NULL;
+    ReadState *state = calloc(1, sizeof *state);
+    mirror->lacked_room |= !state;
     if (!state)
         return NULL;
     state->common =
         (ForeignState){&READER, mirror, global, (uintptr_t)vm_main_of((const void *)global)};
     state->layout = layout;
     if (code_init(&state->code, &state->mark_log) || tree_init(&state->common.tree, MEMORY_HEAP)) {
+        mirror->lacked_room = true;
         close_state(&state->common);
         return NULL;
     }

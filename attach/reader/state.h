@@ -26,7 +26,8 @@ bool state_walk(ReadState *state, WalkLimits limits, void (*walk)(void *context)
 /* Settles the names, and replaces code entries with the profile's functions. */
 void state_translate(ReadState *state, FunctionId *ids, size_t count, Profile *profile);
 
-Sighted reader_sample(ForeignState *state, const uintptr_t *threads, size_t count, size_t depth);
+StackSample reader_sample(ForeignState *state, const uintptr_t *threads, size_t count,
+                          size_t depth);
 void reader_find_names(ForeignState *state);
 void reader_add_to_profile(ForeignState *state, const CallTree *tree, Profile *profile);
 Status reader_capture(ForeignState *state, HeapRequest request, Graph *graph);

@@ -16,12 +16,12 @@ static void add_number(Value value, ShortString *text) {
     char digits[32];
     double number;
     memcpy(&number, &(uint64_t){vm_number_bits(value)}, sizeof number);
-    if (value.tag == TAG_INTEGER)
+    if (vm_is_integer(value))
         (void)snprintf(digits, sizeof digits, "%" PRId64, vm_integer(value));
     else
         (void)snprintf(digits, sizeof digits, "%.14g", number);
     add(text, digits);
-    add(text, value.tag != TAG_INTEGER && !digits[strspn(digits, "-0123456789")] ? ".0" : "");
+    add(text, !vm_is_integer(value) && !digits[strspn(digits, "-0123456789")] ? ".0" : "");
 }
 
 static void add_string(Value value, size_t longest, ShortString *text) {
@@ -109,7 +109,7 @@ static void add_fields(const void *table, ShortString *text) {
         if (i >= elements)
             add_key(vm_node_key(table, i - elements), text);
         else if (i != shown)
-            add_key((Value){(const void *)(i + 1), TAG_INTEGER}, text);
+            add_key(vm_key_of_element(i), text);
         add_briefly(value, LONGEST_INNER_STRING, text);
         shown++;
     }

@@ -27,7 +27,7 @@ static Span text_end(Span text, size_t size) {
     return (Span){text.bytes + at, text.size - at};
 }
 
-TextEnds text_ends(Span text) {
+static TextEnds text_ends(Span text) {
     size_t size = text.size < DIGESTED_OF_AN_END ? text.size : DIGESTED_OF_AN_END;
     return (TextEnds){{text.bytes, size}, {text.bytes + text.size - size, size}, text.size};
 }

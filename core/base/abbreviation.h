@@ -29,8 +29,6 @@ typedef struct {
     size_t size;
 } TextEnds;
 
-TextEnds text_ends(Span text);
-
 /* Writes what follows an abbreviation's start, and returns its size. */
 size_t abbreviation_finish(TextEnds text, size_t end_size, char *into);
 

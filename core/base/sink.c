@@ -77,14 +77,6 @@ void sink_between(Sink *sink, const char *before, ShortString words, const char 
     sink_text(sink, after);
 }
 
-char *put_many_digits(char *at, uint64_t value) {
-    char digits[MOST_DIGITS];
-    size_t start = sizeof digits;
-    for (; value; value /= 10)
-        digits[--start] = (char)('0' + value % 10);
-    return span_copy_to(at, (Span){digits + start, sizeof digits - start});
-}
-
 void sink_integer(Sink *sink, int64_t value) {
     if (value < 0)
         sink_char(sink, '-');

@@ -2,6 +2,7 @@
  * checks once, at the end. */
 #pragma once
 
+#include "core/base/digits.h"
 #include "core/base/short_string.h"
 #include "core/base/status.h"
 
@@ -75,26 +76,6 @@ static inline char *sink_room(Sink *sink, size_t size) {
 
 static inline void sink_commit(Sink *sink, const char *end) {
     sink->used = (size_t)(end - sink->buffer);
-}
-
-enum { MOST_DIGITS = 20 };
-
-char *put_many_digits(char *at, uint64_t value);
-
-/* Writes a number in decimal into room for MOST_DIGITS, and returns its end. Up to eight digits are
- * worked out side by side in one word, without a branch: halves, then quarters, then bytes. */
-static inline char *put_digits(char *at, uint64_t value) {
-    if (value >= 100000000)
-        return put_many_digits(at, value);
-    uint64_t halves = value / 10000 | value % 10000 << 32;
-    uint64_t hundreds = halves * 10486 >> 20 & 0x0000007F0000007F;
-    uint64_t quarters = hundreds | (halves - 100 * hundreds) << 16;
-    uint64_t tens = quarters * 103 >> 10 & 0x000F000F000F000F;
-    uint64_t digits = tens | (quarters - 10 * tens) << 8;
-    unsigned zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
-    digits = (digits | 0x3030303030303030) >> 8 * zeros; /* for a little-endian processor */
-    memcpy(at, &digits, sizeof digits);
-    return at + 8 - zeros;
 }
 
 static inline void sink_text(Sink *sink, const char *text) {

@@ -27,7 +27,8 @@ merge(const Sorter *sorter, char *items, char *second, const char *end, size_t s
     memcpy(items, first, (size_t)(first_end - first));
 }
 
-/* With a constant size, a copy is one instruction. It recurses once for each bit of `count`. */
+/* The common sizes are passed to `merge` as constants, which makes each copy one instruction. It
+ * recurses once for each bit of `count`. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void sort_run(const Sorter *sorter, char *items, size_t count) {
     if (count < 2)

@@ -1,6 +1,5 @@
 #include "core/binding/handle.h"
 
-#include "core/base/units.h"
 #include "core/runtime/state/runtime.h"
 
 /* What a C function holds until it returns. After an error, the collector frees it. */
@@ -161,4 +160,8 @@ void set_integer(lua_State *L, const char *key, int64_t value) {
 void set_seconds(lua_State *L, const char *key, int64_t nanoseconds) {
     lua_pushnumber(L, (lua_Number)nanoseconds / (lua_Number)NS_PER_SECOND);
     lua_setfield(L, -2, key);
+}
+
+void set_amount(lua_State *L, const char *key, Unit unit, int64_t amount) {
+    (unit == UNIT_NANOSECONDS ? set_seconds : set_integer)(L, key, amount);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/span.h"
+#include "core/base/units.h"
 #include "core/base/vec.h"
 #include "core/vm/layout/lua_api.h"
 
@@ -57,3 +58,4 @@ void push_integer(lua_State *L, int64_t value);
 void set_string(lua_State *L, const char *key, Span value);
 void set_integer(lua_State *L, const char *key, int64_t value);
 void set_seconds(lua_State *L, const char *key, int64_t nanoseconds);
+void set_amount(lua_State *L, const char *key, Unit unit, int64_t amount);

@@ -28,7 +28,8 @@ LastFrame *last_frame_object_test(lua_State *L, int index) {
     return handle ? handle->object : NULL;
 }
 
-/* Lua would make a long string anew, even if the field has it already. */
+/* Leaves the field alone if it has that text. Long strings are not interned, so setting it again
+ * would make garbage. */
 static void set_text(lua_State *L, const char *key, const LastFrame *last, FrameText text) {
     Span old = {0};
     if (lua_getfield(L, -1, key) == LUA_TSTRING)
@@ -37,10 +38,6 @@ static void set_text(lua_State *L, const char *key, const LastFrame *last, Frame
     lua_pop(L, 1);
     if (!same)
         set_string(L, key, last_frame_text(last, text));
-}
-
-static void set_amount(lua_State *L, const char *key, Unit unit, int64_t amount) {
-    (unit == UNIT_NANOSECONDS ? set_seconds : set_integer)(L, key, amount);
 }
 
 static void fill_zone(lua_State *L, const LastFrame *last, FrameRow row) {

@@ -164,9 +164,7 @@ static const char *push_formats(lua_State *L, FormatSet allowed, const char *(*w
 
 Format check_format(lua_State *L, int index, FormatSet allowed) {
     const char *name = luaL_checkstring(L, index);
-    Format format = 0;
-    while (format < FORMAT_COUNT && !span_is(to_span(L, index), format_name(format)))
-        format++;
+    Format format = format_from_name(to_span(L, index));
     if (!(allowed & FORMAT_BIT(format))) {
         const char *problem = format < FORMAT_COUNT
                                   ? "format '%s' cannot hold this data (expected %s)"

@@ -1,20 +1,15 @@
-/* The methods of profiles whose results nest or share tables, and so are no records. */
+/* The methods of profiles whose results nest or share tables, which a RecordWriter cannot
+ * express. */
 #include "core/binding/profile_object.h"
 #include "core/binding/report_options.h"
 #include "core/profile/calls.h"
 
-/* False is left out. */
+/* Sets the field only if it is true. */
 static void set_flag(lua_State *L, const char *key, bool holds) {
     if (holds) {
         lua_pushboolean(L, true);
         lua_setfield(L, -2, key);
     }
-}
-
-static void set_amount(lua_State *L, const char *key, const Profile *profile, size_t metric,
-                       int64_t value) {
-    bool timed = profile_unit(profile, metric) == UNIT_NANOSECONDS;
-    (timed ? set_seconds : set_integer)(L, key, value);
 }
 
 static void push_function(lua_State *L, const Profile *profile, FunctionId id) {
@@ -40,8 +35,8 @@ static void push_branch(lua_State *L, const Profile *profile, size_t metric, con
         push_function(L, profile, branch->function);
     }
     set_flag(L, "recursive", branch->is_recursive);
-    set_amount(L, "self", profile, metric, branch->self);
-    set_amount(L, "total", profile, metric, branch->total);
+    set_amount(L, "self", profile_unit(profile, metric), branch->self);
+    set_amount(L, "total", profile_unit(profile, metric), branch->total);
     lua_newtable(L);
     lua_pushvalue(L, -1);
     lua_rawseti(L, families, (lua_Integer)branch->depth + 1);

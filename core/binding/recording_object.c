@@ -49,8 +49,9 @@ Recording *recording_object_started(lua_State *L, const char *failure, Status st
     return handle->object;
 }
 
-/* Pushes the result of the recording at `index`: the same object each time, while that is open.
- * Until there is one, the user value is for the last frame. */
+/* Pushes the result of the recording at `index`. The handle's user value keeps it, so each call
+ * gives the same object while that is open. Until the recording stops, that user value holds the
+ * last frame instead. */
 static int push_result(lua_State *L, int index) {
     if (lua_getiuservalue(L, index, 1) != LUA_TNIL && !last_frame_object_test(L, -1) &&
         ((Handle *)lua_touserdata(L, -1))->object)
@@ -147,10 +148,7 @@ int recording_object_run(lua_State *L, Starter start) {
         lua_pop(L, 1);
         function = 1;
     }
-    if (luaL_getmetafield(L, function, "__call") != LUA_TNIL)
-        lua_pop(L, 1);
-    else
-        luaL_checktype(L, function, LUA_TFUNCTION);
+    check_callable(L, function);
     int top = lua_gettop(L);
     if (!start(L, function - 1))
         return 3;

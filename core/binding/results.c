@@ -26,16 +26,6 @@ int push_rendered(lua_State *L, Producer produce, const void *document) {
     return 1;
 }
 
-typedef struct {
-    RecordWriter write_record;
-    const void *subject;
-} Request;
-
-static void record(const void *document, Sink *sink) {
-    const Request *request = document;
-    request->write_record(request->subject, &(Data){.sink = sink, .tape = true}, NULL);
-}
-
 static void push_value(lua_State *L, const TapeEntry *entry, const char *bytes) {
     lua_Number unit = 1;
     for (int i = 0; i < entry->decimals; i++)
@@ -66,7 +56,7 @@ static void store_value(lua_State *L, const TapeEntry *entry) {
 int push_record(lua_State *L, RecordWriter write_record, const void *subject) {
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     Bytes *tape = (Bytes *)push_scratch(L);
-    Status status = sink_run(record, &(Request){write_record, subject}, sink_to_vec, tape);
+    Status status = data_record_tape(write_record, subject, &tape->any);
     if (status)
         return push_failure(L, NULL, status);
     lua_newtable(L);

@@ -3,8 +3,6 @@
 #include "core/binding/handle.h"
 #include "core/vm/kinds.h"
 
-#define MILLISECOND (1000 * NS_PER_MICROSECOND)
-
 enum {
     FOR_RECORDINGS = FOR_TIME | FOR_ALLOCATIONS,
     FOR_HEAPS = FOR_SNAPSHOTS | FOR_WATCHED_HEAPS,
@@ -13,7 +11,7 @@ enum {
 const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_INTERVAL] = {"interval", KIND_TIME, FOR_TIME,
                           "Time between samples, from 100us. The default is 1ms.",
-                          .absent = MILLISECOND, .least = MILLISECOND / 10,
+                          .absent = NS_PER_MILLISECOND, .least = NS_PER_MILLISECOND / 10,
                           .most = 60 * NS_PER_SECOND},
     [SETTING_CLOCK] = {"clock", KIND_CHOICE, FOR_TIME,
                        .choices = (const char *const[]){"cpu", "wall", NULL}},
@@ -54,6 +52,11 @@ Settings settings_default(Purpose purpose) {
     return settings;
 }
 
+const char *settings_objection(const Settings *settings) {
+    bool lacks_wall = settings->values[SETTING_SUSPENDED] && !settings->values[SETTING_CLOCK];
+    return lacks_wall ? "option 'suspended' needs clock = \"wall\"" : NULL;
+}
+
 Options settings_open(lua_State *L, int index, Purpose purpose, const char *const *other_keys) {
     enum { MOST_OTHER_KEYS = 4 };
     const char *keys[1 + SETTING_COUNT + MOST_OTHER_KEYS + 1] = {"title"};
@@ -84,8 +87,9 @@ Settings settings_read(Options options, Purpose purpose) {
         if (SETTINGS[id].purposes & purpose)
             settings.values[id] = read_value(options, &SETTINGS[id]);
     }
-    if (settings.values[SETTING_SUSPENDED] && !settings.values[SETTING_CLOCK])
-        luaL_error(options.L, "option 'suspended' needs clock = \"wall\"");
+    const char *objection = settings_objection(&settings);
+    if (objection)
+        luaL_error(options.L, "%s", objection);
     settings.title = option_string(options, "title");
     return settings;
 }

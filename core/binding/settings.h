@@ -56,6 +56,9 @@ typedef struct {
 
 Settings settings_default(Purpose purpose);
 
+/* Why the values do not go together, as a static sentence; else NULL. */
+const char *settings_objection(const Settings *settings);
+
 /* Opens an options table that may hold `title`, the purpose's settings and a few `other_keys`. */
 Options settings_open(lua_State *L, int index, Purpose purpose, const char *const *other_keys);
 

@@ -82,13 +82,6 @@ void container_write_sections(Content content, const Section *sections, size_t c
     put_block(&writer, span_of(""));
 }
 
-void container_write(Content content, Producer produce, Producer add, const void *document,
-                     const Warnings *warnings, Sink *sink) {
-    const Section sections[] = {{SECTION_BODY, produce, document},
-                                {SECTION_ADDENDUM, add, document}};
-    container_write_sections(content, sections, COUNT_OF(sections), warnings, sink);
-}
-
 void container_put_all(Sink *sink, const uint64_t *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         sink_varint(sink, values[i]);
@@ -213,15 +206,15 @@ static void end_section(Reader *reader) {
 }
 
 /* Later releases may add sections, which are skipped. */
-static void get_other_sections(Reader *reader, Content content, const Consumer *consumers,
-                               void *result, Warnings *warnings) {
+static void get_other_sections(Reader *reader, const Consumer *consumers, void *result,
+                               Warnings *warnings) {
     for (get_block(reader); reader->size; get_block(reader)) {
         uint64_t tag = reader_uint(reader, UINT64_MAX);
         if (tag == SECTION_WARNINGS) {
             reader_pool(reader, warnings);
             end_section(reader);
         } else if (tag > SECTION_WARNINGS && tag < SECTION_TAG_LIMIT && consumers[tag]) {
-            consumers[tag](reader, content, result);
+            consumers[tag](reader, result);
             end_section(reader);
         }
         while (reader->size)
@@ -230,23 +223,28 @@ static void get_other_sections(Reader *reader, Content content, const Consumer *
 }
 
 /* The first version has only the body, without a tag. */
-static void get_file(Reader *reader, const Consumer *consumers, void *result, Warnings *warnings) {
+static void get_file(Reader *reader, Content expected, const Consumer *consumers, void *result,
+                     Warnings *warnings) {
     Content content = get_header(reader);
     bool has_sections = reader->version > FIRST_VERSION;
     if (has_sections && reader_uint(reader, UINT64_MAX) != SECTION_BODY)
         reader_fail(reader, STATUS_FILE_DAMAGED);
+    if (content != expected)
+        reader_fail(reader,
+                    expected == CONTENT_PROFILE ? STATUS_NOT_A_PROFILE : STATUS_NOT_A_SNAPSHOT);
     if (reader->status)
         return;
-    consumers[SECTION_BODY](reader, content, result);
+    consumers[SECTION_BODY](reader, result);
     end_section(reader);
     if (has_sections)
-        get_other_sections(reader, content, consumers, result, warnings);
+        get_other_sections(reader, consumers, result, warnings);
     if (!reader->status && fgetc(reader->file) != EOF)
         reader_fail(reader, STATUS_FILE_DAMAGED);
 }
 
-Status container_load_sections(const char *path, const Consumer consumers[SECTION_TAG_LIMIT],
-                               void *result, Warnings *warnings) {
+Status container_load_sections(const char *path, Content expected,
+                               const Consumer consumers[SECTION_TAG_LIMIT], void *result,
+                               Warnings *warnings) {
     FILE *file = file_open_to_read(path);
     if (!file)
         return errno;
@@ -254,17 +252,10 @@ Status container_load_sections(const char *path, const Consumer consumers[SECTIO
     Reader *reader = calloc(1, sizeof *reader);
     if (reader) {
         reader->file = file;
-        get_file(reader, consumers, result, warnings);
+        get_file(reader, expected, consumers, result, warnings);
         status = reader->status;
     }
     free(reader);
     (void)fclose(file);
     return status;
-}
-
-Status container_load(const char *path, Consumer consume, Consumer amend, void *result,
-                      Warnings *warnings) {
-    const Consumer consumers[SECTION_TAG_LIMIT] = {
-        [SECTION_BODY] = consume, [SECTION_ADDENDUM] = amend};
-    return container_load_sections(path, consumers, result, warnings);
 }

@@ -4,6 +4,8 @@
 
 #include "core/format/warnings.h"
 
+#include <errno.h>
+
 typedef enum {
     CONTENT_PROFILE = 1,
     CONTENT_SNAPSHOT = 2,
@@ -36,10 +38,6 @@ typedef struct {
 void container_write_sections(Content content, const Section *sections, size_t count,
                               const Warnings *warnings, Sink *sink);
 
-/* `produce` writes the body. `add`, if given, writes the addendum, which older readers skip. */
-void container_write(Content content, Producer produce, Producer add, const void *document,
-                     const Warnings *warnings, Sink *sink);
-
 /* Writes each argument as a uint. */
 #define CONTAINER_PUT(sink, ...)                                                                   \
     container_put_all(sink, (const uint64_t[]){__VA_ARGS__},                                       \
@@ -52,16 +50,14 @@ void container_put_pool(Sink *sink, const Pool *pool);
  * allocated for it in advance: collections grow as their items arrive. */
 typedef struct Reader Reader;
 
-typedef void (*Consumer)(Reader *reader, Content content, void *result);
+/* Reads one whole section into `result`, or fails. */
+typedef void (*Consumer)(Reader *reader, void *result);
 
-/* Checks the envelope and calls `consume`, which must read the whole body or fail. `amend`, which
- * may be NULL, does the same for the addendum if the file has one. */
-Status container_load(const char *path, Consumer consume, Consumer amend, void *result,
-                      Warnings *warnings);
-
-/* The same with a consumer, or NULL, for each tag. They are called in the file's order. */
-Status container_load_sections(const char *path, const Consumer consumers[SECTION_TAG_LIMIT],
-                               void *result, Warnings *warnings);
+/* Checks the envelope, and that the file holds the `expected` content. `consumers` has a function,
+ * or NULL, for each tag. They are called in the file's order. */
+Status container_load_sections(const char *path, Content expected,
+                               const Consumer consumers[SECTION_TAG_LIMIT], void *result,
+                               Warnings *warnings);
 
 /* A value of `limit` or more means that the file is damaged. */
 uint64_t reader_uint(Reader *reader, uint64_t limit);
@@ -84,4 +80,9 @@ bool reader_ok(const Reader *reader);
 /* The file is damaged unless the condition holds. */
 static inline void reader_expect(Reader *reader, bool holds) {
     reader_fail(reader, holds ? STATUS_OK : STATUS_FILE_DAMAGED);
+}
+
+/* Takes the outcome of storing what was read, such as that of VEC_PUSH. */
+static inline void reader_stored(Reader *reader, bool had_memory) {
+    reader_fail(reader, had_memory ? STATUS_OK : ENOMEM);
 }

@@ -50,3 +50,17 @@ void data_decimal(Data *data, const char *key, int64_t scaled, int decimals) {
     if (start_value(data, (TapeEntry){key, scaled, TAPE_NUMBER, decimals}))
         sink_between(data->sink, "", units_decimal(scaled, decimals), "");
 }
+
+typedef struct {
+    RecordWriter write_record;
+    const void *subject;
+} TapeRequest;
+
+static void write_tape(const void *document, Sink *sink) {
+    const TapeRequest *request = document;
+    request->write_record(request->subject, &(Data){.sink = sink, .tape = true}, NULL);
+}
+
+Status data_record_tape(RecordWriter write_record, const void *subject, Vec *tape) {
+    return sink_run(write_tape, &(TapeRequest){write_record, subject}, sink_to_vec, tape);
+}

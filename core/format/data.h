@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/base/sink.h"
+#include "core/base/vec.h"
 
 typedef struct {
     Sink *sink;
@@ -40,3 +41,6 @@ typedef struct {
     TapeKind kind;
     int decimals;
 } TapeEntry;
+
+/* Appends the tape of one value to `tape`, a vector of bytes. */
+Status data_record_tape(RecordWriter write_record, const void *subject, Vec *tape);

@@ -1,5 +1,15 @@
 #include "core/format/escape.h"
 
+#include "core/base/memory.h"
+
+/* Decodes a character of two to four bytes. */
+static uint32_t code_point(const unsigned char *bytes, size_t size) {
+    uint32_t point = bytes[0] & (0x7FU >> size);
+    for (size_t i = 1; i < size; i++)
+        point = point << 6 | (bytes[i] & 0x3FU);
+    return point;
+}
+
 /* The length of the well-formed character at `at`, or 0. libc's decoders follow the host's locale.
  */
 static size_t character_size(Span text, size_t at) {
@@ -9,23 +19,14 @@ static size_t character_size(Span text, size_t at) {
     size_t size = 2 + (size_t)(bytes[0] >= 0xE0) + (size_t)(bytes[0] >= 0xF0);
     if (bytes[0] < 0xC2 || bytes[0] > 0xF4 || size > text.size - at)
         return 0;
-    uint32_t point = bytes[0] & (0x7FU >> size);
     for (size_t i = 1; i < size; i++) {
         if ((bytes[i] & 0xC0) != 0x80)
             return 0;
-        point = point << 6 | (bytes[i] & 0x3FU);
     }
+    uint32_t point = code_point(bytes, size);
     static const uint32_t SMALLEST[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     bool surrogate = point >= 0xD800 && point <= 0xDFFF;
     return point >= SMALLEST[size] && point <= 0x10FFFF && !surrogate ? size : 0;
-}
-
-/* Of a well-formed character of several bytes. */
-static uint32_t code_point(const unsigned char *bytes, size_t size) {
-    uint32_t point = bytes[0] & (0x7FU >> size);
-    for (size_t i = 1; i < size; i++)
-        point = point << 6 | (bytes[i] & 0x3FU);
-    return point;
 }
 
 /* Besides the upper controls, those that break a line or change the direction of what follows. */
@@ -114,7 +115,7 @@ static size_t columns_of(const unsigned char *bytes, size_t size) {
     if (size < 3)
         return size ? 1 : strlen("\\xNN");
     uint32_t point = code_point(bytes, size);
-    for (size_t i = 0; i < sizeof WIDE / sizeof *WIDE; i++) {
+    for (size_t i = 0; i < COUNT_OF(WIDE); i++) {
         if (point >= WIDE[i][0] && point <= WIDE[i][1])
             return 2;
     }

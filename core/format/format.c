@@ -1,7 +1,5 @@
 #include "core/format/format.h"
 
-#include "core/base/span.h"
-
 #include <strings.h>
 
 static const struct {
@@ -26,6 +24,13 @@ const char *format_name(Format format) {
 
 const char *format_extension(Format format) {
     return FORMATS[format].extension;
+}
+
+Format format_from_name(Span name) {
+    Format format = 0;
+    while (format < FORMAT_COUNT && !span_is(name, FORMATS[format].name))
+        format++;
+    return format;
 }
 
 static bool has_extension(Span name, const char *extension) {

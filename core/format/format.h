@@ -1,7 +1,7 @@
 /* The output formats, by name and by file extension. */
 #pragma once
 
-#include <stdbool.h>
+#include "core/base/span.h"
 
 typedef enum {
     FORMAT_LPROF_FILE,
@@ -23,6 +23,9 @@ typedef unsigned FormatSet;
 
 const char *format_name(Format format);
 const char *format_extension(Format format);
+
+/* FORMAT_COUNT if no format has that name. */
+Format format_from_name(Span name);
 
 /* Extensions match in any letter case, and a name without one is native. */
 bool format_from_path(const char *path, Format *format);

@@ -124,6 +124,12 @@ void page_numbers(HtmlPage *page, const int64_t *numbers, size_t count) {
         data_integer(&page->data, NULL, numbers[i]);
 }
 
+void page_number_list(HtmlPage *page, const char *key, const int64_t *numbers, size_t count) {
+    data_open(&page->data, key, '[');
+    page_numbers(page, numbers, count);
+    data_close(&page->data, ']');
+}
+
 size_t page_numbers_size(const int64_t *numbers, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++) {

@@ -60,6 +60,9 @@ void page_warnings(HtmlPage *page, const Warnings *warnings);
 
 void page_numbers(HtmlPage *page, const int64_t *numbers, size_t count);
 
+/* The same as a list of their own. */
+void page_number_list(HtmlPage *page, const char *key, const int64_t *numbers, size_t count);
+
 /* The bytes that page_numbers would write, commas included. */
 size_t page_numbers_size(const int64_t *numbers, size_t count);
 

@@ -119,7 +119,7 @@ static void narrow(const TextTable *table, size_t *widths, size_t columns, size_
 
 void text_table_finish(TextTable *table, size_t left_out, Sink *sink) {
     size_t columns = strlen(table->alignment);
-    size_t widths[GRID_MAX_COLUMNS] = {0};
+    size_t widths[TEXT_TABLE_MOST_COLUMNS] = {0};
     sink_fail(sink, table->status);
     if (!table->status) {
         for (size_t i = 0; i < table->cell_ends.count; i++) {

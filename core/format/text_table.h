@@ -6,7 +6,7 @@
 #include "core/base/sink.h"
 #include "core/base/vec.h"
 
-enum { GRID_MAX_COLUMNS = 8 };
+enum { TEXT_TABLE_MOST_COLUMNS = 8 };
 
 typedef struct {
     const char *alignment; /* for each column 'l', 'r', or 'p' for a path on the left */

@@ -34,6 +34,6 @@ Status child_run_quietly(Status (*job)(void *context), void *context);
 /* The same, with `kept` as for child_start. */
 Status child_run_quietly_keeping(Status (*job)(void *context), void *context, int kept);
 
-/* For such a child, around a step that takes no time unless it spins on a lock. If it does, the
- * child is given up at once. */
+/* For such a child. Call it with true before a step that takes no time unless it spins on a lock,
+ * and with false afterwards. A child that uses CPU time in between is soon given up. */
 void child_expect_no_work(bool expect);

@@ -4,13 +4,13 @@
 #include "core/base/status.h"
 #include "core/base/units.h"
 
-#define CPU_BEFORE_REMINDER (20000 * NS_PER_MICROSECOND)
+#define CPU_BEFORE_REMINDER (20 * NS_PER_MILLISECOND)
 
 /* For the calling thread. `remind` runs as a TickHandler does, and may also run unasked. */
 Status reminder_open(void (*remind)(const void *stop_context));
 
 /* These two are safe in a signal handler and on any thread, and never wait. So each does nothing if
- * it meets a call of either that is under way. One that has yet to go off keeps its time. */
+ * another call of either is under way. Setting a reminder that is already set does not delay it. */
 void reminder_set(void);
 void reminder_cancel(void);
 

@@ -24,7 +24,7 @@ typedef struct {
     VEC(Transfer) transfers; /* since mirror_forget; the first `done` have been made */
     size_t done;
     size_t bytes_used;
-    bool lacked_room; /* a window could not be mapped, so some read may have failed for that */
+    bool lacked_room; /* our own memory ran out, so some read or search may have failed for that */
 } Mirror;
 
 void *mirror_fetch(Mirror *mirror, uintptr_t address, size_t size);

@@ -5,12 +5,12 @@
 #include <errno.h>
 
 static int compare_breakdown(const void *left, const void *right) {
-    const Account *a = left;
-    const Account *b = right;
+    const BreakdownRow *a = left;
+    const BreakdownRow *b = right;
     return a->self != b->self ? descending(a->self, b->self) : span_compare(a->name, b->name);
 }
 
-static Status finish_breakdown(Accounts *rows) {
+static Status finish_breakdown(BreakdownRows *rows) {
     size_t kept = 0;
     for (size_t i = 0; i < rows->count; i++) {
         if (rows->items[i].self)
@@ -22,17 +22,17 @@ static Status finish_breakdown(Accounts *rows) {
 }
 
 static int compare_sizes(const void *left, const void *right) {
-    const Account *a = left;
-    const Account *b = right;
+    const BreakdownRow *a = left;
+    const BreakdownRow *b = right;
     int order = descending(llabs(a->self), llabs(b->self));
     return order ? order : span_compare(a->name, b->name);
 }
 
-void accounts_sort_by_size(Accounts *rows) {
+void breakdown_sort_by_size(BreakdownRows *rows) {
     VEC_SORT(rows, compare_sizes);
 }
 
-Status query_types(const Profile *profile, size_t metric, Accounts *rows) {
+Status query_types(const Profile *profile, size_t metric, BreakdownRows *rows) {
     if (!VEC_EXTEND(rows, BLOCK_TYPE_COUNT))
         return ENOMEM;
     for (size_t i = 0; i < profile->tree.cells.count && profile->facts.kind == PROFILE_ALLOC; i++) {
@@ -56,12 +56,12 @@ StringId *query_node_owners(const Profile *profile) {
     return owners;
 }
 
-Status query_owners(const Profile *profile, size_t metric, Accounts *rows) {
+Status query_owners(const Profile *profile, size_t metric, BreakdownRows *rows) {
     StringId *owners = query_node_owners(profile);
     bool ready = owners && VEC_EXTEND(rows, pool_count(&profile->strings) + 1);
     for (size_t i = 0; ready && i < profile->tree.cells.count; i++) {
         const Cell *cell = &profile->tree.cells.items[i];
-        Account *row = &rows->items[(StringId)(owners[cell->node] + 1)];
+        BreakdownRow *row = &rows->items[(StringId)(owners[cell->node] + 1)];
         row->name = profile_owner_name(profile, owners[cell->node]);
         row->self += cell->values[metric];
     }
@@ -76,7 +76,7 @@ static int compare_host_frames(const void *left, const void *right) {
                                       : descending(b->index, a->index);
 }
 
-Status query_host_frames(const Profile *profile, HostFrameList *host_frames) {
+Status query_host_frames(const Profile *profile, HostFrameSeries *host_frames) {
     if (!VEC_EXTEND(host_frames, profile->host_frames.count))
         return ENOMEM;
     for (size_t i = 0; i < host_frames->count; i++)

@@ -55,7 +55,8 @@ static void invert(const Outline *outline, TreeShape shape, const uint32_t *oute
     }
 }
 
-/* A call of a function that is on its way already goes back to that. */
+/* Folds recursion: a call of a function that is already on the stack is added to that outer call's
+ * node. */
 static void fold(const Outline *outline, const uint32_t *outermost, Reshaped *shaped) {
     CallTree *tree = &shaped->tree;
     NodeId *nodes = calloc(outline->count, sizeof *nodes); /* by branch */

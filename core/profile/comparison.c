@@ -21,8 +21,9 @@ static Status add_runs(Runs runs, Profile **sum) {
     return status;
 }
 
-/* Most cells of a count are too small to round on their own. So they are lined up function by
- * function, and what is rounded is where each begins and ends in that line. */
+/* Divides one metric by the number of runs. Rounding each cell alone would lose the many small
+ * counts. So the cells are laid end to end, grouped by function, and their boundaries are rounded
+ * instead. */
 static void divide_cells(Profile *sum, size_t metric, int64_t divisor, int64_t *positions) {
     const CallTree *tree = &sum->tree;
     size_t functions = pool_count(&sum->functions);
@@ -102,7 +103,8 @@ static Status subtract_means(Comparison comparison, Status status, Profile **res
     return status;
 }
 
-/* The sums are matched, so that all runs of the base move alike. */
+/* Matches the sum of the base's runs against that of the new ones, so that a line moves to the same
+ * place in every run. */
 static Status match_base(const Runs sides[SIDES], Profile **copies) {
     Profile *sums[SIDES] = {0};
     Status status = STATUS_OK;
@@ -141,7 +143,7 @@ static Status compare_copies(const Runs sides[SIDES], bool edited, const char *w
             i < sides[BASE].count ? sides[BASE].items[i] : sides[NEW].items[i - sides[BASE].count];
         status = profile_copy_amounts(run, &copies[i]);
     }
-    /* In a run, so that every part of the diff has it too. */
+    /* The warning is put in a run, since a filtered diff is made again from the runs. */
     if (!status && *warning)
         status = warnings_add(&copies[0]->warnings, warning);
     return subtract_means(comparison, status, result);

@@ -101,7 +101,8 @@ static bool add_facts(ProfileFacts *facts, const ProfileFacts *other) {
 static void add_run(Profile *profile, const Profile *run, bool with_peak, int sign) {
     PeakKind peak = profile->facts.peak;
     profile->facts.peak = with_peak ? peak : PEAK_UNKNOWN;
-    /* Merging may go on for ever, so it keeps only the events of recordings that asked for them. */
+    /* A sum may be merged again without end, so it gets a track only from a recording that asked
+     * for a timeline. */
     add_whole(profile, (ProfilePart){run}, sign,
               run->timeline.count || run->zone_passes.count || run->tracks.count);
     profile->facts.peak = peak;
@@ -247,8 +248,7 @@ Status profile_in_zone(const Profile *profile, Span name, Profile **result) {
     size_t sets = pool_count(&profile->label_sets) + 1;
     bool *wanted = calloc(sets, sizeof *wanted);
     for (LabelsId id = 0; wanted && id < sets; id++) {
-        StringId value = profile_label_value(profile, id, key);
-        Span names = value == NO_ID ? (Span){0} : profile_string(profile, value);
+        Span names = profile_zone_names(profile, id, key);
         for (Span open; !wanted[id] && zone_names_next(&names, &open);)
             wanted[id] = span_equal(open, name);
     }

@@ -5,12 +5,13 @@
 #include <errno.h>
 #include <math.h>
 
-/* A disturbed run is above its side's median by so many deviations of the faster halves, and by so
- * much of that median. Less would let unchanged code fail a gate more than once in twenty. */
+/* A run is disturbed if it is above its side's median by DEVIATIONS standard deviations of the
+ * faster halves, and by LEAST_PART of that median. With lower limits, unchanged code would fail a
+ * gate more than once in twenty. */
 static const double DEVIATIONS = 8;
 static const double LEAST_PART = 0.05;
 
-/* Fewer say too little about their spread. */
+/* A side with fewer runs is not judged, since they say too little about its spread. */
 enum { FEWEST_RUNS = 5 };
 
 static int64_t time_of(const Profile *run) {

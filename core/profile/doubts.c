@@ -37,11 +37,10 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_OTHER_THREADS] =
         "Other threads did most of the process's work, and are not in this profile. Use lprof run "
         "--follow, start a recording in each, or call lprof_attach_thread (lprof.attach_thread in "
-        "Lua) when this "
-        "state moves to one.",
-    [DOUBT_CHILDREN] = "Child processes did most of the work, and are not in this profile. Use "
-                       "lprof run --follow or lprof exec, or profile them "
-                       "themselves, as with lprof.auto.",
+        "Lua) when this state moves to one.",
+    [DOUBT_CHILDREN] =
+        "Child processes did most of the work, and are not in this profile. Use lprof run --follow "
+        "or lprof exec, or profile them themselves, as with lprof.auto.",
     [DOUBT_UNCOUNTED_FRAMES] =
         "The process has too many allocator hooks, so a frame's allocated bytes are only the "
         "heap's growth. Mark frames in fewer states at once.",
@@ -69,13 +68,15 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_COROUTINES_SHARED] =
         "Another thread ran this state, so its suspended coroutines could not be read safely from "
         "then on. Call lprof_attach_thread (lprof.attach_thread in Lua) each time that it moves.",
-    [DOUBT_WAITS_OVERFLOW] = "Suspended time reached its limit of 36 years, and the rest is "
-                             "missing. Rotate the recording more often.",
+    [DOUBT_WAITS_OVERFLOW] =
+        "Suspended time reached its limit of 36 years, and the rest is missing. Rotate the "
+        "recording more often.",
     [DOUBT_LINES_FROM_OUTSIDE] =
         "This was read from outside, so the top frame's line may be an earlier one, and calls "
         "under a microsecond are blurred. Both are exact under lprof run.",
-    [DOUBT_CALLS_FROM_OUTSIDE] = "This was read from outside, so calls under a microsecond are "
-                                 "blurred. They are exact under lprof run.",
+    [DOUBT_CALLS_FROM_OUTSIDE] =
+        "This was read from outside, so calls under a microsecond are blurred. They are exact "
+        "under lprof run.",
     [DOUBT_COLLECTOR_FROM_OUTSIDE] =
         "This Lua may collect garbage unseen from outside, and that time counts as the code that "
         "allocated. It shows under lprof run.",
@@ -85,9 +86,9 @@ static const char *const SENTENCES[DOUBT_COUNT] = {
     [DOUBT_THREAD_GUESSED] =
         "Lua ran on a fiber or outside any protected call, so its time went to the thread that "
         "seemed likeliest. Profile from inside, as with the C API, to be sure.",
-    [DOUBT_LINES_FROM_HOOK] = "On this system a hook takes the samples in Lua code, so a line's "
-                              "time may show at the next "
-                              "loop, call or return. Go by functions rather than by lines.",
+    [DOUBT_LINES_FROM_HOOK] =
+        "On this system a hook takes the samples in Lua code, so a line's time may show at the "
+        "next loop, call or return. Go by functions rather than by lines.",
     [DOUBT_COLLECTOR_HIDDEN] =
         "This Lua does not show when its collector runs, so on this system that time counts as the "
         "code that allocated. Lua 5.4.3 and later do show it.",
@@ -117,7 +118,7 @@ static int64_t total_under(const Profile *profile, const char *name) {
 
 /* The least (unknown) amount worth a warning. A run too short for a sample is all (unknown). */
 static int64_t notable_amount(const ProfileFacts *facts) {
-    return facts->kind == PROFILE_ALLOC ? 0 : 40000 * NS_PER_MICROSECOND + 3 * facts->interval;
+    return facts->kind == PROFILE_ALLOC ? 0 : 40 * NS_PER_MILLISECOND + 3 * facts->interval;
 }
 
 void doubts_put_warnings(Doubts doubts, Profile *profile) {

@@ -142,8 +142,7 @@ static bool charge_zones(const Profile *profile, const Charges *sets, Pool *name
     Map latest_set = {0}; /* by row, so that a name that a file repeats counts once */
     bool done = true;
     for (LabelsId id = 1; done && id <= pool_count(&profile->label_sets); id++) {
-        StringId value = profile_label_value(profile, id, key);
-        Span path = value == NO_ID ? (Span){0} : profile_string(profile, value);
+        Span path = profile_zone_names(profile, id, key);
         for (Span name; done && zone_names_next(&path, &name);) {
             ZoneRow *row = zone_row(names, rows, name);
             uint64_t index = row ? (uint64_t)(row - rows->items) : 0;
@@ -173,4 +172,18 @@ Status query_zones(const Profile *profile, ZoneRows *rows) {
     pool_free(&names);
     free(sets);
     return done ? STATUS_OK : ENOMEM;
+}
+
+static int compare_sizes(const void *left, const void *right) {
+    const ZoneRow *a = left;
+    const ZoneRow *b = right;
+    int order = descending(llabs(a->tally.total), llabs(b->tally.total));
+    order =
+        order ? order
+              : descending(llabs(charges_sum(&a->charges, 0)), llabs(charges_sum(&b->charges, 0)));
+    return order ? order : span_compare(a->name, b->name);
+}
+
+void zone_rows_sort_by_size(ZoneRows *rows) {
+    VEC_SORT(rows, compare_sizes);
 }

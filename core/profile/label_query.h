@@ -41,6 +41,9 @@ typedef VEC(ZoneRow) ZoneRows;
 /* The zones that have a tally for the whole profile, or a sample. The longest total comes first. */
 Status query_zones(const Profile *profile, ZoneRows *rows);
 
+/* For reports, since in a diff what shrank matters as much as what grew. */
+void zone_rows_sort_by_size(ZoneRows *rows);
+
 /* For people and for pprof, where an empty key, value or name would be invisible. */
 static inline Span label_text_shown(Span text) {
     return text.size ? text : span_of("(empty)");

@@ -43,8 +43,7 @@ Span zone_meant(const Profile *profile, Span typed) {
     StringId key = pool_find(&profile->strings, span_of(ZONE_KEY));
     Search search = {typed, typed};
     for (LabelsId id = 1; id <= pool_count(&profile->label_sets); id++) {
-        StringId value = profile_label_value(profile, id, key);
-        Span names = value == NO_ID ? (Span){0} : profile_string(profile, value);
+        Span names = profile_zone_names(profile, id, key);
         for (Span name; zone_names_next(&names, &name);)
             consider(&search, name);
     }

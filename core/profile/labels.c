@@ -21,6 +21,11 @@ StringId profile_label_value(const Profile *profile, LabelsId id, StringId key) 
     return NO_ID;
 }
 
+Span profile_zone_names(const Profile *profile, LabelsId id, StringId key) {
+    StringId value = profile_label_value(profile, id, key);
+    return value == NO_ID ? (Span){0} : profile_string(profile, value);
+}
+
 bool zone_names_next(Span *names, Span *name) {
     if (!names->bytes)
         return false;

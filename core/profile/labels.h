@@ -34,6 +34,9 @@ Labels profile_labels(const Profile *profile, LabelsId id);
 /* NO_ID if the set lacks the key. */
 StringId profile_label_value(const Profile *profile, LabelsId id, StringId key);
 
+/* The names of the zones in a set, for zone_names_next. `key` is the id of ZONE_KEY. */
+Span profile_zone_names(const Profile *profile, LabelsId id, StringId key);
+
 /* Takes the outermost name off a value of ZONE_KEY. Returns false when none is left. */
 bool zone_names_next(Span *names, Span *name);
 

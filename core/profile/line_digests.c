@@ -67,7 +67,8 @@ static size_t read_file(Profile *profile, const Function *functions, size_t coun
         !source_text_read(profile_string(profile, functions->source), false, &script) &&
         script.modified <= profile->facts.started;
     for (size_t i = 0; is_as_loaded && i < count; i++)
-        is_as_loaded = !functions[i].line || script_defines_function(&script, functions[i].line);
+        is_as_loaded =
+            !functions[i].line || source_text_defines_function(&script, functions[i].line);
     if (is_as_loaded)
         store_text(profile, functions->source, &script);
     size_t size = script.text.count;

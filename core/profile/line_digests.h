@@ -8,7 +8,8 @@
 
 enum { DIGEST_SIZE = 2, BLANK_LINE = 0 };
 
-/* No `bytes` if the profile does not know the file's text. Empty if its lines are of several. */
+/* No `bytes` if the profile does not know the file's text. Empty if the profile mixes several
+ * versions of the file. */
 Span profile_digests(const Profile *profile, StringId source);
 
 static inline uint32_t digests_line_count(Span digests) {
@@ -24,7 +25,8 @@ static inline uint16_t digest_of_line(Span digests, uint32_t line) {
 /* Whether the digests are of that text. */
 bool digests_fit(Span digests, const SourceText *script);
 
-/* The rest is for building. A source that is given two texts has several from then on. */
+/* The rest is for building. If a source is given two different texts, its digests become empty for
+ * good. */
 void profile_add_digests(Profile *profile, StringId source, Span digests);
 
 /* Reads the files of a profile that has just been recorded, and is not yet shared. It leaves out

@@ -99,7 +99,7 @@ static uint32_t count_code(const Versions *versions, Gap gap, int side) {
     return count;
 }
 
-/* As many lines in place of others are those lines, changed. */
+/* If a gap has as many lines in both texts, they are taken for the same lines, edited. */
 static void pair_changed(Versions *versions, Gap gap) {
     uint32_t count = count_code(versions, gap, OLDER);
     if (count != count_code(versions, gap, NEWER))

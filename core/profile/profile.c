@@ -116,9 +116,26 @@ static void add_up(Profile *profile) {
     }
 }
 
+static void spend(MomentSeries *timeline, int64_t *unspent) {
+    for (size_t i = 0; i < timeline->count; i++) {
+        timeline->items[i].weight = smaller(timeline->items[i].weight, *unspent);
+        *unspent -= timeline->items[i].weight;
+    }
+}
+
+/* A file's samples may weigh no more than its time. Those of a damaged one can meet that as a whole
+ * and not in a part, which then could not be loaded again. */
+static void limit_timelines(Profile *profile) {
+    int64_t unspent = profile->magnitudes[METRIC_TIME];
+    spend(&profile->timeline, &unspent);
+    for (size_t i = 0; i < profile->tracks.count; i++)
+        spend(&profile->tracks.items[i].timeline, &unspent);
+}
+
 Status profile_finish(Profile *profile, Profile **result) {
     profile_fail(profile, profile->tree.failure);
     add_up(profile);
+    limit_timelines(profile);
     Status status = profile->status;
     map_free(&profile->tree.node_ids);
     map_free(&profile->tree.cell_ids);

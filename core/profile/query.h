@@ -57,15 +57,15 @@ static inline size_t outline_closed_after(const Outline *outline, size_t index) 
 typedef struct {
     Span name;
     int64_t self;
-} Account;
+} BreakdownRow;
 
-typedef VEC(Account) Accounts;
+typedef VEC(BreakdownRow) BreakdownRows;
 
 /* So that a diff has its largest changes first, whichever way they go. */
-void accounts_sort_by_size(Accounts *rows);
+void breakdown_sort_by_size(BreakdownRows *rows);
 
-Status query_types(const Profile *profile, size_t metric, Accounts *rows);
-Status query_owners(const Profile *profile, size_t metric, Accounts *rows);
+Status query_types(const Profile *profile, size_t metric, BreakdownRows *rows);
+Status query_owners(const Profile *profile, size_t metric, BreakdownRows *rows);
 
 /* The value of a label for the samples that lack its key. */
 #define NO_LABEL_NAME "(none)"
@@ -73,10 +73,8 @@ Status query_owners(const Profile *profile, size_t metric, Accounts *rows);
 /* For each node its function's owner, else its caller's, else NO_ID. The caller frees it. */
 StringId *query_node_owners(const Profile *profile);
 
-typedef VEC(HostFrame) HostFrameList;
-
 /* Longest first. */
-Status query_host_frames(const Profile *profile, HostFrameList *host_frames);
+Status query_host_frames(const Profile *profile, HostFrameSeries *host_frames);
 
 enum { PERCENTILE_COUNT = 5 };
 

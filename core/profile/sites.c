@@ -4,7 +4,6 @@
 
 enum { DEEPEST = 500 };
 
-/* A cell holds only the line, since its stack says which function that is a line of. */
 /* For "/usr/share/lua/5.4/pl/utils.lua", all up to "utils.lua". Empty for a file elsewhere. */
 static Span installed_package(Span source) {
     static const char MODULES[] = "/share/lua/";
@@ -22,6 +21,7 @@ bool sites_share_library(Span a, Span b) {
     return package.size ? span_starts_with(b, package) : span_equal(a, b);
 }
 
+/* A cell holds only the calling line, since its stack says which function that is a line of. */
 Site sites_caller(const Profile *profile, CellId cell) {
     const CallTree *tree = &profile->tree;
     uint32_t line = cell == NO_ID ? 0 : tree->cells.items[cell].caller_line;

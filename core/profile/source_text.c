@@ -59,7 +59,7 @@ void source_text_free(SourceText *script) {
     VEC_FREE(&script->lines);
 }
 
-bool script_defines_function(const SourceText *script, uint32_t line) {
+bool source_text_defines_function(const SourceText *script, uint32_t line) {
     if (!line || line >= script->lines.count)
         return false;
     /* Lua gives some functions the line of their parenthesis. */
@@ -76,7 +76,7 @@ static size_t indentation(Span line) {
     return size;
 }
 
-uint32_t script_function_end(const SourceText *script, uint32_t line, uint32_t limit) {
+uint32_t source_text_function_end(const SourceText *script, uint32_t line, uint32_t limit) {
     size_t outer = indentation(script->lines.items[line]);
     uint32_t last = line;
     for (uint32_t at = line + 1; at <= limit && at < script->lines.count; at++) {

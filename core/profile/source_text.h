@@ -18,7 +18,7 @@ Status source_text_of_text(Span text, SourceText *script);
 void source_text_free(SourceText *script);
 
 /* Whether a function can have been defined at that line. */
-bool script_defines_function(const SourceText *script, uint32_t line);
+bool source_text_defines_function(const SourceText *script, uint32_t line);
 
 /* The last line of the function that starts at `line`, going by indentation; at most `limit`. */
-uint32_t script_function_end(const SourceText *script, uint32_t line, uint32_t limit);
+uint32_t source_text_function_end(const SourceText *script, uint32_t line, uint32_t limit);

@@ -89,8 +89,8 @@ static size_t place_rows(Chooser *chooser, int64_t least) {
     return rows;
 }
 
-/* In a tree from the callers down, the cost lies anywhere, and the way there is only its address.
- */
+/* In a tree from the callers down, the cost may lie at any depth. So rows go where the cost is, and
+ * the calls that lead there are joined into chains. */
 static bool choose_by_cost(Chooser *chooser, size_t limit) {
     Standing *standings = chooser->standings;
     if (!require_hottest(chooser,

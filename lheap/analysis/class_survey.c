@@ -50,12 +50,12 @@ static void mark_telling_keys(const Graph *graph, Classes *classes) {
     }
 }
 
+/* For a field with a telling key. */
 static bool mark_by_field(const Graph *graph, Classes *classes, Links *links, ObjectIndex table,
                           EdgeIndex edge) {
     ObjectIndex key = edge_name(graph, edge);
     ObjectIndex value = edge_target(graph, edge);
-    if (key == NO_ID || !(classes->traits.items[key] & TRAIT_TELLING) ||
-        object_type(graph, value) != TYPE_TABLE)
+    if (object_type(graph, value) != TYPE_TABLE)
         return true;
     Span text = object_text(graph, key);
     bool is_own_metatable = value == object_follow(graph, table, EDGE_METATABLE);
@@ -71,15 +71,21 @@ static bool mark_by_field(const Graph *graph, Classes *classes, Links *links, Ob
 
 static bool mark_classes(const Graph *graph, Classes *classes, Links *links) {
     mark_telling_keys(graph, classes);
-    for (ObjectIndex object = 0; object < graph->objects.count; object++) {
-        EACH_EDGE (graph, object, edge) {
-            EdgeKind kind = edge_kind(graph, edge);
-            if (kind == EDGE_CONSTANT || kind == EDGE_METATABLE)
-                classes->traits.items[edge_target(graph, edge)] |=
-                    kind == EDGE_CONSTANT ? TRAIT_CONSTANT : TRAIT_METATABLE;
-            else if (kind == EDGE_FIELD && !mark_by_field(graph, classes, links, object, edge))
-                return false;
-        }
+    uint8_t *traits = classes->traits.items;
+    const Graph flat = *graph; /* a copy, which stores to `traits` cannot change */
+    ObjectIndex source = 0;
+    for (EdgeIndex edge = 0; edge < flat.edges.count; edge++) {
+        EdgeKind kind = edge_kind(&flat, edge);
+        ObjectIndex key = kind == EDGE_FIELD ? edge_name(&flat, edge) : NO_ID;
+        if (kind == EDGE_CONSTANT || kind == EDGE_METATABLE)
+            traits[edge_target(&flat, edge)] |=
+                kind == EDGE_CONSTANT ? TRAIT_CONSTANT : TRAIT_METATABLE;
+        if (key == NO_ID || !(traits[key] & TRAIT_TELLING))
+            continue;
+        while (flat.first_edges.items[source + 1] <= edge)
+            source++;
+        if (!mark_by_field(graph, classes, links, source, edge))
+            return false;
     }
     return true;
 }

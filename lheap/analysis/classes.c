@@ -1,5 +1,6 @@
 #include "lheap/analysis/classes.h"
 
+#include "core/base/identifier.h"
 #include "core/base/sort.h"
 #include "core/base/units.h"
 #include "lheap/analysis/class_survey.h"
@@ -30,26 +31,14 @@ typedef struct {
     uint64_t digest; /* of the fixed keys, in any order */
 } Keys;
 
-static bool is_letter(char c) {
-    return c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
-static bool is_spelled_with(Span text, bool digits) {
-    for (size_t i = 0; i < text.size; i++) {
-        if (!is_letter(text.bytes[i]) &&
-            !(digits && i && text.bytes[i] >= '0' && text.bytes[i] <= '9'))
-            return false;
-    }
-    return text.size;
-}
-
-bool is_identifier(Span text) {
-    return is_spelled_with(text, true);
-}
-
 /* Only its start counts, since that is all that every snapshot has of a long key. */
 static bool is_word(Span key) {
-    return is_spelled_with(text_start(key, START_OF_A_NAME), false);
+    Span start = text_start(key, START_OF_A_NAME);
+    for (size_t i = 0; i < start.size; i++) {
+        if (!is_name_letter(start.bytes[i]))
+            return false;
+    }
+    return start.size;
 }
 
 static StringId intern(Namer *namer, Span name) {

@@ -34,5 +34,3 @@ Span proto_name(const Graph *graph, const Classes *classes, ObjectIndex proto);
 
 /* Appends `game.lua:12`. */
 void proto_place(const Graph *graph, ObjectIndex proto, ShortString *text);
-
-bool is_identifier(Span text);

@@ -46,7 +46,7 @@ static int64_t own_bytes(const Snapshot *snapshot, ObjectIndex object) {
     return object_bytes(&snapshot->graph, object) + object_external(&snapshot->graph, object);
 }
 
-/* A nested member counts through the one above it. */
+/* What a member retains. A nested one gives 0, since the member above it retains it. */
 static int64_t outer_weight(const Survey *survey, ObjectIndex object) {
     const Snapshot *snapshot = survey->snapshot;
     if (survey->is_nested.items[object])
@@ -55,7 +55,8 @@ static int64_t outer_weight(const Survey *survey, ObjectIndex object) {
            retained_external(&snapshot->graph, &snapshot->dominators, object);
 }
 
-/* Members that dominate one another from afar count twice, so a sum has no natural bound. */
+/* Saturates. A member far below another of its cluster is not seen to be nested, and counts twice,
+ * so the sum can exceed the heap. */
 static void add_weight(int64_t *sum, int64_t weight) {
     *sum = *sum > INT64_MAX - weight ? INT64_MAX : *sum + weight;
 }
@@ -104,7 +105,8 @@ static bool place_object(Survey *survey, ObjectIndex object) {
     return true;
 }
 
-/* The outermost members retain the rest, unless something else refers to those as well. */
+/* The outermost members usually retain the rest. If something else refers to those too, the
+ * members' own bytes are the larger sum. */
 static int64_t region_weight(const Region *region) {
     return region->own > region->retained ? region->own : region->retained;
 }

@@ -8,7 +8,7 @@
 #include "lheap/analysis/cluster_origins.h"
 #include "lheap/analysis/paths.h"
 
-/* The state's. */
+/* The cluster of the state itself. */
 enum { ROOT_CLUSTER = 0 };
 
 typedef struct {

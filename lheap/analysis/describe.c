@@ -1,5 +1,6 @@
 #include "lheap/analysis/describe.h"
 
+#include "core/base/identifier.h"
 #include "core/base/units.h"
 #include "lheap/analysis/long_keys.h"
 

@@ -144,7 +144,7 @@ Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text) {
     return writer.status;
 }
 
-/* A step in a call names its function itself. */
+/* The file is named only before an upvalue, since a step in a call already names its function. */
 ShortString path_lead_before(const Snapshot *snapshot, Step first) {
     ShortString lead = {0};
     short_string_add(&lead, span_of("..."));

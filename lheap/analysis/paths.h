@@ -40,8 +40,8 @@ Status path_text(const Snapshot *snapshot, const Path *path, Bytes *text);
 /* The same for an object's best path. A general path is cut short if it is very long. */
 Status path_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text);
 
-/* The same from the outermost of the closures and calls that are in the innermost one's file. How a
- * framework leads to that file says little. */
+/* The same, but a brief path. It starts where the path enters the file of its innermost closure or
+ * call, since the way through a framework to that file says little. */
 Status path_brief_text_of(const Snapshot *snapshot, ObjectIndex object, bool general, Bytes *text);
 
 /* What stands for the steps that a brief path leaves out before `first`. */

@@ -22,7 +22,8 @@ static Match match_object(const Snapshot *snapshot, const bool *classes, ObjectI
     return proto != NO_ID && code_has(snapshot, proto, text) ? MATCH_FUNCTION : MATCH_NONE;
 }
 
-/* A name is a string of the heap, which has been searched already. */
+/* Marks the values whose key or variable matches. Those names are strings of the heap, which have
+ * been searched already. */
 static void match_keys(const Graph *graph, uint8_t *matches) {
     for (EdgeIndex edge = 0; edge < graph->edges.count; edge++) {
         ObjectIndex name = edge_variable_string(graph, edge);

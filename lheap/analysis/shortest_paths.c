@@ -1,5 +1,6 @@
 /* Dijkstra's algorithm with a ring of buckets, since the cost of an edge (its "toll") is small. */
 #include "lheap/analysis/shortest_paths.h"
+#include "core/base/hints.h"
 
 #include <errno.h>
 
@@ -40,7 +41,7 @@ bool edge_is_unnamed(const Graph *graph, EdgeIndex edge) {
     return shortest_paths_toll(graph, edge) > PASSING_FRAME_TOLL;
 }
 
-static void offer(Search *search, ObjectIndex object, uint32_t cost, Step step) {
+ALWAYS_INLINE void offer(Search *search, ObjectIndex object, uint32_t cost, Step step) {
     uint32_t *known = &search->shortest_paths->costs.items[object];
     if (*known && *known <= cost)
         return;

@@ -9,6 +9,13 @@ static uint32_t add_chunk(Addresses *set, uintptr_t number) {
     return added ? id : NO_ID;
 }
 
+/* One large block gets huge pages. What is left over is given back when the set is ranked. */
+void addresses_expect(Addresses *set, uint64_t heap_bytes) {
+    set->words.any.source = MEMORY_PAGES;
+    vec_reserve(&set->words.any,
+                (size_t)(heap_bytes >> CHUNK_SHIFT) * 2 * WORDS_IN_CHUNK * sizeof(BitmapWord));
+}
+
 /* Entries of `recent` hold the number plus one, so that a zeroed one matches nothing. */
 bool addresses_recall(Addresses *set, uintptr_t number, bool add) {
     uint32_t id = map_get(&set->chunk_ids, number);
@@ -25,6 +32,7 @@ static int compare_chunks(const void *left, const void *right) {
 }
 
 size_t addresses_rank(Addresses *set, size_t first) {
+    VEC_TRIM(&set->words);
     VEC_SORT(&set->chunks, compare_chunks);
     for (size_t i = 0; i < set->chunks.count; i++) {
         BitmapWord *words = &set->words.items[set->chunks.items[i].first_word];

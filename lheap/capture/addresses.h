@@ -29,6 +29,9 @@ typedef struct {
     Chunk recent[1024];
 } Addresses;
 
+/* Sets aside room for a heap of that size, if there is the memory. */
+void addresses_expect(Addresses *set, uint64_t heap_bytes);
+
 bool addresses_recall(Addresses *set, uintptr_t number, bool add);
 
 static inline BitmapWord *addresses_recent_word(const Addresses *set, const void *address) {

@@ -115,7 +115,7 @@ static void keep_all_names(Walk *walk) {
 }
 
 static void keep_variables(Walk *walk, const Proto *proto) {
-    for (size_t i = 0; i < (size_t)read_int(proto, PROTO_UPVALUE_COUNT); i++)
+    for (size_t i = 0; i < proto_upvalue_count(proto); i++)
         keep_string(walk, proto_upvalue_name(proto, i));
     for (int i = 0; i < proto_local_count(proto); i++)
         keep_string(walk, proto_local(proto, i).name);

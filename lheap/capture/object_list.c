@@ -16,6 +16,7 @@ bool object_list_fill(const lua_State *L, Addresses *addresses, Addresses *bare_
     size_t starts_taken = 0;
     const void *heads[VM_OBJECT_LISTS];
     vm_object_lists(L, heads);
+    addresses_expect(addresses, vm_heap_bytes(L));
     do {
         for (; active < WALKERS && starts_taken < VM_OBJECT_LISTS + STARTS; starts_taken++) {
             walkers[active] = starts_taken < VM_OBJECT_LISTS

@@ -36,8 +36,7 @@ void circumstances_put_section(const void *document, Sink *sink) {
                   graph->at_exit);
 }
 
-void circumstances_get_section(Reader *reader, Content content, void *result) {
-    (void)content;
+void circumstances_get_section(Reader *reader, void *result) {
     Graph *graph = result;
     graph->bytes_before = reader_uint(reader, MAX_HEAP_BYTES);
     graph->rss = reader_uint(reader, MAX_HEAP_BYTES);

@@ -13,4 +13,4 @@ void circumstances_put_data(const Graph *graph, Data *data);
 
 /* A section of the native file. Both take the graph. */
 void circumstances_put_section(const void *document, Sink *sink);
-void circumstances_get_section(Reader *reader, Content content, void *result);
+void circumstances_get_section(Reader *reader, void *result);

@@ -3,6 +3,7 @@
  * Node 0 is a synthetic root, and object n is node n + 1. With a root of any other kind, DevTools
  * would move sizes from some nodes to their owners. Garbage hangs under a last node of its own,
  * since DevTools warns of a node that nothing holds. */
+#include "core/base/hints.h"
 #include "core/format/escape.h"
 #include "lheap/analysis/describe.h"
 #include "lheap/export/report.h"
@@ -76,55 +77,84 @@ static void name_objects(Export *export) {
         export->kind_names[kind] = add_caption(export, span_of(EDGE_KIND_NAMES[kind]));
 }
 
-/* Small numbers are single digits often enough to be worth a branch. */
-static inline void put_numbers(Export *export, const uint64_t *numbers, size_t count) {
-    char *at = sink_room(export->sink, count * (MOST_DIGITS + 1));
-    char separator = export->separator;
-#pragma GCC unroll 6
-    for (size_t i = 0; i < count; i++, separator = ',') {
-        *at++ = separator;
-        if (numbers[i] < 10)
-            *at++ = (char)('0' + numbers[i]);
-        else
-            at = put_digits(at, numbers[i]);
-    }
-    export->separator = ',';
-    sink_commit(export->sink, at);
+/* Writes into the sink's buffer through a pointer of its own, which stays in a register. */
+typedef struct {
+    Sink *sink;
+    char *at;
+    const char *limit; /* up to here there is room for a record */
+} Pen;
+
+enum { LONGEST_RECORD = NODE_FIELDS * (MOST_DIGITS + 1) };
+
+static inline Pen pen_on(Sink *sink) {
+    return (Pen){sink, sink_room(sink, LONGEST_RECORD),
+                 sink->buffer + SINK_CAPACITY - LONGEST_RECORD};
 }
 
-static void start_list(Export *export, const char *before) {
-    sink_text(export->sink, before);
-    export->separator = '[';
+/* Every number gets a comma before it. */
+ALWAYS_INLINE void put_record(Pen *pen, const uint64_t *numbers, size_t count) {
+    if (UNLIKELY(pen->at > pen->limit)) {
+        sink_commit(pen->sink, pen->at);
+        *pen = pen_on(pen->sink);
+    }
+#pragma GCC unroll 6
+    for (size_t i = 0; i < count; i++) {
+        *pen->at = ',';
+        pen->at = put_digits(pen->at + 1, numbers[i]);
+    }
+}
+
+/* Writes the first record of a list, with the list's bracket in place of its first comma. */
+static Pen begin_records(Sink *sink, const char *before, const uint64_t *numbers, size_t count) {
+    sink_text(sink, before);
+    Pen pen = pen_on(sink);
+    char *first = pen.at;
+    put_record(&pen, numbers, count);
+    *first = '[';
+    return pen;
 }
 
 static void put_nodes(Export *export, size_t garbage) {
-    const Graph *graph = export->graph;
-    start_list(export, ",\n\"nodes\":");
-    put_numbers(export, (uint64_t[]){SYNTHETIC, add_caption(export, span_of("")), ROOT_ID, 0, 2, 0},
-                NODE_FIELDS);
-    for (ObjectIndex object = 0; object < graph->objects.count; object++) {
-        ObjectType type = object_type(graph, object);
+    const Graph graph = *export->graph; /* a copy, which the pen's stores cannot change */
+    const uint32_t *names = export->names.items;
+    Pen pen = begin_records(
+        export->sink, ",\n\"nodes\":",
+        (uint64_t[]){SYNTHETIC, add_caption(export, span_of("")), ROOT_ID, 0, 2, 0}, NODE_FIELDS);
+    for (ObjectIndex object = 0; object < graph.objects.count; object++) {
+        ObjectType type = object_type(&graph, object);
         ObjectIndex proto =
-            type == TYPE_FUNCTION ? object_follow(graph, object, EDGE_PROTOTYPE) : NO_ID;
-        uint64_t bytes = (uint64_t)(object_bytes(graph, object) +
-                                    (type == TYPE_STRING ? object_external(graph, object) : 0));
+            type == TYPE_FUNCTION ? object_follow(&graph, object, EDGE_PROTOTYPE) : NO_ID;
+        uint64_t bytes = (uint64_t)object_bytes(&graph, object);
+        if (UNLIKELY(graph.externals.count) && type == TYPE_STRING)
+            bytes += (uint64_t)object_external(export->graph, object);
         uint32_t trace =
-            traces_node_id(&export->sites, graph->allocations ? graph->sites.items[object] : NO_ID);
-        put_numbers(export,
-                    (uint64_t[]){NODE_TYPES[type],
-                                 export->names.items[proto == NO_ID ? object : proto],
-                                 object_id(graph, object), bytes < UINT32_MAX ? bytes : UINT32_MAX,
-                                 object_edge_count(graph, object), trace},
-                    NODE_FIELDS);
+            traces_node_id(&export->sites, graph.allocations ? graph.sites.items[object] : NO_ID);
+        put_record(&pen,
+                   (uint64_t[]){NODE_TYPES[type], names[proto == NO_ID ? object : proto],
+                                object_id(&graph, object), bytes < UINT32_MAX ? bytes : UINT32_MAX,
+                                object_edge_count(&graph, object), trace},
+                   NODE_FIELDS);
     }
-    put_numbers(export,
-                (uint64_t[]){SYNTHETIC, add_caption(export, span_of("(garbage)")), GARBAGE_ID, 0,
-                             garbage, 0},
-                NODE_FIELDS);
+    put_record(&pen,
+               (uint64_t[]){SYNTHETIC, add_caption(export, span_of("(garbage)")), GARBAGE_ID, 0,
+                            garbage, 0},
+               NODE_FIELDS);
+    sink_commit(pen.sink, pen.at);
 }
 
-static inline void put_edge(Export *export, uint64_t type, uint64_t name, size_t target) {
-    put_numbers(export, (uint64_t[]){type, name, (target + 1) * NODE_FIELDS}, 3);
+/* An edge as DevTools sees it, without its target. */
+typedef struct {
+    uint32_t type;
+    uint32_t name;
+} Reference;
+
+/* Where an object's fields begin in the list of nodes. */
+static inline uint64_t position_of(uint64_t object) {
+    return (object + 1) * NODE_FIELDS;
+}
+
+ALWAYS_INLINE void put_edge(Pen *pen, Reference reference, size_t target) {
+    put_record(pen, (uint64_t[]){reference.type, reference.name, position_of(target)}, 3);
 }
 
 /* DevTools pairs the key's edge with the table's by this name, and then ignores the table's. */
@@ -153,7 +183,8 @@ static uint32_t name_edge(Export *export, ObjectIndex source, EdgeIndex edge) {
     return add_caption(export, short_string_span(&words));
 }
 
-static void put_reference(Export *export, ObjectIndex source, EdgeIndex edge) {
+NEVER_INLINE static Reference describe_reference(Export *export, ObjectIndex source,
+                                                 EdgeIndex edge) {
     const Graph *graph = export->graph;
     const ShortestPaths *shortest_paths = &export->snapshot->shortest_paths;
     EdgeKind kind = edge_kind(graph, edge);
@@ -161,34 +192,50 @@ static void put_reference(Export *export, ObjectIndex source, EdgeIndex edge) {
     uint32_t name = edge_name(graph, edge);
     bool live = is_live(shortest_paths, source);
     if (live && edge_is_conditional(graph, edge) && is_live(shortest_paths, name))
-        put_edge(export, INTERNAL, name_ephemeron(export, name, target, source), target);
-    else if (!live || !edge_retains(graph, shortest_paths, edge))
-        put_edge(export, WEAK, name_edge(export, source, edge), target);
-    else if (kind == EDGE_EPHEMERON)
-        put_edge(export, INTERNAL, name_ephemeron(export, source, target, name), target);
-    else if (kind == EDGE_INDEX || kind == EDGE_REF)
-        put_edge(export, ELEMENT, name, target);
-    else if (kind == EDGE_UPVALUE || kind == EDGE_LOCAL)
-        put_edge(export, CONTEXT, name_edge(export, source, edge), target);
-    else
-        put_edge(export, kind < EDGE_REF ? PROPERTY : INTERNAL, name_edge(export, source, edge),
-                 target);
+        return (Reference){INTERNAL, name_ephemeron(export, name, target, source)};
+    if (!live || !edge_retains(graph, shortest_paths, edge))
+        return (Reference){WEAK, name_edge(export, source, edge)};
+    if (kind == EDGE_EPHEMERON)
+        return (Reference){INTERNAL, name_ephemeron(export, source, target, name)};
+    if (kind == EDGE_INDEX || kind == EDGE_REF)
+        return (Reference){ELEMENT, name};
+    if (kind == EDGE_UPVALUE || kind == EDGE_LOCAL)
+        return (Reference){CONTEXT, name_edge(export, source, edge)};
+    return (Reference){kind < EDGE_REF ? PROPERTY : INTERNAL, name_edge(export, source, edge)};
 }
 
-static void put_edges(Export *export) {
-    const Graph *graph = export->graph;
-    start_list(export, "],\n\"edges\":");
-    put_edge(export, ELEMENT, 1, STATE);
-    put_edge(export, ELEMENT, 2, graph->objects.count);
-    for (ObjectIndex object = 0; object < graph->objects.count && !export->sink->status; object++) {
-        EACH_EDGE (graph, object, edge) {
-            put_reference(export, object, edge);
-        }
+/* The same, without a call for the strong edges of a live table, which most edges are. */
+ALWAYS_INLINE Reference reference_of(Export *export, const Graph *graph, ObjectIndex source,
+                                     bool live, EdgeIndex edge) {
+    unsigned kind = graph->edge_kinds.items[edge];
+    uint32_t name = edge_name(graph, edge);
+    if (live && kind == EDGE_INDEX)
+        return (Reference){ELEMENT, name};
+    if (live && kind == EDGE_FIELD && name != NO_ID)
+        return (Reference){PROPERTY, export->names.items[name]};
+    if (live && (kind == EDGE_KEY || kind == EDGE_METATABLE))
+        return (Reference){INTERNAL, export->kind_names[kind]};
+    return describe_reference(export, source, edge);
+}
+
+static void put_edges(Export *export, size_t garbage) {
+    const Graph graph = *export->graph;
+    const ShortestPaths *shortest_paths = &export->snapshot->shortest_paths;
+    Pen pen = begin_records(export->sink,
+                            "],\n\"edges\":", (uint64_t[]){ELEMENT, 1, position_of(STATE)}, 3);
+    put_edge(&pen, (Reference){ELEMENT, 2}, graph.objects.count);
+    for (ObjectIndex object = 0; object < graph.objects.count && !pen.sink->status; object++) {
+        bool live = is_live(shortest_paths, object);
+        EdgeIndex end = graph.first_edges.items[object + 1];
+        for (EdgeIndex edge = graph.first_edges.items[object]; edge < end; edge++)
+            put_edge(&pen, reference_of(export, &graph, object, live, edge),
+                     edge_target(&graph, edge));
     }
-    for (ObjectIndex object = 0, position = 0; object < graph->objects.count; object++) {
-        if (!is_live(&export->snapshot->shortest_paths, object))
-            put_edge(export, ELEMENT, ++position, object);
+    for (ObjectIndex object = 0, position = 0; position < garbage; object++) {
+        if (!is_live(shortest_paths, object))
+            put_edge(&pen, (Reference){ELEMENT, ++position}, object);
     }
+    sink_commit(pen.sink, pen.at);
 }
 
 static void put_string(Export *export, Span text) {
@@ -216,7 +263,8 @@ static void put_text_of(Export *export, ObjectIndex string, Bytes *scratch) {
 
 static void put_strings(Export *export) {
     Bytes scratch = {0};
-    start_list(export, ",\n\"strings\":");
+    sink_text(export->sink, ",\n\"strings\":");
+    export->separator = '[';
     put_pool(export, &export->snapshot->classes.names);
     for (ObjectIndex object = 0; object < export->graph->objects.count; object++) {
         if (object_type(export->graph, object) == TYPE_STRING)
@@ -240,7 +288,7 @@ static void put_document(Export *export) {
     sink_integer(sink, (int64_t)traces_function_count(&export->sites));
     sink_char(sink, '}');
     put_nodes(export, garbage);
-    put_edges(export);
+    put_edges(export, garbage);
     sink_char(sink, ']');
     traces_write(graph->allocations, &export->sites, add_caption, export, sink);
     put_strings(export);

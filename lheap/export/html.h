@@ -97,7 +97,6 @@ static inline bool has_room(const HeapPage *writer, size_t end, size_t shown, si
 /* Writes `writer->text`, whose building gave `status`, and empties it. */
 void heap_html_put_built(HeapPage *writer, const char *key, Status status);
 
-void heap_html_put_amounts(Data *data, int64_t count, int64_t bytes, int64_t external);
 void heap_html_put_total(Data *data, const GroupTotal *total);
 
 /* The fields `path` and, if it is known, `site`. */

@@ -7,7 +7,8 @@
 
 enum { MOST_RETAINERS = 12, ROOM_FOR_CLUSTERS = 2 * ROOM_FOR_A_TABLE };
 
-/* A longer way keeps its inner end, from where the viewer leads straight to the roots. */
+/* Of a longer chain of clusters, only the inner end is written. The viewer links its last one
+ * straight to the roots. */
 enum { LONGEST_WAY = 200 };
 
 typedef struct {

@@ -66,12 +66,6 @@ static int64_t name_site(HeapPage *writer, Site site) {
     return add_text(writer, short_string_span(&place));
 }
 
-static void put_cells(HtmlPage *page, const int64_t *cells, size_t count) {
-    data_open(&page->data, NULL, '[');
-    page_numbers(page, cells, count);
-    data_close(&page->data, ']');
-}
-
 int64_t heap_html_mention(HeapPage *writer, ObjectIndex object) {
     if (object == NO_ID || writer->page->data.sink->status)
         return -1;
@@ -94,7 +88,7 @@ int64_t heap_html_mention(HeapPage *writer, ObjectIndex object) {
         entry.cells[CELL_FLAGS] |= IS_STEPPED_OVER;
     if (!page_fail(writer->page, VEC_PUSH(&writer->entries, entry) ? STATUS_OK : ENOMEM))
         return -1;
-    put_cells(&writer->rehearsal, entry.cells, CELLS_OF_A_MENTION);
+    page_number_list(&writer->rehearsal, NULL, entry.cells, CELLS_OF_A_MENTION);
     writer->entry_of.items[object] = (uint32_t)writer->entries.count;
     return (int64_t)writer->entries.count - 1;
 }
@@ -214,7 +208,8 @@ void heap_html_put_objects(HeapPage *writer) {
     data_open(&page->data, "objects", '[');
     for (size_t i = 0; i < writer->entries.count; i++) {
         const PageEntry *entry = &writer->entries.items[i];
-        put_cells(page, entry->cells, entry->is_admitted ? CELL_COUNT : CELLS_OF_A_MENTION);
+        page_number_list(page, NULL, entry->cells,
+                         entry->is_admitted ? CELL_COUNT : CELLS_OF_A_MENTION);
     }
     data_close(&page->data, ']');
     data_open(&page->data, "texts", '[');

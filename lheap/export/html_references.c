@@ -53,8 +53,8 @@ static bool is_listed(const Lister *lister, Step step) {
            is_in_row(lister->writer, step, end_of(lister->graph, step.edge));
 }
 
-/* Gives the new count, or 0 if the reference does not count. An upvalue is no retainer, since its
- * closures are. */
+/* Changes the number of an object's retainers that the page leaves out. Returns the new number, or
+ * 0 if this reference is not counted. An upvalue is not, since its closures stand for it. */
 static int64_t count_left_out(const Lister *lister, Step step, ObjectIndex to, int change) {
     PageEntry *entry = heap_html_admitted(lister->writer, to);
     if (!entry || edge_kind(lister->graph, step.edge) == EDGE_VALUE ||

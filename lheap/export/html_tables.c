@@ -41,14 +41,8 @@ static void put_facts(HtmlPage *page, const char *key, const Graph *graph) {
     data_close(&page->data, '}');
 }
 
-void heap_html_put_amounts(Data *data, int64_t count, int64_t bytes, int64_t external) {
-    data_integer(data, "count", count);
-    data_integer(data, "bytes", bytes);
-    data_integer(data, "external", external);
-}
-
 void heap_html_put_total(Data *data, const GroupTotal *total) {
-    heap_html_put_amounts(data, total->count, total->bytes, total->external);
+    heap_put_amounts(data, total->count, total->bytes, total->external);
     data_integer(data, "retained", total->retained);
 }
 

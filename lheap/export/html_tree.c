@@ -1,6 +1,7 @@
 /* The dominator tree as the boxes of an icicle chart. */
 #include "lheap/analysis/retained_tree.h"
 #include "lheap/export/html_objects.h"
+#include "lheap/export/records.h"
 
 #include <errno.h>
 
@@ -18,7 +19,7 @@ static void put_box(HeapPage *writer, const RetainedTree *tree, const Box *box, 
     page_text(writer->page, "edge", short_string_span(&edge));
     page_text(writer->page, "name", box_name(tree, box, &scratch));
     data_text(data, "type", TYPE_NAMES[object_type(graph, example)]);
-    heap_html_put_amounts(data, box->count, box->bytes, box->external);
+    heap_put_amounts(data, box->count, box->bytes, box->external);
     data_integer(data, "retained", box->retained);
     data_integer(data, "object", heap_html_admit(writer, example));
     if (box->is_chain)

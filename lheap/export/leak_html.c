@@ -84,7 +84,7 @@ static void put_leaks(HeapPage *writer, const HeapReport *report, Verdict *verdi
         data_open(&page->data, NULL, '{');
         page_text(page, "name", leak->class_name);
         put_code(page, "defined", &report->snapshot->graph, leak_code(verdict, leak));
-        heap_html_put_amounts(&page->data, leak->count, leak->bytes, leak->external);
+        heap_put_amounts(&page->data, leak->count, leak->bytes, leak->external);
         data_integer(&page->data, "object", heap_html_admit(writer, leak->example));
         put_holders(writer, verdict, leak, &path);
         put_origins(page, &report->snapshot->graph, leak);
@@ -121,7 +121,7 @@ static void put_classes(HeapPage *writer, const Snapshot *base) {
         const ClassGrowth *row = &rows.items[ranking.items[shown].id];
         data_open(&page->data, NULL, '{');
         page_text(page, "name", row->name);
-        heap_html_put_amounts(&page->data, row->count, row->bytes, row->external);
+        heap_put_amounts(&page->data, row->count, row->bytes, row->external);
         data_close(&page->data, '}');
     }
     page_close_list(page, rows.count - shown);

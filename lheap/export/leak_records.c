@@ -3,12 +3,6 @@
 #include "lheap/leaks/class_growth.h"
 #include "lheap/leaks/row_paths.h"
 
-static void put_amounts(Data *data, int64_t count, int64_t bytes, int64_t external) {
-    data_integer(data, "count", count);
-    data_integer(data, "bytes", bytes);
-    data_integer(data, "external", external);
-}
-
 void heap_record_diff(const void *subject, Data *data, const char *key) {
     const HeapReport *report = subject;
     ClassGrowths rows = {0};
@@ -18,20 +12,11 @@ void heap_record_diff(const void *subject, Data *data, const char *key) {
     for (size_t i = 0; i < rows.count && i < report->limit; i++) {
         data_open(data, NULL, '{');
         data_string(data, "name", rows.items[i].name);
-        put_amounts(data, rows.items[i].count, rows.items[i].bytes, rows.items[i].external);
+        heap_put_amounts(data, rows.items[i].count, rows.items[i].bytes, rows.items[i].external);
         data_close(data, '}');
     }
     data_close(data, ']');
     VEC_FREE(&rows);
-}
-
-/* Leaves the record open. */
-static void open_site(Data *data, const char *key, const Graph *graph, SiteShare site) {
-    Function function = profile_function(graph->allocations, site.site.function);
-    data_open(data, key, '{');
-    data_string(data, "name", profile_string(graph->allocations, function.name));
-    data_string(data, "source", profile_string(graph->allocations, function.source));
-    data_integer(data, "line", site.site.line);
 }
 
 static void put_share(Data *data, SiteShare site) {
@@ -42,17 +27,17 @@ static void put_origins(Data *data, const Graph *graph, const Leak *leak) {
     if (leak->origin_count)
         heap_put_site(data, graph, leak->origins[0].own.site);
     if (leak->origin_count && leak->origins[0].caller_count) {
-        open_site(data, "caller", graph, leak->origins[0].callers[0]);
+        heap_open_site(data, "caller", graph, leak->origins[0].callers[0].site);
         data_close(data, '}');
     }
     data_open(data, "sites", '[');
     for (const LeakOrigin *origin = leak->origins; origin < leak->origins + leak->origin_count;
          origin++) {
-        open_site(data, NULL, graph, origin->own);
+        heap_open_site(data, NULL, graph, origin->own.site);
         put_share(data, origin->own);
         data_open(data, "callers", '[');
         for (size_t i = 0; i < origin->caller_count; i++) {
-            open_site(data, NULL, graph, origin->callers[i]);
+            heap_open_site(data, NULL, graph, origin->callers[i].site);
             put_share(data, origin->callers[i]);
             data_close(data, '}');
         }
@@ -112,7 +97,7 @@ static void put_leaks(const HeapReport *report, Verdict *verdict, Data *data, co
         data_open(data, NULL, '{');
         heap_put_id(data, "id", &report->snapshot->graph, leak->example);
         data_string(data, "class", leak->class_name);
-        put_amounts(data, leak->count, leak->bytes, leak->external);
+        heap_put_amounts(data, leak->count, leak->bytes, leak->external);
         put_holders(data, verdict, leak, &path);
         put_origins(data, &report->snapshot->graph, leak);
         heap_put_trend(report, verdict, leak, data);

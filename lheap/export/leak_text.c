@@ -20,7 +20,8 @@ typedef struct {
     RowPath path;
 } Page;
 
-/* Where a file is installed says little, and a row may name several. */
+/* A long place is cut to its file and folder. Where a file is installed says little, and one line
+ * may name several. */
 static void put_place(Page *page, const char *before, ShortString place) {
     Span text = short_string_span(&place);
     Span file = span_after_last(text, "/");
@@ -86,7 +87,8 @@ static void put_code(Page *page, const char *before, ObjectIndex proto) {
     put_place(page, before, place);
 }
 
-/* Who called the file that both made the objects and holds them is beside the point. */
+/* Callers are left out where one file both made the objects and holds them, since the leak is then
+ * in that file. */
 static void put_callers(Page *page, const Leak *leak, ObjectIndex holder) {
     for (const LeakOrigin *origin = leak->origins; origin < leak->origins + leak->origin_count;
          origin++) {

@@ -25,20 +25,25 @@ void heap_put_parts(Data *data, const Parts *parts) {
     put_by_part(data, "unused", parts->unused);
 }
 
-void heap_put_site(Data *data, const Graph *graph, Site site) {
-    if (site.function == NO_ID)
-        return;
+void heap_open_site(Data *data, const char *key, const Graph *graph, Site site) {
     Function function = profile_function(graph->allocations, site.function);
-    data_open(data, "site", '{');
+    data_open(data, key, '{');
     data_string(data, "name", profile_string(graph->allocations, function.name));
     data_string(data, "source", profile_string(graph->allocations, function.source));
     data_integer(data, "line", site.line);
+}
+
+void heap_put_site(Data *data, const Graph *graph, Site site) {
+    if (site.function == NO_ID)
+        return;
+    heap_open_site(data, "site", graph, site);
     data_close(data, '}');
 }
 
-static void put_amounts(Data *data, int64_t count, int64_t bytes) {
+void heap_put_amounts(Data *data, int64_t count, int64_t bytes, int64_t external) {
     data_integer(data, "count", count);
     data_integer(data, "bytes", bytes);
+    data_integer(data, "external", external);
 }
 
 void heap_record_info(const void *report, Data *data, const char *key) {
@@ -63,8 +68,7 @@ void heap_record_types(const void *subject, Data *data, const char *key) {
     for (size_t i = 0; i < count && i < report->limit; i++) {
         data_open(data, NULL, '{');
         data_text(data, "name", TYPE_NAMES[rows[i].type]);
-        put_amounts(data, rows[i].parts.count, rows[i].parts.bytes);
-        data_integer(data, "external", rows[i].external);
+        heap_put_amounts(data, rows[i].parts.count, rows[i].parts.bytes, rows[i].external);
         heap_put_parts(data, &rows[i].parts);
         data_close(data, '}');
     }
@@ -72,7 +76,8 @@ void heap_record_types(const void *subject, Data *data, const char *key) {
 }
 
 static void put_group(Data *data, const GroupTotal *total) {
-    put_amounts(data, total->count, total->bytes);
+    data_integer(data, "count", total->count);
+    data_integer(data, "bytes", total->bytes);
     data_integer(data, "retained", total->retained);
     data_integer(data, "external", total->external);
 }
@@ -102,8 +107,7 @@ void heap_record_owners(const void *subject, Data *data, const char *key) {
         const GroupTotal *total = &totals.items[i];
         data_open(data, NULL, '{');
         data_string(data, "name", ownership_name(&report->snapshot->graph, total->group));
-        put_amounts(data, total->count, total->bytes);
-        data_integer(data, "external", total->external);
+        heap_put_amounts(data, total->count, total->bytes, total->external);
         data_close(data, '}');
     }
     data_close(data, ']');

@@ -36,7 +36,11 @@ void heap_put_balance(const Balance *balance, Data *data, const char *key);
 void heap_put_trend(const HeapReport *report, const Verdict *verdict, const Leak *leak, Data *data);
 void heap_put_id(Data *data, const char *key, const Graph *graph, ObjectIndex object);
 void heap_put_parts(Data *data, const Parts *parts);
+void heap_put_amounts(Data *data, int64_t count, int64_t bytes, int64_t external);
 void heap_put_site(Data *data, const Graph *graph, Site site);
+
+/* Begins the record of a known site. The caller may add fields, and closes it. */
+void heap_open_site(Data *data, const char *key, const Graph *graph, Site site);
 
 /* Writes `text` and empties it. `status` is the result of building it, and may fail the sink. */
 void heap_put_text(Data *data, const char *key, Status status, Bytes *text);

@@ -174,7 +174,7 @@ static void put_view(HeapText *page, HeapView view) {
                   "\nlprof report FILE --object ID opens an object of a saved snapshot.\n");
 }
 
-/* A snapshot that no collection went before, as from outside, may have much. */
+/* A snapshot that was taken without a collection, as from outside, may hold much garbage. */
 static void put_garbage(const HeapText *page) {
     const Graph *graph = &page->snapshot->graph;
     int64_t bytes = 0;

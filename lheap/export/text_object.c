@@ -28,7 +28,8 @@ static void put_words(HeapText *page, const char *name, ShortString words) {
     put_fact(page, name, short_string_span(&words));
 }
 
-/* Along a list, the retainers lead only to the link before. */
+/* Names the head of a long list, since following the retainers would take one step for each
+ * link. */
 static void put_head_of_list(HeapText *page, ObjectIndex object) {
     enum { LONG_LIST = 4 };
     Paths paths = {0};

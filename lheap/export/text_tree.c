@@ -48,7 +48,8 @@ static void add_row(TextTable *grid, HeapText *page, const RetainedTree *tree,
     text_table_cell(grid, span_of(""));
     for (uint32_t level = 1; level < row.depth; level++)
         text_table_append(grid, span_of("  "));
-    /* What several objects keep lies at the top, where its last step alone would say little. */
+    /* An object that several others keep alive is dominated only by the state, so it is at the top
+     * level. Its last step alone would say little, so it gets a path. */
     if (row.depth == 1)
         text_table_append(
             grid, heap_text_take(page, path_brief_text_of(page->snapshot, box_example(tree, box),

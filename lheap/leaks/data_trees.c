@@ -2,7 +2,8 @@
 
 #include "core/base/units.h"
 
-/* Growth is scattered if no path has this share of it, and it lies under so many keys. */
+/* Growth is scattered if no single path has 1/FINEST_SHARE of it, and at least FEWEST_KEYS keys
+ * each have 1/NOTABLE_KEY_SHARE of what the heaviest has. */
 enum { FINEST_SHARE = 16, FEWEST_KEYS = 3, NOTABLE_KEY_SHARE = 8 };
 
 typedef struct {
@@ -128,7 +129,8 @@ static void find_crowd(Books *books, Survey *surveys, PathId node) {
     if (!head)
         return;
     books->accounts.items[head].is_data_tree = books->accounts.items[head].is_crowd = true;
-    /* Those that have left count too, or a cache that replaces its members would be a leak. */
+    /* Members that have gone are joined too. Otherwise a cache that only replaces its members would
+     * look like a leak. */
     EACH_CHILD (&books->tree, node, child) {
         int64_t change = llabs(books_subtree_growth(books, child));
         if (!surveys[child].tree && change && change <= most)

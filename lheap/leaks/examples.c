@@ -21,7 +21,8 @@ static bool is_better(const Snapshot *snapshot, const Leak *leak, ObjectIndex a,
     return graph->serials.count && object_serial(graph, a) > object_serial(graph, b);
 }
 
-/* Without evidence it is the last at its path, as in an array that is appended to. */
+/* If nothing tells old objects from new ones, the example is the last at its path, which is right
+ * for an array that is appended to. */
 void examples_find(Verdict *verdict) {
     const Census *census = &verdict->books.last;
     const Graph *graph = &census->snapshot->graph;

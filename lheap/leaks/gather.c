@@ -18,7 +18,8 @@ static bool is_growing_row(const Books *books, PathId node) {
 }
 
 /* Whether a node grew only because there are more of its owners. If the older owners' parts grew
- * too, those are the leak. So is a new list that is already long, and its members. */
+ * too, those parts are the leak, and get their own row. So do the members of a single new list that
+ * is already long. */
 static bool came_along(const Books *books, PathId node, PathId owner) {
     enum { NEARLY_ALL_NEW = 10, MANY_NEW = 4, LONG_LIST_BYTES = 16384 };
     int64_t holders = books->first.tallies.items[node].holders;
@@ -89,8 +90,8 @@ static bool explains_room(const Books *books, Entries entries, PathId table) {
             more_bytes(books, table) <= entries.bytes);
 }
 
-/* Keys and values that came in like numbers came in pairs. The values stand for the pairs, unless
- * the keys are far larger. */
+/* If a table gained about as many keys as values, they came in pairs and make one row. That row is
+ * named after the values, unless the keys are far larger. */
 static Entries pair_up(Books *books, PathId table) {
     enum { MOST_KINDS_OF_PAIR = 64 };
     Entries keys = find_entries(books, table, STEP_KEY);
@@ -126,7 +127,8 @@ static bool are_of_one_class(const Books *books, PathId a, PathId b) {
            classes_are_kin(class_name(classes, first), class_name(classes, second));
 }
 
-/* One small new object that leads to a leak is its container, or the first link of its chain. */
+/* A single small new object that leads to a leak is that leak's container, or the first link of its
+ * chain. So its growth goes to the leak's row. */
 static void give_to_heir(Books *books, PathId node) {
     enum { TRIFLING_SHARE = 100 };
     PathId heir = books->accounts.items[node].heir;
@@ -146,8 +148,8 @@ static void give_to_heir(Books *books, PathId node) {
     books_pour(books, node, heir, 1, 1);
 }
 
-/* A loop's first node also counts what comes round again: each new member of a tree brings a list
- * of children, which is counted with the list that it is in. */
+/* In a recursive structure, the loop's first node grows with the members below it: each new member
+ * of a tree brings its own list of children. So that growth goes to the members' row. */
 static void give_to_loop(Books *books, PathId node) {
     PathId heir = books->accounts.items[node].heir;
     if (heir && books->tree.nodes.items[node].is_loop && books->tree.nodes.items[heir].loops_to &&

@@ -2,7 +2,8 @@
 
 #include "core/base/units.h"
 
-/* A holder must refer to this share of the new objects, at a node with this share of the bytes. */
+/* A holder must refer to 1/LEAST_OBJECT_SHARE of the new objects, at a node that has
+ * 1/LEAST_BYTE_SHARE of the row's bytes. */
 enum { LEAST_OBJECT_SHARE = 10, LEAST_BYTE_SHARE = 4 };
 
 typedef struct {
@@ -29,8 +30,8 @@ typedef struct {
     Map named; /* by row and general path: the holders that have been added */
 } Finder;
 
-/* The table whose entries a row's objects are, or ROOT_PATH. Every function refers to the globals,
- * which is no news. */
+/* The table whose entries a row's objects are, or ROOT_PATH. Roots such as the globals are left
+ * out, since every function refers to them. */
 static PathId container_of(const Books *books, const Leak *leak) {
     const PathNode *nodes = books->tree.nodes.items;
     const PathNode *head = &nodes[leak->head];
@@ -135,7 +136,8 @@ static bool is_other_way(const Census *census, Step step, ObjectIndex target) {
            (kind != EDGE_EPHEMERON || shortest_paths->steps.items[target].from != step.from);
 }
 
-/* Nearly all references to watched objects are, and this is quick to tell. */
+/* Whether a reference stays inside one row. Nearly all references to watched objects do, so this
+ * quick test comes first. */
 static bool is_within_row(const Finder *finder, const Census *census, ObjectIndex from,
                           ObjectIndex target) {
     PathId source = census->node_of.items[from];
@@ -217,7 +219,8 @@ static int64_t count_kept(Finder *finder, const Link *link, uint32_t row) {
     return going ? kept : -1;
 }
 
-/* What refers to many of the new objects, or to one that leads to most. */
+/* Adds the holders that refer to many of the new objects, or to one object that leads to most of
+ * them. */
 static bool add_direct_holders(Finder *finder) {
     Verdict *verdict = finder->verdict;
     for (size_t i = finder->links.count; i-- > 0;) {
@@ -237,7 +240,7 @@ static bool add_direct_holders(Finder *finder) {
     return true;
 }
 
-/* What refers to their container, or to most of their containers. */
+/* Adds the holders that refer to a row's container, or to most of its containers. */
 static bool add_container_holders(Finder *finder, size_t row) {
     enum { MOST_ALIASES = 16 };
     Verdict *verdict = finder->verdict;

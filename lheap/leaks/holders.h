@@ -3,5 +3,5 @@
 
 #include "lheap/leaks/verdict.h"
 
-/* The rows need their labels. */
+/* It needs row_classes_choose to have run. */
 bool holders_find(Verdict *verdict);

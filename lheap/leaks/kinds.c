@@ -58,7 +58,8 @@ static Kind kind_of_code(Kinds *kinds, ObjectIndex object) {
     return (Kind){kinds->latest_code.name + object_type(graph, object)};
 }
 
-/* For the kinds that take a look at every reference. Many objects may lead to one large one. */
+/* Works out a kind that needs a look at every reference. The kinds of large objects are remembered,
+ * since many objects may lead to one of them. */
 static Kind examine(Kinds *kinds, ObjectIndex object) {
     enum { MANY_REFERENCES = 64 };
     const Graph *graph = &kinds->snapshot->graph;

@@ -4,7 +4,7 @@
 #include "lheap/leaks/examples.h"
 #include "lheap/leaks/gather.h"
 #include "lheap/leaks/holders.h"
-#include "lheap/leaks/labels.h"
+#include "lheap/leaks/row_classes.h"
 #include "lheap/leaks/row_sites.h"
 
 #include <errno.h>
@@ -102,7 +102,7 @@ Status leaks_judge(Verdict *verdict, Snapshot *const *series, size_t count) {
         !close_books(verdict))
         return ENOMEM;
     VEC_SORT(&verdict->rows, compare_leaks);
-    bool done = !verdict->rows.count || (index_rows(verdict) && labels_choose(verdict) &&
+    bool done = !verdict->rows.count || (index_rows(verdict) && row_classes_choose(verdict) &&
                                          row_sites_find(verdict) && holders_find(verdict));
     if (done)
         examples_find(verdict);

@@ -45,7 +45,8 @@ static bool set_former(Search *search, ObjectIndex object, PathId node) {
     return VEC_PUSH(&search->waiting, object);
 }
 
-/* What no object's life can change. Ids of two runs that merely coincide soon fail this. */
+/* Whether two objects agree in all that cannot change during an object's life. If the snapshots are
+ * of different runs, ids that are equal by chance soon fail this. */
 static bool can_be_same(const Graph *older, ObjectIndex was, const Graph *newer, ObjectIndex is) {
     ObjectType type = object_type(older, was);
     if (type != object_type(newer, is))

@@ -1,6 +1,6 @@
 #include "lheap/leaks/path_tree.h"
 
-enum { ANCESTORS_TRIED = 16, DEEPEST_NODE = 64, MOST_NESTED_LISTS = 4, MOST_RECORD_KINDS = 64 };
+enum { ANCESTORS_TRIED = 16, MOST_NESTED_LISTS = 4, MOST_RECORD_KINDS = 64 };
 
 bool path_tree_init(PathTree *tree) {
     return VEC_PUSH(&tree->nodes, ((PathNode){.parent = NO_ID}));
@@ -46,7 +46,8 @@ static bool is_collective(uint64_t step) {
     return step <= STEP_GARBAGE;
 }
 
-/* What has a name of its own is one thing whatever its class, which may change. */
+/* Kinds are told apart only at or below a `[*]`. An object with a path of its own stays at one
+ * node, even if its class changes. */
 static Kind kind_at(const PathTree *tree, Kinds *kinds, const Arrival *arrival) {
     if (is_collective(arrival->step))
         return kind_of(kinds, arrival->object);
@@ -78,7 +79,7 @@ PathId path_tree_find(const PathTree *tree, Kinds *kinds, const Arrival *arrival
     return known != NO_ID || !kind.keys ? known : find_kin(tree, arrival, &kind);
 }
 
-/* Lists nest a few deep without being recursive. */
+/* Lists may nest a few deep without being recursive, so only deeper nesting counts as a loop. */
 static PathId find_outer_list(const PathTree *tree, const PathNode *wanted) {
     const PathNode *all = tree->nodes.items;
     PathId found = NO_ID;
@@ -88,8 +89,9 @@ static PathId find_outer_list(const PathTree *tree, const PathNode *wanted) {
     return nested >= MOST_NESTED_LISTS ? found : NO_ID;
 }
 
-/* A name that comes twice may be chance, unless objects of one kind have it. Among tables, a third
- * time is recursion whatever their kinds. */
+/* Finds the ancestor that a repeated step leads back to. A name may come twice in a path by chance,
+ * so the second time counts only if both owners are of one kind. The third time that a field comes
+ * is recursion in any case. */
 static PathId find_repeat(const PathTree *tree, const PathNode *wanted) {
     const PathNode *all = tree->nodes.items;
     PathId once = NO_ID;

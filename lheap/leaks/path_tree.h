@@ -9,6 +9,9 @@
 #include "lheap/analysis/describe.h"
 #include "lheap/leaks/kinds.h"
 
+/* Whatever lies deeper stays at the node of this depth. */
+enum { DEEPEST_NODE = 64 };
+
 typedef uint32_t PathId;
 
 enum { ROOT_PATH = 0 };

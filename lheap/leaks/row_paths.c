@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-enum { LAPS_SPELLED_OUT = 3, STEPS_ALWAYS_GRANTED = 256 };
+enum { VISITS_SPELLED_OUT = 3, STEPS_ALWAYS_GRANTED = 256 };
 
 typedef struct {
     PathStep step;
@@ -39,7 +39,7 @@ static size_t count_visits(Route *route, ObjectIndex object) {
 
 /* Coming to a node again closes a loop, whose steps are dropped. The count stands at the step
  * where the path leaves that loop. */
-static bool close_lap(Route *route, Step step, PathId node) {
+static bool fold_loop(Route *route, Step step, PathId node) {
     for (size_t at = route->hops.count; at-- > 0;) {
         Hop *hop = &route->hops.items[at];
         if (hop->node != node)
@@ -52,6 +52,7 @@ static bool close_lap(Route *route, Step step, PathId node) {
     return false;
 }
 
+/* The deepest node also stands for all steps beyond it, so coming to it again is no loop. */
 static void walk_up(Route *route, ObjectIndex start) {
     const Census *census = route->census;
     const PathNode *nodes = route->verdict->books.tree.nodes.items;
@@ -65,7 +66,8 @@ static void walk_up(Route *route, ObjectIndex start) {
             short_string_add(&route->lead, span_of(nodes[node].step == STEP_FINALIZING
                                                        ? EDGE_KIND_NAMES[EDGE_FINALIZING]
                                                        : "(garbage)"));
-        else if (visits[node] <= LAPS_SPELLED_OUT || !close_lap(route, step, node))
+        else if (visits[node] <= VISITS_SPELLED_OUT || nodes[node].depth == DEEPEST_NODE ||
+                 !fold_loop(route, step, node))
             add_hop(route, step, object, node);
         object = step.from;
     }
@@ -74,9 +76,9 @@ static void walk_up(Route *route, ObjectIndex start) {
         visits[census->node_of.items[object]] = 0;
 }
 
-/* How many of the innermost hops to keep; those to nodes after `head` are new. The nearest closure
- * that was there before the leak says where to look, and how other files lead to its own does not.
- */
+/* How many of the innermost hops a brief path keeps. It finds the nearest closure or call that was
+ * there before the leak, which excludes hops to nodes after `head`. The hops through other files
+ * that lead to its file are left out. */
 static size_t count_telling_hops(const Route *route, PathId head) {
     const Graph *graph = &route->census->snapshot->graph;
     ObjectIndex anchor = NO_ID;
@@ -133,7 +135,9 @@ static Status finish(Route *route, PathId head, const char *ending, RowPath *pat
     return status;
 }
 
-/* The far end of a chain shows its length. In a wide tree it would show only the deepest branch. */
+/* Picks the object whose path is shown. In a chain that is the farthest, whose path shows the
+ * length. In a wide tree it is one at a middling depth, since the farthest would show only the
+ * deepest branch. */
 static ObjectIndex choose_example(const Census *census, PathId node) {
     const Tally *tally = &census->tallies.items[node];
     const uint32_t *costs = census->snapshot->shortest_paths.costs.items;

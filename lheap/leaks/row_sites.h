@@ -4,5 +4,5 @@
 
 #include "lheap/leaks/verdict.h"
 
-/* The rows need their labels. */
+/* It needs row_classes_choose to have run. */
 bool row_sites_find(Verdict *verdict);

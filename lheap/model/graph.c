@@ -147,12 +147,6 @@ ObjectIndex graph_find_id(const Graph *graph, uint64_t id) {
     return NO_ID;
 }
 
-ObjectIndex edge_value(const Graph *graph, EdgeIndex edge) {
-    ObjectIndex target = edge_target(graph, edge);
-    return edge_kind(graph, edge) == EDGE_UPVALUE ? object_follow(graph, target, EDGE_VALUE)
-                                                  : target;
-}
-
 ObjectIndex edge_variable_string(const Graph *graph, EdgeIndex edge) {
     Naming naming = EDGE_NAMINGS[edge_kind(graph, edge)];
     uint32_t name = edge_name(graph, edge);
@@ -185,18 +179,6 @@ ObjectIndex edge_source(const Graph *graph, EdgeIndex edge) {
             high = middle;
     }
     return (ObjectIndex)low;
-}
-
-ObjectIndex object_follow(const Graph *graph, ObjectIndex object, EdgeKind kind) {
-    if (object == NO_ID)
-        return NO_ID;
-    EACH_EDGE (graph, object, edge) {
-        if (edge_kind(graph, edge) == kind)
-            return edge_target(graph, edge);
-        if (object != STATE) /* the kinds that can be followed are an object's first edge */
-            break;
-    }
-    return NO_ID;
 }
 
 ObjectIndex object_field(const Graph *graph, ObjectIndex table, const char *key) {

@@ -218,8 +218,26 @@ static inline uint32_t edge_name(const Graph *graph, EdgeIndex edge) {
     return graph->edges.items[edge].name;
 }
 
+/* NO_ID if there is no such edge, or if the object is NO_ID. Only a root, a metatable, a function's
+ * prototype or an upvalue's value can be followed. */
+static inline ObjectIndex object_follow(const Graph *graph, ObjectIndex object, EdgeKind kind) {
+    if (object == NO_ID)
+        return NO_ID;
+    EACH_EDGE (graph, object, edge) {
+        if (edge_kind(graph, edge) == kind)
+            return edge_target(graph, edge);
+        if (object != STATE) /* the kinds that can be followed are an object's first edge */
+            break;
+    }
+    return NO_ID;
+}
+
 /* The target, or if that is an upvalue what it holds: NO_ID unless it is an object. */
-ObjectIndex edge_value(const Graph *graph, EdgeIndex edge);
+static inline ObjectIndex edge_value(const Graph *graph, EdgeIndex edge) {
+    ObjectIndex target = edge_target(graph, edge);
+    return edge_kind(graph, edge) == EDGE_UPVALUE ? object_follow(graph, target, EDGE_VALUE)
+                                                  : target;
+}
 
 /* The field, upvalue or local that an edge is, else empty; and the string that spells it, else
  * NO_ID. */
@@ -232,9 +250,7 @@ ClassField edge_class_field(const Graph *graph, ObjectIndex table, EdgeIndex edg
 
 ObjectIndex edge_source(const Graph *graph, EdgeIndex edge);
 
-/* These two give NO_ID if there is no such edge, or if the object is NO_ID. Only a root, a
- * metatable, a function's prototype or an upvalue's value can be followed. */
-ObjectIndex object_follow(const Graph *graph, ObjectIndex object, EdgeKind kind);
+/* NO_ID if there is no such field, or if the table is NO_ID. */
 ObjectIndex object_field(const Graph *graph, ObjectIndex table, const char *key);
 
 /* A prototype itself, or a closure's; NO_ID for anything else, NO_ID included. */

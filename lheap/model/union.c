@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-/* Twice this is what a file can hold. */
+/* Half of the largest size of a header that a file can hold. */
 enum { LARGEST_HEADER = 1 << 23 };
 
 /* A part, and what is added to its indices to give those of the whole. */

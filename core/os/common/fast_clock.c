@@ -3,7 +3,7 @@
 #include "core/base/units.h"
 #include "core/os/clock.h"
 
-#define PERIOD (1000 * NS_PER_MICROSECOND)
+#define PERIOD NS_PER_MILLISECOND
 
 /* A reading that takes more cycles than this was interrupted, so its moment is not known. */
 enum { LONGEST_READING = 4000 };

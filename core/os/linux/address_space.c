@@ -128,8 +128,9 @@ static bool copy_heap_to_file(void) {
     return true;
 }
 
-/* malloc is to give none of its heap back, and to touch each new block, which may be for read().
- * mallopt writes to the heap, so it comes before the copy. musl's malloc has no such heap. */
+/* Stops malloc from trimming its heap, and has it write to each new block. That maps the block back
+ * in before it can be passed to read(), which would fail on a missing page. mallopt writes to the
+ * heap, so this comes before the copy. musl's malloc has no such heap. */
 static bool prepare_malloc(void) {
 #ifdef __GLIBC__
     enum { FILLING = 0xFF };

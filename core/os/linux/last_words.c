@@ -19,9 +19,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define MILLISECOND (1000 * NS_PER_MICROSECOND)
-#define BETWEEN_LOOKS (10 * MILLISECOND)
-#define PATIENCE (500 * MILLISECOND)
+#define BETWEEN_LOOKS (10 * NS_PER_MILLISECOND)
+#define PATIENCE (500 * NS_PER_MILLISECOND)
 
 /* Writing is given up after so long. A pipe may have no reader, and code that was interrupted may
  * hold a lock or have left the heap in disorder. */

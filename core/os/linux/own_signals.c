@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/os/linux/registers.h"
+#include "core/os/unix/clock_ids.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -11,14 +12,12 @@ void signal_send_later(int number, int64_t delay, int64_t period) {
     timer_t timer;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
     if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0)
-        timer_settime(
-            timer, 0,
-            &(struct itimerspec){{0, period}, {delay / NS_PER_SECOND, delay % NS_PER_SECOND}},
-            NULL);
+        timer_settime(timer, 0, &(struct itimerspec){{0, period}, timespec_from_nanoseconds(delay)},
+                      NULL);
 }
 
-/* It asks first, since a tick that lands in the call that unblocks is taken for one that was held.
- */
+/* The mask is read first, and changed only if need be. A tick that lands in the call that unblocks
+ * would be taken for one that the host had blocked. */
 void signal_unblock(int number) {
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);

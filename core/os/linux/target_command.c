@@ -60,8 +60,9 @@ static bool witness_has(int number) {
     return pending && strtoull(pending + strlen("\nShdPnd:"), NULL, 16) >> (number - 1) & 1;
 }
 
-/* The interpreter has replaced what SIGINT had. A shell ignores it along with SIGQUIT, for a job in
- * the background. */
+/* Runs the command in the child. A shell ignores both SIGINT and SIGQUIT for a job in the
+ * background. Our interpreter has since replaced the action for SIGINT, so SIGQUIT tells what it
+ * was. */
 static void become(const char *const *words, const char *const *variables, int failures) {
     struct sigaction on_quit;
     if (sigaction(SIGQUIT, NULL, &on_quit) == 0 && on_quit.sa_handler == SIG_IGN)
@@ -125,7 +126,8 @@ void command_release_descriptors(const char *const *needed) {
     VEC_FREE(&descriptors);
 }
 
-/* In our place, the command could not have left our group, and so would get its signals. */
+/* Forwards the signals that were sent to us alone. Those sent to our process group are forwarded
+ * only if the command has left that group, which it could not have done without us in between. */
 static void pass_signals_on(void) {
     bool witness_is_spent = false;
     siginfo_t sent;
@@ -144,16 +146,24 @@ static void pass_signals_on(void) {
     }
 }
 
-static bool command_is_stopped(void) {
+enum { STAT_SIZE = 1024 };
+
+/* A field of the process's `stat` file, which is read into `text`. Empty if the process is gone. */
+static const char *stat_field_of(pid_t process, int field, char text[STAT_SIZE]) {
     char path[64];
-    char text[1024];
-    (void)snprintf(path, sizeof path, "/proc/%d/stat", command.process);
-    proc_read(AT_FDCWD, path, text, sizeof text);
-    return *proc_stat_field(text, STAT_STATE) == 'T';
+    (void)snprintf(path, sizeof path, "/proc/%d/stat", process);
+    proc_read(AT_FDCWD, path, text, STAT_SIZE);
+    return proc_stat_field(text, field);
 }
 
-/* The shell waits for us, not for the command. After a Ctrl-Z, which stops us both, we may be the
- * first to go on. */
+static bool command_is_stopped(void) {
+    char text[STAT_SIZE];
+    return *stat_field_of(command.process, STAT_STATE, text) == 'T';
+}
+
+/* Stops this process when the command has stopped, since the shell waits for us and not for the
+ * command. After a Ctrl-Z, which stops both, we may be continued first, so the command is given a
+ * moment. */
 static void stop_alike(void) {
     enum { MICROSECONDS_TO_GO_ON = 20000 };
     usleep(MICROSECONDS_TO_GO_ON);
@@ -188,11 +198,8 @@ static bool descends_from_us(pid_t process) {
         uint32_t known = map_get(&command.verdicts, (uint64_t)process);
         if (known != NO_ID)
             return known;
-        char path[64];
-        char text[1024];
-        (void)snprintf(path, sizeof path, "/proc/%d/stat", process);
-        proc_read(AT_FDCWD, path, text, sizeof text);
-        process = (pid_t)strtol(proc_stat_field(text, STAT_PARENT), NULL, 10);
+        char text[STAT_SIZE];
+        process = (pid_t)strtol(stat_field_of(process, STAT_PARENT, text), NULL, 10);
         if (process == getpid())
             return true;
     }
@@ -237,7 +244,7 @@ bool command_list_processes(Ids *processes) {
     return done;
 }
 
-/* A core file of ours would replace the command's. */
+/* Core dumps are turned off first, since a core file of ours would replace the command's. */
 void command_end_alike(CommandEnd end) {
     if (!end.signal)
         exit(end.exit_status);

@@ -38,7 +38,7 @@ static void give_keys_back(void) {
     tcsetattr(STDIN_FILENO, TCSANOW, &before);
 }
 
-/* Ctrl-Z and Ctrl-\ would leave the terminal as it is now. */
+/* Ctrl-Z and Ctrl-\ are disabled, since they would leave the terminal without echo. */
 void console_take_keys(void) {
     if (tcgetpgrp(STDIN_FILENO) != getpgrp() || tcgetattr(STDIN_FILENO, &before) != 0)
         return;

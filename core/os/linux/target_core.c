@@ -148,8 +148,10 @@ static size_t padded(size_t size) {
 
 static void read_notes(CoreFile *core, const Elf64_Phdr *segment) {
     size_t size = segment->p_filesz;
-    char *notes =
-        holds(core, segment->p_offset, size) && size <= LARGEST_NOTES ? malloc(size + 1) : NULL;
+    if (!holds(core, segment->p_offset, size) || size > LARGEST_NOTES)
+        return;
+    char *notes = malloc(size + 1);
+    fail(core, notes ? STATUS_OK : ENOMEM);
     bool readable = notes && read_part(core, notes, size, segment->p_offset);
     for (size_t at = 0; readable && at + sizeof(Elf64_Nhdr) <= size && !core->status;) {
         Elf64_Nhdr heading;

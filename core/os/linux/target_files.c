@@ -78,7 +78,7 @@ static Span file_name_of(const Target *target, const Mapping *mapping) {
     return span_after_last(pool_get(&target->paths, mapping->path), "/");
 }
 
-/* Our own library has the texts that are being looked for. */
+/* lprof's own library is skipped, since it contains the texts that are being looked for. */
 static LuaSignature signature_at(const Target *target, const Mapping *mapping) {
     bool has_code = mapping->executable && mapping->path != NO_ID &&
                     !span_starts_with(file_name_of(target, mapping), span_of("lprof."));

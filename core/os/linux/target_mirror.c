@@ -23,11 +23,12 @@ static Window *find_window(Mirror *mirror, uintptr_t number) {
 
 static Window *find_or_add_window(Mirror *mirror, uintptr_t number) {
     Window *window = find_window(mirror, number);
-    if (window || mirror->windows.count == MOST_WINDOWS ||
-        !vec_has_room(&mirror->windows.any, sizeof *window))
+    if (window || mirror->windows.count == MOST_WINDOWS)
         return window;
-    char *bytes = mmap(NULL, WINDOW_MAPPING, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *bytes = vec_has_room(&mirror->windows.any, sizeof *window)
+                      ? mmap(NULL, WINDOW_MAPPING, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                      : MAP_FAILED;
     mirror->lacked_room |= bytes == MAP_FAILED;
     if (bytes == MAP_FAILED)
         return NULL;
@@ -84,8 +85,10 @@ static void want_in_window(Mirror *mirror, const Window *window, size_t offset, 
         Transfer transfer = {(window->number << WINDOW_SHIFT) + block * MIRROR_BLOCK,
                              (run_end - block) * MIRROR_BLOCK,
                              window->bytes + block * MIRROR_BLOCK};
-        if (!VEC_PUSH(&mirror->transfers, transfer))
+        if (!VEC_PUSH(&mirror->transfers, transfer)) {
+            mirror->lacked_room = true;
             return;
+        }
         mark_blocks(window, block, run_end, true);
         block = run_end;
     }

@@ -5,6 +5,7 @@
 #include "core/os/linux/registers.h"
 #include "core/os/linux/target_proc.h"
 #include "core/os/target_threads.h"
+#include "core/os/unix/clock_ids.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -18,7 +19,7 @@
 #include <unistd.h>
 
 #define BETWEEN_LOOKS (50 * NS_PER_MICROSECOND)
-#define BETWEEN_REAPINGS (20000 * NS_PER_MICROSECOND)
+#define BETWEEN_REAPINGS (20 * NS_PER_MILLISECOND)
 #define LONGEST_WAIT_FOR_A_STOP (2 * NS_PER_SECOND)
 
 /* What waitid gives for a stop that we have asked for. */
@@ -74,7 +75,8 @@ static void interrupt(const Target *target, Held *thread) {
         waitid(P_PID, (id_t)thread->id, &event, WEXITED | WNOHANG | __WALL);
 }
 
-/* Lua allocates in functions that its main loop calls, so a shallow C stack means a whole heap. */
+/* Lets the thread run on until it stops with a shallow C stack. Lua allocates in functions that its
+ * main loop calls, so the heap is then likely to be consistent. */
 static void seek_shallow_point(const Tracer *tracer, Held *thread) {
     enum { TRIES_FOR_EACH_LOOK = 8 };
     size_t looks = tracer->pause->looks;
@@ -115,7 +117,7 @@ static void hold(Tracer *tracer, pid_t id) {
     seek_shallow_point(tracer, thread);
 }
 
-/* Until all are held, one may start another. */
+/* Repeats until no new thread appears, since one that is not yet held may start another. */
 static void hold_all(Tracer *tracer) {
     enum { MOST_ROUNDS = 100 };
     size_t held = SIZE_MAX;
@@ -181,10 +183,8 @@ static void reap_ended_threads(const Target *target) {
 }
 
 static bool joins_soon(pthread_t thread) {
-    int64_t deadline = clock_calendar() + BETWEEN_REAPINGS;
-    return pthread_timedjoin_np(
-               thread, NULL,
-               &(struct timespec){deadline / NS_PER_SECOND, deadline % NS_PER_SECOND}) != ETIMEDOUT;
+    struct timespec deadline = timespec_from_nanoseconds(clock_calendar() + BETWEEN_REAPINGS);
+    return pthread_timedjoin_np(thread, NULL, &deadline) != ETIMEDOUT;
 }
 
 /* Ctrl-Z must wait, since the target would stay paused for as long as we are. */

@@ -1,6 +1,7 @@
 #include "core/os/linux/target_proc.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -42,5 +43,6 @@ bool proc_list_numbers(int directory, const char *path, Ids *numbers) {
         done = !number || VEC_PUSH(numbers, number);
     }
     closedir(entries);
+    errno = done ? errno : ENOMEM;
     return done;
 }

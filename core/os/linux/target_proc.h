@@ -14,7 +14,7 @@ bool proc_read_of_thread(int directory, pid_t thread, const char *name, char *te
 /* The nth field of a `stat` file, as proc(5) counts them, from the third on. */
 const char *proc_stat_field(const char *text, int nth);
 
-/* Adds the entries of a directory that are numbers. Returns false if it cannot. */
+/* Adds the entries of a directory that are numbers. Returns false, with errno, if it cannot. */
 bool proc_list_numbers(int directory, const char *path, Ids *numbers);
 
 /* The numbers of the fields. */

@@ -58,7 +58,7 @@ static Status list_mappings(Target *target) {
     return status;
 }
 
-/* It grows on demand, into the gap below. */
+/* The first thread's stack grows on demand, into the gap below its mapping. */
 static StackBounds first_stack(const Target *target) {
     enum { LARGEST = 128 << 20 };
     for (size_t i = target->mappings.count; i-- > 1;) {
@@ -84,8 +84,10 @@ static StackBounds find_stack(const Target *target, pid_t thread) {
 
 static Status list_threads(Target *target) {
     Ids ids = {0};
-    Status status = proc_list_numbers(target->directory, "task", &ids) ? STATUS_OK : ESRCH;
-    target->threads.count = 0;
+    Status status = STATUS_OK;
+    if (!proc_list_numbers(target->directory, "task", &ids))
+        status = errno == ENOMEM ? ENOMEM : ESRCH;
+    target->threads.count = status == ENOMEM ? target->threads.count : 0;
     for (size_t i = 0; i < ids.count && !status; i++) {
         TargetThread thread = {(pid_t)ids.items[i], find_stack(target, (pid_t)ids.items[i])};
         status = VEC_PUSH(&target->threads, thread) ? STATUS_OK : ENOMEM;
@@ -174,7 +176,8 @@ Status target_open_process(pid_t process, Target *target) {
     Status status = open_directory(process, target);
     if (status)
         return status;
-    /* Asked first, so that an exec in between makes it seem gone, and it is opened again. */
+    /* This is asked first. If the process calls exec during the rest, it then seems gone, and the
+     * caller opens it again. */
     target->is_copy = has_parents_program(target);
     target->maps = open_of_living_thread(target, "maps", O_RDONLY);
     if (target->maps < 0)

@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/os/linux/target_proc.h"
+#include "core/os/unix/clock_ids.h"
 
 #include <sched.h>
 #include <sys/stat.h>
@@ -65,7 +66,8 @@ ThreadStop target_thread_stop(const Target *target, pid_t thread) {
     return (ThreadStop){strtoul(stack_pointer, NULL, 16), call >= 0 && !allocates};
 }
 
-/* The kernel moves a thread at once when it loses a processor, and leaves it there afterwards. */
+/* Forbids the processor for a moment. The kernel then moves the thread at once, and does not move
+ * it back when that is allowed again. */
 void leave_processor(int processor) {
     cpu_set_t allowed;
     if (processor != sched_getcpu() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
@@ -77,6 +79,6 @@ void leave_processor(int processor) {
 }
 
 void sleep_until(int64_t time) {
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
-                    &(struct timespec){time / NS_PER_SECOND, time % NS_PER_SECOND}, NULL);
+    struct timespec deadline = timespec_from_nanoseconds(time);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
 }

@@ -12,15 +12,15 @@
 /* Changing the perf event's period is costly, so a short period is kept for a "run" of up to this
  * many ticks. */
 enum { LONGEST_RUN = 8 };
-#define RUN_TIME (8000 * NS_PER_MICROSECOND)
+#define RUN_TIME (8 * NS_PER_MILLISECOND)
 
 #define SHORTEST_PERIOD (20 * NS_PER_MICROSECOND)
 
 /* To "hunt" is to fire the CPU timer at every kernel tick, to catch the thread in the kernel. That
  * is costly, so a hunt is brief after a missed perf period, which a mere interrupt can cause, and
  * long once the thread has been found in the kernel. */
-#define BRIEF_HUNT (20000 * NS_PER_MICROSECOND)
-#define LONG_HUNT (250000 * NS_PER_MICROSECOND)
+#define BRIEF_HUNT (20 * NS_PER_MILLISECOND)
+#define LONG_HUNT (250 * NS_PER_MILLISECOND)
 
 /* How much missed time may wait for its kernel tick, in kernel ticks. */
 enum { LONGEST_BACKLOG = 10 };

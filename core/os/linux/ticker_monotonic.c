@@ -20,10 +20,10 @@ enum { MOST_PROMPT_RETURNS = 8 };
 #define SHORTEST_DELAY (10 * NS_PER_MICROSECOND)
 #define LONGEST_DELAY (3600 * NS_PER_SECOND)
 #define WAKING_PERIOD (25 * NS_PER_MICROSECOND)
-#define LONGEST_POLLING (100000 * NS_PER_MICROSECOND)
+#define LONGEST_POLLING (100 * NS_PER_MILLISECOND)
 
 /* A signal that is later than this has more likely been lost. */
-#define LONGEST_PREEMPTION (50000 * NS_PER_MICROSECOND)
+#define LONGEST_PREEMPTION (50 * NS_PER_MILLISECOND)
 
 static void arm_wall_timer(Ticker *ticker, int64_t delay) {
     delay = larger(larger(delay, SHORTEST_DELAY), ticker_least_gap(ticker));

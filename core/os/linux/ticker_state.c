@@ -3,7 +3,7 @@
 
 #include "core/base/units.h"
 
-#define LONGEST_LATENCY (1000 * NS_PER_MICROSECOND)
+#define LONGEST_LATENCY NS_PER_MILLISECOND
 #define SLOW_HANDLER (500 * NS_PER_MICROSECOND)
 
 void timer_arm(const Timer *timer, int64_t delay) {

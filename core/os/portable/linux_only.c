@@ -25,7 +25,7 @@ void child_expect_no_work(bool expect) {
     (void)expect;
 }
 
-/* No tick is fired by the kernel's. */
+/* On these systems the kernel's tick fires none of ours, so its time is not needed. */
 int64_t clock_of_last_kernel_tick(void) {
     return 0;
 }

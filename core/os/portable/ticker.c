@@ -9,13 +9,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* In intervals: the CPU time that is normally left for later ticks, and the most that is. */
+/* The "debt" is the CPU time that no tick has been charged with yet. These are its usual and its
+ * largest size, in intervals. */
 enum { USUAL_DEBT = 2, LARGEST_DEBT = 4 };
 
 /* Over how many ticks an unusual debt is made up. */
 enum { SMOOTHING = 8 };
 
-#define LITTLE_DELAY (1000 * NS_PER_MICROSECOND)
+#define LITTLE_DELAY NS_PER_MILLISECOND
 
 static bool try_lock(Ticker *ticker) {
     return !atomic_exchange(&ticker->locked, true);
@@ -159,7 +160,8 @@ PerfUse ticker_perf_use(const Ticker *ticker) {
     return PERF_UNUSED;
 }
 
-/* The worker keeps up by itself. */
+/* There is nothing to catch up on, since the worker also visits a thread that waits or is
+ * preempted. */
 bool ticker_catch_up(Ticker *ticker) {
     (void)ticker;
     return false;
@@ -175,6 +177,6 @@ bool ticker_note_life(Ticker *ticker) {
     return false;
 }
 
-/* The time goes to the next tick. */
+/* A tick that found a lock held is not repeated here. Its time goes to the next one. */
 void tickers_resend(void) {
 }

@@ -63,7 +63,7 @@ int64_t cpu_clock_of_this_thread(void) {
 
 /* POSIX does not tell it. This is a common one, and only sets how late a tick may be. */
 int64_t clock_kernel_tick(void) {
-    return 4000 * NS_PER_MICROSECOND;
+    return 4 * NS_PER_MILLISECOND;
 }
 
 Usage usage_so_far(void) {

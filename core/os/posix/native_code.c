@@ -41,7 +41,7 @@ bool system_symbol_name(uintptr_t address, char *name, size_t size) {
            (uintptr_t)found.dli_saddr == address && snprintf(name, size, "%s", found.dli_sname) > 0;
 }
 
-/* A C++ host has it. */
+/* Only a host with a C++ runtime has the demangler. */
 char *system_demangle(const char *name) {
     char *(*demangle)(const char *, char *, size_t *, int *) =
         dlsym(RTLD_DEFAULT, "__cxa_demangle");

@@ -19,21 +19,22 @@
 #include <time.h>
 
 #define PAUSE (20 * NS_PER_MICROSECOND)
-#define LEAST_STEP (1000 * NS_PER_MICROSECOND)
-#define LONGEST_STEP (20000 * NS_PER_MICROSECOND)
+#define LEAST_STEP NS_PER_MILLISECOND
+#define LONGEST_STEP (20 * NS_PER_MILLISECOND)
 
 /* A thread that computes for longer after its wait was broken has not merely retried it. */
 #define LONGEST_RETRY (200 * NS_PER_MICROSECOND)
 
 /* One that computes for so long without taking its signal has blocked it, or lost it. */
-#define LONGEST_DELIVERY (5000 * NS_PER_MICROSECOND)
+#define LONGEST_DELIVERY (5 * NS_PER_MILLISECOND)
 
 /* A signal is lost if it meets another, such as that of a second copy of this library. So it is
  * sent again, but only a few times, since a host that has taken the signal over gets them all. */
-#define BETWEEN_RESENDINGS (1000 * NS_PER_MICROSECOND)
+#define BETWEEN_RESENDINGS NS_PER_MILLISECOND
 enum { MOST_RESENDINGS = 8 };
 
-/* A loop that retries its wait with the full timeout ends only if some wait is left alone. */
+/* A loop that retries its wait with the full timeout would never end if every wait were broken, so
+ * some are left alone. */
 enum { MOST_BREAKS_IN_A_ROW = 8 };
 
 enum { STOPPERS_PER_THREAD = 4, NOT_SETTLED = -1 };
@@ -76,8 +77,9 @@ bool stopper_is_held_off(const Stopper *stopper) {
            stopper_cpu_time(stopper) - stopper->cpu_at_signal > LONGEST_DELIVERY + clock_step;
 }
 
-/* A host may let the signal in only while it waits, as ppoll can. Each would break a wait, so the
- * stoppers then stay asked, and send no more. */
+/* Takes the ticks that were asked for. A host may unblock the signal only while it waits, as ppoll
+ * can. Every signal would then break a wait, so the stoppers stay marked as asked, which stops them
+ * from sending more. */
 static void answer(ThreadStoppers *here, const ucontext_t *context) {
     bool stays_blocked = sigismember(&context->uc_sigmask, TICK_SIGNAL) == 1;
     here->resendings = stays_blocked ? MOST_RESENDINGS : 0;

@@ -11,6 +11,10 @@ static inline int64_t timespec_nanoseconds(struct timespec time) {
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
+static inline struct timespec timespec_from_nanoseconds(int64_t time) {
+    return (struct timespec){time / NS_PER_SECOND, time % NS_PER_SECOND};
+}
+
 static inline int64_t timeval_nanoseconds(struct timeval time) {
     return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_MICROSECOND;
 }

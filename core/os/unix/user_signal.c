@@ -17,7 +17,8 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
 }
 
 Status user_signal_catch(UserSignal which, void (*handler)(const void *stop_context)) {
-    static const int NUMBERS[] = {0, SIGUSR1, SIGUSR2, SIGHUP};
+    static const int NUMBERS[] = {
+        [USER_SIGNAL_USR1] = SIGUSR1, [USER_SIGNAL_USR2] = SIGUSR2, [USER_SIGNAL_HUP] = SIGHUP};
     listener = handler;
     chain.number = NUMBERS[which];
     chain.ours = on_signal;

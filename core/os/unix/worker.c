@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/os/clock.h"
+#include "core/os/unix/clock_ids.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -50,7 +51,7 @@ Status worker_start(Worker *worker, void (*run)(Worker *worker)) {
 bool worker_sleep(Worker *worker, int64_t until) {
     SystemWorker *system = &worker->system;
     until += CAN_PICK_CLOCK ? 0 : clock_calendar() - clock_monotonic();
-    struct timespec deadline = {until / NS_PER_SECOND, until % NS_PER_SECOND};
+    struct timespec deadline = timespec_from_nanoseconds(until);
     pthread_mutex_lock(&system->lock);
     while (!system->is_woken &&
            pthread_cond_timedwait(&system->change, &system->lock, &deadline) == 0) {

@@ -37,7 +37,8 @@ int64_t clock_kernel_tick(void) {
     return NS_PER_SECOND / 64;
 }
 
-/* Both counters are read between two readings of the other, so that a preemption shows. */
+/* Reads the clock between two readings of the cycle counter, and tries again if a preemption has
+ * put those far apart. */
 static void read_together(uint64_t *cycles, int64_t *time) {
     enum { LONGEST_READING = 20000, MOST_TRIES = 100 };
     uint64_t before = 0;

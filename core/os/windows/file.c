@@ -144,7 +144,7 @@ Status file_check(const char *path) {
     return status;
 }
 
-/* No child writes files here. */
+/* Windows has no forked children, so none can have left a draft behind. */
 void file_discard(const char *path, ProcessId process) {
     (void)path, (void)process;
 }

@@ -5,7 +5,7 @@
 #include <psapi.h>
 #include <stdatomic.h>
 
-/* Not in Wine, which takes a lock for that. */
+/* False in Wine, which takes a lock to answer that question. */
 static atomic_bool may_ask_working_set;
 
 /* Reading a guard page would stop another thread's stack from growing. */

@@ -46,8 +46,9 @@ void stopper_close(Stopper *stopper, bool forked) {
     free(stopper);
 }
 
-/* ExitProcess ends the other threads while it holds this lock. Without it, the worker could end
- * between suspending the exiting thread and resuming it. Two copies of lprof also take turns so. */
+/* ExitProcess ends the other threads while it holds this lock. Without it, the worker could be
+ * ended between suspending the exiting thread and resuming it. The lock also makes two copies of
+ * lprof take turns. */
 void stoppers_begin_round(void) {
     RtlAcquirePebLock();
 }

@@ -161,8 +161,8 @@ static void lay_out_samples(Export *export) {
     end_samples(export);
 }
 
-/* V8 gives its entries of these names no callers, so speedscope puts them on the stack of the
- * sample before, and DevTools does the like. Ours have their true callers. */
+/* Renames two of our entries. In V8, those with our usual names have no callers, so speedscope and
+ * DevTools put them on the stack of the sample before. Ours have their true callers. */
 static Span name_of(const Profile *profile, FunctionId id) {
     if (id == NO_ID)
         return span_of("(root)");

@@ -49,14 +49,6 @@ static void put_facts(const Report *report, const TimeSplit *split, HtmlPage *pa
     page_warnings(page, &profile->warnings);
 }
 
-/* Unlike the profile's magnitude, this leaves out what cancelled in a diff. */
-static int64_t sum_of_sizes(const Profile *profile, size_t metric) {
-    int64_t sum = 0;
-    for (size_t i = 0; i < profile->tree.cells.count; i++)
-        sum += llabs(profile->tree.cells.items[i].values[metric]);
-    return sum;
-}
-
 static void put_metrics(const Profile *profile, Data *data) {
     static const char *const UNITS[] = {
         [UNIT_NANOSECONDS] = "time", [UNIT_COUNT] = "count", [UNIT_BYTES] = "bytes"};
@@ -67,7 +59,7 @@ static void put_metrics(const Profile *profile, Data *data) {
         data_text(data, "name", metrics->names[metric]);
         data_text(data, "unit", UNITS[metrics->units[metric]]);
         data_integer(data, "total", profile->totals[metric]);
-        data_integer(data, "magnitude", sum_of_sizes(profile, metric));
+        data_integer(data, "magnitude", profile->magnitudes[metric]);
         data_close(data, '}');
     }
     data_close(data, ']');
@@ -87,14 +79,14 @@ static void put_heap_sizes(const SizeSeries *sizes, HtmlPage *page) {
 }
 
 static void put_breakdown(const ProfilePage *writer, const char *key,
-                          Status (*query)(const Profile *, size_t, Accounts *)) {
+                          Status (*query)(const Profile *, size_t, BreakdownRows *)) {
     HtmlPage *page = writer->page;
     data_open(&page->data, key, '[');
     for (size_t metric = 0; metric < writer->metrics; metric++) {
-        Accounts rows = {0};
+        BreakdownRows rows = {0};
         page_fail(page, query(writer->profile, metric, &rows));
-        accounts_sort_by_size(&rows);
-        size_t end = page_open_list(page, NULL, ROOM_FOR_ACCOUNTS / writer->metrics);
+        breakdown_sort_by_size(&rows);
+        size_t end = page_open_list(page, NULL, ROOM_FOR_A_BREAKDOWN / writer->metrics);
         size_t shown = 0;
         for (; shown < rows.count && page_room(page, end); shown++) {
             data_open(&page->data, NULL, '{');
@@ -125,7 +117,7 @@ size_t html_take_room(ProfilePage *writer, size_t wish) {
     return room;
 }
 
-/* Of namesakes, the heaviest. */
+/* If several functions have the name, the heaviest is chosen. */
 static void put_chosen_function(const ProfilePage *writer, Span name) {
     bool *chosen = functions_named(writer->profile, name, writer->profile);
     size_t row = 0;

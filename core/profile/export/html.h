@@ -10,7 +10,7 @@ enum { ROOM_FOR_RECORD = 9500 * KILOBYTE };
 /* These parts always get their allowance. With the warnings and the heap's sizes, that is 3.3 MB.
  */
 enum {
-    ROOM_FOR_ACCOUNTS = 100 * KILOBYTE, /* for types, and again for owners */
+    ROOM_FOR_A_BREAKDOWN = 100 * KILOBYTE, /* for types, and again for owners */
     ROOM_FOR_LINES = 750 * KILOBYTE,
     ROOM_FOR_SOURCES = 1200 * KILOBYTE,
     ROOM_FOR_LABELS = 600 * KILOBYTE,
@@ -18,7 +18,8 @@ enum {
     ROOM_FOR_LABEL_SETS = 300 * KILOBYTE,
 };
 
-/* These are wishes, which share the rest of the record's room; see html_take_room. */
+/* These parts get as much as they ask for here only if all fit. Otherwise they share the rest of
+ * the record in proportion; see html_take_room. */
 enum {
     ROOM_FOR_FUNCTIONS = 1800 * KILOBYTE,
     ROOM_FOR_NODES = 2800 * KILOBYTE,

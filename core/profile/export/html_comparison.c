@@ -6,12 +6,6 @@
 
 #include <errno.h>
 
-static void put_by_metric(const ProfilePage *writer, const char *key, const int64_t *amounts) {
-    data_open(&writer->page->data, key, '[');
-    page_numbers(writer->page, amounts, writer->metrics);
-    data_close(&writer->page->data, ']');
-}
-
 /* Sets a bit for each amount of one metric that is within the noise. `marks` has an entry for each
  * row of one of the page's lists. */
 typedef Status (*Marker)(const ProfilePage *writer, size_t metric, uint32_t *marks);
@@ -121,9 +115,9 @@ void html_put_comparison(ProfilePage *writer) {
     data_open(data, "comparison", '{');
     data_integer(data, "baseRuns", comparison->run_counts[BASE]);
     data_integer(data, "newRuns", comparison->run_counts[NEW]);
-    put_by_metric(writer, "running", comparison->base.running);
-    put_by_metric(writer, "suspended", comparison->base.suspended);
-    put_by_metric(writer, "margins", comparison->margins);
+    page_number_list(writer->page, "running", comparison->base.running, writer->metrics);
+    page_number_list(writer->page, "suspended", comparison->base.suspended, writer->metrics);
+    page_number_list(writer->page, "margins", comparison->margins, writer->metrics);
     if (comparison->runs.count > SIDES)
         put_noise(writer);
     data_close(data, '}');

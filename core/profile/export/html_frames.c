@@ -13,21 +13,15 @@ static void put_host_frame(HtmlPage *page, const HostFrame *frame) {
     data_integer(&page->data, "allocated", frame->allocated);
 }
 
-static void put_series(HtmlPage *page, const char *key, const int64_t *values, size_t count) {
-    data_open(&page->data, key, '[');
-    page_numbers(page, values, count);
-    data_close(&page->data, ']');
-}
-
 static void put_percentiles(const ProfilePage *writer) {
     HtmlPage *page = writer->page;
     Percentiles found;
     page_fail(page, query_percentiles(writer->profile, &found));
     data_open(&page->data, "percentiles", '{');
     data_integer(&page->data, "frames", found.host_frames);
-    put_series(page, "duration", found.duration, PERCENTILE_COUNT);
-    put_series(page, "gc", found.gc_time, PERCENTILE_COUNT);
-    put_series(page, "allocated", found.allocated, PERCENTILE_COUNT);
+    page_number_list(page, "duration", found.duration, PERCENTILE_COUNT);
+    page_number_list(page, "gc", found.gc_time, PERCENTILE_COUNT);
+    page_number_list(page, "allocated", found.allocated, PERCENTILE_COUNT);
     data_text(&page->data, "caveat", found.caveat);
     data_close(&page->data, '}');
 }
@@ -130,7 +124,7 @@ static void put_zones(const ProfilePage *writer, const HostFrame *frame, size_t 
 
 static void put_slowest(ProfilePage *writer) {
     HtmlPage *page = writer->page;
-    HostFrameList host_frames = {0};
+    HostFrameSeries host_frames = {0};
     page_fail(page, query_host_frames(writer->profile, &host_frames));
     size_t count = 0;
     for (size_t i = 0; i < host_frames.count && count < MOST_OPENABLE; i++) {
@@ -143,7 +137,7 @@ static void put_slowest(ProfilePage *writer) {
     for (size_t i = 0; i < count; i++) {
         data_open(&page->data, NULL, '{');
         put_host_frame(page, &host_frames.items[i]);
-        put_series(page, "totals", host_frames.items[i].totals, HOST_FRAME_METRICS);
+        page_number_list(page, "totals", host_frames.items[i].totals, HOST_FRAME_METRICS);
         /* The slower the host frame, the more room it gets: up to three times an even part. */
         size_t own_end = page_allow(page, 3 * page_room(page, end) / (count - i + 2));
         put_zones(writer, &host_frames.items[i], page_room(page, own_end) / 3);

@@ -66,20 +66,11 @@ void html_put_zone_tally(HtmlPage *page, ZoneTally tally) {
     page_numbers(page, (int64_t[]){tally.count, tally.total, tally.longest}, 3);
 }
 
-/* By size, so that a diff keeps its largest changes either way. */
-static int compare_zones(const void *left, const void *right) {
-    const ZoneRow *a = left;
-    const ZoneRow *b = right;
-    int order = descending(llabs(a->tally.total), llabs(b->tally.total));
-    order = order ? order : descending(llabs(a->charges.running[0]), llabs(b->charges.running[0]));
-    return order ? order : span_compare(a->name, b->name);
-}
-
 static void put_zones(ProfilePage *writer) {
     HtmlPage *page = writer->page;
     ZoneRows rows = {0};
     page_fail(page, query_zones(writer->profile, &rows));
-    VEC_SORT(&rows, compare_zones);
+    zone_rows_sort_by_size(&rows);
     size_t end = page_open_list(page, "zones", ROOM_FOR_ZONES);
     size_t shown = 0;
     for (; shown < rows.count && page_room(page, end); shown++) {
@@ -123,9 +114,7 @@ static bool find_parts(const Profile *profile, LabelsId id, const Map *label_row
 static void put_set(const ProfilePage *writer, SetParts parts, const Charges *charges) {
     Data *data = &writer->page->data;
     data_open(data, NULL, '[');
-    data_open(data, NULL, '[');
-    page_numbers(writer->page, parts.labels, parts.label_count);
-    data_close(data, ']');
+    page_number_list(writer->page, NULL, parts.labels, parts.label_count);
     data_open(data, NULL, '[');
     Span name;
     for (size_t i = 0; i < MOST_ZONES_IN_A_SET && zone_names_next(&parts.zones, &name); i++) {

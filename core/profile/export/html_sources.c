@@ -54,7 +54,7 @@ static Status find_anchors(const ProfilePage *writer, Anchors *anchors) {
 /* If any anchor does not fit the text, the file is a different or edited one, and is not shown. */
 static bool all_fit(const SourceText *script, const Anchor *anchors, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (anchors[i].is_definition ? !script_defines_function(script, anchors[i].line)
+        if (anchors[i].is_definition ? !source_text_defines_function(script, anchors[i].line)
                                      : anchors[i].line >= script->lines.count)
             return false;
     }
@@ -68,7 +68,7 @@ static void put_bodies(HtmlPage *page, const SourceText *script, const Anchor *a
         uint32_t first = anchors[i].line;
         uint32_t last = first + CONTEXT;
         if (anchors[i].is_definition) {
-            last = script_function_end(script, first, first + LONGEST_BODY);
+            last = source_text_function_end(script, first, first + LONGEST_BODY);
             page_numbers(page, (int64_t[]){anchors[i].function, last}, 2);
         } else {
             first = first > CONTEXT ? first - CONTEXT : 1;

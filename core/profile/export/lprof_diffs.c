@@ -1,9 +1,8 @@
 #include "core/profile/export/lprof_diffs.h"
 
 #include "core/profile/comparison.h"
+#include "core/profile/export/lprof_parts.h"
 #include "core/profile/line_digests.h"
-
-#include <errno.h>
 
 void profile_put_digests(const void *document, Sink *sink) {
     const Profile *profile = document;
@@ -15,16 +14,14 @@ void profile_put_digests(const void *document, Sink *sink) {
     }
 }
 
-void profile_get_digests(Reader *reader, Content content, void *result) {
-    (void)content;
+void profile_get_digests(Reader *reader, void *result) {
     Profile *profile = result;
     reader_expect(reader, !pool_count(&profile->digests));
     reader_pool(reader, &profile->digests);
     EACH_ITEM (reader, NO_ID) {
         StringId source = reader_id(reader, pool_count(&profile->strings));
         StringId digests = reader_id(reader, pool_count(&profile->digests));
-        reader_fail(reader,
-                    map_put(&profile->source_digests, source, digests) ? STATUS_OK : ENOMEM);
+        reader_stored(reader, map_put(&profile->source_digests, source, digests));
     }
 }
 
@@ -38,8 +35,7 @@ void profile_put_comparison(const void *document, Sink *sink) {
                       (uint64_t)comparison->margins[metric]);
 }
 
-void profile_get_comparison(Reader *reader, Content content, void *result) {
-    (void)content;
+void profile_get_comparison(Reader *reader, void *result) {
     Profile *profile = result;
     Comparison *comparison = &profile->comparison;
     for (int side = BASE; side < SIDES; side++)
@@ -49,6 +45,6 @@ void profile_get_comparison(Reader *reader, Content content, void *result) {
     for (size_t metric = 0; metric < metrics_of(profile->facts.kind)->count; metric++) {
         comparison->base.running[metric] = (int64_t)reader_uint(reader, FACT_LIMIT / 2 + 1);
         comparison->base.suspended[metric] = (int64_t)reader_uint(reader, FACT_LIMIT / 2 + 1);
-        comparison->margins[metric] = (int64_t)reader_uint(reader, FACT_LIMIT);
+        comparison->margins[metric] = profile_get_fact(reader);
     }
 }

@@ -5,8 +5,8 @@
 
 /* SECTION_DIGESTS. */
 void profile_put_digests(const void *profile, Sink *sink);
-void profile_get_digests(Reader *reader, Content content, void *profile);
+void profile_get_digests(Reader *reader, void *profile);
 
 /* SECTION_COMPARISON. */
 void profile_put_comparison(const void *profile, Sink *sink);
-void profile_get_comparison(Reader *reader, Content content, void *profile);
+void profile_get_comparison(Reader *reader, void *profile);

@@ -1,13 +1,8 @@
 #include "core/profile/export/lprof_events.h"
 
 #include "core/base/units.h"
+#include "core/profile/export/lprof_parts.h"
 #include "core/profile/tracks.h"
-
-#include <errno.h>
-
-static int64_t get_fact(Reader *reader) {
-    return (int64_t)reader_uint(reader, FACT_LIMIT);
-}
 
 /* Reads a number that is stored as what it adds to the one before. */
 static int64_t get_later(Reader *reader, int64_t previous) {
@@ -19,10 +14,6 @@ static int64_t get_changed(Reader *reader, int64_t previous) {
     int64_t change = reader_int(reader);
     reader_expect(reader, change >= -previous && change < FACT_LIMIT - previous);
     return reader_ok(reader) ? previous + change : 0;
-}
-
-static void stored(Reader *reader, bool pushed) {
-    reader_fail(reader, pushed ? STATUS_OK : ENOMEM);
 }
 
 static void put_timeline(const MomentSeries *timeline, Sink *sink) {
@@ -43,7 +34,7 @@ static void get_timeline(Reader *reader, const Profile *profile, int64_t *unspen
         moment.weight = (int64_t)reader_uint(reader, (uint64_t)*unspent + 1);
         moment.cell = reader_id(reader, profile->tree.cells.count);
         *unspent -= moment.weight;
-        stored(reader, VEC_PUSH(timeline, moment));
+        reader_stored(reader, VEC_PUSH(timeline, moment));
     }
 }
 
@@ -69,8 +60,8 @@ static void get_shares(Reader *reader, Profile *profile, HostFrame *frame) {
     EACH_ITEM (reader, MAX_CELLS + 1) {
         Share share = {.cell = reader_id(reader, profile->tree.cells.count)};
         for (size_t metric = 0; metric < HOST_FRAME_METRICS; metric++)
-            share.values[metric] = get_fact(reader);
-        stored(reader, VEC_PUSH(&profile->shares, share));
+            share.values[metric] = profile_get_fact(reader);
+        reader_stored(reader, VEC_PUSH(&profile->shares, share));
     }
     frame->share_count = profile->shares.count - frame->first_share;
 }
@@ -82,14 +73,14 @@ static void get_host_frames(Reader *reader, Profile *profile, int64_t last_index
     EACH_ITEM (reader, NO_ID) {
         frame.index += (int64_t)reader_uint(reader, (uint64_t)(last_index - frame.index)) + 1;
         frame.start = host_frame_end(&frame);
-        frame.duration = get_fact(reader);
-        frame.gc_time = get_fact(reader);
-        frame.allocated = get_fact(reader);
+        frame.duration = profile_get_fact(reader);
+        frame.gc_time = profile_get_fact(reader);
+        frame.allocated = profile_get_fact(reader);
         for (size_t metric = 0; metric < HOST_FRAME_METRICS; metric++)
-            frame.totals[metric] = get_fact(reader);
+            frame.totals[metric] = profile_get_fact(reader);
         frame.kept = reader_id(reader, 2);
         get_shares(reader, profile, &frame);
-        stored(reader, VEC_PUSH(frames, frame));
+        reader_stored(reader, VEC_PUSH(frames, frame));
     }
 }
 
@@ -99,8 +90,7 @@ void profile_put_order(const void *document, Sink *sink) {
     put_host_frames(profile, &profile->host_frames, sink);
 }
 
-void profile_get_order(Reader *reader, Content content, void *result) {
-    (void)content;
+void profile_get_order(Reader *reader, void *result) {
     Profile *profile = result;
     reader_expect(reader, !profile->timeline.count && !profile->host_frames.count &&
                               !profile->tracks.count);
@@ -153,7 +143,7 @@ static void get_details(Reader *reader, const Profile *profile, Track *track) {
         pass.start = pass.end - (int64_t)reader_uint(reader, (uint64_t)pass.end + 1);
         pass.name = reader_id(reader, pool_count(&profile->strings));
         pass.coroutine = reader_id(reader, (uint64_t)UINT32_MAX + 1);
-        stored(reader, VEC_PUSH(&track->zone_passes, pass));
+        reader_stored(reader, VEC_PUSH(&track->zone_passes, pass));
     }
 }
 
@@ -162,8 +152,7 @@ void profile_put_details(const void *document, Sink *sink) {
     put_details(&own, sink);
 }
 
-void profile_get_details(Reader *reader, Content content, void *result) {
-    (void)content;
+void profile_get_details(Reader *reader, void *result) {
     Profile *profile = result;
     reader_expect(reader, !profile->zone_passes.count);
     Track own = profile_own_track(profile);
@@ -184,9 +173,9 @@ void heap_sizes_get(Reader *reader, int64_t end, SizeSeries *sizes) {
     HeapSize size = {0};
     EACH_ITEM (reader, MOST_HEAP_SIZES + 1) {
         size.at += (int64_t)reader_uint(reader, (uint64_t)(end - size.at) + 1);
-        size.bytes = get_fact(reader);
-        size.live_bytes = get_fact(reader);
-        stored(reader, VEC_PUSH(sizes, size));
+        size.bytes = profile_get_fact(reader);
+        size.live_bytes = profile_get_fact(reader);
+        reader_stored(reader, VEC_PUSH(sizes, size));
     }
 }
 
@@ -203,20 +192,19 @@ void profile_put_tracks(const void *document, Sink *sink) {
     }
 }
 
-void profile_get_tracks(Reader *reader, Content content, void *result) {
-    (void)content;
+void profile_get_tracks(Reader *reader, void *result) {
     Profile *profile = result;
     reader_expect(reader, !profile->tracks.count && !profile->timeline.count);
     size_t shares = profile->shares.count;
     int64_t unspent = profile->magnitudes[METRIC_TIME];
     EACH_ITEM (reader, MOST_TRACKS + 1) {
         Track *track = VEC_EXTEND(&profile->tracks, 1);
-        stored(reader, track);
+        reader_stored(reader, track);
         if (!track)
             return;
         track->title = reader_id(reader, pool_count(&profile->strings));
         track->labels = reader_id(reader, pool_count(&profile->label_sets) + 1);
-        track->start = get_fact(reader);
+        track->start = profile_get_fact(reader);
         get_timeline(reader, profile, &unspent, &track->timeline);
         get_host_frames(reader, profile, FACT_LIMIT - 1, &track->host_frames);
         get_details(reader, profile, track);

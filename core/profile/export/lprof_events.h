@@ -8,16 +8,16 @@
 /* The timeline and the host frames. They end the body, unless they refer to cells that labels
  * split. Then they are SECTION_ORDER. Here and below, the document and the result are a Profile. */
 void profile_put_order(const void *document, Sink *sink);
-void profile_get_order(Reader *reader, Content content, void *result);
+void profile_get_order(Reader *reader, void *result);
 
 /* SECTION_DETAILS: when host frames began, the heap's size at samples, and passes through zones. */
 bool profile_has_details(const Profile *profile);
 void profile_put_details(const void *document, Sink *sink);
-void profile_get_details(Reader *reader, Content content, void *result);
+void profile_get_details(Reader *reader, void *result);
 
 /* SECTION_TRACKS. */
 void profile_put_tracks(const void *document, Sink *sink);
-void profile_get_tracks(Reader *reader, Content content, void *result);
+void profile_get_tracks(Reader *reader, void *result);
 
 /* No size that is read is later than `end`. */
 void heap_sizes_put(const SizeSeries *sizes, Sink *sink);

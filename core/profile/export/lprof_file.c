@@ -79,22 +79,18 @@ void write_lprof_file(const Report *report, Sink *sink) {
     coarse_free(&labelled);
 }
 
-static int64_t get_fact(Reader *reader) {
-    return (int64_t)reader_uint(reader, FACT_LIMIT);
-}
-
 static ProfileFacts get_facts(Reader *reader) {
     ProfileFacts facts = {0};
     facts.kind = reader_id(reader, PROFILE_KIND_COUNT);
     facts.timer = reader_id(reader, TIMER_KIND_COUNT);
     facts.is_diff = reader_id(reader, 2);
-    facts.started = get_fact(reader);
-    facts.duration = get_fact(reader);
-    facts.interval = get_fact(reader);
-    facts.dropped = get_fact(reader);
-    facts.blocks_seen = get_fact(reader);
-    facts.slow_frames = get_fact(reader);
-    facts.host_frame_count = get_fact(reader);
+    facts.started = profile_get_fact(reader);
+    facts.duration = profile_get_fact(reader);
+    facts.interval = profile_get_fact(reader);
+    facts.dropped = profile_get_fact(reader);
+    facts.blocks_seen = profile_get_fact(reader);
+    facts.slow_frames = profile_get_fact(reader);
+    facts.host_frame_count = profile_get_fact(reader);
     return facts;
 }
 
@@ -135,28 +131,21 @@ void profile_get_content(Reader *reader, Profile *empty) {
     empty->title = reader_id(reader, pool_count(&empty->strings));
     get_functions(reader, empty);
     get_tree(reader, empty);
-    profile_get_order(reader, CONTENT_PROFILE, empty);
+    profile_get_order(reader, empty);
 }
 
-static void get_profile(Reader *reader, Content content, void *profile) {
-    reader_fail(reader, content == CONTENT_PROFILE ? STATUS_OK : STATUS_NOT_A_PROFILE);
+static void get_body(Reader *reader, void *profile) {
     profile_get_content(reader, profile);
 }
 
-static void get_labels(Reader *reader, Content content, void *profile) {
-    (void)content;
-    profile_get_labels(reader, profile);
-}
-
-static void get_callers(Reader *reader, Content content, void *profile) {
-    (void)content;
+static void get_callers(Reader *reader, void *profile) {
     profile_get_callers(reader, profile, NULL);
 }
 
 Status profile_load(const char *path, Profile **profile) {
     static const Consumer CONSUMERS[SECTION_TAG_LIMIT] = {
-        [SECTION_BODY] = get_profile,
-        [SECTION_ADDENDUM] = get_labels,
+        [SECTION_BODY] = get_body,
+        [SECTION_ADDENDUM] = profile_get_labels,
         [SECTION_PEAK] = profile_get_peak,
         [SECTION_CALLERS] = get_callers,
         [SECTION_ORDER] = profile_get_order,
@@ -169,6 +158,7 @@ Status profile_load(const char *path, Profile **profile) {
     Profile *loaded = profile_new((ProfileFacts){0});
     if (!loaded)
         return ENOMEM;
-    loaded->status = container_load_sections(path, CONSUMERS, loaded, &loaded->warnings);
+    loaded->status =
+        container_load_sections(path, CONTENT_PROFILE, CONSUMERS, loaded, &loaded->warnings);
     return profile_finish(loaded, profile);
 }

@@ -73,7 +73,8 @@ static void get_label_sets(Reader *reader, Profile *profile) {
     }
 }
 
-void profile_get_labels(Reader *reader, Profile *profile) {
+void profile_get_labels(Reader *reader, void *result) {
+    Profile *profile = result;
     bool refers_to_cells =
         profile->timeline.count || profile->shares.count || profile->tracks.count;
     reader_expect(reader, !refers_to_cells && !profile->facts.peak);
@@ -150,7 +151,7 @@ static void get_caller_parts(Reader *reader, Profile *profile, CallTree *whole, 
         Cell cell = reader_ok(reader) ? whole->cells.items[place] : (Cell){0};
         cell.caller_line = reader_id(reader, NO_ID);
         profile_get_cell(reader, profile, cell, id);
-        reader_fail(reader, VEC_PUSH(places, place) ? STATUS_OK : ENOMEM);
+        reader_stored(reader, VEC_PUSH(places, place));
         if (!reader_ok(reader))
             return;
         note_part(splits, place, id);
@@ -191,7 +192,7 @@ void profile_get_callers(Reader *reader, Profile *profile, Ids *references) {
     CallTree whole = take_cells(profile);
     Splits splits = {0};
     Ids places = {0};
-    reader_fail(reader, VEC_EXTEND(&splits, whole.cells.count) ? STATUS_OK : ENOMEM);
+    reader_stored(reader, VEC_EXTEND(&splits, whole.cells.count));
     get_caller_parts(reader, profile, &whole, &splits, &places);
     if (references)
         get_references(reader, &splits, &places, references);

@@ -5,6 +5,11 @@
 #include "core/format/container.h"
 #include "core/profile/profile.h"
 
+/* Reads a time or another amount that must be below FACT_LIMIT. */
+static inline int64_t profile_get_fact(Reader *reader) {
+    return (int64_t)reader_uint(reader, FACT_LIMIT);
+}
+
 /* Reads a cell's values, and adds it to the profile, where it must get the given id. */
 void profile_get_cell(Reader *reader, Profile *profile, Cell cell, CellId id);
 void profile_put_cell_values(const Profile *profile, const Cell *cell, Sink *sink);
@@ -14,7 +19,7 @@ void profile_expect_id(Reader *reader, const Profile *profile, uint32_t id, uint
 
 /* SECTION_ADDENDUM, for a profile without calling lines. */
 void profile_put_labels(const void *profile, Sink *sink);
-void profile_get_labels(Reader *reader, Profile *profile);
+void profile_get_labels(Reader *reader, void *profile);
 
 /* SECTION_CALLERS. */
 void profile_put_callers(const void *profile, Sink *sink);

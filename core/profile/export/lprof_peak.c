@@ -10,8 +10,7 @@ void profile_put_peak(const void *document, Sink *sink) {
     heap_sizes_put(&profile->heap_sizes, sink);
 }
 
-void profile_get_peak(Reader *reader, Content content, void *result) {
-    (void)content;
+void profile_get_peak(Reader *reader, void *result) {
     Profile *profile = result;
     bool valid = profile->facts.kind == PROFILE_ALLOC && !profile->facts.peak;
     profile->facts.peak = reader_id(reader, 2) ? PEAK_OF_EACH_STATE : PEAK_OF_ONE_STATE;

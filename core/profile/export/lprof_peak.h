@@ -6,4 +6,4 @@
 
 /* The document and the result are a Profile. */
 void profile_put_peak(const void *document, Sink *sink);
-void profile_get_peak(Reader *reader, Content content, void *result);
+void profile_get_peak(Reader *reader, void *result);

@@ -1,8 +1,7 @@
 #include "core/profile/export/lprof_zones.h"
 
+#include "core/profile/export/lprof_parts.h"
 #include "core/profile/profile.h"
-
-#include <errno.h>
 
 void profile_put_zones(const void *document, Sink *sink) {
     const Profile *profile = document;
@@ -24,13 +23,11 @@ static int64_t get_amount(Reader *reader, const Profile *profile) {
     return amount;
 }
 
-void profile_get_zones(Reader *reader, Content content, void *result) {
-    (void)content;
+void profile_get_zones(Reader *reader, void *result) {
     Profile *profile = result;
     reader_expect(reader, !profile->zones.count);
     VEC(int64_t) next_frames = {0}; /* by name: the first host frame that may still have it */
-    reader_fail(reader,
-                VEC_EXTEND(&next_frames, pool_count(&profile->strings)) ? STATUS_OK : ENOMEM);
+    reader_stored(reader, VEC_EXTEND(&next_frames, pool_count(&profile->strings)));
     Zone zone = {0};
     EACH_ITEM (reader, NO_ID) {
         zone.host_frame += (int64_t)reader_uint(
@@ -38,10 +35,10 @@ void profile_get_zones(Reader *reader, Content content, void *result) {
         zone.name = reader_id(reader, next_frames.count);
         zone.tally.count = get_amount(reader, profile);
         zone.tally.total = get_amount(reader, profile);
-        zone.tally.longest = (int64_t)reader_uint(reader, FACT_LIMIT);
+        zone.tally.longest = profile_get_fact(reader);
         reader_expect(reader, zone.host_frame >= next_frames.items[zone.name]);
         next_frames.items[zone.name] = zone.host_frame + 1;
-        reader_fail(reader, VEC_PUSH(&profile->zones, zone) ? STATUS_OK : ENOMEM);
+        reader_stored(reader, VEC_PUSH(&profile->zones, zone));
     }
     VEC_FREE(&next_frames);
 }

@@ -5,4 +5,4 @@
 
 /* The document and the result are a Profile. */
 void profile_put_zones(const void *document, Sink *sink);
-void profile_get_zones(Reader *reader, Content content, void *result);
+void profile_get_zones(Reader *reader, void *result);

@@ -131,8 +131,8 @@ void record_callees(const void *report, Data *data, const char *key) {
 }
 
 static void put_breakdown(const Report *report, Data *data, const char *key,
-                          Status (*query)(const Profile *, size_t, Accounts *)) {
-    Accounts rows = {0};
+                          Status (*query)(const Profile *, size_t, BreakdownRows *)) {
+    BreakdownRows rows = {0};
     sink_fail(data->sink, query(report->profile, report->metric, &rows));
     data_open(data, key, '[');
     for (size_t i = 0; i < rows.count && i < report->limit; i++) {
@@ -202,7 +202,7 @@ void record_zones(const void *subject, Data *data, const char *key) {
 
 void record_frames(const void *subject, Data *data, const char *key) {
     const Report *report = subject;
-    HostFrameList host_frames = {0};
+    HostFrameSeries host_frames = {0};
     sink_fail(data->sink, query_host_frames(report->profile, &host_frames));
     data_open(data, key, '[');
     for (size_t i = 0; i < host_frames.count && i < report->limit; i++) {

@@ -53,7 +53,7 @@ void text_put_host_frames(const Report *report, size_t limit, Sink *sink) {
         return;
     }
     put_percentiles(profile, sink);
-    HostFrameList host_frames = {0};
+    HostFrameSeries host_frames = {0};
     sink_fail(sink, query_host_frames(profile, &host_frames));
     TextTable grid = {.alignment = "rrrrl"};
     text_table_row(&grid,

@@ -88,7 +88,8 @@ static void put_key(const Columns *columns, const LabelRow *rows, size_t count, 
     text_table_finish(&grid, count - shown, sink);
 }
 
-/* By plain sums, the values that wait long would push out those that compute. */
+/* Ranks by the share of running time plus the share of suspended time. Plain sums would let the
+ * values that wait long push out those that compute. */
 static void rank_by_shares(const Columns *columns, LabelRows *rows) {
     size_t metric = columns->report->metric;
     for (size_t i = 0; i < rows->count; i++) {
@@ -174,21 +175,10 @@ static void put_zones(const Report *report, const ZoneRows *rows, size_t limit, 
     noise_free(&columns.noise);
 }
 
-/* In a diff, what shrank matters as much as what grew. */
-static int compare_sizes(const void *left, const void *right) {
-    const ZoneRow *a = left;
-    const ZoneRow *b = right;
-    int order = descending(llabs(a->tally.total), llabs(b->tally.total));
-    order =
-        order ? order
-              : descending(llabs(charges_sum(&a->charges, 0)), llabs(charges_sum(&b->charges, 0)));
-    return order ? order : span_compare(a->name, b->name);
-}
-
 void text_put_zones(const Report *report, size_t limit, Sink *sink) {
     ZoneRows rows = {0};
     sink_fail(sink, query_zones(report->profile, &rows));
-    VEC_SORT(&rows, compare_sizes);
+    zone_rows_sort_by_size(&rows);
     if (rows.count)
         put_zones(report, &rows, limit, sink);
     else if (report->view == VIEW_ZONES)

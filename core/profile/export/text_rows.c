@@ -75,7 +75,8 @@ static size_t gather_rows(Rows *rows, bool *chosen, Sink *sink) {
     return count;
 }
 
-/* In a diff, what a function gained from one caller it may have lost from another. */
+/* Adds rows of zeros for a diff's other functions. One whose total is unchanged may still have
+ * gained from one caller what it lost from another. */
 static void add_unchanged(RowTable *functions, Sink *sink) {
     const Profile *profile = functions->report->profile;
     size_t count = profile->facts.is_diff ? pool_count(&profile->functions) : 0;

@@ -98,7 +98,7 @@ FunctionId code_find_proto(const Code *code, const Proto *proto) {
 }
 
 FunctionId code_find(const Code *code, Value function) {
-    bool is_closure = function.tag & TAG_COLLECTABLE;
+    bool is_closure = vm_is_object(function);
     FunctionId id = !is_closure || vm_is_marked(function.pointer)
                         ? kept_at(code, (uintptr_t)function.pointer)
                         : NO_ID;

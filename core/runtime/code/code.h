@@ -138,6 +138,11 @@ void code_rename(Code *code, FunctionId id, Span name, NameRank rank);
 /* Takes away a name that is true of only some of the entry's closures. */
 void code_drop_closure_name(CodeEntry *entry);
 
+/* The host's nameless entry point, such as the lua command's, is just the program. */
+static inline bool code_is_hosts_entry(const CodeEntry *entry) {
+    return entry->hosts_main && entry->rank == NAME_NONE;
+}
+
 static inline Span code_text(const Code *code, StringId id) {
     return pool_get(&code->strings, id);
 }

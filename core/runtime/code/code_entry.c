@@ -236,7 +236,7 @@ Status code_give_name(Code *code, Value function, Span name) {
     FunctionId id = code_find_or_add(code, entry, name, source);
     if (id != NO_ID && old != NO_ID)
         rename_past(code, old, function, name);
-    if (function.tag & TAG_COLLECTABLE)
+    if (vm_is_object(function))
         origins_adopt(code, function.pointer);
     code->generation++;
     return code_keep_at(code, (uintptr_t)function.pointer, id) == NO_ID ? ENOMEM : STATUS_OK;

@@ -64,7 +64,8 @@ static uint64_t name_key(Span source, Span name) {
     return hash_span(hash_span(0, source), name);
 }
 
-void origins_note_name(Code *code, Span source, Span name, uint32_t place) {
+/* Notes that a source defines a name at a place. */
+static void note_name(Code *code, Span source, Span name, uint32_t place) {
     uint32_t known = map_get(&code->namesakes, name_key(source, name));
     map_put(&code->namesakes, name_key(source, name),
             known == NO_ID || known == place ? place : SEVERAL_PLACES);
@@ -103,9 +104,8 @@ static void note_definition(void *context, const Definition *found) {
     tell_entry(code, found->child, *origin);
     if (found->table_key.size) {
         ShortString scratch = {0};
-        origins_note_name(code, vm_proto_source(found->child, &scratch), found->name,
-                          (uint32_t)vm_proto_first_line(found->child) +
-                              (found->ordinal % 128 << 24));
+        note_name(code, vm_proto_source(found->child, &scratch), found->name,
+                  (uint32_t)vm_proto_first_line(found->child) + (found->ordinal % 128 << 24));
     }
 }
 

@@ -19,8 +19,5 @@ void origins_read(Code *code, const Proto *parent);
 /* Looks for the prototype's parent among those on the stack, if need be. */
 Origin origins_find(Code *code, const Proto *proto, const Interrupt *interrupt, const Chain *chain);
 
-/* Notes that a source defines a name at a place. */
-void origins_note_name(Code *code, Span source, Span name, uint32_t place);
-
 /* Whether a source defines that name at several places. */
 bool origins_have_namesakes(const Code *code, Span source, Span name);

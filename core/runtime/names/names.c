@@ -10,14 +10,6 @@ typedef struct {
     Span owner;
 } Offer;
 
-static bool is_identifier(Span key) {
-    for (size_t i = 0; i < key.size; i++) {
-        if (!is_name_character(key.bytes[i]))
-            return false;
-    }
-    return key.size && !(key.bytes[0] >= '0' && key.bytes[0] <= '9');
-}
-
 /* A key may be data, such as a user's name. It is code if the program spells it out, or if it is
  * part of an interface: one that a host has registered, or a module's or a class's. */
 static bool is_code(NameSearch *search, Span key, bool in_interface) {

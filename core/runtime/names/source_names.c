@@ -2,7 +2,8 @@
 
 #include "core/profile/source_text.h"
 
-/* Minified code has many functions on a line, with no telling which is which. */
+/* Longer lines are not read. They are minified code, whose many functions on a line cannot be told
+ * apart. */
 enum { LONGEST_LINE = 1000 };
 
 /* A place in a text, which can be read in both directions. */

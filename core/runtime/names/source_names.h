@@ -1,6 +1,7 @@
 /* Reads a function's name from its source text, for when the bytecode that defined it is gone. */
 #pragma once
 
+#include "core/base/identifier.h"
 #include "core/runtime/code/code.h"
 
 typedef struct {
@@ -18,8 +19,3 @@ void source_names_request(const Code *code, FunctionId id, Span text, SourceRequ
 /* Goes through each source once. A file may have been edited, so a name is taken only if the
  * function's lines and parameters are still as they were. */
 void source_names_read(Code *code, SourceRequests *requests);
-
-static inline bool is_name_character(char character) {
-    return (character >= '0' && character <= '9') || character == '_' ||
-           ((character | 0x20) >= 'a' && (character | 0x20) <= 'z');
-}

@@ -61,8 +61,7 @@ static uint32_t first_variant(const CodeEntry *entry, Span source) {
 static FunctionId translate(Translation *translation, FunctionId id) {
     const CodeEntry *entry = &translation->code->entries.items[id];
     Profile *profile = translation->profile;
-    /* The host's nameless entry point, such as the lua command's, is just the program. */
-    if (entry->hosts_main && entry->rank == NAME_NONE)
+    if (code_is_hosts_entry(entry))
         return NO_ID;
     Span source = code_text(translation->code, entry->source);
     Span owner =

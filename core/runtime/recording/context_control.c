@@ -124,7 +124,8 @@ void context_note_stray_end(Runtime *runtime, const Context *context, const void
 }
 
 uint32_t context_make_room(Runtime *runtime, Context *context, StringId name) {
-    /* The innermost gives way, so that counts stay exact, and so does a recursion's total. */
+    /* At the limit, the innermost zone is ended to make room. That keeps the counts exact, and a
+     * recursion's total too. */
     if (context->zones.count == MOST_OPEN_ZONES) {
         note_doubt(runtime, DOUBT_DEEP_ZONES);
         context_end_zones(runtime, context, MOST_OPEN_ZONES - 1, context_now(runtime, context));

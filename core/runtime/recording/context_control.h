@@ -25,7 +25,7 @@ static inline void context_ask_for_wake(Runtime *runtime) {
     atomic_store_explicit(&runtime->contexts.latest, NULL, memory_order_relaxed);
 }
 
-/* Keys that start so are ours. */
+/* Keys that start with a parenthesis are reserved for lprof's own labels. */
 static inline bool label_key_is_valid(Span key) {
     return key.size && key.bytes[0] != '(';
 }
@@ -60,7 +60,8 @@ uint32_t context_make_room(Runtime *runtime, Context *context, StringId name);
  * depth, that is no recursion: an error must have skipped the end, so the zone ends now. */
 void context_end_lost_zone(Runtime *runtime, Context *context, StringId name, uintptr_t site);
 
-/* For an end that finds no zone. If that was taken for lost, it was a mistake, and is warned of. */
+/* For an end that finds no zone open. If context_end_lost_zone ended that zone, it was wrong to,
+ * and the recordings get a warning. */
 void context_note_stray_end(Runtime *runtime, const Context *context, const void *closer);
 
 static inline int64_t context_now(Runtime *runtime, Context *context) {
@@ -82,8 +83,8 @@ static inline bool context_has_room(const Context *context, StringId name) {
            (count + 1) * sizeof(OpenZone) <= context->zones.any.capacity_bytes;
 }
 
-/* Takes no guard. A tick sees the zone whole or not at all, and no stamp with the wrong zones for
- * longer than that instant. */
+/* Takes no guard. The fences make a tick see the zone whole or not at all. A tick between the two
+ * stores pairs the old stamp with the new zones, but the new stamp follows at once. */
 static inline void context_set_depth(Runtime *runtime, Context *context, size_t depth) {
     atomic_signal_fence(memory_order_release);
     context->zones.count = depth;

@@ -65,7 +65,7 @@ static bool has_key(const Labels *labels, StringId key) {
     return false;
 }
 
-/* Keeps the value that the set has already. */
+/* If the set has the key already, its value stays. */
 static void put_label(LabelBook *book, Labels *labels, LabelText text, uint32_t limit,
                       size_t room) {
     Label label = {admit_key(book, text.key), NO_ID};

@@ -12,7 +12,7 @@ static bool add_text(LastFrame *last, Span bytes, FrameText *text) {
 
 /* A native function's name is too slow to look up, so it counts as its caller. */
 static bool is_shown(const CodeEntry *entry) {
-    return entry->kind != FUNCTION_NATIVE && !(entry->hosts_main && entry->rank == NAME_NONE);
+    return entry->kind != FUNCTION_NATIVE && !code_is_hosts_entry(entry);
 }
 
 /* NULL for lack of memory. */
@@ -118,7 +118,8 @@ static bool add_zones(LastFrame *last, const Recording *recording) {
     return true;
 }
 
-/* Pages, so that a host which watches malloc sees nothing. */
+/* The vectors take their memory from the kernel, so that a host that watches malloc sees no call of
+ * ours. */
 static void clear(Vec *vec) {
     vec->source = MEMORY_PAGES;
     vec->count = 0;

@@ -23,7 +23,7 @@ struct Anchor {
     Runtime closed; /* replaces `runtime` for the finalizers that run after ours */
 };
 
-void runtime_finish_activities(Runtime *runtime) {
+static void finish_activities(Runtime *runtime) {
     runtime->writing++;
     while (runtime->activities)
         runtime->activities->finish(runtime->activities);
@@ -67,7 +67,7 @@ void runtime_settle_names(Runtime *runtime, const lua_State *running) {
 void runtime_finish_at_exit(Runtime *runtime) {
     runtime_check_state(runtime);
     runtime->exiting = true;
-    runtime_finish_activities(runtime);
+    finish_activities(runtime);
 }
 
 /* Skips states that may be in use: other threads', and one whose guard is held because a signal
@@ -120,7 +120,7 @@ static int close_runtime(lua_State *L) {
     Runtime *runtime = anchor->runtime;
     if (runtime->closed)
         return 0;
-    runtime_finish_activities(runtime);
+    finish_activities(runtime);
     allocator_chain_reclaim(L);
     registry_remove(runtime->registered_as, runtime);
     runtime_enter(runtime);
@@ -179,7 +179,7 @@ static Status start_runtime(Anchor *anchor, MarkLog *mark_log) {
     anchor->runtime = runtime;
     if (replaced) {
         abandon_state(replaced);
-        runtime_finish_activities(replaced);
+        finish_activities(replaced);
         free_runtime(replaced);
     }
     return STATUS_OK;

@@ -108,7 +108,6 @@ static inline bool runtime_is_on(const Runtime *runtime, ThreadId thread) {
 
 void runtime_add_activity(Runtime *runtime, Activity *activity);
 void runtime_remove_activity(Runtime *runtime, Activity *activity);
-void runtime_finish_activities(Runtime *runtime);
 
 /* The same for a process that is ending, whose state may be in any condition. */
 void runtime_finish_at_exit(Runtime *runtime);

@@ -158,6 +158,18 @@ static void report(void) {
     options.base = profiles[0];
     SUCCEEDS(lprof_save_report(profiles[1], "diff.txt", &options));
     SUCCEEDS(lprof_save_report(heaps[1], "leaks.txt", &(lprof_ReportOptions){.base = heaps[0]}));
+    lprof_ReportOptions series = {.series = (const lprof_Result *const *)heaps, .series_count = 2};
+    lprof_Result *last;
+    run(L, "for i = 5001, 6000 do kept[i] = {} end make(20000)");
+    SUCCEEDS(lprof_snapshot(L, NULL, &last) || lprof_save(last, "last.lprof"));
+    SUCCEEDS(lprof_save_report(last, "series.txt", &series));
+    lprof_Info info = {sizeof info};
+    EXPECT(!lprof_info(last, &info) && info.bytes_before > info.bytes + 20000L * 40);
+    /* Not every system says what is resident. */
+    run(L, "has_rss = require('lheap').load('last.lprof'):info().rss ~= nil");
+    EXPECT(lua_getglobal(L, "has_rss") == LUA_TBOOLEAN);
+    EXPECT(lua_toboolean(L, -1) ? info.rss > info.bytes_before : !info.rss);
+    lprof_free(last);
     SUCCEEDS(lprof_save_report(heaps[1], "types.txt",
                                &(lprof_ReportOptions){.view = "types", .limit = 2}));
     for (int i = 0; i < 2; i++) {
@@ -185,6 +197,10 @@ static void refuse_reports(const lprof_Result *cpu, const lprof_Result *alloc,
     SUCCEEDS(SAVE(heap, "a.txt", .view = "find", .text = "make"));
     FAILS(SAVE(cpu, "a.txt", .view = "callers"), "needs the option 'name'");
     FAILS(SAVE(heap, "a.lprof", .base = heap), "a.lprof: the format");
+    FAILS(SAVE(cpu, "a.txt", .series = &heap, .series_count = 1), "'series' is for heap snapshots");
+    FAILS(SAVE(heap, "a.txt", .series = &cpu, .series_count = 1), "a profile and a heap snapshot");
+    FAILS(SAVE(heap, "a.txt", .series = &heap, .series_count = 1, .base = heap), "not both");
+    FAILS(SAVE(heap, "a.txt", .series_count = 1), "NULL");
 }
 
 static void refuse(void) {

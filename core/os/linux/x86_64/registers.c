@@ -90,6 +90,5 @@ void registers_copy_saved(const void *saved, uintptr_t *registers) {
 }
 
 uintptr_t registers_syscall_argument(const void *signal_context, size_t index) {
-    return (uintptr_t)((const ucontext_t *)signal_context)
-        ->uc_mcontext.gregs[index ? REG_RSI : REG_RDI];
+    return (uintptr_t)registers_of(signal_context)[index ? REG_RSI : REG_RDI];
 }

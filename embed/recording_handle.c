@@ -1,4 +1,4 @@
-#include "embed/recording.h"
+#include "embed/recording_handle.h"
 
 #include "core/runtime/recording/recording_control.h"
 #include "embed/errors.h"
@@ -24,10 +24,6 @@ void recording_handle_free(lprof_Recording *handle) {
     free(handle);
 }
 
-static double to_amount(const LastFrame *last, int64_t amount) {
-    return last->kind == PROFILE_ALLOC ? (double)amount : to_seconds(amount);
-}
-
 static lprof_Row to_row(const LastFrame *last, const FrameRow *from, bool is_zone) {
     lprof_Row row = EMPTY_ROW;
     row.name = last_frame_text(last, from->name).bytes;
@@ -40,8 +36,8 @@ static lprof_Row to_row(const LastFrame *last, const FrameRow *from, bool is_zon
         row.source = last_frame_text(last, from->source).bytes;
         row.kind = FUNCTION_KIND_NAMES[from->kind];
         row.line = from->line;
-        row.self = to_amount(last, from->self);
-        row.total = to_amount(last, from->total);
+        row.self = to_amount(last->kind, from->self);
+        row.total = to_amount(last->kind, from->total);
     }
     return row;
 }
@@ -76,7 +72,7 @@ static Status describe_last_frame(lprof_Recording *handle, lprof_Frame *frame) {
     frame->duration = to_seconds(last->frame.duration);
     frame->gc_time = to_seconds(last->frame.gc_time);
     frame->allocated = last->frame.allocated;
-    frame->total = to_amount(last, last->frame.totals[0]);
+    frame->total = to_amount(last->kind, last->frame.totals[0]);
     return describe_rows(handle, frame) && whole ? STATUS_OK : ENOMEM;
 }
 

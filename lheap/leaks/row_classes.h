@@ -4,4 +4,4 @@
 
 #include "lheap/leaks/verdict.h"
 
-bool labels_choose(Verdict *verdict);
+bool row_classes_choose(Verdict *verdict);

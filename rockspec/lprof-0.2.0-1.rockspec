@@ -1,7 +1,7 @@
 rockspec_format = "3.0"
 package = "lprof"
 -- The Makefile, and so the library, takes the version from this file's name.
-version = "0.1.0-1"
+version = "0.2.0-1"
 
 -- The archive that `make rock` packs. `make rockspec` puts a git URL on this line instead.
 source = { url = "file://lprof-" .. version:match("[^-]+") .. ".tar.gz" }

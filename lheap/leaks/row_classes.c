@@ -1,4 +1,4 @@
-#include "lheap/leaks/labels.h"
+#include "lheap/leaks/row_classes.h"
 
 #include "core/base/units.h"
 
@@ -55,42 +55,42 @@ typedef struct {
     Ids row_at; /* by node: the row that it describes, or NO_ID */
     VEC(Group) groups;
     Map group_ids;
-} Labeller;
+} Classifier;
 
-/* The tables of a data tree have as many shapes as they have sets of keys, and a crowd as many
- * classes as members. */
-static Span name_in_row(const Labeller *labeller, const Snapshot *snapshot, ObjectIndex object,
+/* The objects of a data tree or a crowd are named by their type. Nearly each has a class of its
+ * own, so no class would describe the row. */
+static Span name_in_row(const Classifier *classifier, const Snapshot *snapshot, ObjectIndex object,
                         uint32_t row) {
-    const Verdict *verdict = labeller->verdict;
+    const Verdict *verdict = classifier->verdict;
     const NodeAccount *account = &verdict->books.accounts.items[verdict->rows.items[row].head];
     return account->is_crowd || (account->is_data_tree && !is_instance(snapshot, object))
                ? span_of(TYPE_NAMES[object_type(&snapshot->graph, object)])
                : class_name(&snapshot->classes, object);
 }
 
-static Group *find_group(Labeller *labeller, uint32_t row, Span name) {
+static Group *find_group(Classifier *classifier, uint32_t row, Span name) {
     uint64_t key = hash_span(row, name);
-    uint32_t id = map_get(&labeller->group_ids, key);
+    uint32_t id = map_get(&classifier->group_ids, key);
     if (id == NO_ID) {
-        id = (uint32_t)labeller->groups.count;
-        if (!VEC_PUSH(&labeller->groups, ((Group){row, name})) ||
-            !map_put(&labeller->group_ids, key, id))
+        id = (uint32_t)classifier->groups.count;
+        if (!VEC_PUSH(&classifier->groups, ((Group){row, name})) ||
+            !map_put(&classifier->group_ids, key, id))
             return NULL;
     }
-    return &labeller->groups.items[id];
+    return &classifier->groups.items[id];
 }
 
-static bool count_groups(Labeller *labeller, const Census *census, int sign) {
+static bool count_groups(Classifier *classifier, const Census *census, int sign) {
     const Snapshot *snapshot = census->snapshot;
     Group *group = NULL;
     StringId latest_class = NO_ID;
     for (ObjectIndex object = 0; object < census->node_of.count; object++) {
         PathId node = census->node_of.items[object];
-        uint32_t row = node == NO_ID ? NO_ID : labeller->row_at.items[node];
+        uint32_t row = node == NO_ID ? NO_ID : classifier->row_at.items[node];
         if (row == NO_ID || object_type(&snapshot->graph, object) == TYPE_UPVALUE)
             continue;
         if (!group || group->row != row || snapshot->classes.of.items[object] != latest_class)
-            group = find_group(labeller, row, name_in_row(labeller, snapshot, object, row));
+            group = find_group(classifier, row, name_in_row(classifier, snapshot, object, row));
         if (!group)
             return false;
         latest_class = snapshot->classes.of.items[object];
@@ -103,12 +103,12 @@ static bool count_groups(Labeller *labeller, const Census *census, int sign) {
 }
 
 /* Whether some row's new objects are of several classes, and have parts. */
-static bool parts_matter(const Labeller *labeller) {
-    const Verdict *verdict = labeller->verdict;
+static bool parts_matter(const Classifier *classifier) {
+    const Verdict *verdict = classifier->verdict;
     bool *has_group = calloc(verdict->rows.count, sizeof *has_group);
     bool matter = !has_group;
-    for (size_t i = 0; i < labeller->groups.count && !matter; i++) {
-        const Group *group = &labeller->groups.items[i];
+    for (size_t i = 0; i < classifier->groups.count && !matter; i++) {
+        const Group *group = &classifier->groups.items[i];
         if (group->growth.count <= 0)
             continue;
         matter = has_group[group->row] &&
@@ -120,7 +120,7 @@ static bool parts_matter(const Labeller *labeller) {
 }
 
 /* Adds each part of a row to the group of the nearest object above it that describes the row. */
-static bool weigh_parts(Labeller *labeller, const Census *census, int sign) {
+static bool weigh_parts(Classifier *classifier, const Census *census, int sign) {
     const Snapshot *snapshot = census->snapshot;
     const Ids *order = &snapshot->shortest_paths.order;
     Ids group_of = {0}; /* by object, plus one */
@@ -128,18 +128,18 @@ static bool weigh_parts(Labeller *labeller, const Census *census, int sign) {
     for (size_t i = 1; done && i < order->count; i++) {
         ObjectIndex object = order->items[i];
         PathId node = census->node_of.items[object];
-        uint32_t row = labeller->verdict->row_of.items[node];
+        uint32_t row = classifier->verdict->row_of.items[node];
         uint32_t above =
             row == NO_ID ? 0 : group_of.items[snapshot->shortest_paths.steps.items[object].from];
-        if (labeller->row_at.items[node] != NO_ID &&
+        if (classifier->row_at.items[node] != NO_ID &&
             object_type(&snapshot->graph, object) != TYPE_UPVALUE) {
             group_of.items[object] =
-                map_get(&labeller->group_ids,
-                        hash_span(row, name_in_row(labeller, snapshot, object, row))) +
+                map_get(&classifier->group_ids,
+                        hash_span(row, name_in_row(classifier, snapshot, object, row))) +
                 1;
-        } else if (above && labeller->groups.items[above - 1].row == row) {
+        } else if (above && classifier->groups.items[above - 1].row == row) {
             group_of.items[object] = above;
-            labeller->groups.items[above - 1].weight +=
+            classifier->groups.items[above - 1].weight +=
                 sign * object_amount(&snapshot->graph, object).bytes;
         }
     }
@@ -160,7 +160,8 @@ static int64_t count_row(const Books *books, const Leak *leak, const Group *grou
     Amount own = books_own_growth(books, leak->described);
     if (account->is_data_tree)
         return group->growth.count;
-    /* So few new objects cannot be most of the growth, so the old ones grew. */
+    /* If there are too few new objects to explain half of the growth, it is the old ones that
+     * grew. */
     if (!account->main_part && group->largest && own.count < own.bytes / group->largest / 2)
         return 0;
     /* Records with and without some field are counted together, unless one shape is the leak. */
@@ -173,15 +174,15 @@ static int64_t count_row(const Books *books, const Leak *leak, const Group *grou
 }
 
 /* A row is named after the class that grew most, which need not be the commonest. */
-static void name_rows(Labeller *labeller) {
-    VEC_SORT(&labeller->groups, compare_groups);
-    for (size_t i = 0; i < labeller->groups.count; i++) {
-        const Group *group = &labeller->groups.items[i];
-        Leak *leak = &labeller->verdict->rows.items[group->row];
+static void name_rows(Classifier *classifier) {
+    VEC_SORT(&classifier->groups, compare_groups);
+    for (size_t i = 0; i < classifier->groups.count; i++) {
+        const Group *group = &classifier->groups.items[i];
+        Leak *leak = &classifier->verdict->rows.items[group->row];
         if (leak->class_name.bytes)
             continue;
         leak->class_name = leak->head == ROOT_PATH ? span_of("string table") : group->name;
-        leak->count = larger(count_row(&labeller->verdict->books, leak, group), 0);
+        leak->count = larger(count_row(&classifier->verdict->books, leak, group), 0);
     }
 }
 
@@ -192,23 +193,23 @@ static bool describes_row(const Books *books, const Leak *leak, PathId node) {
                              : account->is_data_tree || node == leak->described;
 }
 
-static bool choose_classes(Labeller *labeller) {
-    Verdict *verdict = labeller->verdict;
+static bool choose_classes(Classifier *classifier) {
+    Verdict *verdict = classifier->verdict;
     const Books *books = &verdict->books;
-    if (!VEC_EXTEND(&labeller->row_at, verdict->row_of.count))
+    if (!VEC_EXTEND(&classifier->row_at, verdict->row_of.count))
         return false;
     for (PathId node = 0; node < verdict->row_of.count; node++) {
         uint32_t row = verdict->row_of.items[node];
         const Leak *leak = row == NO_ID ? NULL : &verdict->rows.items[row];
         bool describes = leak && describes_row(books, leak, node);
-        labeller->row_at.items[node] = describes ? row : NO_ID;
+        classifier->row_at.items[node] = describes ? row : NO_ID;
     }
-    if (!count_groups(labeller, &books->last, 1) || !count_groups(labeller, &books->first, -1))
+    if (!count_groups(classifier, &books->last, 1) || !count_groups(classifier, &books->first, -1))
         return false;
-    if (parts_matter(labeller) &&
-        !(weigh_parts(labeller, &books->last, 1) && weigh_parts(labeller, &books->first, -1)))
+    if (parts_matter(classifier) &&
+        !(weigh_parts(classifier, &books->last, 1) && weigh_parts(classifier, &books->first, -1)))
         return false;
-    name_rows(labeller);
+    name_rows(classifier);
     return true;
 }
 
@@ -236,8 +237,8 @@ static void note_loss(const Books *books, Leak *leak, PathId node) {
     }
 }
 
-/* Objects may have changed their path, or their class. Without evidence, the reader is told and can
- * judge. */
+/* Notes where about as much was lost as a row has gained. The objects may only have changed their
+ * path or their class, but there is no evidence for that, so the reader is left to judge. */
 static bool note_vanished(Verdict *verdict) {
     const Books *books = &verdict->books;
     const Classes *classes = &books->first.snapshot->classes;
@@ -259,14 +260,14 @@ static bool note_vanished(Verdict *verdict) {
     return done;
 }
 
-bool labels_choose(Verdict *verdict) {
+bool row_classes_choose(Verdict *verdict) {
     for (size_t row = 0; row < verdict->rows.count; row++)
         verdict->rows.items[row].described =
             choose_node(&verdict->books, verdict->rows.items[row].head);
-    Labeller labeller = {verdict};
-    bool done = choose_classes(&labeller) && note_vanished(verdict);
-    VEC_FREE(&labeller.row_at);
-    VEC_FREE(&labeller.groups);
-    map_free(&labeller.group_ids);
+    Classifier classifier = {verdict};
+    bool done = choose_classes(&classifier) && note_vanished(verdict);
+    VEC_FREE(&classifier.row_at);
+    VEC_FREE(&classifier.groups);
+    map_free(&classifier.group_ids);
     return done;
 }
