@@ -170,18 +170,23 @@ run-bench: one $(PROBES) $(LABEL_PROBES) $(WITHOUT_PEAK)
 SECONDS ?= 600
 FUZZING := $(BUILD)/fuzz
 
-FUZZERS := $(basename $(notdir $(wildcard spec/fuzz/*.c)))
+ALL_FUZZERS := $(basename $(notdir $(wildcard spec/fuzz/*.c)))
+FUZZERS := $(ALL_FUZZERS)
 
-$(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: spec/fuzz/%.c $(OBJECTS)
+$(BUILD)/fuzz-memory: FUZZER_LIBS = -Wl,--wrap=target_read
+$(ALL_FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: spec/fuzz/%.c $(wildcard spec/fuzz/*.h) $(OBJECTS)
 	@echo "  LD  $@"
-	@$(COMPILE) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) $(LUA_LIBS) -o $@
+	@$(COMPILE) -fsanitize=fuzzer $(filter-out %.h,$^) $(FUZZER_LIBS) $(LIBRARY_LIBS) $(LUA_LIBS) -o $@
 
-# `load` reads native files, and `core` another program's memory. Each gets SECONDS.
-run-fuzz: one $(SPEC_BUILD)/unaware
+# The interpreters whose heaps the fuzzer of memory starts from. A version's reader is tried only if one is here.
+FUZZED_LUAS ?= $(LUA_COMMAND) $(foreach version,$(filter-out $(LUA_VERSION),$(LUA_VERSIONS)),$(call find_lua,interpreter $(version)))
+
+# `load` reads native files, `core` core files, and `memory` another program's heap. Each gets SECONDS.
+run-fuzz: one
 	@$(MAKE) --no-print-directory CC=clang SANITIZE=1 CFLAGS="-O1 -g1 -fsanitize=fuzzer-no-link" \
 	  BUILD=$(FUZZING) $(FUZZERS:%=$(FUZZING)/fuzz-%)
-	@mkdir -p $(FUZZING)/inputs/load $(FUZZING)/inputs/core
-	@$(WITH_LUA) $(LUA_COMMAND) spec/fuzz/seed.lua $(FUZZING)/inputs $(SPEC_BUILD)/unaware
+	@mkdir -p $(ALL_FUZZERS:%=$(FUZZING)/inputs/%)
+	@$(WITH_LUA) $(LUA_COMMAND) spec/fuzz/seed.lua $(FUZZING)/inputs $(FUZZED_LUAS)
 	$(foreach fuzzer,$(FUZZERS),$(FUZZING)/fuzz-$(fuzzer) -max_total_time=$(SECONDS) -rss_limit_mb=1024 -malloc_limit_mb=64 \
 	  -timeout=20 -artifact_prefix=$(FUZZING)/ -verbosity=0 -print_final_stats=1 $(FUZZING)/inputs/$(fuzzer) &&) true
 

@@ -3,31 +3,27 @@
 #include "core/base/units.h"
 #include "core/profile/comparison.h"
 #include "core/profile/derive.h"
-#include "core/profile/export/writers.h"
+#include "core/profile/export/records.h"
 #include "lheap/analysis/owner_filter.h"
 #include "lheap/export/records.h"
-
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-static Status discard(void *context, Span bytes) {
-    (void)context, (void)bytes;
-    return STATUS_OK;
-}
+#include "lheap/model/union.h"
+#include "spec/fuzz/fuzzer.h"
 
 /* An input's first byte has the kind of content in its lowest bit, and the body follows. Each
  * further section starts with this mark and a byte for its tag. */
 static const char MARK[] = "\xFF\xFE\xFDtag";
 
-static void put_bytes(const void *span, Sink *sink) {
-    sink_span(sink, *(const Span *)span);
-}
+/* With this bit instead, the rest is a whole file, so that the envelope is tried too. */
+enum { WHOLE_FILE = 0x80 };
 
 static void put_file(const void *document, Sink *sink) {
     enum { MOST_SECTIONS = 12 };
     const Span *input = document;
     const char *end = input->bytes + input->size;
+    if (input->bytes[0] & WHOLE_FILE) {
+        sink_span(sink, (Span){input->bytes + 1, input->size - 1});
+        return;
+    }
     Span contents[MOST_SECTIONS];
     Section sections[MOST_SECTIONS];
     size_t count = 0;
@@ -42,7 +38,25 @@ static void put_file(const void *document, Sink *sink) {
                              count, &(Warnings){0}, sink);
 }
 
+typedef struct {
+    RecordWriter write;
+    const void *report;
+} Record;
+
+static void put_record(const void *document, Sink *sink) {
+    const Record *record = document;
+    record->write(record->report, &(Data){sink}, NULL);
+}
+
+/* Filters and views look for what the profile has, or they would find nothing. */
+static Span some_function(const Profile *profile) {
+    size_t count = profile->tree.nodes.count;
+    FunctionId id = count > 1 ? profile->tree.nodes.items[(count + 1) / 2].function : NO_ID;
+    return id == NO_ID ? span_of("a") : profile_string(profile, profile_function(profile, id).name);
+}
+
 static void write_profile(Profile *profile) {
+    save_and_load_profile(profile);
     for (Format format = 0; format < FORMAT_COUNT; format++) {
         /* A few bytes can ask for a million samples, which only takes time. */
         bool slow =
@@ -53,87 +67,129 @@ static void write_profile(Profile *profile) {
                      &(Report){profile, format, profile->facts.peak ? METRIC_PEAK_BYTES : 0},
                      discard, NULL);
     }
-    static const View VIEWS[] = {VIEW_TREE, VIEW_INVERTED, VIEW_FRAMES, VIEW_ZONES, VIEW_CALLERS};
-    for (size_t i = 0; i < 2 * COUNT_OF(VIEWS); i++) {
-        Report report = {profile,          FORMAT_TEXT, 1,
-                         VIEWS[i / 2],     4,           .name = span_of("(main chunk)"),
-                         .grouping = i % 2};
+}
+
+static void view_profile(Profile *profile) {
+    Report report = {profile, FORMAT_TEXT, .limit = 4, .key = span_of("route"),
+                     .name = some_function(profile)};
+    for (size_t i = 0; VIEW_NAMES[i / 2]; i++) {
+        report.view = (View)(i / 2);
+        report.metric = i % 2;
+        report.order = (RowOrder)(i % 2);
+        report.grouping = (Grouping)(i % 2);
         sink_run(sink_styled, &(Styled){profile_write, &report, {60, true}}, discard, NULL);
+    }
+    static const RecordWriter RECORDS[] = {record_callers, record_callees, record_labels,
+                                           record_heap_sizes};
+    for (size_t i = 0; i < COUNT_OF(RECORDS); i++)
+        sink_run(put_record, &(Record){RECORDS[i], &report}, discard, NULL);
+}
+
+static void filter_profile(Profile *profile) {
+    Span name = some_function(profile);
+    const HostFrame *frame = profile->host_frames.count ? profile->host_frames.items : NULL;
+    const Selection selections[] = {
+        {.ignore = {1, {span_of("a")}}, .suspension = ONLY_RUNNING},
+        {.focus = {1, {name.size ? name : span_of("a")}}, .function = name},
+        {.label_count = 1, .labels = {{span_of("route"), span_of("/a")}}},
+        {.zones = {1, {span_of("request")}}},
+        {.suspension = ONLY_SUSPENDED},
+        {.frame = frame && frame->kept ? frame : NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(selections); i++) {
+        Profile *part = NULL;
+        if (!profile_select(profile, &selections[i], &part) && part) {
+            save_and_load_profile(part);
+            sink_run(profile_write, &(Report){part, FORMAT_TEXT}, discard, NULL);
+        }
+        profile_release(part);
     }
 }
 
 static void query_profile(Profile *profile) {
-    enum { DERIVED = 6 };
+    enum { OWNED, DIFFERENCE, SUM, STATES, DERIVED };
     Profile *derived[DERIVED] = {0};
     write_profile(profile);
-    if (!profile_of_owner(profile, span_of("mod"), &derived[0]) &&
+    view_profile(profile);
+    filter_profile(profile);
+    if (!profile_of_owner(profile, span_of("mod"), &derived[OWNED]) &&
         !profile_compare(
-            (Runs[]){{(const Profile *[]){derived[0], profile}, profile->facts.is_diff ? 1 : 2},
+            (Runs[]){{(const Profile *[]){derived[OWNED], profile, profile, profile, profile},
+                      profile->facts.is_diff ? 1 : 5},
                      {(const Profile *[]){profile}, 1}},
-            true, &derived[1]))
-        write_profile(derived[1]);
-    if (!profile_select(profile, &(Selection){.ignore = {1, {span_of("a")}}}, &derived[2]))
-        write_profile(derived[2]);
-    if (!profile_with_label(profile, (LabelText){span_of("mod"), span_of("")}, &derived[3]))
-        write_profile(derived[3]);
-    if (!profile_in_zone(profile, span_of("request"), &derived[4]))
-        write_profile(derived[4]);
-    if (!profile_combine(profile, profile, false, &derived[5]))
-        write_profile(derived[5]);
+            true, &derived[DIFFERENCE])) {
+        write_profile(derived[DIFFERENCE]);
+        view_profile(derived[DIFFERENCE]);
+    }
+    if (!profile_combine(profile, profile, false, &derived[SUM]))
+        write_profile(derived[SUM]);
+    LabelText states[] = {{span_of("state"), span_of("1")}, {span_of("state"), span_of("2")}};
+    if (!profile->facts.is_diff &&
+        !profile_of_parts((ProfilePart[]){{profile, states, 1}, {profile, states + 1, 1}}, 2,
+                          &derived[STATES]))
+        save_and_load_profile(derived[STATES]);
     for (size_t i = 0; i < DERIVED; i++)
         profile_release(derived[i]);
 }
 
-static void put_object(const void *report, Sink *sink) {
-    heap_record_object(report, &(Data){sink}, NULL);
-    heap_record_paths(report, &(Data){sink}, NULL);
-}
-
-static void write_snapshot(Snapshot *snapshot, Snapshot *base) {
-    for (Format format = 0; format < FORMAT_COUNT; format++) {
-        if (heap_formats(base) & FORMAT_BIT(format))
-            sink_run(heap_write, &(HeapReport){snapshot, base, format, HEAP_SUMMARY, 20}, discard,
-                     NULL);
+static void write_snapshot(HeapReport report) {
+    report.limit = 20;
+    for (report.format = 0; report.format < FORMAT_COUNT; report.format++) {
+        if (heap_formats(report.base) & FORMAT_BIT(report.format))
+            sink_run(heap_write, &report, discard, NULL);
     }
 }
 
-static void query_snapshot(Snapshot *snapshot) {
-    Snapshot *filtered = NULL;
-    write_snapshot(snapshot, NULL);
+static void view_snapshot(Snapshot *snapshot) {
     for (ObjectIndex object = 0; object < snapshot->graph.objects.count; object += 1 + object) {
         HeapReport report = {snapshot, NULL, FORMAT_TEXT, HEAP_OBJECT, 5, .object = object};
-        sink_run(put_object, &report, discard, NULL);
+        sink_run(put_record, &(Record){heap_record_object, &report}, discard, NULL);
+        sink_run(put_record, &(Record){heap_record_paths, &report}, discard, NULL);
         sink_run(heap_write, &report, discard, NULL);
     }
-    for (int i = 0; i < 4; i++)
-        sink_run(heap_write,
-                 &(HeapReport){snapshot, NULL, i % 2 ? FORMAT_JSON : FORMAT_TEXT,
-                               i / 2 ? HEAP_FIND : HEAP_TREE, 5, .text = span_of("a")},
-                 discard, NULL);
-    if (!owner_filter_apply(snapshot, span_of("mod"), &filtered)) {
-        write_snapshot(snapshot, filtered);
-        write_snapshot(filtered, snapshot);
-    }
-    snapshot_release(filtered);
+    HeapReport report = {snapshot, NULL, FORMAT_TEXT, .limit = 5, .text = span_of("a")};
+    for (report.view = HEAP_TYPES; HEAP_VIEW_NAMES[report.view]; report.view++)
+        sink_run(sink_styled, &(Styled){heap_write, &report, {60, true}}, discard, NULL);
+    sink_run(put_record, &(Record){heap_record_tree, &report}, discard, NULL);
+    sink_run(put_record, &(Record){heap_record_found, &report}, discard, NULL);
 }
 
-int LLVMFuzzerTestOneInput(const char *bytes, size_t size);
+/* A part of the snapshot, the whole, and twice the whole make a series that grows. */
+static void query_snapshot(Snapshot *snapshot) {
+    Snapshot *part = NULL;
+    Snapshot *twice = snapshot_new();
+    save_and_load_snapshot(snapshot);
+    write_snapshot((HeapReport){snapshot});
+    view_snapshot(snapshot);
+    if (!owner_filter_apply(snapshot, span_of("mod"), &part)) {
+        save_and_load_snapshot(part);
+        write_snapshot((HeapReport){part, snapshot});
+        write_snapshot((HeapReport){snapshot, part, .series = (Snapshot *[]){part, part, snapshot},
+                                    .series_count = 3});
+    }
+    if (part && !graph_init(&twice->graph, span_of("")) &&
+        !graph_unite(&twice->graph, (const Graph *[]){&snapshot->graph, &snapshot->graph}, 2)) {
+        save_and_load_snapshot(twice);
+        sink_run(heap_write,
+                 &(HeapReport){twice, part, FORMAT_TEXT,
+                               .series = (Snapshot *[]){part, snapshot, twice}, .series_count = 3},
+                 discard, NULL);
+    }
+    snapshot_release(twice);
+    snapshot_release(part);
+}
 
-int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
-    FILE *file = size ? fdopen(memfd_create("input", 0), "w") : NULL;
-    if (!file)
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    if (!size)
         return 0;
-    char path[32];
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
-    sink_run(put_file, &(Span){bytes, size}, sink_to_stream, file);
-    (void)fflush(file);
+    Scratch file = scratch_of(put_file, &(Span){(const char *)bytes, size});
     Profile *profile = NULL;
     Snapshot *snapshot = NULL;
-    if (!profile_load(path, &profile))
+    if (!profile_load(file.path, &profile))
         query_profile(profile);
-    if (!snapshot_load(path, &snapshot))
+    if (!snapshot_load(file.path, &snapshot))
         query_snapshot(snapshot);
     profile_release(profile);
     snapshot_release(snapshot);
-    return fclose(file);
+    return fclose(file.stream);
 }

@@ -16,6 +16,11 @@ local choose, whim = generator(seed), generator(~seed)
 local meddle = function() end
 local has_ended = false
 
+-- Calls a function. When meddling, that may be with labels or in a zone, which it can leave by a yield or an error.
+local function around(action, ...)
+  return action(...)
+end
+
 if arg[2] then
   local lalloc, lheap, lprof = require "lalloc", require "lheap", require "lprof"
   local running, snapshots, zones, busy = {}, {}, {}, false
@@ -31,11 +36,12 @@ if arg[2] then
       return recording and action(recording)
     end
   end
+  local FORMATS = { "text", "native", "pprof", "json", "trace", "html" }
   local function replace(recording, problem)
     local slot = whim(4)
     local old = running[slot]
     running[slot] = made(recording, problem)
-    return old and assert(made(old:stop()):render(({ "text", "native", "pprof", "json" })[whim(4)]))
+    return old and assert(made(old:stop()):render(FORMATS[whim(#FORMATS)]))
   end
   local ACTIONS = {
     function()
@@ -54,6 +60,7 @@ if arg[2] then
         sample_bytes = (whim(2) - 1) * whim(2000),
         depth = whim(40),
         slow_frames = whim(3) == 1 and 0.001 or nil,
+        timeline = whim(2) == 1,
       }))
     end,
     with_recording(function(recording)
@@ -61,6 +68,19 @@ if arg[2] then
     end),
     with_recording(function(recording)
       made(recording:rotate()):lines()
+    end),
+    with_recording(function(recording)
+      recording:last_frame()
+      local profile = made(recording:peek())
+      local whole, sum = profile:info().totals, 0
+      for _, row in ipairs(profile:labels({ key = "scope", metric = whole.samples and "samples" or "count" })) do
+        sum = sum + row.self
+      end
+      assert(sum == 0 or sum == (whole.samples or whole.count), "the labels do not add up")
+      for _, row in ipairs(profile:zones()) do
+        assert(row.longest >= 0 and row.total >= 0, "a zone ended before it began")
+      end
+      made(profile:filter({ zone = "zone" .. whim(5), suspended = whim(2) == 1 })):functions()
     end),
     function()
       local snapshot = made(lheap.snapshot({ collect = whim(3) == 1, progress = whim(4) == 1 and table.pack or nil }))
@@ -81,7 +101,35 @@ if arg[2] then
       zones[whim(4)] = lprof.zone("zone" .. whim(5))
       local _ = whim(2) == 1 and (zones[whim(4)] or lprof.zone("brief")):close()
     end,
+    function()
+      for level = 1, whim(10) == 1 and 300 or 3 do
+        lprof.zone("open" .. level)
+      end
+    end,
   }
+  local function call_and_close(zone, action, ...)
+    local result = action(...)
+    zone:close()
+    return result
+  end
+  local WRAPPERS = {
+    function(...)
+      return lprof.with({ scope = whim(9), ["key" .. whim(3)] = whim(2) == 1 }, ...)
+    end,
+    function(...)
+      return lprof.zone("zone" .. whim(5), ...)
+    end,
+    function(...)
+      return version.with_closing(lprof.zone("zone" .. whim(5)), ...)
+    end,
+    function(...)
+      return call_and_close(lprof.zone("zone" .. whim(5)), ...)
+    end,
+  }
+  local call = around
+  around = function(...)
+    return (WRAPPERS[whim(4 * #WRAPPERS)] or call)(...)
+  end
   meddle = function()
     if not busy and whim(40) == 1 then
       busy = true
@@ -115,7 +163,7 @@ local STEPS
 local function run(depth)
   for _ = 1, depth > 0 and choose(3) or 0 do
     meddle()
-    STEPS[choose(#STEPS)](depth - 1)
+    around(STEPS[choose(#STEPS)], depth - 1)
   end
   return depth
 end
@@ -133,7 +181,7 @@ STEPS = {
     local slot = choose(8)
     sleepers[slot] = coroutine.create(function()
       for _ = 1, 3 do
-        note(pcall(coroutine.yield, run(depth)) and 3 or 4)
+        note(pcall(around, coroutine.yield, run(depth)) and 3 or 4)
       end
     end)
     wake(sleepers[slot])
@@ -148,12 +196,18 @@ STEPS = {
     note(#select(
       2,
       xpcall(function()
-        error({ run(depth) })
+        around(error, { run(depth) })
       end, function(problem)
         meddle()
         return problem
       end)
     ))
+  end,
+  function(depth)
+    -- It dies of an error or is dropped while it waits, in whatever it is inside.
+    wake(coroutine.create(function()
+      around(choose(2) == 1 and error or coroutine.yield, run(depth))
+    end))
   end,
   function(depth)
     note(version.with_closing(setmetatable({}, { __close = meddle }), run, depth))
@@ -197,8 +251,13 @@ STEPS = {
   end,
 }
 
-for _ = 1, 400 do
+for _ = 1, 300 do
   run(5)
 end
 print(checksum)
+if arg[2] then
+  local profile = require("lalloc").run(table.pack)
+  local row = profile:labels({ key = "scope" })[1]
+  assert(not row or row.name == "(none)", "a label has outlived its scope")
+end
 has_ended = true

@@ -25,16 +25,17 @@ local function files_in(directory)
 end
 
 -- Touches a file, and computes in a coroutine that never yields until the file is gone.
+-- The file is never open under its own name, since Windows could not remove it then.
 local ASK = [[
   local function ask(path)
-    assert(io.open(path, "w")):close()
+    assert(io.open(path .. ".new", "w")):close()
+    assert(os.rename(path .. ".new", path))
     local deadline = portable.wall_time() + 20
     local function busy()
       repeat
         work.burn(0.02)
         assert(portable.wall_time() < deadline, "the trigger was not answered")
-        local file = io.open(path)
-      until not (file and file:close())
+      until not os.rename(path, path)
     end
     coroutine.wrap(busy)()
   end
