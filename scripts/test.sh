@@ -36,7 +36,7 @@ for file in spec/html_spec.lua spec/*page*_spec.lua; do
   untimed+=("$(basename "$file" _spec.lua)")
 done
 untimed+=(alloc layout_check snapshot heap_watch peak dump leaks size long_names callers verdict label_reports busted
-  collection calls diff explore)
+  collection calls diff explore types)
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 

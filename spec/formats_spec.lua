@@ -196,3 +196,67 @@ describe("a native file", function()
     assert.same({ nil, "/dev/full: No space left on device", 28 }, { profile:save("/dev/full") })
   end)
 end)
+
+describe("the fixtures", function()
+  local contents = require "spec.support.contents"
+  local lheap = require "lheap"
+  local sections = require "spec.support.sections"
+
+  local names = {}
+  for file in lfs.dir("spec/fixtures") do
+    names[#names + 1] = file:match("^(.*)%.lprof$")
+  end
+  table.sort(names)
+
+  for _, name in ipairs(names) do
+    it(("open whole: %s"):format(name), function()
+      local path = ("spec/fixtures/%s.lprof"):format(name)
+      local lines, loaded = contents.of(path)
+      local expected = {}
+      for line in io.lines(("spec/fixtures/contents/%s.txt"):format(name)) do
+        expected[#expected + 1] = line
+      end
+      for index = 1, math.max(#expected, #lines) do
+        assert.equal(expected[index], lines[index])
+      end
+
+      -- No query shows the digests, or a profile's callers. Saving them again shows that they were read.
+      local again = sections.of(loaded:render("native"))
+      for tag, content in pairs(name:find("^v1") and {} or sections.of(shell.read(path))) do
+        assert(again[tag] == content, "section " .. tag .. " has changed")
+      end
+    end)
+  end
+
+  it("have every section that the format documents, in each kind of file that can have it", function()
+    local PROFILE, SNAPSHOT = 1, 2
+    local found, documented, either = { [PROFILE] = {}, [SNAPSHOT] = {} }, {}, {}
+    for _, name in ipairs(names) do
+      local bytes = shell.read(("spec/fixtures/%s.lprof"):format(name))
+      for tag in pairs(name:find("^v2") and sections.of(bytes) or {}) do
+        found[bytes:byte(13)][tag], either[tag] = true, true
+      end
+    end
+    for tag in shell.read("docs/formats.md"):match("| Tag | Section |(.-)\n\n"):gmatch("\n| (%d+) |") do
+      documented[tonumber(tag)] = true
+    end
+    assert.same(documented, either)
+    for _, tag in ipairs({ 1, 2, 3, 6 }) do
+      assert.same({ tag, true, true }, { tag, found[PROFILE][tag], found[SNAPSHOT][tag] })
+    end
+  end)
+
+  -- Lines 1 to 3 of mods/spawn.lua each keep a table that line 2 of class.lua has made.
+  it("keep the lines that led to a snapshot's sites", function()
+    local snapshot = lheap.load("spec/fixtures/v2-heap-sites.lprof")
+    local lines = {}
+    for _, leak in ipairs(snapshot:leaks(lheap.load("spec/fixtures/v2-heap-exec.lprof"))) do
+      for _, site in ipairs(leak.sites) do
+        for _, caller in ipairs(site.source == "class.lua" and site.line == 2 and site.callers or {}) do
+          lines[caller.source .. ":" .. caller.line] = true
+        end
+      end
+    end
+    assert.same({ ["mods/spawn.lua:1"] = true, ["mods/spawn.lua:2"] = true, ["mods/spawn.lua:3"] = true }, lines)
+  end)
+end)
