@@ -25,7 +25,15 @@ end
 local suite = {
   module = "bench.attach",
   rounds = 48,
-  workloads = { "recursion", "dkjson", "binary trees", "ping-pong", "depth 10,000", "100,000 coroutines" },
+  workloads = {
+    "recursion",
+    "dkjson",
+    "Penlight XML",
+    "binary trees",
+    "ping-pong",
+    "depth 10,000",
+    "100,000 coroutines",
+  },
   before_loading = { { name = "lprof attach, 1 kHz", start = start_sampler, target = overhead.at_most(1.03) } },
   after_loading = {},
   peers = { peers.py_spy, peers.py_spy_nonblocking },

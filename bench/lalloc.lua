@@ -19,8 +19,13 @@ local function tracker(sample_bytes)
   end
 end
 
-local EXACT_TARGETS =
-  { ["binary trees"] = 3, ["dkjson"] = 2, ["trees, resumed from C"] = 3, ["dkjson, resumed from C"] = 2 }
+local EXACT_TARGETS = {
+  ["binary trees"] = 3,
+  ["dkjson"] = 2,
+  ["Penlight XML"] = 2,
+  ["trees, resumed from C"] = 3,
+  ["dkjson, resumed from C"] = 2,
+}
 
 ---@type bench.Comparison
 local suite = {
@@ -32,6 +37,7 @@ local suite = {
     "concatenation",
     "closures",
     "dkjson",
+    "Penlight XML",
     "trees, resumed from C",
     "dkjson, resumed from C",
   },
@@ -45,6 +51,8 @@ local suite = {
         return EXACT_TARGETS[workload]
       end,
     },
+    { name = "lalloc, 512 KiB, first 30 ms", start = tracker(512 * 1024), cold = true },
+    { name = "lalloc, exact, first 30 ms", start = tracker(0), cold = true },
   },
   peers = { peers.node_heap },
 }

@@ -9,6 +9,7 @@ local SIZES = { 1000000, 5000000 }
 local ROWS = {
   { name = "full collection, ms" },
   { name = "capture / collection", at_most = 1 },
+  { name = "  the first one" },
   { name = "dominators / collection", at_most = 2.5 },
   { name = "fork pause / collection", at_most = 0.05 },
   { name = "leaks / collection", at_most = 5 },

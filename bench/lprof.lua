@@ -45,7 +45,15 @@ local suite = {
   module = "bench.lprof",
   library = "lprof",
   rounds = 48,
-  workloads = { "recursion", "dkjson", "binary trees", "ping-pong", "depth 10,000", "100,000 coroutines" },
+  workloads = {
+    "recursion",
+    "dkjson",
+    "Penlight XML",
+    "binary trees",
+    "ping-pong",
+    "depth 10,000",
+    "100,000 coroutines",
+  },
   before_loading = {
     { name = FLOOR, start = probe(probes.start_timer, 1000000, probes.stop_timer) },
     { name = "empty count hook", start = probe(probes.start_hook, 100000, probes.stop_hook) },

@@ -68,6 +68,7 @@ needs_of_demo() {
 needs_of_bench() {
   needs_of_demo
   need lua-dkjson has_module dkjson
+  need lua-penlight has_module pl.xml
 }
 
 needs_of_test() {

@@ -31,6 +31,7 @@ for pair = 1, 5 do
   taken:close()
   captures[pair] = seconds / collections[pair]
 end
+local first_capture = captures[1]
 local collection = statistics.median(collections)
 local pause, child = time(lheap.dump, file, { fork = true })
 assert(child:wait())
@@ -51,6 +52,7 @@ local clusters = time(snapshot.clusters, snapshot, { limit = 10 })
 
 print("full collection, ms", collection * 1000)
 print("capture / collection", statistics.median(captures))
+print("  the first one", first_capture)
 print("dominators / collection", dominators / collection)
 print("fork pause / collection", pause / collection)
 print("clusters / collection", clusters / collection)

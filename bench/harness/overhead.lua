@@ -63,7 +63,7 @@ local function measure(suite, peers, workload, rounds)
       add(name, tonumber(ratio), tonumber(rate), timer)
     end
     for _, peer in ipairs(round % PEER_PERIOD == 1 and peers or {}) do
-      if workload ~= peer.refuses then
+      if not (peer.lacks and peer.lacks[workload]) then
         add(peer.name, peer.compare(workload, round // PEER_PERIOD % 2 == 0))
       end
     end

@@ -6,12 +6,13 @@ local process = require "bench.harness.process"
 ---@class bench.Peer
 ---@field name string
 ---@field command string
----@field refuses? string A workload that it cannot profile.
+---@field lacks? table<string, boolean> The workloads that it cannot run or profile.
 ---@field compare fun(workload: string, plain_first: boolean): number, number? The ratio, and samples a second.
 
 local LUAJIT_WORKER = "bench/harness/luajit_worker.lua"
 local NODE_WORKER = "bench/harness/node_worker.mjs"
 local NODE_STACK = "--stack-size=4000"
+local NOT_IN_NODE = { ["Penlight XML"] = true }
 
 ---@param words string[]
 ---@return number step
@@ -93,7 +94,7 @@ local function py_spy(option)
   return {
     name = "py-spy record " .. (option or ""),
     command = "py-spy",
-    refuses = "depth 10,000",
+    lacks = { ["depth 10,000"] = true, ["Penlight XML"] = true },
     compare = function(workload)
       local ratio, rate = run { "python3", "bench/harness/python_worker.py", workload, option }
       return ratio, rate
@@ -104,8 +105,18 @@ end
 ---@type table<string, bench.Peer>
 return {
   luajit = { name = "luajit -joff -jp", command = "luajit", compare = in_two_runs(time_luajit, profile_luajit) },
-  node_heap = { name = "node --heap-prof", command = "node", compare = in_two_runs(time_node, profile_node_heap) },
-  node = { name = "node --cpu-prof", command = "node", compare = in_two_runs(time_node, profile_node) },
+  node_heap = {
+    name = "node --heap-prof",
+    command = "node",
+    compare = in_two_runs(time_node, profile_node_heap),
+    lacks = NOT_IN_NODE,
+  },
+  node = {
+    name = "node --cpu-prof",
+    command = "node",
+    compare = in_two_runs(time_node, profile_node),
+    lacks = NOT_IN_NODE,
+  },
   py_spy = py_spy(),
   py_spy_nonblocking = py_spy("--nonblocking"),
 }

@@ -1,7 +1,9 @@
 -- Makes a result of some size, and analyses it.
--- usage: scaling_worker.lua objects|stacks|samples SIZE; prints seconds, the growth of the peak resident
--- size, and for objects the seconds of a full collection
+-- usage: scaling_worker.lua SUBJECT SIZE; prints seconds, the growth of the peak resident size, and for objects
+-- the seconds of a full collection. For a subject of scaling_features.lua, the first figure is the seconds to report,
+-- and the third those to record.
 
+local features = require "bench.harness.scaling_features"
 local lalloc = require "lalloc"
 local lheap = require "lheap"
 local lprof = require "lprof"
@@ -16,6 +18,15 @@ local function time(action)
   local began = probes.now()
   action()
   return probes.now() - began
+end
+
+if features[subject] then
+  local resident, report = process.memory("VmRSS"), nil
+  local recording = time(function()
+    report = features[subject](size --[[@as integer]])
+  end)
+  print(time(report --[[@as fun()]]), process.memory("VmHWM") - resident, recording)
+  return
 end
 
 ---@type (fun(path: integer))[]

@@ -1,6 +1,7 @@
--- The programs that are measured. LuaJIT runs this file too, and node_worker.mjs mirrors it.
+-- The programs that are measured. LuaJIT runs this file too, and node_worker.mjs mirrors all but Penlight.
 
 local json = require "dkjson"
+local xml = require "pl.xml"
 
 ---@class bench.Workload
 ---@field step fun() A millisecond or two of work.
@@ -27,6 +28,20 @@ end
 
 local function round_trip()
   json.decode(json.encode(document))
+end
+
+local catalogue = {}
+for id = 1, 100 do
+  catalogue[id] = ('<book id="%d" lang="en"><title>Part %d &amp; more</title><price>%d.25</price></book>'):format(
+    id,
+    id,
+    id
+  )
+end
+local catalogue_text = "<catalogue>" .. table.concat(catalogue, "\n") .. "</catalogue>"
+
+local function parse_xml()
+  assert(#xml.basic_parse(catalogue_text) == #catalogue)
 end
 
 ---@param depth integer
@@ -161,6 +176,7 @@ end
 return {
   ["recursion"] = { step = recursion, surround = directly },
   ["dkjson"] = { step = round_trip, surround = directly, allocates = true },
+  ["Penlight XML"] = { step = parse_xml, surround = directly, allocates = true },
   ["binary trees"] = { step = trees, surround = directly, allocates = true },
   ["concatenation"] = { step = concatenation, surround = directly, allocates = true },
   ["closures"] = { step = closures, surround = directly, allocates = true },
