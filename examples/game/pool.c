@@ -39,8 +39,11 @@ static void *take(Pool *pool, size_t size) {
 
 void *pool_allocate(void *pool, void *block, size_t old_size, size_t size) {
     void *moved = size ? take(pool, size) : NULL;
-    if (!block || (size && !moved))
+    if (!block)
         return moved;
+    /* Lua 5.3 does not allow a shrink to fail. */
+    if (size && !moved)
+        return size <= old_size ? block : NULL;
     if (moved)
         memcpy(moved, block, size < old_size ? size : old_size);
     if (old_size > POOL_LARGEST)

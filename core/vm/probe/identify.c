@@ -61,7 +61,10 @@ static bool has_our_registry_index(lua_State *L) {
 
 static void examine_state(lua_State *L) {
     lua_pushcfunction(L, compare_version);
-    if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
+    int status = lua_pcall(L, 0, 0, 0);
+    if (status == LUA_ERRMEM) {
+        refuse_for_memory();
+    } else if (status != LUA_OK) {
         if (strstr(lua_tostring(L, -1), "version"))
             refuse_version();
         else

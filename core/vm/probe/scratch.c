@@ -75,6 +75,11 @@ static void remove_block(void *bytes) {
     free(bytes);
 }
 
+/* Lua 5.3 aborts or hangs if a block cannot be shrunk, so that one stays where it is. */
+static void *after_failure(void *old, size_t old_size, size_t size) {
+    return size <= old_size ? old : NULL;
+}
+
 static void *allocate_and_note(void *ud, void *old, size_t old_size, size_t size) {
     (void)ud;
     Check watcher = scratch.watcher;
@@ -84,19 +89,23 @@ static void *allocate_and_note(void *ud, void *old, size_t old_size, size_t size
         scratch_check(scratch.watched_thread, watcher, scratch.checking);
     }
     void *block = size ? add_block(size) : NULL;
+    if (size && !block)
+        return after_failure(old, old_size, size);
     if (block && old)
         memcpy(block, old, old_size < size ? old_size : size);
-    if (old && (block || !size))
+    if (old)
         remove_block(old);
     return block;
 }
 
 static void *allocate_plainly(void *ud, void *old, size_t old_size, size_t size) {
-    (void)ud, (void)old_size;
-    if (size)
-        return realloc(old, size);
-    free(old);
-    return NULL;
+    (void)ud;
+    if (!size) {
+        free(old);
+        return NULL;
+    }
+    void *block = realloc(old, size);
+    return block ? block : after_failure(old, old_size, size);
 }
 
 lua_State *scratch_open(void) {
