@@ -134,8 +134,9 @@ local function check_dormancy(schedule, mode)
   end
 end
 
----@param text string
-local function start(text)
+local function start()
+  -- The variable is set, so only its copy can fail.
+  local text = launch.variable("LPROF") or error("not enough memory", 0)
   local options, schedule = parse(text), {}
   local mode = options.mode or options.suspended and "wall" or "cpu"
   for _, name in ipairs({ "output", "every", "signal", "trigger", "keep", "sigterm", "dormant", "duration" }) do
@@ -163,7 +164,7 @@ local function start(text)
   end
 end
 
-local started, problem = pcall(start, launch.variable("LPROF"))
+local started, problem = pcall(start)
 if not started then
   io.stderr:write("lprof: not profiling: LPROF: ", (tostring(problem):gsub("^.-auto%.lua:%d+: ", "")), "\n")
 end

@@ -22,6 +22,9 @@ static const char NEVER_PASSED[] = "The heap was never seen above the given size
                                    "is from the end. Give a smaller size.";
 static const char MISSED_PASSING[] = "The heap passed the given size, but no snapshot is from "
                                      "then, so this one is from the end. Give a smaller size.";
+#define FAILED_WATCH                                                                               \
+    "The heap could not be watched all along (%s), so this snapshot is from the end, whatever "    \
+    "size it had before. Remove that cause, and run again."
 static const char MISSED_SHORTAGE[] =
     "Lua ran out of memory where no snapshot could be taken, so this later one may lack what held "
     "it. Use --above with a size under the limit.";
@@ -174,8 +177,10 @@ static int64_t bytes_to_beat(const HeapWatch *watch) {
         return INT64_MIN;
     if (watch->kept == OCCASION_ABOVE || watch->keeping == KEEPS_FIRST)
         return INT64_MAX;
-    return watch->kept == OCCASION_GARBAGE ? watch->above
-                                           : watch->kept_bytes + watch->kept_bytes / 4;
+    if (watch->kept == OCCASION_NO_MEMORY)
+        return watch->kept_bytes + watch->kept_bytes / 4;
+    /* A snapshot of garbage would hide that a later look has failed. */
+    return watch->failure ? INT64_MIN : watch->above;
 }
 
 bool heap_look_wants_last(const HeapWatch *watch) {
@@ -203,6 +208,17 @@ void heap_look_done(Snapshot *snapshot) {
         snapshot_release(snapshot);
 }
 
+static Status warn_of_missed_size(const HeapWatch *watch, Snapshot *snapshot, bool stands_alone) {
+    if (watch->failure) {
+        char sentence[512];
+        (void)snprintf(sentence, sizeof sentence, FAILED_WATCH, status_message(watch->failure));
+        return warnings_add(&snapshot->graph.warnings, sentence);
+    }
+    bool passed = larger(watch->highest, (int64_t)snapshot->graph.bytes_before) > watch->above;
+    return warn_if(watch->above && (stands_alone || !passed), snapshot,
+                   passed ? MISSED_PASSING : NEVER_PASSED);
+}
+
 Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions options,
                       Snapshot **snapshot) {
     Status status = heap_look_now(L, options, snapshot);
@@ -212,9 +228,7 @@ Status heap_look_last(const HeapWatch *watch, lua_State *L, CaptureOptions optio
     if ((int64_t)graph->bytes + graph->external_bytes <= bytes_to_beat(watch))
         return NOTHING_TO_SAVE;
     bool stands_alone = watch->keeping != KEEPS_ALL || !watch->kept;
-    bool passed = larger(watch->highest, (int64_t)graph->bytes_before) > watch->above;
-    status = warn_if(watch->above && (stands_alone || !passed), *snapshot,
-                     passed ? MISSED_PASSING : NEVER_PASSED);
+    status = warn_of_missed_size(watch, *snapshot, stands_alone);
     if (!status)
         status = warn_if(watch->missed_shortage || watch->refused.size, *snapshot,
                          SYSTEM_FORKS_QUIETLY ? MISSED_SHORTAGE : UNSEEN_SHORTAGE);

@@ -54,9 +54,12 @@ static void plan_next_look(HeapWatch *watch, int64_t live) {
 static void look_at_size(HeapWatch *watch, lua_State *running, bool in_allocator) {
     int64_t live;
     Status status = heap_look_at_size(watch, running, in_allocator, &live);
-    if (status && in_allocator)
+    if (status && in_allocator) {
         watch->waits_for_safe_points = true;
-    else if (status || watch->kept == OCCASION_ABOVE)
+        return;
+    }
+    watch->failure = status;
+    if (status || watch->kept == OCCASION_ABOVE)
         watch->look_over = INT64_MAX;
     else
         plan_next_look(watch, live);
@@ -184,6 +187,7 @@ void heap_watch_follow_fork(HeapWatch *watch) {
     watch->look_after = watch->due_since = 0;
     watch->looks = watch->shortages = 0;
     watch->missed_shortage = false;
+    watch->failure = STATUS_OK;
     watch->kept = OCCASION_NONE;
 }
 
@@ -192,9 +196,9 @@ Status heap_watch_start(HeapWatch *watch, Runtime *runtime, const Settings *sett
     if (settings->values[SETTING_ABOVE] && !SYSTEM_FORKS_QUIETLY)
         return STATUS_NO_WATCHED_SIZE;
     HeapWatch **first = runtime_module(runtime, MODULE_HEAP_WATCH, sizeof(void *));
-    Status status = first ? heap_sites_start(runtime, settings, &watch->sites) : ENOMEM;
-    if (status)
-        return status;
+    watch->failure = first ? heap_sites_start(runtime, settings, &watch->sites) : ENOMEM;
+    if (watch->failure)
+        return watch->failure;
     watch->runtime = runtime;
     watch->next = *first;
     *first = watch;

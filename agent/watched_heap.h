@@ -40,6 +40,7 @@ struct HeapWatch {
     CaptureOptions options;
 
     Runtime *runtime; /* NULL unless it is watching */
+    Status failure;   /* why it could not start, or gave up looking */
     HeapWatch *next;
     ProcessId process;
     Recording *sites;
