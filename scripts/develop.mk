@@ -58,10 +58,23 @@ $(SPEC_BUILD)/unaware.plugin: spec/hosts/unaware.c $(LUA_BUILD)/settings
 
 $(SPEC_BUILD)/plugins: override LUA_LIBS =
 
-# This host has the modules built in, so that it can fail their calls.
-FAULTY_CALLS := malloc calloc realloc mmap mremap munmap write
-$(SPEC_BUILD)/faulty: $(OBJECTS)
-$(SPEC_BUILD)/faulty: HOST_LIBS = $(OBJECTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
+# The modules with calls that can be made to fail: built into a host, and as a library for any program.
+FAULTY_CALLS := malloc calloc realloc strdup strndup asprintf vasprintf mmap mremap munmap fork write
+FAULTS := $(LUA_BUILD)/spec/faults/faults.o
+FAULTY_LIBS = $(OBJECTS) $(FAULTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
+FAULTY_LIBRARY := $(SPEC_BUILD)/faulty-library/lprof.so
+
+$(FAULTS): spec/faults/faults.c spec/faults/faults.h $(LUA_BUILD)/settings
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -fPIC -c $< -o $@
+
+$(SPEC_BUILD)/faulty: $(OBJECTS) $(FAULTS)
+$(SPEC_BUILD)/faulty: HOST_LIBS = $(FAULTY_LIBS)
+
+$(FAULTY_LIBRARY): $(OBJECTS) $(FAULTS)
+	@mkdir -p $(@D)
+	@$(LINK) $(LIBRARY_LDFLAGS) $(FAULTY_LIBS) -o $@
 
 LINKING_HOSTS := $(addprefix $(SPEC_BUILD)/,workers embedded crowd reasons rivals)
 $(LINKING_HOSTS): $(ARCHIVE)
@@ -77,7 +90,7 @@ $(WRONG_FACTS): spec/facts/wrong_facts.c $(VM_SOURCES:%.c=$(LUA_BUILD)/%.o) $(fi
 	  $(filter $(COMMON_BUILD)/%,$^) -Wl,--wrap=facts_choose $(LDFLAGS) $(LIBRARY_LIBS) $(LUA_LIBS) -o $@
 
 .PHONY: spec-programs
-spec-programs: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS) $(UNAWARE_HOSTS) $(WRONG_FACTS)
+spec-programs: one $(SPEC_MODULES) $(HOSTS) $(CXX_HOSTS) $(UNAWARE_HOSTS) $(FAULTY_LIBRARY) $(WRONG_FACTS)
 
 # What spec/targets runs on a TARGET. For another system, the host has its Lua linked in.
 PORTABLE_OBJECTS := $(addprefix $(LUA_BUILD)/spec/targets/support/,portable.o host.o)

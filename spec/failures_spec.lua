@@ -173,6 +173,38 @@ describe("without memory, a program goes on #host", function()
       end)]])
   end)
 
+  it("whose unused code is pruned, and keeps its names", function()
+    assert_sound([[
+      local veterans, serial = {}, 0
+      for index = 1, 600 do
+        veterans[index] = load("return {}", "=veteran " .. index)
+        assert(lprof.name(veterans[index], "given " .. index))
+      end
+      local function call_all() for _, veteran in ipairs(veterans) do veteran() end end
+      -- Pruning waits for enough code that is gone, and renumbers what the other recording has.
+      local function litter()
+        local recordings = { assert(lalloc.start({ sample_bytes = 1e9 })) }
+        for _ = 1, 3000 do
+          serial = serial + 1
+          lprof.name(load("return 1", "=" .. serial), "litter")
+        end
+        collectgarbage()
+        recordings[2] = assert(lalloc.start())
+        call_all()
+        return recordings
+      end
+      local function judge(_, recordings)
+        call_all()
+        local whole = 0
+        for _, row in ipairs(recordings[2]:stop():functions({ metric = "count" })) do
+          whole = whole + (row.name == row.source:gsub("^veteran", "given") and row.self >= 2 and 1 or 0)
+        end
+        recordings[1]:close()
+        return whole ~= #veterans and "a function has lost its name or its count"
+      end
+      failing.judged("own", "pruning", function(recordings) return recordings[1]:rotate() end, judge, litter)]])
+  end)
+
   it("that has labels, zones and suspended coroutines", function()
     assert_sound([[
       local serial = 0

@@ -1,65 +1,18 @@
 /* Runs a script with an allocator of its own, which counts, aligns to only 8 bytes, and can be told
- * to fail. So can lprof's own allocations and writes, through the linker's --wrap. */
+ * to fail. So can lprof's own allocations and writes. */
 #include "core/base/hash.h"
 #include "embed/lprof.h"
 #include "lalloc/module.h"
 #include "lheap/module.h"
 #include "lprof/module.h"
+#include "spec/faults/faults.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-typedef struct {
-    long countdown; /* 0 for never */
-    long period;
-    long failures;
-} Fault;
-
-static Fault faults[3];
-enum { FAULT_LUA, FAULT_OWN, FAULT_WRITE };
-
-static bool strikes(int which, int cause) {
-    Fault *fault = &faults[which];
-    if (!fault->countdown || --fault->countdown)
-        return false;
-    fault->countdown = fault->period;
-    fault->failures++;
-    errno = cause;
-    return true;
-}
-
-/* LeakSanitizer does not see these. */
-static _Atomic long mapped_pages;
-
-static size_t mapped(size_t size, long sign) {
-    mapped_pages += sign * (long)((size + 4095) / 4096);
-    return size;
-}
-
-/* NOLINTBEGIN(*-reserved-identifier, cert-dcl*, *-macro-parentheses) */
-#define WRAP(Result, name, parameters, arguments, fails, failure)                                  \
-    Result __real_##name parameters;                                                               \
-    Result __wrap_##name parameters;                                                               \
-    Result __wrap_##name parameters {                                                              \
-        return (fails) ? (failure) : __real_##name arguments;                                      \
-    }
-#define NO_MEMORY strikes(FAULT_OWN, ENOMEM)
-WRAP(void *, malloc, (size_t size), (size), NO_MEMORY, NULL)
-WRAP(void *, calloc, (size_t count, size_t size), (count, size), NO_MEMORY, NULL)
-WRAP(void *, realloc, (void *block, size_t size), (block, size), NO_MEMORY, NULL)
-WRAP(void *, mmap, (void *at, size_t size, int access, int flags, int file, off_t offset),
-     (at, mapped(size, 1), access, flags, file, offset), NO_MEMORY, MAP_FAILED)
-WRAP(void *, mremap, (void *at, size_t size, size_t new_size, int flags, void *to),
-     (at, mapped(size, -1), new_size, flags, to), NO_MEMORY, MAP_FAILED)
-WRAP(int, munmap, (void *at, size_t size), (at, mapped(size, -1)), false, -1)
-WRAP(ssize_t, write, (int file, const void *bytes, size_t size), (file, bytes, size),
-     strikes(FAULT_WRITE, ENOSPC), -1)
-/* NOLINTEND(*-reserved-identifier, cert-dcl*, *-macro-parentheses)
- */
+void *__real_realloc(void *block, size_t size); /* NOLINT: the linker chose the name */
 
 typedef struct {
     lua_Integer bytes;
@@ -78,7 +31,7 @@ static void *allocate(void *ud, void *block, size_t old_size, size_t size) {
     char *start = block ? (char *)block - MISALIGNMENT : NULL;
     lua_Integer growth = (lua_Integer)size - (lua_Integer)(block ? old_size : 0);
     if (growth > 0 &&
-        (strikes(FAULT_LUA, ENOMEM) || (counts.limit && counts.live + growth > counts.limit)))
+        (fault_strikes(FAULT_LUA, ENOMEM) || (counts.limit && counts.live + growth > counts.limit)))
         return NULL;
     counts.live += growth;
     counts.peak = counts.live > counts.peak ? counts.live : counts.peak;
