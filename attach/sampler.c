@@ -42,7 +42,7 @@ struct OutsideSampler {
     /* Since the start or the restart. */
     int64_t started;
     int64_t started_by_calendar;
-    int64_t last_step;
+    int64_t counted_until; /* when the threads' clocks were last read */
     int64_t time_late;
     bool has_guessed;
 };
@@ -103,7 +103,8 @@ OutsideSampler *outside_sampler_new(Subject *subject, SamplerOptions options) {
         return NULL;
     sampler->subject = subject;
     sampler->options = options;
-    sampler->started = sampler->last_step = sampler->due = sampler->last_naming = clock_monotonic();
+    sampler->started = sampler->counted_until = sampler->due = sampler->last_naming =
+        clock_monotonic();
     sampler->started_by_calendar = clock_calendar();
     sampler->cadence.random = (uint64_t)sampler->started;
     refresh(sampler, sampler->started);
@@ -258,11 +259,11 @@ bool outside_sampler_step(OutsideSampler *sampler) {
     sampler->time_late += larger(now - sampler->due - interval, 0);
     for (size_t i = 0; i < sampler->threads.count && i < target->threads.count; i++)
         sample_thread(sampler, &sampler->threads.items[i], &target->threads.items[i]);
-    sampler->last_step = now;
     sampler->due =
         larger(sampler->due, now - interval / 2) + cadence_next(&sampler->cadence, interval);
     name_if_due(sampler, now);
-    sampler->step_cost = smaller(clock_monotonic() - now, interval);
+    sampler->counted_until = clock_monotonic();
+    sampler->step_cost = smaller(sampler->counted_until - now, interval);
     return true;
 }
 
@@ -282,12 +283,14 @@ void outside_sampler_settle(OutsideSampler *sampler) {
         watched->usage.cpu_time = larger(watched->usage.cpu_time, exists ? usage.cpu_time : 0);
         ledger_close(&watched->ledger, watched->usage.cpu_time);
     }
-    if (exists)
-        name_meanwhile(sampler, !sampler->has_restarted);
+    if (!exists)
+        return;
+    sampler->counted_until = clock_monotonic();
+    name_meanwhile(sampler, !sampler->has_restarted);
 }
 
 static Doubts doubts_about(const OutsideSampler *sampler, ForeignState *state) {
-    int64_t elapsed = sampler->last_step - sampler->started;
+    int64_t elapsed = sampler->counted_until - sampler->started;
     return doubt_if(true, state->reader->saves_every_line ? DOUBT_CALLS_FROM_OUTSIDE
                                                           : DOUBT_LINES_FROM_OUTSIDE) |
            doubt_if(!state->reader->sees_collector(state), DOUBT_COLLECTOR_FROM_OUTSIDE) |
@@ -302,7 +305,7 @@ Status outside_sampler_profile(const OutsideSampler *sampler, ForeignState *stat
         profile_new((ProfileFacts){.kind = clock == ON_CPU ? PROFILE_CPU : PROFILE_WALL,
                                    .timer = TIMER_MONOTONIC,
                                    .started = sampler->started_by_calendar,
-                                   .duration = sampler->last_step - sampler->started,
+                                   .duration = sampler->counted_until - sampler->started,
                                    .interval = sampler->options.interval});
     if (!built)
         return ENOMEM;
@@ -331,6 +334,6 @@ void outside_sampler_restart(OutsideSampler *sampler) {
     }
     sampler->started_by_calendar = clock_calendar();
     sampler->has_restarted = true;
-    sampler->started = sampler->last_step;
+    sampler->started = sampler->counted_until;
     sampler->time_late = 0;
 }

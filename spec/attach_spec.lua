@@ -4,6 +4,7 @@ local profiles = require "spec.support.profiles"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
 local targets = require "spec.support.targets"
+local version = require "spec.support.version"
 
 local function attach(target, seconds, ...)
   return targets.result_of("attach", "-d", seconds, target.pid, ...)
@@ -261,6 +262,40 @@ describe("lprof attach #outside", function()
     end
     -- A sanitizer makes a look last until the next chunk has been loaded.
     assert.is_true(os.getenv("SANITIZE") ~= nil or on_wrong_lines < 0.004 * times.bbbb + 0.002)
+  end)
+
+  -- The modules stand for a freed table, one whose block now holds a value, and one whose freed node has a stray tag.
+  it("goes on finding names past tables that are freed while it reads", function()
+    local target = targets.start([[
+      collectgarbage("stop")
+      GAME = { systems = { physics = load("return function() while true do end end", "=engine")() } }
+      local TAG, NODES, TABLE_VALUE, STRAY_TAG = 8, 24, "\x45", "\x05"
+      local memory = assert(io.open("/proc/self/mem", "r+b"))
+      memory:setvbuf("no")
+      local function address(object) return tonumber(tostring(object):match("0x%x+")) end
+      local function overwrite(at, bytes) assert(memory:seek("set", at) and memory:write(bytes)) end
+      local freed, reused, holder = {}, {}, { key = {} }
+      package.loaded.freed, package.loaded.reused, package.loaded.holder = freed, reused, holder
+      overwrite(address(freed) + TAG, ("\17"):rep(32))
+      overwrite(address(reused) + TAG, TABLE_VALUE .. ("\17"):rep(31))
+      overwrite(address(holder.key) + TAG, ("\17"):rep(32))
+      memory:seek("set", address(holder) + NODES)
+      overwrite(("T"):unpack(memory:read(8)) + TAG, STRAY_TAG)
+      print("ready")
+      pcall(GAME.systems.physics)]])
+    assert.equal("systems.physics", attach(target, 0.3):functions()[1].name)
+  end)
+
+  it("counts no more cpu time than has elapsed, however long ago its last sample was", function()
+    local outside = require "lprof.outside"
+    local subject = version.scoped(assert(outside.open(targets.start("print('ready') while true do end").pid)))
+    assert(subject:search() > 0 and subject:record({}))
+    outside.sample({ subject }, 0.05)
+    os.execute("sleep 0.3")
+    subject:settle()
+    local info = assert(subject:profiles("cpu"))[1].result:info()
+    -- At the start, the kernel's figure may be a tick old.
+    assert(info.totals.time < info.duration + 0.02, ("%f s in %f s"):format(info.totals.time, info.duration))
   end)
 
   it("survives stacks that grow and shrink without end", function()

@@ -20,6 +20,12 @@ static inline bool vm_is_object(Value value) {
     return value.tag & TAG_COLLECTABLE;
 }
 
+/* Whether the value is an object whose own header agrees with it. A freed one's rarely does. */
+static inline bool vm_is_intact_object(Value value) {
+    return vm_is_object(value) &&
+           read_byte(value.pointer, OBJECT_TAG) == (value.tag & ~TAG_COLLECTABLE);
+}
+
 static inline bool vm_is_integer(Value value) {
     return value.tag == TAG_INTEGER;
 }

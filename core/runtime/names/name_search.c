@@ -199,8 +199,11 @@ static void visit_thread(NameSearch *search, const lua_State *thread) {
     }
 }
 
+/* A process that is read from outside may have freed the object since it was reached. */
 static void visit(NameSearch *search, uint32_t id) {
     Value value = search->holders.items[id].value;
+    if (!vm_is_intact_object(value))
+        return;
     int type = vm_type(value);
     if (type == LUA_TFUNCTION)
         visit_function(search, value);
