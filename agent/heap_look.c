@@ -23,8 +23,8 @@ static const char NEVER_PASSED[] = "The heap was never seen above the given size
 static const char MISSED_PASSING[] = "The heap passed the given size, but no snapshot is from "
                                      "then, so this one is from the end. Give a smaller size.";
 #define FAILED_WATCH                                                                               \
-    "The heap could not be watched all along (%s), so this snapshot is from the end, whatever "    \
-    "size it had before. Remove that cause, and run again."
+    "lprof could not keep watching the heap (%s), so this snapshot is from the end. Remove that "  \
+    "cause, and run again."
 static const char MISSED_SHORTAGE[] =
     "Lua ran out of memory where no snapshot could be taken, so this later one may lack what held "
     "it. Use --above with a size under the limit.";
@@ -92,8 +92,14 @@ static Status judge_size(void *context) {
         try_lua_lock(look->L);
     address_space_page_heap_out();
     dump_isolate(look->L);
-    if (!lua_checkstack(look->L, 1) || vm_collect_fully(look->L) == COLLECTION_REFUSED)
-        return EAGAIN;
+    if (!lua_checkstack(look->L, 1))
+        return ENOMEM;
+    /* A finalizer is running. Taking the heap to be just within the size brings another look soon.
+     */
+    if (vm_collect_fully(look->L) == COLLECTION_REFUSED) {
+        look->live = watch->above;
+        return NOTHING_TO_SAVE;
+    }
     look->live = held_bytes(look->L);
     bool may_be_replaced = watch->keeping != KEEPS_FIRST;
     if (look->live <= watch->above && (watch->looks || watch->kept || !may_be_replaced))
@@ -138,6 +144,8 @@ static Status run(Status (*job)(void *look), Look *look) {
     watch->keeper->before(watch);
     Status status = run_in_child(job, look);
     status = status == NOTHING_TO_SAVE ? STATUS_OK : status;
+    if (look->occasion == OCCASION_ABOVE)
+        watch->failure = status;
     if (!status && look->occasion) {
         watch->kept = look->occasion;
         watch->kept_bytes = look->live;
@@ -179,7 +187,8 @@ static int64_t bytes_to_beat(const HeapWatch *watch) {
         return INT64_MAX;
     if (watch->kept == OCCASION_NO_MEMORY)
         return watch->kept_bytes + watch->kept_bytes / 4;
-    /* A snapshot of garbage would hide that a later look has failed. */
+    /* After a failed look, the snapshot of garbage is replaced, so that the result has the warning.
+     */
     return watch->failure ? INT64_MIN : watch->above;
 }
 

@@ -54,12 +54,11 @@ static void plan_next_look(HeapWatch *watch, int64_t live) {
 static void look_at_size(HeapWatch *watch, lua_State *running, bool in_allocator) {
     int64_t live;
     Status status = heap_look_at_size(watch, running, in_allocator, &live);
-    if (status && in_allocator) {
+    if (status && !in_allocator)
+        watch->failure = status;
+    if (status && in_allocator)
         watch->waits_for_safe_points = true;
-        return;
-    }
-    watch->failure = status;
-    if (status || watch->kept == OCCASION_ABOVE)
+    else if (status || watch->kept == OCCASION_ABOVE)
         watch->look_over = INT64_MAX;
     else
         plan_next_look(watch, live);
@@ -187,7 +186,7 @@ void heap_watch_follow_fork(HeapWatch *watch) {
     watch->look_after = watch->due_since = 0;
     watch->looks = watch->shortages = 0;
     watch->missed_shortage = false;
-    watch->failure = STATUS_OK;
+    watch->failure = watch->link ? STATUS_OK : watch->failure;
     watch->kept = OCCASION_NONE;
 }
 
@@ -204,7 +203,8 @@ Status heap_watch_start(HeapWatch *watch, Runtime *runtime, const Settings *sett
     *first = watch;
     runtime->at_safe_point[MODULE_HEAP_WATCH] = at_safe_point;
     watch->above = settings->values[SETTING_ABOVE];
-    add_link(watch, runtime->main);
+    Status status = add_link(watch, runtime->main);
+    watch->failure = watch->above ? status : STATUS_OK;
     heap_watch_follow_fork(watch);
     address_space_reserve();
     return STATUS_OK;

@@ -40,7 +40,7 @@ struct HeapWatch {
     CaptureOptions options;
 
     Runtime *runtime; /* NULL unless it is watching */
-    Status failure;   /* why it could not start, or gave up looking */
+    Status failure;   /* why it could not start, or may have missed the size */
     HeapWatch *next;
     ProcessId process;
     Recording *sites;

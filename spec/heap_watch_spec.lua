@@ -65,6 +65,10 @@ describe("--above", function()
     ["in a long C call"] = "local _ = { string.unpack(('c999'):rep(1500), ('x'):rep(1.5e6)) }",
     ["under a hook that hardly ever fires"] = "debug.sethook(print, '', 1e9) " .. TIGHT_LOOP,
     ["among much garbage"] = "local held for _ = 1, 6e4 do held = { held } local _ = { 1, 2, 3, 4, 5, 6, 7, 8 } end",
+    ["after a finalizer, where no collection may run, has passed the size"] = [[
+      local function grow() local held = {} for index = 1, 2300 do held[index] = ("x"):rep(970) end end
+      setmetatable({}, { __gc = function() coroutine.wrap(grow)() end })
+      collectgarbage() collectgarbage() fill(6e6)]],
     ["after garbage alone has passed the size"] = [[
       collectgarbage("stop") while count() < 7e6 do local _ = ("x"):rep(900) end
       collectgarbage() collectgarbage("restart") fill(6e6)]],
