@@ -60,19 +60,19 @@ $(SPEC_BUILD)/plugins: override LUA_LIBS =
 
 # The modules with calls that can be made to fail: built into a host, and as a library for any program.
 FAULTY_CALLS := malloc calloc realloc strdup strndup asprintf vasprintf mmap mremap munmap fork write
-FAULTS := $(LUA_BUILD)/spec/faults/faults.o
-FAULTY_LIBS = $(OBJECTS) $(FAULTS) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
+FAULTS_OBJECT := $(LUA_BUILD)/spec/faults/faults.o
+FAULTY_LIBS = $(OBJECTS) $(FAULTS_OBJECT) $(LIBRARY_LIBS) $(FAULTY_CALLS:%=-Wl,--wrap=%)
 FAULTY_LIBRARY := $(SPEC_BUILD)/faulty-library/lprof.so
 
-$(FAULTS): spec/faults/faults.c spec/faults/faults.h $(LUA_BUILD)/settings
+$(FAULTS_OBJECT): spec/faults/faults.c spec/faults/faults.h $(LUA_BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE) -fPIC -c $< -o $@
 
-$(SPEC_BUILD)/faulty: $(OBJECTS) $(FAULTS)
+$(SPEC_BUILD)/faulty: $(OBJECTS) $(FAULTS_OBJECT)
 $(SPEC_BUILD)/faulty: HOST_LIBS = $(FAULTY_LIBS)
 
-$(FAULTY_LIBRARY): $(OBJECTS) $(FAULTS)
+$(FAULTY_LIBRARY): $(OBJECTS) $(FAULTS_OBJECT)
 	@mkdir -p $(@D)
 	@$(LINK) $(LIBRARY_LDFLAGS) $(FAULTY_LIBS) -o $@
 

@@ -181,10 +181,10 @@ describe("without memory, a program goes on #host", function()
         assert(lprof.name(veterans[index], "given " .. index))
       end
       local function call_all() for _, veteran in ipairs(veterans) do veteran() end end
-      -- Pruning waits for enough code that is gone, and renumbers what the other recording has.
-      local function litter()
+      -- Gives two recordings. Rotating the first prunes the litter, and renumbers the functions of the second.
+      local function litter(count)
         local recordings = { assert(lalloc.start({ sample_bytes = 1e9 })) }
-        for _ = 1, 3000 do
+        for _ = 1, count do
           serial = serial + 1
           lprof.name(load("return 1", "=" .. serial), "litter")
         end
@@ -202,7 +202,14 @@ describe("without memory, a program goes on #host", function()
         recordings[1]:close()
         return whole ~= #veterans and "a function has lost its name or its count"
       end
-      failing.judged("own", "pruning", function(recordings) return recordings[1]:rotate() end, judge, litter)]])
+      local function turns_with(count)
+        local before = failing.outcome.tried
+        failing.judged("own", "pruning", function(recordings) return recordings[1]:rotate() end, judge, function()
+          return litter(count)
+        end)
+        return failing.outcome.tried - before
+      end
+      assert(turns_with(0) < turns_with(3000), "nothing was pruned")]])
   end)
 
   it("that has labels, zones and suspended coroutines", function()

@@ -16,7 +16,7 @@ local OWN, WRITE = 1, 2
 local FAULT = "jjj"
 local ONCE, LASTING = 0, 1
 
--- Runs `command(setting)`, in which the setting arms the fault. Adds what is left of the countdown, and the failures.
+-- Runs `command(setting)`, in which the setting arms the fault. Gives what shell.run does, with two more fields.
 local function run_failing(command, kind, turn, period)
   local none = FAULT:pack(0, 0, 0)
   local path = shell.write(shell.path(), none:rep(kind) .. FAULT:pack(turn, period, 0) .. none)
@@ -108,7 +108,7 @@ describe("without memory or disk space, the program is unchanged, and the result
     return #snapshot:objects({ class = "Kept" }) > 0
   end
 
-  -- Each way in has a `command`. Its `loads` are how often that loads the library before the program starts.
+  -- Each way in has a `command`. Before the program starts, the library is loaded `loads` times.
   local function exec(options)
     return {
       loads = 1,
@@ -167,8 +167,10 @@ describe("without memory or disk space, the program is unchanged, and the result
     return not (is_sound or is_explained) and "the result is wrong or missing, and nothing says why" or nil
   end
 
+  -- Only the child says that it is done, and only the parent has the status, so both are checked.
+  local FORKING = "keep() if host.fork() == 0 then keep() done() host.exit(0) end host.reap()"
+
   -- Each is a name, a way in, the script, and what makes a result right.
-  local FORKING = "keep() if host.fork() == 0 then keep() host.exit(0) end host.reap() done()"
   local SCENES = {
     { "exec's samples", exec("--native --timeline"), "burn() done()", has_time },
     { "exec's allocations, with a fork", exec("-m alloc"), FORKING, has_tables(6000) },
@@ -180,6 +182,7 @@ describe("without memory or disk space, the program is unchanged, and the result
     { "lprof.auto's watched heap", auto("heap,above=150k,sample_bytes=1k"), PASSING, is_from_the_passing },
     { "run's allocations", run("-m alloc"), "keep() done()", has_tables(3000) },
     { "run's last snapshot", run("-m heap"), "keep() done()", has_kept },
+    { "run's watched heap", run("-m heap --above 150k"), PASSING, is_from_the_passing },
   }
 
   for _, scene in ipairs(SCENES) do
@@ -213,4 +216,14 @@ describe("without memory or disk space, the program is unchanged, and the result
       assert.same({}, faults)
     end)
   end
+end)
+
+it("exec says so when a process has too many states to watch another's heap", function()
+  local nest = shell.script([[
+    if DEPTH < 1030 then return host.run(("DEPTH, NEST = %d, %q dofile(NEST)"):format(DEPTH + 1, NEST)) end
+    local held = {}
+    for index = 1, 20000 do held[index] = {} end]])
+  local script = shell.script(("DEPTH, NEST = 1, %q dofile(NEST)"):format(nest))
+  local snapshot = targets.result_of("exec", "-m", "heap", "--above", "500k", "--", targets.SHARED, script)
+  assert.is_true(targets.has_warning(snapshot, "could not keep watching the heap (too many allocator hooks"))
 end)

@@ -11,8 +11,8 @@ typedef struct {
 
 enum { FAULT_LUA, FAULT_OWN, FAULT_WRITE, FAULT_KINDS };
 
-/* One of each kind. If the variable FAULTS names a file, they lie in that, so a spec can set them
- * for a program that knows nothing of them, and its children share them. */
+/* One of each kind. If the variable FAULTS names a file, this array is that file. A spec can then
+ * arm any program that loads the library, and the program's children count along. */
 extern Fault *faults;
 
 /* LeakSanitizer does not see these. */
