@@ -57,6 +57,16 @@ end
 describe("--above", function()
   local TIGHT_LOOP = "local held for _ = 1, 6e4 do held = { held } end held = nil collectgarbage()"
 
+  it("says so if other states have taken all the allocator hooks #host", function()
+    local nest = shell.script([[
+      if require("lalloc").start({ sample_bytes = 1e9 }) then return host.run(("NEST = %q dofile(NEST)"):format(NEST)) end
+      require "lprof.auto"]])
+    local path, script = shell.path(".lprof"), shell.script(("NEST = %q dofile(NEST)"):format(nest))
+    shell.output({ targets.SHARED, script, env = "LPROF=heap,above=2M,output=" .. shell.quote(path) })
+    local snapshot = version.scoped(assert(lheap.load(path)))
+    assert.is_true(targets.has_warning(snapshot, "could not keep watching the heap (too many allocator hooks"))
+  end)
+
   for where, source in pairs({
     ["in a function"] = "fill(6e6)",
     ["in a coroutine"] = "coroutine.wrap(fill)(6e6)",

@@ -217,13 +217,3 @@ describe("without memory or disk space, the program is unchanged, and the result
     end)
   end
 end)
-
-it("exec says so when a process has too many states to watch another's heap", function()
-  local nest = shell.script([[
-    if DEPTH < 1030 then return host.run(("DEPTH, NEST = %d, %q dofile(NEST)"):format(DEPTH + 1, NEST)) end
-    local held = {}
-    for index = 1, 20000 do held[index] = {} end]])
-  local script = shell.script(("DEPTH, NEST = 1, %q dofile(NEST)"):format(nest))
-  local snapshot = targets.result_of("exec", "-m", "heap", "--above", "500k", "--", targets.SHARED, script)
-  assert.is_true(targets.has_warning(snapshot, "could not keep watching the heap (too many allocator hooks"))
-end)
