@@ -56,7 +56,7 @@ it("the check at load survives a lack of memory, and never blames the build of L
   end
 end)
 
-describe("without memory or disk space, the program is unchanged, and the result is right or says why not", function()
+describe("without memory or disk, the program is unchanged, and the result is right or says why not #agents", function()
   local PRELUDE = [[
     local Kept = { __name = "Kept" }
     local function fill(list) for index = 1, #list do list[index] = setmetatable({}, Kept) end end
