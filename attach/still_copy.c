@@ -154,8 +154,8 @@ static Status capture_from_process(Session *session) {
     for (size_t pauses = 1; !status && session->pending.count; pauses++) {
         Sleepers sleepers = {0};
         status = target_refresh(target);
-        if (spares_sleepers)
-            sleepers_note(target, &sleepers);
+        if (!status && spares_sleepers)
+            status = sleepers_note(target, &sleepers);
         prepare(session);
         session->forgiving |= pauses >= MOST_PAUSES;
         Pause pause = {&sleepers, pauses * LOOKS_BEFORE_A_PAUSE, read_in_pause, session};

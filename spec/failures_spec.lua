@@ -297,8 +297,15 @@ describe("without memory, reading from outside gives a clear error or the same #
     assert_sound("local source = ..." .. OUTSIDE, shell.write(shell.path(), image.of(shell.LUA, SCENE, true)))
   end)
 
-  it("of a process", function()
-    local LAUNCH = "local source, pipe = require('spec.fuzz.image').launch(...)"
+  it("of a process, which sleeps on", function()
+    local LAUNCH = [[
+      local source, pipe = require("spec.fuzz.image").launch(...)
+      local function times_slept()
+        for line in io.lines(("/proc/%d/status"):format(source)) do
+          if line:find("^voluntary_ctxt_switches") then return line end
+        end
+      end
+      local slept_before = assert(times_slept())]]
     local SAMPLES = [[
       local function sample(subject)
         assert(subject:record({ clock = "wall", interval = 0.0001 }))
@@ -316,6 +323,7 @@ describe("without memory, reading from outside gives a clear error or the same #
         subject:close()
         return states and not (states[1] and states[1].result:render("text")) and "there is no profile"
       end, searched)
+      assert(times_slept() == slept_before, "the sleeping process was woken")
       pipe:close()]]
     assert_sound(LAUNCH .. OUTSIDE .. SAMPLES, shell.LUA, SCENE)
   end)

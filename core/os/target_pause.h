@@ -10,7 +10,7 @@
  * epoll_wait. A zeroed one has none. */
 typedef Map Sleepers;
 
-void sleepers_note(const Target *target, Sleepers *sleepers);
+Status sleepers_note(const Target *target, Sleepers *sleepers);
 
 typedef struct {
     const Sleepers *sleepers;

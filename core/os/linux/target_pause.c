@@ -47,11 +47,13 @@ static uint32_t usage_digest(const Target *target, pid_t thread) {
     return asleep ? (uint32_t)hash_word((uint64_t)usage.cpu_time, (uint64_t)usage.runs) / 2 + 1 : 0;
 }
 
-void sleepers_note(const Target *target, Sleepers *sleepers) {
+Status sleepers_note(const Target *target, Sleepers *sleepers) {
     for (size_t i = 0; i < target->threads.count; i++) {
         pid_t thread = target->threads.items[i].id;
-        map_put(sleepers, (uint64_t)thread, usage_digest(target, thread));
+        if (!map_put(sleepers, (uint64_t)thread, usage_digest(target, thread)))
+            return ENOMEM;
     }
+    return STATUS_OK;
 }
 
 static bool is_our_child(const Target *target, pid_t thread) {
