@@ -133,20 +133,26 @@ static bool read_clock(Stopper *stopper) {
     return moved;
 }
 
-/* A thread that the worker has just preempted stands still too, so it is given a moment. */
-static bool is_running(Stopper *stopper) {
-    bool has_moved = read_clock(stopper);
+/* Leaves the processor free for a moment, and tells whether the thread used most of that. The
+ * worker's own time does not count: on a virtual machine, it can be as long as the pause. */
+static bool runs_in_a_pause(Stopper *stopper) {
     int64_t began = stopper->read_at;
     int64_t before = stopper->cpu_at_visit;
+    int64_t own_before = cpu_clock_of_this_thread();
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE}, NULL);
+    read_clock(stopper);
+    int64_t left_free = stopper->read_at - began - (cpu_clock_of_this_thread() - own_before);
+    return stopper->cpu_at_visit - before > larger(left_free, PAUSE) / 2;
+}
+
+/* A thread that the worker has just preempted stands still too. */
+static bool is_running(Stopper *stopper) {
+    bool has_moved = read_clock(stopper);
     if (SYSTEM_SAYS_WHO_RUNS)
         return cpu_clock_is_running(stopper->clock);
     if (clock_step)
-        return began - stopper->moved_at <= clock_step + LEAST_STEP;
-    if (!has_moved || read_clock(stopper))
-        return has_moved;
-    nanosleep(&(struct timespec){.tv_nsec = PAUSE}, NULL);
-    read_clock(stopper);
-    return stopper->cpu_at_visit - before > (stopper->read_at - began) / 2;
+        return stopper->read_at - stopper->moved_at <= clock_step + LEAST_STEP;
+    return has_moved && (read_clock(stopper) || runs_in_a_pause(stopper));
 }
 
 static bool is_in_same_wait(Stopper *stopper) {
