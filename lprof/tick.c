@@ -130,6 +130,7 @@ typedef struct {
     int64_t time;
     bool skip_top;
     bool has_backtrace;
+    bool was_preempted; /* it seemed to wait, but was in bytecode */
     uint64_t landing;
 } Look;
 
@@ -221,6 +222,8 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     contexts_note_alive(&runtime->contexts, &sampler->chain);
     bool unknown = !in_state && look->interrupt->extent == EXTENT_TOO_SHORT;
     int captured = -1; /* whether with native frames */
+    look->was_preempted |= look->tick->resting && !look->interrupt->instruction &&
+                           hook_may_sample(running_thread(sampler));
     bool deferred = leaves_line_to_hook(sampler, runtime, look);
     CaptureResult result = CAPTURE_DONE;
     EACH_FED (sampler, runtime, each) {
@@ -284,7 +287,7 @@ static bool charge_states(Sampler *sampler, const RunningStates *states, Look *l
     return hooked;
 }
 
-static bool look_at_thread(Sampler *sampler, const Tick *tick) {
+static WaitFinding look_at_thread(Sampler *sampler, const Tick *tick) {
     Interrupt interrupt = machine_interrupt(tick->stop_context, sampler->bounds);
     RunningStates states = running_states(&interrupt, sampler->recent[0]);
     sampler->found_count = 0;
@@ -301,10 +304,12 @@ static bool look_at_thread(Sampler *sampler, const Tick *tick) {
                            tick->resting);
     if (tick->at_kernel_tick)
         lockstep_note(&sampler->lockstep, look.landing);
-    return hooked;
+    if (look.was_preempted || (!states.count && states.some_busy))
+        return WAIT_NOT_FOUND;
+    return hooked ? WAIT_WATCHED : WAIT_UNWATCHED;
 }
 
-bool tick_handle(void *context, const Tick *tick) {
+WaitFinding tick_handle(void *context, const Tick *tick) {
     Sampler *sampler = context;
     if (!sampler->settings.wall)
         sampled_cpu += tick->waited + tick->unseen + tick->weight;
@@ -314,8 +319,8 @@ bool tick_handle(void *context, const Tick *tick) {
     bool is_blind = !tick->stop_context || tick->unseen;
     if (is_blind && (tick->weight || tick->unseen || sampler->unpaid))
         pay_blind(sampler, tick);
-    return !is_blind && (tick->weight || tick->resting || sampler->unpaid) &&
-           look_at_thread(sampler, tick);
+    bool looks = !is_blind && (tick->weight || tick->resting || sampler->unpaid);
+    return looks ? look_at_thread(sampler, tick) : WAIT_UNWATCHED;
 }
 
 void tick_note_departure(Sampler *sampler, Runtime *runtime) {

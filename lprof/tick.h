@@ -50,7 +50,7 @@ static inline bool same_clock(TickerSettings a, TickerSettings b) {
 }
 
 /* A TickHandler whose context is a Sampler. */
-bool tick_handle(void *sampler, const Tick *tick);
+WaitFinding tick_handle(void *sampler, const Tick *tick);
 
 /* Notes the state as the most recent one on the sampler's thread. */
 void tick_note_state(Sampler *sampler, uintptr_t main);

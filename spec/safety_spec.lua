@@ -43,7 +43,8 @@ describe("at 10 kHz", function()
         end
         local written = io.open(path) ~= nil
         recording:rotate()
-        profiles.burn(0.1)
+        -- By the thread's own clock, since a sampler's thread adds to the process's.
+        profiles.repeat_for(0.1, profiles.burn, 0.001)
         return { statuses = statuses, written = written, time = recording:stop():info().totals.time }
       ]]):format(shell.path(".lprof"), timer.clock),
         timer
@@ -95,6 +96,21 @@ describe("a blocking call", function()
     end
     assert.is_true(tries < 200)
     assert.truthy(recording:stop())
+  end)
+
+  it("that follows a run of interrupted ones gets its own time #portable", function()
+    local function rest()
+      native.wait_stubbornly(100)
+    end
+    for run = 7, 10 do
+      local profile = lprof.run({ clock = "wall" }, function()
+        for _ = 1, run do
+          native.wait_once(5)
+        end
+        rest()
+      end)
+      assert.is_true(profiles.row(profile, "rest").total > 0.07, "after " .. run)
+    end
   end)
 end)
 

@@ -27,9 +27,15 @@ typedef struct {
     bool resting;
 } Tick;
 
+/* What the handler of a resting tick has found. */
+typedef enum {
+    WAIT_UNWATCHED,
+    WAIT_WATCHED,  /* ticker_wait_ended is sure to be called */
+    WAIT_NOT_FOUND /* the thread was only preempted, or its stack could not be read */
+} WaitFinding;
+
 /* Runs with the ticker locked: mostly in a signal handler, or on another thread while the ticker's
- * is suspended. The same rules hold for both, since the stopped thread may hold any lock. For a
- * resting tick, returns whether ticker_wait_ended is sure to be called. */
-typedef bool (*TickHandler)(void *context, const Tick *tick);
+ * is suspended. The same rules hold for both, since the stopped thread may hold any lock. */
+typedef WaitFinding (*TickHandler)(void *context, const Tick *tick);
 
 typedef struct Ticker Ticker;

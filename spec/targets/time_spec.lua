@@ -1,5 +1,6 @@
 -- Recordings of time on the target, held to what the programs measure themselves.
 
+local shell = require "spec.support.shell"
 local target = require "spec.targets.support.target"
 
 local function sum(values)
@@ -243,6 +244,48 @@ describe("the wall clock", function()
     end)
   )
 end)
+
+if target.NAME == "posix" then
+  describe("on the same processor as the sampler's thread,", function()
+    local PROCESSOR = shell.read("/proc/self/status"):match("Cpus_allowed_list:%s*(%d+)")
+    local ALONE = "taskset -c " .. PROCESSOR
+    local WITH_RIVAL = ALONE .. [[ sh -c 'while :; do :; done & trap "kill $!" EXIT; "$@"' sh]]
+
+    -- A warning does for an answer, since other work may want that processor too.
+    local function is_held_up(result)
+      return table.concat(result.info.warnings):find("held up") ~= nil
+    end
+
+    local BURSTS = [[
+      local recording = assert(lprof.start())
+      for _ = 1, 40 do work.burn(0.01, "burst") portable.sleep(0.002) end
+      return work.digest(recording:stop())
+    ]]
+
+    for name, launcher in pairs({ alone = ALONE, ["beside a rival"] = WITH_RIVAL }) do
+      it(
+        "a program gets most of its samples or a warning, " .. name,
+        target.sampled(function()
+          local result = target.evaluate(BURSTS, launcher)
+          assert.is_true(result.info.samples > 700 * result.measured.burst or is_held_up(result), result.info.samples)
+        end)
+      )
+    end
+
+    it(
+      "being preempted does not pass for the wait that follows",
+      target.sampled(function()
+        local source = [[
+          local function rest() portable.sleep(0.05) end
+          local recording, turns = assert(lprof.start({ clock = "wall" })), work.turns_in(0.03)
+          for _ = 1, 10 do work.spin(turns) rest() end
+          return work.digest(recording:stop())
+        ]]
+        assert.is_true(target.evaluate(source, WITH_RIVAL).totals.rest > 0.475)
+      end)
+    )
+  end)
+end
 
 describe("labels and zones", function()
   it(

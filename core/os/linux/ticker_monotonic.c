@@ -177,7 +177,8 @@ static void on_timer(Ticker *ticker, TickSource source, const void *stop_context
     bool needs_cpu = !ticker->settings.wall || tick.resting || driver->wait_began;
     int64_t cpu = needs_cpu ? ticker_cpu_time(ticker) : 0;
     tick = weigh(ticker, tick, cpu);
-    bool will_hear = (tick.weight || tick.waited || tick.resting) && ticker_deliver(ticker, tick);
+    bool will_hear = (tick.weight || tick.waited || tick.resting) &&
+                     ticker_deliver(ticker, tick) == WAIT_WATCHED;
     if (!tick.resting) {
         arm(ticker);
         return;

@@ -22,11 +22,11 @@ static int64_t time_in_handler(const Ticker *ticker, int64_t entered) {
     return smaller(elapsed, larger(ticker_cpu_time(ticker) - ticker->charged_until, SLOW_HANDLER));
 }
 
-bool ticker_deliver(Ticker *ticker, Tick tick) {
+WaitFinding ticker_deliver(Ticker *ticker, Tick tick) {
     int64_t entered = clock_monotonic();
     ticker->charged_until += tick.waited + tick.unseen + tick.weight;
     tick.end = ticker->charged_until;
-    bool answer = ticker->handler(ticker->context, &tick);
+    WaitFinding answer = ticker->handler(ticker->context, &tick);
     /* Leaving a handler is taken to cost as much as entering it. */
     ticker->cost = time_in_handler(ticker, entered) + 2 * ticker->latency;
     return answer;

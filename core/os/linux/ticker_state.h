@@ -97,7 +97,7 @@ static inline int64_t ticker_now(const Ticker *ticker) {
 void timer_arm(const Timer *timer, int64_t delay);
 
 /* Moves `charged_until` past the tick, and returns the handler's result. */
-bool ticker_deliver(Ticker *ticker, Tick tick);
+WaitFinding ticker_deliver(Ticker *ticker, Tick tick);
 
 /* Updates the estimate of `latency`, given how late a signal came. */
 void ticker_note_latency(Ticker *ticker, int64_t lateness);

@@ -9,11 +9,11 @@ static Ticker *ticker;
 static atomic_bool is_set;
 static void (*listener)(const void *stop_context);
 
-static bool on_tick(void *context, const Tick *tick) {
+static WaitFinding on_tick(void *context, const Tick *tick) {
     (void)context;
     if (tick->stop_context && atomic_exchange(&is_set, false))
         listener(tick->stop_context);
-    return false;
+    return WAIT_UNWATCHED;
 }
 
 Status reminder_open(void (*remind)(const void *stop_context)) {

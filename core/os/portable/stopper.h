@@ -18,10 +18,11 @@ typedef struct {
     bool is_waiting;   /* as far as the system can tell, in a call that may take no CPU time */
     bool ends_ticks;   /* that wait will not be stopped again */
     bool was_held_off; /* the host kept the stop from coming when it was due */
+    bool follows_loss; /* an earlier stop was left out, though the thread was running */
 } Stop;
 
 /* Takes a tick. It never waits. */
-void ticker_on_stop(Ticker *ticker, Stop stop);
+WaitFinding ticker_on_stop(Ticker *ticker, Stop stop);
 
 /* For the worker: the thread is still in the wait that its last stop found. */
 void ticker_on_same_wait(Ticker *ticker);

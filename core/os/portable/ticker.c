@@ -35,11 +35,11 @@ static int64_t now_on_clock(const Ticker *ticker) {
     return ticker->settings.wall ? clock_monotonic() : stopper_cpu_time(ticker->stopper);
 }
 
-static void deliver(Ticker *ticker, Tick tick) {
+static WaitFinding deliver(Ticker *ticker, Tick tick) {
     ticker->charged_until += tick.waited + tick.unseen + tick.weight;
     tick.end = ticker->charged_until;
-    if (tick.waited || tick.unseen || tick.weight || tick.resting || !tick.stop_context)
-        ticker->handler(ticker->context, &tick);
+    bool matters = tick.waited || tick.unseen || tick.weight || tick.resting || !tick.stop_context;
+    return matters ? ticker->handler(ticker->context, &tick) : WAIT_NOT_FOUND;
 }
 
 /* Weighing by the CPU time used would favour code that runs late in a burst between two waits, and
@@ -57,19 +57,21 @@ static int64_t weigh_cpu_time(const Ticker *ticker, int64_t debt, bool is_waitin
     return larger(smaller(weight, debt + resolution), least);
 }
 
-void ticker_on_stop(Ticker *ticker, Stop stop) {
+WaitFinding ticker_on_stop(Ticker *ticker, Stop stop) {
     if (!try_lock(ticker))
-        return;
+        return WAIT_NOT_FOUND;
     int64_t debt =
         (ticker->settings.wall ? clock_monotonic() : stop.cpu_time) - ticker->charged_until;
     Tick tick = {stop.context, .resting = stop.ends_ticks, .signal_lost = stop.was_held_off};
-    tick.is_late = clock_monotonic() - ticker->was_due > larger(ticker->interval, LITTLE_DELAY);
+    tick.is_late = stop.follows_loss ||
+                   clock_monotonic() - ticker->was_due > larger(ticker->interval, LITTLE_DELAY);
     if (stop.was_held_off)
         tick.unseen = larger(debt, 0);
     else
         tick.weight = ticker->settings.wall ? debt : weigh_cpu_time(ticker, debt, stop.is_waiting);
-    deliver(ticker, tick);
+    WaitFinding finding = deliver(ticker, tick);
     ticker_unlock(ticker);
+    return finding;
 }
 
 void ticker_on_same_wait(Ticker *ticker) {

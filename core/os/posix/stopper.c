@@ -33,9 +33,14 @@
 #define BETWEEN_RESENDINGS NS_PER_MILLISECOND
 enum { MOST_RESENDINGS = 8 };
 
-/* A loop that retries its wait with the full timeout would never end if every wait were broken, so
- * some are left alone. */
+/* A loop that retries its wait with the full timeout would never end if every wait were broken. So
+ * the next wait is "spared": taken for one more of the same, and left alone. It may be another
+ * wait, though, so it is spared only for a while, and twice as long each time. */
 enum { MOST_BREAKS_IN_A_ROW = 8 };
+#define FIRST_SPARING (2 * NS_PER_MILLISECOND)
+
+/* A thread that ran for all but this part of the time between two visits gets further pauses. */
+enum { SLACK_IN_A_GAP = 16, FURTHER_PAUSES = 3 };
 
 enum { STOPPERS_PER_THREAD = 4, NOT_SETTLED = -1 };
 
@@ -55,11 +60,15 @@ struct Stopper {
     int64_t read_at; /* monotonic, as is the next */
     int64_t moved_at;
     _Atomic int64_t cpu_at_signal;
-    atomic_bool is_asked; /* a signal is on its way */
+    _Atomic int64_t cpu_at_answer; /* after the tick, which may itself take long */
+    atomic_bool is_asked;          /* a signal is on its way */
+    atomic_bool has_lost_tick;
 
     atomic_bool in_wait;         /* the last signal was for a wait, which may not have ended */
     _Atomic int64_t cpu_in_wait; /* once the thread has gone back to it, or NOT_SETTLED */
     atomic_uint breaks_in_a_row;
+    bool is_spared;
+    int64_t sparing; /* for how long */
 };
 
 static _Atomic int64_t clock_step; /* 0 unless CPU clocks have been seen to move in steps */
@@ -87,9 +96,15 @@ static void answer(ThreadStoppers *here, const ucontext_t *context) {
         Stopper *each = here->stoppers[i];
         if (!each || !each->is_asked)
             continue;
-        ticker_on_stop(each->ticker,
-                       (Stop){context, stopper_cpu_time(each), each->in_wait, each->in_wait,
-                              stays_blocked || stopper_is_held_off(each)});
+        Stop stop = {context,
+                     stopper_cpu_time(each),
+                     each->in_wait,
+                     each->in_wait,
+                     stays_blocked || stopper_is_held_off(each),
+                     atomic_exchange(&each->has_lost_tick, false)};
+        if (ticker_on_stop(each->ticker, stop) == WAIT_NOT_FOUND)
+            each->in_wait = false;
+        each->cpu_at_answer = stopper_cpu_time(each);
         each->is_asked = stays_blocked;
     }
 }
@@ -145,25 +160,51 @@ static bool runs_in_a_pause(Stopper *stopper) {
     return stopper->cpu_at_visit - before > larger(left_free, PAUSE) / 2;
 }
 
+/* For a thread that ran until the worker came. It may be on its way to another processor, or have
+ * lost its own to a third thread. It may also have begun to wait, so the tick cannot just be sent.
+ */
+static bool gets_a_processor_soon(Stopper *stopper) {
+    for (int i = 0; i < FURTHER_PAUSES; i++) {
+        if (runs_in_a_pause(stopper))
+            return true;
+    }
+    stopper->has_lost_tick = true;
+    return false;
+}
+
 /* A thread that the worker has just preempted stands still too. */
 static bool is_running(Stopper *stopper) {
+    int64_t last_read_at = stopper->read_at;
+    int64_t last_cpu = stopper->cpu_at_visit;
     bool has_moved = read_clock(stopper);
     if (SYSTEM_SAYS_WHO_RUNS)
         return cpu_clock_is_running(stopper->clock);
     if (clock_step)
         return stopper->read_at - stopper->moved_at <= clock_step + LEAST_STEP;
-    return has_moved && (read_clock(stopper) || runs_in_a_pause(stopper));
+    int64_t gap = stopper->read_at - last_read_at;
+    bool has_filled_gap = stopper->cpu_at_visit - last_cpu > gap - gap / SLACK_IN_A_GAP;
+    if (has_moved && (read_clock(stopper) || runs_in_a_pause(stopper)))
+        return true;
+    return has_filled_gap && gets_a_processor_soon(stopper);
 }
 
 static bool is_in_same_wait(Stopper *stopper) {
     int64_t cpu = stopper->cpu_at_visit;
     if (stopper->cpu_in_wait != NOT_SETTLED) {
         stopper->breaks_in_a_row = 0;
-    } else if (cpu - stopper->cpu_at_signal < LONGEST_RETRY ||
+    } else if (cpu - stopper->cpu_at_answer < LONGEST_RETRY ||
                ++stopper->breaks_in_a_row > MOST_BREAKS_IN_A_ROW) {
         stopper->cpu_in_wait = cpu;
+        stopper->is_spared = stopper->breaks_in_a_row > MOST_BREAKS_IN_A_ROW;
+        stopper->sparing = stopper->is_spared ? larger(stopper->sparing, FIRST_SPARING) : 0;
     }
-    return cpu == stopper->cpu_in_wait;
+    if (cpu != stopper->cpu_in_wait)
+        return false;
+    if (!stopper->is_spared || stopper->read_at - stopper->moved_at < stopper->sparing)
+        return true;
+    stopper->sparing *= 2;
+    stopper->breaks_in_a_row = MOST_BREAKS_IN_A_ROW;
+    return false;
 }
 
 void stopper_wait_ended(Stopper *stopper) {
