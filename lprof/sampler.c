@@ -221,10 +221,12 @@ Status sampler_follow(Runtime *runtime) {
     return first_failure;
 }
 
-/* A sampler that has lost its signal gets another chance here. */
+/* A sampler that has lost its signal gets another chance here. One that has found a wait must look
+ * again, since the new recording has no place for that wait's time. */
 static void join(Sampler *sampler, Runtime *runtime, Recording *recording) {
     Feed *feed = feed_of(recording);
     ticker_lock(sampler->ticker);
+    ticker_wait_ended(sampler->ticker);
     Tick rest = ticker_remainder(sampler->ticker);
     if (rest.unseen)
         ticker_flush(sampler->ticker);

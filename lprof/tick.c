@@ -130,7 +130,7 @@ typedef struct {
     int64_t time;
     bool skip_top;
     bool has_backtrace;
-    bool was_preempted; /* it seemed to wait, but was in bytecode */
+    bool is_preempted; /* most likely, since it seems to wait in bytecode */
     uint64_t landing;
 } Look;
 
@@ -222,8 +222,8 @@ static bool sample(Sampler *sampler, Runtime *runtime, Look *look, bool in_state
     contexts_note_alive(&runtime->contexts, &sampler->chain);
     bool unknown = !in_state && look->interrupt->extent == EXTENT_TOO_SHORT;
     int captured = -1; /* whether with native frames */
-    look->was_preempted |= look->tick->resting && !look->interrupt->instruction &&
-                           hook_may_sample(running_thread(sampler));
+    look->is_preempted |= look->tick->resting && !look->interrupt->instruction &&
+                          hook_may_sample(running_thread(sampler));
     bool deferred = leaves_line_to_hook(sampler, runtime, look);
     CaptureResult result = CAPTURE_DONE;
     EACH_FED (sampler, runtime, each) {
@@ -304,7 +304,7 @@ static WaitFinding look_at_thread(Sampler *sampler, const Tick *tick) {
                            tick->resting);
     if (tick->at_kernel_tick)
         lockstep_note(&sampler->lockstep, look.landing);
-    if (look.was_preempted || (!states.count && states.some_busy))
+    if (look.is_preempted || (!states.count && states.some_busy))
         return WAIT_NOT_FOUND;
     return hooked ? WAIT_WATCHED : WAIT_UNWATCHED;
 }

@@ -88,14 +88,32 @@ describe("a blocking call", function()
     assert.is_true(select(2, lprof.run({ clock = "wall" }, native.wait_stubbornly, 100)) <= 1)
   end)
 
-  it("that Lua retries from the start ends under the wall clock #portable", function()
-    local recording = version.scoped(lprof.start({ clock = "wall" }))
-    local tries = 1
-    while not native.wait_once(30) and tries < 200 do
-      tries = tries + 1
-    end
-    assert.is_true(tries < 200)
-    assert.truthy(recording:stop())
+  -- On Linux, work between two tries starts the timer again, as docs/limits.md says.
+  for how, work in pairs({ ["at once"] = 0, ["after some work"] = os.getenv("TARGET") == "posix" and 0.003 or nil }) do
+    it(("that Lua retries from the start, %s, ends under the wall clock #portable"):format(how), function()
+      local recording = version.scoped(lprof.start({ clock = "wall" }))
+      local tries = 1
+      while not native.wait_once(30) and tries < 200 do
+        tries = tries + 1
+        profiles.repeat_for(work, os.clock)
+      end
+      assert.is_true(tries < 200)
+      assert.truthy(recording:stop())
+    end)
+  end
+
+  it("that an allocator retries from the start ends under the wall clock #portable", function()
+    local source = [[
+      local scheduler = require "scheduler"
+      local recording = require("lprof").start({ clock = "wall" })
+      collectgarbage()
+      scheduler.wait_in_free()
+      for _ = 1, 100000 do local _ = {} end
+      scheduler.restore_allocator()
+      recording:close()
+      return { scheduler.interruptions_in_free() }
+    ]]
+    assert.is_true(shell.evaluate(source)[1] < 100)
   end)
 
   it("that follows a run of interrupted ones gets its own time #portable", function()

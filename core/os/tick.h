@@ -31,7 +31,7 @@ typedef struct {
 typedef enum {
     WAIT_UNWATCHED,
     WAIT_WATCHED,  /* ticker_wait_ended is sure to be called */
-    WAIT_NOT_FOUND /* the thread was only preempted, or its stack could not be read */
+    WAIT_NOT_FOUND /* the thread is in bytecode, or a lock kept its stack from being read */
 } WaitFinding;
 
 /* Runs with the ticker locked: mostly in a signal handler, or on another thread while the ticker's

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <lauxlib.h>
 #include <lualib.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -82,6 +83,30 @@ static int restore_allocator(lua_State *L) {
     return 0;
 }
 
+static int interruptions;
+static bool has_waited;
+
+static void *allocate_after_waiting(void *data, void *block, size_t old_size, size_t size) {
+    if (block && !size && !has_waited) {
+        while (poll(NULL, 0, 30) < 0 && interruptions < 100)
+            interruptions++;
+        has_waited = true;
+    }
+    return first_allocator(data, block, old_size, size);
+}
+
+/* Makes the allocator wait as it next frees a block. It starts over after each interruption. */
+static int wait_in_free(lua_State *L) {
+    lua_setallocf(L, allocate_after_waiting, NULL);
+    return 0;
+}
+
+/* Returns how often that wait was interrupted, or nothing until it is over. */
+static int interruptions_in_free(lua_State *L) {
+    lua_pushinteger(L, interruptions);
+    return has_waited;
+}
+
 int luaopen_scheduler(lua_State *L);
 
 int luaopen_scheduler(lua_State *L) {
@@ -90,6 +115,8 @@ int luaopen_scheduler(lua_State *L) {
                                          {"in_states", in_states},
                                          {"resume_elsewhere", resume_elsewhere},
                                          {"restore_allocator", restore_allocator},
+                                         {"wait_in_free", wait_in_free},
+                                         {"interruptions_in_free", interruptions_in_free},
                                          {NULL, NULL}};
     first_allocator = lua_getallocf(L, NULL);
     luaL_newlib(L, FUNCTIONS);

@@ -249,25 +249,26 @@ if target.NAME == "posix" then
   describe("on the same processor as the sampler's thread,", function()
     local PROCESSOR = shell.read("/proc/self/status"):match("Cpus_allowed_list:%s*(%d+)")
     local ALONE = "taskset -c " .. PROCESSOR
-    local WITH_RIVAL = ALONE .. [[ sh -c 'while :; do :; done & trap "kill $!" EXIT; "$@"' sh]]
-
-    -- A warning does for an answer, since other work may want that processor too.
-    local function is_held_up(result)
-      return table.concat(result.info.warnings):find("held up") ~= nil
-    end
-
-    local BURSTS = [[
-      local recording = assert(lprof.start())
-      for _ = 1, 40 do work.burn(0.01, "burst") portable.sleep(0.002) end
-      return work.digest(recording:stop())
-    ]]
+    local WITH_RIVAL = ALONE .. [[ sh -c 'while kill -0 $$; do :; done 2>/dev/null & exec "$@"' sh]]
 
     for name, launcher in pairs({ alone = ALONE, ["beside a rival"] = WITH_RIVAL }) do
       it(
-        "a program gets most of its samples or a warning, " .. name,
+        "a program gets most of its samples, or a warning if it was crowded, " .. name,
         target.sampled(function()
-          local result = target.evaluate(BURSTS, launcher)
-          assert.is_true(result.info.samples > 700 * result.measured.burst or is_held_up(result), result.info.samples)
+          local source = [[
+            local recording, elapsed = assert(lprof.start()), 0
+            for _ = 1, 40 do
+              local began = portable.wall_time()
+              work.burn(0.01)
+              elapsed = elapsed + portable.wall_time() - began
+              portable.sleep(0.002)
+            end
+            return work.digest(recording:stop(), { spent = work.spent[""], elapsed = elapsed })
+          ]]
+          local result = target.evaluate(source, launcher)
+          local spent, info = result.measured.spent, result.info
+          local is_excused = result.measured.elapsed > 1.25 * spent and table.concat(info.warnings):find("held up")
+          assert.truthy(info.samples > 700 * spent or is_excused, info.samples)
         end)
       )
     end

@@ -18,7 +18,7 @@ typedef struct {
     bool is_waiting;   /* as far as the system can tell, in a call that may take no CPU time */
     bool ends_ticks;   /* that wait will not be stopped again */
     bool was_held_off; /* the host kept the stop from coming when it was due */
-    bool follows_loss; /* an earlier stop was left out, though the thread was running */
+    bool follows_loss; /* an earlier stop may have been missed, for the cpu clock */
 } Stop;
 
 /* Takes a tick. It never waits. */

@@ -39,7 +39,7 @@ static WaitFinding deliver(Ticker *ticker, Tick tick) {
     ticker->charged_until += tick.waited + tick.unseen + tick.weight;
     tick.end = ticker->charged_until;
     bool matters = tick.waited || tick.unseen || tick.weight || tick.resting || !tick.stop_context;
-    return matters ? ticker->handler(ticker->context, &tick) : WAIT_NOT_FOUND;
+    return matters ? ticker->handler(ticker->context, &tick) : WAIT_UNWATCHED;
 }
 
 /* Weighing by the CPU time used would favour code that runs late in a burst between two waits, and
@@ -63,7 +63,7 @@ WaitFinding ticker_on_stop(Ticker *ticker, Stop stop) {
     int64_t debt =
         (ticker->settings.wall ? clock_monotonic() : stop.cpu_time) - ticker->charged_until;
     Tick tick = {stop.context, .resting = stop.ends_ticks, .signal_lost = stop.was_held_off};
-    tick.is_late = stop.follows_loss ||
+    tick.is_late = (stop.follows_loss && !ticker->settings.wall) ||
                    clock_monotonic() - ticker->was_due > larger(ticker->interval, LITTLE_DELAY);
     if (stop.was_held_off)
         tick.unseen = larger(debt, 0);

@@ -2,7 +2,8 @@
  * locks, malloc or stdio.
  *
  * A signal can "break" a wait: make a blocking call fail with EINTR. So the cpu clock sends one
- * only to a thread that it sees running, and the wall clock at most once to each wait. */
+ * only to a thread that it sees running, and the wall clock one to each wait that it can tell from
+ * the last. */
 #include "core/os/portable/stopper.h"
 
 #include "core/base/units.h"
@@ -36,13 +37,12 @@ enum { MOST_RESENDINGS = 8 };
 /* A loop that retries its wait with the full timeout would never end if every wait were broken. So
  * the next wait is "spared": taken for one more of the same, and left alone. It may be another
  * wait, though, so it is spared only for a while, and twice as long each time. */
-enum { MOST_BREAKS_IN_A_ROW = 8 };
+enum { MOST_BREAKS_IN_A_ROW = 9 };
 #define FIRST_SPARING (2 * NS_PER_MILLISECOND)
 
-/* A thread that ran for all but this part of the time between two visits gets further pauses. */
-enum { SLACK_IN_A_GAP = 16, FURTHER_PAUSES = 3 };
+enum { FURTHER_PAUSES = 3 };
 
-enum { STOPPERS_PER_THREAD = 4, NOT_SETTLED = -1 };
+enum { STOPPERS_PER_THREAD = 4, NONE = -1 };
 
 typedef struct {
     _Atomic(Stopper *) stoppers[STOPPERS_PER_THREAD];
@@ -61,14 +61,15 @@ struct Stopper {
     int64_t moved_at;
     _Atomic int64_t cpu_at_signal;
     _Atomic int64_t cpu_at_answer; /* after the tick, which may itself take long */
-    atomic_bool is_asked;          /* a signal is on its way */
+    _Atomic int64_t answered_at;
+    atomic_bool is_asked; /* a signal is on its way */
     atomic_bool has_lost_tick;
 
     atomic_bool in_wait;         /* the last signal was for a wait, which may not have ended */
-    _Atomic int64_t cpu_in_wait; /* once the thread has gone back to it, or NOT_SETTLED */
+    _Atomic int64_t cpu_in_wait; /* once the thread has gone back to it, or NONE */
     atomic_uint breaks_in_a_row;
-    bool is_spared;
-    int64_t sparing; /* for how long */
+    int64_t sparing;         /* how long a wait is spared */
+    int64_t cpu_when_spared; /* or NONE */
 };
 
 static _Atomic int64_t clock_step; /* 0 unless CPU clocks have been seen to move in steps */
@@ -84,6 +85,13 @@ int64_t stopper_cpu_time(const Stopper *stopper) {
 bool stopper_is_held_off(const Stopper *stopper) {
     return stopper->is_asked &&
            stopper_cpu_time(stopper) - stopper->cpu_at_signal > LONGEST_DELIVERY + clock_step;
+}
+
+static void end_wait(Stopper *stopper) {
+    if (!atomic_exchange(&stopper->in_wait, false))
+        return;
+    bool is_at_the_break = clock_monotonic() - stopper->answered_at < LONGEST_RETRY;
+    stopper->breaks_in_a_row = is_at_the_break ? stopper->breaks_in_a_row + 1 : 0;
 }
 
 /* Takes the ticks that were asked for. A host may unblock the signal only while it waits, as ppoll
@@ -102,9 +110,11 @@ static void answer(ThreadStoppers *here, const ucontext_t *context) {
                      each->in_wait,
                      stays_blocked || stopper_is_held_off(each),
                      atomic_exchange(&each->has_lost_tick, false)};
-        if (ticker_on_stop(each->ticker, stop) == WAIT_NOT_FOUND)
-            each->in_wait = false;
+        WaitFinding finding = ticker_on_stop(each->ticker, stop);
         each->cpu_at_answer = stopper_cpu_time(each);
+        each->answered_at = clock_monotonic();
+        if (finding == WAIT_NOT_FOUND)
+            end_wait(each);
         each->is_asked = stays_blocked;
     }
 }
@@ -161,8 +171,7 @@ static bool runs_in_a_pause(Stopper *stopper) {
 }
 
 /* For a thread that ran until the worker came. It may be on its way to another processor, or have
- * lost its own to a third thread. It may also have begun to wait, so the tick cannot just be sent.
- */
+ * lost its own to a third thread. It may also have begun to wait, so it is not yet signalled. */
 static bool gets_a_processor_soon(Stopper *stopper) {
     for (int i = 0; i < FURTHER_PAUSES; i++) {
         if (runs_in_a_pause(stopper))
@@ -182,41 +191,46 @@ static bool is_running(Stopper *stopper) {
     if (clock_step)
         return stopper->read_at - stopper->moved_at <= clock_step + LEAST_STEP;
     int64_t gap = stopper->read_at - last_read_at;
-    bool has_filled_gap = stopper->cpu_at_visit - last_cpu > gap - gap / SLACK_IN_A_GAP;
+    bool has_filled_gap = stopper->cpu_at_visit - last_cpu > gap - gap / 16;
     if (has_moved && (read_clock(stopper) || runs_in_a_pause(stopper)))
         return true;
     return has_filled_gap && gets_a_processor_soon(stopper);
 }
 
+/* A thread that goes back to sleep at once has retried its wait, and is left to finish it. */
 static bool is_in_same_wait(Stopper *stopper) {
     int64_t cpu = stopper->cpu_at_visit;
-    if (stopper->cpu_in_wait != NOT_SETTLED) {
-        stopper->breaks_in_a_row = 0;
-    } else if (cpu - stopper->cpu_at_answer < LONGEST_RETRY ||
-               ++stopper->breaks_in_a_row > MOST_BREAKS_IN_A_ROW) {
-        stopper->cpu_in_wait = cpu;
-        stopper->is_spared = stopper->breaks_in_a_row > MOST_BREAKS_IN_A_ROW;
-        stopper->sparing = stopper->is_spared ? larger(stopper->sparing, FIRST_SPARING) : 0;
-    }
-    if (cpu != stopper->cpu_in_wait)
+    if (!stopper->in_wait)
         return false;
-    if (!stopper->is_spared || stopper->read_at - stopper->moved_at < stopper->sparing)
-        return true;
-    stopper->sparing *= 2;
-    stopper->breaks_in_a_row = MOST_BREAKS_IN_A_ROW;
-    return false;
+    if (stopper->cpu_in_wait == cpu) {
+        stopper->breaks_in_a_row = 0;
+        stopper->sparing = FIRST_SPARING;
+    } else if (stopper->cpu_in_wait == NONE && cpu - stopper->cpu_at_answer < LONGEST_RETRY) {
+        stopper->cpu_in_wait = cpu;
+    }
+    return stopper->cpu_in_wait == cpu;
+}
+
+static bool spares_wait(Stopper *stopper) {
+    if (stopper->cpu_when_spared != NONE && stopper->cpu_when_spared != stopper->cpu_at_visit)
+        stopper->breaks_in_a_row = 0;
+    bool is_due = stopper->breaks_in_a_row >= MOST_BREAKS_IN_A_ROW;
+    bool spares = is_due && stopper->read_at - stopper->moved_at < stopper->sparing;
+    stopper->sparing *= is_due && !spares ? 2 : 1;
+    stopper->cpu_when_spared = spares ? stopper->cpu_at_visit : NONE;
+    return spares;
 }
 
 void stopper_wait_ended(Stopper *stopper) {
-    if (!stopper->in_wait || stopper->is_asked)
-        return;
-    if (stopper->cpu_in_wait != NOT_SETTLED || ++stopper->breaks_in_a_row <= MOST_BREAKS_IN_A_ROW)
-        stopper->in_wait = false;
+    if (!stopper->is_asked)
+        end_wait(stopper);
 }
 
 static void send_signal(Stopper *stopper, bool is_waiting) {
+    /* If nothing has reported the end of the last wait, it may have ended at the break. */
+    stopper->breaks_in_a_row += stopper->in_wait && stopper->cpu_in_wait == NONE;
     stopper->in_wait = is_waiting;
-    stopper->cpu_in_wait = NOT_SETTLED;
+    stopper->cpu_in_wait = NONE;
     stopper->cpu_at_signal = stopper->cpu_at_visit;
     stopper->is_asked = true;
     if (!atomic_exchange(&stopper->siblings->is_signalled, true))
@@ -239,7 +253,7 @@ bool stopper_visit(Stopper *stopper, bool wall) {
         return stopper->in_wait;
     }
     bool is_waiting = !is_running(stopper);
-    if (wall && is_waiting && stopper->in_wait && is_in_same_wait(stopper))
+    if (wall && is_waiting && (is_in_same_wait(stopper) || spares_wait(stopper)))
         ticker_on_same_wait(stopper->ticker);
     else if (wall || !is_waiting)
         send_signal(stopper, is_waiting);
@@ -321,7 +335,8 @@ static _Atomic(Stopper *) *place_of(ThreadStoppers *siblings, const Stopper *sto
 }
 
 Status stopper_open(Ticker *ticker, Stopper **stopper) {
-    Stopper opened = {ticker, .thread = pthread_self()};
+    Stopper opened = {ticker, .thread = pthread_self(), .sparing = FIRST_SPARING,
+                      .cpu_when_spared = NONE};
     Status status = is_blocked() ? STATUS_SIGNAL_BLOCKED : find_siblings(&opened.siblings);
     status = status ? status : cpu_clock_open(&opened.clock);
     status = status ? status : install_handler();
