@@ -76,9 +76,15 @@ describe("the C API #host", function()
       #include <lauxlib.h>
       #include <lprof.h>
       #include <lualib.h>
+      #include <time.h>
       static lua_State *L;
+      static int thread_time(lua_State *L) {
+        struct timespec now;
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+        return lua_pushnumber(L, now.tv_sec + now.tv_nsec / 1e9), 1;
+      }
       int run(const char *source) {
-        if (!L) L = luaL_newstate(), luaL_openlibs(L), lprof_openlibs(L);
+        if (!L) L = luaL_newstate(), luaL_openlibs(L), lprof_openlibs(L), lua_register(L, "now", thread_time);
         return luaL_dostring(L, source);
       }]]
     )
@@ -91,7 +97,7 @@ describe("the C API #host", function()
         void *plugins[] = {dlopen("./a.so", RTLD_NOW), dlopen("./b.so", RTLD_NOW)};
         int (*a)(const char *) = dlsym(plugins[0], "run"), (*b)(const char *) = dlsym(plugins[1], "run");
         const char *start = "r = require('lprof').start()", *report = "print(r:peek():functions()[1].total)";
-        const char *work = "local stop = os.clock() + 0.1 repeat for _ = 1, 1e5 do end until os.clock() > stop";
+        const char *work = "local stop = now() + 0.1 repeat for _ = 1, 1e5 do end until now() > stop";
         int failed = a(start) || b(start) || a(work) || b(work) || b(work) || a(report) || b(report);
         dlclose(plugins[0]), dlclose(plugins[1]);
         for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;) {}

@@ -43,8 +43,7 @@ describe("at 10 kHz", function()
         end
         local written = io.open(path) ~= nil
         recording:rotate()
-        -- By the thread's own clock, since a sampler's thread adds to the process's.
-        profiles.repeat_for(0.1, profiles.burn, 0.001)
+        profiles.burn(0.1)
         return { statuses = statuses, written = written, time = recording:stop():info().totals.time }
       ]]):format(shell.path(".lprof"), timer.clock),
         timer

@@ -18,7 +18,8 @@ profiles.BURN = [[function(seconds)
   repeat for _ = 1, 100000 do end until os.clock() >= deadline
 end]]
 
-local burn = load("return " .. profiles.BURN, "=burn")()
+-- This one goes by the thread's clock, since on some targets the process's includes a thread of lprof's.
+local burn = load("return " .. profiles.BURN, "=burn", "t", { os = { clock = native.cpu_time } })()
 
 -- The tail call leaves one frame, which is named after the variable above.
 function profiles.burn(seconds)
