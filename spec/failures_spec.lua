@@ -301,9 +301,7 @@ describe("without memory, reading from outside gives a clear error or the same #
     local LAUNCH = [[
       local source, pipe = require("spec.fuzz.image").launch(...)
       local function times_slept()
-        for line in io.lines(("/proc/%d/status"):format(source)) do
-          if line:find("^voluntary_ctxt_switches") then return line end
-        end
+        return require("spec.support.shell").read(("/proc/%d/status"):format(source)):match("\nvoluntary_%S+%s+(%d+)")
       end
       local slept_before = assert(times_slept())]]
     local SAMPLES = [[
