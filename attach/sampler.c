@@ -5,11 +5,13 @@
 #include "core/base/units.h"
 #include "core/os/clock.h"
 #include "core/os/target_threads.h"
+#include "core/os/usage.h"
 #include "core/profile/doubts.h"
 
 #include <errno.h>
 
-/* A chore waits so many times as long as it took, which keeps it to a small share of our time. */
+/* A chore waits so many times the CPU time that it took, which keeps it to a small share of ours.
+ * Elapsed time would turn one preemption into a long blind spell. */
 enum { REST_AFTER_A_CHORE = 20, REST_AFTER_A_SCAN = 8 };
 
 enum { LONGEST_GAP_BETWEEN_SCANS = 8 };
@@ -21,6 +23,7 @@ typedef struct {
     ThreadUsage usage;
     Spot spot;
     size_t looks_asleep; /* in a row, without running in between */
+    bool has_slept_through_a_refresh;
     int64_t next_scan;
     int64_t scan_gap; /* in intervals */
 } Watched;
@@ -46,6 +49,10 @@ struct OutsideSampler {
     int64_t time_late;
     bool has_guessed;
 };
+
+static int64_t own_cpu_time(void) {
+    return usage_so_far().thread_cpu;
+}
 
 static Watched watch(const OutsideSampler *sampler, pid_t id, int64_t now) {
     Watched thread = {id, .usage = target_thread_usage(&sampler->subject->target, id)};
@@ -87,14 +94,25 @@ static void follow_threads(OutsideSampler *sampler, int64_t now) {
     sampler->threads.any = threads.any;
 }
 
+/* The look that stands for a whole sleep is made again, once. The first may have met memory that
+ * was mapped after the last refresh. */
+static void doubt_last_look(Watched *thread) {
+    if (thread->looks_asleep > 1 && !thread->has_slept_through_a_refresh)
+        thread->looks_asleep = 1;
+    thread->has_slept_through_a_refresh = true;
+}
+
 /* A young process maps its libraries and its heap in quick succession, so it is refreshed more
  * often. */
 static void refresh(OutsideSampler *sampler, int64_t now) {
+    int64_t used_before = own_cpu_time();
     sampler->has_ended = target_refresh(&sampler->subject->target) != STATUS_OK;
     if (!sampler->has_ended)
         follow_threads(sampler, now);
+    for (size_t i = 0; i < sampler->threads.count; i++)
+        doubt_last_look(&sampler->threads.items[i]);
     int64_t gap = smaller((now - sampler->started) / 4, 100 * NS_PER_MILLISECOND);
-    sampler->next_refresh = now + larger(gap, REST_AFTER_A_CHORE * (clock_monotonic() - now));
+    sampler->next_refresh = now + larger(gap, REST_AFTER_A_CHORE * (own_cpu_time() - used_before));
 }
 
 OutsideSampler *outside_sampler_new(Subject *subject, SamplerOptions options) {
@@ -158,10 +176,12 @@ static void locate(OutsideSampler *sampler, Watched *watched, const TargetThread
     bool will_be_reused = watched->looks_asleep == 2;
     if (!seen.in_host_code || (now < watched->next_scan && !will_be_reused))
         return;
+    int64_t used_before = own_cpu_time();
     bool found = finder_scan(&watched->finder, sampler->subject, thread, seen.jump_buffer);
     watched->scan_gap = found ? 0 : smaller(2 * watched->scan_gap + 1, LONGEST_GAP_BETWEEN_SCANS);
-    watched->next_scan = now + larger(watched->scan_gap * sampler->options.interval,
-                                      found ? 0 : REST_AFTER_A_SCAN * (clock_monotonic() - now));
+    watched->next_scan =
+        now + larger(watched->scan_gap * sampler->options.interval,
+                     found ? 0 : REST_AFTER_A_SCAN * (own_cpu_time() - used_before));
     if (found)
         look(sampler, watched, thread, is_busy);
 }
@@ -185,6 +205,7 @@ static void sample_thread(OutsideSampler *sampler, Watched *watched, const Targe
         ledger_cancel_unconfirmed(&watched->ledger);
     ledger_settle(&watched->ledger, usage.cpu_time);
     bool has_slept_on = watched->looks_asleep && usage.runs == watched->usage.runs;
+    watched->has_slept_through_a_refresh &= has_slept_on;
     watched->usage = usage;
     ThreadActivity activity =
         has_slept_on ? (ThreadActivity){0} : target_thread_activity(target, thread->id);
@@ -218,18 +239,18 @@ static void find_names(Subject *subject, bool of_all) {
  * later samples. */
 static void name_meanwhile(OutsideSampler *sampler, bool of_all) {
     int64_t began = clock_monotonic();
+    int64_t used_before = own_cpu_time();
     find_names(sampler->subject, of_all);
+    sampler->naming_cost = own_cpu_time() - used_before;
     sampler->last_naming = clock_monotonic();
-    sampler->naming_cost = sampler->last_naming - began;
-    for (size_t i = 0;
-         sampler->naming_cost > sampler->options.interval && i < sampler->threads.count; i++) {
+    int64_t elapsed = sampler->last_naming - began;
+    for (size_t i = 0; elapsed > sampler->options.interval && i < sampler->threads.count; i++) {
         Watched *watched = &sampler->threads.items[i];
         int64_t used = target_thread_usage(&sampler->subject->target, watched->id).cpu_time -
                        watched->usage.cpu_time;
-        ledger_defer(&watched->ledger, larger(smaller(used, sampler->naming_cost), 0),
-                     sampler->naming_cost);
+        ledger_defer(&watched->ledger, larger(smaller(used, elapsed), 0), elapsed);
     }
-    sampler->due += sampler->naming_cost;
+    sampler->due += elapsed;
 }
 
 /* The process may end at any time, and names cannot be found afterwards. Those of old functions are

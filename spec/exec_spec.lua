@@ -211,6 +211,16 @@ describe("lprof exec", function()
     assert_time(0.3, profile, "host.wait")
   end)
 
+  it("finds a state that falls asleep as soon as it is made, in memory that has just been mapped", function()
+    local source = [[
+      host.wait(0.45)
+      KEPT = {}
+      for index = 1, 3000 do KEPT[index] = ("x"):rep(500) end
+      host.run("local function doze() host.wait(0.5) end doze()")
+    ]]
+    assert.is_true((profiles.row(exec(source, "-m", "wall"), "doze") or { total = 0 }).total > 0.25)
+  end)
+
   it("counts a process in another pid namespace once", function()
     local words =
       { "unshare", "--map-root-user", "--pid", "--fork", targets.SHARED, targets.script("burn('inner', 0.3)") }
