@@ -301,7 +301,10 @@ describe("without memory, reading from outside gives a clear error or the same #
     local LAUNCH = [[
       local source, pipe = require("spec.fuzz.image").launch(...)
       local function times_slept()
-        return require("spec.support.shell").read(("/proc/%d/status"):format(source)):match("\nvoluntary_%S+%s+(%d+)")
+        local file = assert(io.open(("/proc/%d/status"):format(source)))
+        local status = file:read("a")
+        file:close()
+        return status:match("\nvoluntary_%S+%s+(%d+)")
       end
       local slept_before = assert(times_slept())]]
     local SAMPLES = [[
