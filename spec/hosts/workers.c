@@ -87,10 +87,12 @@ static void share_a_thread(void) {
     finish(&scripts[1]);
 }
 
+/* Reading the clock lets the kernel switch threads between its ticks. Without perf events, a thread
+ * that did so often could miss many ticks in a row, so each run outlasts one. */
 static void *own_a_state(void *number) {
     Script script = open_script((int)(size_t)number, (int)((size_t)number % 2));
     while (script.spent < 0.15 + 0.02 * script.number)
-        run(&script, 10000);
+        run(&script, 200000);
     finish(&script);
     return NULL;
 }
