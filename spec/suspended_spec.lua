@@ -113,7 +113,7 @@ describe("suspended time", function()
       waited[route] = waited[route] + now() - start
     end
     local profile = lprof.run(OPTIONS, function()
-      local rounds = 60
+      local rounds = 180
       while rounds > 0 or next(timers) do
         for route, delay in pairs(rounds > 0 and { fast = 0.02, medium = 0.06, slow = 0.12 } or {}) do
           coroutine.resume(coroutine.create(request), route, delay)
