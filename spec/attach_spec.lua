@@ -264,16 +264,20 @@ describe("lprof attach #outside", function()
     assert.is_true(os.getenv("SANITIZE") ~= nil or on_wrong_lines < 0.004 * times.bbbb + 0.002)
   end)
 
+  -- Lets a program damage its own tables, as they look to a reader that comes too late.
+  local DAMAGING = [[
+    collectgarbage("stop")
+    GAME = { systems = { physics = load("return function() while true do end end", "=engine")() } }
+    local TAG, NODES, TABLE_VALUE, STRAY_TAG = 8, 24, "\x45", "\x05"
+    local memory = assert(io.open("/proc/self/mem", "r+b"))
+    memory:setvbuf("no")
+    local function address(object) return tonumber(tostring(object):match("0x%x+")) end
+    local function overwrite(at, bytes) assert(memory:seek("set", at) and memory:write(bytes)) end
+  ]]
+
   -- The modules stand for a freed table, one whose block now holds a value, and one whose freed node has a stray tag.
   it("goes on finding names past tables that are freed while it reads", function()
-    local target = targets.start([[
-      collectgarbage("stop")
-      GAME = { systems = { physics = load("return function() while true do end end", "=engine")() } }
-      local TAG, NODES, TABLE_VALUE, STRAY_TAG = 8, 24, "\x45", "\x05"
-      local memory = assert(io.open("/proc/self/mem", "r+b"))
-      memory:setvbuf("no")
-      local function address(object) return tonumber(tostring(object):match("0x%x+")) end
-      local function overwrite(at, bytes) assert(memory:seek("set", at) and memory:write(bytes)) end
+    local target = targets.start(DAMAGING .. [[
       local freed, reused, holder = {}, {}, { key = {} }
       package.loaded.freed, package.loaded.reused, package.loaded.holder = freed, reused, holder
       overwrite(address(freed) + TAG, ("\17"):rep(32))
@@ -284,6 +288,30 @@ describe("lprof attach #outside", function()
       print("ready")
       pcall(GAME.systems.physics)]])
     assert.equal("systems.physics", attach(target, 0.3):functions()[1].name)
+  end)
+
+  -- No process is sampled during a search for names. Each try at a wild address costs lprof a page fault.
+  it("does not keep trying memory that has gone, as all of it does when a process ends", function()
+    local target = targets.start(DAMAGING .. [[
+      package.loaded.gone = {}
+      for key = 1, 10000 do package.loaded.gone[-key] = true end
+      overwrite(address(package.loaded.gone) + NODES, ("T"):pack(1 << 20))
+      print("ready")
+      pcall(GAME.systems.physics)]])
+    local function page_faults()
+      return tonumber(shell.read("/proc/self/stat"):match("%) %a" .. (" %S+"):rep(6) .. " (%d+)"))
+    end
+    local outside = require "lprof.outside"
+    local subject = version.scoped(assert(outside.open(target.pid)))
+    assert(subject:search() > 0 and subject:record({}))
+    repeat
+      outside.sample({ subject }, 0.02)
+    until assert(subject:profiles("wall"))[1].result:functions()[2]
+    subject:settle()
+    local before = page_faults()
+    subject:settle()
+    local faults = page_faults() - before
+    assert(faults < 1000, faults .. " page faults")
   end)
 
   it("counts no more cpu time than has elapsed, however long ago its last sample was", function()

@@ -21,6 +21,7 @@ typedef struct {
     size_t read_ahead; /* 0 or a power of two: how much is fetched around a missing block */
     VEC(Window) windows;
     Window recent[64];
+    uintptr_t holes[64];     /* the last bytes of some pages that could not be read */
     VEC(Transfer) transfers; /* since mirror_forget; the first `done` have been made */
     size_t done;
     size_t bytes_used;

@@ -172,14 +172,27 @@ static void *fetch_around(Mirror *mirror, uintptr_t address, size_t size, size_t
     return find_copy(mirror, address, size);
 }
 
+/* A failed read is slow, and a walk through freed memory makes thousands in the same few pages. So
+ * such a page is not tried again until mirror_forget. */
+static void *fetch_unless_hole(Mirror *mirror, uintptr_t address, size_t size) {
+    uintptr_t page_end = address | (SMALLEST_PAGE - 1);
+    uintptr_t *hole = &mirror->holes[address / SMALLEST_PAGE % COUNT_OF(mirror->holes)];
+    if (*hole == page_end)
+        return NULL;
+    void *copy =
+        mirror->read_ahead ? fetch_around(mirror, address, size, mirror->read_ahead) : NULL;
+    copy = copy ? copy : fetch_around(mirror, address, size, MIRROR_BLOCK);
+    if (!copy && size - 1 <= page_end - address && !mirror->lacked_room)
+        *hole = page_end;
+    return copy;
+}
+
 void *mirror_fetch(Mirror *mirror, uintptr_t address, size_t size) {
     void *copy = find_copy(mirror, address, size);
     /* A process may have mapped more since we last asked, but a core file has not. */
-    if (!copy && !mirror->target->process && !target_mapping_at(mirror->target, address))
-        return NULL;
-    if (!copy && mirror->read_ahead)
-        copy = fetch_around(mirror, address, size, mirror->read_ahead);
-    return copy ? copy : fetch_around(mirror, address, size, MIRROR_BLOCK);
+    if (copy || (!mirror->target->process && !target_mapping_at(mirror->target, address)))
+        return copy;
+    return fetch_unless_hole(mirror, address, size);
 }
 
 void mirror_reload(Mirror *mirror, uintptr_t address, size_t size) {
@@ -192,6 +205,7 @@ static void forget_transfers(Mirror *mirror) {
     for (size_t i = 0; i < mirror->transfers.count; i++)
         unmark(mirror, &mirror->transfers.items[i]);
     mirror->transfers.count = mirror->done = 0;
+    memset(mirror->holes, 0, sizeof mirror->holes);
 }
 
 void mirror_forget(Mirror *mirror) {
@@ -207,4 +221,5 @@ void mirror_free(Mirror *mirror) {
     VEC_FREE(&mirror->windows);
     VEC_FREE(&mirror->transfers);
     mirror->done = mirror->bytes_used = 0;
+    memset(mirror->holes, 0, sizeof mirror->holes);
 }
