@@ -15,6 +15,8 @@ local target = require "lprof.cli.target"
 ---@field mode string
 ---@field settings table
 ---@field began number
+---@field from_launch boolean The process's cpu time so far is in no other result.
+---@field saw_state_without_agent? boolean
 ---@field is_copy boolean It is a forked child, with its parent's program.
 ---@field may_be_passing boolean It is a copy so young that it may only be on its way to another program.
 ---@field lua? table What its files have, once they have a Lua.
@@ -42,12 +44,13 @@ local LONGEST_REST = 0.2
 ---@param process integer
 ---@param mode string
 ---@param settings table
+---@param from_launch boolean
 ---@return lprof.cli.Onlooker?
 ---@return string? cause
-function Onlooker.new(process, mode, settings)
+function Onlooker.new(process, mode, settings, from_launch)
   local subject, _, cause = outside.open(process)
   local onlooker = { process = process, subject = subject, mode = mode, settings = settings, snapshots = {} }
-  onlooker.began, onlooker.next_look = outside.now(), 0
+  onlooker.began, onlooker.next_look, onlooker.from_launch = outside.now(), 0, from_launch
   onlooker.is_copy, onlooker.next_snapshot = subject and subject:is_copy(), 0
   onlooker.may_be_passing = onlooker.is_copy
   return subject and setmetatable(onlooker, Onlooker), cause
@@ -99,7 +102,12 @@ function Onlooker:find_lua()
   self.is_sampled = self.lua and self.mode ~= "heap" and select(2, target.explain(self.lua))
   if self.is_sampled then
     local wanted = self.mode == "alloc" and SLOW_SAMPLING or self.settings
-    self.subject:record({ interval = wanted.interval, depth = wanted.depth, clock = wanted.clock, from_launch = true })
+    self.subject:record({
+      interval = wanted.interval,
+      depth = wanted.depth,
+      clock = wanted.clock,
+      from_launch = self.from_launch,
+    })
   end
 end
 

@@ -32,21 +32,25 @@ local NOT_FOUND, NOT_EXECUTABLE, OUTPUT_LOST, ENOENT = 127, 126, 2, 2
 ---@field process integer The command's.
 ---@field onlookers table<integer, lprof.cli.Onlooker>
 ---@field unreadable table<integer, boolean>
+---@field is_counted table<integer, boolean> By process: one of its programs has been recorded.
 ---@field seen lprof.cli.Seen[]
 ---@field began number
 ---@field warnings string[]
 ---@field has_warned table<string, boolean>
 ---@field labels table<string, string> By the ids of the spool.
 
+---An agent's results replace the onlooker's, unless the process has gone on to another program, whose agent it is.
 ---@param run lprof.cli.Run
 ---@param onlooker lprof.cli.Onlooker
----@param is_wanted boolean
-local function retire(run, onlooker, is_wanted)
+local function retire(run, onlooker)
+  local is_wanted = not run.spool:has_agent(onlooker.process)
+    or onlooker.saw_state_without_agent and not onlooker.subject:exists()
   local seen =
     { process = onlooker.process, name = onlooker.subject:name(), lua = onlooker.lua, is_copy = onlooker.is_copy }
   seen.lacked_room = onlooker.subject:lacked_room()
   seen.states = onlooker:finish()
   run.seen[#run.seen + 1] = is_wanted and seen.lua and seen.name ~= Onlooker.WRITER and seen or nil
+  run.is_counted[onlooker.process] = run.is_counted[onlooker.process] or seen.states[1] ~= nil
   run.onlookers[onlooker.process] = nil
 end
 
@@ -55,11 +59,14 @@ end
 local function look_at(run, process)
   local onlooker = run.onlookers[process]
   local has_agent = run.spool:has_agent(process)
+  run.is_counted[process] = run.is_counted[process] or has_agent
   if onlooker and (has_agent or not onlooker.subject:exists()) then
-    retire(run, onlooker, not has_agent)
+    retire(run, onlooker)
   elseif not onlooker and not has_agent and not run.unreadable[process] then
-    local new, cause = Onlooker.new(process, run.mode, run.settings)
+    local new, cause = Onlooker.new(process, run.mode, run.settings, not run.is_counted[process])
     run.onlookers[process], run.unreadable[process] = new, cause == "denied" or nil
+  elseif onlooker then
+    onlooker.saw_state_without_agent = onlooker.saw_state_without_agent or onlooker.subject:states()[1] ~= nil
   end
   if run.onlookers[process] then
     run.onlookers[process]:look(run.spool)
@@ -72,11 +79,11 @@ local function watch_for_a_moment(run)
   for _, process in ipairs(outside.processes()) do
     look_at(run, process)
   end
-  for process, onlooker in pairs(run.onlookers) do
+  for _, onlooker in pairs(run.onlookers) do
     if onlooker.subject:exists() then
       subjects[#subjects + 1] = onlooker.subject
     else
-      retire(run, onlooker, not run.spool:has_agent(process))
+      retire(run, onlooker)
     end
   end
   outside.sample(subjects, BETWEEN_LOOKS)
@@ -100,8 +107,8 @@ end
 ---@param title string
 ---@return boolean is_saved
 local function report(run, options, summary, title)
-  for process, onlooker in pairs(run.onlookers) do
-    retire(run, onlooker, not run.spool:has_agent(process))
+  for _, onlooker in pairs(run.onlookers) do
+    retire(run, onlooker)
   end
   local list, is_heap = gathering.gather(run), run.mode == "heap"
   if not list[1] then
@@ -142,6 +149,7 @@ function supervisor.run(options, title, make_words)
     process = process,
     onlookers = {},
     unreadable = {},
+    is_counted = {},
     seen = {},
     warnings = {},
     has_warned = {},

@@ -342,6 +342,25 @@ describe("lprof exec", function()
       assert.same({ 1, {} }, { #profile:labels({ key = "process" }), profile:info().warnings })
     end)
 
+    it("counts each program of a process once, whichever of them record themselves", function()
+      if not targets.STATIC then
+        return pending("this Lua has no static library")
+      end
+      -- lprof is stopped during each exec, so that it sees one program end only when the next has begun.
+      local function burn_and_exec(name, program, source)
+        local resuming = "host.raise(18, math.tointeger(os.getenv('SUPERVISOR') + 0)) "
+        local line = "export SUPERVISOR=$PPID; kill -STOP $PPID; exec %s %s"
+        line = line:format(shell.quote(program), shell.quote(targets.script(resuming .. source)))
+        return ("burn(%q, 0.2) host.exec(%q)"):format(name, line)
+      end
+      local from_third = burn_and_exec("third", targets.STATIC, "burn('fourth', 0.2)")
+      local profile = exec(burn_and_exec("first", targets.STATIC, burn_and_exec("second", targets.SHARED, from_third)))
+      for _, name in ipairs({ "first", "second", "third", "fourth" }) do
+        assert.is_true(assert(profiles.row(profile, name), name).total > 0.05, name)
+      end
+      assert.near(0.75, profile:info().totals.time, 0.15)
+    end)
+
     it("counts a forked child that runs Lua, however soon it ends", function()
       local source = "if host.fork() == 0 then burn('forked', 0.12) host.exit(0) end host.reap()"
       local profile = targets.result_of("exec", targets.STATIC or targets.SHARED, targets.script(source))
