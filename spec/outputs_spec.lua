@@ -56,7 +56,7 @@ describe("an output", function()
 
   it("is refused at the start if its descriptor is closed or read-only", function()
     local result = in_shell(
-      '"$0" "$1" 3</dev/null',
+      '"$0" "$1" 3</dev/null 9>&-',
       "for n = 3, 9, 6 do print(require('lprof').start({ output = '/dev/fd/' .. n })) end"
     )
     assert.equal("nil\t/dev/fd/3: Bad file descriptor\t9\nnil\t/dev/fd/9: Bad file descriptor\t9\n", result.out)
