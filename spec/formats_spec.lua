@@ -60,9 +60,9 @@ describe("an export", function()
     with_devtools("to cpuprofile " .. kind .. " has the same times in DevTools", function()
       local summary, seen = readers.devtools("cpu-summary", saved(each, ".cpuprofile")), {}
       assert.equal(each:info().samples, summary.hitCount)
-      -- The last sample may be split in two, and unknown time at the stop needs one to carry it.
+      -- The last sample may be split in two. The time after it has a known and an unknown part, and each may need one.
       local added = summary.samples - each:info().samples
-      assert(added >= 0 and added <= 2, added)
+      assert(added >= 0 and added <= 3, added)
       for _, row in ipairs(summary.functions) do
         seen[row.name] = row
       end
