@@ -13,22 +13,29 @@ void timer_arm(const Timer *timer, int64_t delay) {
                   NULL);
 }
 
-/* A handler that seems slow may only have been preempted. Taking that for its cost would hold the
- * next tick back by as much CPU time, so the CPU clock has the last word. */
-static int64_t time_in_handler(const Ticker *ticker, int64_t entered) {
-    int64_t elapsed = clock_monotonic() - entered;
-    if (elapsed < SLOW_HANDLER || ticker->settings.wall)
-        return elapsed;
-    return smaller(elapsed, larger(ticker_cpu_time(ticker) - ticker->charged_until, SLOW_HANDLER));
-}
-
-WaitFinding ticker_deliver(Ticker *ticker, Tick tick) {
-    int64_t entered = clock_monotonic();
+static WaitFinding hand_over(Ticker *ticker, Tick tick) {
     ticker->charged_until += tick.waited + tick.unseen + tick.weight;
     tick.end = ticker->charged_until;
-    WaitFinding answer = ticker->handler(ticker->context, &tick);
+    return ticker->handler(ticker->context, &tick);
+}
+
+/* A handler that seems slow may only have been preempted. Taking that for its cost would hold the
+ * next tick back by as much, so the CPU clock has the last word. By the wall clock, the thread has
+ * spent all that time where the tick found it. */
+WaitFinding ticker_deliver(Ticker *ticker, Tick tick) {
+    bool wall = ticker->settings.wall;
+    int64_t entered = clock_monotonic();
+    int64_t cpu_before = wall ? ticker_cpu_time(ticker) : 0;
+    WaitFinding answer = hand_over(ticker, tick);
+    int64_t elapsed = clock_monotonic() - entered;
+    if (elapsed >= SLOW_HANDLER) {
+        int64_t used = ticker_cpu_time(ticker) - (wall ? cpu_before : ticker->charged_until);
+        if (wall && (tick.waited || (tick.stop_context && !tick.unseen)))
+            hand_over(ticker, (Tick){.waited = clock_monotonic() - entered});
+        elapsed = smaller(elapsed, larger(used, SLOW_HANDLER));
+    }
     /* Leaving a handler is taken to cost as much as entering it. */
-    ticker->cost = time_in_handler(ticker, entered) + 2 * ticker->latency;
+    ticker->cost = elapsed + 2 * ticker->latency;
     return answer;
 }
 
