@@ -65,9 +65,9 @@ void survey_pay(Survey *survey, Recording *recording, int64_t now) {
     survey->owed = 0;
 }
 
-void survey_skip(Survey *survey, Recording *recording, bool in_a_wait) {
-    count_time(survey, recording, clock_monotonic());
-    survey->in_a_wait = in_a_wait;
+void survey_skip(Survey *survey, Recording *recording, ThreadPhase phase) {
+    count_time(survey, recording, phase.since);
+    survey->in_a_wait = phase.in_a_wait;
 }
 
 static CellId find_cell(Survey *survey, Recording *recording, const lua_State *thread) {
@@ -158,12 +158,12 @@ void survey_begin(Survey *survey, Recording *recording) {
         replace_findings(survey, recording, FIRST_ALLOWANCE);
 }
 
-int64_t survey_take(Survey *survey, Recording *recording, bool in_a_wait, int64_t allowance) {
-    survey_skip(survey, recording, in_a_wait);
+int64_t survey_take(Survey *survey, Recording *recording, ThreadPhase phase, int64_t allowance) {
+    survey_skip(survey, recording, phase);
     if (can_read(survey, recording))
         replace_findings(survey, recording, allowance);
-    if (!in_a_wait)
-        survey_pay(survey, recording, survey->counted_until);
+    if (!phase.in_a_wait)
+        survey_pay(survey, recording, clock_monotonic());
     return usual_cost(survey);
 }
 

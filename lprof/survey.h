@@ -39,6 +39,12 @@ typedef struct {
 Survey *survey_open(Runtime *runtime);
 void survey_close(Survey *survey);
 
+/* What a tick has found the OS thread doing. */
+typedef struct {
+    bool in_a_wait;
+    int64_t since; /* monotonic */
+} ThreadPhase;
+
 /* Takes the first survey of a recording that starts, or starts afresh. The next tick may be a long
  * way off. */
 void survey_begin(Survey *survey, Recording *recording);
@@ -47,11 +53,11 @@ void survey_begin(Survey *survey, Recording *recording);
 void survey_pay(Survey *survey, Recording *recording, int64_t now);
 
 /* For a tick that takes no survey, where a wait has begun or ended. */
-void survey_skip(Survey *survey, Recording *recording, bool in_a_wait);
+void survey_skip(Survey *survey, Recording *recording, ThreadPhase phase);
 
 /* Takes a new survey in about `allowance` nanoseconds. Returns what such a survey usually costs,
  * which leaves out any time for which the thread was preempted. */
-int64_t survey_take(Survey *survey, Recording *recording, bool in_a_wait, int64_t allowance);
+int64_t survey_take(Survey *survey, Recording *recording, ThreadPhase phase, int64_t allowance);
 
 /* Just after a wait: takes a larger survey to stand for it, if that is affordable now and nothing
  * has moved. When the wait began, its length was not known. Returns its cost. */

@@ -33,7 +33,7 @@ static Survey *survey_of(const Recording *recording) {
 
 typedef struct {
     ThreadId thread;
-    bool in_a_wait;
+    ThreadPhase phase;
     int64_t allowance;
     int64_t share; /* of each state */
     int64_t spent;
@@ -49,11 +49,11 @@ static bool survey_state(Runtime *runtime, Round *round) {
         wanted |= survey != NULL;
         if (!survey || !runtime_is_on(runtime, round->thread))
             continue;
-        if (is_its_turn || (round->in_a_wait && roster_has_woken(&survey->roster)))
-            round->spent += survey_take(survey, each, round->in_a_wait, round->share);
+        if (is_its_turn || (round->phase.in_a_wait && roster_has_woken(&survey->roster)))
+            round->spent += survey_take(survey, each, round->phase, round->share);
         else
-            survey_skip(survey, each, round->in_a_wait);
-        if (round->in_a_wait)
+            survey_skip(survey, each, round->phase);
+        if (round->phase.in_a_wait)
             context_ask_for_wake(runtime);
     }
     return wanted;
@@ -61,10 +61,10 @@ static bool survey_state(Runtime *runtime, Round *round) {
 
 /* Where a wait begins or ends, every state is told. A wait's round also surveys each one that has
  * run since its last survey. */
-static int64_t go_round(SurveyRounds *rounds, int64_t allowance, bool in_a_wait) {
+static int64_t go_round(SurveyRounds *rounds, int64_t allowance, ThreadPhase phase) {
     size_t turns = rounds->states.count;
-    bool tells_all = in_a_wait || rounds->follows_a_wait;
-    Round round = {rounds->thread, in_a_wait, allowance, allowance / (int64_t)turns};
+    bool tells_all = phase.in_a_wait || rounds->follows_a_wait;
+    Round round = {rounds->thread, phase, allowance, allowance / (int64_t)turns};
     for (size_t at = rounds->next; turns-- && (tells_all || round.spent < allowance);) {
         bool busy = false;
         bool is_its_turn = round.spent < allowance;
@@ -85,26 +85,31 @@ static int64_t go_round(SurveyRounds *rounds, int64_t allowance, bool in_a_wait)
 
 /* No tick comes during a wait, so its survey may have to stand for a long time. It gets what has
  * been saved, and a little of the time that the thread would sleep anyway. */
-static void tick_in_a_wait(SurveyRounds *rounds) {
+static void tick_in_a_wait(SurveyRounds *rounds, ThreadPhase phase) {
     earn(rounds, clock_monotonic());
-    int64_t spent = go_round(rounds, FREE_IN_A_WAIT + rounds->credit / 2, true);
+    int64_t spent = go_round(rounds, FREE_IN_A_WAIT + rounds->credit / 2, phase);
     rounds->credit = larger(rounds->credit - larger(spent - FREE_IN_A_WAIT, 0), 0);
 }
 
 /* Rounds fall due by time, not by ticks. One that follows a preemption stands for all of it, and
  * skipping it would charge that time to what the coroutines do next. */
-static void tick_while_running(SurveyRounds *rounds, int64_t interval, int64_t weight) {
+static void tick_while_running(SurveyRounds *rounds, ThreadPhase phase, int64_t interval,
+                               int64_t weight) {
     rounds->until_due = larger(rounds->until_due - weight, -interval);
     int64_t allowance = rounds->until_due < 0 ? smaller(interval / BUDGET, MOST_CREDIT) : 0;
     if (allowance || rounds->follows_a_wait)
-        rounds->until_due += go_round(rounds, allowance, false) * BUDGET;
+        rounds->until_due += go_round(rounds, allowance, phase) * BUDGET;
 }
 
+/* A late tick finds the thread where it has stood since the tick was due, waiting for a processor.
+ */
 void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, int64_t weight, bool in_a_wait) {
+    int64_t lateness = weight > 2 * interval ? weight - interval : 0;
+    ThreadPhase phase = {in_a_wait, clock_monotonic() - lateness};
     if (in_a_wait)
-        tick_in_a_wait(rounds);
+        tick_in_a_wait(rounds, phase);
     else
-        tick_while_running(rounds, interval, weight);
+        tick_while_running(rounds, phase, interval, weight);
     rounds->follows_a_wait = in_a_wait;
 }
 
