@@ -347,6 +347,35 @@ describe("the wall clock", function()
     check_waits()
   end)
 
+  -- A deep stack keeps the handler busy for half of the time, so many of the stops come there.
+  it("leaves the time for which a thread is stopped in the handler where the tick found it", function()
+    local result = shell.evaluate([[
+      local lprof, native = require "lprof", require "native"
+      local function work() for _ = 1, 100000 do end end
+      local function dive(levels)
+        if levels > 0 then dive(levels - 1) end
+        while true do coroutine.yield() work() end
+      end
+      local resume = coroutine.wrap(dive)
+      resume(9000)
+      local function deep() resume() end
+      local line = "for _ in $(seq 60); do kill -STOP $0; sleep 0.02; kill -CONT $0; sleep 0.002; done"
+      local stopper = io.popen(("sh -c '%s' %d"):format(line, native.process_id()))
+      local spent, began = 0, native.wall_time()
+      local profile = lprof.run({ clock = "wall", interval = 0.0001, depth = 10000 }, function()
+        repeat
+          local start = native.wall_time()
+          deep()
+          spent = spent + native.wall_time() - start
+          for _ = 1, 6 do work() end
+        until start - began > 1.5
+      end)
+      stopper:close()
+      return { 100 * spent / profile:info().duration, require("spec.support.profiles").share(profile, "deep") }
+    ]])
+    assert.near(result[1], result[2], 5)
+  end)
+
   it("sees time that the cpu clock does not", function()
     assert.is_true(lprof.run(os.execute, "sleep 0.2"):info().totals.time < 0.05)
     at_least(0.15, profiles.row(lprof.run({ clock = "wall" }, os.execute, "sleep 0.2"), "os.execute").self)
