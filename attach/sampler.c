@@ -35,6 +35,7 @@ struct OutsideSampler {
     Cadence cadence;
     int64_t due;
     int64_t next_refresh;
+    int64_t last_birth; /* when a new thread was last found */
     int64_t last_naming;
     int64_t naming_cost;
     int64_t step_cost;
@@ -87,6 +88,7 @@ static void follow_threads(OutsideSampler *sampler, int64_t now) {
         for (; is_known && next < at; next++)
             unwatch(&sampler->threads.items[next]);
         next += is_known;
+        sampler->last_birth = is_known ? sampler->last_birth : now;
     }
     for (; next < sampler->threads.count; next++)
         unwatch(&sampler->threads.items[next]);
@@ -102,8 +104,8 @@ static void doubt_last_look(Watched *thread) {
     thread->has_slept_through_a_refresh = true;
 }
 
-/* A young process maps its libraries and its heap in quick succession, so it is refreshed more
- * often. */
+/* A young process maps its libraries and its heap in quick succession, and a young thread a heap of
+ * its own. So refreshes are then more frequent. */
 static void refresh(OutsideSampler *sampler, int64_t now) {
     int64_t used_before = own_cpu_time();
     sampler->has_ended = target_refresh(&sampler->subject->target) != STATUS_OK;
@@ -111,7 +113,7 @@ static void refresh(OutsideSampler *sampler, int64_t now) {
         follow_threads(sampler, now);
     for (size_t i = 0; i < sampler->threads.count; i++)
         doubt_last_look(&sampler->threads.items[i]);
-    int64_t gap = smaller((now - sampler->started) / 4, 100 * NS_PER_MILLISECOND);
+    int64_t gap = smaller((now - sampler->last_birth) / 4, 100 * NS_PER_MILLISECOND);
     sampler->next_refresh = now + larger(gap, REST_AFTER_A_CHORE * (own_cpu_time() - used_before));
 }
 

@@ -180,15 +180,28 @@ describe("lprof attach #outside", function()
       host.join(threads[2])
     ]])
     local profile = attach(target, 60)
-    assert.near(0.6, profiles.row(profile, "first").total, 0.08)
-    assert.near(0.3, profiles.row(profile, "second").total, 0.08)
+    -- With two threads busy, lprof may wait for a processor, and then says that it has missed a stretch.
+    local missed = math.min((profiles.row(profile, "(unknown)") or { total = 0 }).total, 0.15)
+    assert.near(0.6, profiles.row(profile, "first").total, 0.08 + missed)
+    assert.near(0.3, profiles.row(profile, "second").total, 0.08 + missed)
     local states = profile:labels({ key = "state" })
     local heaviest = profile:filter({ label = { state = states[1].name } })
-    assert.is_true(profiles.share(heaviest, "first") > 85)
+    assert.is_true(profiles.share(heaviest, "first") + profiles.share(heaviest, "(unknown)") > 85)
     assert.is_nil(profiles.row(heaviest, "second"))
     local path = shell.path(".pb.gz")
     assert(profile:save(path))
     assert.matches("process: Total.*state: Total", readers.pprof("-tags", path))
+  end)
+
+  it("soon sees the state of a new thread, which maps a heap only after it was found", function()
+    local target = targets.start([[
+      print("ready")
+      local source = BURN .. "burn('early', 0.08) host.wait(60)"
+      for _ = 1, 3 do host.wait(0.45) host.spawn(source, true) end
+      host.wait(0.2)
+      host.exit(0)
+    ]])
+    assert.is_true(assert(profiles.row(attach(target, 60), "early")).total > 0.1)
   end)
 
   it("follows many states that move between threads", function()

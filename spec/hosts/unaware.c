@@ -43,10 +43,16 @@ static int run(lua_State *L) {
     return 0;
 }
 
-/* spawn(source), the same on a new thread, for join. */
+static void *run_after_a_pause(void *source) {
+    usleep(10000);
+    return run_in_new_state(source);
+}
+
+/* spawn(source [, pauses_first]), the same on a new thread, for join. */
 static int spawn(lua_State *L) {
+    void *(*body)(void *) = lua_toboolean(L, 2) ? run_after_a_pause : run_in_new_state;
     pthread_t *thread = lua_newuserdatauv(L, sizeof *thread, 0);
-    pthread_create(thread, NULL, run_in_new_state, (void *)luaL_checkstring(L, 1));
+    pthread_create(thread, NULL, body, (void *)luaL_checkstring(L, 1));
     return 1;
 }
 
