@@ -72,6 +72,11 @@ static bool hunt(Ticker *ticker, int64_t now, int64_t duration) {
     return is_new;
 }
 
+/* One slow tick lengthens the period, which must not last for the rest of its run. */
+static bool is_period_too_long(const Ticker *ticker) {
+    return ticker->cpu.period > 2 * larger(ticker->settings.interval, least_period(ticker));
+}
+
 static void on_perf(Ticker *ticker, const void *stop_context, int64_t now) {
     CpuDriver *cpu = &ticker->cpu;
     int64_t interval = ticker->settings.interval;
@@ -85,7 +90,7 @@ static void on_perf(Ticker *ticker, const void *stop_context, int64_t now) {
     ticker_deliver(ticker, (Tick){stop_context, .weight = missed_a_period ? expected : gap});
     bool timer_changes = (missed_a_period || now - ticker->charged_until > ticker->kernel_tick) &&
                          hunt(ticker, now, BRIEF_HUNT);
-    if (--cpu->signals_left <= 1 || !ticker->perf_armed) {
+    if (--cpu->signals_left <= 1 || !ticker->perf_armed || is_period_too_long(ticker)) {
         int64_t run = run_length(ticker);
         int64_t deviation = cadence_next(&ticker->cadence, interval) - interval;
         arm_perf(ticker, now, interval + deviation / run, run);
