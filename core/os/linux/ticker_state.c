@@ -20,18 +20,21 @@ static WaitFinding hand_over(Ticker *ticker, Tick tick) {
 }
 
 /* A handler that seems slow may only have been preempted. Taking that for its cost would hold the
- * next tick back by as much, so the CPU clock has the last word. By the wall clock, the thread has
- * spent all that time where the tick found it. */
+ * next tick back by as much, so a CPU clock has the last word. The wall clock reads the coarse one,
+ * since reading the exact one often gets a thread preempted. */
 WaitFinding ticker_deliver(Ticker *ticker, Tick tick) {
     bool wall = ticker->settings.wall;
     int64_t entered = clock_monotonic();
-    int64_t cpu_before = wall ? ticker_cpu_time(ticker) : 0;
+    int64_t ticked_before = wall ? clock_read(THREAD_TICKS_CLOCK) : 0;
     WaitFinding answer = hand_over(ticker, tick);
     int64_t elapsed = clock_monotonic() - entered;
     if (elapsed >= SLOW_HANDLER) {
-        int64_t used = ticker_cpu_time(ticker) - (wall ? cpu_before : ticker->charged_until);
-        if (wall && (tick.waited || (tick.stop_context && !tick.unseen)))
-            hand_over(ticker, (Tick){.waited = clock_monotonic() - entered});
+        int64_t used = wall ? clock_read(THREAD_TICKS_CLOCK) - ticked_before
+                            : ticker_cpu_time(ticker) - ticker->charged_until;
+        bool is_placed =
+            tick.waited || (tick.stop_context && !tick.unseen && answer != WAIT_NOT_FOUND);
+        if (wall && is_placed)
+            hand_over(ticker, (Tick){.waited = elapsed});
         elapsed = smaller(elapsed, larger(used, SLOW_HANDLER));
     }
     /* Leaving a handler is taken to cost as much as entering it. */

@@ -96,7 +96,8 @@ static inline int64_t ticker_now(const Ticker *ticker) {
 /* Fires once, after at least a nanosecond. */
 void timer_arm(const Timer *timer, int64_t delay);
 
-/* Moves `charged_until` past the tick, and returns the handler's result. */
+/* Moves `charged_until` past the tick, and returns the handler's result. If the handler took long
+ * by the wall clock, it is called again to charge that time to where the tick found the thread. */
 WaitFinding ticker_deliver(Ticker *ticker, Tick tick);
 
 /* Updates the estimate of `latency`, given how late a signal came. */
