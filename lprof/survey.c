@@ -59,10 +59,14 @@ static void count_time(Survey *survey, Recording *recording, int64_t now) {
         survey->owed += time;
 }
 
-void survey_pay(Survey *survey, Recording *recording, int64_t now) {
+static void pay_all_but(Survey *survey, Recording *recording, int64_t now, int64_t left_owed) {
     count_time(survey, recording, now);
-    charge_findings(survey, recording, survey->owed);
-    survey->owed = 0;
+    charge_findings(survey, recording, survey->owed - left_owed);
+    survey->owed = smaller(survey->owed, left_owed);
+}
+
+void survey_pay(Survey *survey, Recording *recording, int64_t now) {
+    pay_all_but(survey, recording, now, 0);
 }
 
 void survey_skip(Survey *survey, Recording *recording, ThreadPhase phase) {
@@ -163,7 +167,7 @@ int64_t survey_take(Survey *survey, Recording *recording, ThreadPhase phase, int
     if (can_read(survey, recording))
         replace_findings(survey, recording, allowance);
     if (!phase.in_a_wait)
-        survey_pay(survey, recording, clock_monotonic());
+        pay_all_but(survey, recording, clock_monotonic(), phase.left_owed);
     return usual_cost(survey);
 }
 

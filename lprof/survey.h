@@ -42,7 +42,8 @@ void survey_close(Survey *survey);
 /* What a tick has found the OS thread doing. */
 typedef struct {
     bool in_a_wait;
-    int64_t since; /* monotonic */
+    int64_t since;     /* monotonic: now, or when the tick was due if it came late */
+    int64_t left_owed; /* the running time that a survey leaves to the next */
 } ThreadPhase;
 
 /* Takes the first survey of a recording that starts, or starts afresh. The next tick may be a long

@@ -91,26 +91,28 @@ static void tick_in_a_wait(SurveyRounds *rounds, ThreadPhase phase) {
     rounds->credit = larger(rounds->credit - larger(spent - FREE_IN_A_WAIT, 0), 0);
 }
 
-/* Rounds fall due by time, not by ticks. One that follows a preemption stands for all of it, and
- * skipping it would charge that time to what the coroutines do next. */
+/* Rounds fall due at even steps of time, and each pays only up to the last step. If it paid for all
+ * the time so far, a tick that ends a preemption would take what came before it as well. */
 static void tick_while_running(SurveyRounds *rounds, ThreadPhase phase, int64_t interval,
                                int64_t weight) {
-    rounds->until_due = larger(rounds->until_due - weight, -interval);
-    int64_t allowance = rounds->until_due < 0 ? smaller(interval / BUDGET, MOST_CREDIT) : 0;
-    if (allowance || rounds->follows_a_wait)
-        rounds->until_due += go_round(rounds, allowance, phase) * BUDGET;
+    rounds->until_due -= weight;
+    if (rounds->until_due < 0) {
+        phase.left_owed = rounds->step ? -rounds->until_due % rounds->step : 0;
+        int64_t allowance = smaller(interval / BUDGET, MOST_CREDIT);
+        rounds->step = go_round(rounds, allowance, phase) * BUDGET;
+        rounds->until_due = rounds->step - phase.left_owed;
+    } else if (rounds->follows_a_wait) {
+        go_round(rounds, 0, phase);
+    }
 }
 
-/* A late tick finds the thread where it has stood since the tick was due, waiting for a processor.
- */
-void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, int64_t weight, bool in_a_wait) {
-    int64_t lateness = weight > 2 * interval ? weight - interval : 0;
-    ThreadPhase phase = {in_a_wait, clock_monotonic() - lateness};
-    if (in_a_wait)
+void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, const Tick *tick) {
+    ThreadPhase phase = {tick->resting, clock_monotonic() - tick->stood};
+    if (phase.in_a_wait)
         tick_in_a_wait(rounds, phase);
     else
-        tick_while_running(rounds, phase, interval, weight);
-    rounds->follows_a_wait = in_a_wait;
+        tick_while_running(rounds, phase, interval, tick->weight);
+    rounds->follows_a_wait = phase.in_a_wait;
 }
 
 void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/base/vec.h"
+#include "core/os/tick.h"
 #include "core/runtime/state/runtime.h"
 
 /* A zeroed one is empty. */
@@ -13,6 +14,7 @@ typedef struct {
     VEC(uintptr_t) states; /* by their main threads; those that need none any more drop out */
     size_t next;
     int64_t until_due; /* running time until the next survey outside a wait */
+    int64_t step;      /* running time between two such surveys */
     int64_t credit;    /* nanoseconds that surveys of waits may spend */
     int64_t credited_until;
     bool follows_a_wait;
@@ -22,7 +24,7 @@ typedef struct {
 bool survey_rounds_join(SurveyRounds *rounds, uintptr_t main);
 
 /* At a tick of the wall clock, with no guard held. Safe in a signal handler. */
-void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, int64_t weight, bool in_a_wait);
+void survey_rounds_tick(SurveyRounds *rounds, int64_t interval, const Tick *tick);
 
 /* At the safe point that ends a wait of that state's. */
 void survey_rounds_after_wait(SurveyRounds *rounds, Runtime *runtime);

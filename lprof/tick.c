@@ -300,8 +300,7 @@ static WaitFinding look_at_thread(Sampler *sampler, const Tick *tick) {
     sampler->unpaid = !states.count && states.some_busy ? look.time : 0;
     bool hooked = charge_states(sampler, &states, &look);
     if (sampler->surveys.states.count)
-        survey_rounds_tick(&sampler->surveys, sampler->settings.interval, tick->weight,
-                           tick->resting);
+        survey_rounds_tick(&sampler->surveys, sampler->settings.interval, tick);
     if (tick->at_kernel_tick)
         lockstep_note(&sampler->lockstep, look.landing);
     if (look.is_preempted || (!states.count && states.some_busy))

@@ -17,6 +17,7 @@ typedef struct {
     int64_t waited; /* still belongs to the code that the last tick found */
     int64_t unseen; /* belongs to code that no tick could see */
     int64_t weight; /* belongs to the code that this tick found, or else the next one finds */
+    int64_t stood;  /* by the wall clock, so much of the weight has passed since the tick was due */
 
     bool signal_lost;    /* the host kept the signal from us, which is why time is unseen */
     bool at_kernel_tick; /* fired by a kernel tick, not at a random moment */

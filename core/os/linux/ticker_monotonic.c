@@ -177,6 +177,8 @@ static void on_timer(Ticker *ticker, TickSource source, const void *stop_context
     bool needs_cpu = !ticker->settings.wall || tick.resting || driver->wait_began;
     int64_t cpu = needs_cpu ? ticker_cpu_time(ticker) : 0;
     tick = weigh(ticker, tick, cpu);
+    if (source == SOURCE_WALL_TIMER && ticker->settings.wall)
+        tick.stood = larger(smaller(now - driver->fires_at, tick.weight), 0);
     bool will_hear = (tick.weight || tick.waited || tick.resting) &&
                      ticker_deliver(ticker, tick) == WAIT_WATCHED;
     if (!tick.resting) {

@@ -69,6 +69,9 @@ WaitFinding ticker_on_stop(Ticker *ticker, Stop stop) {
         tick.unseen = larger(debt, 0);
     else
         tick.weight = ticker->settings.wall ? debt : weigh_cpu_time(ticker, debt, stop.is_waiting);
+    /* The worker has visited at every interval, so a longer gap is a wait for a processor. */
+    if (ticker->settings.wall && tick.weight > 2 * ticker->interval)
+        tick.stood = tick.weight - ticker->interval;
     WaitFinding finding = deliver(ticker, tick);
     ticker_unlock(ticker);
     return finding;
