@@ -296,7 +296,7 @@ describe("a host's own threads and signals #host", function()
   it("can hand a state round, and each moment of wall time counts once #portable", function()
     for _, env in ipairs({ "LPROF_PERF=", "LPROF_PERF=0" }) do
       local result = run_scene("relay", env)
-      books.assert_balanced(result.recorded, result.spent, 0)
+      books.assert_balanced(result.recorded, result.spent, result.attaching)
     end
   end)
 

@@ -69,6 +69,7 @@ static void run_cancel(void) {
 
 enum { RUNNERS = 3, LAPS = 10 };
 static int batons[RUNNERS][2];
+static double attaching; /* seconds in which the state was between two threads */
 
 static void take_baton(size_t runner) {
     while (poll(&(struct pollfd){batons[runner][0], POLLIN, 0}, 1, -1) < 0) {
@@ -80,7 +81,9 @@ static void *run_laps(void *runner) {
     for (int lap = 0; lap < LAPS; lap++) {
         take_baton((size_t)runner);
         spin(0.003);
+        double began = now();
         check(lprof_attach_thread(state));
+        attaching += now() - began;
         call_work(state, 0.02);
         check(write(batons[((size_t)runner + 1) % RUNNERS][1], "", 1) != 1);
     }
@@ -115,7 +118,7 @@ static void run_relay(void) {
     lprof_free(profile);
     for (size_t i = 1; i < RUNNERS; i++)
         check(pthread_join(threads[i], NULL));
-    printf("{\"recorded\":%f,\"spent\":%f}\n", recorded, spent);
+    printf("{\"recorded\":%f,\"spent\":%f,\"attaching\":%f}\n", recorded, spent, attaching);
 }
 
 static sigjmp_buf escape;
