@@ -8,12 +8,12 @@ local version = require "spec.support.version"
 
 local burn = profiles.burn
 
-local function first_half()
-  burn(0.1)
+local function first_half(scale)
+  burn(0.1 * (scale or 1))
 end
 
-local function second_half()
-  burn(0.2)
+local function second_half(scale)
+  burn(0.2 * (scale or 1))
 end
 
 local function total(profile, name)
@@ -44,18 +44,19 @@ describe("a recording", function()
   end)
 
   it("overlaps others, whatever their options and the order they stop in", function()
+    -- Two clocks' signals can merge, and up to 40 ms then wait for a later sample. So this runs for longer.
     local outer = lprof.start({ title = "outer" })
-    first_half()
+    first_half(4)
     local others = { lprof.start({ depth = 2 }), lprof.start({ interval = 0.005 }), lprof.start({ clock = "wall" }) }
-    second_half()
+    second_half(4)
     local whole = outer:stop()
-    assert.near(0.1, total(whole, "first_half"), 0.02)
-    assert.near(0.2, total(whole, "second_half"), 0.02)
+    assert.near(0.4, total(whole, "first_half"), 0.08)
+    assert.near(0.8, total(whole, "second_half"), 0.08)
     for _, recording in ipairs(others) do
       local part = recording:stop()
       assert.equal(0, total(part, "first_half"))
       -- The rest of its time goes to stopping the others.
-      assert.is_true(total(part, "second_half") > 0.17)
+      assert.is_true(total(part, "second_half") > 0.68)
     end
   end)
 

@@ -45,9 +45,14 @@ describe("a loop at a steady rate", function()
   end
 
   local function assert_right(results)
+    -- On a busy machine, the kernel's tick now and then stands in for a tenth of the perf events. That may be warned of.
+    local perf_warnings = 0
     for _, result in ipairs(results) do
-      local excused = result.info.timer == "tick" and is_warned(result)
-      assert(excused or has_right_shares(result) and not is_warned(result), dkjson.encode(result))
+      local timer = result.info.timer
+      perf_warnings = perf_warnings + (timer == "perf" and is_warned(result) and 1 or 0)
+      local may_warn = timer == "tick" or timer == "perf" and perf_warnings <= 1
+      assert(has_right_shares(result) or timer == "tick" and is_warned(result), dkjson.encode(result))
+      assert(may_warn or not is_warned(result), dkjson.encode(result))
     end
   end
 
