@@ -31,8 +31,13 @@ describe("a loop at a steady rate", function()
 
   -- Within four and a half standard deviations of as many independent samples.
   local function has_right_shares(result)
+    local info = result.info
+    local interval = info.timer == "tick" and 0.004 or info.interval
+    -- A loop that a crowded machine keeps behind its schedule may run between the kernel's ticks, and get few samples.
+    if info.timer == "tick" and info.duration > 3.1 then
+      interval = math.max(interval, info.totals.time / info.samples)
+    end
     for index, spent in ipairs(result.spent) do
-      local interval = result.info.timer == "tick" and 0.004 or result.info.interval
       if math.abs(result.recorded[index] - spent) > 4.5 * math.sqrt(spent * interval) then
         return false
       end
