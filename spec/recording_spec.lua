@@ -8,6 +8,7 @@ local version = require "spec.support.version"
 
 local burn = profiles.burn
 
+-- Up to 40 ms of missed perf periods may go to a later sample, so close comparisons need a larger `scale`.
 local function first_half(scale)
   burn(0.1 * (scale or 1))
 end
@@ -44,7 +45,6 @@ describe("a recording", function()
   end)
 
   it("overlaps others, whatever their options and the order they stop in", function()
-    -- Two clocks' signals can merge, and up to 40 ms then wait for a later sample. So this runs for longer.
     local outer = lprof.start({ title = "outer" })
     first_half(4)
     local others = { lprof.start({ depth = 2 }), lprof.start({ interval = 0.005 }), lprof.start({ clock = "wall" }) }
@@ -62,16 +62,16 @@ describe("a recording", function()
 
   it("gives the profile so far to peek, and starts afresh after rotate", function()
     local recording = version.scoped(lprof.start())
-    first_half()
+    first_half(3)
     local early = recording:peek()
     local before = early:render("json")
-    second_half()
+    second_half(3)
     local rotated = recording:rotate()
-    first_half()
+    first_half(3)
     local rest = recording:stop()
     assert.equal(before, early:render("json"))
-    assert.near(0.3, total(rotated, "first_half") + total(rotated, "second_half"), 0.03)
-    assert.near(0.1, total(rest, "first_half"), 0.02)
+    assert.near(0.9, total(rotated, "first_half") + total(rotated, "second_half"), 0.09)
+    assert.near(0.3, total(rest, "first_half"), 0.06)
     assert.equal(0, total(rest, "second_half"))
   end)
 
