@@ -16,7 +16,7 @@ local target = require "lprof.cli.target"
 ---@field settings table
 ---@field began number
 ---@field from_launch boolean The process's cpu time so far is in no other result.
----@field saw_state_without_agent? boolean
+---@field saw_state_without_agent? boolean The supervisor sets this: no agent made the first state that it found.
 ---@field is_copy boolean It is a forked child, with its parent's program.
 ---@field may_be_passing boolean It is a copy so young that it may only be on its way to another program.
 ---@field lua? table What its files have, once they have a Lua.

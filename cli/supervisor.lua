@@ -39,7 +39,7 @@ local NOT_FOUND, NOT_EXECUTABLE, OUTPUT_LOST, ENOENT = 127, 126, 2, 2
 ---@field has_warned table<string, boolean>
 ---@field labels table<string, string> By the ids of the spool.
 
----An agent's results replace the onlooker's, unless the process has gone on to another program, whose agent it is.
+---An agent's results replace the onlooker's, unless the agent belongs to a later program of the process.
 ---@param run lprof.cli.Run
 ---@param onlooker lprof.cli.Onlooker
 local function retire(run, onlooker)
