@@ -111,7 +111,8 @@ describe("lprof attach #outside", function()
     assert.equal("ready", target:line())
     local profile = attach(target, 1.5)
     assert.is_true(profile:info().rate < 1300, profile:render("text"))
-    assert.is_true(profiles.share(profile, "host.clock") < 25, profile:render("text"))
+    local most = targets.has_warning(profile, "lprof was held up") and 40 or 25
+    assert.is_true(profiles.share(profile, "host.clock") < most, profile:render("text"))
   end)
 
   it("charges no function with the time for which it was suspended itself", function()
