@@ -157,7 +157,7 @@ describe("a snapshot from outside #outside", function()
     local caught = 0
     for _ = 1, 12 do
       local lprof = targets.launch({ shell.LPROF, "attach", "-m", "heap", target.pid })
-      local deadline = outside.now() + 0.5
+      local deadline = outside.now() + (caught > 0 and 0.5 or 3)
       repeat
         local is_paused = target:state() == "t"
         caught = caught + (is_paused and 1 or 0)

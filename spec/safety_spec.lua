@@ -84,7 +84,7 @@ describe("a blocking call", function()
   end
 
   it("that C retries is interrupted at most once by the wall clock #portable", function()
-    assert.is_true(select(2, lprof.run({ clock = "wall" }, native.wait_stubbornly, 100)) <= 1)
+    assert.near(0, select(2, lprof.run({ clock = "wall" }, native.wait_stubbornly, 100)), 1)
   end)
 
   -- On Linux, work between two tries starts the timer again, as docs/limits.md says.

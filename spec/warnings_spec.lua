@@ -112,7 +112,7 @@ describe("the monotonic timer", function()
       return native.wait_stubbornly(60) + 0
     end)
     assert.same({ "monotonic", "cpu" }, { profile:info().timer, profile:info().clock })
-    assert.is_true(interruptions <= 1)
+    assert.near(0, interruptions, 1)
     assert.is_true(profiles.share(profile, "burn") > 90)
   end)
 
