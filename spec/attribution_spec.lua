@@ -8,7 +8,7 @@ local burn, share, stack_share = profiles.burn, profiles.share, profiles.stack_s
 local FAST = { interval = 0.00025 }
 
 local function at_least(least, actual)
-  assert(actual >= least, ("expected at least %g, got %g"):format(least, actual))
+  assert.near(least, math.min(actual, least), 0, "a figure is too small")
 end
 
 -- Times each part with the thread's CPU clock, and returns true and profiled percentages.

@@ -1,5 +1,5 @@
--- Holds every recording of time against the thread's own clock. busted loads this as its helper, and
--- shell.evaluate in each child, so no spec can forget to.
+-- Holds every recording of time against the thread's own clock. busted's helper loads this, and
+-- shell.evaluate does in each child, so no spec can forget to.
 
 local lprof, native = require "lprof", require "native"
 

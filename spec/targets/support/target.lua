@@ -3,6 +3,7 @@
 local json = require "dkjson"
 local lheap = require "lheap"
 local lprof = require "lprof"
+local noise = require "spec.support.noise"
 local shell = require "spec.support.shell"
 
 -- `outside` stands for exec, attach, top, stacks and `run --follow`. `clock_step` is that of the CPU clock, in seconds.
@@ -116,23 +117,9 @@ function target.margin(seconds)
   return 0.05 * seconds + 0.01 + 2 * target.has.clock_step
 end
 
--- For checks on samples. Other work on the machine can spoil one run, but a fault spoils all three.
+-- For checks on samples.
 function target.sampled(check)
-  return function()
-    for _ = 1, 2 do
-      local passed, problem = pcall(check)
-      if passed then
-        return
-      end
-      -- A crash or a Lua error is never noise.
-      local message = tostring(type(problem) == "table" and problem.message or problem)
-      if not message:find("Expected") or message:find("ended with") then
-        error(problem, 0)
-      end
-      io.stderr:write("\nTrying again after: ", message, "\n")
-    end
-    check()
-  end
+  return noise.allowed_for(check, "Expected")
 end
 
 return target
