@@ -1,5 +1,6 @@
 -- lprof attach and lprof top: time, read from outside.
 
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
@@ -62,7 +63,7 @@ describe("lprof attach #outside", function()
     )
     assert.near(profiles.share(profile, "recursion"), profiles.share(profile, "fib", "self"), 2)
     assert.is_true(profiles.share(profile, "leaf") > 0)
-    assert.is_true(profiles.stack_share(profile, "builtins;math.sin") > profiles.share(profile, "builtins") / 5)
+    noise.at_least(profiles.share(profile, "builtins") / 5, profiles.stack_share(profile, "builtins;math.sin"))
     assert.is_true(targets.has_warning(profile, "This was read from outside"))
   end)
 
@@ -100,7 +101,7 @@ describe("lprof attach #outside", function()
     for _, name in ipairs({ "math.sin", "math.cos" }) do
       right, all = right + profiles.stack_share(profile, "wave;" .. name), all + profiles.share(profile, name)
     end
-    assert.is_true(right > 0.8 * all, profile:render("folded"))
+    noise.at_least(0.8, right / all, profile:render("folded"))
   end)
 
   it("does not count the time in which a thread waits for a processor", function()
@@ -110,9 +111,9 @@ describe("lprof attach #outside", function()
     local target = targets.launch({ "taskset", "-c", processor, targets.SHARED, script })
     assert.equal("ready", target:line())
     local profile = attach(target, 1.5)
-    assert.is_true(profile:info().rate < 1300, profile:render("text"))
+    noise.at_most(1300, profile:info().rate, profile:render("text"))
     local most = targets.has_warning(profile, "lprof was held up") and 40 or 25
-    assert.is_true(profiles.share(profile, "host.clock") < most, profile:render("text"))
+    noise.at_most(most, profiles.share(profile, "host.clock"), profile:render("text"))
   end)
 
   it("charges no function with the time for which it was suspended itself", function()
@@ -126,12 +127,12 @@ describe("lprof attach #outside", function()
       )
     )
     assert.matches("lprof was held up", lprof:finish())
-    assert.is_true(profiles.row(require("lprof").load(path), "(unknown)").self > 0.45)
+    noise.at_least(0.45, profiles.row(require("lprof").load(path), "(unknown)").self)
   end)
 
   it("reads a process whose first thread has ended", function()
     local target = targets.start([[host.leave(BURN .. "host.wait(0.05) print('ready') burn('survivor', 60)")]])
-    assert.is_true(profiles.share(attach(target, 0.3), "survivor") > 90)
+    noise.at_least(90, profiles.share(attach(target, 0.3), "survivor"))
     assert.matches("survivor", shell.output({ shell.LPROF, "stacks", target.pid }))
   end)
 
@@ -149,7 +150,7 @@ describe("lprof attach #outside", function()
       ]],
       5
     )
-    assert.is_true(profiles.stack_share(profile, "host.schedule;heavy") > 60)
+    noise.at_least(60, profiles.stack_share(profile, "host.schedule;heavy"))
   end)
 
   it("tells computing from waiting, and its totals are the clocks' own", function()
@@ -164,7 +165,7 @@ describe("lprof attach #outside", function()
     local before = cpu_time()
     local cpu = attach(target, 1)
     local used = cpu_time() - before
-    assert.is_true(profiles.share(cpu, "compute") > 90)
+    noise.at_least(90, profiles.share(cpu, "compute"))
     assert.is_true(cpu:info().totals.time <= used + 0.01 and cpu:info().totals.time > used * 0.6)
     local wall = attach(target, 1, "-m", "wall")
     assert.near(wall:info().duration, wall:info().totals.time, 0.03)
@@ -187,7 +188,7 @@ describe("lprof attach #outside", function()
     assert.near(0.3, profiles.row(profile, "second").total, 0.08 + missed)
     local states = profile:labels({ key = "state" })
     local heaviest = profile:filter({ label = { state = states[1].name } })
-    assert.is_true(profiles.share(heaviest, "first") + profiles.share(heaviest, "(unknown)") > 85)
+    noise.at_least(85, profiles.share(heaviest, "first") + profiles.share(heaviest, "(unknown)"))
     assert.is_nil(profiles.row(heaviest, "second"))
     local path = shell.path(".pb.gz")
     assert(profile:save(path))
@@ -202,7 +203,7 @@ describe("lprof attach #outside", function()
       host.wait(0.2)
       host.exit(0)
     ]])
-    assert.is_true(assert(profiles.row(attach(target, 60), "early")).total > 0.1)
+    noise.at_least(0.1, assert(profiles.row(attach(target, 60), "early")).total)
   end)
 
   it("follows many states that move between threads", function()
@@ -218,7 +219,7 @@ describe("lprof attach #outside", function()
 
   it("sees a script that runs in no protected call", function()
     local target = targets.start("print('ready') burn('bare', 60)", "bare")
-    assert.is_true(profiles.share(attach(target, 0.3), "bare") > 90)
+    noise.at_least(90, profiles.share(attach(target, 0.3), "bare"))
   end)
 
   it("gives the names that a profile from inside gives", function()
@@ -347,7 +348,7 @@ describe("lprof attach #outside", function()
       while true do coroutine.wrap(dive)(5000) dive(20000) collectgarbage() end
     ]])
     local profile = attach(target, 0.5)
-    assert.is_true(profiles.share(profile, "dive") > 30)
+    noise.at_least(30, profiles.share(profile, "dive"))
     assert.is_true(targets.has_warning(profile, "Stacks deeper"))
   end)
 
@@ -358,7 +359,7 @@ describe("lprof attach #outside", function()
     os.execute("sleep 0.6; kill -INT " .. lprof.pid)
     assert.equal("", lprof:finish())
     assert.equal("false\n", target:finish())
-    assert.is_true(profiles.share(require("lprof").load(path), "host.wait") > 90)
+    noise.at_least(90, profiles.share(require("lprof").load(path), "host.wait"))
   end)
 
   it("reads a process in other mount and pid namespaces, with its own source files", function()
@@ -383,7 +384,7 @@ describe("lprof attach #outside", function()
   it("reads every version of Lua that is installed, whichever it runs on itself", function()
     for _, lua in ipairs({ "lua5.3", "lua5.4" }) do
       local script = "local function spin() repeat for _ = 1, 1e5 do end until os.clock() > 0.3 end spin()"
-      assert.is_true(profiles.share(targets.result_of("exec", lua, "-e", script), "spin") > 50, lua)
+      noise.at_least(50, profiles.share(targets.result_of("exec", lua, "-e", script), "spin"), lua)
     end
   end)
 

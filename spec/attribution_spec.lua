@@ -1,15 +1,13 @@
 local lprof = require "lprof"
 local native = require "native"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 local version = require "spec.support.version"
 
 local burn, share, stack_share = profiles.burn, profiles.share, profiles.stack_share
+local at_least = noise.at_least
 local FAST = { interval = 0.00025 }
-
-local function at_least(least, actual)
-  assert.near(least, math.min(actual, least), 0, "a figure is too small")
-end
 
 -- Times each part with the thread's CPU clock, and returns true and profiled percentages.
 local SPLIT = [[

@@ -1,4 +1,5 @@
 local lprof = require "lprof"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 
@@ -19,7 +20,7 @@ describe("lprof run", function()
   end
 
   local function assert_profiled(profile)
-    assert.is_true(profiles.row(profile, "burn").total > 0.09)
+    noise.at_least(0.09, profiles.row(profile, "burn").total)
   end
 
   it("gives the script its arguments, even ones that look like ours", function()

@@ -1,4 +1,5 @@
 local lprof = require "lprof"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 
@@ -36,7 +37,7 @@ describe("a host that links liblprof.a #host", function()
         "main;update_entity;entity;pcall;(anonymous);(coroutine.wrap);nested;each_body;visit_bodies;collide;"
       assert.near(0.1, times[callback .. "step;" .. integrate], 0.03, result.out)
       assert.near(0.1, times["(program);main;render_scene;" .. integrate], 0.03, result.out)
-      assert.is_true(times[callback .. "think"] > 0.01, result.out)
+      noise.at_least(0.01, times[callback .. "think"], result.out)
     end)
   end
 
@@ -164,7 +165,7 @@ describe("native frames from Lua", function()
       by_offset = by_offset or row.kind == "native" and row.name:find("lpeg.*%+0x%x+$") ~= nil
     end
     assert.is_true(by_offset)
-    assert.is_true(profiles.share(profile, "lpeg.match") > 90)
+    noise.at_least(90, profiles.share(profile, "lpeg.match"))
   end)
 
   it("change nothing in a turbulent program at 10 kHz", function()

@@ -1,5 +1,6 @@
 -- lprof exec, and lprof run --follow.
 
+local noise = require "spec.support.noise"
 local outside = require "lprof.outside"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
@@ -128,7 +129,7 @@ describe("lprof exec", function()
       local profile, run = exec(source .. ending)
       assert.same(outcome, { status = run.status, signal = run.signal })
       assert_time(0.1, profile, "last")
-      assert.is_true(profiles.row(profile, "busy").total > 0.05)
+      noise.at_least(0.05, profiles.row(profile, "busy").total)
       local heap = exec(KEEP .. [[keep("Kept", 5) host.spawn("host.wait(60)") host.wait(0.1) ]] .. ending, "-m", "heap")
       assert.same({}, heap:info().warnings)
       assert.same({ 5, 2 }, { count_of(heap, "Kept"), count_of(heap, "(globals)") })
@@ -218,7 +219,7 @@ describe("lprof exec", function()
       for index = 1, 3000 do KEPT[index] = ("x"):rep(500) end
       host.run("local function doze() host.wait(0.5) end doze()")
     ]]
-    assert.is_true((profiles.row(exec(source, "-m", "wall"), "doze") or { total = 0 }).total > 0.25)
+    noise.at_least(0.25, (profiles.row(exec(source, "-m", "wall"), "doze") or { total = 0 }).total)
   end)
 
   it("counts a process in another pid namespace once", function()
@@ -356,7 +357,7 @@ describe("lprof exec", function()
       local from_third = burn_and_exec("third", targets.STATIC, "burn('fourth', 0.2)")
       local profile = exec(burn_and_exec("first", targets.STATIC, burn_and_exec("second", targets.SHARED, from_third)))
       for _, name in ipairs({ "first", "second", "third", "fourth" }) do
-        assert.is_true(assert(profiles.row(profile, name), name).total > 0.05, name)
+        noise.at_least(0.05, assert(profiles.row(profile, name), name).total, name)
       end
       assert.near(0.75, profile:info().totals.time, 0.15)
     end)

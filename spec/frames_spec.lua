@@ -2,6 +2,7 @@ local heaps = require "spec.support.heaps"
 local lalloc = require "lalloc"
 local lprof = require "lprof"
 local native = require "native"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 local version = require "spec.support.version"
@@ -45,8 +46,8 @@ describe("lprof.frame", function()
         { allocated[index].totals.bytes, allocated[index].gc_time }
       )
     end
-    assert.is_true(timed[3].gc_time > 0.02)
-    assert.is_true(timed[4].gc_time < 0.02)
+    noise.at_least(0.02, timed[3].gc_time)
+    noise.at_most(0.02, timed[4].gc_time)
   end)
 
   it("says in a report of allocations alone that the collector was not timed", function()
@@ -113,7 +114,7 @@ describe("slow_frames", function()
     assert.equal(profile:info().samples, #profile:timeline())
     local one = profile:filter({ frame = 41 })
     assert.same(slowest.totals, one:info().totals)
-    assert.is_true(profiles.share(one, "culprit") > 90)
+    noise.at_least(90, profiles.share(one, "culprit"))
     assert.same({ nil, "the stacks of frame 40 were not kept" }, { profile:filter({ frame = 40 }) })
     assert.same({ nil, "the profile has no frame 61" }, { profile:filter({ frame = 61 }) })
   end)

@@ -1,5 +1,6 @@
 local books = require "spec.support.books"
 local lprof = require "lprof"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 
@@ -78,7 +79,7 @@ describe("a host that changes its signals after the start", function()
       return { share(profile, "(unknown)"), share(profile, "habits.block_signals"), warnings(profile) }
     ]])
     assert.near(55, result[1], 20)
-    assert.is_true(result[2] < 10)
+    noise.at_most(10, result[2])
     assert.matches("blocked", result[3])
   end)
 
@@ -112,7 +113,7 @@ end)
 describe("a host", function()
   it("with the smallest sigaltstack is sampled, native frames included", function()
     local source = "habits.set_signal_stack(2048) return { share(lprof.run({ native = true }, burn, 0.1), 'burn') }"
-    assert.is_true(evaluate(source)[1] > 90)
+    noise.at_least(90, evaluate(source)[1])
   end)
 
   it("whose standard input is closed finds it closed", function()
@@ -204,7 +205,7 @@ describe("Lua on a fiber", function()
         local path = "enter;habits.on_fiber;(anonymous);(coroutine.wrap);body;habits.below;work;"
         return { profiles.stack_share(timed, path .. "burn"), profiles.stack_share(allocated, path .. "native.userdata") }
       ]]):format(case.seconds or 0.1, case.bytes or 16, case[2]))
-      assert.is_true(result[1] > 60, result[1])
+      noise.at_least(60, result[1])
       assert.is_true(result[2] > 85, result[2])
     end)
   end
@@ -246,7 +247,7 @@ describe("with lalloc running too", function()
       return { 100 * spent / profile:info().totals.time, share(profile, "litter"), share(profile, "(unknown)") }
     ]])
     assert.near(result[1], result[2], 14)
-    assert.is_true(result[3] < 5)
+    noise.at_most(5, result[3])
   end)
 end)
 
@@ -268,14 +269,14 @@ describe("many states #host", function()
       books.assert_balanced(result.recorded, result.spent, result.unrecorded)
       assert.equal(0, result.strangers)
       assert.near(result.heavy_spent / result.in_jobs, result.heavy_recorded / result.recorded_in_jobs, 0.15)
-      assert.is_true(result.recorded_in_jobs > 0.7 * result.in_jobs)
+      noise.at_least(0.7 * result.in_jobs, result.recorded_in_jobs)
     end)
   end
 
   it("leave the collector's time to the thread that collects", function()
     local result = run_scene("elsewhere")
-    assert.is_true(result.idle_in_collector < 0.05, result.idle_in_collector)
-    assert.is_true(result.host_in_collector > 0.6, result.host_in_collector)
+    noise.at_most(0.05, result.idle_in_collector)
+    noise.at_least(0.6, result.host_in_collector)
   end)
 
   it("lose no time on threads that end before their first tick", function()

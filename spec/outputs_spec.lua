@@ -1,5 +1,6 @@
 local lalloc, lheap, lprof = require "lalloc", require "lheap", require "lprof"
 local lfs = require "lfs"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 
@@ -139,7 +140,7 @@ describe("SIGTERM", function()
       for _, how in ipairs({ "run", "auto" }) do
         local result, path = run(how, "terminate() " .. source .. " io.stderr:write('went on')")
         assert.same({ signal = SIGTERM, out = "", err = "" }, result)
-        assert.is_true(profiles.row(assert(lprof.load(path)), "burn").total > 0.09)
+        noise.at_least(0.09, profiles.row(assert(lprof.load(path)), "burn").total)
       end
     end)
   end

@@ -2,6 +2,7 @@ local books = require "spec.support.books"
 local lfs = require "lfs"
 local lprof = require "lprof"
 local native = require "native"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 local version = require "spec.support.version"
@@ -56,7 +57,7 @@ describe("a recording", function()
       local part = recording:stop()
       assert.equal(0, total(part, "first_half"))
       -- The rest of its time goes to stopping the others.
-      assert.is_true(total(part, "second_half") > 0.68)
+      noise.at_least(0.68, total(part, "second_half"))
     end
   end)
 

@@ -1,5 +1,6 @@
 local lprof = require "lprof"
 local native = require "native"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 local version = require "spec.support.version"
@@ -50,7 +51,7 @@ describe("at 10 kHz", function()
       )
       assert.same({ 0, 0, 0, 0, 0, 0 }, result.statuses)
       assert.is_false(result.written)
-      assert.is_true(result.time > 0.08)
+      noise.at_least(0.08, result.time)
     end)
   end
 
@@ -84,7 +85,7 @@ describe("a blocking call", function()
   end
 
   it("that C retries is interrupted at most once by the wall clock #portable", function()
-    assert.near(0, select(2, lprof.run({ clock = "wall" }, native.wait_stubbornly, 100)), 1)
+    noise.at_most(1, (select(2, lprof.run({ clock = "wall" }, native.wait_stubbornly, 100))))
   end)
 
   -- On Linux, work between two tries starts the timer again, as docs/limits.md says.
@@ -126,7 +127,7 @@ describe("a blocking call", function()
         end
         rest()
       end)
-      assert.is_true(profiles.row(profile, "rest").total > 0.07, "after " .. run)
+      noise.at_least(0.07, profiles.row(profile, "rest").total, "after " .. run)
     end
   end)
 end)

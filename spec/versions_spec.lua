@@ -3,6 +3,7 @@
 local lalloc = require "lalloc"
 local lheap = require "lheap"
 local lprof = require "lprof"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local shell = require "spec.support.shell"
 local version = require "spec.support.version"
@@ -272,6 +273,6 @@ describe("lprof.attach_thread", function()
       return done
     end)
     assert.is_true(attached)
-    assert.is_true(profiles.share(profile, "burn") > 85)
+    noise.at_least(85, profiles.share(profile, "burn"))
   end)
 end)

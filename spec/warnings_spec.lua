@@ -3,6 +3,7 @@ local envelope = require "spec.support.envelope"
 local habits = require "habits"
 local lalloc, lheap, lprof = require "lalloc", require "lheap", require "lprof"
 local native = require "native"
+local noise = require "spec.support.noise"
 local profiles = require "spec.support.profiles"
 local readers = require "spec.support.readers"
 local shell = require "spec.support.shell"
@@ -112,8 +113,8 @@ describe("the monotonic timer", function()
       return native.wait_stubbornly(60) + 0
     end)
     assert.same({ "monotonic", "cpu" }, { profile:info().timer, profile:info().clock })
-    assert.near(0, interruptions, 1)
-    assert.is_true(profiles.share(profile, "burn") > 90)
+    noise.at_most(1, interruptions)
+    noise.at_least(90, profiles.share(profile, "burn"))
   end)
 
   it("is an option of the command and of lprof.auto", function()
