@@ -319,6 +319,11 @@ WaitFinding tick_handle(void *context, const Tick *tick) {
     if (is_blind && (tick->weight || tick->unseen || sampler->unpaid))
         pay_blind(sampler, tick);
     bool looks = !is_blind && (tick->weight || tick->resting || sampler->unpaid);
+    /* The guard is held, so a look would find nothing, and forget whose wait is still unpaid. */
+    if (looks && sampler->unpaid_wait) {
+        sampler->unpaid += tick->weight;
+        return WAIT_NOT_FOUND;
+    }
     return looks ? look_at_thread(sampler, tick) : WAIT_UNWATCHED;
 }
 

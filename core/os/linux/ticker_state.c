@@ -32,7 +32,7 @@ WaitFinding ticker_deliver(Ticker *ticker, Tick tick) {
         int64_t used = wall ? clock_read(THREAD_TICKS_CLOCK) - ticked_before
                             : ticker_cpu_time(ticker) - ticker->charged_until;
         bool is_placed =
-            tick.waited || (tick.stop_context && !tick.unseen && answer != WAIT_NOT_FOUND);
+            answer != WAIT_NOT_FOUND && (tick.waited || (tick.stop_context && !tick.unseen));
         if (wall && is_placed)
             hand_over(ticker, (Tick){.waited = elapsed});
         elapsed = smaller(elapsed, larger(used, SLOW_HANDLER));
