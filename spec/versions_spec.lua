@@ -91,11 +91,15 @@ describe("long results of string.rep and table.concat, which 5.5 keeps outside i
   end)
 
   it("are live in an allocation profile until they are freed", function()
-    local recording = lalloc.start()
-    local kept = { ("x"):rep(MB), ("y"):rep(MB) }
-    kept[2] = nil
-    collectgarbage()
-    assert.near(#kept[1], recording:stop():info().totals.live_bytes, 5000)
+    -- In busted's own state, the collection can leave kilobytes more that are live.
+    local result = shell.evaluate([[
+      local recording = require("lalloc").start()
+      local kept = { ("x"):rep(1000000), ("y"):rep(1000000) }
+      kept[2] = nil
+      collectgarbage()
+      return { #kept[1], recording:stop():info().totals.live_bytes }
+    ]])
+    assert.near(result[1], result[2], 5000)
   end)
 
   it("may outlive the recording that saw them made, and many more", function()
