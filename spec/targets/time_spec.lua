@@ -245,6 +245,39 @@ describe("the wall clock", function()
   )
 end)
 
+if target.NAME == "windows" then
+  describe("the sampler's thread", function()
+    it(
+      "has ended when the last recording has stopped, so that it does not race the program's exit",
+      target.sampled(function()
+        local source = [[
+          local before, left_behind = portable.thread_count(), 0
+          for turn = 1, 200 do
+            local recording = assert(lprof.start())
+            if turn % 2 == 0 then portable.sleep(0.001) end
+            recording:close()
+            left_behind = left_behind + portable.thread_count() - before
+          end
+          local recording = assert(lprof.start())
+          return { left_behind, portable.thread_count() - before }
+        ]]
+        assert.same({ 0, 1 }, target.evaluate(source))
+      end)
+    )
+
+    it("is not waited for without end while a DLL is loaded or unloaded", function()
+      local source = [[
+        local running = assert(lprof.start())
+        portable.sleep(0.05)
+        return portable.while_loading(function()
+          return { running:stop():info().kind, assert(lprof.start()):stop():info().kind }
+        end)
+      ]]
+      assert.same({ "cpu", "cpu" }, target.evaluate(source))
+    end)
+  end)
+end
+
 if target.NAME == "posix" then
   describe("on the same processor as the sampler's thread,", function()
     local PROCESSOR = shell.read("/proc/self/status"):match("Cpus_allowed_list:%s*(%d+)")

@@ -12,6 +12,8 @@
  * the kernel's ticks. timeBeginPeriod would change the host's own sleeps. */
 enum { HIGH_RESOLUTION = 2 };
 
+enum { LONGEST_ENDING_MS = 100 };
+
 /* A new thread does not begin while a DLL is being loaded, which is when a host's constructor may
  * start and stop it. So the thread and worker_stop race for a ticket, and the loser frees that. */
 typedef _Atomic(Worker *) Ticket;
@@ -74,7 +76,8 @@ void worker_wake(Worker *worker) {
 }
 
 /* It waits for `done`, since a thread cannot end while a DLL is being unloaded; and for the thread
- * too, since one that ExitProcess has ended never sets `done`. */
+ * too, since one that ExitProcess has ended never sets `done`. The thread then gets a moment to
+ * end, because Wine may kill a process that exits while a thread is starting or ending. */
 void worker_stop(Worker *worker) {
     const SystemWorker *system = &worker->system;
     worker->must_stop = true;
@@ -83,5 +86,6 @@ void worker_stop(Worker *worker) {
         WaitForMultipleObjects(2, (HANDLE[]){system->done, system->thread}, FALSE, INFINITE);
         free(system->ticket);
     }
+    WaitForSingleObject(system->thread, LONGEST_ENDING_MS);
     close_handles(system);
 }

@@ -8,6 +8,8 @@
 #ifdef _WIN32
 #include <windows.h>
 
+#include <tlhelp32.h>
+
 static double seconds_of(FILETIME time) {
     return ((double)time.dwHighDateTime * 0x1p32 + (double)time.dwLowDateTime) / 1e7;
 }
@@ -33,6 +35,30 @@ static lua_Integer bytes_in_page(void) {
     SYSTEM_INFO system;
     GetSystemInfo(&system);
     return system.dwPageSize;
+}
+
+static int thread_count(lua_State *L) {
+    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
+    THREADENTRY32 entry = {.dwSize = sizeof entry};
+    lua_Integer count = 0;
+    for (BOOL found = Thread32First(snapshot, &entry); found;
+         found = Thread32Next(snapshot, &entry))
+        count += entry.th32OwnerProcessID == GetCurrentProcessId();
+    CloseHandle(snapshot);
+    lua_pushinteger(L, count);
+    return 1;
+}
+
+/* while_loading(f) calls f with the loader's lock held, as it is in a DLL's constructor. */
+static int while_loading(lua_State *L) {
+    HMODULE ntdll = GetModuleHandleW(L"ntdll.dll");
+    void *lock = GetProcAddress(ntdll, "LdrLockLoaderLock");
+    void *unlock = GetProcAddress(ntdll, "LdrUnlockLoaderLock");
+    ULONG_PTR cookie;
+    ((LONG(WINAPI *)(ULONG, ULONG *, ULONG_PTR *))lock)(0, NULL, &cookie);
+    int status = lua_pcall(L, 0, 1, 0);
+    ((LONG(WINAPI *)(ULONG, ULONG_PTR))unlock)(0, cookie);
+    return status == LUA_OK ? 1 : lua_error(L);
 }
 #else
 #include <errno.h>
@@ -161,5 +187,10 @@ int luaopen_portable(lua_State *L) {
         {"busy", busy},         {"drive", drive},         {"counting", counting},
         {"counts", counts},     {"page_size", page_size}, {NULL, NULL}};
     luaL_newlib(L, functions);
+#ifdef _WIN32
+    static const luaL_Reg on_windows[] = {
+        {"thread_count", thread_count}, {"while_loading", while_loading}, {NULL, NULL}};
+    luaL_setfuncs(L, on_windows, 0);
+#endif
     return 1;
 }
