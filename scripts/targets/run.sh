@@ -18,6 +18,7 @@ case $target in
     export WINEPREFIX=$build/tools/wine WINEDEBUG=${WINEDEBUG:--all} WINEPATH=Z:$build/tools/lua$version/libexec \
       WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=" LC_ALL=C.UTF-8
     unset DISPLAY WAYLAND_DISPLAY
-    exec wine "$@"
+    # About once in 5,000 starts, address randomization puts the heap where Wine needs a fixed page, and it gives up.
+    exec setarch --addr-no-randomize wine "$@"
     ;;
 esac
