@@ -166,7 +166,8 @@ describe("lprof attach #outside", function()
     local cpu = attach(target, 1)
     local used = cpu_time() - before
     noise.at_least(90, profiles.share(cpu, "compute"))
-    assert.is_true(cpu:info().totals.time <= used + 0.01 and cpu:info().totals.time > used * 0.6)
+    assert.is_true(cpu:info().totals.time <= used + 0.01)
+    noise.at_least(used * 0.6, cpu:info().totals.time)
     local wall = attach(target, 1, "-m", "wall")
     assert.near(wall:info().duration, wall:info().totals.time, 0.03)
     -- On a busy machine, computing takes longer by the wall clock.
@@ -214,7 +215,7 @@ describe("lprof attach #outside", function()
     ]])
     local profile = attach(target, 60)
     assert.near(0.7, profiles.row(profile, "served").total, 0.2)
-    assert.is_true(#profile:labels({ key = "state" }) >= 20)
+    noise.at_least(20, #profile:labels({ key = "state" }))
   end)
 
   it("sees a script that runs in no protected call", function()
@@ -276,7 +277,9 @@ describe("lprof attach #outside", function()
       on_wrong_lines = on_wrong_lines + (row.source == "bbbb" and row.line ~= 1 and row.self or 0)
     end
     -- A sanitizer makes a look last until the next chunk has been loaded.
-    assert.is_true(os.getenv("SANITIZE") ~= nil or on_wrong_lines < 0.004 * times.bbbb + 0.002)
+    if not os.getenv("SANITIZE") then
+      noise.at_most(0.004 * times.bbbb + 0.002, on_wrong_lines)
+    end
   end)
 
   -- Lets a program damage its own tables, as they look to a reader that comes too late.
@@ -376,7 +379,7 @@ describe("lprof attach #outside", function()
     local pid, page =
       shell.output({ "sh", "-c", "grep -ls '^PPid:.'$1'$' /proc/[0-9]*/status || true", "sh", outer.pid }):match("%d+"),
       shell.path(".html")
-    assert.is_true(profiles.share(attach({ pid = pid }, 0.2, "-o", page), "hidden") > 90)
+    noise.at_least(90, profiles.share(attach({ pid = pid }, 0.2, "-o", page), "hidden"))
     assert.matches("while true do end", shell.read(page), 1, true)
     assert.matches("computing on OS thread " .. pid .. "\n  hidden", shell.output({ shell.LPROF, "stacks", pid }))
   end)

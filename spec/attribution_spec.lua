@@ -375,7 +375,7 @@ describe("the wall clock", function()
   end)
 
   it("sees time that the cpu clock does not", function()
-    assert.is_true(lprof.run(os.execute, "sleep 0.2"):info().totals.time < 0.05)
+    noise.at_most(0.05, lprof.run(os.execute, "sleep 0.2"):info().totals.time)
     at_least(0.15, profiles.row(lprof.run({ clock = "wall" }, os.execute, "sleep 0.2"), "os.execute").self)
   end)
 end)

@@ -4,6 +4,7 @@
 
 local lfs = require "lfs"
 local lprof = require "lprof"
+local noise = require "spec.support.noise"
 local shell = require "spec.support.shell"
 
 local function without_figures(text)
@@ -19,8 +20,8 @@ function VERDICTS.servers(directory, printed)
   local slowest = waits:labels({ key = "route" })[1]
   assert.equal("/checkout", slowest.name)
   -- The bank takes 15 ms for each of 40 payments, and the customers have a clock of their own.
-  assert.is_true(slowest.self > 40 * 0.015, slowest.self)
-  assert.is_true(slowest.self < 1.25 * printed:match("120 requests took (%S+) s"), printed)
+  noise.at_least(40 * 0.015, slowest.self)
+  noise.at_most(1.25 * printed:match("120 requests took (%S+) s"), slowest.self)
   local zones = profile:zones({})
   assert.same({ "payment", 40, "database", 80 }, { zones[1].name, zones[1].count, zones[2].name, zones[2].count })
   assert.matches("< caller +Line\n[^\n]* take_connection < charge_card", printed)

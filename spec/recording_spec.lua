@@ -38,7 +38,7 @@ describe("a recording", function()
       { info.kind, info.clock, info.title, info.interval, info.dropped }
     )
     -- On a busy machine the kernel lets several periods pass between two signals.
-    assert.is_true(info.rate > 40 and info.rate < 110)
+    assert.near(75, info.rate, 35)
     assert.near(info.samples / info.totals.time, info.rate, 0.01)
     assert.near(0.3, info.totals.time, 0.06)
     assert.equal(info.samples, info.totals.samples)
@@ -191,7 +191,7 @@ describe("a recording", function()
       end
       exact = exact + (math.abs(profile:info().totals.time - sum) < 1e-6 and 1 or 0)
     end
-    assert(exact >= 6, exact .. " of 12 timelines add up")
+    noise.at_least(6, exact, "of 12 timelines that add up")
   end)
 
   describe("with a tick that comes while its profile is taken", function()

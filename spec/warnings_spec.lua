@@ -31,14 +31,11 @@ describe("a loop at a steady rate", function()
   end
 
   -- Within four and a half standard deviations of as many independent samples.
-  local function has_right_shares(result)
+  local function assert_right_shares(result)
+    local interval = result.info.timer == "tick" and 0.004 or result.info.interval
     for index, spent in ipairs(result.spent) do
-      local interval = result.info.timer == "tick" and 0.004 or result.info.interval
-      if math.abs(result.recorded[index] - spent) > 4.5 * math.sqrt(spent * interval) then
-        return false
-      end
+      assert.near(spent, result.recorded[index], 4.5 * math.sqrt(spent * interval), dkjson.encode(result))
     end
-    return true
   end
 
   local function is_warned(result)
@@ -57,8 +54,9 @@ describe("a loop at a steady rate", function()
       local timer = result.info.timer
       perf_warnings = perf_warnings + (timer == "perf" and is_warned(result) and 1 or 0)
       local may_warn = timer == "tick" or timer == "perf" and perf_warnings <= 1
-      local is_excused = timer == "tick" and (is_warned(result) or is_starved(result))
-      assert(is_excused or has_right_shares(result), dkjson.encode(result))
+      if timer ~= "tick" or not (is_warned(result) or is_starved(result)) then
+        assert_right_shares(result)
+      end
       assert(may_warn or not is_warned(result), dkjson.encode(result))
     end
   end
@@ -84,7 +82,9 @@ describe("a loop at a steady rate", function()
 
   it("gets them or a warning from the wall clock when the host waits in C #host", function()
     for _, result in ipairs(run_loops({ 25, 50 }, "{ clock = 'wall' }", nil, "hosted")) do
-      assert(has_right_shares(result) or is_warned(result), dkjson.encode(result))
+      if not is_warned(result) then
+        assert_right_shares(result)
+      end
     end
   end)
 
