@@ -24,5 +24,5 @@ void worker_raise_priority(void);
 
 void worker_wake(Worker *worker);
 
-/* Waits for the thread to end. */
+/* Waits until `run` is over, or will never begin. */
 void worker_stop(Worker *worker);
