@@ -19,6 +19,8 @@ case $target in
       WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=" LC_ALL=C.UTF-8
     unset DISPLAY WAYLAND_DISPLAY
     # About once in 5,000 starts, address randomization puts the heap where Wine needs a fixed page, and it gives up.
-    exec setarch --addr-no-randomize wine "$@"
+    # Containers may forbid turning it off.
+    ! setarch -R true 2>/dev/null || exec setarch -R wine "$@"
+    exec wine "$@"
     ;;
 esac
