@@ -11,6 +11,15 @@ local function attach(target, seconds, ...)
   return targets.result_of("attach", "-d", seconds, target.pid, ...)
 end
 
+-- Returns once lprof is recording, which is when it begins to catch SIGTERM.
+local function attach_in_background(target, ...)
+  local lprof, SIGTERM_BIT = targets.launch({ shell.LPROF, "attach", target.pid, ... }), 1 << 14
+  targets.await(function()
+    return tonumber(lprof:status("SigCgt"), 16) & SIGTERM_BIT ~= 0
+  end)
+  return lprof
+end
+
 -- Runs the functions in `phases` by turns, timing them itself, and prints their shares at its end.
 local TIMED = [[
 print("ready")
@@ -118,14 +127,20 @@ describe("lprof attach #outside", function()
 
   it("charges no function with the time for which it was suspended itself", function()
     local target, path = targets.start("print('ready') burn('work', 60)"), shell.path(".lprof")
-    local lprof = targets.launch({ shell.LPROF, "attach", "-m", "wall", "-o", path, target.pid })
-    os.execute(
-      ("sleep 0.3; kill -STOP %d; sleep 0.5; kill -CONT %d; sleep 0.1; kill -INT %d"):format(
-        lprof.pid,
-        lprof.pid,
-        lprof.pid
-      )
-    )
+    local lprof = attach_in_background(target, "-m", "wall", "-o", path)
+    -- lprof sleeps between two samples.
+    local function await_samples()
+      local sleeps = lprof:status("voluntary_ctxt_switches") + 20
+      targets.await(function()
+        return tonumber(lprof:status("voluntary_ctxt_switches")) > sleeps
+      end)
+    end
+    await_samples()
+    lprof:signal("STOP")
+    os.execute("sleep 0.5")
+    lprof:signal("CONT")
+    await_samples()
+    lprof:signal("INT")
     assert.matches("lprof was held up", lprof:finish())
     noise.at_least(0.45, profiles.row(require("lprof").load(path), "(unknown)").self)
   end)
@@ -242,8 +257,10 @@ describe("lprof attach #outside", function()
     local function notable(profile)
       local names = {}
       for _, row in ipairs(profile:functions()) do
-        names[row.name] = row.total > 0.05 * profile:tree().total and row.name ~= "(garbage collector)" or nil
+        names[row.name] = row.total > 0.05 * profile:tree().total or nil
       end
+      -- These are no functions. Time is unknown whenever the machine holds lprof up.
+      names["(garbage collector)"], names["(unknown)"] = nil, nil
       return names
     end
     local outside = attach(targets.start(source), 60)
@@ -277,9 +294,7 @@ describe("lprof attach #outside", function()
       on_wrong_lines = on_wrong_lines + (row.source == "bbbb" and row.line ~= 1 and row.self or 0)
     end
     -- A sanitizer makes a look last until the next chunk has been loaded.
-    if not os.getenv("SANITIZE") then
-      noise.at_most(0.004 * times.bbbb + 0.002, on_wrong_lines)
-    end
+    assert.is_true(os.getenv("SANITIZE") ~= nil or on_wrong_lines < 0.004 * times.bbbb + 0.002)
   end)
 
   -- Lets a program damage its own tables, as they look to a reader that comes too late.
@@ -305,7 +320,7 @@ describe("lprof attach #outside", function()
       overwrite(("T"):unpack(memory:read(8)) + TAG, STRAY_TAG)
       print("ready")
       pcall(GAME.systems.physics)]])
-    assert.equal("systems.physics", attach(target, 0.3):functions()[1].name)
+    noise.at_least(51, profiles.share(attach(target, 0.3), "systems.physics"))
   end)
 
   -- No process is sampled during a search for names. Each try at a wild address costs lprof a page fault.
@@ -358,8 +373,9 @@ describe("lprof attach #outside", function()
   it("never stops the process, nor breaks its waits, and ends on Ctrl-C", function()
     local target = targets.start("print('ready') print(host.wait(1))")
     local path = shell.path(".lprof")
-    local lprof = targets.launch({ shell.LPROF, "attach", "-m", "wall", "-q", "-o", path, target.pid })
-    os.execute("sleep 0.6; kill -INT " .. lprof.pid)
+    local lprof = attach_in_background(target, "-m", "wall", "-q", "-o", path)
+    os.execute("sleep 0.4")
+    lprof:signal("INT")
     assert.equal("", lprof:finish())
     assert.equal("false\n", target:finish())
     noise.at_least(90, profiles.share(require("lprof").load(path), "host.wait"))
@@ -431,7 +447,7 @@ describe("lprof top #outside", function()
   ]]
 
   it("prints tables where there is no terminal", function()
-    local output = shell.output({ shell.LPROF, "top", "-d", "1.4", targets.start(SOURCE).pid })
+    local output = shell.output({ shell.LPROF, "top", "-d", "2.2", targets.start(SOURCE).pid })
     assert.matches("%d+%% cpu, heap 5%.%d+ MB", output)
     assert.matches("%*Self[^\n]*Function[^\n]*\n[^\n]* hot +hot:1\n", output)
     assert.equal(2, select(2, output:gsub("Defined at", "")))

@@ -282,7 +282,7 @@ describe("many states #host", function()
   it("lose no time on threads that end before their first tick", function()
     local result = run_scene("brief")
     noise.at_least(0.97 * result.in_jobs, result.recorded)
-    noise.at_most(1.03 * result.spent, result.recorded)
+    assert.is_true(result.recorded < 1.03 * result.spent)
   end)
 end)
 

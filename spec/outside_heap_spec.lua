@@ -159,7 +159,7 @@ describe("a snapshot from outside #outside", function()
       local lprof = targets.launch({ shell.LPROF, "attach", "-m", "heap", target.pid })
       local deadline = outside.now() + (caught > 0 and 0.5 or 3)
       repeat
-        local is_paused = target:state() == "t"
+        local is_paused = target:status("State") == "t"
         caught = caught + (is_paused and 1 or 0)
       until is_paused or outside.now() > deadline
       os.execute(("kill -s RTMIN %d; kill -KILL %d"):format(target.pid, lprof.pid))
@@ -171,9 +171,11 @@ describe("a snapshot from outside #outside", function()
 
   it("leaves a stopped process stopped", function()
     local target = targets.start(CHURN)
-    os.execute(("kill -STOP %d; sleep 0.1"):format(target.pid))
+    target:signal("STOP")
+    target:await_state("T")
     assert.matches(", stopped on OS thread", stacks(target.pid))
-    assert.equal("T", target:state())
+    -- Once let go, it runs for a moment in the kernel to stop again.
+    target:await_state("T")
   end)
 end)
 
@@ -187,7 +189,7 @@ describe("lprof stacks #outside", function()
       local function stuck() descend(500) end
       host.schedule({ coroutine.create(stuck) })
     ]])
-    os.execute("sleep 0.1")
+    target:await_state("S")
     local text = stacks(target.pid)
     assert.matches("1 coroutine, blocked on OS thread " .. target.pid .. "\n  host%.wait +%[C%]\n  descend ", text)
     assert.matches(
@@ -223,7 +225,11 @@ describe("lprof stacks #outside", function()
     local script = shell.script("local n = 0 print('ready')\nwhile n >= 0 do n = n + 1 end")
     local target = targets.launch({ targets.SHARED, script })
     assert.equal("ready", target:line())
-    assert.matches("%(main chunk%) +%S+%.lua:2\n$", stacks(target.pid))
+    local after_print = targets.await(function()
+      local text = stacks(target.pid)
+      return not text:find("\n  print ") and text
+    end)
+    assert.matches("%(main chunk%) +%S+%.lua:2\n$", after_print)
   end)
 
   it("keeps both ends of a deep stack", function()

@@ -9,6 +9,19 @@ local targets = {}
 targets.SHARED = shell.HOSTS .. "/unaware"
 targets.STATIC = shell.HAS_DEBIANS_LUA and shell.HOSTS .. "/unaware-static" or nil
 
+-- Gives the first true result of `condition`. On a busy machine, no fixed sleep is long enough.
+function targets.await(condition)
+  local deadline = os.time() + 20
+  repeat
+    local result = condition()
+    if result then
+      return result
+    end
+    os.execute("sleep 0.01")
+  until os.time() > deadline
+  error("waited for 20 seconds in vain", 2)
+end
+
 local Target = {}
 Target.__index = Target
 
@@ -30,9 +43,20 @@ function Target:close()
   end
 end
 
--- The kernel's letter, such as R or S.
-function Target:state()
-  return shell.read(("/proc/%d/stat"):format(self.pid)):match("%) (%a)")
+-- A field of /proc/PID/status.
+function Target:status(field)
+  return shell.read(("/proc/%d/status"):format(self.pid)):match("\n" .. field .. ":%s*(%w+)")
+end
+
+-- The state is the kernel's letter, such as R or S.
+function Target:await_state(state)
+  targets.await(function()
+    return self:status("State") == state
+  end)
+end
+
+function Target:signal(name)
+  assert(os.execute(("kill -%s %d"):format(name, self.pid)))
 end
 
 -- Runs a command, which is ended with the spec.
