@@ -139,6 +139,26 @@ describe("lprof exec", function()
     end)
   end
 
+  -- ASan's prctl takes a lock, which stays held in the child if another thread was starting.
+  it("takes a snapshot though a library wraps prctl with a lock that another thread holds", function()
+    local wrapper = shell.path(".so")
+    local source = [[
+      #include <string.h>
+      #include <sys/syscall.h>
+      #include <unistd.h>
+      int prctl(int option, long first, long second, long third, long fourth) {
+          if (option == 15 /* PR_SET_NAME */ && strcmp((const char *)first, "lprof-writer") == 0)
+              sleep(30);
+          return syscall(SYS_prctl, option, first, second, third, fourth);
+      }
+    ]]
+    shell.output({ "cc", "-shared", "-fPIC", shell.write(shell.path(".c"), source), "-o", wrapper, env = "LD_PRELOAD=" })
+    local path, script = shell.path(".lprof"), targets.script(KEEP .. "keep('Kept', 5)")
+    local env = "LD_PRELOAD=" .. shell.quote(("%s %s"):format(os.getenv("LD_PRELOAD") or "", wrapper))
+    shell.output({ "timeout", "20", shell.LPROF, "exec", "-m", "heap", "-o", path, targets.SHARED, script, env = env })
+    assert.equal(5, count_of(require("lheap").load(path), "Kept"))
+  end)
+
   it("keeps the results of a state that another thread is closing as the process ends", function()
     local is_closing = shell.path()
     local closing = KEEP .. ("keep('Kept', 50000) io.open(%q, 'w'):close()"):format(is_closing)

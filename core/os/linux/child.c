@@ -14,9 +14,10 @@
 
 const int CHILD_WAIT_FLAGS = __WALL;
 
-/* stdout's buffer is dropped, so that its text is not written twice. */
+/* stdout's buffer is dropped, so that its text is not written twice. The system is called directly,
+ * since a wrapper such as ASan's may take a lock, and nothing watches for a deadlock yet. */
 void child_leave_host(int kept) {
-    prctl(PR_SET_NAME, "lprof-writer"); /* `lprof exec` goes by this */
+    syscall(SYS_prctl, PR_SET_NAME, "lprof-writer"); /* `lprof exec` goes by this */
     __fpurge(stdout);
     if (kept > STDERR_FILENO + 1)
         syscall(SYS_close_range, STDERR_FILENO + 1, kept - 1, 0);
